@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.25)
+project(nnfuzz VERSION 0.1.0 LANGUAGES CXX)
+
+option(NNFUZZ_LEARN "Build nnfuzz-learn, which needs LibTorch" ON)
+option(NNFUZZ_TESTS "Build the unit tests and the benchmark's helper" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+foreach(folder base image data record graph runtime coverage source store campaign report cli)
+  add_subdirectory(src/${folder})
+endforeach()
+if(NNFUZZ_LEARN)
+  add_subdirectory(src/learn)
+endif()
+if(NNFUZZ_TESTS)
+  add_subdirectory(bench)
+endif()

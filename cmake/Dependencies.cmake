@@ -1,0 +1,34 @@
+# Finds the third-party libraries, in the active conda environment first.
+if(DEFINED ENV{CONDA_PREFIX} AND NOT DEFINED ENV{CONDA_BUILD})
+  list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
+endif()
+
+# For libraries whose CMake package is missing or points at the wrong folder.
+function(nnfuzz_import name header library)
+  find_path(${name}_INCLUDE_DIR ${header} PATH_SUFFIXES ${ARGN} REQUIRED)
+  find_library(${name}_LIBRARY ${library} REQUIRED)
+  add_library(external::${name} SHARED IMPORTED)
+  set_target_properties(external::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}"
+    INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+nnfuzz_import(onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session onnxruntime)
+nnfuzz_import(jpeg jpeglib.h jpeg)
+nnfuzz_import(png png.h png)
+nnfuzz_import(sqlite sqlite3.h sqlite3)
+nnfuzz_import(webp webp/decode.h webp)
+nnfuzz_import(xxhash xxhash.h xxhash)
+nnfuzz_import(zip zip.h zip)
+nnfuzz_import(zlib zlib.h z)
+
+find_package(Threads REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(hwy CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+if(NNFUZZ_TESTS)
+  find_package(GTest CONFIG REQUIRED)
+endif()

@@ -1,0 +1,74 @@
+# One library a folder of src/, with its unit tests beside it.
+include(GNUInstallDirs)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+# Programs find their libraries with no environment activated, built or installed.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_library(nnfuzz_options INTERFACE)
+target_include_directories(nnfuzz_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
+# Contraction into FMA would make coverage depend on the SIMD target.
+target_compile_options(nnfuzz_options INTERFACE
+  -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+
+add_custom_target(programs)
+if(NNFUZZ_TESTS)
+  enable_testing()
+  add_custom_target(unit-tests)
+endif()
+
+# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...])
+# Makes nnfuzz_NAME from this folder's sources, less main.cpp, and NAME_test from its *_test.cpp.
+function(nnfuzz_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  set(tests ${sources})
+  list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
+  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+  if(NOT sources)
+    add_library(nnfuzz_${name} INTERFACE)
+    target_link_libraries(nnfuzz_${name} INTERFACE nnfuzz_options ${arg_PUBLIC})
+    return()
+  endif()
+  add_library(nnfuzz_${name} STATIC ${sources})
+  target_link_libraries(nnfuzz_${name} PUBLIC nnfuzz_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  if(NNFUZZ_TESTS AND tests)
+    add_executable(${name}_test ${tests})
+    # One translation unit parses GoogleTest once.
+    set_target_properties(${name}_test PROPERTIES
+      UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
+      RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/unit")
+    target_compile_options(${name}_test PRIVATE -O0)
+    target_compile_definitions(${name}_test PRIVATE NNFUZZ_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+    target_link_libraries(${name}_test PRIVATE nnfuzz_${name} ${arg_TEST} GTest::gtest_main)
+    add_test(NAME ${name} COMMAND ${name}_test)
+    add_dependencies(unit-tests ${name}_test)
+  endif()
+endfunction()
+
+# nnfuzz_program(NAME libraries...) makes and installs NAME from this folder's main.cpp.
+function(nnfuzz_program name)
+  add_executable(${name} main.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  add_dependencies(programs ${name})
+  install(TARGETS ${name} COMPONENT ${name})
+endfunction()
+
+# nnfuzz_embed(TARGET SYMBOL FILE) compiles FILE into TARGET as
+# `std::string_view nnfuzz::embedded::SYMBOL()`.
+function(nnfuzz_embed target symbol file)
+  get_filename_component(file "${file}" ABSOLUTE)
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.cpp")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  file(CONFIGURE OUTPUT "${source}" CONTENT [[
+#include <string_view>
+namespace nnfuzz::embedded {
+std::string_view @symbol@() {
+  static const char bytes[] = "@bytes@";
+  return {bytes, sizeof(bytes) - 1};
+}
+}
+]] @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,36 @@
+#include "base/hash.h"
+
+#define XXH_STATIC_LINKING_ONLY
+#include <xxhash.h>
+
+#include <fstream>
+#include <vector>
+
+#include "base/error.h"
+#include "base/files.h"
+
+namespace nnfuzz {
+
+uint64_t hash_bytes(std::span<const uint8_t> bytes) {
+  return XXH3_64bits(bytes.data(), bytes.size());
+}
+
+uint64_t hash_text(std::string_view text) { return XXH3_64bits(text.data(), text.size()); }
+
+uint64_t hash_file(const std::filesystem::path& path) {
+  require_file(path);
+  std::ifstream file(path, std::ios::binary);
+  XXH3_state_t state{};
+  XXH3_64bits_reset(&state);
+  std::vector<char> block(1 << 20);
+  do {
+    file.read(block.data(), static_cast<std::streamsize>(block.size()));
+    XXH3_64bits_update(&state, block.data(), file.gcount());
+  } while (file);
+  if (!file.eof()) throw IoError("{}: reading failed; check the disk", path.string());
+  return XXH3_64bits_digest(&state);
+}
+
+std::string to_hex(uint64_t hash) { return fmt::format("{:016x}", hash); }
+
+}  // namespace nnfuzz

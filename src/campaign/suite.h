@@ -1,0 +1,33 @@
+// A run's findings or corpus as images, rebuilt from their recipes.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "image/image.h"
+
+namespace nnfuzz {
+
+// Which findings to take.
+struct Selection {
+  // The best few of each bucket; zero for all. Unset: one for mutants, all for generated findings.
+  std::optional<size_t> per_bucket;
+  // Leave out those whose label the run's referee does not keep.
+  bool referee_kept_only = false;
+  // A reader's marks, saved from the report; findings marked invalid are left out. Empty: the
+  // run's own marks.json, if it has one.
+  std::filesystem::path marks;
+};
+
+struct Suite {
+  Images images;
+  std::vector<int32_t> labels;  // expected
+  std::vector<int64_t> seeds;   // each one's seed, as its row in DATA; -1 for generated images
+};
+
+bool is_run(const std::filesystem::path& path);
+Suite load_findings(const std::filesystem::path& run, const Selection& selection);
+
+}  // namespace nnfuzz

@@ -1,0 +1,1 @@
+nnfuzz_library(coverage PUBLIC nnfuzz_base PRIVATE hwy::hwy)

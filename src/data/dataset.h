@@ -1,0 +1,77 @@
+// Reads any form of DATA as images of one shape with their labels.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/console.h"
+#include "base/pool.h"
+#include "image/image.h"
+#include "image/resize.h"
+
+namespace nnfuzz {
+
+constexpr int32_t kNoLabel = -1;
+
+struct DataOptions {
+  // What every image is brought to. A part left at zero is taken from the data.
+  Shape shape;
+  Framing framing = Framing::kStretch;
+  // Class names in the order of the model's outputs, if known.
+  std::vector<std::string> class_names;
+  // The number of classes that the model has, or zero. A label outside them is an error.
+  int classes = 0;
+  // Added to every label that is given as a number or by sorted order.
+  int label_offset = 0;
+};
+
+struct Samples {
+  Images images;
+  std::vector<int32_t> labels;     // kNoLabel throughout for unlabelled data
+  std::vector<uint32_t> rows;      // each image's row in DATA; skipped images leave gaps
+  std::vector<std::string> names;  // each image's file within DATA; empty for arrays
+
+  size_t size() const { return labels.size(); }
+};
+
+struct DataInfo {
+  size_t rows = 0;     // unreadable images included
+  Shape shape;         // of the images handed out
+  Shape stored_shape;  // of the first image as stored
+  bool labelled = false;
+  // Indexed by label: those of DataOptions, else the data's own; empty if there are none.
+  std::vector<std::string> class_names;
+  size_t skipped = 0;  // unreadable images met so far; each was named in a warning
+};
+
+// Streams a dataset from first row to last in constant memory.
+class DataReader {
+ public:
+  virtual ~DataReader() = default;
+  virtual const DataInfo& info() const = 0;
+  // Replaces `batch` with the next images, at most `count`, decoded on the pool. False at the end.
+  virtual bool next(size_t count, Samples& batch) = 0;
+};
+
+// Throws InputError for data that is missing, corrupt, empty or does not fit the options. Tells the
+// console how names were mapped to labels. The pool and console must outlive the reader.
+std::unique_ptr<DataReader> open_data(const std::filesystem::path& path, const DataOptions& options,
+                                      WorkerPool& pool, Console& console);
+
+struct Dataset {
+  DataInfo info;
+  Samples samples;
+};
+
+// The whole dataset, with a progress bar; or, if it has more than `limit` rows (and that is not
+// zero), `limit` of them spread evenly from first to last.
+Dataset load_data(const std::filesystem::path& path, const DataOptions& options, WorkerPool& pool,
+                  Console& console, size_t limit = 0);
+
+// The file given as --classes: class names in label order.
+std::vector<std::string> read_class_names(const std::filesystem::path& path);
+
+}  // namespace nnfuzz

@@ -1,0 +1,41 @@
+// Writes images as DATA that nnfuzz, NumPy and image viewers read again.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "image/image.h"
+
+namespace nnfuzz {
+
+// Images made on demand, so that an export needs no memory for all of them.
+struct ImageStream {
+  Shape shape;
+  size_t count = 0;
+  std::function<void(size_t index, Pixels image)> fill;
+};
+
+// Saved as uint8 NHWC, int64, float32, or NumPy's fixed-width Unicode.
+using Column =
+    std::variant<ImageStream, std::vector<int64_t>, std::vector<float>, std::vector<std::string>>;
+
+struct NamedColumn {
+  std::string name;
+  Column values;
+};
+
+// Replaces the file atomically.
+void write_npz(const std::filesystem::path& path, const std::vector<NamedColumn>& columns);
+
+// Writes image i as FOLDER/<labels[i]>/<stems[i]>.png, and FOLDER/index.csv with each file, its
+// label and the extra columns (which hold no images). An existing folder that is not empty needs
+// `force`, which removes only the files that an earlier call listed in its index.
+void write_class_folders(const std::filesystem::path& folder, const ImageStream& images,
+                         const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
+                         const std::vector<NamedColumn>& extra, bool force);
+
+}  // namespace nnfuzz

@@ -1,0 +1,17 @@
+// Image files in and out.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "image/image.h"
+
+namespace nnfuzz {
+
+// Decodes PNG, JPEG, WebP or BMP, told by content, to grey or RGB. Throws InputError, whose message
+// starts with `name`.
+Image decode_image(std::string_view bytes, const std::string& name);
+
+std::string encode_png(Shape shape, ConstPixels pixels);
+
+}  // namespace nnfuzz

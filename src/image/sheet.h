@@ -1,0 +1,21 @@
+// Contact sheets: a grid of images with captions, as one PNG.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "image/image.h"
+
+namespace nnfuzz {
+
+struct Tile {
+  Image image;          // with no pixels, the cell stays blank
+  std::string caption;  // drawn below, cut to fit; a newline starts a second line
+  bool alert = false;   // draws the frame and caption in red
+};
+
+// Lays tiles out row by row, scaled to a size that is easy to look at. Columns are spaced in groups
+// of `group` (2 sets a seed beside its finding).
+std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group = 1);
+
+}  // namespace nnfuzz

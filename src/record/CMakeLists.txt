@@ -1,0 +1,1 @@
+nnfuzz_library(record PUBLIC nnfuzz_image)

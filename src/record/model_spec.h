@@ -1,0 +1,51 @@
+// How to run a model file: all that a user can say about it.
+#pragma once
+
+#include <array>
+#include <string>
+
+#include "image/resize.h"
+
+namespace nnfuzz {
+
+// Turns a pixel value into a model input: (value / divisor - mean) / deviation, in float32.
+struct Preprocess {
+  std::string spec = "unit";  // as users write it
+  float divisor = 255;
+  std::array<float, 3> mean = {0, 0, 0};  // in the order in which the model takes its channels
+  std::array<float, 3> deviation = {1, 1, 1};
+  bool bgr = false;
+  Framing framing = Framing::kStretch;
+
+  float apply(float value, int channel) const {
+    return (value / divisor - mean[channel]) / deviation[channel];
+  }
+};
+
+// Throws InputError.
+Preprocess parse_preprocess(const std::string& spec);
+
+struct Device {
+  bool cuda = false;
+  int index = 0;
+
+  std::string text() const { return cuda ? "cuda:" + std::to_string(index) : "cpu"; }
+};
+
+// "cpu", "cuda" or "cuda:N". Throws InputError.
+Device parse_device(const std::string& text);
+
+// How far ONNX Runtime may rewrite a graph.
+enum class Optimization { kNone, kBasic, kExtended, kAll };
+
+struct ModelSpec {
+  std::string path;
+  std::string preprocess;  // empty: the model's metadata, else raw for uint8 inputs, else unit
+  std::string output;      // which output holds the scores; empty to choose
+  int height = 0;          // for a model that takes any size
+  int width = 0;
+  Device device;
+  Optimization optimization = Optimization::kAll;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,1 @@
+nnfuzz_library(report PUBLIC nnfuzz_campaign)

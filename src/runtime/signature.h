@@ -1,0 +1,51 @@
+// How a classifier takes images and gives scores, read from its graph.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+#include "image/image.h"
+#include "record/model_spec.h"
+
+namespace nnfuzz {
+
+// ONNX metadata of models that nnfuzz trained: a --preprocess SPEC, and a JSON list of names.
+inline constexpr const char* kPreprocessKey = "nnfuzz.preprocess";
+inline constexpr const char* kClassesKey = "nnfuzz.classes";
+
+struct ImageInput {
+  std::string name;
+  ElementType type = ElementType::kFloat32;
+  Shape shape;
+  bool planar = true;   // values run channel by channel (CHW), not pixel by pixel (HWC)
+  Dims image_dims;      // the input's dimensions after the batch: {3, 32, 32}, {784}, ...
+  int fixed_batch = 0;  // zero if any batch size is declared
+  bool batched = true;  // false for an input with no batch axis
+
+  Dims dims(size_t batch) const;
+  // "NCHW", "NHWC", "NHW" or "flat".
+  std::string layout() const;
+};
+
+// Throws InputError unless the graph takes exactly one image tensor of a size that is known.
+ImageInput find_image_input(const Graph& graph, const ModelSpec& spec);
+
+enum class ScoreKind {
+  kLogits,
+  kProbabilities,
+  kLogProbabilities,
+};
+
+struct ScoreOutput {
+  std::string tensor;
+  // The input of a final Softmax, LogSoftmax or Sigmoid; empty if there is none.
+  std::string logits;
+  ScoreKind kind = ScoreKind::kLogits;
+  std::vector<std::string> class_names;  // the keys of a map output
+};
+
+// Chooses among several outputs, or throws InputError that lists them.
+ScoreOutput find_score_output(const Graph& graph, const ModelSpec& spec);
+
+}  // namespace nnfuzz

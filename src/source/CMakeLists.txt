@@ -1,0 +1,1 @@
+nnfuzz_library(source PUBLIC nnfuzz_record nnfuzz_runtime)

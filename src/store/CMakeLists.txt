@@ -1,0 +1,1 @@
+nnfuzz_library(store PUBLIC nnfuzz_record PRIVATE external::sqlite)
