@@ -16,6 +16,7 @@ dependencies:
   - libonnx=1.22
   - libtorch=2.13.0=cpu_mkl*
   - libhwy
+  - libiconv
   - libjpeg-turbo
   - libpng
   - libwebp-base

@@ -14,6 +14,7 @@ function(nnfuzz_import name header library)
 endfunction()
 
 nnfuzz_import(onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session onnxruntime)
+nnfuzz_import(iconv iconv.h iconv)
 nnfuzz_import(jpeg jpeglib.h jpeg)
 nnfuzz_import(png png.h png)
 nnfuzz_import(sqlite sqlite3.h sqlite3)

@@ -26,6 +26,8 @@ struct DataOptions {
   int classes = 0;
   // Added to every label that is given as a number or by sorted order.
   int label_offset = 0;
+  // Whether `shape` is a model's. Arrays that evidently are not meant for it are then an error.
+  bool for_model = true;
 };
 
 struct Samples {

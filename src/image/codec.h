@@ -12,6 +12,9 @@ namespace nnfuzz {
 // starts with `name`.
 Image decode_image(std::string_view bytes, const std::string& name);
 
+// Whether a file that starts with these bytes, of which 18 are enough, is in one of those formats.
+bool looks_like_image(std::string_view start);
+
 std::string encode_png(Shape shape, ConstPixels pixels);
 
 }  // namespace nnfuzz

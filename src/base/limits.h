@@ -1,0 +1,31 @@
+// The limits on what nnfuzz reads. Each lies above real use, and is checked before the memory or
+// time that it guards is spent. docs/data.md lists them for users.
+#pragma once
+
+#include <cstdint>
+
+namespace nnfuzz {
+
+// Height times width of one image, in a file or in an array.
+constexpr uint64_t kMaxImagePixels = uint64_t{1} << 27;
+constexpr uint64_t kMaxImageFileBytes = uint64_t{1} << 29;
+// Encoders write about ten; each one is a pass over the whole image.
+constexpr int kMaxJpegScans = 256;
+
+constexpr uint64_t kMaxRows = 100'000'000;
+constexpr int kMaxClasses = 1'000'000;
+constexpr uint64_t kMaxArrayBytes = uint64_t{1} << 40;
+// The pixels that a command holds at once, as opposed to streaming them.
+constexpr uint64_t kMaxLoadedBytes = uint64_t{1} << 35;
+
+// A compressed array may expand by this factor; one within kFreeExpansionBytes, by any.
+constexpr uint64_t kMaxExpansion = 200;
+constexpr uint64_t kFreeExpansionBytes = uint64_t{1} << 28;
+
+// CSV files, class lists and config files.
+constexpr uint64_t kMaxTextBytes = uint64_t{1} << 28;
+
+// Subgraphs within subgraphs.
+constexpr int kMaxGraphNesting = 32;
+
+}  // namespace nnfuzz

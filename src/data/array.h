@@ -1,0 +1,57 @@
+// Arrays in NumPy's .npy format or in MNIST's IDX format, read as streams.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/stream.h"
+
+namespace nnfuzz {
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+// How many values a reader converts at a time.
+constexpr size_t kValueBlock = 1024;
+
+struct ElementType {
+  // NumPy's letters.
+  enum Kind : char {
+    kBool = 'b',
+    kSigned = 'i',
+    kUnsigned = 'u',
+    kFloat = 'f',
+    kBytes = 'S',
+    kUnicode = 'U'
+  };
+  Kind kind = kUnsigned;
+  size_t size = 1;  // in bytes
+  bool big_endian = false;
+
+  bool text() const { return kind == kBytes || kind == kUnicode; }
+  // Converts out.size() numbers.
+  void decode(const uint8_t* bytes, std::span<double> out) const;
+};
+
+struct Array {
+  std::string name;  // for messages
+  ElementType type;
+  std::vector<uint64_t> dims;
+  // The values in C order, whatever their order in the file.
+  StreamOpener open;
+
+  uint64_t count() const;
+  // "(60000, 28, 28)"
+  std::string dims_text() const;
+};
+
+// Whether a file that starts with these four bytes is in IDX format.
+bool looks_like_idx(std::string_view start);
+
+// Reads the header of either format, and checks it against the limits and the stream's size. Arrays
+// of Python objects are refused: reading them would run code from the file.
+Array read_array(const StreamOpener& open);
+
+}  // namespace nnfuzz

@@ -1,0 +1,139 @@
+// Class lists: one name a line, a numbered table, one line of names, or JSON.
+#include <algorithm>
+#include <map>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "data/dataset.h"
+#include "data/labels.h"
+#include "data/table.h"
+
+namespace nnfuzz {
+namespace {
+
+using Names = std::vector<std::string>;
+using Numbered = std::multimap<int32_t, std::string>;
+
+// Numbers from 1 give the order too; whether labels count that way is for --label-offset to say.
+Names in_order(const Numbered& numbered, const std::string& file) {
+  Names names;
+  int32_t expected = numbered.contains(0) ? 0 : 1;
+  for (const auto& [number, name] : numbered) {
+    if (number != expected) {
+      throw InputError("{}: class {} is {}; number the classes from 0, each once", file,
+                       std::min(number, expected), number < expected ? "repeated or negative" : "missing");
+    }
+    names.push_back(name);
+    ++expected;
+  }
+  return names;
+}
+
+// A name, or a code and a name as in Keras's imagenet_class_index.json.
+std::string json_name(const nlohmann::json& value) {
+  if (value.is_array() && value.size() == 2) {
+    return value[0].get<std::string>() + " " + value[1].get<std::string>();
+  }
+  return value.get<std::string>();
+}
+
+Names json_names(const nlohmann::json& whole, const std::string& file) try {
+  const nlohmann::json& json = whole.contains("id2label") ? whole["id2label"] : whole;
+  Numbered numbered;
+  for (const auto& [key, value] : json.items()) {
+    if (json.is_object() && value.is_number_integer()) {
+      numbered.emplace(value.get<int32_t>(), key);
+    } else {
+      numbered.emplace(label_number(key).value_or(-1), json_name(value));
+    }
+  }
+  return in_order(numbered, file);
+} catch (const nlohmann::json::exception&) {
+  throw InputError("{}: is JSON, but not a list of names or a map of numbers to names; check it", file);
+}
+
+std::vector<TableRow> rows_of(std::string_view text, char separator) {
+  std::vector<TableRow> rows;
+  TableReader reader(text, separator);
+  while (auto row = reader.next()) {
+    const std::string& first = row->cells[0];
+    if (!first.starts_with("# ") && !first.starts_with("sep=")) rows.push_back(std::move(*row));
+  }
+  return rows;
+}
+
+// The number at either end of a row, and the rest of it.
+std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool number_first, char separator) {
+  const auto number = label_number(number_first ? row.cells.front() : row.cells.back());
+  if (!number || row.cells.size() < 2) return std::nullopt;
+  std::string name;
+  for (size_t i = number_first ? 1 : 0; i < row.cells.size() - (number_first ? 0 : 1); ++i) {
+    if (!name.empty()) name += separator == ',' ? ", " : " ";
+    name += row.cells[i];
+  }
+  return Numbered::value_type(*number, name);
+}
+
+// Rows of a number and a name, below any title and header.
+std::optional<Numbered> numbered_rows(const std::vector<TableRow>& rows, bool number_first, char separator) {
+  Numbered numbered;
+  for (const TableRow& row : rows) {
+    if (const auto entry = numbered_row(row, number_first, separator)) {
+      numbered.insert(*entry);
+    } else if (!numbered.empty()) {
+      return std::nullopt;
+    }
+  }
+  // Names such as "50 km/h" or "Boeing 737" hold numbers too, but do not count from 0 or 1.
+  const bool counts = numbered.size() >= 2 && 2 * numbered.size() >= rows.size() &&
+                      numbered.begin()->first <= 1 &&
+                      std::cmp_less(numbered.rbegin()->first, 2 * numbered.size());
+  return counts ? std::optional(numbered) : std::nullopt;
+}
+
+bool is_heading(const std::string& line) {
+  const std::string lower = lower_case(line);
+  for (const std::string_view heading : {"class", "classes", "name", "names", "label", "labels",
+                                         "class name", "class_name", "class names", "class_names"}) {
+    if (lower == heading) return true;
+  }
+  return false;
+}
+
+Names text_names(std::string_view text, const std::string& file) {
+  for (const char separator : {'\t', ';', ',', '|', ':', ' '}) {
+    const std::vector<TableRow> rows = rows_of(text, separator);
+    if (rows.size() == 1 && rows[0].cells.size() > 1 && separator != ' ') return rows[0].cells;
+    for (const bool number_first : {true, false}) {
+      // "type 1" and "type 2" are names.
+      if (!number_first && separator == ' ') continue;
+      if (const auto numbered = numbered_rows(rows, number_first, separator)) {
+        return in_order(*numbered, file);
+      }
+    }
+  }
+  Names names;
+  // Text holds no zero bytes, so each line is one cell.
+  for (const TableRow& row : rows_of(text, '\0')) {
+    const std::string name = row.cells[0].substr(0, row.cells[0].find_last_not_of(",;") + 1);
+    if (!name.empty()) names.push_back(name);
+  }
+  if (!names.empty() && is_heading(names[0])) names.erase(names.begin());
+  return names;
+}
+
+}  // namespace
+
+std::vector<std::string> read_class_names(const std::filesystem::path& path) {
+  const std::string text = read_text(path);
+  const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
+  if (json.is_discarded() && (path.extension() == ".json" || trim(text).starts_with('{'))) {
+    throw InputError("{}: is not valid JSON; correct it, or list one name a line", path.string());
+  }
+  Names names = json.is_structured() ? json_names(json, path.string()) : text_names(text, path.string());
+  if (names.empty()) throw InputError("{}: is empty; list one class name a line", path.string());
+  return names;
+}
+
+}  // namespace nnfuzz

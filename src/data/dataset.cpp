@@ -1,0 +1,187 @@
+#include "data/dataset.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/limits.h"
+#include "data/form.h"
+#include "image/codec.h"
+
+namespace nnfuzz {
+namespace {
+
+[[noreturn]] void unknown_form(const Request& request, std::string_view start) {
+  const char* cause =
+      "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder of images, or "
+      "a CSV of file and label";
+  if (start.starts_with("\x80")) {
+    cause = "is a Python pickle, which nnfuzz never loads; save it as .npz, or use CIFAR's binary version";
+  } else if (start.size() > 262 && start.substr(257).starts_with("ustar")) {
+    cause = "is a tar archive; unpack it and name the folder";
+  }
+  throw InputError("{}: {}", request.name(), cause);
+}
+
+bool looks_like_text(std::string_view start) {
+  const bool wide = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
+  return wide || (start.find('\0') == std::string_view::npos && !start.starts_with("\x80"));
+}
+
+Form read_form(const Request& request) {
+  const bool folder = fs::is_directory(request.path);
+  const std::string start = folder ? "" : file_start(request.path);
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
+  if (auto batches = cifar_batches(request.path); !batches.empty()) {
+    return read_cifar(std::move(batches), request);
+  }
+  if (!request.part.empty()) {
+    throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
+  }
+  if (folder) return read_image_folder(request);
+  if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
+  const fs::path extension = request.path.extension();
+  if (extension == ".npz") return read_npz(request);
+  if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
+    return read_array_file(request);
+  }
+  if (looks_like_image(start) || has_image_extension(request.name())) {
+    return {file_rows(request.path.parent_path(), {request.path.filename().string()}, request)};
+  }
+  if (!looks_like_text(start) && extension != ".csv") unknown_form(request, start);
+  return read_csv(request);
+}
+
+Form open_form(const fs::path& path, const DataOptions& options, Console& console) try {
+  const std::string text = path.string();
+  const size_t colon = text.rfind(':');
+  if (!fs::exists(path) && colon != std::string::npos && fs::exists(text.substr(0, colon))) {
+    return read_form({text.substr(0, colon), text.substr(colon + 1), options, console});
+  }
+  return read_form({path, "", options, console});
+} catch (const fs::filesystem_error& error) {
+  throw InputError("{}: cannot be read ({}); check the path and its permissions",
+                   error.path1().empty() ? path.string() : error.path1().string(), error.code().message());
+}
+
+class Reader final : public DataReader {
+ public:
+  // Reads only `limit` rows, if that is not zero.
+  Reader(const fs::path& path, const DataOptions& options, WorkerPool& pool, Console& console,
+         size_t limit)
+      : framing_(options.framing), pool_(pool), console_(console) {
+    Form form = open_form(path, options, console);
+    images_ = std::move(form.images);
+    Labels labels = map_labels(std::move(form.labels), options, path.string(), console);
+    labels_ = std::move(labels.values);
+    const Shape stored = images_->first_shape;
+    const auto either = [](int given, int own) { return given != 0 ? given : own; };
+    info_ = {.rows = images_->count,
+             .shape = {either(options.shape.height, stored.height),
+                       either(options.shape.width, stored.width),
+                       either(options.shape.channels, images_->colour ? 3 : 1)},
+             .stored_shape = stored,
+             .labelled = !labels_.empty(),
+             .class_names = std::move(labels.class_names)};
+    wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
+    // Photos are expected to need fitting; arrays are not.
+    if (stored != info_.shape && images_->file(0) == nullptr) {
+      console.note(fmt::format("{}: converting its {} images to {}", path.string(), stored.text(),
+                               info_.shape.text()));
+    }
+  }
+
+  const DataInfo& info() const override { return info_; }
+  size_t wanted() const { return wanted_; }
+  size_t done() const { return done_; }
+
+  bool next(size_t count, Samples& batch) override {
+    batch.images.shape = info_.shape;
+    batch.labels.clear();
+    batch.rows.clear();
+    batch.names.clear();
+    while (batch.size() == 0 && done_ < wanted_ && count > 0) {
+      read(std::min(count, wanted_ - done_), batch);
+    }
+    batch.images.resize(batch.size());
+    return batch.size() > 0;
+  }
+
+ private:
+  void read(size_t count, Samples& batch) {
+    throw_if_interrupted();
+    std::vector<uint32_t> rows(count);
+    for (uint32_t& row : rows) row = done_++ * (info_.rows - 1) / std::max<size_t>(wanted_ - 1, 1);
+    std::vector<std::string> problems(count);
+    batch.images.resize(count);
+    images_->read(rows, framing_, pool_, batch.images, problems);
+    for (size_t i = 0; i < count; ++i) {
+      if (!problems[i].empty()) {
+        console_.warn("skipped " + problems[i]);
+        ++info_.skipped;
+        continue;
+      }
+      if (batch.size() != i) std::ranges::copy(batch.images[i], batch.images[batch.size()].begin());
+      batch.labels.push_back(info_.labelled ? labels_[rows[i]] : kNoLabel);
+      batch.rows.push_back(rows[i]);
+      if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);
+    }
+  }
+
+  Framing framing_;
+  WorkerPool& pool_;
+  Console& console_;
+  std::unique_ptr<ImageRows> images_;
+  std::vector<int32_t> labels_;
+  DataInfo info_;
+  size_t wanted_ = 0;
+  size_t done_ = 0;
+};
+
+void make_room(Images& images, size_t count, const fs::path& path) {
+  const uint64_t bytes = count * images.shape.size();
+  std::string obstacle = fmt::format("the limit of {} GiB", kMaxLoadedBytes >> 30);
+  try {
+    if (bytes <= kMaxLoadedBytes) return images.pixels.reserve(bytes);
+  } catch (const std::bad_alloc&) {
+    obstacle = "the memory that is free";
+  }
+  throw InputError("{}: {} of {} take {} MiB, over {}; use fewer images", path.string(),
+                   counted(count, "image"), images.shape.text(), with_commas(bytes >> 20), obstacle);
+}
+
+template <typename T>
+void append(std::vector<T>& all, const std::vector<T>& more) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+std::unique_ptr<DataReader> open_data(const fs::path& path, const DataOptions& options,
+                                      WorkerPool& pool, Console& console) {
+  return std::make_unique<Reader>(path, options, pool, console, 0);
+}
+
+Dataset load_data(const fs::path& path, const DataOptions& options, WorkerPool& pool,
+                  Console& console, size_t limit) {
+  constexpr size_t kBatchBytes = size_t{1} << 25;
+  Reader reader(path, options, pool, console, limit);
+  Samples all{.images = {reader.info().shape}};
+  make_room(all.images, reader.wanted(), path);
+  const size_t step = std::clamp<size_t>(kBatchBytes / all.images.shape.size(), 1, 512);
+  for (Samples batch; reader.next(step, batch);) {
+    all.images.add(batch.images.pixels);
+    append(all.labels, batch.labels);
+    append(all.rows, batch.rows);
+    append(all.names, batch.names);
+    console.progress("reading", reader.done(), reader.wanted());
+  }
+  console.clear();
+  if (all.size() == 0) {
+    throw InputError("{}: none of the images tried can be read; replace them", path.string());
+  }
+  return {reader.info(), std::move(all)};
+}
+
+}  // namespace nnfuzz

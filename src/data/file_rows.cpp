@@ -1,0 +1,109 @@
+// Images in files of their own.
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "data/form.h"
+#include "image/codec.h"
+
+namespace nnfuzz {
+namespace {
+
+class FileRows final : public ImageRows {
+ public:
+  FileRows(fs::path root, std::vector<std::string> files)
+      : root_(std::move(root)), files_(std::move(files)) {
+    count = files_.size();
+  }
+
+  void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
+            std::span<std::string> problems) override {
+    pool.run(rows.size(), [&](int, size_t i) {
+      throw_if_interrupted();
+      if (const auto image = load(rows[i], problems[i])) {
+        fit_image(image->shape, image->pixels, out.shape, framing, out[i]);
+      }
+    });
+  }
+
+  const std::string* file(uint32_t row) const override { return &files_[row]; }
+
+  std::optional<Image> load(size_t row, std::string& problem) const {
+    const fs::path path = root_ / files_[row];
+    try {
+      return decode_image(read_file(path, kMaxImageFileBytes), path.string());
+    } catch (const InputError& error) {
+      problem = error.what();
+    } catch (const std::bad_alloc&) {
+      problem = fmt::format("{}: is too large for the memory that is free; shrink it", path.string());
+    }
+    return std::nullopt;
+  }
+
+ private:
+  fs::path root_;
+  std::vector<std::string> files_;
+};
+
+Shape first_readable_shape(const FileRows& rows, const Request& request) {
+  std::string first_problem;
+  for (size_t row = 0; row < rows.count; ++row) {
+    throw_if_interrupted();
+    std::string problem;
+    if (const auto image = rows.load(row, problem)) return image->shape;
+    if (row == 0) first_problem = problem;
+  }
+  if (rows.count == 1) throw InputError("{}", first_problem);
+  throw InputError("{}: none of its {} can be read. The first is {}", request.name(),
+                   counted(rows.count, "image"), first_problem);
+}
+
+// Colour sets have a grey photo here and there, which may come first.
+bool has_colour(const FileRows& rows) {
+  const size_t probes = std::min<size_t>(rows.count, 32);
+  for (size_t i = 0; i < probes; ++i) {
+    std::string ignored;
+    const auto image = rows.load(i * rows.count / probes, ignored);
+    if (image && image->shape.channels == 3) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::unique_ptr<ImageRows> file_rows(const fs::path& root, std::vector<std::string> files,
+                                     const Request& request) {
+  auto rows = std::make_unique<FileRows>(root, std::move(files));
+  rows->first_shape = first_readable_shape(*rows, request);
+  rows->colour = rows->first_shape.channels == 3 ||
+                 (request.options.shape.channels == 0 && has_colour(*rows));
+  return rows;
+}
+
+bool has_image_extension(std::string_view file) {
+  static constexpr std::array<std::string_view, 15> kExtensions = {
+      ".png", ".jpg",  ".jpeg", ".jpe",  ".jfif", ".webp", ".bmp", ".gif",
+      ".tif", ".tiff", ".heic", ".avif", ".ppm",  ".pgm",  ".jp2"};
+  const size_t dot = file.rfind('.');
+  return dot != std::string_view::npos &&
+         std::ranges::count(kExtensions, lower_case(file.substr(dot))) != 0;
+}
+
+bool starts_as_image(const fs::path& path) {
+  try {
+    return looks_like_image(file_start(path));
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+std::string file_start(const fs::path& path) {
+  std::array<uint8_t, 512> start{};
+  return std::string(as_text({start.data(), open_file(path)->read_some(start)}));
+}
+
+}  // namespace nnfuzz

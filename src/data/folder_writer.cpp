@@ -1,0 +1,120 @@
+// Writes class folders of PNG files, and removes an earlier export to make way.
+#include <algorithm>
+#include <set>
+#include <stdexcept>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/interrupt.h"
+#include "data/labels.h"
+#include "data/table.h"
+#include "data/writer.h"
+#include "image/codec.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr std::string_view kIndex = "index.csv";
+// Tells an index of ours from a user's file of the same name.
+constexpr std::string_view kMarker = ".nnfuzz-export";
+constexpr std::string_view kMarkerText = "format_version 1\n";
+
+std::string safe_stem(std::string stem) {
+  stem.resize(std::min<size_t>(stem.size(), 160));
+  std::ranges::replace_if(
+      stem, [](unsigned char c) { return std::isalnum(c) == 0 && c != '-' && c != '.'; }, '_');
+  return stem.empty() || stem[0] == '.' ? "_" + stem : stem;
+}
+
+std::vector<std::string> file_names(const std::vector<int64_t>& labels,
+                                    const std::vector<std::string>& stems) {
+  std::vector<std::string> files;
+  std::set<std::string> taken;
+  for (size_t i = 0; i < labels.size(); ++i) {
+    std::string file = fmt::format("{}/{}", labels[i], safe_stem(stems[i]));
+    while (!taken.insert(file).second) file += fmt::format("-{}", i);
+    files.push_back(file + ".png");
+  }
+  return files;
+}
+
+std::string cell(const ImageStream& /*images*/, size_t /*row*/) {
+  throw std::invalid_argument("an index cannot hold images");
+}
+std::string cell(const std::vector<std::string>& texts, size_t row) { return csv_cell(texts[row]); }
+template <typename T>
+std::string cell(const std::vector<T>& numbers, size_t row) {
+  return fmt::to_string(numbers[row]);
+}
+
+std::string index_text(const std::vector<std::string>& files, const std::vector<int64_t>& labels,
+                       const std::vector<NamedColumn>& extra) {
+  std::string text = "file,label";
+  for (const NamedColumn& column : extra) text += "," + csv_cell(column.name);
+  for (size_t row = 0; row < files.size(); ++row) {
+    text += fmt::format("\n{},{}", files[row], labels[row]);
+    for (const NamedColumn& column : extra) {
+      text += "," + std::visit([&](const auto& values) { return cell(values, row); }, column.values);
+    }
+  }
+  return text + "\n";
+}
+
+// The files of an earlier export, its index included. The index may have been edited since, so
+// only names of the form that an export has are believed.
+std::set<std::string> earlier_files(const fs::path& folder) {
+  if (!fs::exists(folder / kMarker) || !fs::exists(folder / kIndex)) return {};
+  std::set<std::string> files = {std::string(kIndex)};
+  const std::string text = read_file(folder / kIndex);
+  TableReader reader(text, ',');
+  while (const auto row = reader.next()) {
+    const fs::path file = (*row)[0];
+    if (label_number(file.parent_path().string()) && file.extension() == ".png" &&
+        !fs::is_symlink(folder / file.parent_path())) {
+      files.insert(file.string());
+    }
+  }
+  return files;
+}
+
+void make_way(const fs::path& folder, std::vector<std::string> files, bool force) {
+  if (!fs::exists(folder)) return;
+  if (!fs::is_directory(folder)) throw InputError("{}: is a file; name a folder", folder.string());
+  if (!force && !fs::is_empty(folder)) {
+    throw InputError("{}: already exists; choose another name, or pass --force to replace it",
+                     folder.string());
+  }
+  const std::set<std::string> earlier = earlier_files(folder);
+  files.emplace_back(kIndex);
+  for (const std::string& file : files) {
+    if (earlier.contains(file) || !fs::exists(folder / file)) continue;
+    throw InputError("{}: is in the way, and nnfuzz did not write it; move it, or export elsewhere",
+                     (folder / file).string());
+  }
+  for (const std::string& file : earlier) {
+    fs::remove(folder / file);
+    std::error_code still_in_use;
+    if (file != kIndex) fs::remove((folder / file).parent_path(), still_in_use);
+  }
+}
+
+}  // namespace
+
+void write_class_folders(const fs::path& folder, const ImageStream& images,
+                         const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
+                         const std::vector<NamedColumn>& extra, bool force) {
+  const std::vector<std::string> files = file_names(labels, stems);
+  const std::string index = index_text(files, labels, extra);
+  make_way(folder, files, force);
+  // The index comes first, so that --force can clear an export that was cut short.
+  write_file(folder / kMarker, kMarkerText);
+  write_file(folder / kIndex, index);
+  std::vector<uint8_t> pixels(images.shape.size());
+  for (size_t i = 0; i < images.count; ++i) {
+    throw_if_interrupted();
+    images.fill(i, pixels);
+    write_file(folder / files[i], encode_png(images.shape, pixels));
+  }
+}
+
+}  // namespace nnfuzz

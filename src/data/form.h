@@ -1,0 +1,68 @@
+// What each form of DATA is read into, before labels are mapped and images are fitted.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "data/array.h"
+#include "data/dataset.h"
+#include "data/labels.h"
+
+namespace nnfuzz {
+
+struct Request {
+  std::filesystem::path path;
+  std::string part;  // what followed a colon in DATA, as in "mnist.npz:test"
+  const DataOptions& options;
+  Console& console;
+
+  std::string name() const { return path.string(); }
+};
+
+class ImageRows {
+ public:
+  virtual ~ImageRows() = default;
+  // Fills one image of `out` for each of `rows`, which rise within a call and from call to call.
+  // Where a row is unreadable but the rest may be good, its place in `problems` says why.
+  virtual void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
+                    std::span<std::string> problems) = 0;
+  // The row's file within DATA; null for arrays.
+  virtual const std::string* file(uint32_t /*row*/) const { return nullptr; }
+
+  size_t count = 0;
+  Shape first_shape;
+  bool colour = false;  // whether the data is in colour, though its first image may not be
+};
+
+struct Form {
+  std::unique_ptr<ImageRows> images;
+  StoredLabels labels;
+};
+
+// The two ways in which images are stored.
+std::unique_ptr<ImageRows> array_rows(const Array& array, const Request& request);
+std::unique_ptr<ImageRows> file_rows(const std::filesystem::path& root,
+                                     std::vector<std::string> files, const Request& request);
+
+Form read_npz(const Request& request);
+// A .npy or IDX file, with the labels of the file that is named to match.
+Form read_array_file(const Request& request);
+Form read_csv(const Request& request);
+Form read_image_folder(const Request& request);
+
+// The CIFAR binary batches that `path` is or holds; none if it is something else.
+std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);
+Form read_cifar(std::vector<std::filesystem::path> batches, const Request& request);
+
+// By its extension, formats that nnfuzz cannot read included, so that they are reported.
+bool has_image_extension(std::string_view file);
+// By its content; false for a file that cannot be read.
+bool starts_as_image(const std::filesystem::path& path);
+// The first bytes of a file, unpacked if it is gzip: enough to tell its format.
+std::string file_start(const std::filesystem::path& path);
+
+}  // namespace nnfuzz

@@ -1,0 +1,220 @@
+#include "data/labels.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "base/text.h"
+
+namespace nnfuzz {
+namespace {
+
+// "Great_White-Shark" and "great white shark" are one name.
+std::string plain_name(std::string_view name) {
+  std::string plain;
+  for (const char c : lower_case(name)) {
+    const bool gap = c == '_' || c == '-' || c == ' ' || c == '\t';
+    if (!gap || !plain.ends_with(' ')) plain += gap ? ' ' : c;
+  }
+  return std::string(trim(plain));
+}
+
+// "n01440764 tench, Tinca tinca" also goes by its code, by the rest, and by each synonym.
+std::vector<std::string> name_parts(std::string_view name) {
+  std::vector<std::string> parts;
+  const size_t gap = name.find_first_of(" \t,:");
+  if (gap != std::string_view::npos && name.find_first_of("0123456789") < gap) {
+    parts.emplace_back(name.substr(0, gap));
+    name.remove_prefix(gap + 1);
+    parts.emplace_back(name);
+  }
+  for (std::string& synonym : split(name, ',')) parts.push_back(std::move(synonym));
+  return parts;
+}
+
+class ClassFinder {
+ public:
+  explicit ClassFinder(const std::vector<std::string>& names) {
+    for (int32_t label = 0; std::cmp_less(label, names.size()); ++label) {
+      exact_[names[label]].insert(label);
+      whole_[plain_name(names[label])].insert(label);
+      for (const std::string& part : name_parts(names[label])) parts_[plain_name(part)].insert(label);
+    }
+  }
+
+  // The classes that match `text` most closely.
+  std::set<int32_t> find(const std::string& text) const {
+    if (exact_.contains(text)) return exact_.at(text);
+    const std::string plain = plain_name(text);
+    if (whole_.contains(plain)) return whole_.at(plain);
+    return parts_.contains(plain) ? parts_.at(plain) : std::set<int32_t>{};
+  }
+
+ private:
+  std::map<std::string, std::set<int32_t>> exact_, whole_, parts_;
+};
+
+class Mapper {
+ public:
+  Mapper(const DataOptions& options, const std::string& name, Console& console)
+      : options_(options), name_(name), console_(console) {}
+
+  int32_t numbered(int32_t number) const {
+    const int64_t label = int64_t{number} + options_.label_offset;
+    const int classes = options_.classes > 0 ? options_.classes : kMaxClasses;
+    if (label >= 0 && label < classes) return static_cast<int32_t>(label);
+    const std::string shown = label == number
+                                  ? std::to_string(label)
+                                  : fmt::format("{} ({} after --label-offset)", number, label);
+    if (label < 0) {
+      throw InputError("{}: has the negative label {}; number the classes from 0", name_, shown);
+    }
+    if (options_.classes == 0) {
+      throw InputError("{}: has the label {}, over the limit of {} classes; number them from 0",
+                       name_, shown, with_commas(kMaxClasses));
+    }
+    throw InputError("{}: has the label {}, but the model's classes are 0 to {}; {}", name_, shown,
+                     classes - 1,
+                     label == classes ? "if the labels count from 1, pass --label-offset -1"
+                                      : "check that the data is meant for this model");
+  }
+
+  std::vector<int32_t> by_number(const std::vector<std::string>& texts) const {
+    std::vector<int32_t> map;
+    map.reserve(texts.size());
+    for (const std::string& text : texts) map.push_back(numbered(*label_number(text)));
+    return map;
+  }
+
+  std::vector<int32_t> by_name(const std::vector<std::string>& texts) const {
+    const ClassFinder finder(options_.class_names);
+    std::vector<int32_t> map;
+    for (const std::string& text : texts) {
+      const std::set<int32_t> found = finder.find(text);
+      if (found.size() > 1) {
+        throw InputError("{}: \"{}\" could be any of the classes {}; use the class number instead",
+                         name_, text, fmt::join(found, ", "));
+      }
+      if (found.empty() && !label_number(text)) {
+        throw InputError("{}: \"{}\" is not among the {} (\"{}\", ...); rename it, or check --classes",
+                         name_, text, counted(options_.class_names.size(), "class name"),
+                         options_.class_names[0]);
+      }
+      map.push_back(found.empty() ? numbered(*label_number(text)) : *found.begin());
+    }
+    show(texts, map, "by name");
+    return map;
+  }
+
+  std::vector<int32_t> by_order(const std::vector<std::string>& texts) const {
+    const int count = static_cast<int>(texts.size());
+    if (options_.classes > 0 && count > options_.classes) {
+      throw InputError("{}: has {}, but the model has {}; check that the data is meant for it", name_,
+                       counted(count, "class"), options_.classes);
+    }
+    std::vector<int32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int32_t i) -> const std::string& { return texts[i]; });
+    std::vector<int32_t> map(count);
+    for (int32_t place = 0; place < count; ++place) {
+      const std::string& text = texts[order[place]];
+      if (label_number(text).value_or(place) != place) {
+        throw InputError(
+            "{}: mixes class numbers such as {} with names such as \"{}\"; use one kind, or list "
+            "the names with --classes",
+            name_, text, *std::ranges::find(texts, std::nullopt, label_number));
+      }
+      map[order[place]] = numbered(place);
+    }
+    show(texts, map, "in sorted order");
+    if (count + options_.label_offset < options_.classes) {
+      console_.warn(fmt::format(
+          "{}: has {} of the model's {} classes, so sorted order may be wrong; list the model's "
+          "classes with --classes",
+          name_, count, options_.classes));
+    }
+    return map;
+  }
+
+ private:
+  void show(const std::vector<std::string>& texts, const std::vector<int32_t>& map,
+            std::string_view how) const {
+    constexpr size_t kShown = 12;
+    std::set<std::pair<int32_t, std::string_view>> sorted;
+    for (size_t i = 0; i < texts.size(); ++i) sorted.emplace(map[i], texts[i]);
+    std::vector<std::string> pairs;
+    for (const auto& [label, text] : sorted) {
+      if (pairs.size() < kShown) pairs.push_back(fmt::format("{}={}", text, label));
+    }
+    if (texts.size() > kShown) pairs.push_back(fmt::format("and {} more", texts.size() - kShown));
+    console_.note(fmt::format("{}: classes {}: {}", name_, how, fmt::join(pairs, ", ")));
+  }
+
+  const DataOptions& options_;
+  const std::string& name_;
+  Console& console_;
+};
+
+// Names indexed by label, with a label's number for a name where there is none.
+std::vector<std::string> names_by_label(const std::vector<std::string>& names,
+                                        const std::vector<int32_t>& labels) {
+  std::vector<std::string> result;
+  for (size_t i = 0; i < names.size(); ++i) {
+    while (std::cmp_less_equal(result.size(), labels[i])) result.push_back(std::to_string(result.size()));
+    result[labels[i]] = names[i];
+  }
+  return result;
+}
+
+}  // namespace
+
+int32_t StoredLabels::intern(const std::string& text) {
+  const auto [entry, added] = places_.try_emplace(text, static_cast<int32_t>(texts.size()));
+  if (added) texts.push_back(text);
+  return entry->second;
+}
+
+std::optional<int32_t> label_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  int32_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc()) return std::nullopt;
+  const std::string_view rest = text.substr(end - text.data());
+  if (rest.empty()) return number;
+  // "1,000" and "1.000" may be a thousand.
+  const bool whole = (rest[0] == '.' || rest[0] == ',') && rest.size() != 4 &&
+                     rest.find_first_not_of('0', 1) == std::string_view::npos;
+  return whole ? std::optional(number) : std::nullopt;
+}
+
+Labels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
+                  Console& console) {
+  const Mapper mapper(options, name, console);
+  Labels labels{std::move(stored.values), options.class_names};
+  if (stored.texts.empty()) {
+    for (int32_t& value : labels.values) value = mapper.numbered(value);
+    if (labels.class_names.empty() && options.label_offset == 0) {
+      labels.class_names = std::move(stored.class_names);
+    }
+    return labels;
+  }
+  std::vector<int32_t> map;
+  if (std::ranges::count(stored.texts, std::nullopt, label_number) == 0) {
+    map = mapper.by_number(stored.texts);
+  } else if (!options.class_names.empty()) {
+    map = mapper.by_name(stored.texts);
+  } else {
+    map = mapper.by_order(stored.texts);
+    labels.class_names = names_by_label(stored.texts, map);
+  }
+  for (int32_t& value : labels.values) value = map[value];
+  return labels;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,47 @@
+// Labels as data gives them, and how they become the model's class numbers.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "data/array.h"
+#include "data/dataset.h"
+
+namespace nnfuzz {
+
+struct StoredLabels {
+  // One a row: a class number, or with `texts` an index into them. Empty for unlabelled data.
+  std::vector<int32_t> values;
+  // The distinct folder names or cells that serve as labels.
+  std::vector<std::string> texts;
+  // The data's own names for its class numbers, if it has any.
+  std::vector<std::string> class_names;
+
+  // Gives `text` a place among the classes, and returns it.
+  int32_t intern(const std::string& text);
+
+ private:
+  std::unordered_map<std::string, int32_t> places_;
+};
+
+// "3", "03", "-1" and "3.0" are numbers.
+std::optional<int32_t> label_number(std::string_view text);
+
+// From an array of numbers or names, a column of them, or one-hot rows. It must have `rows` rows.
+StoredLabels read_label_array(const Array& array, size_t rows);
+
+struct Labels {
+  std::vector<int32_t> values;
+  std::vector<std::string> class_names;
+};
+
+// Numbers are class numbers; names follow options.class_names, else sorted order. Shows the map.
+// `name` is the data's, for messages.
+Labels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
+                  Console& console);
+
+}  // namespace nnfuzz

@@ -1,0 +1,38 @@
+// Delimited text, as spreadsheets write it.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace nnfuzz {
+
+struct TableRow {
+  size_t line = 0;                 // counted from 1
+  std::vector<std::string> cells;  // unquoted and trimmed, with no empty ones at the end
+
+  std::string_view operator[](size_t column) const {
+    return column < cells.size() ? cells[column] : std::string_view();
+  }
+};
+
+// Hands out the rows that are not empty. With a space for separator, several count as one.
+class TableReader {
+ public:
+  TableReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+  std::optional<TableRow> next();
+
+ private:
+  std::string next_cell();
+
+  std::string_view rest_;
+  char separator_;
+  size_t line_ = 1;
+};
+
+// `text` as a cell of a comma-separated file, which no spreadsheet will run as a formula.
+std::string csv_cell(std::string_view text);
+
+}  // namespace nnfuzz

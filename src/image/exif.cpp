@@ -1,0 +1,51 @@
+#include "image/exif.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "image/formats.h"
+
+namespace nnfuzz {
+
+int exif_orientation(std::string_view exif) {
+  constexpr uint32_t kOrientationTag = 0x0112;
+  constexpr uint32_t kLongType = 4;
+  constexpr uint64_t kEntryBytes = 12;
+  if (exif.starts_with(kExifPrefix)) exif.remove_prefix(kExifPrefix.size());
+  const bool big_endian = exif.starts_with("MM");
+  if (!big_endian && !exif.starts_with("II")) return 1;
+  const auto at = [&](uint64_t offset, int size) {
+    return integer_at(exif, offset, size, big_endian);
+  };
+  const uint64_t directory = at(4, 4);
+  const uint64_t end = std::min(directory + 2 + kEntryBytes * at(directory, 2), exif.size());
+  for (uint64_t entry = directory + 2; entry + kEntryBytes <= end; entry += kEntryBytes) {
+    if (at(entry, 2) != kOrientationTag) continue;
+    const uint32_t value = at(entry + 8, at(entry + 2, 2) == kLongType ? 4 : 2);
+    return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
+  }
+  return 1;
+}
+
+Image upright(Image image, int orientation) {
+  if (orientation == 1) return image;
+  const bool transposed = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const Shape from = image.shape;
+  Image result{from, std::vector<uint8_t>(from.size())};
+  if (transposed) std::swap(result.shape.height, result.shape.width);
+  uint8_t* out = result.pixels.data();
+  for (int y = 0; y < result.shape.height; ++y) {
+    for (int x = 0; x < result.shape.width; ++x) {
+      size_t row = transposed ? x : y;
+      size_t column = transposed ? y : x;
+      if (from_bottom) row = from.height - 1 - row;
+      if (from_right) column = from.width - 1 - column;
+      out = std::copy_n(&image.pixels[(row * from.width + column) * from.channels], from.channels, out);
+    }
+  }
+  return result;
+}
+
+}  // namespace nnfuzz

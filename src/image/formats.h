@@ -1,0 +1,31 @@
+// The decoders behind codec.h. Each throws InputError with a cause, to which the caller adds the
+// file's name. Like Pillow's convert("RGB"), they drop alpha and ignore gamma and colour profiles.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "image/image.h"
+
+namespace nnfuzz {
+
+Image decode_png(std::string_view bytes);
+Image decode_jpeg(std::string_view bytes);
+Image decode_webp(std::string_view bytes);
+Image decode_bmp(std::string_view bytes);
+
+// A black image; refuses a size that is empty or over the limit.
+Image blank_image(int64_t height, int64_t width, int channels);
+
+// The unsigned integer of `size` bytes (at most 4) at `offset`. Bytes past the end count as zero.
+inline uint32_t integer_at(std::string_view bytes, uint64_t offset, int size,
+                           bool big_endian = false) {
+  uint32_t value = 0;
+  for (int i = 0; i < size; ++i) {
+    const uint64_t at = offset + (big_endian ? i : size - 1 - i);
+    value = value << 8 | (at < bytes.size() ? static_cast<uint8_t>(bytes[at]) : 0);
+  }
+  return value;
+}
+
+}  // namespace nnfuzz

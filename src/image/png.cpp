@@ -1,0 +1,98 @@
+#include <png.h>
+
+#include <cstring>
+#include <new>
+#include <string>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "image/codec.h"
+#include "image/exif.h"
+#include "image/formats.h"
+
+namespace nnfuzz {
+namespace {
+
+// libpng reports errors by longjmp, so all that needs a destructor lives here, outside read().
+class PngReader {
+ public:
+  explicit PngReader(std::string_view bytes)
+      : rest_(bytes),
+        png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
+        info_(png_create_info_struct(png_)) {}
+  ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
+  PngReader(const PngReader&) = delete;
+  PngReader& operator=(const PngReader&) = delete;
+
+  Image decode() {
+    if (info_ == nullptr) throw std::bad_alloc();
+    if (setjmp(png_jmpbuf(png_)) != 0) throw InputError("is a damaged PNG image ({})", error_);
+    read();
+    png_bytep exif = nullptr;
+    png_uint_32 size = 0;
+    png_get_eXIf_1(png_, info_, &size, &exif);
+    return upright(std::move(image_), exif_orientation(as_text({exif, size})));
+  }
+
+ private:
+  void read() {
+    png_set_read_fn(png_, this, on_read);
+    // Compressed text and profiles are never used, and could expand without bound.
+    png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER,
+                                reinterpret_cast<png_const_bytep>("zTXt\0iTXt\0iCCP"), 3);
+    png_read_info(png_, info_);
+    const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
+    image_ = blank_image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
+                         colour ? 3 : 1);
+    png_set_expand(png_);
+    png_set_strip_16(png_);
+    png_set_strip_alpha(png_);
+    const int passes = png_set_interlace_handling(png_);
+    png_read_update_info(png_, info_);
+    const size_t stride = image_.pixels.size() / image_.shape.height;
+    for (int pass = 0; pass < passes; ++pass) {
+      for (int y = 0; y < image_.shape.height; ++y) {
+        png_read_row(png_, &image_.pixels[y * stride], nullptr);
+      }
+    }
+  }
+
+  static void on_read(png_structp png, png_bytep out, size_t size) {
+    std::string_view& rest = static_cast<PngReader*>(png_get_io_ptr(png))->rest_;
+    if (size > rest.size()) png_error(png, "the file is cut short");
+    std::memcpy(out, rest.data(), size);
+    rest.remove_prefix(size);
+  }
+  static void on_error(png_structp png, png_const_charp message) {
+    static_cast<PngReader*>(png_get_error_ptr(png))->error_ = message;
+    png_longjmp(png, 1);
+  }
+  static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+  std::string_view rest_;
+  std::string error_;
+  Image image_;
+  png_structp png_;
+  png_infop info_;
+};
+
+}  // namespace
+
+Image decode_png(std::string_view bytes) { return PngReader(bytes).decode(); }
+
+std::string encode_png(Shape shape, ConstPixels pixels) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = shape.width;
+  image.height = shape.height;
+  image.format = shape.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::string bytes(size, '\0');
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
+    throw IoError("cannot encode a {} image as PNG: {}", shape.text(), image.message);
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+}  // namespace nnfuzz
