@@ -29,8 +29,9 @@ std::string read_text(const std::filesystem::path& path) {
   const std::string bytes = read_file(path, kMaxTextBytes);
   const auto decoded = recode(bytes, marked_encoding(bytes), "UTF-8");
   if (!decoded || decoded->find('\0') != std::string::npos) {
-    throw InputError("{}: is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8",
-                     path.string());
+    throw InputError(
+        "{}: is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8",
+        path.string());
   }
   std::string_view rest = *decoded;
   constexpr std::string_view kMark = "\xef\xbb\xbf";

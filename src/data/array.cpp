@@ -188,8 +188,8 @@ bool looks_like_idx(std::string_view start) {
 Array read_array(const StreamOpener& open) {
   const auto stream = open();
   const std::string magic = stream->read_string(4);
-  Header header = kNpyMagic.starts_with(magic) ? read_npy_header(*stream)
-                                               : read_idx_header(*stream, magic);
+  Header header =
+      kNpyMagic.starts_with(magic) ? read_npy_header(*stream) : read_idx_header(*stream, magic);
   Array& array = header.array;
   array.name = stream->name();
   check_size(array);

@@ -16,10 +16,10 @@ using Words = std::vector<std::string_view>;
 using Members = std::map<std::string, StreamOpener>;
 
 // Each list runs from the likeliest word to the least likely.
-const Words kImageWords = {"x",    "images", "image",  "imgs",     "img",  "data",
-                           "xs",   "inputs", "input",  "pixels",   "features", "arr_0"};
-const Words kLabelWords = {"y",  "labels",      "label", "targets", "target", "ys",
-                           "fine_labels", "lbls",  "arr_1", "classes"};
+const Words kImageWords = {"x",  "images", "image", "imgs",   "img",      "data",
+                           "xs", "inputs", "input", "pixels", "features", "arr_0"};
+const Words kLabelWords = {"y",  "labels",      "label", "targets", "target",
+                           "ys", "fine_labels", "lbls",  "arr_1",   "classes"};
 const Words kSplitWords = {"train", "test", "val", "valid", "validation"};
 
 // What `key` says beside `word`: "test" for "x_test", "test_x" or "testX", and "" for "x" itself.
@@ -119,7 +119,8 @@ Form read_npz(const Request& request) {
   members.erase(choice.key);
   const auto label_keys = keys_by_part(members, kLabelWords);
   if (label_keys.contains(choice.part)) {
-    form.labels = read_label_array(read_array(members.at(label_keys.at(choice.part))), form.images->count);
+    form.labels =
+        read_label_array(read_array(members.at(label_keys.at(choice.part))), form.images->count);
   } else if (!members.empty()) {
     request.console.warn(fmt::format(
         "{}: read without labels, since none of its other arrays ({}) is named y or labels",
@@ -141,7 +142,8 @@ Form read_array_file(const Request& request) {
   for (const fs::path& path : {twin, other}) {
     if (name.empty() || !fs::is_regular_file(path)) continue;
     form.labels = read_label_array(array_in(path), form.images->count);
-    if (!idx) request.console.note(fmt::format("{}: labels from {}", request.name(), path.string()));
+    if (!idx)
+      request.console.note(fmt::format("{}: labels from {}", request.name(), path.string()));
     return form;
   }
   if (idx) {

@@ -33,7 +33,8 @@ Layout two_axis_layout(const Array& array, const DataOptions& options) {
   const auto side = static_cast<uint64_t>(std::sqrt(length));
   if ((height == 0 || !options.for_model) && side * side == length) return {rows, side, side, 1};
   if (length == 3 * height * width) {
-    not_images(array, "flat rows do not say how colours are ordered, so reshape it to NHWC or NCHW");
+    not_images(array,
+               "flat rows do not say how colours are ordered, so reshape it to NHWC or NCHW");
   }
   not_images(array, height == 0 ? "reshape it to NHW, NHWC or NCHW"
                                 : fmt::format("flat rows need {}x{} values", height, width));
@@ -43,7 +44,8 @@ Layout layout_of(const Array& array, const DataOptions& options) {
   const auto& d = array.dims;
   const auto channels = [](uint64_t size) { return size == 1 || size == 3 || size == 4; };
   if (array.type.text()) not_images(array, "it holds text");
-  if (array.count() == 0) throw InputError("{}: holds no images; check how it was saved", array.name);
+  if (array.count() == 0)
+    throw InputError("{}: holds no images; check how it was saved", array.name);
   if (d.size() == 2) return two_axis_layout(array, options);
   if (d.size() == 3 && d[2] == 3 && options.shape.width != 3) return {1, d[0], d[1], 3};
   if (d.size() == 3) return {d[0], d[1], d[2], 1};
@@ -109,7 +111,8 @@ class ArrayRows final : public ImageRows {
     for (size_t first = 0; first < rows.size(); first += step) {
       const size_t length = std::min(step, rows.size() - first);
       raw_.resize(length * row_bytes_);
-      for (size_t i = 0; i < length; ++i) read_row(rows[first + i], {&raw_[i * row_bytes_], row_bytes_});
+      for (size_t i = 0; i < length; ++i)
+        read_row(rows[first + i], {&raw_[i * row_bytes_], row_bytes_});
       pool.run(length, [&](int, size_t i) {
         std::vector<uint8_t> pixels = to_pixels(&raw_[i * row_bytes_], rows[first + i]);
         if (layout_.planar || layout_.channels == 4) pixels = to_rgb(pixels);

@@ -65,7 +65,8 @@ class BatchStream final : public ByteStream {
       bytes_left_ = kImageBytes;
     }
     const size_t count = std::min(out.size(), bytes_left_);
-    if (!file_.read(reinterpret_cast<char*>(out.data()), static_cast<std::streamsize>(count))) cut_short();
+    if (!file_.read(reinterpret_cast<char*>(out.data()), static_cast<std::streamsize>(count)))
+      cut_short();
     bytes_left_ -= count;
     return count;
   }
@@ -86,11 +87,12 @@ void keep_one_part(std::vector<fs::path>& batches, const Request& request) {
   const size_t tests = std::ranges::count_if(batches, is_test);
   if (request.part.empty()) {
     if (tests == 0 || tests == batches.size()) return;
-    request.console.note(fmt::format("{0}: reading the training batches; {0}:test is the test batch",
-                                     request.name()));
+    request.console.note(fmt::format(
+        "{0}: reading the training batches; {0}:test is the test batch", request.name()));
   }
   const bool known = request.part.empty() || request.part == "train" || request.part == "test";
-  std::erase_if(batches, [&](const fs::path& path) { return is_test(path) != (request.part == "test"); });
+  std::erase_if(batches,
+                [&](const fs::path& path) { return is_test(path) != (request.part == "test"); });
   if (!known || batches.empty()) {
     throw InputError("{}: has no \"{}\" batches; name one .bin file", request.name(), request.part);
   }
@@ -123,13 +125,15 @@ Form read_cifar(std::vector<fs::path> paths, const Request& request) {
       throw InputError("{}: mixes CIFAR-10 and CIFAR-100 batches; keep them apart", request.name());
     }
   }
-  const fs::path names = paths[0].parent_path() /
-                         (batches[0].label_bytes == 1 ? "batches.meta.txt" : "fine_label_names.txt");
+  const fs::path names =
+      paths[0].parent_path() /
+      (batches[0].label_bytes == 1 ? "batches.meta.txt" : "fine_label_names.txt");
   if (fs::exists(names)) form.labels.class_names = read_class_names(names);
-  const Array array{
-      .name = request.name(),
-      .dims = {form.labels.values.size(), 3, 32, 32},
-      .open = [name = request.name(), batches] { return std::make_unique<BatchStream>(name, batches); }};
+  const Array array{.name = request.name(),
+                    .dims = {form.labels.values.size(), 3, 32, 32},
+                    .open = [name = request.name(), batches] {
+                      return std::make_unique<BatchStream>(name, batches);
+                    }};
   form.images = array_rows(array, request);
   return form;
 }

@@ -22,7 +22,8 @@ Names in_order(const Numbered& numbered, const std::string& file) {
   for (const auto& [number, name] : numbered) {
     if (number != expected) {
       throw InputError("{}: class {} is {}; number the classes from 0, each once", file,
-                       std::min(number, expected), number < expected ? "repeated or negative" : "missing");
+                       std::min(number, expected),
+                       number < expected ? "repeated or negative" : "missing");
     }
     names.push_back(name);
     ++expected;
@@ -50,7 +51,8 @@ Names json_names(const nlohmann::json& whole, const std::string& file) try {
   }
   return in_order(numbered, file);
 } catch (const nlohmann::json::exception&) {
-  throw InputError("{}: is JSON, but not a list of names or a map of numbers to names; check it", file);
+  throw InputError("{}: is JSON, but not a list of names or a map of numbers to names; check it",
+                   file);
 }
 
 std::vector<TableRow> rows_of(std::string_view text, char separator) {
@@ -64,7 +66,8 @@ std::vector<TableRow> rows_of(std::string_view text, char separator) {
 }
 
 // The number at either end of a row, and the rest of it.
-std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool number_first, char separator) {
+std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool number_first,
+                                                 char separator) {
   const auto number = label_number(number_first ? row.cells.front() : row.cells.back());
   if (!number || row.cells.size() < 2) return std::nullopt;
   std::string name;
@@ -76,7 +79,8 @@ std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool numbe
 }
 
 // Rows of a number and a name, below any title and header.
-std::optional<Numbered> numbered_rows(const std::vector<TableRow>& rows, bool number_first, char separator) {
+std::optional<Numbered> numbered_rows(const std::vector<TableRow>& rows, bool number_first,
+                                      char separator) {
   Numbered numbered;
   for (const TableRow& row : rows) {
     if (const auto entry = numbered_row(row, number_first, separator)) {
@@ -94,8 +98,9 @@ std::optional<Numbered> numbered_rows(const std::vector<TableRow>& rows, bool nu
 
 bool is_heading(const std::string& line) {
   const std::string lower = lower_case(line);
-  for (const std::string_view heading : {"class", "classes", "name", "names", "label", "labels",
-                                         "class name", "class_name", "class names", "class_names"}) {
+  for (const std::string_view heading :
+       {"class", "classes", "name", "names", "label", "labels", "class name", "class_name",
+        "class names", "class_names"}) {
     if (lower == heading) return true;
   }
   return false;
@@ -131,7 +136,8 @@ std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   if (json.is_discarded() && (path.extension() == ".json" || trim(text).starts_with('{'))) {
     throw InputError("{}: is not valid JSON; correct it, or list one name a line", path.string());
   }
-  Names names = json.is_structured() ? json_names(json, path.string()) : text_names(text, path.string());
+  Names names =
+      json.is_structured() ? json_names(json, path.string()) : text_names(text, path.string());
   if (names.empty()) throw InputError("{}: is empty; list one class name a line", path.string());
   return names;
 }

@@ -56,15 +56,18 @@ std::optional<Dialect> try_dialect(std::string_view text, char separator, const 
 
 Dialect find_dialect(std::string_view text, const Request& request) {
   const fs::path folder = request.path.parent_path();
-  for (const fs::path& root : {folder, folder / request.path.stem(), folder / "images", fs::path()}) {
+  for (const fs::path& root :
+       {folder, folder / request.path.stem(), folder / "images", fs::path()}) {
     for (const char separator : {',', ';', '\t', '|', ' '}) {
       if (const auto dialect = try_dialect(text, separator, root)) return *dialect;
     }
   }
   throw InputError(
-      "{}: {}; DATA in text form is a CSV of file and label, with each path starting from the CSV's "
+      "{}: {}; DATA in text form is a CSV of file and label, with each path starting from the "
+      "CSV's "
       "folder",
-      request.name(), trim(text).empty() ? "is empty" : "its first rows name no image file that exists");
+      request.name(),
+      trim(text).empty() ? "is empty" : "its first rows name no image file that exists");
 }
 
 // "Class ID" and "class_id" are one heading.
@@ -124,7 +127,8 @@ bool is_index(const Table& table, size_t column) {
 
 std::optional<size_t> find_label_column(const Table& table, const Request& request) {
   if (const auto column = label_heading(table.header); column && column != table.file_column) {
-    if (std::ranges::count(table.header.cells, plain_heading(table.header[*column]), plain_heading) > 1) {
+    if (std::ranges::count(table.header.cells, plain_heading(table.header[*column]),
+                           plain_heading) > 1) {
       throw InputError("{}: has two columns headed \"{}\"; rename one", request.name(),
                        table.header[*column]);
     }
@@ -132,12 +136,15 @@ std::optional<size_t> find_label_column(const Table& table, const Request& reque
   }
   std::vector<size_t> numbers;
   for (size_t column = 0; column < kColumnsSearched; ++column) {
-    const bool used = std::ranges::any_of(table.rows, [&](const TableRow& row) { return !row[column].empty(); });
-    if (used && column != table.file_column && !is_index(table, column)) numbers.push_back(column + 1);
+    const bool used =
+        std::ranges::any_of(table.rows, [&](const TableRow& row) { return !row[column].empty(); });
+    if (used && column != table.file_column && !is_index(table, column))
+      numbers.push_back(column + 1);
   }
   if (numbers.size() > 1) {
-    throw InputError("{}: any of the columns {} could hold the labels; head the right one \"label\"",
-                     request.name(), fmt::join(numbers, ", "));
+    throw InputError(
+        "{}: any of the columns {} could hold the labels; head the right one \"label\"",
+        request.name(), fmt::join(numbers, ", "));
   }
   return numbers.empty() ? std::nullopt : std::optional(numbers[0] - 1);
 }
@@ -153,9 +160,10 @@ std::string label_in(const TableRow& row, size_t column, const Request& request)
   // Sorted as a name, such a value would quietly get some other number.
   if (!label_number(label) && label.find_first_not_of("0123456789.,+-") == std::string_view::npos &&
       request.options.class_names.empty()) {
-    throw InputError("{}: line {} has the label {}, which is no class number; correct it, or list "
-                     "the class names with --classes",
-                     request.name(), row.line, label);
+    throw InputError(
+        "{}: line {} has the label {}, which is no class number; correct it, or list "
+        "the class names with --classes",
+        request.name(), row.line, label);
   }
   return std::string(label);
 }

@@ -14,10 +14,13 @@ namespace {
 
 [[noreturn]] void unknown_form(const Request& request, std::string_view start) {
   const char* cause =
-      "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder of images, or "
+      "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder of images, "
+      "or "
       "a CSV of file and label";
   if (start.starts_with("\x80")) {
-    cause = "is a Python pickle, which nnfuzz never loads; save it as .npz, or use CIFAR's binary version";
+    cause =
+        "is a Python pickle, which nnfuzz never loads; save it as .npz, or use CIFAR's binary "
+        "version";
   } else if (start.size() > 262 && start.substr(257).starts_with("ustar")) {
     cause = "is a tar archive; unpack it and name the folder";
   }
@@ -62,7 +65,8 @@ Form open_form(const fs::path& path, const DataOptions& options, Console& consol
   return read_form({path, "", options, console});
 } catch (const fs::filesystem_error& error) {
   throw InputError("{}: cannot be read ({}); check the path and its permissions",
-                   error.path1().empty() ? path.string() : error.path1().string(), error.code().message());
+                   error.path1().empty() ? path.string() : error.path1().string(),
+                   error.code().message());
 }
 
 class Reader final : public DataReader {
@@ -148,7 +152,8 @@ void make_room(Images& images, size_t count, const fs::path& path) {
     obstacle = "the memory that is free";
   }
   throw InputError("{}: {} of {} take {} MiB, over {}; use fewer images", path.string(),
-                   counted(count, "image"), images.shape.text(), with_commas(bytes >> 20), obstacle);
+                   counted(count, "image"), images.shape.text(), with_commas(bytes >> 20),
+                   obstacle);
 }
 
 template <typename T>

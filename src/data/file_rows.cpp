@@ -39,7 +39,8 @@ class FileRows final : public ImageRows {
     } catch (const InputError& error) {
       problem = error.what();
     } catch (const std::bad_alloc&) {
-      problem = fmt::format("{}: is too large for the memory that is free; shrink it", path.string());
+      problem =
+          fmt::format("{}: is too large for the memory that is free; shrink it", path.string());
     }
     return std::nullopt;
   }
@@ -79,8 +80,8 @@ std::unique_ptr<ImageRows> file_rows(const fs::path& root, std::vector<std::stri
                                      const Request& request) {
   auto rows = std::make_unique<FileRows>(root, std::move(files));
   rows->first_shape = first_readable_shape(*rows, request);
-  rows->colour = rows->first_shape.channels == 3 ||
-                 (request.options.shape.channels == 0 && has_colour(*rows));
+  rows->colour =
+      rows->first_shape.channels == 3 || (request.options.shape.channels == 0 && has_colour(*rows));
   return rows;
 }
 

@@ -53,7 +53,8 @@ void refuse_splits(const Classes& classes, const Request& request) {
   const size_t splits = std::ranges::count_if(classes, is_split);
   if (splits < 2) return;
   throw InputError("{}: holds the parts of a dataset, not classes; name one, such as {}",
-                   request.name(), (request.path / std::ranges::find_if(classes, is_split)->first).string());
+                   request.name(),
+                   (request.path / std::ranges::find_if(classes, is_split)->first).string());
 }
 
 [[noreturn]] void no_images(const Request& request) {
@@ -66,8 +67,9 @@ void refuse_splits(const Classes& classes, const Request& request) {
     }
   }
   throw InputError("{}: holds no PNG, JPEG, WebP or BMP images; {}", request.name(),
-                   others.empty() ? "check the path"
-                                  : "name a file in it, such as " + std::ranges::min(others).string());
+                   others.empty()
+                       ? "check the path"
+                       : "name a file in it, such as " + std::ranges::min(others).string());
 }
 
 Form read_class_folders(Classes classes, const Request& request) {

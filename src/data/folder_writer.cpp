@@ -54,7 +54,8 @@ std::string index_text(const std::vector<std::string>& files, const std::vector<
   for (size_t row = 0; row < files.size(); ++row) {
     text += fmt::format("\n{},{}", files[row], labels[row]);
     for (const NamedColumn& column : extra) {
-      text += "," + std::visit([&](const auto& values) { return cell(values, row); }, column.values);
+      text +=
+          "," + std::visit([&](const auto& values) { return cell(values, row); }, column.values);
     }
   }
   return text + "\n";

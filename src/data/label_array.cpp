@@ -12,7 +12,8 @@ namespace {
 
 std::string text_label(std::string bytes, const Array& array, size_t row) {
   const char* wide = array.type.big_endian ? "UTF-32BE" : "UTF-32LE";
-  const auto text = recode(bytes, array.type.kind == ElementType::kUnicode ? wide : "UTF-8", "UTF-8");
+  const auto text =
+      recode(bytes, array.type.kind == ElementType::kUnicode ? wide : "UTF-8", "UTF-8");
   // NumPy pads with zeros.
   bytes = text ? trim(text->c_str()) : "";
   if (bytes.empty()) {
@@ -51,7 +52,8 @@ StoredLabels read_label_array(const Array& array, size_t rows) {
                      counted(given, "label"), counted(rows, "image"));
   }
   const uint64_t width = array.count() / rows;
-  if (width != 1 && (width == 0 || width > kMaxClasses || array.dims.size() != 2 || array.type.text())) {
+  if (width != 1 &&
+      (width == 0 || width > kMaxClasses || array.dims.size() != 2 || array.type.text())) {
     throw InputError("{}: an array of shape {} is not a set of labels; give one class an image",
                      array.name, array.dims_text());
   }

@@ -15,6 +15,8 @@
 namespace nnfuzz {
 namespace {
 
+bool is_number(std::string_view text) { return label_number(text).has_value(); }
+
 // "Great_White-Shark" and "great white shark" are one name.
 std::string plain_name(std::string_view name) {
   std::string plain;
@@ -44,7 +46,8 @@ class ClassFinder {
     for (int32_t label = 0; std::cmp_less(label, names.size()); ++label) {
       exact_[names[label]].insert(label);
       whole_[plain_name(names[label])].insert(label);
-      for (const std::string& part : name_parts(names[label])) parts_[plain_name(part)].insert(label);
+      for (const std::string& part : name_parts(names[label]))
+        parts_[plain_name(part)].insert(label);
     }
   }
 
@@ -102,9 +105,9 @@ class Mapper {
                          name_, text, fmt::join(found, ", "));
       }
       if (found.empty() && !label_number(text)) {
-        throw InputError("{}: \"{}\" is not among the {} (\"{}\", ...); rename it, or check --classes",
-                         name_, text, counted(options_.class_names.size(), "class name"),
-                         options_.class_names[0]);
+        throw InputError(
+            "{}: \"{}\" is not among the {} (\"{}\", ...); rename it, or check --classes", name_,
+            text, counted(options_.class_names.size(), "class name"), options_.class_names[0]);
       }
       map.push_back(found.empty() ? numbered(*label_number(text)) : *found.begin());
     }
@@ -115,8 +118,8 @@ class Mapper {
   std::vector<int32_t> by_order(const std::vector<std::string>& texts) const {
     const int count = static_cast<int>(texts.size());
     if (options_.classes > 0 && count > options_.classes) {
-      throw InputError("{}: has {}, but the model has {}; check that the data is meant for it", name_,
-                       counted(count, "class"), options_.classes);
+      throw InputError("{}: has {}, but the model has {}; check that the data is meant for it",
+                       name_, counted(count, "class"), options_.classes);
     }
     std::vector<int32_t> order(count);
     std::iota(order.begin(), order.end(), 0);
@@ -128,7 +131,7 @@ class Mapper {
         throw InputError(
             "{}: mixes class numbers such as {} with names such as \"{}\"; use one kind, or list "
             "the names with --classes",
-            name_, text, *std::ranges::find(texts, std::nullopt, label_number));
+            name_, text, *std::ranges::find_if_not(texts, is_number));
       }
       map[order[place]] = numbered(place);
     }
@@ -166,7 +169,8 @@ std::vector<std::string> names_by_label(const std::vector<std::string>& names,
                                         const std::vector<int32_t>& labels) {
   std::vector<std::string> result;
   for (size_t i = 0; i < names.size(); ++i) {
-    while (std::cmp_less_equal(result.size(), labels[i])) result.push_back(std::to_string(result.size()));
+    while (std::cmp_less_equal(result.size(), labels[i]))
+      result.push_back(std::to_string(result.size()));
     result[labels[i]] = names[i];
   }
   return result;
@@ -205,7 +209,7 @@ Labels map_labels(StoredLabels stored, const DataOptions& options, const std::st
     return labels;
   }
   std::vector<int32_t> map;
-  if (std::ranges::count(stored.texts, std::nullopt, label_number) == 0) {
+  if (std::ranges::all_of(stored.texts, is_number)) {
     map = mapper.by_number(stored.texts);
   } else if (!options.class_names.empty()) {
     map = mapper.by_name(stored.texts);

@@ -27,8 +27,8 @@ struct Rows {
 
 Rows rows_of(const ImageStream& images) {
   const Shape shape = images.shape;
-  return {"|u1", fmt::format(" {}, {}, {}", shape.height, shape.width, shape.channels), images.count,
-          shape.size(), std::cref(images.fill)};
+  return {"|u1", fmt::format(" {}, {}, {}", shape.height, shape.width, shape.channels),
+          images.count, shape.size(), std::cref(images.fill)};
 }
 
 template <typename T>
@@ -141,7 +141,8 @@ void write_npz(const fs::path& path, const std::vector<NamedColumn>& columns) {
         zip_open(temporary.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr), zip_discard);
     bool written = archive != nullptr;
     for (const NamedColumn& column : columns) {
-      sources.emplace_back(std::visit([](const auto& values) { return rows_of(values); }, column.values), failure);
+      sources.emplace_back(
+          std::visit([](const auto& values) { return rows_of(values); }, column.values), failure);
       written = written && add_member(archive.get(), column.name + ".npy", sources.back());
     }
     if (written && zip_close(archive.get()) == 0) {

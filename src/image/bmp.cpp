@@ -32,7 +32,9 @@ struct Bitmap {
   }
 };
 
-[[noreturn]] void cut_short() { throw InputError("is a damaged BMP image (the file is cut short)"); }
+[[noreturn]] void cut_short() {
+  throw InputError("is a damaged BMP image (the file is cut short)");
+}
 
 bool supported(const Bitmap& bitmap) {
   const int bits = bitmap.bits;
@@ -151,7 +153,8 @@ Image decode_bmp(std::string_view bytes) {
   if (bitmap.run_length()) {
     read_runs(bitmap, image);
   } else {
-    if ((bitmap.height - 1) * bitmap.stride() + bitmap.row_bytes() > bitmap.data.size()) cut_short();
+    if ((bitmap.height - 1) * bitmap.stride() + bitmap.row_bytes() > bitmap.data.size())
+      cut_short();
     read_rows(bitmap, image);
   }
   return image;

@@ -31,7 +31,8 @@ Image upright(Image image, int orientation) {
   if (orientation == 1) return image;
   const bool transposed = orientation >= 5;
   const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom = orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
   const Shape from = image.shape;
   Image result{from, std::vector<uint8_t>(from.size())};
   if (transposed) std::swap(result.shape.height, result.shape.width);
@@ -42,7 +43,8 @@ Image upright(Image image, int orientation) {
       size_t column = transposed ? y : x;
       if (from_bottom) row = from.height - 1 - row;
       if (from_right) column = from.width - 1 - column;
-      out = std::copy_n(&image.pixels[(row * from.width + column) * from.channels], from.channels, out);
+      out = std::copy_n(&image.pixels[(row * from.width + column) * from.channels], from.channels,
+                        out);
     }
   }
   return result;

@@ -44,7 +44,8 @@ std::vector<Taps> taps_for(const Axis& axis) {
     all[i].first = first;
     all[i].weights.reserve(end - first);
     for (int x = first; x < end; ++x) {
-      all[i].weights.push_back(static_cast<int32_t>(std::lround(weight(x) / total * (1 << kWeightBits))));
+      all[i].weights.push_back(
+          static_cast<int32_t>(std::lround(weight(x) / total * (1 << kWeightBits))));
     }
   }
   return all;

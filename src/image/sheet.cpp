@@ -39,7 +39,9 @@ void fill(Image& sheet, int top, int left, int height, int width, Colour colour)
 Shape shown_shape(Shape shape) {
   const int side = std::max(shape.height, shape.width);
   if (side > kLargestSide) {
-    const auto shrunk = [&](int64_t length) { return std::max<int>(1, length * kLargestSide / side); };
+    const auto shrunk = [&](int64_t length) {
+      return std::max<int>(1, length * kLargestSide / side);
+    };
     return {shrunk(shape.height), shrunk(shape.width), 3};
   }
   const int factor = (kSmallestSide + side - 1) / side;
