@@ -23,7 +23,7 @@ constexpr size_t kMaxHeaderBytes = 1 << 16;
 constexpr size_t kMaxTextLength = 4096;
 
 struct Header {
-  Array array;
+  StoredArray array;
   bool fortran = false;
   size_t bytes = 0;
 };
@@ -66,12 +66,12 @@ std::string_view field(std::string_view dictionary, std::string_view key, std::s
   return rest.substr(0, rest.find_first_of(close));
 }
 
-ElementType parse_type(std::string_view descr, const std::string& name) {
-  ElementType type;
+ArrayType parse_type(std::string_view descr, const std::string& name) {
+  ArrayType type;
   type.size = 0;
   if (descr.size() >= 2) {
     type.big_endian = descr[0] == '>';
-    type.kind = static_cast<ElementType::Kind>(descr[1]);
+    type.kind = static_cast<ArrayType::Kind>(descr[1]);
     std::from_chars(descr.data() + 2, descr.data() + descr.size(), type.size);
   }
   if (type.kind == 'O') {
@@ -81,12 +81,12 @@ ElementType parse_type(std::string_view descr, const std::string& name) {
   }
   const bool number = std::string_view("biuf").find(type.kind) != std::string_view::npos &&
                       std::has_single_bit(type.size) && type.size <= 8 &&
-                      (type.kind != ElementType::kFloat || type.size > 1);
+                      (type.kind != ArrayType::kFloat || type.size > 1);
   if (!number && !(type.text() && type.size > 0 && type.size <= kMaxTextLength)) {
     throw InputError("{}: holds {} values; save a plain array of integers or floats", name,
                      descr.empty() ? "structured" : descr.substr(0, 16));
   }
-  if (type.kind == ElementType::kUnicode) type.size *= 4;
+  if (type.kind == ArrayType::kUnicode) type.size *= 4;
   return type;
 }
 
@@ -115,20 +115,20 @@ Header read_npy_header(ByteStream& stream) {
   return header;
 }
 
-std::optional<ElementType> idx_type(char code) {
+std::optional<ArrayType> idx_type(char code) {
   switch (code) {
     case 0x08:
-      return ElementType{ElementType::kUnsigned, 1, true};
+      return ArrayType{ArrayType::kUnsigned, 1, true};
     case 0x09:
-      return ElementType{ElementType::kSigned, 1, true};
+      return ArrayType{ArrayType::kSigned, 1, true};
     case 0x0b:
-      return ElementType{ElementType::kSigned, 2, true};
+      return ArrayType{ArrayType::kSigned, 2, true};
     case 0x0c:
-      return ElementType{ElementType::kSigned, 4, true};
+      return ArrayType{ArrayType::kSigned, 4, true};
     case 0x0d:
-      return ElementType{ElementType::kFloat, 4, true};
+      return ArrayType{ArrayType::kFloat, 4, true};
     case 0x0e:
-      return ElementType{ElementType::kFloat, 8, true};
+      return ArrayType{ArrayType::kFloat, 8, true};
     default:
       return std::nullopt;
   }
@@ -146,7 +146,7 @@ Header read_idx_header(ByteStream& stream, std::string_view magic) {
   return header;
 }
 
-void check_size(const Array& array) {
+void check_size(const StoredArray& array) {
   uint64_t room = kMaxArrayBytes / array.type.size;
   for (const uint64_t dim : array.dims) room /= std::max<uint64_t>(dim, 1);
   if (room == 0) {
@@ -157,7 +157,7 @@ void check_size(const Array& array) {
 
 }  // namespace
 
-void ElementType::decode(const uint8_t* bytes, std::span<double> out) const {
+void ArrayType::decode(const uint8_t* bytes, std::span<double> out) const {
   const auto sized = [&]<typename A, typename B, typename C, typename D>() {
     if (size == 1) return decode_as<A>(bytes, big_endian, out);
     if (size == 2) return decode_as<B>(bytes, big_endian, out);
@@ -172,25 +172,25 @@ void ElementType::decode(const uint8_t* bytes, std::span<double> out) const {
   }
 }
 
-uint64_t Array::count() const {
+uint64_t StoredArray::count() const {
   uint64_t product = 1;
   for (const uint64_t dim : dims) product *= dim;
   return product;
 }
 
-std::string Array::dims_text() const { return fmt::format("({})", fmt::join(dims, ", ")); }
+std::string StoredArray::dims_text() const { return fmt::format("({})", fmt::join(dims, ", ")); }
 
 bool looks_like_idx(std::string_view start) {
   return start.size() >= 4 && start[0] == 0 && start[1] == 0 && idx_type(start[2]) &&
          start[3] >= 1 && start[3] <= 4;
 }
 
-Array read_array(const StreamOpener& open) {
+StoredArray read_array(const StreamOpener& open) {
   const auto stream = open();
   const std::string magic = stream->read_string(4);
   Header header =
       kNpyMagic.starts_with(magic) ? read_npy_header(*stream) : read_idx_header(*stream, magic);
-  Array& array = header.array;
+  StoredArray& array = header.array;
   array.name = stream->name();
   check_size(array);
   stream->expect(array.count() * array.type.size);

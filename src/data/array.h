@@ -16,7 +16,7 @@ constexpr std::string_view kNpyMagic = "\x93NUMPY";
 // How many values a reader converts at a time.
 constexpr size_t kValueBlock = 1024;
 
-struct ElementType {
+struct ArrayType {
   // NumPy's letters.
   enum Kind : char {
     kBool = 'b',
@@ -35,9 +35,9 @@ struct ElementType {
   void decode(const uint8_t* bytes, std::span<double> out) const;
 };
 
-struct Array {
+struct StoredArray {
   std::string name;  // for messages
-  ElementType type;
+  ArrayType type;
   std::vector<uint64_t> dims;
   // The values in C order, whatever their order in the file.
   StreamOpener open;
@@ -52,6 +52,6 @@ bool looks_like_idx(std::string_view start);
 
 // Reads the header of either format, and checks it against the limits and the stream's size. Arrays
 // of Python objects are refused: reading them would run code from the file.
-Array read_array(const StreamOpener& open);
+StoredArray read_array(const StreamOpener& open);
 
 }  // namespace nnfuzz

@@ -61,7 +61,7 @@ struct Choice {
   std::string part;
 };
 
-Choice choose_images(const Members& members, const Request& request) {
+Choice choose_images(const Members& members, const DataRequest& request) {
   const auto parts = keys_by_part(members, kImageWords);
   if (members.contains(request.part)) {
     for (const auto& [part, key] : parts) {
@@ -104,7 +104,7 @@ std::string labels_file_name(const std::string& images) {
 
 }  // namespace
 
-Form read_npz(const Request& request) {
+DataForm read_npz(const DataRequest& request) {
   Members members;
   for (ZipMember& member : open_zip(request.path)) {
     if (!member.name.ends_with(".npy")) continue;
@@ -115,7 +115,7 @@ Form read_npz(const Request& request) {
                      request.name());
   }
   const Choice choice = choose_images(members, request);
-  Form form{array_rows(read_array(members.at(choice.key)), request)};
+  DataForm form{array_rows(read_array(members.at(choice.key)), request)};
   members.erase(choice.key);
   const auto label_keys = keys_by_part(members, kLabelWords);
   if (label_keys.contains(choice.part)) {
@@ -129,11 +129,11 @@ Form read_npz(const Request& request) {
   return form;
 }
 
-Form read_array_file(const Request& request) {
+DataForm read_array_file(const DataRequest& request) {
   const auto array_in = [](const fs::path& path) {
     return read_array([path] { return open_file(path); });
   };
-  Form form{array_rows(array_in(request.path), request)};
+  DataForm form{array_rows(array_in(request.path), request)};
   const fs::path name = labels_file_name(request.path.filename().string());
   const fs::path twin = request.path.parent_path() / name;
   const fs::path other = name.extension() == ".gz" ? fs::path(twin).replace_extension()

@@ -18,12 +18,12 @@ struct Layout {
   bool planar = false;
 };
 
-[[noreturn]] void not_images(const Array& array, std::string_view fix) {
+[[noreturn]] void not_images(const StoredArray& array, std::string_view fix) {
   throw InputError("{}: an array of shape {} is not a set of images; {}", array.name,
                    array.dims_text(), fix);
 }
 
-Layout two_axis_layout(const Array& array, const DataOptions& options) {
+Layout two_axis_layout(const StoredArray& array, const DataOptions& options) {
   const uint64_t rows = array.dims[0];
   const uint64_t length = array.dims[1];
   const uint64_t height = options.shape.height;
@@ -40,7 +40,7 @@ Layout two_axis_layout(const Array& array, const DataOptions& options) {
                                 : fmt::format("flat rows need {}x{} values", height, width));
 }
 
-Layout layout_of(const Array& array, const DataOptions& options) {
+Layout layout_of(const StoredArray& array, const DataOptions& options) {
   const auto& d = array.dims;
   const auto channels = [](uint64_t size) { return size == 1 || size == 3 || size == 4; };
   if (array.type.text()) not_images(array, "it holds text");
@@ -55,7 +55,7 @@ Layout layout_of(const Array& array, const DataOptions& options) {
                                   : "save it as NHW, NHWC or NCHW, with 1 or 3 channels");
 }
 
-void check_limits(const Array& array, const Layout& layout) {
+void check_limits(const StoredArray& array, const Layout& layout) {
   if (layout.height * layout.width > kMaxImagePixels) {
     throw InputError("{}: its images are {}x{} pixels, over the limit of {} million; shrink them",
                      array.name, layout.height, layout.width, kMaxImagePixels / 1'000'000);
@@ -67,11 +67,11 @@ void check_limits(const Array& array, const Layout& layout) {
 }
 
 // The value that stands for white: 1, 255 or 65535.
-double white_level(const Array& array) {
-  const ElementType type = array.type;
-  if (type.kind == ElementType::kBool) return 1;
-  const bool sixteen_bits = type.kind == ElementType::kUnsigned && type.size == 2;
-  if (type.kind != ElementType::kFloat && !sixteen_bits) return 255;
+double white_level(const StoredArray& array) {
+  const ArrayType type = array.type;
+  if (type.kind == ArrayType::kBool) return 1;
+  const bool sixteen_bits = type.kind == ArrayType::kUnsigned && type.size == 2;
+  if (type.kind != ArrayType::kFloat && !sixteen_bits) return 255;
   const auto stream = array.open();
   std::vector<uint8_t> raw(kValueBlock * type.size);
   std::array<double, kValueBlock> values;
@@ -90,7 +90,7 @@ double white_level(const Array& array) {
 
 class ArrayRows final : public ImageRows {
  public:
-  ArrayRows(const Array& array, const Layout& layout)
+  ArrayRows(const StoredArray& array, const Layout& layout)
       : array_(array),
         layout_(layout),
         white_(white_level(array)),
@@ -123,7 +123,7 @@ class ArrayRows final : public ImageRows {
 
  private:
   bool plain_bytes() const {
-    return array_.type.kind == ElementType::kUnsigned && array_.type.size == 1;
+    return array_.type.kind == ArrayType::kUnsigned && array_.type.size == 1;
   }
 
   void read_row(uint64_t row, Pixels out) {
@@ -168,7 +168,7 @@ class ArrayRows final : public ImageRows {
         array_.name, row, value);
   }
 
-  Array array_;
+  StoredArray array_;
   Layout layout_;
   double white_;
   size_t row_bytes_;
@@ -179,7 +179,7 @@ class ArrayRows final : public ImageRows {
 
 }  // namespace
 
-std::unique_ptr<ImageRows> array_rows(const Array& array, const Request& request) {
+std::unique_ptr<ImageRows> array_rows(const StoredArray& array, const DataRequest& request) {
   const Layout layout = layout_of(array, request.options);
   check_limits(array, layout);
   auto rows = std::make_unique<ArrayRows>(array, layout);

@@ -80,7 +80,7 @@ class BatchStream final : public ByteStream {
 };
 
 // Training and test images are never mixed.
-void keep_one_part(std::vector<fs::path>& batches, const Request& request) {
+void keep_one_part(std::vector<fs::path>& batches, const DataRequest& request) {
   const auto is_test = [](const fs::path& path) {
     return path.filename().string().starts_with("test");
   };
@@ -115,9 +115,9 @@ std::vector<fs::path> cifar_batches(const fs::path& path) {
   return batches;
 }
 
-Form read_cifar(std::vector<fs::path> paths, const Request& request) {
+DataForm read_cifar(std::vector<fs::path> paths, const DataRequest& request) {
   keep_one_part(paths, request);
-  Form form;
+  DataForm form;
   std::vector<Batch> batches;
   for (const fs::path& path : paths) {
     batches.push_back(scan(path, form.labels.values));
@@ -129,11 +129,11 @@ Form read_cifar(std::vector<fs::path> paths, const Request& request) {
       paths[0].parent_path() /
       (batches[0].label_bytes == 1 ? "batches.meta.txt" : "fine_label_names.txt");
   if (fs::exists(names)) form.labels.class_names = read_class_names(names);
-  const Array array{.name = request.name(),
-                    .dims = {form.labels.values.size(), 3, 32, 32},
-                    .open = [name = request.name(), batches] {
-                      return std::make_unique<BatchStream>(name, batches);
-                    }};
+  const StoredArray array{.name = request.name(),
+                          .dims = {form.labels.values.size(), 3, 32, 32},
+                          .open = [name = request.name(), batches] {
+                            return std::make_unique<BatchStream>(name, batches);
+                          }};
   form.images = array_rows(array, request);
   return form;
 }

@@ -55,9 +55,9 @@ Names json_names(const nlohmann::json& whole, const std::string& file) try {
                    file);
 }
 
-std::vector<TableRow> rows_of(std::string_view text, char separator) {
-  std::vector<TableRow> rows;
-  TableReader reader(text, separator);
+std::vector<CsvRow> rows_of(std::string_view text, char separator) {
+  std::vector<CsvRow> rows;
+  CsvReader reader(text, separator);
   while (auto row = reader.next()) {
     const std::string& first = row->cells[0];
     if (!first.starts_with("# ") && !first.starts_with("sep=")) rows.push_back(std::move(*row));
@@ -66,7 +66,7 @@ std::vector<TableRow> rows_of(std::string_view text, char separator) {
 }
 
 // The number at either end of a row, and the rest of it.
-std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool number_first,
+std::optional<Numbered::value_type> numbered_row(const CsvRow& row, bool number_first,
                                                  char separator) {
   const auto number = label_number(number_first ? row.cells.front() : row.cells.back());
   if (!number || row.cells.size() < 2) return std::nullopt;
@@ -79,10 +79,10 @@ std::optional<Numbered::value_type> numbered_row(const TableRow& row, bool numbe
 }
 
 // Rows of a number and a name, below any title and header.
-std::optional<Numbered> numbered_rows(const std::vector<TableRow>& rows, bool number_first,
+std::optional<Numbered> numbered_rows(const std::vector<CsvRow>& rows, bool number_first,
                                       char separator) {
   Numbered numbered;
-  for (const TableRow& row : rows) {
+  for (const CsvRow& row : rows) {
     if (const auto entry = numbered_row(row, number_first, separator)) {
       numbered.insert(*entry);
     } else if (!numbered.empty()) {
@@ -108,7 +108,7 @@ bool is_heading(const std::string& line) {
 
 Names text_names(std::string_view text, const std::string& file) {
   for (const char separator : {'\t', ';', ',', '|', ':', ' '}) {
-    const std::vector<TableRow> rows = rows_of(text, separator);
+    const std::vector<CsvRow> rows = rows_of(text, separator);
     if (rows.size() == 1 && rows[0].cells.size() > 1 && separator != ' ') return rows[0].cells;
     for (const bool number_first : {true, false}) {
       // "type 1" and "type 2" are names.
@@ -120,7 +120,7 @@ Names text_names(std::string_view text, const std::string& file) {
   }
   Names names;
   // Text holds no zero bytes, so each line is one cell.
-  for (const TableRow& row : rows_of(text, '\0')) {
+  for (const CsvRow& row : rows_of(text, '\0')) {
     const std::string name = row.cells[0].substr(0, row.cells[0].find_last_not_of(",;") + 1);
     if (!name.empty()) names.push_back(name);
   }

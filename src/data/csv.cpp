@@ -23,8 +23,8 @@ struct Dialect {
 };
 
 struct Table {
-  TableRow header;
-  std::vector<TableRow> rows;
+  CsvRow header;
+  std::vector<CsvRow> rows;
   size_t file_column;
 };
 
@@ -41,7 +41,7 @@ bool is_image_file(const fs::path& path) {
 }
 
 std::optional<Dialect> try_dialect(std::string_view text, char separator, const fs::path& root) {
-  TableReader reader(text, separator);
+  CsvReader reader(text, separator);
   for (size_t i = 0; i < kRowsSearched; ++i) {
     const auto row = reader.next();
     if (!row) break;
@@ -54,7 +54,7 @@ std::optional<Dialect> try_dialect(std::string_view text, char separator, const 
   return std::nullopt;
 }
 
-Dialect find_dialect(std::string_view text, const Request& request) {
+Dialect find_dialect(std::string_view text, const DataRequest& request) {
   const fs::path folder = request.path.parent_path();
   for (const fs::path& root :
        {folder, folder / request.path.stem(), folder / "images", fs::path()}) {
@@ -78,7 +78,7 @@ std::string plain_heading(std::string_view heading) {
 }
 
 // The column whose heading says most clearly that it holds the labels.
-std::optional<size_t> label_heading(const TableRow& header) {
+std::optional<size_t> label_heading(const CsvRow& header) {
   for (const std::string_view word :
        {"label", "labels", "labelid", "classid", "classindex", "classidx", "class", "target", "y",
         "truelabel", "groundtruth", "labelname", "classname", "category"}) {
@@ -88,9 +88,9 @@ std::optional<size_t> label_heading(const TableRow& header) {
   return std::nullopt;
 }
 
-Table read_table(std::string_view text, const Dialect& dialect, const Request& request) {
+Table read_table(std::string_view text, const Dialect& dialect, const DataRequest& request) {
   Table table{.file_column = dialect.file_column};
-  TableReader reader(text, dialect.separator);
+  CsvReader reader(text, dialect.separator);
   while (auto row = reader.next()) {
     const std::string_view file = (*row)[dialect.file_column];
     if (has_image_extension(file) || is_image_file(dialect.root / forward_slashes(file))) {
@@ -125,7 +125,7 @@ bool is_index(const Table& table, size_t column) {
   return true;
 }
 
-std::optional<size_t> find_label_column(const Table& table, const Request& request) {
+std::optional<size_t> find_label_column(const Table& table, const DataRequest& request) {
   if (const auto column = label_heading(table.header); column && column != table.file_column) {
     if (std::ranges::count(table.header.cells, plain_heading(table.header[*column]),
                            plain_heading) > 1) {
@@ -137,7 +137,7 @@ std::optional<size_t> find_label_column(const Table& table, const Request& reque
   std::vector<size_t> numbers;
   for (size_t column = 0; column < kColumnsSearched; ++column) {
     const bool used =
-        std::ranges::any_of(table.rows, [&](const TableRow& row) { return !row[column].empty(); });
+        std::ranges::any_of(table.rows, [&](const CsvRow& row) { return !row[column].empty(); });
     if (used && column != table.file_column && !is_index(table, column))
       numbers.push_back(column + 1);
   }
@@ -149,7 +149,7 @@ std::optional<size_t> find_label_column(const Table& table, const Request& reque
   return numbers.empty() ? std::nullopt : std::optional(numbers[0] - 1);
 }
 
-std::string label_in(const TableRow& row, size_t column, const Request& request) {
+std::string label_in(const CsvRow& row, size_t column, const DataRequest& request) {
   const std::string_view label = row[column];
   const std::string lower = lower_case(label);
   for (const std::string_view missing : {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"}) {
@@ -170,14 +170,14 @@ std::string label_in(const TableRow& row, size_t column, const Request& request)
 
 }  // namespace
 
-Form read_csv(const Request& request) {
+DataForm read_csv(const DataRequest& request) {
   const std::string text = read_text(request.path);
   const Dialect dialect = find_dialect(text, request);
   const Table table = read_table(text, dialect, request);
   const auto label_column = find_label_column(table, request);
-  Form form;
+  DataForm form;
   std::vector<std::string> files;
-  for (const TableRow& row : table.rows) {
+  for (const CsvRow& row : table.rows) {
     files.push_back(forward_slashes(row[table.file_column]));
     if (label_column) {
       form.labels.values.push_back(form.labels.intern(label_in(row, *label_column, request)));

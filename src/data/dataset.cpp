@@ -12,7 +12,7 @@
 namespace nnfuzz {
 namespace {
 
-[[noreturn]] void unknown_form(const Request& request, std::string_view start) {
+[[noreturn]] void unknown_form(const DataRequest& request, std::string_view start) {
   const char* cause =
       "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder of images, "
       "or "
@@ -32,7 +32,7 @@ bool looks_like_text(std::string_view start) {
   return wide || (start.find('\0') == std::string_view::npos && !start.starts_with("\x80"));
 }
 
-Form read_form(const Request& request) {
+DataForm read_form(const DataRequest& request) {
   const bool folder = fs::is_directory(request.path);
   const std::string start = folder ? "" : file_start(request.path);
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
@@ -56,7 +56,7 @@ Form read_form(const Request& request) {
   return read_csv(request);
 }
 
-Form open_form(const fs::path& path, const DataOptions& options, Console& console) try {
+DataForm open_form(const fs::path& path, const DataOptions& options, Console& console) try {
   const std::string text = path.string();
   const size_t colon = text.rfind(':');
   if (!fs::exists(path) && colon != std::string::npos && fs::exists(text.substr(0, colon))) {
@@ -75,9 +75,9 @@ class Reader final : public DataReader {
   Reader(const fs::path& path, const DataOptions& options, WorkerPool& pool, Console& console,
          size_t limit)
       : framing_(options.framing), pool_(pool), console_(console) {
-    Form form = open_form(path, options, console);
+    DataForm form = open_form(path, options, console);
     images_ = std::move(form.images);
-    Labels labels = map_labels(std::move(form.labels), options, path.string(), console);
+    MappedLabels labels = map_labels(std::move(form.labels), options, path.string(), console);
     labels_ = std::move(labels.values);
     const Shape stored = images_->first_shape;
     const auto either = [](int given, int own) { return given != 0 ? given : own; };

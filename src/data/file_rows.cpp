@@ -50,7 +50,7 @@ class FileRows final : public ImageRows {
   std::vector<std::string> files_;
 };
 
-Shape first_readable_shape(const FileRows& rows, const Request& request) {
+Shape first_readable_shape(const FileRows& rows, const DataRequest& request) {
   std::string first_problem;
   for (size_t row = 0; row < rows.count; ++row) {
     throw_if_interrupted();
@@ -77,7 +77,7 @@ bool has_colour(const FileRows& rows) {
 }  // namespace
 
 std::unique_ptr<ImageRows> file_rows(const fs::path& root, std::vector<std::string> files,
-                                     const Request& request) {
+                                     const DataRequest& request) {
   auto rows = std::make_unique<FileRows>(root, std::move(files));
   rows->first_shape = first_readable_shape(*rows, request);
   rows->colour =

@@ -43,7 +43,7 @@ void find_images(const fs::path& root, const fs::path& folder, std::vector<std::
 }
 
 // Reading "train" and "test" as two classes would go unnoticed.
-void refuse_splits(const Classes& classes, const Request& request) {
+void refuse_splits(const Classes& classes, const DataRequest& request) {
   const auto is_split = [](const Classes::value_type& entry) {
     const std::string name = lower_case(entry.first);
     return name == "train" || name == "training" || name == "test" || name == "testing" ||
@@ -57,7 +57,7 @@ void refuse_splits(const Classes& classes, const Request& request) {
                    (request.path / std::ranges::find_if(classes, is_split)->first).string());
 }
 
-[[noreturn]] void no_images(const Request& request) {
+[[noreturn]] void no_images(const DataRequest& request) {
   std::vector<fs::path> others;
   for (const fs::directory_entry& entry : fs::directory_iterator(request.path)) {
     const fs::path extension = entry.path().extension();
@@ -72,9 +72,9 @@ void refuse_splits(const Classes& classes, const Request& request) {
                        : "name a file in it, such as " + std::ranges::min(others).string());
 }
 
-Form read_class_folders(Classes classes, const Request& request) {
+DataForm read_class_folders(Classes classes, const DataRequest& request) {
   refuse_splits(classes, request);
-  Form form;
+  DataForm form;
   std::vector<std::string> files;
   for (auto& [name, images] : classes) {
     std::ranges::sort(images);
@@ -87,7 +87,7 @@ Form read_class_folders(Classes classes, const Request& request) {
 
 }  // namespace
 
-Form read_image_folder(const Request& request) {
+DataForm read_image_folder(const DataRequest& request) {
   std::vector<std::string> loose;
   Classes classes;
   for (const fs::directory_entry& entry : fs::directory_iterator(request.path)) {

@@ -67,7 +67,7 @@ std::set<std::string> earlier_files(const fs::path& folder) {
   if (!fs::exists(folder / kMarker) || !fs::exists(folder / kIndex)) return {};
   std::set<std::string> files = {std::string(kIndex)};
   const std::string text = read_file(folder / kIndex);
-  TableReader reader(text, ',');
+  CsvReader reader(text, ',');
   while (const auto row = reader.next()) {
     const fs::path file = (*row)[0];
     if (label_number(file.parent_path().string()) && file.extension() == ".png" &&

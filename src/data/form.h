@@ -14,7 +14,7 @@
 
 namespace nnfuzz {
 
-struct Request {
+struct DataRequest {
   std::filesystem::path path;
   std::string part;  // what followed a colon in DATA, as in "mnist.npz:test"
   const DataOptions& options;
@@ -38,25 +38,25 @@ class ImageRows {
   bool colour = false;  // whether the data is in colour, though its first image may not be
 };
 
-struct Form {
+struct DataForm {
   std::unique_ptr<ImageRows> images;
   StoredLabels labels;
 };
 
 // The two ways in which images are stored.
-std::unique_ptr<ImageRows> array_rows(const Array& array, const Request& request);
+std::unique_ptr<ImageRows> array_rows(const StoredArray& array, const DataRequest& request);
 std::unique_ptr<ImageRows> file_rows(const std::filesystem::path& root,
-                                     std::vector<std::string> files, const Request& request);
+                                     std::vector<std::string> files, const DataRequest& request);
 
-Form read_npz(const Request& request);
+DataForm read_npz(const DataRequest& request);
 // A .npy or IDX file, with the labels of the file that is named to match.
-Form read_array_file(const Request& request);
-Form read_csv(const Request& request);
-Form read_image_folder(const Request& request);
+DataForm read_array_file(const DataRequest& request);
+DataForm read_csv(const DataRequest& request);
+DataForm read_image_folder(const DataRequest& request);
 
 // The CIFAR binary batches that `path` is or holds; none if it is something else.
 std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);
-Form read_cifar(std::vector<std::filesystem::path> batches, const Request& request);
+DataForm read_cifar(std::vector<std::filesystem::path> batches, const DataRequest& request);
 
 // By its extension, formats that nnfuzz cannot read included, so that they are reported.
 bool has_image_extension(std::string_view file);

@@ -8,7 +8,7 @@ namespace {
 
 class FortranStream final : public ByteStream {
  public:
-  FortranStream(const Array& stored, size_t block_bytes)
+  FortranStream(const StoredArray& stored, size_t block_bytes)
       : ByteStream(stored.name),
         array_(stored),
         row_values_(stored.count() / stored.dims[0]),
@@ -53,7 +53,7 @@ class FortranStream final : public ByteStream {
     used_ = 0;
   }
 
-  Array array_;
+  StoredArray array_;
   uint64_t row_values_;
   uint64_t block_rows_;
   uint64_t next_row_ = 0;
@@ -63,7 +63,7 @@ class FortranStream final : public ByteStream {
 
 }  // namespace
 
-std::unique_ptr<ByteStream> open_in_c_order(const Array& stored, size_t block_bytes) {
+std::unique_ptr<ByteStream> open_in_c_order(const StoredArray& stored, size_t block_bytes) {
   return std::make_unique<FortranStream>(stored, block_bytes);
 }
 

@@ -10,10 +10,9 @@
 namespace nnfuzz {
 namespace {
 
-std::string text_label(std::string bytes, const Array& array, size_t row) {
+std::string text_label(std::string bytes, const StoredArray& array, size_t row) {
   const char* wide = array.type.big_endian ? "UTF-32BE" : "UTF-32LE";
-  const auto text =
-      recode(bytes, array.type.kind == ElementType::kUnicode ? wide : "UTF-8", "UTF-8");
+  const auto text = recode(bytes, array.type.kind == ArrayType::kUnicode ? wide : "UTF-8", "UTF-8");
   // NumPy pads with zeros.
   bytes = text ? trim(text->c_str()) : "";
   if (bytes.empty()) {
@@ -23,7 +22,7 @@ std::string text_label(std::string bytes, const Array& array, size_t row) {
   return bytes;
 }
 
-int32_t number_label(double value, const Array& array, size_t row) {
+int32_t number_label(double value, const StoredArray& array, size_t row) {
   if (value != std::floor(value) || std::abs(value) > INT32_MAX) {
     throw InputError("{}: the label of image {} is {}, which is no class number; correct it",
                      array.name, row, value);
@@ -32,7 +31,7 @@ int32_t number_label(double value, const Array& array, size_t row) {
 }
 
 // Smoothed one-hot rows pass too; rows of scores or with several classes do not.
-int32_t one_hot_label(const std::vector<double>& values, const Array& array, size_t row) {
+int32_t one_hot_label(const std::vector<double>& values, const StoredArray& array, size_t row) {
   const auto hot = [](double value) { return value > 0.5; };
   const bool unit = std::ranges::all_of(values, [](double v) { return v >= 0 && v <= 1; });
   if (!unit || std::ranges::count_if(values, hot) != 1) {
@@ -44,7 +43,7 @@ int32_t one_hot_label(const std::vector<double>& values, const Array& array, siz
 
 }  // namespace
 
-StoredLabels read_label_array(const Array& array, size_t rows) {
+StoredLabels read_label_array(const StoredArray& array, size_t rows) {
   const bool one_each = array.count() == rows && (array.dims.size() < 2 || array.dims[0] == 1);
   const uint64_t given = one_each ? rows : array.dims.empty() ? 1 : array.dims[0];
   if (given != rows) {

@@ -197,10 +197,10 @@ std::optional<int32_t> label_number(std::string_view text) {
   return whole ? std::optional(number) : std::nullopt;
 }
 
-Labels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
-                  Console& console) {
+MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
+                        Console& console) {
   const Mapper mapper(options, name, console);
-  Labels labels{std::move(stored.values), options.class_names};
+  MappedLabels labels{std::move(stored.values), options.class_names};
   if (stored.texts.empty()) {
     for (int32_t& value : labels.values) value = mapper.numbered(value);
     if (labels.class_names.empty() && options.label_offset == 0) {

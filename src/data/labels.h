@@ -32,16 +32,16 @@ struct StoredLabels {
 std::optional<int32_t> label_number(std::string_view text);
 
 // From an array of numbers or names, a column of them, or one-hot rows. It must have `rows` rows.
-StoredLabels read_label_array(const Array& array, size_t rows);
+StoredLabels read_label_array(const StoredArray& array, size_t rows);
 
-struct Labels {
+struct MappedLabels {
   std::vector<int32_t> values;
   std::vector<std::string> class_names;
 };
 
 // Numbers are class numbers; names follow options.class_names, else sorted order. Shows the map.
 // `name` is the data's, for messages.
-Labels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
-                  Console& console);
+MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
+                        Console& console);
 
 }  // namespace nnfuzz

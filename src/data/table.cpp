@@ -28,7 +28,7 @@ size_t closing_quote(std::string_view text) {
 
 }  // namespace
 
-std::string TableReader::next_cell() {
+std::string CsvReader::next_cell() {
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
   std::string cell;
   const size_t close = rest_.starts_with('"') ? closing_quote(rest_) : std::string_view::npos;
@@ -44,9 +44,9 @@ std::string TableReader::next_cell() {
   return trim_cell(cell);
 }
 
-std::optional<TableRow> TableReader::next() {
+std::optional<CsvRow> CsvReader::next() {
   while (!rest_.empty()) {
-    TableRow row{line_};
+    CsvRow row{line_};
     for (bool more = true; more;) {
       row.cells.push_back(next_cell());
       more = rest_.starts_with(separator_);

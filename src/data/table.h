@@ -9,7 +9,7 @@
 
 namespace nnfuzz {
 
-struct TableRow {
+struct CsvRow {
   size_t line = 0;                 // counted from 1
   std::vector<std::string> cells;  // unquoted and trimmed, with no empty ones at the end
 
@@ -19,10 +19,10 @@ struct TableRow {
 };
 
 // Hands out the rows that are not empty. With a space for separator, several count as one.
-class TableReader {
+class CsvReader {
  public:
-  TableReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
-  std::optional<TableRow> next();
+  CsvReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+  std::optional<CsvRow> next();
 
  private:
   std::string next_cell();
