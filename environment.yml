@@ -19,6 +19,7 @@ dependencies:
   - libiconv
   - libjpeg-turbo
   - libpng
+  - libutf8proc
   - libwebp-base
   - libzip
   - zlib

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "data/class_finder.h"
 #include "data/dataset.h"
 #include "data/labels.h"
 #include "data/table.h"
@@ -45,8 +46,10 @@ Names json_names(const nlohmann::json& whole, const std::string& file) try {
   for (const auto& [key, value] : json.items()) {
     if (json.is_object() && value.is_number_integer()) {
       numbered.emplace(value.get<int32_t>(), key);
+    } else if (const auto number = label_number(key)) {
+      numbered.emplace(*number, trim(json_name(value)));
     } else {
-      numbered.emplace(label_number(key).value_or(-1), json_name(value));
+      throw InputError("{}: has the key {:?}, which is no class number; remove it", file, key);
     }
   }
   return in_order(numbered, file);
@@ -60,32 +63,43 @@ std::vector<CsvRow> rows_of(std::string_view text, char separator) {
   CsvReader reader(text, separator);
   while (auto row = reader.next()) {
     const std::string& first = row->cells[0];
-    if (!first.starts_with("# ") && !first.starts_with("sep=")) rows.push_back(std::move(*row));
+    const bool remark = first == "#" || first.starts_with("# ") || first.starts_with("sep=") ||
+                        first.starts_with("```");
+    if (!remark) rows.push_back(std::move(*row));
   }
   return rows;
 }
 
-// The number at either end of a row, and the rest of it.
-std::optional<Numbered::value_type> numbered_row(const CsvRow& row, bool number_first,
-                                                 char separator) {
-  const auto number = label_number(number_first ? row.cells.front() : row.cells.back());
-  if (!number || row.cells.size() < 2) return std::nullopt;
+bool is_heading(const std::string& cell) {
+  static const Names kHeadings = {"class",  "classes",    "name",        "names",   "label",
+                                  "labels", "class name", "class names", "category"};
+  return std::ranges::count(kHeadings, plain_name(cell)) != 0;
+}
+
+// The cell under a heading for names; with no such heading, all but the number.
+std::string name_in(const CsvRow& row, size_t number_column, const CsvRow& header, char separator) {
   std::string name;
-  for (size_t i = number_first ? 1 : 0; i < row.cells.size() - (number_first ? 0 : 1); ++i) {
+  for (size_t i = 0; i < row.cells.size(); ++i) {
+    if (i == number_column) continue;
+    if (separator != ' ' && is_heading(std::string(header[i]))) return row.cells[i];
     if (!name.empty()) name += separator == ',' ? ", " : " ";
     name += row.cells[i];
   }
-  return Numbered::value_type(*number, name);
+  return name;
 }
 
-// Rows of a number and a name, below any title and header.
+// Rows with a number at one end, below any title and header.
 std::optional<Numbered> numbered_rows(const std::vector<CsvRow>& rows, bool number_first,
                                       char separator) {
   Numbered numbered;
+  CsvRow header;
   for (const CsvRow& row : rows) {
-    if (const auto entry = numbered_row(row, number_first, separator)) {
-      numbered.insert(*entry);
-    } else if (!numbered.empty()) {
+    const size_t column = number_first ? 0 : row.cells.size() - 1;
+    if (const auto number = label_number(row[column]); number && row.cells.size() > 1) {
+      numbered.emplace(*number, name_in(row, column, header, separator));
+    } else if (numbered.empty()) {
+      header = row;
+    } else {
       return std::nullopt;
     }
   }
@@ -94,16 +108,6 @@ std::optional<Numbered> numbered_rows(const std::vector<CsvRow>& rows, bool numb
                       numbered.begin()->first <= 1 &&
                       std::cmp_less(numbered.rbegin()->first, 2 * numbered.size());
   return counts ? std::optional(numbered) : std::nullopt;
-}
-
-bool is_heading(const std::string& line) {
-  const std::string lower = lower_case(line);
-  for (const std::string_view heading :
-       {"class", "classes", "name", "names", "label", "labels", "class name", "class_name",
-        "class names", "class_names"}) {
-    if (lower == heading) return true;
-  }
-  return false;
 }
 
 Names text_names(std::string_view text, const std::string& file) {

@@ -21,6 +21,7 @@ TEST(ClassNames, EveryFormGivesTheSameList) {
            "0 cat\n1 sea lion\n2 dog\n",
            "1: cat\n2: sea lion\n3: dog\n",
            "Pets\nid;name\n2;dog\n0;cat\n1;sea lion\n",
+           "id,name,photos\n0,cat,70\n1,sea lion,12\n2,dog,9\n",
            "name,id\ncat,0\nsea lion,1\ndog,2\n",
            R"(["cat", "sea lion", "dog"])",
            R"({"id2label": {"2": "dog", "0": "cat", "1": "sea lion"}})",

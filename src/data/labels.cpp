@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <set>
@@ -11,57 +12,12 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "data/class_finder.h"
 
 namespace nnfuzz {
 namespace {
 
 bool is_number(std::string_view text) { return label_number(text).has_value(); }
-
-// "Great_White-Shark" and "great white shark" are one name.
-std::string plain_name(std::string_view name) {
-  std::string plain;
-  for (const char c : lower_case(name)) {
-    const bool gap = c == '_' || c == '-' || c == ' ' || c == '\t';
-    if (!gap || !plain.ends_with(' ')) plain += gap ? ' ' : c;
-  }
-  return std::string(trim(plain));
-}
-
-// "n01440764 tench, Tinca tinca" also goes by its code, by the rest, and by each synonym.
-std::vector<std::string> name_parts(std::string_view name) {
-  std::vector<std::string> parts;
-  const size_t gap = name.find_first_of(" \t,:");
-  if (gap != std::string_view::npos && name.find_first_of("0123456789") < gap) {
-    parts.emplace_back(name.substr(0, gap));
-    name.remove_prefix(gap + 1);
-    parts.emplace_back(name);
-  }
-  for (std::string& synonym : split(name, ',')) parts.push_back(std::move(synonym));
-  return parts;
-}
-
-class ClassFinder {
- public:
-  explicit ClassFinder(const std::vector<std::string>& names) {
-    for (int32_t label = 0; std::cmp_less(label, names.size()); ++label) {
-      exact_[names[label]].insert(label);
-      whole_[plain_name(names[label])].insert(label);
-      for (const std::string& part : name_parts(names[label]))
-        parts_[plain_name(part)].insert(label);
-    }
-  }
-
-  // The classes that match `text` most closely.
-  std::set<int32_t> find(const std::string& text) const {
-    if (exact_.contains(text)) return exact_.at(text);
-    const std::string plain = plain_name(text);
-    if (whole_.contains(plain)) return whole_.at(plain);
-    return parts_.contains(plain) ? parts_.at(plain) : std::set<int32_t>{};
-  }
-
- private:
-  std::map<std::string, std::set<int32_t>> exact_, whole_, parts_;
-};
 
 class Mapper {
  public:
@@ -117,6 +73,7 @@ class Mapper {
 
   std::vector<int32_t> by_order(const std::vector<std::string>& texts) const {
     const int count = static_cast<int>(texts.size());
+    if (count != options_.classes) refuse_near_twins(texts);
     if (options_.classes > 0 && count > options_.classes) {
       throw InputError("{}: has {}, but the model has {}; check that the data is meant for it",
                        name_, counted(count, "class"), options_.classes);
@@ -146,6 +103,19 @@ class Mapper {
   }
 
  private:
+  // One stray spelling would become a class of its own, and shift all those after it.
+  void refuse_near_twins(const std::vector<std::string>& texts) const {
+    std::map<std::string, std::string_view> seen;
+    for (const std::string& text : texts) {
+      const auto [twin, added] = seen.try_emplace(plain_name(text), text);
+      if (added) continue;
+      throw InputError(
+          "{}: {:?} and {:?} may be one class or two; spell them alike, or list the classes with "
+          "--classes",
+          name_, twin->second, text);
+    }
+  }
+
   void show(const std::vector<std::string>& texts, const std::vector<int32_t>& map,
             std::string_view how) const {
     constexpr size_t kShown = 12;
@@ -186,15 +156,16 @@ int32_t StoredLabels::intern(const std::string& text) {
 
 std::optional<int32_t> label_number(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
-  int32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc()) return std::nullopt;
-  const std::string_view rest = text.substr(end - text.data());
-  if (rest.empty()) return number;
-  // "1,000" and "1.000" may be a thousand.
-  const bool whole = (rest[0] == '.' || rest[0] == ',') && rest.size() != 4 &&
-                     rest.find_first_not_of('0', 1) == std::string_view::npos;
-  return whole ? std::optional(number) : std::nullopt;
+  std::string digits = lower_case(text);
+  std::ranges::replace(digits, ',', '.');
+  // "1,000" and "1.000" may be a thousand, and "1e3" a code; programs write "1e+03".
+  const bool grouped = digits.size() > 4 && digits[digits.size() - 4] == '.';
+  if (grouped || digits.find('e') != digits.find("e+")) return std::nullopt;
+  double number = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  const bool whole = error == std::errc() && end == digits.data() + digits.size() &&
+                     number == std::floor(number) && std::abs(number) <= INT32_MAX;
+  return whole ? std::optional(static_cast<int32_t>(number)) : std::nullopt;
 }
 
 MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
