@@ -51,6 +51,7 @@ struct GraphEdit {
   std::optional<std::vector<Port>> outputs;     // replaces the list
   std::map<std::string, std::string> redirect;  // existing nodes read the value for the key
   std::map<std::string, std::string> metadata;  // adds or replaces
+  bool prune = false;                           // drop the nodes that no output needs
 };
 
 class Graph {
@@ -72,6 +73,8 @@ class Graph {
   // Without those that have an initializer.
   const std::vector<Port>& inputs() const;
   const std::vector<Port>& outputs() const;
+  // The name of the tool that wrote it.
+  const std::string& exporter() const;
   // "" if absent.
   std::string metadata(const std::string& key) const;
 

@@ -1,6 +1,7 @@
 // Finds a network's layers from its graph alone.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ std::vector<LayerSite> default_layers(const Graph& graph);
 
 // Throws InputError for a name that is no activation of the graph.
 std::vector<LayerSite> named_layers(const Graph& graph, const std::vector<std::string>& names);
+
+// The same for one name, or empty.
+std::optional<LayerSite> find_layer(const Graph& graph, const std::string& name);
 
 // The axis that holds channels or features, given the tensor's rank.
 int feature_axis(const Graph& graph, const std::string& tensor, int rank);

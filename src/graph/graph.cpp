@@ -1,0 +1,208 @@
+#include "graph/graph.h"
+
+#include <climits>
+#include <set>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/random.h"
+#include "graph/proto.h"
+
+namespace nnfuzz {
+
+struct Graph::State {
+  State(onnx::ModelProto proto, Origin from);
+
+  onnx::ModelProto model;
+  Origin origin;
+  std::set<fs::path> external_files;
+  std::vector<Node> nodes;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  std::map<std::string, const onnx::TensorProto*> initializers;
+  std::map<std::string, const Node*> producers;
+  std::map<std::string, std::vector<const Node*>> consumers;
+  std::set<std::string> activations;
+};
+
+Graph::State::State(onnx::ModelProto proto, Origin from)
+    : model(std::move(proto)), origin(std::move(from)) {
+  auto& graph = *model.mutable_graph();
+  for_each_tensor(graph, origin, [&](onnx::TensorProto& tensor) {
+    if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
+      external_files.insert(external_file(tensor, origin));
+    }
+  });
+  sort_nodes(graph, origin);
+  for (const auto& tensor : graph.initializer()) initializers[tensor.name()] = &tensor;
+  for (const auto& input : graph.input()) {
+    if (initializers.contains(input.name())) continue;
+    inputs.push_back(from_proto(input));
+    activations.insert(input.name());
+  }
+  for (const auto& output : graph.output()) outputs.push_back(from_proto(output));
+
+  nodes.reserve(graph.node_size());
+  for (const auto& stored : graph.node()) {
+    const Node& node = nodes.emplace_back(from_proto(stored, origin));
+    if (node.outputs.empty() || (node.inputs.empty() && node.attributes.empty())) {
+      throw InputError("{}: a {} node is not connected; the file is damaged, export it again",
+                       origin.name, node.op);
+    }
+    bool active = false;
+    for (const auto& name : names_read(stored)) {
+      auto& readers = consumers[name];
+      if (readers.empty() || readers.back() != &node) readers.push_back(&node);
+      active = active || activations.contains(name);
+    }
+    for (const auto& name : node.outputs) {
+      if (name.empty()) continue;
+      producers[name] = &node;
+      if (active && node.op != "Shape" && node.op != "Size") activations.insert(name);
+    }
+  }
+}
+
+namespace {
+
+// What people most often mistake for an ONNX file, and what to do about it.
+std::string advice_for(std::string_view bytes) {
+  if (bytes.starts_with("version https://git-lfs")) return "it is a Git LFS pointer: git lfs pull";
+  if (bytes.starts_with("PK") || bytes.starts_with("\x80")) {
+    return "it looks like a PyTorch, Keras or NumPy archive: export the model to ONNX first";
+  }
+  if (bytes.starts_with("\x89HDF")) return "it looks like a Keras file: convert it with tf2onnx";
+  if (bytes.size() > 8 && bytes.substr(4, 4) == "TFL3") {
+    return "it is a TensorFlow Lite file: convert it with tf2onnx";
+  }
+  return "check that it is the right file and was copied whole";
+}
+
+}  // namespace
+
+Graph Graph::load(const fs::path& path) {
+  return parse(read_file(path), path.string(), fs::absolute(path).parent_path());
+}
+
+Graph Graph::parse(const std::string& bytes, const std::string& name, const fs::path& folder) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(bytes) || model.graph().output_size() == 0) {
+    throw InputError("{}: not an ONNX model, or one that is damaged or nested too deeply; {}", name,
+                     advice_for(bytes));
+  }
+  return Graph(std::make_shared<State>(std::move(model), Origin{name, folder}));
+}
+
+Graph Graph::empty(const std::string& name) {
+  onnx::ModelProto model;
+  model.set_ir_version(8);
+  model.set_producer_name("nnfuzz");
+  model.add_opset_import()->set_version(17);
+  model.mutable_graph()->set_name(name);
+  return Graph(std::make_shared<State>(std::move(model), Origin{name, {}}));
+}
+
+const std::string& Graph::name() const { return state_->origin.name; }
+const fs::path& Graph::folder() const { return state_->origin.folder; }
+const std::vector<Node>& Graph::nodes() const { return state_->nodes; }
+const std::vector<Port>& Graph::inputs() const { return state_->inputs; }
+const std::vector<Port>& Graph::outputs() const { return state_->outputs; }
+const std::string& Graph::exporter() const { return state_->model.producer_name(); }
+
+int Graph::opset() const {
+  for (const auto& entry : state_->model.opset_import()) {
+    if (entry.domain().empty() || entry.domain() == "ai.onnx") {
+      return static_cast<int>(entry.version());
+    }
+  }
+  return 1;
+}
+
+std::string Graph::metadata(const std::string& key) const {
+  for (const auto& entry : state_->model.metadata_props()) {
+    if (entry.key() == key) return entry.value();
+  }
+  return {};
+}
+
+const Node* Graph::producer(const std::string& tensor) const {
+  const auto found = state_->producers.find(tensor);
+  return found == state_->producers.end() ? nullptr : found->second;
+}
+
+const std::vector<const Node*>& Graph::consumers(const std::string& tensor) const {
+  static const std::vector<const Node*> none;
+  const auto found = state_->consumers.find(tensor);
+  return found == state_->consumers.end() ? none : found->second;
+}
+
+bool Graph::is_activation(const std::string& tensor) const {
+  return state_->activations.contains(tensor);
+}
+
+std::vector<std::string> Graph::initializer_names() const {
+  std::vector<std::string> names;
+  for (const auto& tensor : state_->model.graph().initializer()) names.push_back(tensor.name());
+  return names;
+}
+
+std::optional<Tensor> Graph::constant(const std::string& tensor) const {
+  if (const auto found = state_->initializers.find(tensor); found != state_->initializers.end()) {
+    return from_proto(*found->second, state_->origin);
+  }
+  const Node* node = producer(tensor);
+  if (node == nullptr || node->op != "Constant" || node->attributes.empty()) return std::nullopt;
+  const Attribute& value = node->attributes.begin()->second;
+  if (const auto* whole = std::get_if<Tensor>(&value)) return *whole;
+  if (const auto* one = std::get_if<int64_t>(&value)) return Tensor::of_ints({}, {one, 1});
+  if (const auto* one = std::get_if<float>(&value)) return Tensor::of_floats({}, {one, 1});
+  if (const auto* list = std::get_if<std::vector<int64_t>>(&value)) {
+    return Tensor::of_ints({std::ssize(*list)}, *list);
+  }
+  if (const auto* list = std::get_if<std::vector<float>>(&value)) {
+    return Tensor::of_floats({std::ssize(*list)}, *list);
+  }
+  return std::nullopt;
+}
+
+std::optional<Dims> Graph::constant_dims(const std::string& tensor) const {
+  if (const auto found = state_->initializers.find(tensor); found != state_->initializers.end()) {
+    return Dims(found->second->dims().begin(), found->second->dims().end());
+  }
+  const auto value = constant(tensor);
+  return value ? std::optional(value->dims) : std::nullopt;
+}
+
+Graph Graph::edited(const GraphEdit& edit) const {
+  onnx::ModelProto model = state_->model;
+  apply_edit(edit, model, state_->origin);
+  return Graph(std::make_shared<State>(std::move(model), state_->origin));
+}
+
+std::string Graph::serialize() const { return state_->model.SerializeAsString(); }
+
+void Graph::save(const fs::path& path) const {
+  onnx::ModelProto model = state_->model;
+  for_each_tensor(*model.mutable_graph(), state_->origin, [&](onnx::TensorProto& tensor) {
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
+    const auto value = from_proto(tensor, state_->origin);
+    if (!value) {
+      throw InputError("{}: cannot copy external tensor '{}'; save the model as one file first",
+                       name(), tensor.name());
+    }
+    to_proto(*value, tensor);
+  });
+  if (model.ByteSizeLong() > INT_MAX) {
+    throw InputError("{}: would be over 2 GB, the most that nnfuzz writes; use a smaller model",
+                     path.string());
+  }
+  write_file(path, model.SerializeAsString());
+}
+
+uint64_t Graph::hash() const {
+  uint64_t hash = hash_text(serialize());
+  for (const fs::path& file : state_->external_files) hash = split_key(hash, hash_file(file));
+  return hash;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,82 @@
+#include "graph/taps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "graph/operators.h"
+
+namespace nnfuzz {
+
+std::string TapBuilder::add(const std::string& op, std::vector<std::string> inputs,
+                            Attributes attributes) {
+  std::string name = fmt::format("nnfuzz/{}_{}", op, edit_.add_nodes.size());
+  edit_.add_nodes.push_back({op, std::move(inputs), {name}, std::move(attributes), name});
+  return name;
+}
+
+std::string TapBuilder::constant(const Dims& values) {
+  return add("Constant", {}, {{"value", Tensor::of_ints({std::ssize(values)}, values)}});
+}
+
+std::string TapBuilder::as_float(const std::string& tensor, ElementType type) {
+  std::string value = tensor;
+  if (const auto quantized = quantization_of(*graph_, tensor)) {
+    value = add("DequantizeLinear", {tensor, quantized->scale, quantized->zero_point});
+  }
+  if (type == ElementType::kFloat32) return value;
+  return add("Cast", {value}, {{"to", static_cast<int64_t>(ElementType::kFloat32)}});
+}
+
+std::string TapBuilder::mean_over_positions(const TapPoint& point, bool absolute, bool single) {
+  std::string value = as_float(point.tensor, point.type);
+  const Node* producer = graph_->producer(point.tensor);
+  if (absolute && (producer == nullptr || producer->op != "Relu")) value = add("Abs", {value});
+  // This stays in the blocked layout of the convolutions around it, which ReduceMean would leave.
+  if (point.rank > 2 && point.feature_axis == 1 && !single)
+    return add("GlobalAveragePool", {value});
+  Dims axes;
+  for (int axis = single ? 0 : 1; axis < point.rank; ++axis) {
+    if (axis != point.feature_axis) axes.push_back(axis);
+  }
+  if (axes.empty()) return value;
+  if (graph_->opset() >= 18) return add("ReduceMean", {value, constant(axes)});
+  return add("ReduceMean", {value}, {{"axes", axes}});
+}
+
+std::string TapBuilder::neurons(const std::vector<TapPoint>& points, bool absolute, bool single) {
+  std::vector<std::string> rows;
+  rows.reserve(points.size());
+  for (const TapPoint& point : points) rows.push_back(mean_over_positions(point, absolute, single));
+  // ONNX Runtime schedules a node's inputs from the last added to the first. Added in reverse, each
+  // mean is taken while its layer is still in the cache, and the layer's memory is freed early.
+  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
+    *row = add("Flatten", {*row}, {{"axis", int64_t{single ? 0 : 1}}});
+  }
+  return add("Concat", rows, {{"axis", int64_t{1}}});
+}
+
+std::string TapBuilder::feed(const std::string& tensor, ElementType type) {
+  std::string input = fmt::format("nnfuzz/feed_{}", edit_.add_inputs.size());
+  edit_.add_inputs.push_back({input, ElementType::kFloat32, {}});
+  std::string value = input;
+  if (const auto quantized = quantization_of(*graph_, tensor)) {
+    value = add("QuantizeLinear", {input, quantized->scale, quantized->zero_point});
+  } else if (type != ElementType::kFloat32) {
+    value = add("Cast", {input}, {{"to", static_cast<int64_t>(type)}});
+  }
+  edit_.redirect[tensor] = value;
+  return input;
+}
+
+Graph TapBuilder::finish(const std::vector<std::string>& outputs) {
+  std::vector<Port> ports;
+  for (const std::string& name : outputs) {
+    if (std::ranges::count(ports, name, &Port::name) == 0) ports.push_back({name});
+  }
+  edit_.outputs = std::move(ports);
+  edit_.prune = true;
+  return graph_->edited(edit_);
+}
+
+}  // namespace nnfuzz

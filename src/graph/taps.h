@@ -1,0 +1,44 @@
+// Adds the nodes that read values out of a graph, or feed values into it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "graph/graph.h"
+
+namespace nnfuzz {
+
+// A tensor as a trial run showed it.
+struct TapPoint {
+  std::string tensor;
+  ElementType type = ElementType::kFloat32;
+  int rank = 2;
+  int feature_axis = 1;
+};
+
+class TapBuilder {
+ public:
+  explicit TapBuilder(const Graph& graph) : graph_(&graph) {}
+
+  // Each of these adds nodes, and returns the name of the float32 tensor that they make.
+  std::string as_float(const std::string& tensor, ElementType type);
+  // One row an image: every point's mean over positions, side by side. With `single`, the batch
+  // holds one image, and so the points' first axes need not be the batch.
+  std::string neurons(const std::vector<TapPoint>& points, bool absolute, bool single);
+  // A new input, which the readers of `tensor` read in its place.
+  std::string feed(const std::string& tensor, ElementType type);
+
+  // The graph with these outputs and only the nodes that they need.
+  Graph finish(const std::vector<std::string>& outputs);
+
+ private:
+  std::string add(const std::string& op, std::vector<std::string> inputs,
+                  Attributes attributes = {});
+  std::string constant(const Dims& values);
+  std::string mean_over_positions(const TapPoint& point, bool absolute, bool single);
+
+  const Graph* graph_;
+  GraphEdit edit_;
+};
+
+}  // namespace nnfuzz
