@@ -44,6 +44,7 @@ struct ModelSpec {
   std::string output;      // which output holds the scores; empty to choose
   int height = 0;          // for a model that takes any size
   int width = 0;
+  std::string layout;  // "nchw" or "nhwc", where the graph leaves it open
   Device device;
   Optimization optimization = Optimization::kAll;
 };

@@ -1,0 +1,90 @@
+// What a run keeps: its seeds, findings, corpus and unguided sample.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "record/recipe.h"
+
+namespace nnfuzz {
+
+// The label of a model whose scores are NaN or infinite.
+constexpr int32_t kNonFiniteLabel = -1;
+// The seed of a generated image.
+constexpr int64_t kNoSeed = -1;
+constexpr size_t kMaxOthers = 8;
+
+// One model's answer for one image. Stored byte for byte.
+struct Opinion {
+  int32_t label = 0;
+  float confidence = 0;  // the softmax of the label
+  float gap = 0;         // its logit less the runner-up's
+};
+
+// The main model's opinion and those of the models that it is tested against.
+struct Opinions {
+  std::array<Opinion, 1 + kMaxOthers> all{};
+  uint8_t count = 1;
+
+  const Opinion& main() const { return all[0]; }
+  std::span<const Opinion> others() const { return {all.data() + 1, count - size_t{1}}; }
+};
+
+struct Seed {
+  uint32_t row = 0;   // in DATA
+  int32_t label = 0;  // for unlabelled data, the main model's
+  bool used = false;  // false if the model gets it wrong already
+  Opinions opinions;
+  std::string name;
+  std::vector<uint8_t> pixels;  // of a seed in use
+};
+
+// The numbers are stored in runs.
+enum class FindingKind : uint8_t { kMisclassified, kNonFinite, kDisagreement };
+enum class Referee : int8_t { kDoubts = -1, kAbsent = 0, kKeeps = 1 };
+
+inline const char* kind_name(FindingKind kind) {
+  constexpr const char* kNames[] = {"misclassified", "non_finite", "disagreement"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+// Enough to rebuild an image.
+struct Mutant {
+  uint64_t hash = 0;  // of its pixels
+  int64_t seed = kNoSeed;
+  Recipe recipe;
+  uint64_t distance = 0;  // L1, from the reference image
+};
+
+struct Finding : Mutant {
+  FindingKind kind = FindingKind::kMisclassified;
+  int32_t expected = 0;
+  Opinions opinions;
+  Referee referee = Referee::kAbsent;
+  // Orders a bucket, best first: the mildest mutation, or the most confident disagreement.
+  double rank = 0;
+  uint64_t found_at = 0;        // inputs run by then
+  int32_t neuron = -1;          // that the generator aimed at
+  std::vector<uint8_t> pixels;  // of a generated image, which has no recipe
+};
+
+struct CorpusEntry : Mutant {
+  bool parent = false;  // it added to a guiding criterion, so it may be mutated further
+};
+
+// One unguided mutant, for rates.
+struct Observation {
+  uint64_t key = 0;  // unique to it
+  uint32_t seed = 0;
+  // The one transform applied, with its share of the full range; or kWholeRecipe.
+  int transform = 0;
+  float strength = 0;
+  Opinions opinions;
+
+  static constexpr int kWholeRecipe = -1;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,100 @@
+#include "record/model_spec.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "base/error.h"
+#include "base/text.h"
+
+namespace nnfuzz {
+namespace {
+
+using Triple = std::array<float, 3>;
+
+std::optional<Triple> parse_triple(std::string_view text) {
+  const std::vector<std::string> parts = split(text, ',');
+  if (parts.size() != 1 && parts.size() != 3) return std::nullopt;
+  Triple values{};
+  for (size_t i = 0; i < values.size(); ++i) {
+    const std::string_view part = trim(parts[i % parts.size()]);
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), values[i]);
+    if (error != std::errc() || end != part.data() + part.size() || !std::isfinite(values[i])) {
+      return std::nullopt;
+    }
+  }
+  return values;
+}
+
+bool apply_preset(const std::string& name, Preprocess& result) {
+  if (name == "raw") {
+    result.divisor = 1;
+  } else if (name == "signed") {
+    result.divisor = 127.5F;
+    result.mean = {1, 1, 1};
+  } else if (name == "imagenet") {
+    result.mean = {0.485F, 0.456F, 0.406F};
+    result.deviation = {0.229F, 0.224F, 0.225F};
+    result.framing = Framing::kCentreCrop;
+  } else if (name == "caffe") {
+    result.divisor = 1;
+    result.mean = {103.939F, 116.779F, 123.68F};
+    result.bgr = true;
+    result.framing = Framing::kCentreCrop;
+  } else {
+    return name == "unit";
+  }
+  return true;
+}
+
+bool apply_part(const std::string& part, Preprocess& result) {
+  if (part == "bgr" || part == "rgb") {
+    result.bgr = part == "bgr";
+  } else if (part == "crop" || part == "stretch") {
+    result.framing = part == "crop" ? Framing::kCentreCrop : Framing::kStretch;
+  } else if (part.starts_with("mean=")) {
+    const auto mean = parse_triple(part.substr(5));
+    if (!mean) return false;
+    result.mean = *mean;
+  } else if (part.starts_with("std=")) {
+    const auto deviation = parse_triple(part.substr(4));
+    if (!deviation || std::ranges::min(*deviation) <= 0) return false;
+    result.deviation = *deviation;
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Preprocess parse_preprocess(const std::string& spec) {
+  Preprocess result{.spec = spec};
+  const std::vector<std::string> parts = split(lower_case(spec), ':');
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::string part(trim(parts[i]));
+    if (!(i == 0 && apply_preset(part, result)) && !apply_part(part, result)) {
+      throw InputError(
+          "--preprocess: cannot read '{}'; use unit, raw, signed, imagenet, caffe, or "
+          "mean=M:std=S with one or three numbers each (S above 0), then optionally :bgr or :crop",
+          part);
+    }
+  }
+  return result;
+}
+
+Device parse_device(const std::string& text) {
+  if (text == "cpu") return {};
+  Device device{.cuda = true};
+  if (text == "cuda") return device;
+  if (text.starts_with("cuda:")) {
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data() + 5, last, device.index);
+    if (error == std::errc() && end == last && device.index >= 0) return device;
+  }
+  throw InputError("--device: '{}' is no device; use cpu, cuda or cuda:N", text);
+}
+
+}  // namespace nnfuzz
