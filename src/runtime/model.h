@@ -63,11 +63,19 @@ class Model {
   // A batch size that runs well. It depends on the model and device alone.
   size_t good_batch() const;
 
+  // The batch size of the trial run that Layer::dims come from.
+  size_t trial_batch() const { return trial_batch_; }
+
+  // The same model with no taps, in a session of its own.
+  Model unmodified() const;
+  // The same session, fed otherwise.
+  Model with_preprocess(const std::string& spec) const;
+
  private:
   friend class Runner;
+  void set_preprocess(const std::string& spec);
   void examine(const Taps& taps);
   void open_session(const Taps& taps);
-  void probe_behaviour();
 
   Graph graph_;
   ModelSpec spec_;
@@ -77,12 +85,14 @@ class Model {
   std::vector<std::string> class_names_;
   std::vector<Layer> layers_;
   int scores_per_image_ = 0;
-  size_t forced_batch_ = 0;  // the only batch size that the session takes, or zero
+  ElementType score_type_ = ElementType::kFloat32;
+  ElementType logit_type_ = ElementType::kFloat32;
+  size_t trial_batch_ = 1;
+  size_t forced_batch_ = 0;  // the only batch size that can be run, or zero
   bool batch_dependent_ = false;
   bool low_precision_ = false;
   double cost_ = 0;
-  std::vector<Port> reads_;  // scores, then logits and neurons if tapped; dims for the trial batch
-  size_t trial_batch_ = 1;
+  std::vector<std::string> reads_;  // the session's outputs: scores, then any logits and neurons
   int logits_read_ = -1;
   int neurons_read_ = -1;
   std::shared_ptr<const Session> session_;

@@ -8,6 +8,7 @@
 
 #include "base/pool.h"
 #include "image/image.h"
+#include "runtime/feeder.h"
 #include "runtime/model.h"
 
 namespace nnfuzz {
@@ -42,13 +43,13 @@ class Runner {
   const Results& run(ImageSpan images);
 
  private:
+  void read(int output, size_t width, size_t count, float* values) const;
   void collect(size_t first, size_t count);
 
   const Model* model_;
   size_t batch_;
   Binding binding_;
-  std::vector<uint8_t> table_;  // the input value of each channel and pixel value
-  std::vector<uint8_t> fitted_;
+  Feeder feeder_;
   std::vector<float> scores_;
   Results results_;
 };

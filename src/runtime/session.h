@@ -35,19 +35,25 @@ class Session {
   std::shared_ptr<State> state_;
 };
 
-// Fixed buffers bound to a session's inputs and outputs, for one thread to run again and again.
+struct TensorView {
+  ElementType type = ElementType::kUnknown;
+  const void* data = nullptr;
+  size_t count = 0;
+};
+
+// A fixed buffer bound to a session's only input, for one thread to run again and again.
 class Binding {
  public:
-  // Every port has a type and concrete dimensions.
-  Binding(const Session& session, const std::vector<Port>& inputs,
-          const std::vector<Port>& outputs);
+  // The port has a type and concrete dimensions.
+  Binding(const Session& session, const Port& input, const std::vector<std::string>& outputs);
   Binding(Binding&&) noexcept;
   Binding& operator=(Binding&&) noexcept;
   ~Binding();
 
-  void* input(size_t index);
-  const void* output(size_t index) const;
+  uint8_t* input();
   void run();
+  // Valid until the next run.
+  TensorView output(size_t index) const;
 
  private:
   struct State;

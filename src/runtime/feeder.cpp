@@ -1,0 +1,65 @@
+#include "runtime/feeder.h"
+
+#include <cstring>
+
+#include "image/resize.h"
+
+namespace nnfuzz {
+
+Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
+    : input_(input), preprocess_(preprocess), fitted_(input.shape.size()) {
+  std::vector<float> values;
+  for (int channel = 0; channel < input.shape.channels; ++channel) {
+    for (int pixel = 0; pixel < 256; ++pixel) {
+      values.push_back(preprocess.apply(static_cast<float>(pixel), channel));
+      table_.push_back(static_cast<char>(pixel));
+    }
+  }
+  if (is_floating(input.type)) table_ = Tensor::of_floats({}, values, input.type).bytes;
+}
+
+template <typename Value>
+void Feeder::look_up(const uint8_t* pixels, uint8_t* values) const {
+  constexpr size_t kSize = sizeof(Value);
+  const size_t channels = input_.shape.channels;
+  const size_t area = input_.shape.size() / channels;
+  for (size_t channel = 0; channel < channels; ++channel) {
+    const char* table = table_.data() + channel * 256 * kSize;
+    const uint8_t* from = pixels + (preprocess_.bgr ? channels - 1 - channel : channel);
+    uint8_t* to = values + (input_.planar ? channel * area : channel) * kSize;
+    const size_t step = (input_.planar ? 1 : channels) * kSize;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < area; ++i) {
+      std::memcpy(to + i * step, table + from[i * channels] * kSize, kSize);
+    }
+  }
+}
+
+void Feeder::write(Shape shape, ConstPixels image, uint8_t* values) {
+  if (shape != input_.shape) {
+    // The image is framed already, so it is not cropped again.
+    fit_image(shape, image, input_.shape, Framing::kStretch, fitted_);
+    image = fitted_;
+  }
+  switch (element_size(input_.type)) {
+    case 1:
+      return look_up<uint8_t>(image.data(), values);
+    case 2:
+      return look_up<uint16_t>(image.data(), values);
+    case 4:
+      return look_up<uint32_t>(image.data(), values);
+    default:
+      return look_up<uint64_t>(image.data(), values);
+  }
+}
+
+NamedTensor Feeder::tensor(ImageSpan images, size_t batch) {
+  Tensor tensor{input_.type, input_.dims(batch), std::string(batch * bytes_per_image(), '\0')};
+  auto* values = reinterpret_cast<uint8_t*>(tensor.bytes.data());
+  for (size_t i = 0; i < batch; ++i) {
+    write(images.shape, images[i % images.count], values + i * bytes_per_image());
+  }
+  return {input_.name, std::move(tensor)};
+}
+
+}  // namespace nnfuzz

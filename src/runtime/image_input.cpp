@@ -1,0 +1,154 @@
+// Works out how a graph takes its images; see signature.h.
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "base/error.h"
+#include "graph/operators.h"
+#include "runtime/signature.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr int64_t kLargestSide = 16384;
+constexpr int64_t kLargestFixedBatch = 65536;
+
+bool is_channels(int64_t size) { return size == 1 || size == 3; }
+
+int64_t square_side(int64_t area) {
+  const auto side = static_cast<int64_t>(std::lround(std::sqrt(std::max<int64_t>(area, 0))));
+  return side > 1 && side * side == area ? side : 0;
+}
+
+// What the way from the input to the first convolution says about the input.
+struct Entrance {
+  int64_t channels = 0;
+  bool transposed = false;
+};
+
+Entrance find_entrance(const Graph& graph) {
+  Entrance entrance;
+  for (const Node& node : graph.nodes()) {
+    if (node.op == "Transpose" && graph.is_activation(input_of(node, 0)))
+      entrance.transposed = true;
+    const std::string weights = weights_of(graph, node);
+    if (weights.empty()) continue;
+    const auto dims = graph.constant_dims(stored_constant(graph, weights));
+    if (is_convolution(node) && dims && dims->size() == 4) entrance.channels = (*dims)[1];
+    break;
+  }
+  return entrance;
+}
+
+[[noreturn]] void refuse_dims(const Graph& graph, const Port& port) {
+  throw InputError(
+      "{}: its input '{}' is {}, which is no grey or RGB image; nnfuzz takes NCHW, NHWC, NHW or "
+      "flat inputs (for a flat one that is not square, give --size HxW)",
+      graph.name(), port.name, dims_text(port.dims));
+}
+
+bool has_batch_axis(const Dims& dims) {
+  if (dims.size() == 1) return false;
+  if (dims.size() == 2) return dims[0] <= 1 || dims[0] != dims[1] || square_side(dims[1]) > 16;
+  if (dims.size() == 3) return dims[0] != 3 && (dims[0] <= 3 || !is_channels(dims[2]));
+  return true;
+}
+
+// Height, width and channels as declared; kDynamic where open.
+struct Declared {
+  int64_t height = kDynamic;
+  int64_t width = kDynamic;
+  int64_t channels = 1;
+  bool planar = true;
+};
+
+Declared declare_flat(const Graph& graph, int64_t length, const ModelSpec& spec) {
+  Declared declared;
+  const int64_t area = int64_t{spec.height} * spec.width;
+  if (area > 0 && (length == area || length == 3 * area)) {
+    declared = {spec.height, spec.width, length / area};
+  } else if (const int64_t side = square_side(length); side > 0) {
+    declared = {side, side, 1};
+  } else if (length != kDynamic) {
+    const int64_t colour_side = length % 3 == 0 ? square_side(length / 3) : 0;
+    declared = {colour_side, colour_side, 3};
+  }
+  const Entrance entrance = find_entrance(graph);
+  declared.planar = entrance.channels > 0 ? !entrance.transposed : graph.exporter() == "pytorch";
+  if (!spec.layout.empty()) declared.planar = spec.layout == "nchw";
+  return declared;
+}
+
+Declared declare_with_channels(const Graph& graph, const Dims& dims, const ModelSpec& spec) {
+  const Entrance entrance = find_entrance(graph);
+  bool planar = is_channels(dims[0]);
+  if (is_channels(dims[0]) == is_channels(dims[2])) {
+    planar = spec.layout.empty() ? !entrance.transposed : spec.layout == "nchw";
+  }
+  Declared declared = planar ? Declared{dims[1], dims[2], dims[0], true}
+                             : Declared{dims[0], dims[1], dims[2], false};
+  if (declared.channels == kDynamic) declared.channels = entrance.channels == 1 ? 1 : 3;
+  return declared;
+}
+
+const Port& only_input(const Graph& graph) {
+  std::vector<std::string> names;
+  for (const Port& port : graph.inputs()) names.push_back(port.name);
+  if (names.size() != 1) {
+    throw InputError("{}: has {} inputs ({}), and a classifier takes one image; export it so",
+                     graph.name(), names.size(), fmt::join(names, ", "));
+  }
+  const Port& port = graph.inputs()[0];
+  if (!is_floating(port.type) && port.type != ElementType::kUint8) {
+    throw InputError(
+        "{}: its input '{}' is {}; export it to take float16, float32, float64 or uint8",
+        graph.name(), port.name, type_name(port.type));
+  }
+  return port;
+}
+
+}  // namespace
+
+Dims ImageInput::dims(size_t batch) const {
+  Dims result = image_dims;
+  if (batched) result.insert(result.begin(), static_cast<int64_t>(batch));
+  return result;
+}
+
+std::string ImageInput::layout() const {
+  if (image_dims.size() == 1) return "flat";
+  return std::string(batched ? "N" : "") + (image_dims.size() == 2 ? "HW" : planar ? "CHW" : "HWC");
+}
+
+ImageInput find_image_input(const Graph& graph, const ModelSpec& spec) {
+  const Port& port = only_input(graph);
+  Dims dims = port.dims.empty() ? Dims(4, kDynamic) : port.dims;
+  ImageInput input{.name = port.name, .type = port.type, .batched = has_batch_axis(dims)};
+  if (dims.size() > 4 || (input.batched && dims[0] > kLargestFixedBatch)) refuse_dims(graph, port);
+  input.fixed_batch = input.batched ? static_cast<int>(std::max<int64_t>(dims[0], 0)) : 1;
+  if (input.batched) dims.erase(dims.begin());
+
+  Declared declared = dims.size() == 1   ? declare_flat(graph, dims[0], spec)
+                      : dims.size() == 2 ? Declared{dims[0], dims[1]}
+                                         : declare_with_channels(graph, dims, spec);
+  if (declared.height == kDynamic) declared.height = spec.height > 0 ? spec.height : kDynamic;
+  if (declared.width == kDynamic) declared.width = spec.width > 0 ? spec.width : kDynamic;
+  if (declared.height == kDynamic || declared.width == kDynamic) {
+    throw InputError("{}: takes images of any size ({}); give the one to test, such as --size 224",
+                     graph.name(), dims_text(port.dims));
+  }
+  if (!is_channels(declared.channels) || std::min(declared.height, declared.width) < 1 ||
+      std::max(declared.height, declared.width) > kLargestSide) {
+    refuse_dims(graph, port);
+  }
+  const auto [height, width, channels, planar] = declared;
+  input.shape = {static_cast<int>(height), static_cast<int>(width), static_cast<int>(channels)};
+  input.planar = planar;
+  input.image_dims = dims.size() == 1   ? Dims{height * width * channels}
+                     : dims.size() == 2 ? Dims{height, width}
+                     : planar           ? Dims{channels, height, width}
+                                        : Dims{height, width, channels};
+  return input;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,152 @@
+#include "runtime/runner.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+
+namespace nnfuzz {
+namespace {
+
+float safe_log(float probability) {
+  return std::log(std::max(probability, std::numeric_limits<float>::denorm_min()));
+}
+
+int32_t first_highest(std::span<const float> scores, ScoreKind kind) {
+  size_t best = 0;
+  for (size_t i = 0; i < scores.size(); ++i) {
+    // The logarithm of a probability that rounded to zero is no fault.
+    const bool vanished = kind == ScoreKind::kLogProbabilities && scores[i] < 0;
+    if (!std::isfinite(scores[i]) && !vanished) return -1;
+    if (scores[i] > scores[best]) best = i;
+  }
+  return static_cast<int32_t>(best);
+}
+
+float to_logit(float score, ScoreKind kind) {
+  if (kind == ScoreKind::kProbabilities) return safe_log(score);
+  return std::isinf(score) && score < 0 ? safe_log(0) : score;
+}
+
+// A single score is that of class 1, against class 0.
+float to_log_odds(float score, ScoreKind kind) {
+  if (kind == ScoreKind::kLogits || !std::isfinite(score)) return score;
+  const float probability = kind == ScoreKind::kProbabilities ? score : std::exp(score);
+  return safe_log(probability) - safe_log(1 - probability);
+}
+
+}  // namespace
+
+float confidence(std::span<const float> logits, int label) {
+  float sum = 0;
+  for (const float logit : logits) sum += std::exp(logit - logits[label]);
+  return std::isnan(sum) ? 0 : 1 / sum;
+}
+
+Runner::Runner(const Model& model, size_t batch)
+    : model_(&model),
+      batch_(model.forced_batch_ > 0 ? model.forced_batch_
+             : batch > 0             ? batch
+                                     : model.good_batch()),
+      binding_(*model.session_,
+               {model.input().name, model.input().type, model.input().dims(batch_)}, model.reads_),
+      feeder_(model.input(), model.preprocess()),
+      scores_(batch_ * model.scores_per_image_),
+      results_{.classes = static_cast<size_t>(model.classes()),
+               .neuron_count = static_cast<size_t>(model.neurons())} {}
+
+const Results& Runner::run(ImageSpan images) {
+  results_.count = images.count;
+  results_.predicted.resize(images.count);
+  results_.all_logits.resize(images.count * results_.classes);
+  results_.all_neurons.resize(images.count * results_.neuron_count);
+  // A batch-dependent model with a fixed batch size sees copies of one image.
+  const bool alone = model_->batch_dependent();
+  const size_t step = alone ? 1 : batch_;
+  for (size_t first = 0; first < images.count; first += step) {
+    const size_t count = std::min(step, images.count - first);
+    for (size_t slot = 0; slot < (alone ? batch_ : count); ++slot) {
+      feeder_.write(images.shape, images[first + (alone ? 0 : slot)],
+                    binding_.input() + slot * feeder_.bytes_per_image());
+    }
+    binding_.run();
+    collect(first, count);
+  }
+  return results_;
+}
+
+void Runner::read(int output, size_t width, size_t count, float* values) const {
+  const TensorView view = binding_.output(output);
+  if (view.count != batch_ * width) {
+    throw InputError("{}: gave {} values for {} images, not {} each; export it with a batch axis",
+                     model_->graph().name(), view.count, batch_, width);
+  }
+  to_floats(view.type, view.data, {values, count * width});
+}
+
+void Runner::collect(size_t first, size_t count) {
+  const size_t width = model_->scores_per_image_;
+  const ScoreKind kind = model_->output().kind;
+  read(0, width, count, scores_.data());
+  for (size_t i = 0; i < count; ++i) {
+    const std::span<const float> scores(&scores_[i * width], width);
+    int32_t& predicted = results_.predicted[first + i];
+    predicted = first_highest(scores, kind);
+    if (width == 1 && predicted == 0) predicted = to_log_odds(scores[0], kind) > 0 ? 1 : 0;
+  }
+
+  const bool tapped = model_->logits_read_ >= 0;
+  if (tapped) read(model_->logits_read_, width, count, scores_.data());
+  const ScoreKind source = tapped ? ScoreKind::kLogits : kind;
+  float* logits = &results_.all_logits[first * results_.classes];
+  for (size_t i = 0; i < count * width; ++i) {
+    if (width == 1) {
+      logits[2 * i] = 0;
+      logits[2 * i + 1] = to_log_odds(scores_[i], source);
+    } else {
+      logits[i] = to_logit(scores_[i], source);
+    }
+  }
+  if (model_->neurons_read_ >= 0) {
+    read(model_->neurons_read_, results_.neuron_count, count,
+         &results_.all_neurons[first * results_.neuron_count]);
+  }
+}
+
+ParallelRunner::ParallelRunner(const Model& model, WorkerPool& pool, size_t batch)
+    : model_(&model), pool_(&pool), batch_(batch > 0 ? batch : model.good_batch()) {
+  for (int worker = 0; worker < pool.size(); ++worker) runners_.emplace_back(model, batch_);
+}
+
+void ParallelRunner::run(ImageSpan images, const Visit& visit) {
+  pool_->run((images.count + batch_ - 1) / batch_, [&](int worker, size_t index) {
+    throw_if_interrupted();
+    const size_t first = index * batch_;
+    visit(worker, first,
+          runners_[worker].run(images.slice(first, std::min(batch_, images.count - first))));
+  });
+}
+
+Results ParallelRunner::run(ImageSpan images) {
+  Results all{images.count, static_cast<size_t>(model_->classes()),
+              static_cast<size_t>(model_->neurons())};
+  all.predicted.resize(all.count);
+  all.all_logits.resize(all.count * all.classes);
+  all.all_neurons.resize(all.count * all.neuron_count);
+  run(images, [&](int /*worker*/, size_t first, const Results& part) {
+    std::ranges::copy(part.predicted, all.predicted.data() + first);
+    std::ranges::copy(part.all_logits, all.all_logits.data() + first * all.classes);
+    std::ranges::copy(part.all_neurons, all.all_neurons.data() + first * all.neuron_count);
+  });
+  return all;
+}
+
+double accuracy(std::span<const int32_t> predicted, std::span<const int32_t> labels) {
+  size_t right = 0;
+  for (size_t i = 0; i < labels.size(); ++i) right += predicted[i] == labels[i] ? 1 : 0;
+  return labels.empty() ? 0 : static_cast<double>(right) / static_cast<double>(labels.size());
+}
+
+}  // namespace nnfuzz

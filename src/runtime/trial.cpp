@@ -1,0 +1,90 @@
+#include "runtime/trial.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/random.h"
+#include "graph/taps.h"
+#include "runtime/feeder.h"
+
+namespace nnfuzz {
+namespace {
+
+// Two images of noise: a dim one that is always the same, and one up to `brightest`.
+Images trial_images(Shape shape, int brightest) {
+  Images images{shape, {}};
+  images.resize(2);
+  Random random(0);
+  for (uint8_t& value : images[0]) value = random.below(128);
+  for (uint8_t& value : images[1]) value = random.below(brightest + 1);
+  return images;
+}
+
+bool first_rows_differ(const Tensor& one, const Tensor& other, size_t batch) {
+  const std::vector<float> a = one.floats();
+  const std::vector<float> b = other.floats();
+  for (size_t i = 0; i < std::min(a.size(), b.size()) / batch; ++i) {
+    if (std::fabs(a[i] - b[i]) > 1e-5F * std::fabs(a[i])) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
+                const std::string& scores, std::vector<std::string> tensors) {
+  tensors.insert(tensors.begin(), scores);
+  const Session session(TapBuilder(graph).finish(tensors), {}, Optimization::kNone);
+  Feeder feeder(input, preprocess);
+  const auto run = [&](size_t batch, int brightest, const std::vector<std::string>& outputs) {
+    return session.run({feeder.tensor(trial_images(input.shape, brightest).span(), batch)},
+                       outputs);
+  };
+
+  Trial trial{.batch = static_cast<size_t>(std::max(input.fixed_batch, 1))};
+  std::vector<Tensor> values = run(trial.batch, 255, tensors);
+  if (element_size(values[0].type) == 0) {
+    throw InputError("{}: its output '{}' holds no numbers; choose another with --output",
+                     graph.name(), scores);
+  }
+  if (input.fixed_batch == 0) {
+    // Some graphs declare any batch size, yet have a size of one written into a Reshape.
+    try {
+      std::vector<Tensor> pair = run(2, 255, tensors);
+      if (pair[0].bytes.size() == 2 * values[0].bytes.size()) {
+        values = std::move(pair);
+        trial.batch = 2;
+      }
+    } catch (const InputError&) {
+      trial.batch = 1;
+    }
+  }
+  trial.batch_dependent =
+      std::ranges::any_of(graph.nodes(),
+                          [](auto& node) { return node.op.starts_with("DynamicQ"); }) ||
+      (trial.batch > 1 &&
+       first_rows_differ(values[0], run(trial.batch, 15, {scores})[0], trial.batch));
+  for (size_t i = 0; i < tensors.size(); ++i) trial.tensors[tensors[i]] = std::move(values[i]);
+  return trial;
+}
+
+ScoreKind kind_by_values(const std::vector<float>& scores, size_t classes) {
+  bool probabilities = classes > 1;
+  bool logarithms = classes > 1;
+  for (size_t first = 0; first < scores.size(); first += classes) {
+    double sum = 0;
+    double exponentials = 0;
+    for (const float score : std::span(scores).subspan(first, classes)) {
+      probabilities = probabilities && score >= 0;
+      sum += score;
+      exponentials += std::exp(score);
+    }
+    probabilities = probabilities && std::fabs(sum - 1) < 0.01;
+    logarithms = logarithms && std::fabs(exponentials - 1) < 0.001;
+  }
+  if (probabilities) return ScoreKind::kProbabilities;
+  return logarithms ? ScoreKind::kLogProbabilities : ScoreKind::kLogits;
+}
+
+}  // namespace nnfuzz
