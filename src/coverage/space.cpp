@@ -1,0 +1,65 @@
+#include "coverage/space.h"
+
+#include <algorithm>
+#include <climits>
+#include <numeric>
+
+#include "base/error.h"
+
+namespace nnfuzz {
+
+const std::vector<std::string>& criterion_names() {
+  static const std::vector<std::string> names{"nc", "kmnc", "nbc", "snac", "tknc", "bknc"};
+  return names;
+}
+
+Criterion criterion_named(const std::string& name) {
+  const auto& names = criterion_names();
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) {
+    throw InputError("'{}' is no criterion; use nc, kmnc, nbc, snac, tknc or bknc", name);
+  }
+  return static_cast<Criterion>(found - names.begin());
+}
+
+bool needs_profile(const std::vector<std::string>& criteria) {
+  return std::ranges::any_of(
+      criteria, [](auto& name) { return name == "kmnc" || name == "nbc" || name == "snac"; });
+}
+
+FeatureSpace::FeatureSpace(const std::vector<std::string>& criteria, std::vector<int> layer_sizes,
+                           CoverageSettings settings)
+    : layer_sizes_(std::move(layer_sizes)),
+      settings_(settings),
+      neurons_(std::reduce(layer_sizes_.begin(), layer_sizes_.end(), size_t{0})) {
+  const int widths[] = {1, settings.kmnc_sections, 2 * kDistanceBuckets, kDistanceBuckets, 1, 1};
+  for (const std::string& name : criteria) {
+    const auto index = static_cast<size_t>(criterion_named(name));
+    blocks_[index] = {static_cast<Feature>(size_), static_cast<size_t>(widths[index])};
+    size_ += neurons_ * widths[index];
+  }
+  if (size_ > INT_MAX) {
+    throw InputError(
+        "--kmnc-sections: {} for each of {} neurons is too many; use fewer, or --layers",
+        settings.kmnc_sections, neurons_);
+  }
+}
+
+double FeatureSpace::covered(const CoverageMap& map, Criterion criterion,
+                             std::optional<size_t> layer) const {
+  const int* sizes = layer_sizes_.data();
+  const size_t width = block(criterion).width;
+  const size_t start = first(criterion) + (layer ? std::reduce(sizes, sizes + *layer) * width : 0);
+  const size_t length = (layer ? sizes[*layer] : neurons_) * width;
+  if (length == 0) return 0;
+  if (criterion != Criterion::kNbc && criterion != Criterion::kSnac) {
+    return static_cast<double>(map.count(start, length)) / static_cast<double>(length);
+  }
+  size_t reached = 0;
+  for (size_t at = start; at < start + length; at += kDistanceBuckets) {
+    reached += map.count(at, kDistanceBuckets) > 0 ? 1 : 0;
+  }
+  return static_cast<double>(reached * kDistanceBuckets) / static_cast<double>(length);
+}
+
+}  // namespace nnfuzz
