@@ -28,6 +28,7 @@ dependencies:
   - cli11
   - fmt
   - nlohmann_json
+  - tomlplusplus
   - gtest
   # Tests, linters and packaging
   - python=3.11

@@ -1,1 +1,1 @@
-nnfuzz_library(cli PUBLIC nnfuzz_report PRIVATE CLI11::CLI11)
+nnfuzz_library(cli PUBLIC nnfuzz_report PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)

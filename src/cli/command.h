@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -39,6 +40,8 @@ class Flag {
   Flag& range(double low, double high);
   // A list may also be given as one comma-separated value.
   Flag& commas();
+  // A list may also be given as several values after one flag.
+  Flag& several();
   // After parsing: whether the user gave it.
   bool given() const;
 
@@ -58,8 +61,8 @@ class Command {
   // `name` is "--flag", or upper case for a positional argument; `value` names its value in --help.
   Flag add(const std::string& name, Target target, const std::string& value,
            const std::string& help);
-  // Flags added from now on are listed under this heading.
-  void section(const std::string& heading) { section_ = heading; }
+  // Flags added from now on are listed under this heading. Returns the one before.
+  std::string section(const std::string& heading) { return std::exchange(section_, heading); }
   void on_run(Action action) { action_ = std::move(action); }
 
   // A default-constructed T that lives as long as the command, to hold its flags' values.

@@ -15,13 +15,14 @@ struct ModelFlags {
   std::string preprocess;
   std::string output;
   std::string size;
+  std::string layout;
   std::string device = "cpu";
   std::string classes;
   int label_offset = 0;
 
   // MODEL, and then the flags of add_options.
   void add_to(Command& command);
-  // --preprocess, --output, --size, --device, --classes and --label-offset.
+  // --preprocess, --output, --size, --layout, --device, --classes and --label-offset.
   void add_options(Command& command);
 
   ModelSpec spec() const;
