@@ -22,7 +22,8 @@ void emit(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace
 
-Console::Console(bool quiet) : quiet_(quiet), terminal_(isatty(STDERR_FILENO) != 0) {}
+Console::Console(bool quiet, bool silent)
+    : quiet_(quiet), silent_(silent), terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void Console::note(std::string_view text) {
   if (quiet_) return;
@@ -31,6 +32,7 @@ void Console::note(std::string_view text) {
 }
 
 void Console::warn(std::string_view text) {
+  if (silent_) return;
   clear();
   emit("warning: " + printable(text) + "\n");
 }

@@ -12,7 +12,9 @@ namespace nnfuzz {
 // For use from one thread. Quiet silences notes and progress, not warnings.
 class Console {
  public:
-  explicit Console(bool quiet = false);
+  explicit Console(bool quiet = false) : Console(quiet, false) {}
+  // Drops warnings too.
+  static Console silent() { return {true, true}; }
   ~Console() { clear(); }
   Console(const Console&) = delete;
   Console& operator=(const Console&) = delete;
@@ -30,7 +32,10 @@ class Console {
   void clear();
 
  private:
+  Console(bool quiet, bool silent);
+
   bool quiet_;
+  bool silent_;
   bool terminal_;
   bool live_ = false;
   Stopwatch since_status_;

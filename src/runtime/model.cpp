@@ -178,10 +178,9 @@ int Model::neurons() const {
 
 size_t Model::good_batch() const {
   // On a CPU, as many as spread the cost of a call while the activations still fit the cache.
-  const int tier = cost_ < 5e6 ? 0 : cost_ < 1e8 ? 1 : 2;
   constexpr size_t kCpu[] = {50, 10, 1};
   constexpr size_t kCuda[] = {1000, 500, 50};
-  const size_t batch = (spec_.device.cuda ? kCuda : kCpu)[tier];
+  const size_t batch = spec_.device.cuda ? kCuda[size_class()] : kCpu[size_class()];
   return forced_batch_ > 1 ? forced_batch_ * std::max<size_t>(batch / forced_batch_, 1) : batch;
 }
 

@@ -60,6 +60,8 @@ class Model {
   bool low_precision() const { return low_precision_; }
   // Multiply-adds for one image.
   double cost() const { return cost_; }
+  // By cost: 0 for a LeNet, 1 for a CIFAR network, 2 for an ImageNet one.
+  int size_class() const { return cost_ < 5e6 ? 0 : cost_ < 1e8 ? 1 : 2; }
   // A batch size that runs well. It depends on the model and device alone.
   size_t good_batch() const;
 

@@ -1,0 +1,81 @@
+// A thin, checked wrapper over SQLite. Private to this folder.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "base/files.h"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace nnfuzz {
+
+// A damaged file throws InputError; any other failure throws IoError.
+class Database {
+ public:
+  Database(const fs::path& path, bool create);
+  ~Database();
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+
+  void execute(const std::string& sql) const;
+  // Ends any open transaction, without throwing.
+  void roll_back() const;
+  [[noreturn]] void damaged(std::string_view cause) const;
+
+ private:
+  friend class Statement;
+  void check(int code) const;
+
+  fs::path path_;
+  sqlite3* handle_ = nullptr;
+};
+
+// Values are always bound, never pasted into SQL. Text is stored as bytes.
+class Statement {
+ public:
+  Statement(const Database& database, const std::string& sql);
+  ~Statement();
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+
+  // Bytes must stay valid until the statement has run.
+  template <typename... Values>
+  Statement& with(const Values&... values) {
+    reset();
+    int index = 0;
+    (bind_any(++index, values), ...);
+    return *this;
+  }
+  // Whether there is another row.
+  bool step();
+
+  int64_t integer(int column) const;
+  double real(int column) const;
+  std::string_view bytes(int column) const;
+
+ private:
+  template <typename Value>
+  void bind_any(int index, const Value& value) {
+    if constexpr (std::is_floating_point_v<Value>) {
+      bind_real(index, value);
+    } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
+      bind_integer(index, static_cast<int64_t>(value));
+    } else {
+      bind_bytes(index, value);
+    }
+  }
+  void reset();
+  void bind_integer(int index, int64_t value);
+  void bind_real(int index, double value);
+  void bind_bytes(int index, std::string_view value);
+
+  const Database* database_;
+  sqlite3_stmt* handle_ = nullptr;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,106 @@
+#include "store/merge.h"
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "base/error.h"
+
+namespace nnfuzz {
+namespace {
+
+// Keeps one item for each key: the least by `order`, whichever came first.
+template <typename Item>
+void keep_distinct(std::vector<Item>& items, auto key, auto order) {
+  std::ranges::sort(items, [&](const Item& a, const Item& b) {
+    return key(a) != key(b) ? key(a) < key(b) : order(a) < order(b);
+  });
+  items.erase(std::ranges::unique(items, {}, key).begin(), items.end());
+}
+
+template <typename Item>
+void append(std::vector<Item>& items, std::vector<Item> more) {
+  std::ranges::move(more, std::back_inserter(items));
+}
+
+std::string recipe_bytes(const Mutant& mutant) {
+  std::string bytes;
+  encode_recipe(mutant.recipe, bytes);
+  return bytes;
+}
+
+void unite_bits(std::string& bits, const std::string& more) {
+  bits.resize(std::max(bits.size(), more.size()));
+  for (size_t i = 0; i < more.size(); ++i) bits[i] |= more[i];
+}
+
+struct Contents {
+  std::vector<Part> parts;
+  std::vector<Seed> seeds;
+  std::vector<Finding> findings;
+  std::vector<CorpusEntry> corpus;
+  std::vector<Observation> observations;
+  std::map<std::string, std::string> maps;
+
+  void add(const RunStore& run) {
+    append(parts, run.parts());
+    append(seeds, run.seeds());
+    append(findings, run.findings(0));
+    append(observations, run.observations());
+    run.each_entry([&](const CorpusEntry& entry) { corpus.push_back(entry); });
+    for (const char* name : {stored::kInitialCoverage, stored::kCoverage}) {
+      unite_bits(maps[name], run.get(name));
+    }
+  }
+
+  void drop_repeats() {
+    // The shorter of two searches with one random seed and shard is a prefix of the longer.
+    keep_distinct(
+        parts, [](const Part& part) { return std::tuple(part.seed, part.shards, part.shard); },
+        [](const Part& part) { return std::tuple(~part.inputs, part.seconds); });
+    keep_distinct(
+        seeds, [](const Seed& seed) { return seed.row; },
+        [](const Seed& seed) { return !seed.used; });
+    keep_distinct(
+        observations, [](const Observation& seen) { return seen.key; },
+        [](const Observation& seen) { return seen.seed; });
+    const auto hash = [](const Mutant& mutant) { return mutant.hash; };
+    keep_distinct(findings, hash, [](const Finding& found) {
+      return std::tuple(found.seed, found.found_at, found.expected, recipe_bytes(found));
+    });
+    keep_distinct(corpus, hash, [](const CorpusEntry& entry) {
+      return std::tuple(entry.seed, recipe_bytes(entry), entry.parent);
+    });
+  }
+};
+
+}  // namespace
+
+RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
+                    const RunSettings& settings) {
+  Contents all;
+  for (const RunStore& run : runs) {
+    if (const std::string setting = first_difference(runs[0].settings(), run.settings());
+        !setting.empty()) {
+      throw InputError(
+          "{}: differs from {} in its {}; only runs of the same model, data and settings can be "
+          "merged",
+          run.folder().path().string(), runs[0].folder().path().string(), setting);
+    }
+    run.transaction([&] { all.add(run); });
+  }
+  all.drop_repeats();
+  const std::string profile = runs[0].get(stored::kProfile);
+  return RunStore::create(out, settings, [&](RunStore& store) {
+    store.put(stored::kMerged, "yes");
+    store.put(stored::kProfile, profile);
+    for (const auto& [name, bits] : all.maps) store.put(name, bits);
+    store.put_parts(all.parts);
+    store.add(all.seeds);
+    store.add(all.findings);
+    store.add(all.corpus);
+    store.add(all.observations);
+  });
+}
+
+}  // namespace nnfuzz
