@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "image/image.h"
+#include "store/run_store.h"
 
 namespace nnfuzz {
 
@@ -26,6 +27,11 @@ struct Suite {
   std::vector<int32_t> labels;  // expected
   std::vector<int64_t> seeds;   // each one's seed, as its row in DATA; -1 for generated images
 };
+
+std::vector<Finding> select_findings(const RunStore& store, const Selection& selection);
+
+// The passing mutants of the corpus, without the seeds; at most `limit`, evenly spread (zero: all).
+std::vector<CorpusEntry> passing_tests(const RunStore& store, size_t limit);
 
 bool is_run(const std::filesystem::path& path);
 Suite load_findings(const std::filesystem::path& run, const Selection& selection);

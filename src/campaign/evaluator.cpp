@@ -1,0 +1,65 @@
+#include "campaign/evaluator.h"
+
+#include "base/hash.h"
+
+namespace nnfuzz {
+namespace {
+
+// A run with no criterion keeps one passing mutant in this many, so that it still has a test suite.
+constexpr uint64_t kSampleOneIn = 128;
+
+}  // namespace
+
+Evaluator::Evaluator(const RunSettings& settings, const Panel& panel, const Criteria& criteria)
+    : settings_(&settings),
+      criteria_(&criteria),
+      mutator_(settings.shape, settings.mutation),
+      examiner_(panel, settings.chunk),
+      images_{settings.shape, {}} {
+  images_.resize(settings.chunk);
+}
+
+void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
+  chunk.candidates.clear();
+  chunk.features.clear();
+  chunk.findings.clear();
+  const ImageSpan images = images_.span().slice(0, chunk.slots.size());
+  chunk.search->make(mutator_, chunk.slots,
+                     {images_.pixels.data(), images.count * images.shape.size()});
+  const Results& results = examiner_.run(images);
+
+  const bool measured = !settings_->criteria.empty();
+  for (uint32_t i = 0; i < images.count; ++i) {
+    Slot& slot = chunk.slots[i];
+    const Examination result = examiner_.examine(i, slot.expected, true);
+    slot.verdict = result.verdict;
+    const bool failed = result.verdict.failure.has_value();
+    // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
+    const bool counts = settings_->generated() ? failed : result.verdict.passes;
+    const size_t before = chunk.features.size();
+    if (counts && measured) criteria_->find_new(results.neurons(i), covered, chunk.features);
+    const bool sampled = counts && !measured && slot.key % kSampleOneIn == 0;
+    if (!failed && !sampled && chunk.features.size() == before) continue;
+    chunk.candidates.emplace_back(i, chunk.features.size(), hash_bytes(images[i]), failed);
+    if (failed) chunk.findings.push_back(describe_finding(slot, result, images.slice(i, 1)));
+  }
+}
+
+Finding Evaluator::describe_finding(const Slot& slot, const Examination& result, ImageSpan image) {
+  Finding finding{{.recipe = *slot.recipe, .distance = slot.distance},
+                  *result.verdict.failure,
+                  slot.expected,
+                  result.opinions,
+                  examiner_.ask_referee(image, slot.expected)};
+  if (settings_->generated()) {
+    finding.neuron = static_cast<int32_t>(slot.choice);
+    finding.pixels.assign(image[0].begin(), image[0].end());
+  } else if (finding.kind == FindingKind::kDisagreement) {
+    finding.rank = result.verdict.distance;
+  } else {
+    finding.rank = static_cast<double>(slot.distance);
+  }
+  return finding;
+}
+
+}  // namespace nnfuzz

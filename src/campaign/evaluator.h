@@ -1,0 +1,46 @@
+// The parallel phase of a round: one worker makes a chunk of inputs, runs them and judges them.
+#pragma once
+
+#include <vector>
+
+#include "campaign/panel.h"
+#include "campaign/search.h"
+#include "coverage/criteria.h"
+
+namespace nnfuzz {
+
+// A fixed share of a round, and what came of it. Its vectors keep their memory between rounds.
+struct Chunk {
+  // An input that may change the campaign: a finding, or one with features that the map lacked.
+  struct Candidate {
+    uint32_t slot;
+    uint32_t features_end;  // its features follow those of the candidate before
+    uint64_t hash;
+    bool finding;  // then it has the next of `findings`
+  };
+
+  const Search* search = nullptr;
+  std::span<Slot> slots;
+  std::vector<Candidate> candidates;
+  std::vector<Feature> features;
+  std::vector<Finding> findings;
+};
+
+// One Evaluator serves one thread.
+class Evaluator {
+ public:
+  Evaluator(const RunSettings& settings, const Panel& panel, const Criteria& criteria);
+
+  void evaluate(Chunk& chunk, const CoverageMap& covered);
+
+ private:
+  Finding describe_finding(const Slot& slot, const Examination& result, ImageSpan image);
+
+  const RunSettings* settings_;
+  const Criteria* criteria_;
+  Mutator mutator_;
+  Examiner examiner_;
+  Images images_;
+};
+
+}  // namespace nnfuzz

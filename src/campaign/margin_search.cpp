@@ -1,0 +1,159 @@
+#include "campaign/margin_search.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace nnfuzz {
+namespace {
+
+constexpr size_t kTurn = 5;         // tries that a seed gets at once
+constexpr size_t kMostTurns = 4;    // for one unbroken seed in a round, while broken ones wait
+constexpr uint32_t kScouting = 10;  // fresh recipes that a climb starts from
+constexpr uint32_t kPatience = 150;
+// After this many tries, a seed waits as if it were a typical margin further from breaking.
+constexpr float kTriesPerMargin = 2000;
+// The share of a differential round that makes disagreements more confident.
+constexpr size_t kDeepeningShare = 5;
+
+template <typename T>
+void write(std::string& bytes, const T& value) {
+  bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+}
+
+template <typename T>
+bool read(std::string_view& bytes, T& value) {
+  if (bytes.size() < sizeof(value)) return false;
+  std::memcpy(&value, bytes.data(), sizeof(value));
+  bytes.remove_prefix(sizeof(value));
+  return true;
+}
+
+}  // namespace
+
+MarginSearch::MarginSearch(const std::vector<Seed>& seeds, bool differential, uint32_t warm_up)
+    : seeds_(&seeds), differential_(differential), warm_up_(warm_up), climbers_(seeds.size()) {
+  std::vector<float> gaps;
+  gaps.reserve(seeds.size());
+  for (const Seed& seed : seeds) gaps.push_back(seed.opinions.main().gap);
+  std::ranges::sort(gaps);
+  if (gaps[gaps.size() / 2] > 0) typical_margin_ = gaps[gaps.size() / 2];
+}
+
+void MarginSearch::fill_queues() {
+  constexpr float kFirstOfAll = -1e4F;
+  unbroken_.clear();
+  broken_.clear();
+  for (uint32_t seed = 0; seed < climbers_.size(); ++seed) {
+    const Climber& climber = climbers_[seed];
+    const auto tries = static_cast<float>(climber.tries);
+    const float own_margin = (*seeds_)[seed].opinions.main().gap;
+    const float nearness = std::min(climber.distance, own_margin) / typical_margin_;
+    if (climber.broken) {
+      broken_.emplace_back(differential_ ? nearness + tries / kTriesPerMargin : tries, seed);
+    } else if (climber.tries < warm_up_) {
+      unbroken_.emplace_back(kFirstOfAll + tries + std::min(nearness, 4.0F), seed);
+    } else {
+      unbroken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
+    }
+  }
+}
+
+void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
+  fill_queues();
+  const size_t turns = (slots.size() + kTurn - 1) / kTurn;
+  size_t for_unbroken = turns;
+  if (!broken_.empty()) {
+    if (differential_) for_unbroken -= std::min(turns / kDeepeningShare, broken_.size());
+    for_unbroken = std::min(for_unbroken, unbroken_.size() * kMostTurns);
+  }
+  const auto serve = [&](Queue& queue, size_t count) {
+    if (count == 0) return;
+    const auto served = queue.begin() + static_cast<ptrdiff_t>(std::min(count, queue.size()));
+    std::ranges::nth_element(queue, served);
+    std::sort(queue.begin(), served);
+    for (size_t turn = 0; turn < count; ++turn) {
+      const uint32_t seed = queue[turn % queue.size()].second;
+      for (size_t i = 0; i < kTurn && !slots.empty(); ++i, slots = slots.subspan(1)) {
+        slots[0].seed = seed;
+        slots[0].expected = (*seeds_)[seed].label;
+      }
+    }
+  };
+  serve(unbroken_, for_unbroken);
+  serve(broken_, turns - for_unbroken);
+}
+
+float MarginSearch::stride(const Climber& climber, Random& random) const {
+  const auto spread = static_cast<float>(1 << random.below(3));
+  if (!differential_) return 0.2F * spread;
+  // Two models part ways only in a thin band at the boundary, so steps shrink on the way there.
+  return std::clamp(std::fabs(climber.distance) / typical_margin_ * 2, 0.002F, 0.2F) * spread;
+}
+
+void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
+  const size_t size = images.size() / slots.size();
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Slot& slot = slots[i];
+    const Climber& climber = climbers_[slot.seed];
+    const ConstPixels seed = (*seeds_)[slot.seed].pixels;
+    const Pixels image = images.subspan(i * size, size);
+    Random random(slot.key);
+    if (climber.age < kScouting) {
+      slot.distance = mutator.fresh(seed, random, *slot.recipe, image);
+    } else {
+      *slot.recipe = climber.best;
+      slot.distance = mutator.nudge(seed, stride(climber, random), random, *slot.recipe, image);
+    }
+  }
+}
+
+void MarginSearch::learn(std::span<const Slot> slots) {
+  for (const Slot& slot : slots) {
+    Climber& climber = climbers_[slot.seed];
+    const float distance = slot.verdict.distance;
+    ++climber.tries;
+    ++climber.age;
+    climber.stalled = distance < climber.distance ? 0 : climber.stalled + 1;
+    // Taking equals too lets a climb cross the flat ground that saturated scores make.
+    if (distance <= climber.distance) {
+      climber.best = *slot.recipe;
+      climber.distance = distance;
+    }
+  }
+  // Only now, so that a restarted climb does not take up the old one's other tries of this round.
+  for (const Slot& slot : slots) {
+    Climber& climber = climbers_[slot.seed];
+    const bool arrived =
+        differential_ ? climber.distance < -kConfidentGap : slot.verdict.failure.has_value();
+    if (arrived || climber.stalled > kPatience) climber.restart();
+  }
+}
+
+std::string MarginSearch::save() const {
+  std::string bytes;
+  std::string recipe;
+  for (const Climber& climber : climbers_) {
+    recipe.clear();
+    encode_recipe(climber.best, recipe);
+    write(bytes, climber.distance);
+    write(bytes, std::array{climber.tries, climber.age, climber.stalled,
+                            static_cast<uint32_t>(recipe.size())});
+    bytes += recipe;
+  }
+  return bytes;
+}
+
+bool MarginSearch::restore(std::string_view bytes) {
+  for (Climber& climber : climbers_) {
+    std::array<uint32_t, 4> numbers{};
+    if (!read(bytes, climber.distance) || !read(bytes, numbers)) return false;
+    const auto [tries, age, stalled, length] = numbers;
+    const auto recipe = decode_recipe(bytes.substr(0, length));
+    if (!recipe || length > bytes.size()) return false;
+    bytes.remove_prefix(length);
+    climber = {*recipe, climber.distance, tries, age, stalled, climber.broken};
+  }
+  return bytes.empty();
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,21 @@
+// How work is sized to a model's cost. Nothing here depends on the number of threads or on a clock.
+#pragma once
+
+#include <cstdint>
+
+#include "record/settings.h"
+#include "runtime/model.h"
+
+namespace nnfuzz {
+
+// Sets the chunk and the round limit.
+void set_pace(const Model& model, RunSettings& settings);
+
+// Rounds start small, so that early feedback is quick and a small budget is met closely; their
+// sizes are such that a round budget is met exactly.
+size_t round_size(const RunSettings& settings, uint64_t inputs_so_far);
+
+// The default size of the unguided sample.
+size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget);
+
+}  // namespace nnfuzz
