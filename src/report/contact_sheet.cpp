@@ -1,0 +1,55 @@
+#include "report/contact_sheet.h"
+
+#include <algorithm>
+
+#include "base/console.h"
+#include "campaign/rebuild.h"
+#include "image/sheet.h"
+
+namespace nnfuzz {
+namespace {
+
+std::string caption(const RunSettings& settings, const Finding& finding) {
+  const Opinion& main = finding.opinions.main();
+  const std::string label = settings.class_name(main.label);
+  for (const Opinion& other : finding.opinions.others()) {
+    if (other.label != main.label) return label + "\nvs " + settings.class_name(other.label);
+  }
+  if (settings.generated()) return settings.class_name(finding.expected) + "\nas " + label;
+  if (main.label == kNonFiniteLabel) return label;
+  return fmt::format("as {}\n{}", label, percent(main.confidence, 0));
+}
+
+}  // namespace
+
+void write_contact_sheet(const RunStore& store) {
+  const RunSettings& settings = store.settings();
+  const int columns = settings.shape.width > 128 ? 6 : 12;
+  const int group = settings.generated() ? 1 : 2;
+  const size_t room = columns / group * (settings.shape.width > 128 ? 4 : 6);
+  const auto image = [&](ConstPixels pixels) {
+    return Image{settings.shape, {pixels.begin(), pixels.end()}};
+  };
+
+  std::vector<Finding> findings = store.findings(settings.generated() ? room : 1);
+  if (settings.generated()) std::ranges::stable_sort(findings, {}, &Finding::expected);
+  const SeedIndex seeds(store);
+  Rebuilder rebuilder(seeds);
+  std::vector<Tile> tiles;
+  const size_t shown = std::min(room, findings.size());
+  for (size_t i = 0; i < shown; ++i) {
+    const Finding& finding = findings[i * findings.size() / shown];
+    if (finding.seed != kNoSeed) {
+      tiles.push_back(
+          {image(seeds.at(finding.seed).pixels),
+           fmt::format("{}\n#{}", settings.class_name(finding.expected), finding.seed)});
+    }
+    tiles.push_back({image(rebuilder.image(finding)[0]), caption(settings, finding), true});
+  }
+  if (tiles.empty())
+    tiles.push_back({image(std::vector<uint8_t>(settings.shape.size())), "no\nfindings"});
+  const int used_columns = std::min(columns, static_cast<int>(tiles.size()));
+  write_file(store.folder().contact_sheet(), contact_sheet_png(tiles, used_columns, group));
+}
+
+}  // namespace nnfuzz
