@@ -139,6 +139,8 @@ Flag Command::add(const std::string& name, Target target, const std::string& val
   return Flag(option);
 }
 
+void Command::accept_anything() { app_->allow_extras(); }
+
 struct Program::State {
   CLI::App app;
   std::deque<Command> commands;

@@ -74,4 +74,9 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
   return spec;
 }
 
+std::string images_read(size_t count, const DataInfo& info) {
+  return counted(count, "image") +
+         (info.skipped > 0 ? fmt::format(" ({} unreadable, skipped)", info.skipped) : "");
+}
+
 }  // namespace nnfuzz

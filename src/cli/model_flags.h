@@ -35,4 +35,7 @@ struct ModelFlags {
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
                             const Model& main);
 
+// "1,000 images", and how many were skipped if any were.
+std::string images_read(size_t count, const DataInfo& info);
+
 }  // namespace nnfuzz

@@ -1,0 +1,27 @@
+// The commands of nnfuzz. Each has a file in commands/, which parses, wires and prints.
+#pragma once
+
+#include "cli/command.h"
+
+namespace nnfuzz {
+
+void add_demo(Program& program);
+void add_inspect(Program& program);
+void add_profile(Program& program);
+void add_coverage(Program& program);
+void add_fuzz(Program& program);
+void add_resume(Program& program);
+void add_report(Program& program);
+void add_export(Program& program);
+void add_replay(Program& program);
+void add_merge(Program& program);
+void add_compare(Program& program);
+void add_quantize(Program& program);
+void add_generate(Program& program);
+
+// Lists the commands of nnfuzz-learn in the help.
+void add_learning_commands(Program& program);
+// For one of those commands, becomes nnfuzz-learn if that is installed. Otherwise returns.
+void hand_over_to_learner(int argc, char** argv);
+
+}  // namespace nnfuzz

@@ -1,0 +1,151 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "campaign/panel.h"
+#include "campaign/rebuild.h"
+#include "campaign/suite.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "report/rates.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::vector<std::string> models;
+  ModelFlags options;
+  std::string data;
+  std::string suite;
+  uint64_t max_tests = 0;
+};
+
+struct Standing {
+  std::string model;
+  Estimate clean;
+  std::optional<Estimate> suite;
+  bool made_the_suite = false;
+};
+
+Estimate clean_accuracy(Context& context, const Flags& flags, const Model& model) {
+  const auto reader =
+      open_data(flags.data, flags.options.data_options(model), context.pool, context.console);
+  if (!reader->info().labelled)
+    throw InputError("{}: has no labels; give labelled images", flags.data);
+  ParallelRunner runner(model, context.pool);
+  Rate right;
+  for (Samples batch; reader->next(model.good_batch() * context.pool.size() * 16, batch);) {
+    const Results results = runner.run(batch.images.span());
+    for (size_t i = 0; i < batch.size(); ++i)
+      right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
+    context.console.progress(model.graph().name(), right.trials(), reader->info().rows);
+  }
+  return right.estimate();
+}
+
+Estimate suite_accuracy(Context& context, const Model& model, const SeedIndex& seeds,
+                        const std::vector<CorpusEntry>& tests) {
+  const RunSettings& settings = seeds.store().settings();
+  const int shift = label_shift(settings.classes, model);
+  const size_t block = model.good_batch() * context.pool.size() * 16;
+  ParallelRunner runner(model, context.pool);
+  Rebuilder rebuilder(seeds);
+  Rate right;
+  for (size_t first = 0; first < tests.size(); first += block) {
+    const auto part = std::span(tests).subspan(first, std::min(block, tests.size() - first));
+    Images images{settings.shape, {}};
+    for (const CorpusEntry& test : part) images.add(rebuilder.image(test)[0]);
+    const Results results = runner.run(images.span());
+    for (size_t i = 0; i < part.size(); ++i) {
+      const int32_t label = results.predicted[i];
+      right.add(part[i].seed, label >= 0 && label + shift == seeds.at(part[i].seed).label);
+    }
+    context.console.progress(model.graph().name(), first, tests.size());
+  }
+  return right.estimate();
+}
+
+void print(const Context& context, const std::vector<Standing>& standings, size_t tests) {
+  const auto cell = [](const Estimate& rate) {
+    return fmt::format("{:>7} ({} to {})", percent(rate.value, 2), percent(rate.low, 2),
+                       percent(rate.high, 2));
+  };
+  Json json;
+  std::string text =
+      fmt::format("    {:<30}{}model\n", "accuracy (95% interval)",
+                  tests > 0 ? fmt::format("{:<30}", "on " + counted(tests, "test")) : "");
+  for (const Standing& standing : standings) {
+    Json& entry = json["models"].emplace_back(Json{{"model", standing.model},
+                                                   {"clean", standing.clean.value},
+                                                   {"clean_low", standing.clean.low},
+                                                   {"clean_high", standing.clean.high},
+                                                   {"suite", nullptr}});
+    text += fmt::format("{:>2}  {:<30}", json["models"].size(), cell(standing.clean));
+    if (standing.suite) {
+      entry.update({{"suite", standing.suite->value},
+                    {"suite_low", standing.suite->low},
+                    {"suite_high", standing.suite->high},
+                    {"made_the_suite", standing.made_the_suite}});
+      text += fmt::format("{:<30}", cell(*standing.suite));
+    }
+    text += standing.model + (standing.made_the_suite ? " (made the suite)\n" : "\n");
+  }
+  if (tests > 0) {
+    const char* caution =
+        "A suite favours the model that it was made on: it holds only tests that this model "
+        "passes.";
+    json.update({{"tests", tests}, {"note", caution}});
+    text += fmt::format("\n{}\n", caution);
+  }
+  context.print(json, text);
+}
+
+int compare(Context& context, const Flags& flags) {
+  std::optional<RunStore> store;
+  std::optional<SeedIndex> seeds;
+  std::vector<CorpusEntry> tests;
+  if (!flags.suite.empty()) {
+    seeds.emplace(store.emplace(RunStore::open(flags.suite)));
+    tests = passing_tests(*store, flags.max_tests);
+    if (tests.empty()) {
+      throw InputError("{}: holds no passing mutants; make a suite with `nnfuzz fuzz --guide nbc`",
+                       flags.suite);
+    }
+  }
+  std::vector<Standing> standings;
+  for (const std::string& path : flags.models) {
+    const Graph graph = Graph::load(path);
+    ModelSpec spec = flags.options.spec();
+    spec.path = path;
+    if (store && spec.preprocess.empty() && graph.metadata(kPreprocessKey).empty()) {
+      spec.preprocess = store->settings().model.spec.preprocess;
+    }
+    const Model model(graph, spec);
+    Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
+    if (!store) continue;
+    standing.suite = suite_accuracy(context, model, *seeds, tests);
+    standing.made_the_suite = to_hex(graph.hash()) == store->settings().model.file.hash;
+  }
+  std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
+    return std::pair(standing.suite.value_or(standing.clean).value, standing.clean.value);
+  });
+  print(context, standings, tests.size());
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_compare(Program& program) {
+  Command& command =
+      program.add_command("compare", "Rank models on clean data and on a run's passing tests",
+                          "nnfuzz compare a.onnx b.onnx --data test.npz --suite run");
+  auto& flags = command.hold<Flags>();
+  command.add("MODEL", &flags.models, "", "ONNX files").required();
+  command.add("--data", &flags.data, "DATA", "Labelled images").required();
+  command.add("--suite", &flags.suite, "RUN", "A run whose corpus of passing mutants is the suite");
+  command.add("--max-tests", &flags.max_tests, "N", "Take N of them, evenly spread, or all for 0");
+  flags.options.add_options(command);
+  command.on_run([&flags](Context& context) { return compare(context, flags); });
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,99 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "campaign/measure.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "cli/run_flags.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  ModelFlags model;
+  CoverageFlags coverage;
+  std::string data;
+  std::string profile;
+  std::string train;
+};
+
+Json levels(const FeatureSpace& space, const CoverageMap& covered, std::optional<size_t> layer) {
+  Json json;
+  for (const std::string& name : criterion_names())
+    json[name] = space.covered(covered, criterion_named(name), layer);
+  return json;
+}
+
+std::string table(const Json& result) {
+  size_t width = 5;
+  for (const Json& layer : result["layers"])
+    width = std::max(width, layer["name"].get<std::string>().size());
+  std::string text = fmt::format("{:<{}} {:>8}", "layer", width, "neurons");
+  for (const std::string& name : criterion_names()) text += fmt::format(" {:>7}", name);
+  const auto add_row = [&](const std::string& name, const Json& entry) {
+    text += fmt::format("\n{:<{}} {:>8}", name, width, with_commas(entry["neurons"]));
+    for (const Json& level : entry["coverage"]) text += fmt::format(" {:>7}", percent(level, 2));
+  };
+  for (const Json& layer : result["layers"]) add_row(layer["name"], layer);
+  add_row("total", result);
+  return text + "\n";
+}
+
+int coverage(Context& context, const Flags& flags) {
+  if (!flags.profile.empty() && !flags.train.empty()) {
+    throw InputError("--profile and --train both give the neurons' ranges; give one of them");
+  }
+  const Taps taps{.neurons = true, .layers = flags.coverage.layers};
+  Profile profile;
+  if (!flags.profile.empty()) profile = parse_profile(read_text(flags.profile), flags.profile);
+  const Model model = flags.profile.empty()
+                          ? Model(flags.model.spec(), taps)
+                          : load_profiled_model(flags.model.spec(), taps, profile, flags.profile);
+  const auto open = [&](const std::string& path) {
+    return open_data(path, flags.model.data_options(model), context.pool, context.console);
+  };
+  if (flags.profile.empty()) {
+    if (flags.train.empty())
+      context.console.warn(
+          "with no --profile or --train, neuron ranges are profiled on --data itself");
+    const auto train = open(flags.train.empty() ? flags.data : flags.train);
+    profile = profile_model(model, blocks_of(*train, context.console, "Profiling"), context.pool);
+  }
+  const Criteria criteria({criterion_names(), model.layer_sizes(), flags.coverage.settings},
+                          profile);
+  const auto reader = open(flags.data);
+  const CoverageMap covered = measure_coverage(
+      model, criteria, blocks_of(*reader, context.console, "Measuring"), context.pool);
+
+  const DataInfo& info = reader->info();
+  Json json{{"coverage", levels(criteria.space(), covered, std::nullopt)},
+            {"images", info.rows - info.skipped},
+            {"skipped_images", info.skipped},
+            {"neurons", model.neurons()}};
+  for (size_t i = 0; i < model.layers().size(); ++i) {
+    json["layers"].push_back({{"name", model.layers()[i].site.name},
+                              {"neurons", model.layers()[i].neurons},
+                              {"coverage", levels(criteria.space(), covered, i)}});
+  }
+  context.print(json,
+                fmt::format("Coverage of {}\n{}", images_read(json["images"], info), table(json)));
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_coverage(Program& program) {
+  Command& command =
+      program.add_command("coverage", "Measure all six criteria on a dataset",
+                          "nnfuzz coverage model.onnx --data test.npz --profile profile.json");
+  auto& flags = command.hold<Flags>();
+  command.add("--data", &flags.data, "DATA", "The images to measure").required();
+  command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
+  command.add("--train", &flags.train, "DATA", "Or the training images to take the ranges from");
+  flags.coverage.add_to(command);
+  flags.model.add_to(command);
+  command.on_run([&flags](Context& context) { return coverage(context, flags); });
+}
+
+}  // namespace nnfuzz

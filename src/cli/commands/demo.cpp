@@ -1,0 +1,74 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/commands.h"
+#include "cli/commands/fuzz.h"
+#include "cli/outcome.h"
+
+namespace nnfuzz {
+namespace embedded {
+std::string_view demo_model();
+std::string_view demo_seeds();
+std::string_view demo_train();
+}  // namespace embedded
+
+namespace {
+
+constexpr uint64_t kDemoInputs = 100'000;
+
+struct Flags {
+  std::string out;
+  bool force = false;
+  uint64_t seed = 0;
+};
+
+std::string free_name() {
+  std::string name = "nnfuzz-demo";
+  for (int n = 2; fs::exists(name); ++n) name = fmt::format("nnfuzz-demo-{}", n);
+  return name;
+}
+
+int demo(Context& context, const Flags& flags) {
+  const fs::path out = flags.out.empty() ? free_name() : flags.out;
+  RunFolder(out).check_new(flags.force);
+  // The run keeps its inputs, so that it can be replayed and the commands below work.
+  const auto unpack = [&](const char* name, std::string_view bytes) {
+    write_file(out / name, bytes);
+    return (out / name).string();
+  };
+  FuzzFlags run;
+  run.model.path = unpack("demo-lenet.onnx", embedded::demo_model());
+  run.seeds = unpack("demo-seeds.npz", embedded::demo_seeds());
+  run.search.train = unpack("demo-train.npz", embedded::demo_train());
+  run.search.out = out.string();
+  run.search.force = true;
+  run.search.seed = flags.seed;
+  run.search.budget = {kDemoInputs, "8s"};
+  context.console.note("Fuzzing a small LeNet with MNIST digits (LeCun, Cortes and Burges)");
+
+  const std::string advice = fmt::format(
+      "\nTry next\n"
+      "  DeepHunter's coverage guidance:\n"
+      "    nnfuzz fuzz {0} --seeds {1} --guide kmnc --time 10s --out run-kmnc\n"
+      "  The model against its float16 copy:\n"
+      "    nnfuzz quantize {0} --weights fp16 --out half.onnx\n"
+      "    nnfuzz fuzz {0} --seeds {1} --against half.onnx --time 10s --out run-half\n"
+      "  Your own model:\n"
+      "    nnfuzz inspect MODEL.onnx --data IMAGES\n"
+      "    nnfuzz fuzz MODEL.onnx --seeds IMAGES --out run\n",
+      shell_word(run.model.path), shell_word(run.seeds));
+  return exit_code(present(context, fuzz(context, run), {}, advice));
+}
+
+}  // namespace
+
+void add_demo(Program& program) {
+  Command& command = program.add_command(
+      "demo", "Fuzz a built-in digit classifier, in a few seconds", "nnfuzz demo");
+  auto& flags = command.hold<Flags>();
+  command.add("--out", &flags.out, "RUN", "The folder to make. Default: nnfuzz-demo");
+  command.add("--force", &flags.force, "", "Replace a run that is there");
+  command.add("--seed", &flags.seed, "S", "The random seed");
+  command.on_run([&flags](Context& context) { return demo(context, flags); });
+}
+
+}  // namespace nnfuzz

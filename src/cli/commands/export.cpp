@@ -1,0 +1,178 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/text.h"
+#include "campaign/hash_set.h"
+#include "campaign/minimize.h"
+#include "cli/commands.h"
+#include "cli/run_flags.h"
+#include "data/writer.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::string run;
+  std::string out;
+  bool force = false;
+  std::string what = "findings";
+  bool minimize = false;
+  SelectionFlags selection;
+};
+
+// A passing test takes the form of a finding whose prediction is right.
+std::vector<Finding> corpus_as_findings(const SeedIndex& seeds) {
+  std::vector<Finding> items;
+  seeds.store().each_entry([&](const CorpusEntry& entry) {
+    Finding& item = items.emplace_back(static_cast<const Mutant&>(entry));
+    item.expected = item.opinions.all[0].label = seeds.at(entry.seed).label;
+  });
+  return items;
+}
+
+std::vector<Finding> choose(Context& context, const Flags& flags, const SeedIndex& seeds) {
+  const RunStore& store = seeds.store();
+  if (store.settings().generated() && (flags.minimize || flags.what == "corpus")) {
+    throw InputError(
+        "{}: is a generated run, with no corpus and no recipes; export its findings as they are",
+        flags.run);
+  }
+  if (flags.what == "corpus") {
+    if (flags.minimize)
+      throw InputError("--minimize: only findings can be minimized; leave it out");
+    return corpus_as_findings(seeds);
+  }
+  std::vector<Finding> findings = select_findings(store, flags.selection.selection(store));
+  if (flags.minimize) {
+    minimize(findings, seeds, load_panel(store.folder(), store.settings(), false), context.pool,
+             context.console);
+    HashSet distinct;
+    std::erase_if(findings, [&](const Finding& finding) { return !distinct.insert(finding.hash); });
+  }
+  return findings;
+}
+
+template <typename T>
+std::vector<T> column(const std::vector<Finding>& items, auto value) {
+  std::vector<T> values;
+  values.reserve(items.size());
+  for (const Finding& item : items) values.push_back(value(item));
+  return values;
+}
+
+// The first of the other models that disagrees.
+size_t dissenter(const Finding& finding) {
+  const auto others = finding.opinions.others();
+  for (size_t i = 0; i < others.size(); ++i) {
+    if (others[i].label != finding.opinions.main().label) return i;
+  }
+  return 0;
+}
+
+std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
+                                 bool findings) {
+  std::vector<NamedColumn> columns;
+  const auto add = [&]<typename T>(const char* name, T /*type*/, auto value) {
+    columns.push_back({name, column<T>(items, value)});
+  };
+  const int64_t integer = 0;
+  add("predicted", integer, [](auto& item) { return item.opinions.main().label; });
+  add("id", std::string(), [](auto& item) { return to_hex(item.hash); });
+  if (settings.generated()) {
+    add("neuron", integer, [](auto& item) { return item.neuron; });
+  } else {
+    add("seed", integer, [](auto& item) { return item.seed; });
+    add("recipe", std::string(), [](auto& item) { return describe(item.recipe); });
+  }
+  if (!findings) return columns;
+  add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
+  add("confidence", 0.0F, [](auto& item) { return item.opinions.main().confidence; });
+  if (!settings.against.empty()) {
+    const auto other = [](const Finding& item) { return item.opinions.others()[dissenter(item)]; };
+    add("against", integer, dissenter);
+    add("against_predicted", integer, [&](auto& item) { return other(item).label; });
+    add("against_confidence", 0.0F, [&](auto& item) { return other(item).confidence; });
+    add("confident_flip", integer,
+        [&](auto& item) { return is_confident_flip(item.opinions.main(), other(item)); });
+  }
+  if (settings.referee)
+    add("referee_keeps", integer, [](auto& item) { return item.referee == Referee::kKeeps; });
+  return columns;
+}
+
+void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
+           const SeedIndex& seeds) {
+  const RunSettings& settings = seeds.store().settings();
+  Rebuilder rebuilder(seeds);
+  const auto stream = [&](bool reference) {
+    return ImageStream{settings.shape, items.size(), [&, reference](size_t i, Pixels pixels) {
+                         const ConstPixels image = rebuilder.image(items[i])[0];
+                         std::ranges::copy(reference ? rebuilder.reference() : image,
+                                           pixels.begin());
+                       }};
+  };
+  const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
+  std::vector<NamedColumn> columns = details(items, settings, flags.what == "findings");
+  if (archive) {
+    columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
+    if (!settings.generated()) columns.push_back({"reference", stream(true)});
+    write_npz(flags.out, columns);
+    return;
+  }
+  const auto stems = column<std::string>(items, [](const Finding& item) {
+    const int32_t label = item.opinions.main().label;
+    return fmt::format("{}as-{}-{}",
+                       item.seed == kNoSeed ? "" : fmt::format("seed{:05}-", item.seed),
+                       label == kNonFiniteLabel ? "nan" : std::to_string(label), to_hex(item.hash));
+  });
+  write_class_folders(flags.out, stream(false), labels, stems, columns, flags.force);
+}
+
+int export_run(Context& context, const Flags& flags) {
+  constexpr size_t kRecipesShown = 10;
+  const bool archive = lower_case(flags.out).ends_with(".npz");
+  const RunStore store = RunStore::open(flags.run);
+  if (archive) check_output_file(flags.out, flags.force);
+  const SeedIndex seeds(store);
+  const std::vector<Finding> items = choose(context, flags, seeds);
+  write(flags, archive, items, seeds);
+
+  const RunSettings& settings = store.settings();
+  Json json{{"out", flags.out}, {"what", flags.what}, {"images", items.size()}};
+  std::string text = fmt::format("Wrote {} to {}\n", counted(items.size(), "image"), flags.out);
+  if (flags.minimize) {
+    json["recipes"] = column<std::string>(items, [](auto& item) { return describe(item.recipe); });
+    for (const Finding& item : std::span(items).first(std::min(items.size(), kRecipesShown))) {
+      std::string answer = settings.class_name(item.opinions.main().label);
+      if (!settings.against.empty()) {
+        answer += " vs " + settings.class_name(item.opinions.others()[dissenter(item)].label);
+      }
+      text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
+                          settings.class_name(item.expected), answer, describe(item.recipe));
+    }
+    if (items.size() > kRecipesShown) text += "  ... the `recipe` column has them all\n";
+  }
+  context.print(json, text);
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_export(Program& program) {
+  Command& command = program.add_command("export", "Write a run's findings or corpus as images",
+                                         "nnfuzz export run --out findings/ --minimize");
+  auto& flags = command.hold<Flags>();
+  command.add("RUN", &flags.run, "", "The run's folder").required();
+  command.add("--out", &flags.out, "X.npz|FOLDER", "NumPy arrays, or PNGs in class folders")
+      .required();
+  command.add("--force", &flags.force, "", "Replace an earlier export");
+  command.add("--what", &flags.what, "WHAT", "The failing images, or the passing ones kept")
+      .choices({"findings", "corpus"});
+  command.add("--minimize", &flags.minimize, "",
+              "Drop and shrink steps while each image still fails");
+  flags.selection.add_to(command, "1, or all for a generated run");
+  command.on_run([&flags](Context& context) { return export_run(context, flags); });
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,74 @@
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "cli/outcome.h"
+#include "cli/run_flags.h"
+#include "cli/values.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  ModelFlags model;
+  SearchFlags search;
+  std::string generator;
+  std::string until_coverage;
+};
+
+// The one that was trained with the generator, if it still lies beside it.
+std::string own_referee(const std::string& path, const GeneratorInfo& info) {
+  const fs::path referee = fs::path(path).parent_path() / fs::path(info.referee).filename();
+  return fs::is_regular_file(referee) ? referee.string() : "";
+}
+
+int generate(Context& context, Flags flags) {
+  flags.search.track.emplace_back("nc");
+  RunPlan plan = flags.search.plan(context, {});
+  if (!flags.until_coverage.empty()) {
+    plan.part.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
+  }
+  ModelSpec spec = flags.model.spec();
+  const Generator generator(flags.generator, spec.device);
+  if (spec.preprocess.empty()) spec.preprocess = generator.info().preprocess;
+  if (spec.height == 0) spec.height = generator.info().shape.height;
+  if (spec.width == 0) spec.width = generator.info().shape.width;
+  // Untapped first: another model would be refused for lacking the layers, which hides the cause.
+  const Graph graph = Graph::load(spec.path);
+  generator.check_fits(Model(graph, spec));
+  Taps taps = generator.taps();
+  if (!plan.settings.layers.empty()) taps.layers = plan.settings.layers;
+  const Model model(graph, spec, taps);
+  generator.check_fits(model);
+
+  if (flags.search.referee.empty())
+    flags.search.referee = own_referee(flags.generator, generator.info());
+  const Panel panel(model, {}, flags.search.load_referee(model));
+  plan.settings.generator = plan.folder.record(flags.generator, to_hex(generator.hash()));
+  plan.settings.absolute = taps.absolute;
+  plan.settings.class_names = flags.model.data_options(model).class_names;
+  RunStore store = start_generated_run(std::move(plan), panel, {.train = flags.search.train},
+                                       context.pool, context.console);
+  search(context, store, panel, &generator);
+  return exit_code(present(context, store));
+}
+
+}  // namespace
+
+void add_generate(Program& program) {
+  Command& command = program.add_command(
+      "generate", "Draw failing images from noise with a trained generator",
+      "nnfuzz generate model.onnx --generator generator.onnx --runs 2000 --out run");
+  auto& flags = command.hold<Flags>();
+  flags.search.coverage.settings.nc_threshold = 0.6;
+  command.add("--generator", &flags.generator, "G.onnx", "From `nnfuzz train-generator`")
+      .required();
+  command.add("--until-coverage", &flags.until_coverage, "PCT",
+              "Stop at the image that brings neuron coverage to this");
+  flags.search.add_to(command);
+  flags.model.add_to(command);
+  command.on_run([&flags](Context& context) { return generate(context, flags); });
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,149 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "campaign/advice.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "cli/run_flags.h"
+#include "runtime/runner.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  ModelFlags model;
+  CoverageFlags coverage;
+  std::string data;
+  bool tensors = false;
+};
+
+std::string row(std::string_view heading, std::string_view body) {
+  return fmt::format("  {:<11} {}\n", heading, body);
+}
+
+Json ports_json(const std::vector<Port>& ports) {
+  Json json = Json::array();
+  for (const Port& port : ports) {
+    json.push_back({{"name", port.name}, {"type", type_name(port.type)}, {"shape", port.dims}});
+  }
+  return json;
+}
+
+std::string describe_model(const Model& model, Json& json) {
+  constexpr const char* kKinds[] = {"logits", "probabilities", "log-probabilities"};
+  const char* kind = kKinds[static_cast<int>(model.output().kind)];
+  const ImageInput& input = model.input();
+  const Graph& graph = model.graph();
+  json = {{"model", graph.name()},
+          {"hash", to_hex(graph.hash())},
+          {"opset", graph.opset()},
+          {"inputs", ports_json(graph.inputs())},
+          {"outputs", ports_json(graph.outputs())},
+          {"image",
+           {{"height", input.shape.height},
+            {"width", input.shape.width},
+            {"channels", input.shape.channels},
+            {"layout", input.layout()}}},
+          {"preprocess", model.preprocess().spec},
+          {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
+          {"classes", model.classes()},
+          {"batch_dependent", model.batch_dependent()},
+          {"multiply_adds", model.cost()}};
+  std::string text = graph.name() + "\n";
+  text += row("input",
+              fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
+                          dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
+                          input.shape.channels == 1 ? "grey" : "colour", input.layout()));
+  text += row("preprocess", model.preprocess().spec);
+  text += row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
+                                    counted(model.classes(), "class")));
+  text += row("graph", fmt::format("{} at opset {}; {} multiply-adds an image",
+                                   counted(graph.nodes().size(), "node"), graph.opset(),
+                                   with_commas(static_cast<size_t>(model.cost()))));
+  if (model.batch_dependent())
+    text += row("batch", "results depend on the batch, so images are run one at a time");
+  return text;
+}
+
+std::string describe_layers(const Model& model, Json& json) {
+  std::string text = fmt::format("\n{} in {}\n", counted(model.neurons(), "neuron"),
+                                 counted(model.layers().size(), "layer"));
+  for (const Layer& layer : model.layers()) {
+    json["layers"].push_back(
+        {{"name", layer.site.name}, {"neurons", layer.neurons}, {"nodes", layer.site.nodes}});
+    text += fmt::format("  {:>6}  {}\n", layer.neurons, layer.site.name);
+  }
+  json["neurons"] = model.neurons();
+  return text;
+}
+
+std::string describe_tensors(const Graph& graph, Json& json) {
+  std::string text = "\nTensors that --layers can name\n";
+  for (const Node& node : graph.nodes()) {
+    if (!graph.is_activation(node.outputs[0])) continue;
+    json["tensors"].push_back({{"name", node.outputs[0]}, {"op", node.op}});
+    text += fmt::format("  {:<22} {}\n", node.op, node.outputs[0]);
+  }
+  return text;
+}
+
+std::string describe_data(Context& context, const Flags& flags, const Model& model, Json& json) {
+  const DataOptions options = flags.model.data_options(model);
+  const auto reader = open_data(flags.data, options, context.pool, context.console);
+  const DataInfo& info = reader->info();
+  ParallelRunner runner(model, context.pool);
+  std::vector<int32_t> predicted;
+  std::vector<int32_t> labels;
+  for (Samples batch; reader->next(model.good_batch() * context.pool.size() * 16, batch);) {
+    std::ranges::copy(runner.run(batch.images.span()).predicted, std::back_inserter(predicted));
+    std::ranges::copy(batch.labels, std::back_inserter(labels));
+    context.console.progress("Measuring accuracy", labels.size(), info.rows);
+  }
+  const double score = accuracy(predicted, labels);
+  json["images"] = labels.size();
+  json["skipped_images"] = info.skipped;
+  json["accuracy"] = info.labelled ? Json(score) : Json();
+  json["class_names"] = info.class_names;
+  std::string text =
+      fmt::format("\n{}\n", flags.data) + row("images", images_read(labels.size(), info));
+  text +=
+      row("accuracy", info.labelled ? percent(score, 2) : "unknown, since the data has no labels");
+  if (const size_t count = std::ranges::count(predicted, -1); count > 0) {
+    text += row("non-finite", counted(count, "image") + " with NaN or infinite scores");
+  }
+  if (!info.labelled || !is_suspicious(score, model)) return text;
+  const Advice advice = advise(model, flags.data, options, context.pool);
+  if (advice.text.empty()) return text;
+  json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
+  if (context.json) context.console.warn(advice.text);
+  return text + row("advice", advice.text);
+}
+
+int inspect(Context& context, const Flags& flags) {
+  const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
+  Json json;
+  std::string text = describe_model(model, json);
+  text += describe_layers(model, json);
+  if (flags.tensors) text += describe_tensors(model.graph(), json);
+  if (!flags.data.empty()) text += describe_data(context, flags, model.unmodified(), json);
+  context.print(json, text);
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_inspect(Program& program) {
+  Command& command = program.add_command(
+      "inspect", "Show a model's input, output and layers, and check its set-up",
+      "nnfuzz inspect model.onnx --data photos/ --preprocess imagenet");
+  auto& flags = command.hold<Flags>();
+  command.add("--data", &flags.data, "DATA",
+              "Measure accuracy on these images, and advise if it is low");
+  command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");
+  flags.coverage.add_layers(command);
+  flags.model.add_to(command);
+  command.on_run([&flags](Context& context) { return inspect(context, flags); });
+}
+
+}  // namespace nnfuzz

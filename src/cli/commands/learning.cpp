@@ -1,0 +1,56 @@
+// train, train-generator and retrain need LibTorch, so they live in a second program.
+#include <unistd.h>
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/commands.h"
+
+namespace nnfuzz {
+namespace {
+
+struct LearningCommand {
+  const char* name;
+  const char* summary;
+  const char* example;
+};
+
+constexpr LearningCommand kCommands[] = {
+    {"train", "Train a built-in architecture", "--arch lenet5 --data train.npz --out model.onnx"},
+    {"retrain", "Fine-tune a model on its training data and a run's findings",
+     "model.onnx --data train.npz --add run --test test.npz --out fixed.onnx"},
+    {"train-generator", "Train a FuzzGAN generator for a model",
+     "model.onnx --data train.npz --out generator.onnx"},
+};
+
+constexpr const char* kHowToGetIt =
+    "needs nnfuzz-learn, which is neither beside nnfuzz nor on the PATH; install the nnfuzz-learn "
+    "conda package, or build it in a checkout with `./dev build`";
+
+}  // namespace
+
+void add_learning_commands(Program& program) {
+  for (const LearningCommand& entry : kCommands) {
+    Command& command = program.add_command(
+        entry.name, entry.summary,
+        fmt::format("nnfuzz {} {}\n\nThis command {}.", entry.name, entry.example, kHowToGetIt));
+    command.accept_anything();
+    command.on_run(
+        [entry](Context&) -> int { throw InputError("`nnfuzz {}` {}", entry.name, kHowToGetIt); });
+  }
+}
+
+void hand_over_to_learner(int argc, char** argv) {
+  const auto named = [&](const LearningCommand& entry) {
+    return std::string_view(argv[1]) == entry.name;
+  };
+  if (argc < 2 || std::ranges::none_of(kCommands, named)) return;
+  std::error_code unknown;
+  const fs::path self = fs::read_symlink("/proc/self/exe", unknown);
+  if (!unknown) execv((self.parent_path() / "nnfuzz-learn").c_str(), argv);
+  execvp("nnfuzz-learn", argv);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,100 @@
+#include "store/merge.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "campaign/blame.h"
+#include "cli/commands.h"
+#include "cli/outcome.h"
+#include "cli/run_flags.h"
+#include "report/summary.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::vector<std::string> runs;
+  std::string out;
+  bool force = false;
+  std::vector<std::string> models;
+  GateFlags gates;
+};
+
+std::vector<FileRecord*> model_files(RunSettings& settings) {
+  std::vector<FileRecord*> files{&settings.model.file};
+  for (ModelRecord& other : settings.against) files.push_back(&other.file);
+  if (settings.referee) files.push_back(&settings.referee->file);
+  return files;
+}
+
+// The first run's settings, with each model recorded where this machine has it.
+RunSettings relocated_settings(const Flags& flags, const std::vector<RunStore>& runs) {
+  const RunFolder out(flags.out);
+  RunSettings settings = runs[0].settings();
+  const std::vector<FileRecord*> files = model_files(settings);
+  for (const RunStore& run : runs) {
+    RunSettings own = run.settings();
+    for (const FileRecord* known : model_files(own)) {
+      const fs::path place = run.folder().locate(*known);
+      for (FileRecord* file : files) {
+        if (place.empty() || file->hash != known->hash || !out.locate(*file).empty()) continue;
+        *file = out.record(place, file->hash);
+      }
+    }
+  }
+  for (const std::string& model : flags.models) {
+    const std::string hash = to_hex(Graph::load(model).hash());
+    if (std::ranges::count(files, hash, &FileRecord::hash) == 0) {
+      throw InputError("{}: is none of the runs' models; give the file that they were made with",
+                       model);
+    }
+    for (FileRecord* file : files) {
+      if (file->hash == hash) *file = out.record(model, hash);
+    }
+  }
+  return settings;
+}
+
+int merge(Context& context, const Flags& flags) {
+  const RunFolder out(flags.out);
+  std::vector<RunStore> runs;
+  for (const std::string& run : flags.runs) {
+    runs.push_back(RunStore::open(run));
+    if (fs::exists(out.path()) && fs::equivalent(run, out.path())) {
+      throw InputError("{}: is one of the runs to merge; choose another --out", flags.out);
+    }
+  }
+  out.check_new(flags.force);
+  const RunSettings settings = relocated_settings(flags, runs);
+  const Gates gates = flags.gates.gates(settings.generated(), !settings.against.empty());
+  RunStore store = merge_runs(runs, out, settings);
+  if (!settings.against.empty()) {
+    try {
+      store_blame(store, load_panel(out, settings, false));
+    } catch (const InputError& error) {
+      context.console.warn(
+          fmt::format("no layer is blamed: {}, or give it as --model", error.what()));
+    }
+  }
+  const Json summary = present(context, store, gates);
+  return flags.gates.given() && !gates_pass(summary) ? kExitGateFailed : kExitOk;
+}
+
+}  // namespace
+
+void add_merge(Program& program) {
+  Command& command =
+      program.add_command("merge", "Unite shards, or runs with different random seeds",
+                          "nnfuzz merge shard1 shard2 --out run");
+  auto& flags = command.hold<Flags>();
+  command.add("RUN", &flags.runs, "", "Runs of one model, data and settings").required();
+  command.add("--out", &flags.out, "RUN", "The folder to make").required();
+  command.add("--force", &flags.force, "", "Replace a run that is there");
+  command.add("--model", &flags.models, "FILE",
+              "Where a model of runs from other machines is on this one; repeatable");
+  flags.gates.add_to(command);
+  command.on_run([&flags](Context& context) { return merge(context, flags); });
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,54 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "campaign/measure.h"
+#include "cli/commands.h"
+#include "cli/model_flags.h"
+#include "cli/run_flags.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  ModelFlags model;
+  CoverageFlags coverage;
+  std::string data;
+  std::string out;
+  bool force = false;
+};
+
+int profile(Context& context, const Flags& flags) {
+  check_output_file(flags.out, flags.force);
+  const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
+  const auto reader =
+      open_data(flags.data, flags.model.data_options(model), context.pool, context.console);
+  const Profile ranges =
+      profile_model(model, blocks_of(*reader, context.console, "Profiling"), context.pool);
+  write_file(flags.out, serialize_profile(ranges));
+  context.print(
+      {{"out", flags.out},
+       {"images", ranges.images},
+       {"skipped_images", reader->info().skipped},
+       {"neurons", model.neurons()}},
+      fmt::format("Wrote the ranges of {} in {}, over {}, to {}\n",
+                  counted(model.neurons(), "neuron"), counted(ranges.layers.size(), "layer"),
+                  images_read(ranges.images, reader->info()), flags.out));
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_profile(Program& program) {
+  Command& command =
+      program.add_command("profile", "Record each neuron's range over the training data",
+                          "nnfuzz profile model.onnx --data train.npz --out profile.json");
+  auto& flags = command.hold<Flags>();
+  command.add("--data", &flags.data, "DATA", "The training images").required();
+  command.add("--out", &flags.out, "P.json", "The file to write").required();
+  command.add("--force", &flags.force, "", "Replace that file");
+  flags.coverage.add_layers(command);
+  flags.model.add_to(command);
+  command.on_run([&flags](Context& context) { return profile(context, flags); });
+}
+
+}  // namespace nnfuzz

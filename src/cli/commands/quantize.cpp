@@ -1,0 +1,55 @@
+#include "graph/quantize.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "cli/commands.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::string model;
+  std::string weights = "fp16";
+  double ratio = 1;
+  uint64_t seed = 0;
+  std::string out;
+  bool force = false;
+};
+
+int quantize(Context& context, const Flags& flags) {
+  if (flags.weights != "fp16") {
+    throw InputError(
+        "--weights: nnfuzz makes fp16 only; for int8 use onnxruntime.quantization.quantize_static, "
+        "then test its result with `nnfuzz fuzz --against`");
+  }
+  check_output_file(flags.out, flags.force);
+  if (fs::exists(flags.out) && fs::exists(flags.model) && fs::equivalent(flags.out, flags.model)) {
+    throw InputError("{}: is the model itself; choose another --out", flags.out);
+  }
+  const Quantized result = round_weights_to_half(Graph::load(flags.model), flags.ratio, flags.seed);
+  result.graph.save(flags.out);
+  context.print({{"out", flags.out}, {"weights", result.weights}, {"rounded", result.rounded}},
+                fmt::format("Wrote {} with {} of {} rounded to float16\n", flags.out,
+                            with_commas(result.rounded), counted(result.weights, "weight")));
+  return kExitOk;
+}
+
+}  // namespace
+
+void add_quantize(Program& program) {
+  Command& command =
+      program.add_command("quantize", "Round a share of a model's weights to float16",
+                          "nnfuzz quantize model.onnx --weights fp16 --ratio 0.5 --out half.onnx");
+  auto& flags = command.hold<Flags>();
+  command.add("MODEL", &flags.model, "", "An ONNX file").required();
+  command.add("--out", &flags.out, "OUT.onnx", "The file to write").required();
+  command.add("--force", &flags.force, "", "Replace that file");
+  command.add("--weights", &flags.weights, "TYPE", "The precision to round to");
+  command.add("--ratio", &flags.ratio, "R", "The share of the weights to round").range(0, 1);
+  command.add("--seed", &flags.seed, "S", "Chooses those weights");
+  command.on_run([&flags](Context& context) { return quantize(context, flags); });
+}
+
+}  // namespace nnfuzz

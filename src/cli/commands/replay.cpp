@@ -1,0 +1,104 @@
+#include "campaign/replay.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/run_flags.h"
+#include "cli/values.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::string run;
+  std::string model;
+  std::string preprocess;
+  std::string output;
+  std::string device;
+  std::string max_still_failing;
+  SelectionFlags selection;
+};
+
+// The new model is run like the one that it replaces, unless the user or its metadata says
+// otherwise.
+Model load_replacement(const Flags& flags, const RunSettings& settings) {
+  const ModelSpec& replaced =
+      (settings.against.empty() ? settings.model : settings.against[0]).spec;
+  const Graph graph = Graph::load(flags.model);
+  ModelSpec spec{.path = flags.model,
+                 .preprocess = flags.preprocess,
+                 .output = flags.output,
+                 .height = settings.shape.height,
+                 .width = settings.shape.width,
+                 .layout = replaced.layout,
+                 .device = parse_device(flags.device.empty() ? "cpu" : flags.device)};
+  if (spec.preprocess.empty()) spec.preprocess = graph.metadata(kPreprocessKey);
+  if (spec.preprocess.empty()) spec.preprocess = replaced.preprocess;
+  return {graph, spec};
+}
+
+Panel load_own_models(const Flags& flags, const RunStore& store) {
+  if (!flags.preprocess.empty() || !flags.output.empty()) {
+    throw InputError("--preprocess and --output describe another model; give it as --model");
+  }
+  RunSettings settings = store.settings();
+  if (!flags.device.empty()) {
+    settings.model.spec.device = parse_device(flags.device);
+    for (ModelRecord& other : settings.against) other.spec.device = settings.model.spec.device;
+  }
+  return load_panel(store.folder(), settings, false);
+}
+
+int replay_run(Context& context, const Flags& flags) {
+  const bool gated = !flags.max_still_failing.empty();
+  const double limit = gated ? parse_percent("--max-still-failing", flags.max_still_failing) : 1;
+  const RunStore store = RunStore::open(flags.run);
+  Selection selection = flags.selection.selection(store);
+  selection.per_bucket = selection.per_bucket.value_or(0);
+  const std::vector<Finding> findings = select_findings(store, selection);
+  const SeedIndex seeds(store);
+  const std::vector<uint8_t> failing =
+      flags.model.empty()
+          ? replay(findings, seeds, load_own_models(flags, store), context.pool, context.console)
+          : replay_on(findings, seeds, load_replacement(flags, store.settings()), context.pool,
+                      context.console);
+
+  const size_t still = std::ranges::count(failing, 1);
+  const double share =
+      static_cast<double>(still) / static_cast<double>(std::max<size_t>(failing.size(), 1));
+  const bool passed = share <= limit + 1e-12;
+  const std::string& model = flags.model.empty() ? store.settings().model.file.given : flags.model;
+  Json json{{"model", model}, {"replayed", failing.size()}, {"still_failing", still}};
+  std::string text = fmt::format("{}: {} of {} still fail ({})\n", model, with_commas(still),
+                                 counted(failing.size(), "finding"), percent(share));
+  if (gated) {
+    json["passed"] = passed;
+    text += fmt::format("{} max-still-failing: the limit is {:g}%\n", passed ? "PASSED" : "FAILED",
+                        100 * limit);
+  }
+  context.print(json, text);
+  return passed ? kExitOk : kExitGateFailed;
+}
+
+}  // namespace
+
+void add_replay(Program& program) {
+  Command& command =
+      program.add_command("replay", "Run a run's findings again, on its model or the next one",
+                          "nnfuzz replay run --model next.onnx --max-still-failing 20");
+  auto& flags = command.hold<Flags>();
+  command.add("RUN", &flags.run, "", "The run's folder").required();
+  command.add("--model", &flags.model, "OTHER.onnx",
+              "Replay on this model; in an --against run it takes the second model's place");
+  command.add("--max-still-failing", &flags.max_still_failing, "PCT",
+              "Exit 1 if more than this still fail");
+  flags.selection.add_to(command, "all");
+  command.add("--preprocess", &flags.preprocess, "SPEC",
+              "For --model. Default: its metadata, else the run's");
+  command.add("--output", &flags.output, "NAME", "The output of --model that holds the scores");
+  command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
+  command.on_run([&flags](Context& context) { return replay_run(context, flags); });
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,42 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/outcome.h"
+#include "cli/run_flags.h"
+#include "report/summary.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::string run;
+  std::string junit;
+  GateFlags gates;
+};
+
+int report(Context& context, const Flags& flags) {
+  const RunStore store = RunStore::open(flags.run);
+  if (!flags.junit.empty()) check_output_file(flags.junit, true);
+  const Gates gates =
+      flags.gates.gates(store.settings().generated(), !store.settings().against.empty());
+  const Json summary = present(context, store, gates);
+  if (!flags.junit.empty()) write_file(flags.junit, summary_junit(summary));
+  // Writing up a run that failed its own gates is no failure of this command.
+  return flags.gates.given() && !gates_pass(summary) ? kExitGateFailed : kExitOk;
+}
+
+}  // namespace
+
+void add_report(Program& program) {
+  Command& command =
+      program.add_command("report", "Show a run's summary again, and write its report",
+                          "nnfuzz report run --junit nnfuzz.xml");
+  auto& flags = command.hold<Flags>();
+  command.add("RUN", &flags.run, "", "The run's folder").required();
+  command.add("--junit", &flags.junit, "FILE", "Also write the gates' verdicts as JUnit XML");
+  flags.gates.add_to(command);
+  command.on_run([&flags](Context& context) { return report(context, flags); });
+}
+
+}  // namespace nnfuzz

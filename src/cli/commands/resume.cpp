@@ -1,0 +1,82 @@
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "cli/commands.h"
+#include "cli/outcome.h"
+#include "cli/run_flags.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Flags {
+  std::string run;
+  BudgetFlags budget;
+};
+
+[[noreturn]] void refuse_changed(const fs::path& file, const RunStore& store) {
+  throw InputError(
+      "{}: has changed since run {} was made; put the old file back, or start a new run",
+      file.string(), store.folder().path().string());
+}
+
+// The run holds its own copy of the seeds, so their file may be gone; it may not be different.
+void check_data(const RunStore& store) {
+  const FileRecord& data = store.settings().data;
+  const fs::path file = data.hash.empty() ? fs::path() : store.folder().locate(data);
+  if (!file.empty() && to_hex(hash_file(file)) != data.hash) refuse_changed(file, store);
+}
+
+std::optional<Generator> load_generator(const RunStore& store) {
+  const RunSettings& settings = store.settings();
+  if (!settings.generated()) return std::nullopt;
+  const fs::path file = store.folder().locate(settings.generator);
+  Generator generator(file.empty() ? fs::path(settings.generator.absolute) : file,
+                      settings.model.spec.device);
+  if (to_hex(generator.hash()) != settings.generator.hash) refuse_changed(file, store);
+  return generator;
+}
+
+int resume(Context& context, const Flags& flags) {
+  RunStore store = RunStore::open_to_write(flags.run);
+  if (!store.get(stored::kMerged).empty()) {
+    throw InputError("{}: is a merged run; resume the runs that it was made from, and merge again",
+                     flags.run);
+  }
+  const Part part = store.parts().at(0);
+  std::optional<Budget> budget;
+  if (flags.budget.given()) {
+    budget = flags.budget.budget();
+    if (part.stop != "coverage") budget->coverage = part.budget.coverage;
+    if (!budget->runs && (part.gates.max_broken || part.gates.max_disagreement)) {
+      throw InputError("{}: has a gate, which needs a budget of inputs; give --runs", flags.run);
+    }
+  } else if (part.stop != "interrupted" && part.stop != "unfinished") {
+    context.console.note("The run has spent its budget; give --runs or --time for a larger total");
+  }
+  if (part.cpu != cpu_features() || part.version != NNFUZZ_VERSION) {
+    context.console.warn(
+        fmt::format("the run began with nnfuzz {} on {}; it goes on here, but its digest may not "
+                    "be reproducible",
+                    part.version, part.cpu));
+  }
+  check_data(store);
+  const Panel panel = load_panel(store.folder(), store.settings(), true);
+  const std::optional<Generator> generator = load_generator(store);
+  search(context, store, panel, generator ? &*generator : nullptr, budget);
+  return exit_code(present(context, store));
+}
+
+}  // namespace
+
+void add_resume(Program& program) {
+  Command& command =
+      program.add_command("resume", "Continue a run, to its own budget or to a new total",
+                          "nnfuzz resume run --runs 2000000");
+  auto& flags = command.hold<Flags>();
+  command.add("RUN", &flags.run, "", "The run's folder").required();
+  flags.budget.add_to(command);
+  command.on_run([&flags](Context& context) { return resume(context, flags); });
+}
+
+}  // namespace nnfuzz

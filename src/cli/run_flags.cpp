@@ -1,0 +1,131 @@
+#include "cli/run_flags.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "base/error.h"
+#include "cli/model_flags.h"
+#include "cli/values.h"
+
+namespace nnfuzz {
+
+void BudgetFlags::add_to(Command& command) {
+  command.add("--runs", &runs, "N", "Stop after N inputs in all");
+  command.add("--time", &time, "T", "Stop after this long in all, such as 90s or 10m");
+}
+
+Budget BudgetFlags::budget() const {
+  constexpr double kDefaultSeconds = 60;
+  Budget result{.runs = runs};
+  if (!time.empty()) result.seconds = parse_duration("--time", time);
+  if (!given()) result.seconds = kDefaultSeconds;
+  return result;
+}
+
+void GateFlags::add_to(Command& command) {
+  const std::string outer = command.section("Gates (exit 1 when one fails)");
+  command.add("--max-broken", &max_broken, "PCT", "The share of seeds that may break");
+  command.add("--max-disagreement", &max_disagreement, "PCT",
+              "The rate at which an --against model may disagree on unguided mutants");
+  command.section(outer);
+}
+
+Gates GateFlags::gates(bool generated, bool differential) const {
+  Gates result;
+  if (!max_broken.empty()) result.max_broken = parse_percent("--max-broken", max_broken);
+  if (!max_disagreement.empty()) {
+    result.max_disagreement = parse_percent("--max-disagreement", max_disagreement);
+  }
+  if (result.max_broken && generated) {
+    throw InputError("--max-broken: a generated run has no seeds; leave the flag out");
+  }
+  if (result.max_disagreement && !differential) {
+    throw InputError(
+        "--max-disagreement: there is no second model; fuzz with --against OTHER.onnx");
+  }
+  return result;
+}
+
+void CoverageFlags::add_layers(Command& command) {
+  command
+      .add("--layers", &layers, "A,B",
+           "The tensors to read neurons from, in place of the default layers")
+      .commas();
+}
+
+void CoverageFlags::add_to(Command& command) {
+  const std::string outer = command.section("Coverage");
+  add_layers(command);
+  command.add("--nc-threshold", &settings.nc_threshold, "T", "NC's threshold").range(0, 1);
+  command.add("--kmnc-sections", &settings.kmnc_sections, "K", "KMNC's sections").range(1, 1e6);
+  command.add("--top-k", &settings.top_k, "K", "For TKNC and BKNC").range(1, 1e6);
+  command.section(outer);
+}
+
+void SearchFlags::add_to(Command& command) {
+  std::vector<std::string> trackable = criterion_names();
+  trackable.insert(trackable.end(), {"all", "none"});
+  command.add("--out", &out, "RUN", "The folder to make for the run").required();
+  command.add("--force", &force, "", "Replace a run that is there");
+  budget.add_to(command);
+  command.add("--seed", &seed, "S", "The random seed");
+  command.add("--shard", &shard, "I/N", "Do part I of N, for `nnfuzz merge` to unite");
+  command.add("--referee", &referee, "MODEL", "A second model that checks each finding's label");
+  command.add("--referee-preprocess", &referee_preprocess, "SPEC",
+              "Default: its own metadata, else the main model's");
+  const std::string outer = command.section("Coverage");
+  command.add("--track", &track, "CRITERIA", "Criteria to measure without being guided by them")
+      .commas()
+      .several()
+      .choices(trackable);
+  command.add("--train", &train, "DATA", "Training images to take each neuron's range from");
+  command.section(outer);
+  coverage.add_to(command);
+}
+
+RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>& guides) const {
+  RunPlan plan{.folder = RunFolder(out)};
+  for (const std::string& name : criterion_names()) {
+    const auto has = [](const auto& names, const std::string& wanted) {
+      return std::ranges::count(names, wanted) > 0;
+    };
+    if (has(guides, name)) plan.settings.guides.push_back(name);
+    if (has(guides, name) || has(track, name) || has(track, "all"))
+      plan.settings.criteria.push_back(name);
+  }
+  plan.settings.layers = coverage.layers;
+  plan.settings.nc_threshold = coverage.settings.nc_threshold;
+  plan.settings.kmnc_sections = coverage.settings.kmnc_sections;
+  plan.settings.top_k = coverage.settings.top_k;
+  plan.part.seed = seed;
+  std::tie(plan.part.shard, plan.part.shards) = parse_shard("--shard", shard);
+  plan.part.budget = budget.budget();
+  plan.part.command = context.arguments;
+  plan.part.command.at(0) = "nnfuzz";
+  plan.folder.check_new(force);
+  return plan;
+}
+
+std::optional<Model> SearchFlags::load_referee(const Model& main) const {
+  if (referee.empty()) return std::nullopt;
+  return Model(second_model_spec(referee, referee_preprocess, main));
+}
+
+void SelectionFlags::add_to(Command& command, const std::string& default_per_bucket) {
+  command.add(
+      "--per-bucket", &per_bucket, "K",
+      "Take the best K findings of each bucket, or all for 0. Default: " + default_per_bucket);
+  command.add("--referee-kept", &referee_kept, "", "Leave out findings that the referee doubts");
+  command.add("--marks", &marks, "FILE",
+              "Leave out findings marked invalid in the report. Default: RUN/marks.json");
+}
+
+Selection SelectionFlags::selection(const RunStore& store) const {
+  if (referee_kept && !store.settings().referee) {
+    throw InputError("{}: has no referee; leave out --referee-kept, or run it again with --referee",
+                     store.folder().path().string());
+  }
+  return {per_bucket, referee_kept, marks};
+}
+
+}  // namespace nnfuzz

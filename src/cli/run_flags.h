@@ -1,0 +1,74 @@
+// Groups of flags that the commands which make or read runs share.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "campaign/start.h"
+#include "campaign/suite.h"
+#include "cli/command.h"
+#include "coverage/space.h"
+#include "record/settings.h"
+
+namespace nnfuzz {
+
+struct BudgetFlags {
+  std::optional<uint64_t> runs;
+  std::string time;
+
+  void add_to(Command& command);
+  bool given() const { return runs || !time.empty(); }
+  // A minute if neither was given.
+  Budget budget() const;
+};
+
+struct GateFlags {
+  std::string max_broken;
+  std::string max_disagreement;
+
+  void add_to(Command& command);
+  bool given() const { return !max_broken.empty() || !max_disagreement.empty(); }
+  // Throws InputError for a gate that a run of this kind cannot be judged by.
+  Gates gates(bool generated, bool differential) const;
+};
+
+struct CoverageFlags {
+  std::vector<std::string> layers;
+  CoverageSettings settings;
+
+  void add_layers(Command& command);
+  // --layers, and the criteria's parameters.
+  void add_to(Command& command);
+};
+
+// What `fuzz` and `generate` have in common.
+struct SearchFlags {
+  std::string out;
+  bool force = false;
+  uint64_t seed = 0;
+  std::string shard = "1/1";
+  std::vector<std::string> track;
+  std::string train;
+  std::string referee;
+  std::string referee_preprocess;
+  BudgetFlags budget;
+  CoverageFlags coverage;
+
+  void add_to(Command& command);
+  // Checks --out. `guides` are criteria, which are measured along with those of --track.
+  RunPlan plan(const Context& context, const std::vector<std::string>& guides) const;
+  std::optional<Model> load_referee(const Model& main) const;
+};
+
+struct SelectionFlags {
+  std::optional<uint64_t> per_bucket;
+  bool referee_kept = false;
+  std::string marks;
+
+  void add_to(Command& command, const std::string& default_per_bucket);
+  // Throws InputError if the run has no referee to go by.
+  Selection selection(const RunStore& store) const;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import pytest
+from support import DEMO, run_nnfuzz
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The folder of reference data; skips the test where there is none."""
+    folder = os.environ.get("NNFUZZ_DATA")
+    if not folder:
+        pytest.skip("NNFUZZ_DATA is not set")
+    return Path(folder)
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory):
+    """A finished run on the demo's model, and its summary. Tests must not change it."""
+    out = tmp_path_factory.mktemp("demo") / "run"
+    summary = run_nnfuzz(
+        "fuzz",
+        DEMO.model,
+        "--seeds",
+        DEMO.seeds,
+        "--train",
+        DEMO.train,
+        "--runs",
+        30000,
+        "--out",
+        out,
+    )
+    return out, summary
