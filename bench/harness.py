@@ -1,0 +1,60 @@
+"""What every benchmark needs: the programs, a work folder, saved results and tables."""
+
+import json
+import os
+import re
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("NNFUZZ_BIN", ROOT / "build/bin"))
+
+
+class Bench:
+    def __init__(self, data: Path, work: Path, fresh: bool = False, device: str = "cpu") -> None:
+        self.data = data
+        self.work = work
+        self.fresh = fresh
+        self.device = device
+        self.threads = len(os.sched_getaffinity(0))
+        self._measured: set[str] = set()
+        (work / "results").mkdir(parents=True, exist_ok=True)
+
+    def nnfuzz(self, *arguments: object) -> Any:
+        """The command's JSON, with its peak memory added as `peak_mb`."""
+        command = [str(BIN / "nnfuzz"), *map(str, arguments), "--json", "--quiet"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.work) as process:
+            assert process.stdout is not None
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            raise subprocess.CalledProcessError(process.returncode, command)
+        return {**json.loads(output), "peak_mb": usage.ru_maxrss / 1024}
+
+    def saved(self, name: str, measure: Callable[..., Any], *arguments: object) -> Any:
+        """measure(*arguments), or what it gave before: a stopped benchmark picks up from here."""
+        file = self.work / "results" / (re.sub(r"[^\w.-]+", "_", name) + ".json")
+        if not file.exists() or (self.fresh and name not in self._measured):
+            partial = file.with_suffix(".partial")
+            partial.write_text(json.dumps(measure(*arguments)))
+            partial.replace(file)
+            self._measured.add(name)
+        return json.loads(file.read_text())
+
+
+def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(f"\n### {title}\n", flush=True)
+    for row in (header, ["---"] * len(header)):
+        print("| " + " | ".join(row) + " |")
+    for cells in rows:
+        print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def spread(values: Iterable[float], form: str = "{:,.0f}") -> str:
+    """The least and the most, or one figure if they read the same."""
+    ordered = sorted(values)
+    low, high = form.format(ordered[0]), form.format(ordered[-1])
+    return low if low == high else f"{low.removesuffix('%')}–{high}"

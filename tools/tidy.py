@@ -1,0 +1,69 @@
+"""Runs clang-tidy, on every core, over all C++ sources or those named.
+
+A file that passed is passed over until it, a project header that it includes, or the checks change.
+"""
+
+import hashlib
+import os
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PREFIX = Path(os.environ["CONDA_PREFIX"])
+PASSED = ROOT / "build/tidy"
+INCLUDE_ROOTS = [ROOT / "src", ROOT / "tests"]
+# The build's own commands are GCC's, with precompiled headers and unity files that clang cannot use.
+FLAGS = [
+    "-std=c++20",
+    f"--gcc-toolchain={PREFIX}",
+    f"--sysroot={PREFIX}/x86_64-conda-linux-gnu/sysroot",
+    *(f"-I{root}" for root in INCLUDE_ROOTS),
+    f"-isystem{PREFIX}/include",
+    f"-isystem{PREFIX}/include/onnxruntime/core/session",
+    "-DONNX_ML",
+    "-DONNX_NAMESPACE=onnx",
+    "-DHWY_COMPILE_ONLY_STATIC",
+    '-DNNFUZZ_VERSION=""',
+    '-DNNFUZZ_SOURCE_DIR=""',
+]
+
+
+def with_headers(source: Path) -> list[Path]:
+    files = [source]
+    for file in files:
+        for name in re.findall(r'#include "(.+)"', file.read_text()):
+            places = (root / name for root in [*INCLUDE_ROOTS, file.parent])
+            files += [place for place in places if place.is_file() and place not in files][:1]
+    return files
+
+
+def tidy(source: Path) -> bool:
+    inputs = [*with_headers(source), ROOT / ".clang-tidy", Path(__file__)]
+    stamp = PASSED / hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
+    if stamp.exists():
+        return True
+    command = ["clang-tidy", "--quiet", str(source), "--", *FLAGS]
+    done = subprocess.run(command, capture_output=True, text=True)
+    if done.returncode == 0:
+        stamp.touch()
+    else:
+        print(done.stdout + done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    sources = [Path(name).resolve() for name in sys.argv[1:]] or sorted(
+        source for folder in ("src", "bench", "tests") for source in (ROOT / folder).rglob("*.cpp")
+    )
+    PASSED.mkdir(parents=True, exist_ok=True)
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        passed = list(pool.map(tidy, sources))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+    return 0 if all(passed) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
