@@ -82,6 +82,11 @@ Preprocess parse_preprocess(const std::string& spec) {
           part);
     }
   }
+  for (int channel = 0; channel < 3; ++channel) {
+    if (std::isfinite(result.apply(0, channel)) && std::isfinite(result.apply(255, channel)))
+      continue;
+    throw InputError("--preprocess: '{}' makes pixels infinite; check the mean and std", spec);
+  }
   return result;
 }
 
