@@ -16,6 +16,7 @@ void add_export(Program& program);
 void add_replay(Program& program);
 void add_merge(Program& program);
 void add_compare(Program& program);
+void add_convert(Program& program);
 void add_quantize(Program& program);
 void add_generate(Program& program);
 

@@ -22,6 +22,7 @@ int main(int argc, char** argv) {
   add_profile(program);
   add_coverage(program);
   add_compare(program);
+  add_convert(program);
   add_quantize(program);
   add_learning_commands(program);
   add_generate(program);
