@@ -1,0 +1,34 @@
+#include <unistd.h>
+
+#include "base/files.h"
+#include "image/codec.h"
+#include "targets.h"
+
+namespace nnfuzz::fuzz {
+namespace {
+
+class Scratch {
+ public:
+  Scratch() {
+    const std::string png = encode_png({1, 1, 1}, std::array<uint8_t, 1>{});
+    for (const char* name : {"a.png", "images/b.png", "c"}) put(name, png);
+  }
+  ~Scratch() { fs::remove_all(path_); }
+
+  fs::path put(const char* name, std::string_view bytes) const {
+    write_file(path_ / name, bytes);
+    return path_ / name;
+  }
+
+ private:
+  fs::path path_ = fs::temp_directory_path() / fmt::format("nnfuzz-fuzz-{}", getpid());
+};
+
+}  // namespace
+
+fs::path saved(const char* name, std::string_view bytes) {
+  static const Scratch scratch;
+  return scratch.put(name, bytes);
+}
+
+}  // namespace nnfuzz::fuzz
