@@ -63,6 +63,8 @@ TEST_F(Data, LabelsMustBeTheModelsClasses) {
   EXPECT_TRUE(refuses([&] { load("a.npz", {.classes = 10}); }, "--label-offset -1"));
   EXPECT_EQ(labels("a.npz", {.classes = 10, .label_offset = -1}), (Ints{0, 9}));
   EXPECT_TRUE(refuses([&] { load("a.npz", {.label_offset = -2}); }, "negative label"));
+  put_npz({10, 99});
+  EXPECT_TRUE(refuses([&] { load("a.npz", {.classes = 10}); }, "label 99"));
 }
 
 TEST_F(Data, ColourArraysOfAnotherSizeAreNotForAGreyModel) {

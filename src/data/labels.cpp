@@ -44,11 +44,18 @@ class Mapper {
                                       : "check that the data is meant for this model");
   }
 
+  // The largest is checked first, since it tells labels that count from 1 from another dataset's.
+  std::vector<int32_t> all_numbered(std::vector<int32_t> numbers) const {
+    if (!numbers.empty()) numbered(std::ranges::max(numbers));
+    for (int32_t& number : numbers) number = numbered(number);
+    return numbers;
+  }
+
   std::vector<int32_t> by_number(const std::vector<std::string>& texts) const {
     std::vector<int32_t> map;
     map.reserve(texts.size());
-    for (const std::string& text : texts) map.push_back(numbered(*label_number(text)));
-    return map;
+    for (const std::string& text : texts) map.push_back(*label_number(text));
+    return all_numbered(std::move(map));
   }
 
   std::vector<int32_t> by_name(const std::vector<std::string>& texts) const {
@@ -173,7 +180,7 @@ MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const s
   const Mapper mapper(options, name, console);
   MappedLabels labels{std::move(stored.values), options.class_names};
   if (stored.texts.empty()) {
-    for (int32_t& value : labels.values) value = mapper.numbered(value);
+    labels.values = mapper.all_numbered(std::move(labels.values));
     if (labels.class_names.empty() && options.label_offset == 0) {
       labels.class_names = std::move(stored.class_names);
     }
