@@ -52,6 +52,7 @@ std::map<std::string, std::string> keys_by_part(const Members& members, const Wo
 template <typename Map>
 std::string listed_keys(const Map& map) {
   std::vector<std::string_view> keys;
+  keys.reserve(map.size());
   for (const auto& entry : map) keys.push_back(entry.first);
   return fmt::format("{}", fmt::join(keys, ", "));
 }

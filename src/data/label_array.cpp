@@ -14,7 +14,7 @@ std::string text_label(std::string bytes, const StoredArray& array, size_t row) 
   const char* wide = array.type.big_endian ? "UTF-32BE" : "UTF-32LE";
   const auto text = recode(bytes, array.type.kind == ArrayType::kUnicode ? wide : "UTF-8", "UTF-8");
   // NumPy pads with zeros.
-  bytes = text ? trim(text->c_str()) : "";
+  bytes = text ? trim(text->substr(0, text->find('\0'))) : "";
   if (bytes.empty()) {
     throw InputError("{}: the label of image {} is empty or not valid text; correct it", array.name,
                      row);
