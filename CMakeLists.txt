@@ -16,7 +16,7 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder base image data record graph runtime coverage source store campaign report cli)
+foreach(folder base image data record graph runtime coverage source store campaign report assess cli)
   add_subdirectory(src/${folder})
 endforeach()
 if(NNFUZZ_LEARN)

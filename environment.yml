@@ -15,6 +15,7 @@ dependencies:
   - onnxruntime-cpp=1.24.2=*cpu
   - libonnx=1.22
   - libtorch=2.13.0=cpu_mkl*
+  - eigen
   - libhwy
   - libiconv
   - libjpeg-turbo

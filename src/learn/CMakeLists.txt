@@ -1,1 +1,25 @@
+find_path(torch_INCLUDE_DIR ATen/core/Tensor.h REQUIRED)
+add_library(nnfuzz_torch INTERFACE)
+target_include_directories(nnfuzz_torch SYSTEM INTERFACE "${torch_INCLUDE_DIR}")
+# No symbol of libtorch is named, but loading it is what registers a CUDA build's kernels.
+target_link_options(nnfuzz_torch INTERFACE "LINKER:--no-as-needed")
+foreach(library torch torch_cpu c10)
+  find_library(${library}_LIBRARY ${library} REQUIRED)
+  target_link_libraries(nnfuzz_torch INTERFACE "${${library}_LIBRARY}")
+endforeach()
 
+nnfuzz_library(learn PUBLIC nnfuzz_assess nnfuzz_cli PRIVATE nnfuzz_torch TEST nnfuzz_torch)
+nnfuzz_program(nnfuzz-learn nnfuzz_learn)
+
+# The time goes into LibTorch's kernels, so optimising this folder further only slows the build.
+target_compile_options(nnfuzz_learn PRIVATE -O1)
+# Only torch/ includes LibTorch.
+target_precompile_headers(nnfuzz_learn PRIVATE torch/aten.h)
+file(GLOB plain CONFIGURE_DEPENDS *.cpp commands/*.cpp)
+set_source_files_properties(${plain} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -Og)
+if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # Without these, ccache stores nothing that uses a precompiled header.
+  set_property(TARGET nnfuzz_learn APPEND PROPERTY
+    CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
+  target_compile_options(nnfuzz_learn PRIVATE -fpch-preprocess)
+endif()

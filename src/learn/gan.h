@@ -1,0 +1,41 @@
+// The stages that train a generator. Each one's result is the generator.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "data/dataset.h"
+#include "learn/backend.h"
+#include "learn/stage.h"
+#include "runtime/model.h"
+#include "source/generator.h"
+
+namespace nnfuzz {
+
+struct GanSettings {
+  size_t batch = 0;
+  double rate = 0;
+  double error_weight = 0;             // the paper's lambda 1
+  std::vector<double> neuron_weights;  // its lambda 2, one for each layer
+  double threshold = 0.6;              // above which a scaled neuron is active
+  bool flip = false;                   // a mirrored image keeps its class
+  uint64_t key = 0;
+};
+
+// Everything here must outlive the stages.
+struct GanTask {
+  const GeneratorInfo& info;
+  const Model& model;  // taps its logits, and the neurons that `info` names
+  const Samples& samples;
+  const GanSettings& settings;
+  const Backend& backend;
+};
+
+// Trains the generator as the decoder of a conditional variational autoencoder.
+std::unique_ptr<Stage> start_warm_up(const GanTask& task);
+// Inherits the warm-up's state. The referee taps its logits.
+std::unique_ptr<Stage> start_valid_gan(const GanTask& task, const Model& referee);
+std::unique_ptr<Stage> start_paper_gan(const GanTask& task);
+
+}  // namespace nnfuzz

@@ -1,0 +1,237 @@
+#include "learn/gan_networks.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "learn/builder.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr int64_t kClassWidth = 32;
+constexpr int64_t kNeuronWidth = 16;
+constexpr int64_t kLatentWidth = 256;
+constexpr int64_t kMostChannels = 256;
+
+// The grid that a generator starts from, and how often it doubles it to cover the image.
+struct Seedbed {
+  int64_t height;
+  int64_t width;
+  int doublings = 0;
+
+  Seedbed(Shape shape, int64_t longest) : height(shape.height), width(shape.width) {
+    for (; doublings < 2 || std::max(height, width) > longest; ++doublings) {
+      height = (height + 1) / 2;
+      width = (width + 1) / 2;
+    }
+  }
+  Value sow(GraphBuilder& net, const Value& x, int64_t channels) const {
+    return net.reshape(net.dense(x, channels * height * width), {channels, height, width});
+  }
+};
+
+// The parts that every generator has.
+class GeneratorBuilder : public GraphBuilder {
+ public:
+  GeneratorBuilder(const GeneratorInfo& info, uint64_t key)
+      : GraphBuilder("generator", key), info_(&info), layers_(neuron_layers(info)) {
+    const Value noise = input("noise", {info.noise_size});
+    const Value label = input("class", {}, ElementType::kInt64);
+    neuron_ = input("neuron", {}, ElementType::kInt64);
+    request_ = concat({noise, embed(label, info.classes, kClassWidth)});
+  }
+
+  // The noise and the class.
+  const Value& request() const { return request_; }
+  Value target() { return embed(neuron_, std::ssize(layers_), kNeuronWidth); }
+
+  // Of one stretch of features for each layer, takes that of the target neuron's layer.
+  Value own_layer(const Value& stretches) {
+    Dims all(info_->layer_sizes.size());
+    std::iota(all.begin(), all.end(), 0);
+    const int64_t count = std::ssize(all);
+    const Value layer = reshape(apply("Gather", {ints(layers_), neuron_}), {1, 1});
+    const Value mask = apply("Cast", {apply("Equal", {layer, ints(all)})},
+                             {{"to", static_cast<int64_t>(ElementType::kFloat32)}});
+    const int64_t width = stretches.dims[0] / count;
+    return reshape(apply("MatMul", {mask, reshape(stretches, {count, width})}), {width});
+  }
+
+  Graph finish_image(Value x) {
+    const Shape shape = info_->shape;
+    const Dims dims = {shape.channels, shape.height, shape.width};
+    if (x.dims != dims) {
+      x = apply("Slice", {x, ints({0, 0}), ints({shape.height, shape.width}), ints({2, 3})}, {},
+                dims);
+    }
+    return finish({named(x, "image")}, {{kGeneratorKey, to_metadata(*info_)}});
+  }
+
+ private:
+  const GeneratorInfo* info_;
+  std::vector<int64_t> layers_;
+  Value neuron_;
+  Value request_;
+};
+
+Value unit_tanh(GraphBuilder& net, const Value& x) {
+  return net.rescale(net.apply("Tanh", {x}), 0.5F, 0.5F);
+}
+
+Value signed_image(GraphBuilder& net, Shape shape) {
+  return net.rescale(net.input("image", {shape.channels, shape.height, shape.width}), 2, -1);
+}
+
+int64_t base_channels(Shape shape) { return shape.channels > 1 ? 64 : 32; }
+
+// Halves the image down to 4x4 or less: `first` channels, then twice and four times as many.
+Value shrink(GraphBuilder& net, Shape shape, int64_t first) {
+  Value x = net.leaky(net.conv(signed_image(net, shape), {first, 4, 2}));
+  for (int level = 1; level < 3 || std::max(x.dims[1], x.dims[2]) > 4; ++level) {
+    x = net.leaky(net.conv(x, {first * (level < 3 ? 2 : 4), 3, 2}));
+  }
+  return x;
+}
+
+Value enlarge(GraphBuilder& net, const Value& x) {
+  const std::vector<float> scales = {1, 1, 2, 2};
+  return net.apply("Resize", {x, {}, net.constant(Tensor::of_floats({4}, scales))},
+                   {{"coordinate_transformation_mode", "asymmetric"}, {"nearest_mode", "floor"}},
+                   {x.dims[0], 2 * x.dims[1], 2 * x.dims[2]});
+}
+
+Value residual(GraphBuilder& net, const Value& x) {
+  const ConvShape shape{x.dims[0]};
+  return net.add(net.conv_norm(net.relu(net.conv_norm(x, shape)), shape), x);
+}
+
+Value residuals(GraphBuilder& net, Value x, int blocks, int doublings = 0) {
+  for (int block = 1; block <= blocks; ++block) {
+    // The doublings are spread evenly; the last comes before the last block.
+    int due = doublings * block / blocks - doublings * (block - 1) / blocks;
+    for (; due > 0; --due) x = enlarge(net, x);
+    x = residual(net, x);
+  }
+  return x;
+}
+
+// One transformer for each layer, made by `transformer`, and the choice among them.
+template <typename Transformer>
+Value transformers(GeneratorBuilder& net, const GeneratorInfo& info, Transformer transformer) {
+  std::vector<Value> stretches;
+  Dims dims;
+  for (size_t layer = 0; layer < info.layer_sizes.size(); ++layer) {
+    const Value output = net.named(transformer(), transformer_output(layer));
+    dims = output.dims;
+    stretches.push_back(net.reshape(output, {static_cast<int64_t>(element_count(dims))}));
+  }
+  return net.named(net.reshape(net.own_layer(net.concat(stretches)), dims), "transformed");
+}
+
+Value small_paper_generator(GeneratorBuilder& net, const GeneratorInfo& info) {
+  const Seedbed bed(info.shape, 8);
+  const Value encoded = net.named(net.dense(net.request(), 128), "encoded");
+  const Value x = transformers(
+      net, info, [&] { return bed.sow(net, net.concat({encoded, net.target()}), 32); });
+  const Value features = net.relu(residuals(net, x, 5, bed.doublings));
+  return unit_tanh(net, net.conv(features, {info.shape.channels}));
+}
+
+Value large_paper_generator(GeneratorBuilder& net, const GeneratorInfo& info) {
+  constexpr int64_t kChannels = 64;
+  const Seedbed bed(info.shape, 8);
+  const Value encoded =
+      net.named(residuals(net, bed.sow(net, net.request(), kChannels), 2), "encoded");
+  Value x = transformers(net, info, [&] {
+    return residuals(net, net.add(encoded, bed.sow(net, net.target(), kChannels)), 2);
+  });
+  x = enlarge(net, net.norm(residuals(net, x, 8, bed.doublings - 1)));
+  for (int i = 0; i < 2; ++i) x = net.leaky(net.conv_norm(x, {kChannels}));
+  return net.apply("Sigmoid", {net.conv(x, {info.shape.channels})});
+}
+
+}  // namespace
+
+std::vector<int64_t> neuron_layers(const GeneratorInfo& info) {
+  std::vector<int64_t> layers;
+  for (int64_t layer = 0; layer < std::ssize(info.layer_sizes); ++layer) {
+    layers.insert(layers.end(), info.layer_sizes[layer], layer);
+  }
+  return layers;
+}
+
+int valid_noise_size(Shape shape) {
+  if (shape.size() <= 1024) return 16;
+  return shape.size() <= 4096 ? 64 : 128;
+}
+
+Graph valid_generator(const GeneratorInfo& info, uint64_t key) {
+  GeneratorBuilder net(info, key);
+  const Value encoded = net.named(net.leaky(net.dense(net.request(), kLatentWidth)), "encoded");
+  // All the transformers are one matrix, so that a batch can mix layers.
+  const Value changes = net.dense(net.concat({encoded, net.target()}),
+                                  std::ssize(info.layer_sizes) * kLatentWidth, 0.1F);
+  Value x = net.named(net.add(encoded, net.leaky(net.own_layer(changes))), "transformed");
+
+  const Seedbed bed(info.shape, 7);
+  const auto channels = [&](int doublings_left) {
+    return std::min(base_channels(info.shape) << (doublings_left - 1), kMostChannels);
+  };
+  x = net.relu(net.norm(bed.sow(net, x, channels(bed.doublings))));
+  for (int left = bed.doublings - 1; left > 0; --left) {
+    x = net.relu(net.upconv_norm(x, channels(left)));
+  }
+  x = net.conv(x, {4 * info.shape.channels});
+  x = net.apply("DepthToSpace", {x}, {{"blocksize", int64_t{2}}, {"mode", "CRD"}},
+                {info.shape.channels, 2 * x.dims[1], 2 * x.dims[2]});
+  return net.finish_image(unit_tanh(net, x));
+}
+
+Graph valid_discriminator(const GeneratorInfo& info, uint64_t key) {
+  GraphBuilder net("discriminator", key);
+  const int64_t base = base_channels(info.shape);
+  const Value features = net.leaky(net.dense(shrink(net, info.shape, base), 4 * base));
+  const Value label =
+      net.embed(net.input("class", {}, ElementType::kInt64), info.classes, 4 * base);
+  const Value projection =
+      net.apply("ReduceSum", {net.apply("Mul", {features, label}), net.ints({1})}, {}, {1});
+  const Value score = net.named(net.add(net.dense(features, 1), projection), "score");
+  return net.finish({score, net.named(net.dense(features, info.classes), "logits")});
+}
+
+Graph posterior_encoder(const GeneratorInfo& info, uint64_t key) {
+  GraphBuilder net("encoder", key);
+  const Value grid = shrink(net, info.shape, base_channels(info.shape) / 2);
+  const Value flat = net.reshape(grid, {static_cast<int64_t>(element_count(grid.dims))});
+  const Value label =
+      net.embed(net.input("class", {}, ElementType::kInt64), info.classes, kClassWidth);
+  const Value features = net.leaky(net.dense(net.concat({flat, label}), kLatentWidth));
+  const Value mean = net.named(net.dense(features, info.noise_size), "mean");
+  return net.finish({mean, net.named(net.dense(features, info.noise_size, 0.1F), "log_variance")});
+}
+
+std::string transformer_output(size_t layer) { return fmt::format("transformer_{}", layer); }
+
+Graph paper_generator(const GeneratorInfo& info, uint64_t key) {
+  GeneratorBuilder net(info, key);
+  return net.finish_image(takes_large_networks(info.shape) ? large_paper_generator(net, info)
+                                                           : small_paper_generator(net, info));
+}
+
+Graph paper_discriminator(const GeneratorInfo& info, uint64_t key) {
+  GraphBuilder net("discriminator", key);
+  Value x = signed_image(net, info.shape);
+  for (int level = 0; level < 4; ++level) {
+    if (takes_large_networks(info.shape)) {
+      const int64_t channels = 32 << level;
+      const Value inner = net.conv(net.leaky(net.conv(x, {channels, 3, 2})), {channels});
+      x = net.leaky(net.add(inner, net.conv(x, {channels, 1, 2, 0})));
+    } else {
+      x = net.dropout(net.leaky(net.conv(x, {16 << level, 3, 2})), 0.25F);
+    }
+  }
+  const Value score = net.named(net.dense(x, 1), "score");
+  return net.finish({score, net.named(net.dense(x, info.classes), "logits")});
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,334 @@
+// The default recipe. Every aim is a hinge that lets go once it is met, and an image is held to its
+// class three ways: by the discriminator, by a referee, and by the training image that it came
+// from.
+#include <algorithm>
+#include <cmath>
+
+#include "base/random.h"
+#include "learn/gan.h"
+#include "learn/gan_networks.h"
+#include "learn/torch/classifier.h"
+#include "learn/torch/training.h"
+
+namespace nnfuzz {
+namespace {
+
+double knob(const char* name, double fallback) {
+  const char* v = getenv(name);
+  return v ? atof(v) : fallback;
+}  // KNOB
+
+enum Branch { kGenerator, kEncoder, kDiscriminator, kWarmUpStep, kGanStep, kStatistics };
+
+constexpr double kWarmUpRate = 2e-3;
+const double kDivergenceWeight = knob("KL", 0.4);
+const double kErrorMargin = knob("EM", 2);
+const double kRefereeMargin = knob("RM", 6);
+const double kRefereeWeight = knob("RW", 0.4);
+const double kAnchorWeight = knob("AW", 0.6);
+const double kAnchorSlack = knob("AS", 1.4);  // times the warm-up's squared error
+constexpr double kActivationMargin = 0.2;
+const double kSoftmaxScale =
+    knob("SS", 0.05);  // from a gap between logits to one between scaled values
+constexpr size_t kAverageInterval = 4;
+constexpr double kAverageMomentum = 0.02;
+constexpr double kFar = 1e9;
+
+// Level, then down to zero over the last 30%.
+double decay(double progress) { return std::clamp((1 - progress) / 0.3, 0.0, 1.0); }
+
+// The label's logit less the best other.
+at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels) {
+  const at::Tensor column = labels.unsqueeze(1);
+  return logits.gather(1, column).squeeze(1) - logits.scatter(1, column, -kFar).amax(1);
+}
+
+at::Tensor squared_distances(const at::Tensor& a, const at::Tensor& b) {
+  return (a - b).square().sum({1, 2, 3});
+}
+
+at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).mean(); }
+
+// What the warm-up hands on beside the generator.
+struct Posteriors {
+  at::Tensor means;       // of the noise that redraws each training image
+  at::Tensor deviations;  // the same
+  at::Tensor error;       // the mean squared distance of a redrawn image from its source
+
+  Posteriors(const GanTask& task, at::Device device, Ledger& ledger)
+      : means(at::zeros({std::ssize(task.samples.labels), task.info.noise_size}, device)),
+        deviations(at::zeros_like(means)),
+        error(at::zeros({}, device)) {
+    ledger.keep("posteriors", {{"means", means}, {"deviations", deviations}, {"error", error}});
+  }
+};
+
+class WarmUp : public TorchStage<> {
+ public:
+  explicit WarmUp(const GanTask& task)
+      : TorchStage({"squared error", "divergence"}, task.backend),
+        settings_(task.settings),
+        bank_(task.samples, device_),
+        generator_(valid_generator(task.info, split_key(settings_.key, kGenerator)), device_),
+        encoder_(posterior_encoder(task.info, split_key(settings_.key, kEncoder)), device_),
+        generator_adam_(generator_, {}),
+        encoder_adam_(encoder_, {}),
+        posteriors_(task, device_, ledger_) {
+    ledger_.keep("generator", generator_);
+    ledger_.keep("encoder", encoder_);
+    ledger_.keep("decoder adam", generator_adam_.state());
+    ledger_.keep("encoder adam", encoder_adam_.state());
+  }
+
+  void step(size_t number, double progress) override {
+    at::manual_seed(split_key(settings_.key, kWarmUpStep, number));
+    const Batch batch = bank_.draw(settings_.batch * knob("WB", 1));
+    const auto [mean, log_variance] = encode(batch);
+    const at::Tensor noise = mean + (log_variance / 2).exp() * at::randn_like(mean);
+    // The transformers sit this stage out; they start as nearly no change.
+    const auto encoded =
+        generator_.run({{"noise", noise}, {"class", batch.labels}}, {"encoded"}, learning_);
+    const auto drawn = generator_.run({{"transformed", encoded[0]}}, {"image"}, learning_);
+    const at::Tensor error = squared_distances(drawn[0], batch.images).mean();
+    const at::Tensor divergence =
+        (mean.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2;
+    (error + kDivergenceWeight * divergence).backward();
+    const double rate = kWarmUpRate * decay(progress) * std::min(1.0, (number + 1) / 30.0);
+    generator_adam_.step(rate);
+    encoder_adam_.step(rate);
+    ledger_.record(number, {error, divergence});
+  }
+
+  void finish() override {
+    const at::NoGradGuard no_gradients;
+    for (const at::Tensor& rows : at::arange(bank_.size(), bank_.indices()).split(256)) {
+      const auto [mean, log_variance] = encode(bank_.take(rows));
+      posteriors_.means.index_copy_(0, rows, mean);
+      posteriors_.deviations.index_copy_(0, rows, (log_variance / 2).exp());
+    }
+    posteriors_.error.fill_(figures()[0].second);
+  }
+
+  Graph result() override { return generator_.trained(); }
+
+ private:
+  std::pair<at::Tensor, at::Tensor> encode(const Batch& batch) const {
+    const auto out = encoder_.run({{"image", batch.images}, {"class", batch.labels}},
+                                  {"mean", "log_variance"}, learning_);
+    return {out[0], out[1].clamp(-12, 4)};
+  }
+
+  GanSettings settings_;
+  ImageBank bank_;
+  Network generator_;
+  Network encoder_;
+  Adam generator_adam_;
+  Adam encoder_adam_;
+  Posteriors posteriors_;
+};
+
+// Divides each of a network's matrices by its largest singular value.
+class SpectralNorm {
+ public:
+  SpectralNorm(const Network& network, Ledger& ledger) : network_(&network) {
+    for (const auto& [name, weight] : network.weights()) {
+      if (weight.dim() > 1) directions_[name] = at::ones({weight.size(0)}, weight.options());
+    }
+    ledger.keep("spectral", directions_);
+  }
+
+  // The weights to feed, after one more round of power iteration.
+  NamedTensors next() {
+    NamedTensors scaled;
+    for (const auto& [name, left] : directions_) {
+      const at::Tensor& weight = network_->weights().at(name);
+      // In the order of its memory, a kernel flattens without a copy.
+      const at::Tensor matrix =
+          weight.dim() == 4 ? weight.permute({0, 2, 3, 1}).flatten(1) : weight;
+      const at::Tensor right = matrix.detach().t().mv(left);
+      const at::Tensor image = matrix.mv(right / right.norm());
+      left.copy_(image.detach());
+      scaled[name] = weight * image.norm().reciprocal();
+    }
+    return scaled;
+  }
+
+ private:
+  const Network* network_;
+  NamedTensors directions_;
+};
+
+// Scores how far each image is from activating its target neuron.
+class NeuronAim {
+ public:
+  NeuronAim(const GanTask& task, const Classifier& model, at::Device device)
+      : threshold_(task.settings.threshold) {
+    const std::vector<int64_t> layers = neuron_layers(task.info);
+    std::vector<float> weights;
+    std::vector<float> softmax;
+    for (const int64_t layer : layers) {
+      weights.push_back(static_cast<float>(task.settings.neuron_weights[layer]));
+      softmax.push_back(model.is_softmax(layer) ? 1 : 0);
+    }
+    layers_ = at::tensor(layers).to(device);
+    weights_ = at::tensor(weights).to(device);
+    softmax_ = at::tensor(softmax).to(device) > 0;
+  }
+
+  int64_t neurons() const { return layers_.size(0); }
+
+  // The loss, and the share of targets that are active.
+  std::pair<at::Tensor, at::Tensor> judge(const at::Tensor& drives,
+                                          const at::Tensor& targets) const {
+    const at::Tensor elsewhere = layers_ != layers_.take(targets).unsqueeze(1);
+    const at::Tensor high = drives.masked_fill(elsewhere, -kFar).amax(1);
+    const at::Tensor low = drives.masked_fill(elsewhere, kFar).amin(1);
+    const at::Tensor gap = high - drives.gather(1, targets.unsqueeze(1)).squeeze(1);
+    const at::Tensor scaled = 1 - gap / (high - low + 1e-6);
+    const at::Tensor softmax = softmax_.take(targets);
+    const at::Tensor hinge = (std::min(threshold_ + kActivationMargin, 1.0) - scaled).relu();
+    const at::Tensor losses = at::where(softmax, kSoftmaxScale * gap, hinge);
+    return {(losses * weights_.take(targets)).mean(),
+            share(at::where(softmax, (-gap).exp(), scaled) > threshold_)};
+  }
+
+ private:
+  double threshold_;
+  at::Tensor layers_;  // these three by neuron
+  at::Tensor weights_;
+  at::Tensor softmax_;
+};
+
+class ValidGan : public TorchStage<> {
+ public:
+  ValidGan(const GanTask& task, const Model& referee)
+      : TorchStage({"errors", "referee agrees", "activated", "critic loss"}, task.backend),
+        settings_(task.settings),
+        bank_(task.samples, device_),
+        model_(task.model, task.info.absolute, task.samples.images.span(), device_),
+        referee_(referee, false, task.samples.images.span(), device_),
+        aim_(task, model_, device_),
+        generator_(valid_generator(task.info, split_key(settings_.key, kGenerator)), device_),
+        average_(generator_.trained(), device_),
+        discriminator_(valid_discriminator(task.info, split_key(settings_.key, kDiscriminator)),
+                       device_),
+        spectral_(discriminator_, ledger_),
+        generator_adam_(generator_, {0.5, 0.99}),
+        discriminator_adam_(discriminator_, {0.5, 0.99}),
+        posteriors_(task, device_, ledger_) {
+    ledger_.keep("generator", generator_);
+    ledger_.keep("average", average_.weights());
+    ledger_.keep("discriminator", discriminator_);
+    ledger_.keep("generator adam", generator_adam_.state());
+    ledger_.keep("discriminator adam", discriminator_adam_.state());
+  }
+
+  void step(size_t number, double progress) override {
+    at::manual_seed(split_key(settings_.key, kGanStep, number));
+    const Batch real = bank_.draw(settings_.batch);
+    const int64_t half = real.rows.size(0) / 2;
+    NamedTensors request = new_request(real.labels);
+    redraw(request["noise"].narrow(0, 0, half), real.rows.narrow(0, 0, half));
+    const at::Tensor fake = generator_.run(request, {"image"}, learning_)[0];
+
+    const double j = knob("FJ", 1);
+    const at::Tensor jittered = augment(
+        fake, {.degrees = 5 * j, .scale = 0.05 * j, .shift = 0.04 * j, .flip = settings_.flip});
+    const auto [realism, critic_loss] = criticise(real, knob("BOTH", 0) ? jittered : fake);
+    const at::Tensor strayed =
+        squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
+    const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
+    const Reading reading = model_.read(fake);
+    const at::Tensor margin = margins(reading.logits, real.labels);
+    const at::Tensor kept =
+        margins(referee_.read(jittered, {.bf16 = learning_.bf16}).logits, real.labels);
+    const auto [inactivity, activated] = aim_.judge(reading.drives, request["neuron"]);
+    const at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
+                            kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
+    const double ramp = std::clamp((progress - 0.01) / 0.05, 0.0, 1.0);
+    (realism + kAnchorWeight * anchor + ramp * aims).backward();
+
+    generator_adam_.step(settings_.rate * decay(progress));
+    discriminator_adam_.step(settings_.rate * knob("DR", 1) * decay(progress));
+    if (number % kAverageInterval == 0) update_average(number / kAverageInterval);
+    ledger_.record(number, {share(margin < 0), share(kept > 0), activated, critic_loss});
+  }
+
+  // The averaged weights, with batch normalisation's statistics measured afresh for them.
+  Graph result() override {
+    const at::NoGradGuard no_gradients;
+    at::manual_seed(split_key(settings_.key, kStatistics));
+    for (int round = 1; round <= 8; ++round) {
+      average_.run(new_request(bank_.draw(128).labels), {"image"},
+                   {.training = true, .momentum = 1.0 / round});
+    }
+    return average_.trained();
+  }
+
+ private:
+  NamedTensors new_request(const at::Tensor& labels) const {
+    return {{"noise", at::randn({labels.size(0), posteriors_.means.size(1)}, device_)},
+            {"class", labels},
+            {"neuron", at::randint(aim_.neurons(), labels.sizes(), labels.options())}};
+  }
+
+  // Turns standard noise into noise for these training images, which keeps the variety of the data.
+  void redraw(const at::Tensor& noise, const at::Tensor& rows) const {
+    noise.mul_(posteriors_.deviations.index_select(0, rows))
+        .add_(posteriors_.means.index_select(0, rows));
+  }
+
+  // Finds the discriminator's gradients. Returns a term with the gradient of the generator's
+  // non-saturating loss, and the discriminator's own loss.
+  std::pair<at::Tensor, at::Tensor> criticise(const Batch& real, const at::Tensor& fake) {
+    const int64_t count = fake.size(0);
+    const at::Tensor seen = fake.detach().requires_grad_();
+    const double j = knob("RJ", 1);
+    const at::Tensor shown =
+        augment(real.images,
+                {.degrees = 7.5 * j, .scale = 0.05 * j, .shift = 0.04 * j, .flip = settings_.flip});
+    NamedTensors feeds = spectral_.next();
+    feeds["image"] = at::cat({shown, seen});
+    feeds["class"] = real.labels.repeat(2);
+    const auto out = discriminator_.run(feeds, {"score", "logits"}, learning_);
+    const auto scores = out[0].split(count);
+    const at::Tensor loss = at::softplus(-scores[0]).mean() + at::softplus(scores[1]).mean();
+    (loss + at::cross_entropy_loss(out[1].narrow(0, 0, count), real.labels)).backward();
+    // An image's score depends on no other image, so the generator's gradient, that of
+    // softplus(-score), is the one just found times -exp(-score). That saves a second pass.
+    const at::Tensor factor = -(-scores[1].detach().clamp_min(-60)).exp();
+    return {(fake * (seen.grad() * factor.view({-1, 1, 1, 1}))).sum(), loss};
+  }
+
+  void update_average(size_t round) {
+    const at::NoGradGuard no_gradients;
+    std::vector<at::Tensor> averages;
+    for (const auto& entry : average_.weights()) averages.push_back(entry.second);
+    // It forgets faster at first, so that a short training does not end on old weights.
+    const double momentum = std::max(kAverageMomentum, 9.0 / static_cast<double>(round + 9));
+    at::_foreach_lerp_(averages, generator_adam_.weights(), momentum);
+  }
+
+  GanSettings settings_;
+  ImageBank bank_;
+  Classifier model_;
+  Classifier referee_;
+  NeuronAim aim_;
+  Network generator_;
+  Network average_;
+  Network discriminator_;
+  SpectralNorm spectral_;
+  Adam generator_adam_;
+  Adam discriminator_adam_;
+  Posteriors posteriors_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stage> start_warm_up(const GanTask& task) { return std::make_unique<WarmUp>(task); }
+
+std::unique_ptr<Stage> start_valid_gan(const GanTask& task, const Model& referee) {
+  return std::make_unique<ValidGan>(task, referee);
+}
+
+}  // namespace nnfuzz
