@@ -87,6 +87,20 @@ void Generator::check_fits(const Model& model) const {
   }
 }
 
+Model Generator::open_model(ModelSpec spec, const std::vector<std::string>& layers) const {
+  if (spec.preprocess.empty()) spec.preprocess = info_.preprocess;
+  if (spec.height == 0) spec.height = info_.shape.height;
+  if (spec.width == 0) spec.width = info_.shape.width;
+  // Untapped first: another model would be refused for lacking the layers, which hides the cause.
+  const Graph graph = Graph::load(spec.path);
+  check_fits(Model(graph, spec));
+  Taps wanted = taps();
+  if (!layers.empty()) wanted.layers = layers;
+  Model model(graph, spec, wanted);
+  check_fits(model);
+  return model;
+}
+
 void Generator::draw(std::span<const Request> requests, Pixels images) const {
   std::vector<float> noise;
   std::vector<int64_t> labels;

@@ -55,6 +55,8 @@ class Generator {
   Taps taps() const;
   // Throws InputError unless it was trained for this model, preprocessing and layers.
   void check_fits(const Model& model) const;
+  // The model with those taps, checked. Preprocessing, size and layers default to the generator's.
+  Model open_model(ModelSpec spec, const std::vector<std::string>& layers) const;
 
   // Draws one image a request, rounded to uint8. Safe from several threads.
   void draw(std::span<const Request> requests, Pixels images) const;

@@ -29,24 +29,14 @@ int generate(Context& context, Flags flags) {
   if (!flags.until_coverage.empty()) {
     plan.part.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
   }
-  ModelSpec spec = flags.model.spec();
-  const Generator generator(flags.generator, spec.device);
-  if (spec.preprocess.empty()) spec.preprocess = generator.info().preprocess;
-  if (spec.height == 0) spec.height = generator.info().shape.height;
-  if (spec.width == 0) spec.width = generator.info().shape.width;
-  // Untapped first: another model would be refused for lacking the layers, which hides the cause.
-  const Graph graph = Graph::load(spec.path);
-  generator.check_fits(Model(graph, spec));
-  Taps taps = generator.taps();
-  if (!plan.settings.layers.empty()) taps.layers = plan.settings.layers;
-  const Model model(graph, spec, taps);
-  generator.check_fits(model);
+  const Generator generator(flags.generator, flags.model.spec().device);
+  const Model model = generator.open_model(flags.model.spec(), plan.settings.layers);
 
   if (flags.search.referee.empty())
     flags.search.referee = own_referee(flags.generator, generator.info());
   const Panel panel(model, {}, flags.search.load_referee(model));
   plan.settings.generator = plan.folder.record(flags.generator, to_hex(generator.hash()));
-  plan.settings.absolute = taps.absolute;
+  plan.settings.absolute = generator.info().absolute;
   plan.settings.class_names = flags.model.data_options(model).class_names;
   RunStore store = start_generated_run(std::move(plan), panel, {.train = flags.search.train},
                                        context.pool, context.console);
