@@ -126,7 +126,7 @@ class Training:
         low = values.masked_fill(elsewhere, 1e9).amin(1)
         gap = high - values.gather(1, targets[:, None])[:, 0]
         softmax = self.layers[targets] == len(LAYER_SIZES) - 1
-        inactivity = torch.where(softmax, 0.025 * gap, (gap / (high - low + 1e-6) - 0.2).relu())
+        inactivity = torch.where(softmax, 0.1 * gap, (gap / (high - low + 1e-6) - 0.2).relu())
         kept = margins(self.referee(jitter(fake, 5)), labels)
         return (
             0.4 * (margins(x, labels) + 2).relu() + 0.4 * (6 - kept).relu() + 4 * inactivity

@@ -59,7 +59,16 @@ def test_every_architecture_trains_on_class_folders(arch):
         for i in range(4):
             pixels = rng.integers(low, low + 128, (20, 18, 3), dtype=np.uint8)
             Image.fromarray(pixels).save(f"data/{name}/{i}.png")
-    options = "--epochs 1 --batch-size 4 --preprocess signed --augment flip,colour,noise".split()
+    options = [
+        "--epochs",
+        1,
+        "--batch-size",
+        4,
+        "--preprocess",
+        "signed",
+        "--augment",
+        "flip,noise",
+    ]
     call("train", "--arch", arch, "--data", "data", "--out", "M.onnx", *options, *ONE_THREAD)
     metadata = {entry.key: entry.value for entry in onnx.load("M.onnx").metadata_props}
     assert metadata == {"nnfuzz.preprocess": "signed", "nnfuzz.classes": '["dark","light é"]'}

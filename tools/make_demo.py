@@ -49,7 +49,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         data = Path(folder) / "training.npz"
         save(data, training)
-        options = "--arch lenet5 --epochs 20 --validation 0 --threads 1 --force".split()
+        options = ["--arch=lenet5", "--epochs=20", "--validation=0", "--threads=1", "--force"]
         files = ["--data", str(data), "--out", str(arguments.out / "lenet.onnx")]
         subprocess.run(
             [str(ROOT / "build/bin/nnfuzz-learn"), "train", *options, *files], check=True

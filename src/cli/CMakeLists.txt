@@ -1,4 +1,4 @@
-nnfuzz_library(cli PUBLIC nnfuzz_report PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+nnfuzz_library(cli PUBLIC nnfuzz_report nnfuzz_assess PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
 # Nothing here is hot, and optimising the JSON and argument parsers in each file is most of a build.
 target_compile_options(nnfuzz_cli PRIVATE -Og)
 nnfuzz_embed(nnfuzz_cli demo_model ../../assets/demo/lenet.onnx)

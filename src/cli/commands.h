@@ -19,6 +19,7 @@ void add_compare(Program& program);
 void add_convert(Program& program);
 void add_quantize(Program& program);
 void add_generate(Program& program);
+void add_assess(Program& program);
 
 // Lists the commands of nnfuzz-learn in the help.
 void add_learning_commands(Program& program);

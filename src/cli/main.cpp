@@ -26,5 +26,6 @@ int main(int argc, char** argv) {
   add_quantize(program);
   add_learning_commands(program);
   add_generate(program);
+  add_assess(program);
   return program.run(argc, argv);
 }

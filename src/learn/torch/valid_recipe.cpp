@@ -13,23 +13,17 @@
 namespace nnfuzz {
 namespace {
 
-double knob(const char* name, double fallback) {
-  const char* v = getenv(name);
-  return v ? atof(v) : fallback;
-}  // KNOB
-
 enum Branch { kGenerator, kEncoder, kDiscriminator, kWarmUpStep, kGanStep, kStatistics };
 
 constexpr double kWarmUpRate = 2e-3;
-const double kDivergenceWeight = knob("KL", 0.4);
-const double kErrorMargin = knob("EM", 2);
-const double kRefereeMargin = knob("RM", 6);
-const double kRefereeWeight = knob("RW", 0.4);
-const double kAnchorWeight = knob("AW", 0.6);
-const double kAnchorSlack = knob("AS", 1.4);  // times the warm-up's squared error
+constexpr double kDivergenceWeight = 0.4;
+constexpr double kErrorMargin = 2;
+constexpr double kRefereeMargin = 6;
+constexpr double kRefereeWeight = 0.4;
+constexpr double kAnchorWeight = 0.6;
+constexpr double kAnchorSlack = 1.4;  // times the warm-up's squared error
 constexpr double kActivationMargin = 0.2;
-const double kSoftmaxScale =
-    knob("SS", 0.05);  // from a gap between logits to one between scaled values
+constexpr double kSoftmaxScale = 0.1;  // from a gap between logits to one between scaled values
 constexpr size_t kAverageInterval = 4;
 constexpr double kAverageMomentum = 0.02;
 constexpr double kFar = 1e9;
@@ -82,7 +76,7 @@ class WarmUp : public TorchStage<> {
 
   void step(size_t number, double progress) override {
     at::manual_seed(split_key(settings_.key, kWarmUpStep, number));
-    const Batch batch = bank_.draw(settings_.batch * knob("WB", 1));
+    const Batch batch = bank_.draw(settings_.batch);
     const auto [mean, log_variance] = encode(batch);
     const at::Tensor noise = mean + (log_variance / 2).exp() * at::randn_like(mean);
     // The transformers sit this stage out; they start as nearly no change.
@@ -231,17 +225,15 @@ class ValidGan : public TorchStage<> {
     redraw(request["noise"].narrow(0, 0, half), real.rows.narrow(0, 0, half));
     const at::Tensor fake = generator_.run(request, {"image"}, learning_)[0];
 
-    const double j = knob("FJ", 1);
-    const at::Tensor jittered = augment(
-        fake, {.degrees = 5 * j, .scale = 0.05 * j, .shift = 0.04 * j, .flip = settings_.flip});
-    const auto [realism, critic_loss] = criticise(real, knob("BOTH", 0) ? jittered : fake);
+    const auto [realism, critic_loss] = criticise(real, fake);
     const at::Tensor strayed =
         squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
     const Reading reading = model_.read(fake);
     const at::Tensor margin = margins(reading.logits, real.labels);
+    // Jitter keeps the generator from winning the referee over with patterns of single pixels.
     const at::Tensor kept =
-        margins(referee_.read(jittered, {.bf16 = learning_.bf16}).logits, real.labels);
+        margins(referee_.read(jitter(fake, 5), {.bf16 = learning_.bf16}).logits, real.labels);
     const auto [inactivity, activated] = aim_.judge(reading.drives, request["neuron"]);
     const at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
                             kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
@@ -249,7 +241,7 @@ class ValidGan : public TorchStage<> {
     (realism + kAnchorWeight * anchor + ramp * aims).backward();
 
     generator_adam_.step(settings_.rate * decay(progress));
-    discriminator_adam_.step(settings_.rate * knob("DR", 1) * decay(progress));
+    discriminator_adam_.step(settings_.rate * decay(progress));
     if (number % kAverageInterval == 0) update_average(number / kAverageInterval);
     ledger_.record(number, {share(margin < 0), share(kept > 0), activated, critic_loss});
   }
@@ -272,6 +264,11 @@ class ValidGan : public TorchStage<> {
             {"neuron", at::randint(aim_.neurons(), labels.sizes(), labels.options())}};
   }
 
+  at::Tensor jitter(const at::Tensor& images, double degrees) const {
+    return augment(images,
+                   {.degrees = degrees, .scale = 0.05, .shift = 0.04, .flip = settings_.flip});
+  }
+
   // Turns standard noise into noise for these training images, which keeps the variety of the data.
   void redraw(const at::Tensor& noise, const at::Tensor& rows) const {
     noise.mul_(posteriors_.deviations.index_select(0, rows))
@@ -283,12 +280,8 @@ class ValidGan : public TorchStage<> {
   std::pair<at::Tensor, at::Tensor> criticise(const Batch& real, const at::Tensor& fake) {
     const int64_t count = fake.size(0);
     const at::Tensor seen = fake.detach().requires_grad_();
-    const double j = knob("RJ", 1);
-    const at::Tensor shown =
-        augment(real.images,
-                {.degrees = 7.5 * j, .scale = 0.05 * j, .shift = 0.04 * j, .flip = settings_.flip});
     NamedTensors feeds = spectral_.next();
-    feeds["image"] = at::cat({shown, seen});
+    feeds["image"] = at::cat({jitter(real.images, 7.5), seen});
     feeds["class"] = real.labels.repeat(2);
     const auto out = discriminator_.run(feeds, {"score", "logits"}, learning_);
     const auto scores = out[0].split(count);

@@ -1,0 +1,174 @@
+"""FuzzGAN's evaluation with the product's own commands: docs/results-fuzzgan.md.
+
+On a CPU the LeNet-1 part takes about half an hour on two cores, and the scenes about two hours.
+"""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tarfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from bench.harness import ROOT, Bench, spread, table
+
+LENET1_LAYERS = "conv2d_1,block1_pool1,conv2d_2,max_pooling2d_1,dense_1_linear,dense_1"
+SPEED_STEPS = 150
+
+
+@dataclass
+class Subject:
+    """A model under test, and how its generator is trained and judged."""
+
+    name: str
+    model: Path
+    judge: Path
+    train: Path
+    test: Path
+    threshold: float
+    training: list[str]
+
+    @property
+    def generator(self) -> str:
+        return f"{self.name}-generator.onnx"
+
+
+def learn(bench: Bench, out: str, *arguments: object) -> Any:
+    """Runs a training command once, going on from its checkpoint if it left one."""
+    start = "--resume" if (bench.work / f"{out}.checkpoint").exists() else "--force"
+    return bench.saved(out, bench.nnfuzz, *arguments, "--out", out, start, "--device", bench.device)
+
+
+def digits(bench: Bench, recipe: str) -> Subject:
+    return Subject(
+        f"lenet1-{recipe}",
+        bench.data / "models/lenet1.onnx",
+        bench.data / "models/mnist-judge.onnx",
+        bench.data / "mnist/train-images-idx3-ubyte.gz",
+        bench.data / "mnist/t10k-images-idx3-ubyte.gz",
+        0.6,
+        ["--layers", LENET1_LAYERS, "--recipe", recipe, "--time", "10m"],
+    )
+
+
+def scenes(bench: Bench) -> Subject:
+    with tarfile.open(bench.data / "scenes.tar.gz") as archive:
+        archive.extractall(bench.work, filter="data")
+    train, test = bench.work / "scenes/train", bench.work / "scenes/test"
+    common = ["train", "--data", train, "--batch-size", 128, "--epochs", 30]
+    model, judge = "scenes-vgg11.onnx", "scenes-judge.onnx"
+    learn(bench, model, *common, "--arch", "vgg11", "--augment", "affine,flip")
+    learn(
+        bench, judge, *common, "--arch", "resnet20", "--augment", "affine,flip,colour", "--seed", 7
+    )
+    training = ["--flip", "--nc-threshold", "0.4", "--time", "45m"]
+    return Subject("vgg11", bench.work / model, bench.work / judge, train, test, 0.4, training)
+
+
+def quality(bench: Bench, subject: Subject) -> Any:
+    training = ["--data", subject.train, *subject.training]
+    learn(bench, subject.generator, "train-generator", subject.model, *training)
+    return bench.saved(
+        f"{subject.name}-assess",
+        bench.nnfuzz,
+        *["assess", subject.model, "--generator", subject.generator, "--data", subject.test],
+        *["--judge", subject.judge, "--nc-threshold", subject.threshold],
+        *["--grid", f"{subject.name}-grid.png", "--force"],
+    )
+
+
+def print_quality(title: str, columns: dict[str, Any]) -> None:
+    rows = {
+        "error_rate": "{:.1%}",
+        "valid_error_rate": "{:.1%}",
+        "worst_class_valid_error_rate": "{:.1%}",
+        "judge_agreement": "{:.1%}",
+        "inception_score": "{:.2f}",
+        "frechet_distance": "{:.1f}",
+        "nearest_neighbour": "{:.2f}",
+        "nearest_real": "{:.2f}",
+        "target_value": "{:.2f}",
+        "target_activation_rate": "{:.1%}",
+        "coverage": "{:.1%}",
+    }
+    results = columns.values()
+    cells = [[key, *(form.format(one[key]) for one in results)] for key, form in rows.items()]
+    cells.append(["tests to cover all", *(one["tests_to_cover"][-1]["tests"] for one in results)])
+    table(title, ["measure", *columns], cells)
+
+
+def generate(bench: Bench, subject: Subject, run: str, *options: object) -> Any:
+    command = ["generate", subject.model, "--generator", subject.generator, "--out", run, "--force"]
+    return bench.saved(run, bench.nnfuzz, *command, "--nc-threshold", subject.threshold, *options)
+
+
+def full_coverage(bench: Bench, subject: Subject) -> None:
+    options = ["--until-coverage", 100, "--runs", 5000]
+    runs = [
+        generate(bench, subject, f"{subject.name}-cover-{seed}", *options, "--seed", seed)
+        for seed in range(1, 6)
+    ]
+    rows = []
+    for key in ("findings", "inputs"):
+        counts = [one[key] for one in runs]
+        rows.append([key, statistics.median(counts), spread(counts)])
+    covered = spread((one["coverage"]["nc"]["final"] for one in runs), "{:.1%}")
+    table(f"`generate` to coverage {covered}, five seeds", ["count", "median", "range"], rows)
+
+
+def retraining(bench: Bench, subject: Subject) -> None:
+    run = f"{subject.name}-findings"
+    generate(bench, subject, run, "--runs", 2400)
+    files = ["--data", subject.train, "--add", run, "--test", subject.test, "--hold-out", "50%"]
+    result = learn(bench, f"{subject.name}-retrained.onnx", "retrain", subject.model, *files)
+    table(
+        f"Retraining {subject.name}: {result['added']} added, {result['held_out']} held out",
+        ["model", "clean", "held out"],
+        [
+            [row, f"{result[row]['clean']:.2%}", f"{result[row]['held_out']:.1%}"]
+            for row in ("before", "control", "after")
+        ],
+    )
+
+
+def measure_step_rates(bench: Bench, subject: Subject) -> list[list[float]]:
+    """GAN steps a second, ours and PyTorch's, in turn three times."""
+    ours = ["train-generator", subject.model, "--data", subject.train, "--layers", LENET1_LAYERS]
+    ours += ["--steps", SPEED_STEPS, "--precision", "float32", "--out", "speed/G.onnx", "--force"]
+    theirs = [sys.executable, "-m", "bench.fuzzgan_torch", str(SPEED_STEPS), str(bench.threads)]
+    pairs = []
+    for _ in range(3):
+        gan = bench.nnfuzz(*ours)["stages"][-1]
+        pairs.append(
+            [gan["steps"] / gan["seconds"], float(subprocess.check_output(theirs, cwd=ROOT))]
+        )
+    shutil.rmtree(bench.work / "speed")
+    return pairs
+
+
+def step_speed(bench: Bench, subject: Subject) -> None:
+    pairs = bench.saved("generator-step", measure_step_rates, bench, subject)
+    ours, theirs = zip(*pairs, strict=True)
+    ratios = spread((a / b for a, b in pairs), "{:.2f}")
+    table(
+        f"GAN steps of 64 images a second, {bench.threads} threads",
+        ["nnfuzz", "PyTorch", "ratio"],
+        [[spread(ours, "{:.1f}"), spread(theirs, "{:.1f}"), ratios]],
+    )
+
+
+def run(bench: Bench) -> None:
+    valid, paper = digits(bench, "valid"), digits(bench, "paper")
+    found = quality(bench, valid)
+    columns = {"valid": found, "paper": quality(bench, paper), "real": found["real"]}
+    print_quality("LeNet-1, by recipe", columns)
+    full_coverage(bench, valid)
+    retraining(bench, valid)
+    step_speed(bench, valid)
+
+    vgg11 = scenes(bench)
+    found = quality(bench, vgg11)
+    print_quality("VGG-11 on the scenes", {"generated": found, "real": found["real"]})
+    retraining(bench, vgg11)
