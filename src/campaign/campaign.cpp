@@ -58,7 +58,9 @@ void Campaign::choose_searches(const Generator* generator) {
   }
   if (settings_->margin) {
     // A large model's whole budget may be a few dozen tries a seed.
-    const uint32_t warm_up = settings_->round_limit < 500 ? 5 : 30;
+    const uint32_t warm_up = settings_->round_limit < 500    ? 5
+                             : settings_->round_limit < 1000 ? 10
+                                                             : 30;
     margin_ = add(std::make_unique<MarginSearch>(seeds_, !settings_->against.empty(), warm_up));
   }
   if (searches_.empty()) add(std::make_unique<RandomSearch>(seeds_));

@@ -44,13 +44,22 @@ Recipe CorpusSearch::recipe_of(uint32_t parent) const {
   return decode_recipe(std::string_view(recipes_).substr(start, end - start)).value();
 }
 
+uint32_t CorpusSearch::choose_parent(Random& random) {
+  // Every seed has a turn first. Otherwise the children of the first few to be chosen fill the
+  // corpus, and most seeds are hardly tried. The stride is prime, and so visits each seed once.
+  constexpr uint64_t kStride = 2'654'435'761;
+  if (seeds_served_ < seeds_->size()) return seeds_served_++ * kStride % seeds_->size();
+  while (true) {
+    const uint32_t parent = random.below(parents_.size());
+    if (random.chance(priority(times_fuzzed_[parent]))) return parent;
+  }
+}
+
 void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
   chosen_.clear();
   potentials_.clear();
   while (chosen_.size() * kMutantsPerParent < slots.size()) {
-    const uint32_t parent = random.below(parents_.size());
-    if (!random.chance(priority(times_fuzzed_[parent]))) continue;
-    chosen_.push_back(parent);
+    const uint32_t parent = chosen_.emplace_back(choose_parent(random));
     potentials_.push_back(parents_[parent].potential);
   }
   share_out(potentials_, slots.size(), shares_);
@@ -81,6 +90,7 @@ void CorpusSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
 bool CorpusSearch::restore(std::string_view bytes) {
   if (bytes.size() != parents_.size()) return false;
   times_fuzzed_ = bytes;
+  seeds_served_ = seeds_->size() - std::ranges::count(bytes.substr(0, seeds_->size()), 0);
   return true;
 }
 

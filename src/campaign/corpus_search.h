@@ -16,6 +16,7 @@ class CorpusSearch : public Search {
   CorpusSearch(const std::vector<Seed>& seeds, Constraint constraint)
       : seeds_(&seeds), constraint_(constraint) {}
 
+  // The seeds come first, in their order.
   void add_parent(uint32_t seed, const Recipe& recipe, uint64_t distance);
 
   void plan(Random& random, std::span<Slot> slots) override;
@@ -30,12 +31,14 @@ class CorpusSearch : public Search {
     float potential;
   };
   Recipe recipe_of(uint32_t parent) const;
+  uint32_t choose_parent(Random& random);
 
   const std::vector<Seed>* seeds_;
   Constraint constraint_;
   std::vector<Parent> parents_;
   std::string recipes_;       // encoded, which takes a fifth of the memory
   std::string times_fuzzed_;  // a byte a parent; the priority stops changing long before 127
+  size_t seeds_served_ = 0;
   std::vector<uint32_t> chosen_;
   std::vector<double> potentials_;
   std::vector<size_t> shares_;

@@ -6,14 +6,13 @@
 namespace nnfuzz {
 namespace {
 
-constexpr size_t kTurn = 5;         // tries that a seed gets at once
-constexpr size_t kMostTurns = 4;    // for one unbroken seed in a round, while broken ones wait
-constexpr uint32_t kScouting = 10;  // fresh recipes that a climb starts from
+constexpr size_t kTurn = 5;       // tries that a seed gets at once
+constexpr size_t kMostTurns = 4;  // for one unbroken seed in a round, while broken ones wait
 constexpr uint32_t kPatience = 150;
 // After this many tries, a seed waits as if it were a typical margin further from breaking.
 constexpr float kTriesPerMargin = 2000;
-// The share of a differential round that makes disagreements more confident.
-constexpr size_t kDeepeningShare = 5;
+// One turn in this many of a differential round makes disagreements more confident.
+constexpr size_t kDeepeningShare = 10;
 
 template <typename T>
 void write(std::string& bytes, const T& value) {
@@ -85,9 +84,10 @@ void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
 
 float MarginSearch::stride(const Climber& climber, Random& random) const {
   const auto spread = static_cast<float>(1 << random.below(3));
-  if (!differential_) return 0.2F * spread;
+  constexpr float kStride = 0.3F;
+  if (!differential_) return kStride * spread;
   // Two models part ways only in a thin band at the boundary, so steps shrink on the way there.
-  return std::clamp(std::fabs(climber.distance) / typical_margin_ * 2, 0.002F, 0.2F) * spread;
+  return std::clamp(std::fabs(climber.distance) / typical_margin_ * 4, 0.002F, kStride) * spread;
 }
 
 void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
@@ -98,7 +98,7 @@ void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
     const ConstPixels seed = (*seeds_)[slot.seed].pixels;
     const Pixels image = images.subspan(i * size, size);
     Random random(slot.key);
-    if (climber.age < kScouting) {
+    if (climber.age < warm_up_) {
       slot.distance = mutator.fresh(seed, random, *slot.recipe, image);
     } else {
       *slot.recipe = climber.best;

@@ -12,7 +12,7 @@ namespace nnfuzz {
 class MarginSearch : public Search {
  public:
   // With `differential`, a climb goes on past a disagreement until that is confident. `warm_up` is
-  // the number of tries that every seed gets before the nearest are favoured.
+  // the number of fresh recipes that a climb starts from, and that every seed gets at first.
   MarginSearch(const std::vector<Seed>& seeds, bool differential, uint32_t warm_up);
 
   // For a seed that another search broke, or that fails as it is.

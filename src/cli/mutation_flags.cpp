@@ -24,7 +24,7 @@ constexpr RangeFlag kRangeFlags[] = {
     {StepKind::kBrightness, "--brightness", 0, "Levels out of 255; safe is 20"},
     {StepKind::kBlur, "--blur", 0, "Gaussian deviation in pixels; safe is 1"},
     {StepKind::kNoise, "--noise", 0, "Gaussian deviation in levels; safe is 12"},
-    {StepKind::kSmoothNoise, "--smooth-noise", 0, "Levels that a smooth field may add; safe is 20"},
+    {StepKind::kSmoothNoise, "--smooth-noise", 0, "Levels that a smooth field may add; safe is 30"},
     {StepKind::kSpeckle, "--speckles", 0, "Pixels set at random; safe is 1% of the image"},
 };
 

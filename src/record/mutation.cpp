@@ -13,7 +13,7 @@ MutationSettings mutation_preset(const std::string& name, Shape shape) {
   settings[StepKind::kScaling] = wide ? Range{-3000, 2000} : Range{-1000, 1000};
   settings[StepKind::kShear] = wide ? Range{-6000, 6000} : Range{-1500, 1500};
   settings[StepKind::kRotation] = wide ? Range{-5000, 5000} : Range{-1500, 1500};
-  settings[StepKind::kSmoothNoise] = {0, wide ? 400 : 200};
+  settings[StepKind::kSmoothNoise] = {0, wide ? 450 : 300};
   const int speckles = shape.height * shape.width / (wide ? 50 : 100);
   settings[StepKind::kSpeckle] = {0, std::min(speckles, info(StepKind::kSpeckle).highest)};
   return settings;
