@@ -22,6 +22,7 @@ FLAGS = [
     f"--sysroot={PREFIX}/x86_64-conda-linux-gnu/sysroot",
     *(f"-I{root}" for root in INCLUDE_ROOTS),
     f"-isystem{PREFIX}/include",
+    f"-isystem{PREFIX}/include/eigen3",
     f"-isystem{PREFIX}/include/onnxruntime/core/session",
     "-DONNX_ML",
     "-DONNX_NAMESPACE=onnx",
