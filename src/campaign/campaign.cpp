@@ -41,11 +41,11 @@ Campaign::Campaign(RunStore& store, const Panel& panel, const Generator* generat
   for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   for (int i = 0; i < pool.size(); ++i) evaluators_.emplace_back(*settings_, panel, criteria_);
-  choose_searches(generator);
+  choose_searches(generator, warm_up_tries(panel.main));
   restore();
 }
 
-void Campaign::choose_searches(const Generator* generator) {
+void Campaign::choose_searches(const Generator* generator, uint32_t warm_up) {
   const auto add = [&]<typename Kind>(std::unique_ptr<Kind> search) {
     return static_cast<Kind*>(searches_.emplace_back(std::move(search)).get());
   };
@@ -57,10 +57,6 @@ void Campaign::choose_searches(const Generator* generator) {
     corpus_ = add(std::make_unique<CorpusSearch>(seeds_, settings_->mutation.constraint));
   }
   if (settings_->margin) {
-    // A large model's whole budget may be a few dozen tries a seed.
-    const uint32_t warm_up = settings_->round_limit < 500    ? 5
-                             : settings_->round_limit < 1000 ? 10
-                                                             : 30;
     margin_ = add(std::make_unique<MarginSearch>(seeds_, !settings_->against.empty(), warm_up));
   }
   if (searches_.empty()) add(std::make_unique<RandomSearch>(seeds_));

@@ -31,7 +31,7 @@ class Campaign {
   void run(Console& console);
 
  private:
-  void choose_searches(const Generator* generator);
+  void choose_searches(const Generator* generator, uint32_t warm_up);
   void restore();
   uint32_t seed_index(int64_t row) const;
 

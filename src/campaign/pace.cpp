@@ -12,7 +12,9 @@ void set_pace(const Model& model, RunSettings& settings) {
   settings.chunk = model.good_batch();
   settings.round_limit = cuda ? kCudaRound[model.size_class()] : kCpuRound[model.size_class()];
   // A climb takes one step a round, so longer rounds would waste its tries.
-  if (settings.margin && !cuda) settings.round_limit = std::min<size_t>(settings.round_limit, 1000);
+  if (settings.margin) {
+    settings.round_limit = std::min<size_t>(settings.round_limit, cuda ? 4 * settings.chunk : 1000);
+  }
   if (settings.generated()) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);
     settings.round_limit = std::min<size_t>(settings.round_limit, 500);
@@ -31,6 +33,12 @@ size_t round_size(const RunSettings& settings, uint64_t inputs_so_far) {
   const Rung& rung =
       *std::ranges::find_if(kLadder, [&](auto& r) { return inputs_so_far < r.until; });
   return std::min(settings.generated() ? rung.generated : rung.mutants, settings.round_limit);
+}
+
+uint32_t warm_up_tries(const Model& model) {
+  // A large model's whole budget may be a few dozen tries a seed.
+  constexpr uint32_t kTries[] = {30, 10, 5};
+  return kTries[model.size_class()];
 }
 
 size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget) {

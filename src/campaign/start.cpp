@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "campaign/advice.h"
 #include "campaign/measure.h"
 #include "campaign/pace.h"
@@ -71,6 +72,24 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
                            counted(seeds.size() - used, "seed")));
 }
 
+// A second model that is fed wrongly would pass for a very bad copy.
+void check_others(const Panel& panel, const SeedSource& source, const std::vector<Seed>& seeds,
+                  bool labelled, WorkerPool& pool, Console& console) {
+  for (size_t i = 0; i < panel.others.size(); ++i) {
+    const Model& other = panel.others[i];
+    const size_t differing = std::ranges::count_if(seeds, [i](const Seed& seed) {
+      return seed.opinions.others()[i].label != seed.opinions.main().label;
+    });
+    if (differing * 3 < seeds.size()) continue;
+    const Advice advice = labelled ? advise(other, source.path, source.options, pool) : Advice{};
+    const bool helps = advice.flags.starts_with("--preprocess");
+    console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.graph().name(),
+                             differing, counted(seeds.size(), "seed"),
+                             helps ? "try --against-preprocess " + split(advice.flags, ' ')[1]
+                                   : "check --against-preprocess and its class order"));
+  }
+}
+
 Profile obtain_profile(RunPlan& plan, const Model& model, const ProfileSource& source,
                        const DataOptions& options, ImageSpan seeds, WorkerPool& pool,
                        Console& console) {
@@ -123,6 +142,7 @@ RunStore start_mutation_run(RunPlan plan, const Panel& panel, const SeedSource& 
   }
   Screening screening = screen_seeds(panel, data.samples, plan.part, pool, console);
   check_accuracy(panel.plain, seeds, screening.seeds, plan, pool, console);
+  check_others(panel, seeds, screening.seeds, settings.labelled, pool, console);
   // Of all shards' seeds, so that their coverage can be merged.
   const Profile ranges = obtain_profile(plan, panel.main, profile, seeds.options,
                                         data.samples.images.span(), pool, console);

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "campaign/blame.h"
 #include "campaign/campaign.h"
 #include "report/contact_sheet.h"
@@ -36,7 +37,7 @@ void search(Context& context, RunStore& store, const Panel& panel, const Generat
     if (budget) campaign.set_budget(*budget);
     campaign.run(context.console);
   }
-  store_blame(store, panel);
+  if (!interrupted()) store_blame(store, panel);
 }
 
 Json present(Context& context, const RunStore& store, const Gates& gates,

@@ -25,7 +25,8 @@ std::string cause_of(const Ort::Exception& error) {
   static const std::regex source_place(R"(\S*\.(cc|h|cpp):\d+ .*?\)( const)?( \[[^\]]*\])? )");
   std::string text = std::string(error.what()).substr(0, 2000);
   std::ranges::replace(text, '\n', ' ');
-  text = std::regex_replace(text, source_place, "");
+  static const std::regex status(R"(^(\[ONNXRuntimeError\])? ?: \d+ : \w+ : )");
+  text = std::regex_replace(std::regex_replace(text, source_place, ""), status, "");
   return text.substr(0, text.find_last_not_of(". ") + 1);
 }
 
