@@ -39,6 +39,8 @@ dependencies:
   - onnxruntime=*=*cpu
   - numpy
   - pillow
+  - timm
+  - transformers
   - pytest
   - ruff
   - mypy

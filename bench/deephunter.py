@@ -1,0 +1,123 @@
+"""DeepHunter's experiments on all its models, beside unguided and margin search at the same budget."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from bench.findings import RUNS, SEEDS, judged_run
+from bench.harness import Bench, spread, table
+from bench.models import LENETS, Subject, fuzz, subject
+from bench.signoff import against_half, ranking, ranking_table
+
+CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
+GUIDES = [*CRITERIA, "none", "margin"]
+# Inputs a run, and the most seeds to take (0 for all).
+BUDGETS = {
+    **dict.fromkeys(LENETS, (RUNS, 0)),
+    "resnet20": (50_000, 0),
+    "vgg16": (10_000, 200),
+    "mobilenet": (5000, 50),
+    "resnet50": (3000, 50),
+}
+PAPER_KMNC = {"lenet1": 0.922, "lenet4": 0.759, "lenet5": 0.784}
+
+
+def runs_of(bench: Bench, each: Subject, guide: str) -> list[Any]:
+    runs, most = BUDGETS[each.name]
+    if each.name in LENETS:
+        return [judged_run(bench, each, guide, runs, seed) for seed in SEEDS]
+    flags = ["--guide", guide, "--track", "all", "--runs", runs, "--max-seeds", most]
+    return [bench.saved(f"{each.name}-{guide}-{runs}", fuzz, bench, each, *flags)]
+
+
+def model_row(bench: Bench, each: Subject) -> list[str]:
+    found = bench.saved(
+        f"{each.name}-inspect",
+        bench.nnfuzz,
+        "inspect",
+        *each.flags,
+        "--data",
+        each.test,
+        "--device",
+        bench.device,
+    )
+    used = runs_of(bench, each, "none")[0]["seeds"]["used"]
+    accuracy = f"{found['accuracy']:.1%} of {found['images']:,}"
+    return [each.name, f"{found['neurons']:,}", accuracy, f"{used:,}", f"{BUDGETS[each.name][0]:,}"]
+
+
+def coverage_row(bench: Bench, each: Subject) -> list[str]:
+    def level(guide: str, criterion: str, when: str) -> str:
+        return spread(
+            (100 * run["coverage"][criterion][when] for run in runs_of(bench, each, guide)),
+            "{:.1f}",
+        )
+
+    cells = [
+        f"{level(c, c, 'initial')} → {level(c, c, 'final')} ({level('none', c, 'final')})"
+        for c in CRITERIA
+    ]
+    return [each.name, *cells]
+
+
+def errors_row(bench: Bench, each: Subject) -> list[str]:
+    def cell(runs: list[Any]) -> str:
+        return f"{spread(run['seeds']['broken'] for run in runs)} ({spread(run['findings'] for run in runs)})"
+
+    return [each.name, *(cell(runs_of(bench, each, guide)) for guide in GUIDES)]
+
+
+def half_row(bench: Bench, each: Subject) -> list[str]:
+    runs, most = BUDGETS[each.name]
+    runs = min(runs, 100_000)
+
+    def cell(ratio: float, guide: str) -> str:
+        found = against_half(bench, each, ratio, guide, runs, 0, most)
+        return f"{found['seeds']['broken']:,} ({found['findings']:,})"
+
+    cells = [
+        " / ".join(cell(ratio, guide) for guide in ("kmnc", "none", "margin"))
+        for ratio in (0.01, 0.5, 1)
+    ]
+    return [each.name, f"{runs:,}", *cells]
+
+
+def wide_rows(bench: Bench) -> Iterator[list[str]]:
+    for name, paper in PAPER_KMNC.items():
+        flags = ["--guide", "kmnc", "--mutation", "wide", "--time", "30s"]
+        found = bench.saved(f"{name}-wide", fuzz, bench, subject(bench, name), *flags)
+        yield [
+            name,
+            f"{found['inputs']:,}",
+            f"{found['coverage']['kmnc']['final']:.1%}",
+            f"{paper:.1%}",
+        ]
+
+
+def run(bench: Bench) -> None:
+    subjects = [subject(bench, name) for name in BUDGETS]
+    table(
+        "Models",
+        ["model", "neurons", "accuracy", "seeds used", "inputs a run"],
+        (model_row(bench, s) for s in subjects),
+    )
+    title = "Coverage, %: seeds → guided by that criterion (unguided)"
+    table(title, ["model", *CRITERIA], (coverage_row(bench, each) for each in subjects))
+    table(
+        "Seeds broken (findings)",
+        ["model", *GUIDES],
+        (errors_row(bench, each) for each in subjects),
+    )
+    title = "Seeds that disagree with float16 weights (findings): KMNC / unguided / margin"
+    table(
+        title,
+        ["model", "inputs", "1%", "50%", "100%"],
+        (half_row(bench, each) for each in subjects),
+    )
+    ranking_table(
+        [row for name in LENETS for row in ranking(bench, name, ["kmnc", "nbc", "margin"], RUNS)]
+    )
+    table(
+        f"KMNC in 30 s on {bench.threads} threads, wide ranges",
+        ["model", "inputs", "KMNC", "the paper's, in 24 hours"],
+        wide_rows(bench),
+    )

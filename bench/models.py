@@ -1,0 +1,116 @@
+"""The models of the benchmarks, with their data. The large ones are exported or trained on first use."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+
+from bench.harness import Bench
+
+CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
+LENETS = ["lenet1", "lenet4", "lenet5"]
+PRETRAINED = {
+    "resnet50": "timm/resnet50.a1_in1k",
+    "mobilenet": "timm/mobilenetv3_large_100.ra_in1k",
+    "vit": "google/vit-base-patch16-224",
+}
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    model: Path
+    preprocess: str
+    seeds: Path
+    train: Path
+    test: Path
+    channels: int
+    side: int
+
+    @property
+    def flags(self) -> list[object]:
+        return [self.model, "--preprocess", self.preprocess]
+
+
+def export_pretrained(name: str, out: Path) -> None:
+    import timm
+    import torch
+    import transformers
+
+    if name == "vit":
+        model = transformers.AutoModelForImageClassification.from_pretrained(PRETRAINED[name])
+    else:
+        model = timm.create_model(f"hf_hub:{PRETRAINED[name]}", pretrained=True)
+    partial = out.with_suffix(".partial")
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            model.eval(),
+            (torch.zeros(2, 3, 224, 224),),
+            str(partial),
+            input_names=["image"],
+            output_names=["logits"],
+            dynamic_axes={"image": {0: "n"}, "logits": {0: "n"}},
+            dynamo=False,
+        )
+    partial.replace(out)
+
+
+def stored_preprocess(model: Path) -> str:
+    metadata = {entry.key: entry.value for entry in onnx.load(model).metadata_props}
+    return str(metadata["nnfuzz.preprocess"])
+
+
+def subject(bench: Bench, name: str) -> Subject:
+    data = bench.data
+    model = data / f"models/{name}.onnx"
+    if name in LENETS:
+        train, test = (data / f"mnist/{part}-images-idx3-ubyte.gz" for part in ("train", "t10k"))
+        return Subject(name, model, "unit", data / "mnist/seeds.npz", train, test, 1, 28)
+    seeds, train, test = (data / f"cifar10/{part}.npz" for part in ("seeds", "train", "test"))
+    if name == "resnet20":
+        return Subject(name, model, CIFAR_SPEC, seeds, train, test, 3, 32)
+    model = bench.work / f"{name}.onnx"
+    if name == "vgg16":
+        if not model.exists():
+            bench.nnfuzz(
+                "train", "--arch", name, "--data", train, "--device", bench.device, "--out", model
+            )
+        return Subject(name, model, stored_preprocess(model), seeds, train, test, 3, 32)
+    if not model.exists():
+        export_pretrained(name, model)
+    photos = data / "imagenet/labels.csv"
+    # Cropped like the others', so that a photo is the same pixels for all three.
+    spec = "signed:crop" if name == "vit" else "imagenet"
+    return Subject(name, model, spec, photos, photos, photos, 3, 224)
+
+
+def profile(bench: Bench, each: Subject) -> Path:
+    out = bench.work / f"{each.name}-profile.json"
+    if not out.exists():
+        bench.nnfuzz(
+            "profile", *each.flags, "--data", each.train, "--device", bench.device, "--out", out
+        )
+    return out
+
+
+def fuzz(bench: Bench, each: Subject, *flags: object, out: str = "run") -> Any:
+    """The summary of a run that takes no unguided sample."""
+    inputs = ["--seeds", each.seeds, "--profile", profile(bench, each), "--device", bench.device]
+    return bench.nnfuzz(
+        "fuzz", *each.flags, *inputs, "--sample", 0, "--out", out, "--force", *flags
+    )
+
+
+def judge_keeps(bench: Bench, run: str = "run") -> float:
+    """The share of a run's exported digits whose label the MNIST judge keeps."""
+    bench.nnfuzz("export", run, "--out", "findings.npz", "--force")
+    found = np.load(bench.work / "findings.npz")
+    session = onnxruntime.InferenceSession(str(bench.data / "models/mnist-judge.onnx"))
+    images = found["x"].transpose(0, 3, 1, 2).astype(np.float32) / 255
+    scores: NDArray[np.float32] = session.run(None, {"image": images})[0]
+    return float((scores.argmax(axis=1) == found["y"]).mean())
