@@ -9,6 +9,7 @@
 #include "campaign/blame.h"
 #include "campaign/campaign.h"
 #include "report/contact_sheet.h"
+#include "report/html.h"
 #include "report/summary.h"
 
 namespace nnfuzz {
@@ -20,7 +21,8 @@ std::string next_steps(const RunStore& store, const Json& summary) {
   if (summary["stopped"] == "interrupted" || summary["stopped"] == "unfinished") {
     text += fmt::format("Continue:  nnfuzz resume {}\n", run);
   }
-  text += fmt::format("Look:      {}\n", store.folder().contact_sheet().string());
+  text += fmt::format("Look:      {}\n           {}\n", store.folder().report().string(),
+                      store.folder().contact_sheet().string());
   if (summary["findings"] == 0) return text;
   return text + fmt::format(
                     "Export:    nnfuzz export {0} --out findings.npz\n"
@@ -46,6 +48,7 @@ Json present(Context& context, const RunStore& store, const Gates& gates,
   // The run itself is safe by now, so a read-only or full folder must not cost the user its result.
   try {
     write_contact_sheet(store);
+    write_html_report(store, summary, context.pool, context.console);
   } catch (const IoError& error) {
     context.console.warn(error.what());
   }

@@ -1,1 +1,7 @@
 nnfuzz_library(report PUBLIC nnfuzz_campaign)
+# These only fill in JSON, which is slow to optimise and quick enough without.
+set_source_files_properties(html.cpp html_figures.cpp html_gallery.cpp PROPERTIES COMPILE_OPTIONS -Og)
+foreach(asset page.html page.css dom.js charts.js overview.js gallery.js sections.js)
+  string(MAKE_C_IDENTIFIER "report_${asset}" symbol)
+  nnfuzz_embed(nnfuzz_report ${symbol} html/${asset})
+endforeach()

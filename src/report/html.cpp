@@ -1,0 +1,108 @@
+#include "report/html.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+#include "campaign/marks.h"
+#include "report/html_figures.h"
+#include "report/html_gallery.h"
+#include "report/summary.h"
+
+namespace nnfuzz {
+namespace embedded {
+std::string_view report_page_html();
+std::string_view report_page_css();
+std::string_view report_dom_js();
+std::string_view report_charts_js();
+std::string_view report_overview_js();
+std::string_view report_gallery_js();
+std::string_view report_sections_js();
+}  // namespace embedded
+
+namespace {
+
+constexpr size_t kMostBytes = 16'000'000;
+
+// With no '<' left, nothing in it can end its element or open another.
+std::string replace_markup(std::string_view text, std::string_view less, std::string_view amp) {
+  std::string safe;
+  safe.reserve(text.size());
+  for (const char c : text) safe += c == '<' ? less : c == '&' ? amp : std::string_view(&c, 1);
+  return safe;
+}
+
+std::string script_json(const Json& json) {
+  return replace_markup(json.dump(-1, ' ', false, Json::error_handler_t::replace), "\\u003c", "&");
+}
+
+// Made valid UTF-8 on the way, by a round trip through JSON.
+std::string html_text(const std::string& text) {
+  return replace_markup(Json::parse(script_json(text)).get<std::string>(), "&lt;", "&amp;");
+}
+
+// In one pass, so that no value is searched for a {{slot}}.
+std::string fill(std::string_view page, const std::map<std::string_view, std::string>& slots) {
+  std::string html;
+  for (size_t open = page.find("{{"); open != page.npos; open = page.find("{{")) {
+    const size_t close = page.find("}}", open);
+    html += page.substr(0, open);
+    html += slots.at(page.substr(open + 2, close - open - 2));
+    page.remove_prefix(close + 2);
+  }
+  return html += page;
+}
+
+// A summary grows with the classes, and the page shows only those that fare worst.
+Json trimmed(Json summary) {
+  constexpr size_t kClassesShown = 10;
+  for (Json& gate : summary["gates"]) gate["text"] = gate_text(gate);
+  if (!summary.contains("against")) return summary;
+  for (Json& other : summary["against"]) {
+    other["clean"].erase("by_class");
+    auto& classes = other["unguided"]["by_class"].get_ref<Json::array_t&>();
+    std::stable_sort(classes.begin(), classes.end(), [](const Json& a, const Json& b) {
+      return a["disagreements"] > b["disagreements"];
+    });
+    classes.resize(std::min(classes.size(), kClassesShown));
+  }
+  return summary;
+}
+
+Json saved_marks(const RunFolder& folder, Console& console) {
+  std::map<std::string, std::string> marks;
+  try {
+    if (!fs::exists(folder.marks())) return marks;
+    for (const auto& [id, valid] : read_marks(folder.marks()))
+      marks[id] = valid ? "valid" : "invalid";
+  } catch (const InputError& error) {
+    console.warn(error.what());
+  }
+  return marks;
+}
+
+}  // namespace
+
+void write_html_report(const RunStore& store, const Json& summary, WorkerPool& pool,
+                       Console& console) {
+  const std::string text = html_text(summary_text(summary));
+  Json data = html_figures(store);
+  data["summary"] = trimmed(summary);
+  data["marks"] = saved_marks(store.folder(), console);
+  const size_t spent = std::min(kMostBytes, script_json(data).size() + text.size());
+  data["gallery"] = html_gallery(store, summary["findings"], kMostBytes - spent, pool, console);
+
+  const std::string script =
+      fmt::format("{}{}{}{}{}", embedded::report_dom_js(), embedded::report_charts_js(),
+                  embedded::report_overview_js(), embedded::report_gallery_js(),
+                  embedded::report_sections_js());
+  const std::string model = fs::path(store.settings().model.file.given).filename().string();
+  write_file(store.folder().report(), fill(embedded::report_page_html(),
+                                           {{"model", html_text(model)},
+                                            {"style", std::string(embedded::report_page_css())},
+                                            {"summary", text},
+                                            {"data", script_json(data)},
+                                            {"script", script}}));
+}
+
+}  // namespace nnfuzz

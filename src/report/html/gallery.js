@@ -1,0 +1,217 @@
+// The findings, their filters, and the reader's marks.
+
+const KINDS = {
+  misclassified: "misclassified",
+  non_finite: "NaN or infinite",
+  confident_flip: "confident flip",
+  near_tie: "near-tie",
+};
+
+// By finding id: those of the run's marks.json, or those last made in this browser on top of them.
+const marks = {
+  key: `nnfuzz-marks-${summary.digest}`,
+  all: new Map(Object.entries(data.marks)),
+
+  // A browser may refuse storage to a local file; marks then last until the page is closed.
+  recall() {
+    try {
+      const kept = JSON.parse(localStorage.getItem(this.key));
+      if (JSON.stringify(kept.base) === JSON.stringify(data.marks)) this.all = new Map(kept.all);
+    } catch {}
+  },
+  remember() {
+    try {
+      localStorage.setItem(this.key, JSON.stringify({ base: data.marks, all: [...this.all] }));
+    } catch {}
+  },
+  toggle(id, mark) {
+    if (this.all.get(id) === mark) this.all.delete(id);
+    else this.all.set(id, mark);
+    this.remember();
+  },
+  save() {
+    const text = JSON.stringify({ format_version: 1, marks: Object.fromEntries(this.all) }, null, 2);
+    const href = URL.createObjectURL(new Blob([`${text}\n`], { type: "application/json" }));
+    h("a", { href, download: "marks.json" }).click();
+  },
+};
+
+function picture(png, alt) {
+  return h("img", { src: `data:image/png;base64,${png}`, alt });
+}
+
+// Grey is no change. Scaled so that the largest change is black or white.
+function differenceFigure(seed, finding) {
+  const canvas = h("canvas", { role: "img", "aria-label": "The finding less the seed" });
+  const range = h("small");
+  const loaded = (image) => new Promise((done) => image.addEventListener("load", done));
+  Promise.all([seed, finding].map(loaded)).then(() => {
+    [canvas.width, canvas.height] = [seed.naturalWidth, seed.naturalHeight];
+    const context = canvas.getContext("2d", { willReadFrequently: true });
+    const [before, after] = [seed, finding].map((image) => {
+      context.drawImage(image, 0, 0);
+      return context.getImageData(0, 0, canvas.width, canvas.height);
+    });
+    const change = Int16Array.from(after.data, (value, i) => value - before.data[i]);
+    const largest = change.reduce((top, value) => Math.max(top, Math.abs(value)), 0);
+    change.forEach((value, i) => {
+      if (i % 4 < 3) after.data[i] = 128 + (127 * value) / (largest || 1);
+    });
+    context.putImageData(after, 0, 0);
+    range.textContent = `up to ±${largest}`;
+  });
+  return h("figure", canvas, h("figcaption", h("small", "difference"), range));
+}
+
+function answers(opinions, expected) {
+  const models = [summary.model, ...(summary.against ?? []).map((other) => other.model)];
+  return opinions.map(({ label, confidence }, i) =>
+    h("span.answer", { title: `${baseName(models[i])}: ${label}` },
+      i > 0 && h("small", "vs"),
+      h(label === expected ? "b" : "b.wrong", label),
+      label !== "NaN" && confidence !== null && h("small", percent(confidence, 0))));
+}
+
+function figures(card, form) {
+  const finding = picture(form.png, `Finding, taken for ${form.opinions[0].label}`);
+  const found = answers(form.opinions, card.expected);
+  if (!card.seed) {
+    const asked = h("span.answer", h("small", "asked for"), h("b", card.expected));
+    return h("figure", finding, h("figcaption", asked, found));
+  }
+  const seed = picture(card.seed.png, `Seed, of class ${card.expected}`);
+  return [
+    h("figure", seed, h("figcaption", h("small", `seed ${card.seed.row}`),
+      answers(card.seed.opinions, card.expected))),
+    h("figure", finding, h("figcaption",
+      h("small", form === card.found ? "finding" : "minimised"), found)),
+    differenceFigure(seed, finding),
+  ];
+}
+
+function recipeLines({ found, minimized }) {
+  if (!minimized) return h("p.recipe", h("small", "As found: "), found.recipe);
+  return [
+    h("p.recipe", h("small", "Minimised: "), h("b", minimized.recipe)),
+    minimized.recipe !== found.recipe && h("p.note", `As found: ${found.recipe}`),
+  ];
+}
+
+function cardView(card, form, onMark) {
+  const buttons = ["valid", "invalid"].map((mark) =>
+    h(`button.${mark}`, { value: mark, onclick: () => toggle(mark) },
+      mark === "valid" ? "Valid" : "Not valid"));
+  const view = h("article.card", { tabindex: 0, "data-id": card.id, onkeydown: onKey,
+    "aria-label": `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}` },
+    h("div.figures", figures(card, form)),
+    card.seed && recipeLines(card),
+    card.seed?.name && h("p.note", card.seed.name),
+    h("footer", buttons,
+      card.kind !== "misclassified" && h("span.tag", KINDS[card.kind]),
+      card.kept === false && h("span.tag", "referee doubts")));
+
+  function show() {
+    view.dataset.mark = marks.all.get(card.id) ?? "";
+    for (const button of buttons) button.ariaPressed = button.value === view.dataset.mark;
+  }
+  function toggle(mark) {
+    marks.toggle(card.id, mark);
+    show();
+    onMark();
+  }
+  function onKey(event) {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    const mark = { v: "valid", x: "invalid" }[event.key];
+    if (mark) toggle(mark);
+    if (mark || event.key === "ArrowRight") view.nextElementSibling?.focus();
+    if (event.key === "ArrowLeft") view.previousElementSibling?.focus();
+  }
+  show();
+  return view;
+}
+
+// A menu of the values that `valuesOf` gives for the cards, or of the fixed ones.
+function cardFilter(name, valuesOf, onchange, fixed) {
+  const values = fixed ?? [...new Set(data.gallery.cards.flatMap(valuesOf))]
+    .sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+  const menu = h("select", { name: name.toLowerCase(), onchange },
+    h("option", "All"), values.map((value) => h("option", value)));
+  return {
+    view: values.length > 0 && h("label", name, menu),
+    passes: (card) => menu.selectedIndex < 1 || valuesOf(card).includes(values[menu.selectedIndex - 1]),
+  };
+}
+
+function galleryNote() {
+  const { cards, shrunk, note } = data.gallery;
+  const minimized = cards.filter((card) => card.minimized).length;
+  const [total, unit] = generated ? [summary.findings, "finding"] : [summary.buckets, "bucket"];
+  const part = cards.length < total
+    ? `${number(cards.length)} of the ${counted(total, unit)}` : `the ${counted(total, unit)}`;
+  return [
+    generated ? `These are ${part}.` : `The best finding from each of ${part}, simplest first.`,
+    shrunk && "The images are scaled down.",
+    note && `Recipes are shown as found, not minimised (${note}).`,
+    minimized > 0 && minimized < cards.length &&
+      `${minimized} are minimised; nnfuzz export --minimize does them all.`,
+    "A finding is valid if a person would still give it the expected label.",
+  ].filter(Boolean).join(" ");
+}
+
+// The gravest kinds first, and within a kind the findings that take the fewest steps.
+function byInterest(a, b) {
+  const grave = (card) => ["non_finite", "confident_flip"].includes(card.kind);
+  const steps = (card) => card.minimized?.transforms.length ?? 99;
+  return grave(b) - grave(a) || steps(a) - steps(b);
+}
+
+function gallery() {
+  const cards = [...data.gallery.cards].sort(byInterest);
+  const page = generated ? 36 : 12;
+  if (cards.length === 0) return false;
+  marks.recall();
+  const markOf = (card) => ({ valid: "valid", invalid: "not valid" })[marks.all.get(card.id)];
+  const filters = [
+    cardFilter("Class", (card) => [card.expected], refresh),
+    cardFilter("Transform", (card) => (card.minimized ?? card.found).transforms, refresh),
+    cardFilter("Kind", (card) => [KINDS[card.kind]], refresh),
+    cardFilter("Referee", (card) => ("kept" in card ? [card.kept ? "keeps" : "doubts"] : []), refresh),
+    cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),
+  ];
+  const minimal = h("input", { type: "checkbox", name: "minimized", onchange: refresh });
+  const grid = h(generated ? "div.cards.samples" : "div.cards");
+  grid.classList.toggle("coarse", settings.shape.width <= 100);
+  const more = h("button.more", { onclick: () => extend()[0].focus() }, "Show more");
+  const status = h("span.note", { role: "status" });
+  let matching = [];
+
+  function count() {
+    status.textContent = `${grid.children.length} of ${matching.length} shown · ${marks.all.size} marked`;
+  }
+  function extend() {
+    const views = matching.slice(grid.children.length).slice(0, page).map((card) =>
+      cardView(card, (minimal.checked && card.minimized) || card.found, count));
+    grid.append(...views);
+    more.hidden = grid.children.length === matching.length;
+    count();
+    return views;
+  }
+  function refresh() {
+    matching = cards.filter((card) => filters.every((filter) => filter.passes(card)));
+    grid.replaceChildren();
+    extend();
+  }
+  refresh();
+
+  return [
+    h("p.note", galleryNote()),
+    h("div.controls", filters.map((filter) => filter.view),
+      cards.some((card) => card.minimized) && h("label", minimal, "Minimised images")),
+    grid,
+    h("div.controls", more, status, h("button.save", { onclick: () => marks.save() }, "Save marks")),
+    h("p.note", "On a finding, ", h("kbd", "V"), " marks it valid, ", h("kbd", "X"), " not valid, and ",
+      h("kbd", "←"), h("kbd", "→"), " move. Save the marks as marks.json in the run's folder: " +
+      "export and retrain then leave out those that are not valid."),
+  ];
+}
+
