@@ -10,7 +10,8 @@ dependencies:
   - ninja
   - ccache
   - pkg-config
-  - clang-tools
+  - clang-tools=22
+  - clang-22  # the headers that clang-tidy needs
   # Libraries
   - onnxruntime-cpp=1.24.2=*cpu
   - libonnx=1.22
