@@ -1,0 +1,148 @@
+"""A function for each command. Any flag is a keyword: `--max-broken 5` is `max_broken=5`."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+from ._errors import GateFailed
+from ._inputs import Stage, command_line, listed
+from ._process import GATE_FAILED, execute
+from ._results import Result, Run
+
+File: TypeAlias = str | os.PathLike[str]
+Model: TypeAlias = Any  # a File, or a torch.nn.Module
+Data: TypeAlias = Any  # a File, images, (images, labels), Findings, or a dataset or its loader
+R = TypeVar("R", bound=Result)
+
+
+def shelf_of(run: File) -> Path:
+    """Where a run's exported modules stay: it needs them again to resume, replay and minimize."""
+    return Path(f"{Path(run).absolute()}.models")
+
+
+def gate_failure(result: Result) -> GateFailed:
+    if "gates" not in result:
+        share = f"{result.still_failing} of {result.replayed}"
+        return GateFailed(f"max-still-failing: {share} findings still fail", result)
+    message = "; ".join(
+        f"{gate.gate}: {gate.value:.2%} against a limit of {gate.limit:.2%}"
+        + ("" if gate.complete else ", on an incomplete measurement")
+        for gate in result.gates
+        if not gate.passed
+    )
+    return GateFailed(message, result)
+
+
+def _call(
+    kind: type[R],
+    command: str,
+    flags: dict[str, Any],
+    models: Sequence[Model] = (),
+    runs: Sequence[File] = (),
+) -> R:
+    check = flags.pop("check", True)
+    with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
+        out = flags.get("out") if kind is Run else None
+        shelf = shelf_of(out) if out else Path(folder)
+        stage = Stage(Path(folder), shelf, flags.pop("input_shape", None))
+        staged = stage.flags(flags)
+        positionals = [*map(stage.model, models), *runs]
+        code, fields = execute(command_line(command, positionals, staged))
+    result = kind(fields)
+    if code == GATE_FAILED and check:
+        raise gate_failure(result)
+    return result
+
+
+def demo(out: File | None = None, **flags: Any) -> Run:
+    """Fuzzes a built-in digit classifier."""
+    return _call(Run, "demo", {"out": out, **flags})
+
+
+def inspect(model: Model, data: Data = None, **flags: Any) -> Result:
+    """A model's input, output and layers; with data, its accuracy and set-up advice."""
+    return _call(Result, "inspect", {"data": data, **flags}, [model])
+
+
+def profile(model: Model, data: Data, out: File, **flags: Any) -> Result:
+    """Writes each neuron's range over the training data."""
+    return _call(Result, "profile", {"data": data, "out": out, **flags}, [model])
+
+
+def coverage(model: Model, data: Data, profile: File | None = None, **flags: Any) -> Result:
+    """All six criteria, in total and by layer."""
+    return _call(Result, "coverage", {"data": data, "profile": profile, **flags}, [model])
+
+
+def fuzz(model: Model, seeds: Data, out: File, **flags: Any) -> Run:
+    """Mutates the seeds until the model gets them wrong."""
+    return _call(Run, "fuzz", {"seeds": seeds, "out": out, **flags}, [model])
+
+
+def resume(run: File, **flags: Any) -> Run:
+    """Continues a run, to its own budget or to a new total."""
+    return _call(Run, "resume", flags, runs=[run])
+
+
+def report(run: File, **flags: Any) -> Run:
+    """A run's summary again; writes its report.html."""
+    return _call(Run, "report", flags, runs=[run])
+
+
+def open_run(run: File) -> Run:
+    """An existing run."""
+    return report(run, quiet=True)
+
+
+def export(run: File, out: File, **flags: Any) -> Result:
+    """Writes a run's findings or corpus. `Run.load` gives them as arrays instead."""
+    return _call(Result, "export", {"out": out, **flags}, runs=[run])
+
+
+def replay(run: File, model: Model = None, **flags: Any) -> Result:
+    """Runs a run's findings again, on its own model or another."""
+    return _call(Result, "replay", {"model": model, **flags}, runs=[run])
+
+
+def merge(runs: Sequence[File], out: File, **flags: Any) -> Run:
+    """Unites shards, or runs with different random seeds."""
+    return _call(Run, "merge", {"out": out, **flags}, runs=listed(runs))
+
+
+def compare(models: Sequence[Model], data: Data, **flags: Any) -> Result:
+    """Ranks models on clean data, and with `suite=` on a run's passing tests."""
+    return _call(Result, "compare", {"data": data, **flags}, listed(models))
+
+
+def quantize(model: Model, out: File, weights: str = "fp16", **flags: Any) -> Result:
+    """Rounds a share of a model's weights."""
+    return _call(Result, "quantize", {"out": out, "weights": weights, **flags}, [model])
+
+
+def train(arch: str, data: Data, out: File, **flags: Any) -> Result:
+    """Trains a built-in architecture."""
+    return _call(Result, "train", {"arch": arch, "data": data, "out": out, **flags})
+
+
+def train_generator(model: Model, data: Data, out: File, **flags: Any) -> Result:
+    """Trains a FuzzGAN generator for a model."""
+    return _call(Result, "train-generator", {"data": data, "out": out, **flags}, [model])
+
+
+def generate(model: Model, generator: File, out: File, **flags: Any) -> Run:
+    """Draws failing images from noise."""
+    return _call(Run, "generate", {"generator": generator, "out": out, **flags}, [model])
+
+
+def assess(model: Model, generator: File, data: Data, **flags: Any) -> Result:
+    """A generator's quality, beside that of real data."""
+    return _call(Result, "assess", {"generator": generator, "data": data, **flags}, [model])
+
+
+def retrain(model: Model, data: Data, add: Data, test: Data, out: File, **flags: Any) -> Result:
+    """Fine-tunes a model on its training data and `add`, a run or data."""
+    return _call(
+        Result, "retrain", {"data": data, "add": add, "test": test, "out": out, **flags}, [model]
+    )

@@ -1,0 +1,182 @@
+"""Turns Python values into the files and flags that the executable takes."""
+
+import copy
+import hashlib
+import json
+import os
+import shutil
+import sys
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._errors import InputError
+from ._results import Findings
+
+DATA_FLAGS = ("seeds", "data", "test", "train", "add")
+MODEL_FLAGS = ("model", "against", "referee", "judge")
+
+
+def is_path(value: object) -> bool:
+    return isinstance(value, str | os.PathLike)
+
+
+def is_module(value: object) -> bool:
+    # Whoever holds a module has imported PyTorch, so this package never has to.
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(value, torch.nn.Module)
+
+
+def listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _array(value: Any) -> NDArray[Any]:
+    if getattr(value, "mode", None) in ("P", "CMYK", "LA"):  # Pillow's, where NumPy sees no colours
+        value = value.convert("RGB")
+    return np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
+
+
+def _items(dataset: Any) -> Iterator[Any]:
+    # A dataset that is indexed need not raise IndexError at its end.
+    if hasattr(dataset, "__iter__"):
+        return iter(dataset)
+    return (dataset[i] for i in range(len(dataset)))
+
+
+def _dataset_arrays(name: str, dataset: Any) -> dict[str, NDArray[Any]]:
+    items = [item if isinstance(item, tuple | list) else [item] for item in _items(dataset)]
+    columns = [[_array(value) for value in column] for column in zip(*items, strict=True)]
+    batched = hasattr(dataset, "batch_sampler") and dataset.batch_sampler is not None
+    try:
+        arrays = [(np.concatenate if batched else np.stack)(column) for column in columns[:2]]
+    except ValueError:
+        raise InputError(f"{name}: its images differ in size; resize them to one") from None
+    if not arrays:
+        raise InputError(f"{name}: holds no images")
+    return dict(zip("xy", arrays, strict=False))
+
+
+def as_arrays(name: str, data: Any) -> dict[str, NDArray[Any]]:
+    """`x`, and `y` if there are labels."""
+    if isinstance(data, Findings):
+        data = (data.x, data.y)
+    if isinstance(data, Mapping):
+        arrays = {key: _array(value) for key, value in data.items()}
+    elif hasattr(data, "__array__"):
+        arrays = {"x": _array(data)}
+    elif isinstance(data, tuple) and len(data) == 2 and not isinstance(data[0], tuple):
+        arrays = {"x": _array(data[0]), "y": _array(data[1])}
+    elif hasattr(data, "__iter__") or hasattr(data, "__getitem__"):
+        arrays = _dataset_arrays(name, data)
+    else:
+        raise InputError(f"{name}: is no data; give a path, (images, labels) or a dataset")
+    x = arrays.get("x")
+    if x is not None and x.dtype.kind == "f" and x.size > 0 and x.min() < -0.01:
+        raise InputError(
+            f"{name}: has negative values, so it is normalised already; give plain images, and the "
+            'normalisation as preprocess="mean=...:std=..."'
+        )
+    return arrays
+
+
+def image_shape(images: NDArray[Any]) -> tuple[int, ...] | None:
+    """Channels, height and width."""
+    if images.ndim == 3:
+        return (1, *images.shape[1:])
+    if images.ndim != 4:
+        return None
+    _, first, second, last = images.shape
+    return (min(last, 3), first, second) if last in (1, 3, 4) else (min(first, 3), second, last)
+
+
+def export_module(module: Any, shape: Sequence[int], path: Path) -> None:
+    """As ONNX, in evaluation mode and for any batch size. The module itself is left as it is."""
+    torch = sys.modules["torch"]
+    with warnings.catch_warnings():
+        # The TorchScript exporter needs no further package, and is several times quicker.
+        warnings.simplefilter("ignore", DeprecationWarning)
+        try:
+            torch.onnx.export(
+                copy.deepcopy(module).cpu().float().eval(),
+                (torch.zeros(2, *shape),),
+                str(path),
+                input_names=["image"],
+                dynamic_axes={"image": {0: "batch"}},
+                dynamo=False,
+            )
+        except RuntimeError as error:
+            raise InputError(
+                f"{type(module).__name__}: cannot be exported to ONNX for input of shape "
+                f"{tuple(shape)} ({error}); check input_shape=, or export it yourself"
+            ) from error
+
+
+class Stage:
+    """Writes in-memory inputs as files, and gives their paths. Modules go on the shelf."""
+
+    def __init__(self, folder: Path, shelf: Path, input_shape: Sequence[int] | None) -> None:
+        self.folder = folder
+        self.shape = input_shape
+        self.shelf = shelf
+
+    def data(self, name: str, data: Any) -> Any:
+        if is_path(data):
+            return data
+        arrays: dict[str, Any] = as_arrays(name, data)
+        if self.shape is None and "x" in arrays:
+            self.shape = image_shape(arrays["x"])
+        path = self.folder / f"{name}.npz"
+        np.savez(path, **arrays)
+        return path
+
+    def model(self, model: Any) -> Any:
+        if is_path(model):
+            return model
+        if not is_module(model):
+            raise InputError(f"a {type(model).__name__} is no model; give a path or a torch Module")
+        if self.shape is None:
+            raise InputError("a torch Module needs input_shape=(channels, height, width)")
+        exported = self.folder / "module.onnx"
+        export_module(model, self.shape, exported)
+        # Named by content, so that it never takes the place of an earlier run's model.
+        digest = hashlib.sha256(exported.read_bytes()).hexdigest()[:8]
+        self.shelf.mkdir(parents=True, exist_ok=True)
+        return shutil.move(exported, self.shelf / f"{type(model).__name__}-{digest}.onnx")
+
+    def flags(self, flags: Mapping[str, Any]) -> dict[str, Any]:
+        staged = {name: value for name, value in flags.items() if value is not None}
+        # Data first, since it gives the shape to export modules for.
+        for name in DATA_FLAGS:
+            if name in staged:
+                staged[name] = self.data(name, staged[name])
+        for name in MODEL_FLAGS:
+            if name in staged:
+                staged[name] = [self.model(model) for model in listed(staged[name])]
+        if "classes" in staged and not is_path(staged["classes"]):
+            path = self.folder / "classes.json"
+            path.write_text(json.dumps([str(name) for name in staged["classes"]]))
+            staged["classes"] = path
+        return staged
+
+
+def _word(value: Any) -> str:
+    return os.fsdecode(value) if is_path(value) else str(value)
+
+
+def command_line(command: str, positionals: Sequence[Any], flags: Mapping[str, Any]) -> list[str]:
+    """True is a switch, False and None are left out, and a list repeats its flag."""
+    words = [command]
+    for word in map(_word, positionals):
+        words.append(f"./{word}" if word.startswith("-") else word)
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        if value is True:
+            words.append(flag)
+        elif value is not False and value is not None:
+            words += [f"{flag}={_word(each)}" for each in listed(value)]
+    return words

@@ -1,0 +1,94 @@
+"""Runs the executable: arguments in, its JSON object or an exception out."""
+
+import ctypes
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import sysconfig
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from ._errors import Error, InputError
+
+GATE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+
+def executable() -> Path:
+    """In the folder NNFUZZ_BIN if that is set; else installed or built with this package, or on
+    the PATH."""
+    folders = os.environ.get("NNFUZZ_BIN") or os.pathsep.join(
+        [
+            sysconfig.get_path("scripts"),
+            str(Path(__file__).resolve().parents[2] / "build/bin"),
+            *os.get_exec_path(),
+        ]
+    )
+    if found := shutil.which("nnfuzz", path=folders):
+        return Path(found).absolute()
+    raise Error("the nnfuzz program was not found; install it, or set NNFUZZ_BIN to its folder")
+
+
+def _relay(lines: IO[str]) -> None:
+    # Through sys.stderr, which is what a notebook shows. An error is raised instead.
+    for line in lines:
+        if not line.startswith("nnfuzz: "):
+            print(line, end="", file=sys.stderr, flush=True)
+
+
+def _end_with_parent() -> None:
+    set_parent_death_signal = 1
+    ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
+
+
+def execute(
+    arguments: Iterable[str], folder: str | None = None, tethered: bool = False
+) -> tuple[int, dict[str, Any]]:
+    """The exit code and the result. Ctrl-C is passed on, and raised once the program has saved.
+    If `tethered`, the program does not outlive this process even when that is killed."""
+    terminal = sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+    printed: list[str] = []
+    with subprocess.Popen(
+        [str(executable()), *arguments, "--json"],
+        cwd=folder,
+        preexec_fn=_end_with_parent if tethered else None,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=None if terminal else subprocess.PIPE,
+        encoding="utf-8",
+        errors="replace",
+    ) as process:
+        readers = [threading.Thread(target=printed.extend, args=[process.stdout])]
+        if process.stderr:
+            readers.append(threading.Thread(target=_relay, args=[process.stderr]))
+        for reader in readers:
+            reader.start()
+        try:
+            process.wait()
+        except BaseException:
+            process.send_signal(signal.SIGINT)
+            try:
+                process.wait()
+            finally:
+                process.kill()  # after a second Ctrl-C
+            raise
+        finally:
+            for reader in readers:
+                reader.join()
+    return process.returncode, _result(process.returncode, "".join(printed))
+
+
+def _result(code: int, printed: str) -> dict[str, Any]:
+    if code == INTERRUPTED:
+        raise KeyboardInterrupt("nnfuzz was interrupted")
+    try:
+        result: dict[str, Any] = json.loads(printed)
+    except ValueError:
+        raise Error(f"nnfuzz ended with code {code} and no result", code) from None
+    if code in (0, GATE_FAILED):
+        return result
+    raise (InputError if code == BAD_INPUT else Error)(result.get("error", printed), code)
