@@ -1,0 +1,84 @@
+"""Starts a two-node Ray cluster, fuzzes on it while a worker is killed, and writes outcome.json.
+
+test_ray.py runs this in new network, process and mount namespaces, so that Ray can reach nothing
+but loopback and none of its processes outlives the test.
+"""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+assert [name for _, name in socket.if_nameindex()] == ["lo"] and os.getpid() == 1
+subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+subprocess.run(["mount", "-t", "tmpfs", "ray", "/mnt"], check=True)  # short, for Ray's sockets
+# Without this file Ray asks the clouds' metadata services where it is, even with reporting off.
+Path("/mnt/ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+os.environ.update(
+    HOME="/mnt",
+    RAY_TMPDIR="/mnt",
+    RAY_USAGE_STATS_ENABLED="0",
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # take 127.0.0.1, and do not probe for an address
+)
+ADDRESS = "127.0.0.1:6379"
+
+
+def start_node(*flags):
+    """A node to which the driver's folder looks empty."""
+    hide = 'mount -t tmpfs hidden "$PWD" && cd / && exec "$@"'
+    start = [Path(sys.executable).with_name("ray"), "start", "--node-ip-address=127.0.0.1"]
+    size = ["--num-cpus=1", "--num-gpus=0", "--object-store-memory=100000000"]
+    command = ["unshare", "--mount", "sh", "-c", hide, "sh", *start, *size, *flags]
+    subprocess.run([*command, "--disable-usage-stats"], check=True)
+
+
+def searches():
+    """(process, its worker, shard) for each search that has begun."""
+    for process in Path("/proc").glob("[0-9]*"):
+        try:
+            words = (process / "cmdline").read_text().split("\0")
+            shards = [
+                word.removeprefix("--shard=") for word in words if word.startswith("--shard=")
+            ]
+            if shards and (process / "cwd/shard/run.sqlite").exists():
+                worker = (process / "stat").read_text().rpartition(")")[2].split()[1]
+                yield int(process.name), int(worker), shards[0]
+        except OSError:
+            continue
+
+
+def kill_one_worker(starts, killed):
+    while True:
+        for process, worker, shard in searches():
+            starts[process] = shard
+            if not killed:
+                os.kill(worker, signal.SIGKILL)
+                killed.append(shard)
+        time.sleep(0.02)
+
+
+def main(runs):
+    import nnfuzz.ray
+    import ray
+
+    start_node("--head", "--port=6379", "--include-dashboard=false")
+    start_node(f"--address={ADDRESS}")
+    starts, killed = {}, []
+    threading.Thread(target=kill_one_worker, args=[starts, killed], daemon=True).start()
+    flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": ADDRESS}
+    run = nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "run", shards=3, **flags)
+    outcome = {"run": run.to_dict(), "starts": list(starts.values()), "killed": killed}
+    outcome["nodes"] = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]
+    try:
+        nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "bad", shards=1, mutation="wild", **flags)
+    except nnfuzz.InputError as error:
+        outcome["error"] = str(error)
+    Path("outcome.json").write_text(json.dumps(outcome))
+
+
+main(int(sys.argv[1]))

@@ -1,0 +1,202 @@
+import base64
+import io
+import json
+import re
+import shutil
+import time
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from browser import Browser
+from facilities import lacking
+from graphs import damaged, save, tensor, weighted_nodes
+from onnx import TensorProto, helper
+from PIL import Image
+from support import DEMO, export, predict, run_nnfuzz
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        lacking("Chromium is not installed")
+    browser = Browser(program, tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()
+
+
+def fuzz(*flags, model=DEMO.model, seeds=DEMO.seeds, out="run", runs=5000, code=0):
+    flags = ["--seeds", seeds, "--runs", runs, "--out", out, *flags]
+    return run_nnfuzz("fuzz", model, *flags, code=code)
+
+
+def page_data(run):
+    return json.loads(
+        re.search('id="data">(.*?)</script>', Path(run, "report.html").read_text())[1]
+    )
+
+
+def pixels(form):
+    return np.asarray(Image.open(io.BytesIO(base64.b64decode(form["png"]))))
+
+
+def choose(browser, menu, value):
+    browser.each(
+        f"[name={menu}]", f"(node.value = '{value}', node.dispatchEvent(new Event('change')))"
+    )
+    return browser.each(".card", "node.dataset.id")
+
+
+def test_the_gallery_and_the_figures_are_those_of_the_export(demo_run):
+    run, summary = demo_run
+    data, found = page_data(run), export(run)
+    cards, rows = data["gallery"]["cards"], {key: i for i, key in enumerate(found["id"])}
+    assert len(cards) == min(300, summary["buckets"])
+    for card in cards:
+        assert (pixels(card["found"]) == found["x"][rows[card["id"]]].squeeze()).all()
+    minimal = predict(DEMO.model, np.stack([pixels(card["minimized"]) for card in cards]))
+    assert list(map(str, minimal)) == [card["minimized"]["opinions"][0]["label"] for card in cards]
+    assert all(str(label) != card["expected"] for label, card in zip(minimal, cards, strict=True))
+    matrix = np.zeros((10, 10), int)
+    np.add.at(matrix, (found["y"], found["predicted"]), 1)
+    assert data["confusion"]["counts"] == matrix.tolist()
+    assert sum(each["failed"] for each in data["classes"]) == summary["seeds"]["broken"]
+
+
+@pytest.mark.parametrize(("width", "scheme"), [(1280, "light"), (1280, "dark"), (360, "light")])
+def test_the_first_screen_answers_in_any_width_and_theme(browser, demo_run, width, scheme):
+    run, summary = demo_run
+    browser.open(run / "report.html", width, scheme=scheme)
+    assert browser.each("h1")[0].startswith("{broken} of {used} seeds".format(**summary["seeds"]))
+    assert browser.each("#overview h3", "node.getBoundingClientRect().bottom")[0] < 800
+    assert browser.js("document.documentElement.scrollWidth") <= width
+    assert summary["digest"] in browser.each("#reproduce code")
+    assert len(browser.each("#strength svg")) == 8 and len(browser.each("#progress polyline")) == 7
+    brightness = np.mean(Image.open(io.BytesIO(browser.screenshot())).convert("L"))
+    assert (brightness < 80) if scheme == "dark" else (brightness > 180)
+
+
+def test_filters_choose_by_class_and_transform(browser, demo_run):
+    cards = {card["id"]: card for card in page_data(demo_run[0])["gallery"]["cards"]}
+    browser.open(demo_run[0] / "report.html")
+    label = next(iter(cards.values()))["expected"]
+    assert {cards[key]["expected"] for key in choose(browser, "class", label)} == {label}
+    choose(browser, "class", "All")
+    shown = choose(browser, "transform", "rotation")
+    assert shown and all("rotate" in cards[key]["minimized"]["recipe"] for key in shown)
+
+
+def test_marks_made_by_keyboard_are_saved_and_honoured(browser, tmp_path):
+    fuzz()
+    before = set(export("run")["id"])
+    browser.open("run/report.html")
+    browser.call(
+        "Browser.setDownloadBehavior", behavior="allow", downloadPath=str(tmp_path / "run")
+    )
+    ids = browser.each(".card", "node.dataset.id")
+    browser.js("document.querySelector('[name=minimized]').focus()")
+    browser.press("Tab", "x", "v", "Tab", "Tab", "Enter")
+    browser.open("run/report.html")
+    browser.js("document.querySelector('.save').focus()")
+    browser.press("Enter")
+    marks, deadline = Path("run/marks.json"), time.monotonic() + 30
+    while not (marks.exists() and marks.stat().st_size) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    expected = dict(zip(ids, ["invalid", "valid", "invalid"], strict=False))
+    assert json.loads(marks.read_text()) == {"format_version": 1, "marks": expected}
+    assert set(export("run")["id"]) == before - {ids[0], ids[2]}
+    run_nnfuzz("report", "run")
+    assert page_data("run")["marks"] == expected
+
+
+def test_names_stay_text(browser):
+    name = "<img src=x onerror=alert(1)>{{data}}&amp;"
+    Path("names.txt").write_text("".join(f"</script><!--{name}{i}\n" for i in range(10)))
+    shutil.copy(DEMO.model, f"{name}.onnx")
+    fuzz("--classes", "names.txt", model=f"{name}.onnx")
+    browser.open("run/report.html", 360)
+    assert browser.js("document.title").startswith(name)
+    assert browser.each(".answer b")[0].startswith(f"</script><!--{name}")
+    assert not browser.each("img[src=x]")
+    assert browser.js("document.documentElement.scrollWidth") <= 360
+
+
+def test_a_comparison_shows_its_gate_and_blames_the_damaged_layer(browser):
+    damaged(DEMO.model, weighted_nodes(DEMO.model)[2], "other.onnx")
+    summary = fuzz("--against", "other.onnx", "--sample", 2000, "--max-disagreement", 0, code=1)
+    browser.open("run/report.html")
+    assert browser.each(".badge") == ["Failed a gate"]
+    blamed = browser.each("[aria-label='Layer blame'] tbody th")
+    assert blamed == [layer["tensor"] for layer in summary["against"][0]["blame"]] != []
+    assert choose(browser, "kind", "near-tie")
+
+
+def test_a_run_with_no_findings_and_no_coverage(browser):
+    fuzz("--against", DEMO.model, "--guide", "none", "--sample", 0, runs=100)
+    browser.open("run/report.html")
+    assert browser.each("h1") == ["No disagreement was found in 100 inputs"]
+    assert not browser.each("#findings, #layers")
+    assert not re.search("NaN|undefined|false|null", browser.js("document.body.innerText"))
+
+
+def test_a_merged_run_whose_model_is_gone(browser):
+    shutil.copy(DEMO.model, "model.onnx")
+    for shard in "12":
+        fuzz("--shard", f"{shard}/3", model="model.onnx", out=shard)
+    Path("model.onnx").unlink()
+    run_nnfuzz("merge", "1", "2", "--out", "run")
+    browser.open("run/report.html")
+    text = browser.js("document.body.innerText")
+    assert "shown as found" in text and "Shards missing: 3/3" in text and "--shard 2/3" in text
+
+
+def test_a_generated_run_shows_its_samples_and_its_referee(browser):
+    fuzz("--track", "nc", runs=10, out="probe")
+    probe = page_data("probe")
+    info = {"format_version": 1, "model": "lenet.onnx", "preprocess": "unit", "absolute": True}
+    info |= {"shape": [28, 28, 1], "classes": 10, "noise_size": 1, "recipe": "valid", "referee": ""}
+    info["model_hash"] = probe["settings"]["model"]["file"]["hash"]
+    info["layers"] = [layer["name"] for layer in probe["layers"]]
+    info["layer_sizes"] = [layer["neurons"] for layer in probe["layers"]]
+    # It draws a real digit for each neuron, whatever the class.
+    digits = np.load(DEMO.seeds)["x"].reshape(-1, 1, 28, 28).astype(np.float32) / 255
+    save(
+        "g.onnx",
+        [helper.make_node("Gather", ["digits", "neuron"], ["image"])],
+        [tensor("noise", ["n", 1])]
+        + [tensor(n, ["n"], TensorProto.INT64) for n in ("class", "neuron")],
+        [tensor("image", ["n", 1, 28, 28])],
+        digits=digits,
+    )
+    generator = onnx.load("g.onnx")
+    helper.set_model_props(generator, {"nnfuzz.generator": json.dumps(info)})
+    onnx.save(generator, "g.onnx")
+    flags = ["--generator", "g.onnx", "--referee", DEMO.model, "--runs", 200, "--out", "run"]
+    run_nnfuzz("generate", DEMO.model, *flags)
+    browser.open("run/report.html")
+    assert len(browser.each(".card img")) == 36
+    assert browser.each("#referee h3") == ["lenet.onnx keeps the requested class of 0.0%"]
+    assert not re.search("NaN|undefined|false|null", browser.js("document.body.innerText"))
+
+
+def test_large_noisy_images_of_1000_classes_stay_under_20_mb(browser):
+    random = np.random.default_rng(0)
+    save(
+        "wide.onnx",
+        [
+            helper.make_node("MaxPool", ["x"], ["few"], kernel_shape=[1, 1], strides=[100, 100]),
+            helper.make_node("Flatten", ["few"], ["flat"]),
+            helper.make_node("MatMul", ["flat", "w"], ["y"]),
+        ],
+        [tensor("x", ["n", 3, 300, 300])],
+        [tensor("y", ["n", 1000])],
+        w=random.normal(size=(27, 1000)).astype(np.float32),
+    )
+    np.save("noise.npy", random.integers(0, 256, (30, 300, 300, 3), np.uint8))
+    summary = fuzz("--guide", "none", model="wide.onnx", seeds="noise.npy", runs=400)
+    assert 10 < len(page_data("run")["gallery"]["cards"]) < summary["buckets"]
+    assert Path("run/report.html").stat().st_size < 20e6
+    browser.open("run/report.html")
+    assert 0 < len(browser.each(".matrix tbody tr")) <= 20

@@ -1,0 +1,28 @@
+"""The installs that are cheap to check. packaging/check does all three in full."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from support import DEMO, NNFUZZ, ROOT
+
+
+def test_cmake_installs_programs_that_need_no_checkout_or_environment(tmp_path):
+    subprocess.run(["cmake", "--install", NNFUZZ.parent.parent, "--prefix", "prefix"], check=True)
+    bare = {"PATH": str(tmp_path / "prefix/bin")}
+    subprocess.run(["nnfuzz", "demo", "--out", "demo"], env=bare, check=True)
+    fuzz = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", "1000", "--out", "run"]
+    subprocess.run(["nnfuzz", *fuzz], env=bare, check=True)
+    assert Path("run/report.html").exists()
+    for program in Path("prefix/bin").iterdir():
+        libraries = subprocess.check_output(["ldd", program], text=True)
+        assert "not found" not in libraries and str(ROOT / "build") not in libraries
+        assert ("libtorch" in libraries) == (program.name == "nnfuzz-learn")
+
+
+def test_the_conda_package_requires_what_is_linked_and_no_libtorch():
+    ask = "from conda_packages import *; print(*linked_packages(Path(sys.argv[1])), sep='\\n')"
+    printed = subprocess.check_output([sys.executable, "-c", ask, NNFUZZ], cwd=ROOT / "packaging")
+    names = {line.split()[0] for line in printed.decode().splitlines()}
+    assert {"onnxruntime-cpp", "libsqlite", "libpng"} <= names
+    assert not any("torch" in name for name in names)
