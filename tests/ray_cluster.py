@@ -6,6 +6,7 @@ but loopback and none of its processes outlives the test.
 
 import json
 import os
+import secrets
 import signal
 import socket
 import subprocess
@@ -22,6 +23,8 @@ Path("/mnt/ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
 os.environ.update(
     HOME="/mnt",
     RAY_TMPDIR="/mnt",
+    RAY_AUTH_MODE="token",
+    RAY_AUTH_TOKEN=secrets.token_hex(32),
     RAY_USAGE_STATS_ENABLED="0",
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # take 127.0.0.1, and do not probe for an address
 )

@@ -113,9 +113,9 @@ def test_marks_made_by_keyboard_are_saved_and_honoured(browser, tmp_path):
 
 def test_names_stay_text(browser):
     name = "<img src=x onerror=alert(1)>{{data}}&amp;"
-    Path("names.txt").write_text("".join(f"</script><!--{name}{i}\n" for i in range(10)))
+    Path("names.json").write_text(json.dumps([f"</script><!--{name}{i}" for i in range(10)]))
     shutil.copy(DEMO.model, f"{name}.onnx")
-    fuzz("--classes", "names.txt", model=f"{name}.onnx")
+    fuzz("--classes", "names.json", model=f"{name}.onnx")
     browser.open("run/report.html", 360)
     assert browser.js("document.title").startswith(name)
     assert browser.each(".answer b")[0].startswith(f"</script><!--{name}")

@@ -64,6 +64,8 @@ def test_findings_are_arrays_that_fail_and_are_data_again():
 def test_the_other_commands_take_their_flags():
     assert nnfuzz.profile(DEMO.model, (X, Y), "p.json").images == len(X)
     assert nnfuzz.coverage(DEMO.model, X, "p.json", kmnc_sections=1).coverage.nbc < 0.01
+    nnfuzz.convert(DATASET, "same.npz")
+    assert (np.load("same.npz")["x"].squeeze() == X).all()
     nnfuzz.quantize(DEMO.model, "half.onnx", ratio=0.5)
     assert len(nnfuzz.compare([DEMO.model, "half.onnx"], (X, Y)).models) == 2
 

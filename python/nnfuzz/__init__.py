@@ -3,6 +3,7 @@
 from ._commands import (
     assess,
     compare,
+    convert,
     coverage,
     demo,
     export,
@@ -33,6 +34,7 @@ __all__ = [
     "Run",
     "assess",
     "compare",
+    "convert",
     "coverage",
     "demo",
     "executable",

@@ -40,7 +40,7 @@ def _call(
     command: str,
     flags: dict[str, Any],
     models: Sequence[Model] = (),
-    runs: Sequence[File] = (),
+    paths: Sequence[File] = (),
 ) -> R:
     check = flags.pop("check", True)
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
@@ -48,7 +48,7 @@ def _call(
         shelf = shelf_of(out) if out else Path(folder)
         stage = Stage(Path(folder), shelf, flags.pop("input_shape", None))
         staged = stage.flags(flags)
-        positionals = [*map(stage.model, models), *runs]
+        positionals = [*map(stage.model, models), *paths]
         code, fields = execute(command_line(command, positionals, staged))
     result = kind(fields)
     if code == GATE_FAILED and check:
@@ -83,12 +83,12 @@ def fuzz(model: Model, seeds: Data, out: File, **flags: Any) -> Run:
 
 def resume(run: File, **flags: Any) -> Run:
     """Continues a run, to its own budget or to a new total."""
-    return _call(Run, "resume", flags, runs=[run])
+    return _call(Run, "resume", flags, paths=[run])
 
 
 def report(run: File, **flags: Any) -> Run:
     """A run's summary again; writes its report.html."""
-    return _call(Run, "report", flags, runs=[run])
+    return _call(Run, "report", flags, paths=[run])
 
 
 def open_run(run: File) -> Run:
@@ -98,22 +98,29 @@ def open_run(run: File) -> Run:
 
 def export(run: File, out: File, **flags: Any) -> Result:
     """Writes a run's findings or corpus. `Run.load` gives them as arrays instead."""
-    return _call(Result, "export", {"out": out, **flags}, runs=[run])
+    return _call(Result, "export", {"out": out, **flags}, paths=[run])
 
 
 def replay(run: File, model: Model = None, **flags: Any) -> Result:
     """Runs a run's findings again, on its own model or another."""
-    return _call(Result, "replay", {"model": model, **flags}, runs=[run])
+    return _call(Result, "replay", {"model": model, **flags}, paths=[run])
 
 
 def merge(runs: Sequence[File], out: File, **flags: Any) -> Run:
     """Unites shards, or runs with different random seeds."""
-    return _call(Run, "merge", {"out": out, **flags}, runs=listed(runs))
+    return _call(Run, "merge", {"out": out, **flags}, paths=listed(runs))
 
 
 def compare(models: Sequence[Model], data: Data, **flags: Any) -> Result:
     """Ranks models on clean data, and with `suite=` on a run's passing tests."""
     return _call(Result, "compare", {"data": data, **flags}, listed(models))
+
+
+def convert(data: Data, out: File, **flags: Any) -> Result:
+    """Writes any data as an .npz, or as PNGs in class folders."""
+    with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
+        path = Stage(Path(name), Path(name), None).data("data", data)
+        return _call(Result, "convert", {"out": out, **flags}, paths=[path])
 
 
 def quantize(model: Model, out: File, weights: str = "fp16", **flags: Any) -> Result:

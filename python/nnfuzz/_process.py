@@ -50,7 +50,7 @@ def execute(
 ) -> tuple[int, dict[str, Any]]:
     """The exit code and the result. Ctrl-C is passed on, and raised once the program has saved.
     If `tethered`, the program does not outlive this process even when that is killed."""
-    terminal = sys.stderr is sys.__stderr__ and sys.stderr.isatty()
+    terminal = sys.stderr.isatty() and sys.stderr is sys.__stderr__
     printed: list[str] = []
     with subprocess.Popen(
         [str(executable()), *arguments, "--json"],
