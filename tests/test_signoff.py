@@ -1,6 +1,8 @@
 """Differential testing, rates, blame, ranking and the gates."""
 
+import json
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -33,12 +35,13 @@ def int8(form):
         def get_next(self):
             return next(self.batches, None)
 
-    kind = quantization.QuantType.QUInt8
+    kind = quantization.QuantType["QInt8" if form == "signed" else "QUInt8"]
     quantization.quantize_static(
         DEMO.model,
         "int8.onnx",
         Calibration(),
-        quantization.QuantFormat[form],
+        quantization.QuantFormat["QDQ" if form == "signed" else form],
+        reduce_range=form == "signed",
         activation_type=kind,
         weight_type=kind,
     )
@@ -80,6 +83,17 @@ def test_int8_disagreements_hold_at_batch_size_one(form):
     assert (found["predicted"] != found["against_predicted"]).all()
     ratios = [layer["snr_db"] for layer in other["blame"]]
     assert len(ratios) == 7 and ratios == sorted(ratios) and 15 < ratios[0] < 60
+
+
+@pytest.mark.parametrize("form", ["QDQ", "QOperator", "dynamic", "signed"])
+def test_an_int8_copy_has_nearly_the_float_models_neurons(form):
+    means = []
+    for model in (DEMO.model, int8(form)):
+        call("profile", model, "--data", DEMO.seeds, "--out", "p.json", "--force")
+        means.append(
+            np.concatenate([x["mean"] for x in json.loads(Path("p.json").read_text())["layers"]])
+        )
+    assert means[1] == pytest.approx(means[0], abs=0.2)
 
 
 @pytest.mark.parametrize("layer", LAYERS, ids=lambda layer: layer.name)

@@ -111,6 +111,9 @@ void apply_edit(const GraphEdit& edit, onnx::ModelProto& model, const Origin& or
   remove_where(*graph.mutable_node(), [&](const onnx::NodeProto& node) {
     return node.output_size() > 0 && std::ranges::count(edit.remove_nodes, node.output(0)) > 0;
   });
+  remove_where(*graph.mutable_value_info(), [&](const auto& info) {
+    return std::ranges::count(edit.remove_nodes, info.name()) > 0;
+  });
   for (auto& node : *graph.mutable_node()) {
     for (auto& input : *node.mutable_input()) {
       const auto target = edit.redirect.find(input);

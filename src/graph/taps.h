@@ -35,10 +35,17 @@ class TapBuilder {
   std::string add(const std::string& op, std::vector<std::string> inputs,
                   Attributes attributes = {});
   std::string constant(const Dims& values);
+  std::string cast(const std::string& tensor, ElementType type);
+  std::string reduce_mean(const std::string& value, const TapPoint& point, bool single);
   std::string mean_over_positions(const TapPoint& point, bool absolute, bool single);
 
   const Graph* graph_;
   GraphEdit edit_;
 };
+
+// Turns int8 activations into uint8 ones of the same values. ONNX Runtime does this itself before
+// it fuses a QDQ graph into integer operations, but not where a tap has become a second reader; the
+// layer would then run in float, slowly and with other rounding.
+Graph with_unsigned_activations(const Graph& graph);
 
 }  // namespace nnfuzz

@@ -122,7 +122,8 @@ void Model::examine(const Taps& taps) {
 }
 
 void Model::open_session(const Taps& taps) {
-  TapBuilder builder(graph_);
+  const Graph tappable = layers_.empty() ? graph_ : with_unsigned_activations(graph_);
+  TapBuilder builder(tappable);
   reads_ = {is_floating(score_type_) ? output_.tensor
                                      : builder.as_float(output_.tensor, score_type_)};
   logits_read_ = neurons_read_ = -1;
