@@ -1,0 +1,96 @@
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "campaign/corpus_search.h"
+#include "campaign/hash_set.h"
+#include "campaign/margin_search.h"
+#include "campaign/pace.h"
+
+namespace nnfuzz {
+namespace {
+
+std::vector<Seed> blank_seeds(size_t count) {
+  Seed seed{.used = true, .pixels = std::vector<uint8_t>(100)};
+  seed.opinions.all[0].gap = 5;
+  return {count, seed};
+}
+
+std::map<uint32_t, int> tries_by_seed(Search& search, size_t slots, int rounds) {
+  Random random(3);
+  std::vector<Slot> round(slots);
+  std::map<uint32_t, int> tries;
+  for (int n = 0; n < rounds; ++n) {
+    search.plan(random, round);
+    for (const Slot& slot : round) ++tries[slot.seed];
+  }
+  return tries;
+}
+
+TEST(DeepHunter, PriorityFallsToItsFloor) {
+  EXPECT_EQ(priority(0), 1);
+  EXPECT_EQ(priority(5), 0.75);
+  EXPECT_EQ(priority(19), 0.5);
+}
+
+TEST(DeepHunter, SharesMutationsOutByPotential) {
+  const std::vector<Seed> seeds = blank_seeds(2);
+  CorpusSearch search(seeds, {});
+  search.add_parent(0, {}, 0);
+  search.add_parent(1, {}, 51 * 100 * 2 / 3);
+  EXPECT_EQ(tries_by_seed(search, 40, 1), (std::map<uint32_t, int>{{0, 30}, {1, 10}}));
+}
+
+TEST(DeepHunter, GivesEverySeedATurnFirst) {
+  const std::vector<Seed> seeds = blank_seeds(50);
+  CorpusSearch search(seeds, {});
+  for (uint32_t seed = 0; seed < 50; ++seed) search.add_parent(seed, {}, 0);
+  EXPECT_EQ(tries_by_seed(search, 100, 10).size(), 50U);
+}
+
+TEST(MarginSearch, SpendsItsBudgetOnUnbrokenSeeds) {
+  const std::vector<Seed> seeds = blank_seeds(20);
+  MarginSearch search(seeds, false, 0);
+  for (uint32_t seed = 0; seed < 15; ++seed) search.mark_broken(seed);
+  const auto tries = tries_by_seed(search, 100, 1);
+  EXPECT_EQ(tries.size(), 5U);
+  EXPECT_EQ(tries.begin()->first, 15U);
+}
+
+TEST(Oracle, PutsNonFiniteScoresFirstAndLeavesCloseCallsOpen) {
+  const auto one = [](int32_t label) { return Opinions{{Opinion{label}}}; };
+  EXPECT_TRUE(judge(one(3), 3, 2).passes);
+  EXPECT_EQ(judge(one(4), 3, -2).failure, FindingKind::kMisclassified);
+  EXPECT_EQ(judge(one(kNonFiniteLabel), 3, 0).failure, FindingKind::kNonFinite);
+  EXPECT_FALSE(judge(one(4), 3, -1e-6F).failure);
+  EXPECT_FALSE(judge(one(4), 3, -1e-6F).passes);
+}
+
+TEST(Oracle, WithASecondModelOnlyDisagreementFails) {
+  const auto two = [](Opinion main, Opinion other) { return judge({{main, other}, 2}, 3, 0); };
+  EXPECT_FALSE(two({4, 1, 2}, {4, 1, 2}).failure);
+  EXPECT_FALSE(two({4, 1, 2}, {4, 1, 2}).passes);
+  EXPECT_EQ(two({3, 1, 2}, {4, 1, 1}).failure, FindingKind::kDisagreement);
+  EXPECT_LT(two({3, 1, 2}, {4, 1, 1}).distance, two({3, 1, 2}, {4, 1, 0.1F}).distance);
+}
+
+TEST(Pace, MeetsRoundBudgetsExactly) {
+  for (const size_t limit : {50, 500, 1000, 5000}) {
+    for (const uint64_t budget : {50, 200, 3000, 25'000, 300'000, 1'500'000}) {
+      uint64_t inputs = 0;
+      while (inputs < budget) inputs += round_size({.round_limit = limit}, inputs);
+      EXPECT_EQ(inputs, budget);
+    }
+  }
+}
+
+TEST(HashSet, KeepsEachHashOnceAsItGrows) {
+  HashSet set;
+  for (const bool first : {true, false}) {
+    for (uint64_t i = 0; i < 5000; ++i) ASSERT_EQ(set.insert(scramble(i)), first);
+  }
+  EXPECT_EQ(set.size(), 5000U);
+}
+
+}  // namespace
+}  // namespace nnfuzz

@@ -1,0 +1,72 @@
+#include "store/run_store.h"
+
+#include "base/testing.h"
+#include "store/merge.h"
+
+namespace nnfuzz {
+namespace {
+
+Finding finding(uint64_t hash, int64_t seed, int32_t predicted, double rank) {
+  Finding found{{hash, seed}};
+  found.opinions.all[0].label = predicted;
+  found.rank = rank;
+  return found;
+}
+
+RunStore run_with(const fs::path& folder, const std::vector<Finding>& findings, int top_k = 3) {
+  return RunStore::create(RunFolder(folder), {.shape = {1, 1, 1}, .classes = 3, .top_k = top_k},
+                          [&](RunStore& store) {
+                            store.put_parts({{}});
+                            store.add(findings);
+                          });
+}
+
+std::vector<uint64_t> hashes(const std::vector<Finding>& findings) {
+  std::vector<uint64_t> result;
+  std::ranges::transform(findings, std::back_inserter(result), &Finding::hash);
+  return result;
+}
+
+TEST(RunStore, GivesTheBestOfEachBucket) {
+  const TemporaryFolder folder;
+  run_with(folder / "run",
+           {finding(1, 0, 1, 9), finding(2, 0, 1, 3), finding(3, 0, 2, 5), finding(4, 1, 1, 7)});
+  const RunStore store = RunStore::open(folder / "run");
+  EXPECT_EQ(hashes(store.findings(1)), (std::vector<uint64_t>{2, 3, 4}));
+  EXPECT_EQ(store.findings(0).size(), 4U);
+}
+
+TEST(RunStore, KeepsNothingOfAFailedTransaction) {
+  const TemporaryFolder folder;
+  RunStore store = run_with(folder / "run", {});
+  const auto failing = [&] {
+    store.add(std::vector{finding(1, 0, 1, 0)});
+    store.put("name'); DROP TABLE findings; --", "value");
+    throw IoError("full");
+  };
+  EXPECT_THROW(store.transaction(failing), IoError);
+  EXPECT_TRUE(store.findings(0).empty());
+}
+
+TEST(RunStore, HasOneWriterAndAnyNumberOfReaders) {
+  const TemporaryFolder folder;
+  const RunStore writer = run_with(folder / "run", {finding(1, 0, 1, 0)});
+  EXPECT_TRUE(refuses([&] { RunStore::open_to_write(folder / "run"); }, "in use"));
+  EXPECT_EQ(RunStore::open(folder / "run").findings(0).size(), 1U);
+}
+
+TEST(Merge, DropsRepeatsAndRefusesOtherSettings) {
+  const TemporaryFolder folder;
+  std::vector<RunStore> runs;
+  runs.push_back(run_with(folder / "a", {finding(1, 0, 1, 0), finding(2, 0, 1, 0)}));
+  runs.push_back(run_with(folder / "b", {finding(2, 0, 1, 0), finding(3, 1, 1, 0)}));
+  const auto merge = [&] {
+    return merge_runs(runs, RunFolder(folder / "out"), runs[0].settings());
+  };
+  EXPECT_EQ(hashes(merge().findings(0)), (std::vector<uint64_t>{1, 2, 3}));
+  runs.push_back(run_with(folder / "c", {}, 5));
+  EXPECT_TRUE(refuses(merge, "top_k"));
+}
+
+}  // namespace
+}  // namespace nnfuzz
