@@ -15,7 +15,7 @@ BUDGETS = {
     **dict.fromkeys(LENETS, (RUNS, 0)),
     "resnet20": (50_000, 0),
     "vgg16": (10_000, 200),
-    "mobilenet": (5000, 50),
+    "mobilenet": (3000, 50),
     "resnet50": (3000, 50),
 }
 PAPER_KMNC = {"lenet1": 0.922, "lenet4": 0.759, "lenet5": 0.784}
@@ -111,7 +111,7 @@ def run(bench: Bench) -> None:
     table(
         title,
         ["model", "inputs", "1%", "50%", "100%"],
-        (half_row(bench, each) for each in subjects),
+        (half_row(bench, each) for each in subjects if each.name != "mobilenet"),
     )
     ranking_table(
         [row for name in LENETS for row in ranking(bench, name, ["kmnc", "nbc", "margin"], RUNS)]

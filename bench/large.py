@@ -10,7 +10,6 @@ def run(bench: Bench) -> None:
         batches = {
             "lenet5": [1000, 4000],
             "resnet20": [500, 2000],
-            "mobilenet": [50, 200],
             "resnet50": [50, 200],
         }
         ratio_table(
@@ -19,7 +18,7 @@ def run(bench: Bench) -> None:
         )
         return
     rows = [
-        against_bare(bench, "mobilenet", [1, 2, 4, 8], 5, 2),
+        against_bare(bench, "mobilenet", [1], 5, 2),
         against_bare(bench, "resnet50", [1, 2, 4], 8, 2),
     ]
     ratio_table(rows, bench.threads)

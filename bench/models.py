@@ -16,7 +16,6 @@ CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
 LENETS = ["lenet1", "lenet4", "lenet5"]
 PRETRAINED = {
     "resnet50": "timm/resnet50.a1_in1k",
-    "mobilenet": "timm/mobilenetv3_large_100.ra_in1k",
     "vit": "google/vit-base-patch16-224",
 }
 
@@ -81,7 +80,9 @@ def subject(bench: Bench, name: str) -> Subject:
                 "train", "--arch", name, "--data", train, "--device", bench.device, "--out", model
             )
         return Subject(name, model, stored_preprocess(model), seeds, train, test, 3, 32)
-    if not model.exists():
+    if name == "mobilenet":
+        model = data / "models/exported/mobilenetv2_qdq.onnx"
+    elif not model.exists():
         export_pretrained(name, model)
     photos = data / "imagenet/labels.csv"
     # Cropped like the others', so that a photo is the same pixels for all three.

@@ -8,7 +8,7 @@ from bench.harness import Bench, table
 from bench.models import Subject, subject
 
 # The model, its judge, the most seeds to take and the inputs a run.
-PAIRS = [("resnet20", "vgg16", 200, 20_000), ("resnet50", "vit", 40, 2000)]
+PAIRS = [("resnet20", "vgg16", 500, 50_000), ("resnet50", "vit", 20, 1500)]
 
 
 def seeds_both_get_right(bench: Bench, pair: list[Subject], most: int) -> str:
@@ -17,7 +17,7 @@ def seeds_both_get_right(bench: Bench, pair: list[Subject], most: int) -> str:
     out = f"{pair[0].name}-agreed.npz"
     for each in pair:
         flags = ["--guide", "none", "--runs", 0, "--max-seeds", most, "--out", "run", "--force"]
-        bench.nnfuzz("fuzz", *each.flags, "--seeds", seeds, *flags)
+        bench.nnfuzz("fuzz", *each.flags, "--device", bench.device, "--seeds", seeds, *flags)
         bench.nnfuzz("export", "run", "--what", "corpus", "--out", out, "--force")
         seeds = out
     return out
@@ -27,7 +27,9 @@ def kept(bench: Bench, judge: Subject, run: str) -> str:
     count = bench.nnfuzz("export", run, "--out", "findings.npz", "--force")["images"]
     if count == 0:
         return "no findings"
-    share = bench.nnfuzz("compare", *judge.flags, "--data", "findings.npz")["models"][0]["clean"]
+    share = bench.nnfuzz(
+        "compare", *judge.flags, "--device", bench.device, "--data", "findings.npz"
+    )["models"][0]["clean"]
     return f"{share:.1%} of {count:,}"
 
 
@@ -47,11 +49,13 @@ def measure(bench: Bench, name: str, judge_name: str, most: int, runs: int) -> A
             f"{name}-{guide}",
             "--force",
         ]
-        bench.nnfuzz("fuzz", *each.flags, "--seeds", seeds, *flags)
+        bench.nnfuzz("fuzz", *each.flags, "--device", bench.device, "--seeds", seeds, *flags)
         row.append(kept(bench, judge, f"{name}-{guide}"))
     # The judge's own unguided sample: the same random recipes, whatever the first model made of them.
     flags = ["--guide", "none", "--runs", 0, "--sample", runs // 20, "--out", "run", "--force"]
-    sample = bench.nnfuzz("fuzz", *judge.flags, "--seeds", seeds, *flags)["unguided"]
+    sample = bench.nnfuzz("fuzz", *judge.flags, "--device", bench.device, "--seeds", seeds, *flags)[
+        "unguided"
+    ]
     return [*row, f"{1 - sample['failure_rate']:.1%} of {sample['images']:,}"]
 
 
