@@ -28,16 +28,24 @@ os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # take 127.0.0.1, and do not probe for an address
 )
-ADDRESS = "127.0.0.1:6379"
+NODES = """
+import time
+from ray.cluster_utils import Cluster
+
+cluster = Cluster()
+for _ in range(2):
+    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1", include_dashboard=False)
+print("address", cluster.address, flush=True)
+time.sleep(3600)
+"""
 
 
-def start_node(*flags):
-    """A node to which the driver's folder looks empty."""
+def start_cluster():
+    """The address of two nodes, to which the driver's folder looks empty."""
     hide = 'mount -t tmpfs hidden "$PWD" && cd / && exec "$@"'
-    start = [Path(sys.executable).with_name("ray"), "start", "--node-ip-address=127.0.0.1"]
-    size = ["--num-cpus=1", "--num-gpus=0", "--object-store-memory=100000000"]
-    command = ["unshare", "--mount", "sh", "-c", hide, "sh", *start, *size, *flags]
-    subprocess.run([*command, "--disable-usage-stats"], check=True)
+    command = ["unshare", "--mount", "sh", "-c", hide, "sh", sys.executable, "-c", NODES]
+    nodes = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    return next(line.split()[1] for line in nodes.stdout if line.startswith("address "))
 
 
 def searches():
@@ -69,11 +77,9 @@ def main(runs):
     import nnfuzz.ray
     import ray
 
-    start_node("--head", "--port=6379", "--include-dashboard=false")
-    start_node(f"--address={ADDRESS}")
     starts, killed = {}, []
     threading.Thread(target=kill_one_worker, args=[starts, killed], daemon=True).start()
-    flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": ADDRESS}
+    flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": start_cluster()}
     run = nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "run", shards=3, **flags)
     outcome = {"run": run.to_dict(), "starts": list(starts.values()), "killed": killed}
     outcome["nodes"] = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]

@@ -6,6 +6,7 @@ import shutil
 import time
 from pathlib import Path
 
+import nnfuzz
 import numpy as np
 import onnx
 import pytest
@@ -200,3 +201,16 @@ def test_large_noisy_images_of_1000_classes_stay_under_20_mb(browser):
     assert Path("run/report.html").stat().st_size < 20e6
     browser.open("run/report.html")
     assert 0 < len(browser.each(".matrix tbody tr")) <= 20
+
+
+def test_the_report_works_inside_a_notebook_cell(browser, demo_run):
+    shutil.copytree(demo_run[0], "run")
+    # The frame is sandboxed, so it has to speak up itself.
+    report = Path("run/report.html")
+    run = nnfuzz.open_run("run")
+    tell = "<script>parent.postMessage(document.querySelectorAll('.card').length, '*')</script>"
+    report.write_text(report.read_text() + tell)
+    listen = "<script>cards = new Promise(done => onmessage = event => done(event.data))</script>"
+    Path("cell.html").write_text(listen + run._repr_html_())
+    browser.open("cell.html")
+    assert browser.js("Promise.race([cards, new Promise(done => setTimeout(done, 20000))])") == 12

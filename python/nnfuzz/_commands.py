@@ -117,7 +117,7 @@ def compare(models: Sequence[Model], data: Data, **flags: Any) -> Result:
 
 
 def convert(data: Data, out: File, **flags: Any) -> Result:
-    """Writes any data as an .npz, or as PNGs in class folders."""
+    """Writes any data as an .npz."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
         path = Stage(Path(name), Path(name), None).data("data", data)
         return _call(Result, "convert", {"out": out, **flags}, paths=[path])
