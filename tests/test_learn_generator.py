@@ -18,10 +18,11 @@ TRAIN = ["train-generator", DEMO.model, "--data", DEMO.train, *ONE_THREAD]
 
 @pytest.fixture(scope="module")
 def trained(tmp_path_factory):
-    """A generator after half a minute's training, and a judge that had no part in it."""
+    """A generator after a minute's training, and a judge that had no part in it."""
     folder = tmp_path_factory.mktemp("generator")
     generator, judge = folder / "G.onnx", folder / "judge.onnx"
-    summary = run_nnfuzz(*TRAIN, "--steps", 500, "--batch-size", 32, "--out", generator)
+    budget = ["--steps", 900, "--batch-size", 20, "--precision", "float32"]
+    summary = run_nnfuzz(*TRAIN, *budget, "--out", generator)
     options = ["--epochs", 20, "--seed", 5, *ONE_THREAD]
     call("train", "--arch", "referee", "--data", DEMO.train, "--out", judge, *options)
     return SimpleNamespace(folder=folder, generator=generator, judge=judge, summary=summary)
@@ -34,7 +35,7 @@ def assess(generator, *more):
 def test_a_short_training_learns_to_draw_valid_errors(trained):
     onnx.checker.check_model(trained.generator, full_check=True)
     assert trained.summary["warnings"] == []
-    assert [stage["steps"] for stage in trained.summary["stages"]] == [250, 250, 500]
+    assert [stage["steps"] for stage in trained.summary["stages"]] == [450, 450, 900]
     assert Image.open(trained.folder / "G.png").width > 280
     assert len(list((trained.folder / "G.progress").iterdir())) == 4
 
@@ -115,10 +116,10 @@ def test_an_interrupted_generator_resumes_to_the_same_file(trained):
     assert Path("G.onnx").read_bytes() == Path("whole.onnx").read_bytes()
 
 
-def test_colour_images_of_another_size_and_a_time_limit():
+def test_colour_images_of_another_size_with_bf16_and_a_time_limit():
     rng = np.random.default_rng(0)
     np.savez("data.npz", x=rng.integers(256, size=(24, 18, 22, 3), dtype=np.uint8), y=[0, 1] * 12)
-    data = ["--data", "data.npz", "--batch-size", 4, *ONE_THREAD]
+    data = ["--data", "data.npz", "--batch-size", 4, "--precision", "bf16", *ONE_THREAD]
     call("train", "--arch", "lenet1", *data, "--preprocess", "caffe", "--out", "M.onnx")
     result = run_nnfuzz("train-generator", "M.onnx", *data, "--time", "2s", "--out", "G.onnx")
     assert [stage["name"] for stage in result["stages"]] == ["referee", "warm-up", "GAN"]

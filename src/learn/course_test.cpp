@@ -68,11 +68,10 @@ TEST_F(CourseTest, GuardsTheCheckpoint) {
 }
 
 TEST(Checkpoint, ReadsTheFirstFormat) {
-  const Checkpoint sample =
-      read_checkpoint(NNFUZZ_SOURCE_DIR "/tests/samples/generator-v1.checkpoint");
-  EXPECT_EQ(sample.position.step, 5);
-  EXPECT_EQ(sample.settings["--seed"], 1);
-  EXPECT_EQ(sample.state.at("sum").floats(), std::vector<float>{55});
+  const Checkpoint sample = read_checkpoint(NNFUZZ_SOURCE_DIR "/tests/samples/train-v1.checkpoint");
+  EXPECT_EQ(sample.settings["--arch"], "lenet1");
+  EXPECT_EQ(sample.state.at("classifier/kernel_1.weight").dims, (Dims{4, 1, 5, 5}));
+  EXPECT_EQ(sample.state.at("adam/kernel_1.weight/steps").floats().at(0), sample.position.step);
 }
 
 TEST(SplitGroups, KeepsEachGroupOnOneSide) {

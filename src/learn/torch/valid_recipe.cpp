@@ -43,6 +43,10 @@ at::Tensor squared_distances(const at::Tensor& a, const at::Tensor& b) {
 
 at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).mean(); }
 
+// A discriminator soon learns a few thousand photos by heart, so colour images are jittered harder,
+// and the generated ones that it sees as well as the real.
+bool is_photo(const at::Tensor& images) { return images.size(1) > 1; }
+
 // What the warm-up hands on beside the generator.
 struct Posteriors {
   at::Tensor means;       // of the noise that redraws each training image
@@ -225,15 +229,16 @@ class ValidGan : public TorchStage<> {
     redraw(request["noise"].narrow(0, 0, half), real.rows.narrow(0, 0, half));
     const at::Tensor fake = generator_.run(request, {"image"}, learning_)[0];
 
-    const auto [realism, critic_loss] = criticise(real, fake);
+    // Jitter keeps the generator from winning the referee over with patterns of single pixels.
+    const at::Tensor moved = jitter(fake, 5);
+    const auto [realism, critic_loss] = criticise(real, is_photo(fake) ? moved : fake);
     const at::Tensor strayed =
         squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
     const Reading reading = model_.read(fake);
     const at::Tensor margin = margins(reading.logits, real.labels);
-    // Jitter keeps the generator from winning the referee over with patterns of single pixels.
     const at::Tensor kept =
-        margins(referee_.read(jitter(fake, 5), {.bf16 = learning_.bf16}).logits, real.labels);
+        margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
     const auto [inactivity, activated] = aim_.judge(reading.drives, request["neuron"]);
     const at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
                             kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
@@ -265,8 +270,11 @@ class ValidGan : public TorchStage<> {
   }
 
   at::Tensor jitter(const at::Tensor& images, double degrees) const {
-    return augment(images,
-                   {.degrees = degrees, .scale = 0.05, .shift = 0.04, .flip = settings_.flip});
+    const double times = is_photo(images) ? 2 : 1;
+    return augment(images, {.degrees = degrees * times,
+                            .scale = 0.05 * times,
+                            .shift = 0.04 * times,
+                            .flip = settings_.flip});
   }
 
   // Turns standard noise into noise for these training images, which keeps the variety of the data.
