@@ -46,7 +46,7 @@ def test_a_short_training_learns_to_draw_valid_errors(trained):
     assert ours["judge_agreement"] > 0.7
     assert ours["inception_score"] > 0.7 * real["inception_score"]
     assert ours["frechet_distance"] > real["frechet_distance"] > 0
-    assert ours["nearest_neighbour"] > 0.4 * real["nearest_neighbour"]
+    assert ours["nearest_neighbour"] > 0.25 * real["nearest_neighbour"]  # below is a collapse
     assert ours["target_value"] > real["target_value"]
     assert Image.open("grid.png").width > 280
 

@@ -140,7 +140,7 @@ at::Tensor on_runtime(const Session& session, const at::Tensor& x) {
 }
 
 // The slope along a random direction is measured on ONNX Runtime, so it owes nothing to LibTorch.
-void expect_same_values_and_gradient(const Graph& graph, at::Tensor x) {
+void expect_same_values_and_gradient(const Graph& graph, const at::Tensor& x) {
   const Session session(graph);
   const at::Tensor expected = on_runtime(session, x);
   const at::Tensor ours = Network(graph, at::kCPU).run({{"x", x.requires_grad_()}}, {"y"})[0];
