@@ -7,7 +7,10 @@ MutationSettings mutation_preset(const std::string& name, Shape shape) {
   MutationSettings settings;
   settings[StepKind::kBrightness] = {-20, 20};
   settings[StepKind::kContrast] = {wide ? -500 : -200, 200};
-  settings[StepKind::kBlur] = {0, wide ? 200 : 100};
+  // The constraint reins blur in on a digit's hard edges, but not on a thumbnail's soft ones, where
+  // a whole pixel of it wipes out a deer's legs.
+  const bool thumbnail = shape.channels == 3 && std::min(shape.height, shape.width) < 64;
+  settings[StepKind::kBlur] = {0, wide ? 200 : thumbnail ? 60 : 100};
   settings[StepKind::kNoise] = {0, 120};
   settings[StepKind::kTranslation] = wide ? Range{-1100, 1100} : Range{-700, 700};
   settings[StepKind::kScaling] = wide ? Range{-3000, 2000} : Range{-1000, 1000};
