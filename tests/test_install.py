@@ -1,5 +1,6 @@
 """The installs that are cheap to check. packaging/check does all three in full."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,8 +17,9 @@ def test_cmake_installs_programs_that_need_no_checkout_or_environment(tmp_path):
     assert Path("run/report.html").exists()
     for program in Path("prefix/bin").iterdir():
         libraries = subprocess.check_output(["ldd", program], text=True)
-        assert "not found" not in libraries and str(ROOT / "build") not in libraries
+        assert "not found" not in libraries and f"{ROOT}/" not in libraries
         assert ("libtorch" in libraries) == (program.name == "nnfuzz-learn")
+    shutil.rmtree("prefix")  # a gigabyte, if the libraries came along
 
 
 def test_the_conda_package_requires_what_is_linked_and_no_libtorch():
