@@ -18,6 +18,7 @@ def run(bench: Bench) -> None:
         )
         return
     rows = [
+        against_bare(bench, "untrained-mobilenet", [1, 2, 4], 4, 2),
         against_bare(bench, "mobilenet", [1], 5, 2),
         against_bare(bench, "resnet50", [1, 2, 4], 8, 2),
     ]

@@ -36,13 +36,19 @@ class Subject:
         return [self.model, "--preprocess", self.preprocess]
 
 
-def export_pretrained(name: str, out: Path) -> None:
+def export(name: str, out: Path) -> None:
     import timm
     import torch
     import transformers
 
     if name == "vit":
         model = transformers.AutoModelForImageClassification.from_pretrained(PRETRAINED[name])
+    elif name == "untrained-mobilenet":
+        model = timm.create_model("mobilenetv2_100").train()
+        # Only to set the normalisation's statistics, without which the activations fade to nothing.
+        with torch.no_grad():
+            for _ in range(30):
+                model(torch.randn(2, 3, 96, 96))
     else:
         model = timm.create_model(f"hf_hub:{PRETRAINED[name]}", pretrained=True)
     partial = out.with_suffix(".partial")
@@ -83,8 +89,9 @@ def subject(bench: Bench, name: str) -> Subject:
     if name == "mobilenet":
         model = data / "models/exported/mobilenetv2_qdq.onnx"
     elif not model.exists():
-        export_pretrained(name, model)
-    photos = data / "imagenet/labels.csv"
+        export(name, model)
+    # An untrained model gets no labels, so that its own answers stand in for them.
+    photos = data / ("imagenet/images" if name.startswith("untrained") else "imagenet/labels.csv")
     # Cropped like the others', so that a photo is the same pixels for all three.
     spec = "signed:crop" if name == "vit" else "imagenet"
     return Subject(name, model, spec, photos, photos, photos, 3, 224)

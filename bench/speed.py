@@ -32,6 +32,7 @@ def against_bare(
     ]
     yardstick = statistics.median(pair[0] for pair in pairs)
     fuzzing = statistics.median(run["inputs_per_second"] for _, run in pairs)
+    ratio = statistics.median(run["inputs_per_second"] / bare_rate for bare_rate, run in pairs)
     last = pairs[-1][1]
     parallel = (last["seconds"] - last["serial_seconds"]) * bench.threads
     serial = last["serial_seconds"] / (last["serial_seconds"] + parallel)
@@ -39,7 +40,7 @@ def against_bare(
         name,
         f"{yardstick:,.0f} ({batch})",
         f"{fuzzing:,.0f}",
-        f"{fuzzing / yardstick:.2f}×",
+        f"{ratio:.2f}×",
         f"{serial:.2%}",
         f"{1 / serial:,.0f}",
     ]
