@@ -40,7 +40,8 @@ Campaign::Campaign(RunStore& store, const Panel& panel, const Generator* generat
   broken_.resize(seeds_.size());
   for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
-  for (int i = 0; i < pool.size(); ++i) evaluators_.emplace_back(*settings_, panel, criteria_);
+  for (int i = 0; i < pool.size(); ++i)
+    evaluators_.emplace_back(*settings_, seeds_, panel, criteria_);
   choose_searches(generator, warm_up_tries(panel.main));
   restore();
 }

@@ -29,7 +29,8 @@ struct Chunk {
 // One Evaluator serves one thread.
 class Evaluator {
  public:
-  Evaluator(const RunSettings& settings, const Panel& panel, const Criteria& criteria);
+  Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const Panel& panel,
+            const Criteria& criteria);
 
   void evaluate(Chunk& chunk, const CoverageMap& covered);
 
@@ -37,6 +38,7 @@ class Evaluator {
   Finding describe_finding(const Slot& slot, const Examination& result, ImageSpan image);
 
   const RunSettings* settings_;
+  const std::vector<Seed>* seeds_;
   const Criteria* criteria_;
   Mutator mutator_;
   Examiner examiner_;
