@@ -1,4 +1,4 @@
-"""DeepHunter's experiments on all its models, beside unguided and margin search at the same budget."""
+"""DeepHunter's experiments on all its models, beside unguided and margin search."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -61,7 +61,9 @@ def coverage_row(bench: Bench, each: Subject) -> list[str]:
 
 def errors_row(bench: Bench, each: Subject) -> list[str]:
     def cell(runs: list[Any]) -> str:
-        return f"{spread(run['seeds']['broken'] for run in runs)} ({spread(run['findings'] for run in runs)})"
+        broken = spread(run["seeds"]["broken"] for run in runs)
+        findings = spread(run["findings"] for run in runs)
+        return f"{broken} ({findings})"
 
     return [each.name, *(cell(runs_of(bench, each, guide)) for guide in GUIDES)]
 

@@ -1,4 +1,4 @@
-"""What each guide finds on LeNet-5 at one budget, and whether a judge keeps the findings' labels."""
+"""What each guide finds on LeNet-5 at one budget, and whether a judge keeps the labels."""
 
 from typing import Any
 

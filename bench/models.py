@@ -1,4 +1,4 @@
-"""The models of the benchmarks, with their data. The large ones are exported or trained on first use."""
+"""The models of the benchmarks, with their data. Large ones are made on first use."""
 
 import warnings
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Fuzzing speed over bare ONNX Runtime inference, on the same threads, and memory over a long run."""
+"""Fuzzing speed over bare ONNX Runtime inference, and memory over a long run."""
 
 import statistics
 import subprocess

@@ -51,7 +51,7 @@ def measure(bench: Bench, name: str, judge_name: str, most: int, runs: int) -> A
         ]
         bench.nnfuzz("fuzz", *each.flags, "--device", bench.device, "--seeds", seeds, *flags)
         row.append(kept(bench, judge, f"{name}-{guide}"))
-    # The judge's own unguided sample: the same random recipes, whatever the first model made of them.
+    # The judge's own unguided sample: random mutants, whatever the first model makes of them.
     flags = ["--guide", "none", "--runs", 0, "--sample", runs // 20, "--out", "run", "--force"]
     sample = bench.nnfuzz("fuzz", *judge.flags, "--device", bench.device, "--seeds", seeds, *flags)[
         "unguided"

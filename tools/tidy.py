@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PREFIX = Path(os.environ["CONDA_PREFIX"])
 PASSED = ROOT / "build/tidy"
 INCLUDE_ROOTS = [ROOT / "src", ROOT / "tests"]
-# The build's own commands are GCC's, with precompiled headers and unity files that clang cannot use.
+# The build's own commands are GCC's, with precompiled headers that clang cannot use.
 FLAGS = [
     "-std=c++20",
     f"--gcc-toolchain={PREFIX}",
@@ -27,7 +27,7 @@ FLAGS = [
     "-DONNX_ML",
     "-DONNX_NAMESPACE=onnx",
     "-DHWY_COMPILE_ONLY_STATIC",
-    '-DNNFUZZ_VERSION=""',
+    '-DNNFUZZ_VERSION="0"',
     '-DNNFUZZ_SOURCE_DIR=""',
 ]
 

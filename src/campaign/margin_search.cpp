@@ -1,7 +1,6 @@
 #include "campaign/margin_search.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace nnfuzz {
 namespace {
@@ -22,7 +21,7 @@ void write(std::string& bytes, const T& value) {
 template <typename T>
 bool read(std::string_view& bytes, T& value) {
   if (bytes.size() < sizeof(value)) return false;
-  std::memcpy(&value, bytes.data(), sizeof(value));
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof(value));
   bytes.remove_prefix(sizeof(value));
   return true;
 }

@@ -55,6 +55,7 @@ void MutationFlags::add_to(Command& command) {
     command.add(flag.name, &ranges[static_cast<size_t>(flag.kind)], "RANGE", flag.help);
   }
   std::vector<std::string> names;
+  names.reserve(kTransforms);
   for (size_t kind = 0; kind < kTransforms; ++kind)
     names.emplace_back(info(static_cast<StepKind>(kind)).name);
   command.add("--transforms", &transforms, "A,B", "Use only these").commas().choices(names);

@@ -11,7 +11,7 @@ namespace {
 
 std::string caption(const RunSettings& settings, const Finding& finding) {
   const Opinion& main = finding.opinions.main();
-  const std::string label = settings.class_name(main.label);
+  std::string label = settings.class_name(main.label);
   for (const Opinion& other : finding.opinions.others()) {
     if (other.label != main.label) return label + "\nvs " + settings.class_name(other.label);
   }

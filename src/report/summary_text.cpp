@@ -135,7 +135,7 @@ std::string against_rows(const Json& other) {
                fmt::format("{} at {:.1f} dB; nodes {}", text(blame[i]["tensor"]), decibels,
                            joined(blame[i]["nodes"])));
   }
-  if (other["blame_note"] != "")
+  if (!text(other["blame_note"]).empty())
     out += row(blame.empty() ? "blame" : "", text(other["blame_note"]));
   return out;
 }

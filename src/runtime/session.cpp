@@ -147,7 +147,7 @@ std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs,
     Tensor& tensor = tensors.emplace_back(ElementType::kUnknown);
     if (!result.IsTensor()) continue;
     const auto info = result.GetTensorTypeAndShapeInfo();
-    tensor.type = ElementType{info.GetElementType()};
+    tensor.type = static_cast<ElementType>(info.GetElementType());
     tensor.dims = info.GetShape();
     if (const size_t size = info.GetElementCount() * element_size(tensor.type); size > 0) {
       tensor.bytes.assign(static_cast<const char*>(result.GetTensorRawData()), size);
@@ -187,7 +187,8 @@ void Binding::run() {
 TensorView Binding::output(size_t index) const {
   const Ort::Value& value = state_->outputs[index];
   const auto info = value.GetTensorTypeAndShapeInfo();
-  return {ElementType{info.GetElementType()}, value.GetTensorRawData(), info.GetElementCount()};
+  return {static_cast<ElementType>(info.GetElementType()), value.GetTensorRawData(),
+          info.GetElementCount()};
 }
 
 }  // namespace nnfuzz

@@ -46,7 +46,7 @@ T from_text(const RunStore& store, const std::string& name) {
   }
 }
 
-const RunFolder& require_run(const RunFolder& folder) {
+RunFolder require_run(RunFolder folder) {
   if (folder.holds_run()) return folder;
   throw InputError(
       "{}: {}; give the folder that was --out of `nnfuzz fuzz` or `nnfuzz generate`",

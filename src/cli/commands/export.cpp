@@ -73,7 +73,7 @@ size_t dissenter(const Finding& finding) {
 std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
                                  bool findings) {
   std::vector<NamedColumn> columns;
-  const auto add = [&]<typename T>(const char* name, T /*type*/, auto value) {
+  const auto add = [&]<typename T>(const char* name, const T& /*type*/, auto value) {
     columns.push_back({name, column<T>(items, value)});
   };
   const int64_t integer = 0;
