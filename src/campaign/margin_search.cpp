@@ -1,6 +1,7 @@
 #include "campaign/margin_search.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace nnfuzz {
 namespace {
@@ -30,18 +31,31 @@ bool read(std::string_view& bytes, T& value) {
 
 MarginSearch::MarginSearch(const std::vector<Seed>& seeds, bool differential, uint32_t warm_up)
     : seeds_(&seeds), differential_(differential), warm_up_(warm_up), climbers_(seeds.size()) {
-  std::vector<float> gaps;
-  gaps.reserve(seeds.size());
-  for (const Seed& seed : seeds) gaps.push_back(seed.opinions.main().gap);
-  std::ranges::sort(gaps);
-  if (gaps[gaps.size() / 2] > 0) typical_margin_ = gaps[gaps.size() / 2];
+  const auto gap = [&](uint32_t seed) { return seeds[seed].opinions.main().gap; };
+  by_margin_.resize(seeds.size());
+  std::iota(by_margin_.begin(), by_margin_.end(), 0);
+  std::ranges::stable_sort(by_margin_, {}, gap);
+  if (const float median = gap(by_margin_[seeds.size() / 2]); median > 0) typical_margin_ = median;
+}
+
+std::span<const uint32_t> MarginSearch::admitted() const {
+  constexpr uint64_t kAtOnce = 1000;
+  constexpr uint64_t kBudgetPerWarmUp = 4;
+  uint64_t tries = 0;
+  uint64_t broken = 0;
+  for (const Climber& climber : climbers_) {
+    tries += climber.tries;
+    broken += climber.broken ? 1 : 0;
+  }
+  const uint64_t count = broken + std::max(kAtOnce, tries / kBudgetPerWarmUp / (warm_up_ + 1));
+  return std::span(by_margin_).first(std::min<uint64_t>(count, by_margin_.size()));
 }
 
 void MarginSearch::fill_queues() {
   constexpr float kFirstOfAll = -1e4F;
   unbroken_.clear();
   broken_.clear();
-  for (uint32_t seed = 0; seed < climbers_.size(); ++seed) {
+  for (const uint32_t seed : admitted()) {
     const Climber& climber = climbers_[seed];
     const auto tries = static_cast<float>(climber.tries);
     const float own_margin = (*seeds_)[seed].opinions.main().gap;

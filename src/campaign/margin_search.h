@@ -37,6 +37,9 @@ class MarginSearch : public Search {
   };
   using Queue = std::vector<std::pair<float, uint32_t>>;  // urgency, lowest first, and seed
 
+  // The seeds in play, weakest first. Warming all of a large set up would leave nothing to climb
+  // with.
+  std::span<const uint32_t> admitted() const;
   void fill_queues();
   float stride(const Climber& climber, Random& random) const;
 
@@ -45,6 +48,7 @@ class MarginSearch : public Search {
   uint32_t warm_up_;
   float typical_margin_ = 1;
   std::vector<Climber> climbers_;
+  std::vector<uint32_t> by_margin_;
   Queue unbroken_;
   Queue broken_;
 };

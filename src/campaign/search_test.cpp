@@ -57,6 +57,13 @@ TEST(MarginSearch, SpendsItsBudgetOnUnbrokenSeeds) {
   EXPECT_EQ(tries.begin()->first, 15U);
 }
 
+TEST(MarginSearch, StartsWithTheWeakestOfManySeeds) {
+  std::vector<Seed> seeds = blank_seeds(3000);
+  for (size_t i = 2000; i < 3000; ++i) seeds[i].opinions.all[0].gap = 1;
+  MarginSearch search(seeds, false, 30);
+  EXPECT_EQ(tries_by_seed(search, 10'000, 1).begin()->first, 2000U);
+}
+
 TEST(Oracle, PutsNonFiniteScoresFirstAndLeavesCloseCallsOpen) {
   const auto one = [](int32_t label) { return Opinions{{Opinion{label}}}; };
   EXPECT_TRUE(judge(one(3), 3, 2).passes);
