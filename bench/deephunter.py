@@ -115,9 +115,7 @@ def run(bench: Bench) -> None:
         ["model", "inputs", "1%", "50%", "100%"],
         (half_row(bench, each) for each in subjects if each.name != "mobilenet"),
     )
-    ranking_table(
-        [row for name in LENETS for row in ranking(bench, name, ["kmnc", "nbc", "margin"], RUNS)]
-    )
+    ranking_table([row for name in LENETS for row in ranking(bench, name)])
     table(
         f"KMNC in 30 s on {bench.threads} threads, wide ranges",
         ["model", "inputs", "KMNC", "the paper's, in 24 hours"],

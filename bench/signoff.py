@@ -8,6 +8,8 @@ from bench.findings import RUNS, SEEDS
 from bench.harness import Bench, spread, table
 from bench.models import Subject, fuzz, stored_preprocess, subject
 
+SUITES = [("margin", "safe"), ("kmnc", "safe"), ("kmnc", "wide"), ("nbc", "wide")]
+
 
 def against_half(
     bench: Bench, each: Subject, ratio: float, guide: str, runs: int, seed: int, most_seeds: int = 0
@@ -44,43 +46,60 @@ def against_int8(bench: Bench, each: Subject, runs: int) -> list[str]:
     return [each.name, f"{runs:,}", *rates, searched, f"{result['confident_seeds']:,}", worst]
 
 
-def snapshots(bench: Bench, each: Subject) -> list[Subject]:
+def snapshots(bench: Bench, each: Subject, augment: str) -> list[Subject]:
     """After the first, second and last of four epochs, on the subject's training data."""
-    final = bench.work / f"{each.name}-trained.onnx"
+    final = bench.work / f"{each.name}-{augment}.onnx"
     if not final.exists():
-        flags = ["--data", each.train, "--epochs", 4, "--snapshots", "--device", bench.device]
-        bench.nnfuzz("train", "--arch", each.name, *flags, "--out", final)
-    files = [*sorted(bench.work.glob(f"{final.stem}?epoch*.onnx"))[:2], final]
+        flags = ["--data", each.train, "--epochs", 4, "--augment", augment, "--snapshots"]
+        bench.nnfuzz("train", "--arch", each.name, *flags, "--threads", 1, "--out", final)
+    files = [final.with_suffix(".epoch-1.onnx"), final.with_suffix(".epoch-2.onnx"), final]
     return [
         replace(each, name=file.stem, model=file, preprocess=stored_preprocess(file))
         for file in files
     ]
 
 
-def ranking(bench: Bench, name: str, guides: list[str], runs: int) -> list[list[str]]:
-    trained = snapshots(bench, subject(bench, name))
-    files = [each.model for each in trained]
+def ranking(bench: Bench, name: str, augment: str = "none") -> list[list[str]]:
+    trained = snapshots(bench, subject(bench, name), augment)
+    files, best = [each.model for each in trained], trained[-1]
 
-    def scores(guide: str) -> Any:
-        fuzz(bench, trained[-1], "--guide", guide, "--runs", runs)
-        ranked = bench.nnfuzz(
-            "compare", *files, "--data", trained[-1].test, "--suite", "run", "--max-tests", 20_000
+    def scores(guide: str, mutation: str) -> Any:
+        fuzz(
+            bench,
+            best,
+            "--guide",
+            guide,
+            "--mutation",
+            mutation,
+            "--track",
+            "kmnc" if guide == "margin" else "none",
+            "--runs",
+            RUNS,
         )
-        return sorted(ranked["models"], key=lambda entry: files.index(Path(entry["model"])))
+        flags = ["--data", best.test, "--suite", "run", "--max-tests", 20_000]
+        ranked = bench.nnfuzz("compare", *files, *flags)["models"]
+        return sorted(ranked, key=lambda entry: files.index(Path(entry["model"])))
 
-    def cells(entries: Any, key: str) -> list[str]:
+    def row(scored_on: str, entries: Any, key: str) -> list[str]:
         values = [entry[key] for entry in entries]
-        return [*(f"{value:.1%}" for value in values), f"{100 * (values[1] - values[0]):.1f}"]
+        width = 100 * (max(values) - min(values))
+        return [
+            f"{name}, {augment}",
+            scored_on,
+            *(f"{value:.1%}" for value in values),
+            f"{width:.1f}",
+        ]
 
-    results = {guide: bench.saved(f"{name}-ranking-{guide}", scores, guide) for guide in guides}
-    rows = [
-        [name, f"{guide} suite", *cells(entries, "suite")] for guide, entries in results.items()
-    ]
-    return [[name, "test set", *cells(results[guides[0]], "clean")], *rows]
+    results = {
+        ", ".join(suite): bench.saved(f"{best.name}-ranking-{suite}", scores, *suite)
+        for suite in SUITES
+    }
+    rows = [row(suite, entries, "suite") for suite, entries in results.items()]
+    return [row("test set", next(iter(results.values())), "clean"), *rows]
 
 
 def ranking_table(rows: list[list[str]]) -> None:
-    header = ["model", "scored on", "epoch 1", "epoch 2", "epoch 4", "points from 1 to 2"]
+    header = ["model, augmentation", "scored on", "epoch 1", "epoch 2", "epoch 4", "spread"]
     table("Three snapshots of one training; the suite is made on the last", header, rows)
 
 
@@ -106,4 +125,4 @@ def run(bench: Bench) -> None:
         ],
         [against_int8(bench, lenet, RUNS), against_int8(bench, subject(bench, "resnet20"), 20_000)],
     )
-    ranking_table(ranking(bench, "lenet5", ["kmnc", "nbc", "margin"], RUNS))
+    ranking_table(ranking(bench, "lenet5") + ranking(bench, "lenet5", "affine"))
