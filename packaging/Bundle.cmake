@@ -9,7 +9,10 @@ endif()
 
 foreach(program nnfuzz nnfuzz-learn)
   if(TARGET ${program})
-    set_target_properties(${program} PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/nnfuzz")
+    # Built with it too: CMake would pad the build's path with empty entries, each of which means
+    # the working directory.
+    set_target_properties(${program} PROPERTIES
+      INSTALL_RPATH "$ORIGIN/../lib/nnfuzz" BUILD_WITH_INSTALL_RPATH ON)
     list(APPEND programs "$<TARGET_FILE:${program}>")
   endif()
 endforeach()
@@ -25,11 +28,21 @@ install(CODE [[
       "${libraries}/libmkl_mc*.so.*" "${libraries}/libmkl_vml_*.so.*")
   endif()
   list(REMOVE_DUPLICATES names)
+  file(GLOB openmp "${libraries}/lib*omp*.so*")
   foreach(library IN LISTS names kernels)
     if(EXISTS "${library}")
       cmake_path(GET library FILENAME name)
       file(REAL_PATH "${library}" library)
       file(INSTALL "${library}" DESTINATION "${CMAKE_INSTALL_PREFIX}/lib/nnfuzz" RENAME "${name}")
+      # ldd lists a library once, though it may be wanted under two names, as OpenMP's is.
+      foreach(alias IN LISTS openmp)
+        file(REAL_PATH "${alias}" target)
+        cmake_path(GET alias FILENAME other)
+        list(FIND names "${alias}" listed)
+        if(target STREQUAL library AND listed EQUAL -1)
+          file(CREATE_LINK "${name}" "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}/lib/nnfuzz/${other}" SYMBOLIC)
+        endif()
+      endforeach()
     endif()
   endforeach()
 ]] COMPONENT libraries)
