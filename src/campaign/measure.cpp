@@ -9,15 +9,15 @@
 namespace nnfuzz {
 namespace {
 
-size_t block_size(const Model& model, const WorkerPool& pool) {
-  return model.good_batch() * pool.size() * 16;
-}
-
 bool same_values(const Preprocess& a, const Preprocess& b) {
   return a.divisor == b.divisor && a.mean == b.mean && a.deviation == b.deviation && a.bgr == b.bgr;
 }
 
 }  // namespace
+
+size_t block_size(const Model& model, const WorkerPool& pool) {
+  return model.good_batch() * pool.size() * 16;
+}
 
 Blocks blocks_of(DataReader& reader, Console& console, const std::string& task) {
   return [&reader, &console, task](size_t size, const auto& visit) {

@@ -11,6 +11,9 @@
 
 namespace nnfuzz {
 
+// How many images to hold at once so that every worker stays busy.
+size_t block_size(const Model& model, const WorkerPool& pool);
+
 // Hands a consumer one block of images after another.
 using Blocks = std::function<void(size_t block_size, const std::function<void(ImageSpan)>& visit)>;
 

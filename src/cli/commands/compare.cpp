@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "campaign/measure.h"
 #include "campaign/panel.h"
 #include "campaign/rebuild.h"
 #include "campaign/suite.h"
@@ -34,7 +35,7 @@ Estimate clean_accuracy(Context& context, const Flags& flags, const Model& model
     throw InputError("{}: has no labels; give labelled images", flags.data);
   ParallelRunner runner(model, context.pool);
   Rate right;
-  for (Samples batch; reader->next(model.good_batch() * context.pool.size() * 16, batch);) {
+  for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
     const Results results = runner.run(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i)
       right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
@@ -47,7 +48,7 @@ Estimate suite_accuracy(Context& context, const Model& model, const SeedIndex& s
                         const std::vector<CorpusEntry>& tests) {
   const RunSettings& settings = seeds.store().settings();
   const int shift = label_shift(settings.classes, model);
-  const size_t block = model.good_batch() * context.pool.size() * 16;
+  const size_t block = block_size(model, context.pool);
   ParallelRunner runner(model, context.pool);
   Rebuilder rebuilder(seeds);
   Rate right;

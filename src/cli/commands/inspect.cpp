@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "campaign/advice.h"
+#include "campaign/measure.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
 #include "cli/run_flags.h"
@@ -95,7 +96,7 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
   ParallelRunner runner(model, context.pool);
   std::vector<int32_t> predicted;
   std::vector<int32_t> labels;
-  for (Samples batch; reader->next(model.good_batch() * context.pool.size() * 16, batch);) {
+  for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
     std::ranges::copy(runner.run(batch.images.span()).predicted, std::back_inserter(predicted));
     std::ranges::copy(batch.labels, std::back_inserter(labels));
     context.console.progress("Measuring accuracy", labels.size(), info.rows);
