@@ -54,6 +54,14 @@ void set_outputs(const std::vector<Port>& ports, onnx::GraphProto& graph) {
   }
 }
 
+void import_domain(const std::string& domain, onnx::ModelProto& model) {
+  const auto same = [&](const auto& entry) { return entry.domain() == domain; };
+  if (domain.empty() || std::ranges::any_of(model.opset_import(), same)) return;
+  auto& entry = *model.add_opset_import();
+  entry.set_domain(domain);
+  entry.set_version(1);
+}
+
 void prune(onnx::GraphProto& graph) {
   std::set<std::string> needed;
   for (const auto& output : graph.output()) needed.insert(output.name());
@@ -120,7 +128,10 @@ void apply_edit(const GraphEdit& edit, onnx::ModelProto& model, const Origin& or
       if (target != edit.redirect.end()) input = target->second;
     }
   }
-  for (const Node& node : edit.add_nodes) to_proto(node, *graph.add_node());
+  for (const Node& node : edit.add_nodes) {
+    to_proto(node, *graph.add_node());
+    import_domain(node.domain, model);
+  }
   for (const Port& port : edit.add_inputs) to_proto(port, *graph.add_input());
   set_constants(edit.constants, model);
   if (edit.outputs) set_outputs(*edit.outputs, graph);

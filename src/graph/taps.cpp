@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "graph/operators.h"
 
@@ -41,6 +42,20 @@ std::string TapBuilder::reduce_mean(const std::string& value, const TapPoint& po
   return add("ReduceMean", {value}, {{"axes", axes}});
 }
 
+// The runtime keeps quantized tensors channels last, so the transpose cancels its own.
+std::string TapBuilder::byte_means(const std::string& bytes, const TapPoint& point, float scale,
+                                   int64_t zero_point) {
+  Dims order;
+  for (int axis = 0; axis < point.rank; ++axis) {
+    if (axis != point.feature_axis) order.push_back(axis);
+  }
+  order.push_back(point.feature_axis);
+  std::string means = add(kByteMeansOp, {add("Transpose", {bytes}, {{"perm", order}})},
+                          {{"scale", scale}, {"zero_point", zero_point}});
+  edit_.add_nodes.back().domain = kTapDomain;
+  return means;
+}
+
 std::string TapBuilder::mean_over_positions(const TapPoint& point, bool absolute, bool single) {
   const Node* producer = graph_->producer(point.tensor);
   const bool dequantized = producer != nullptr && producer->op == "DequantizeLinear";
@@ -48,6 +63,11 @@ std::string TapBuilder::mean_over_positions(const TapPoint& point, bool absolute
   const auto quantized = quantization_of(*graph_, stored);
   if (quantized && !absolute && !quantized->zero_point.empty() &&
       graph_->constant_dims(quantized->scale) == Dims{}) {
+    const auto scale = graph_->constant(quantized->scale);
+    const auto zero = graph_->constant(quantized->zero_point);
+    if (!gpu_ && !single && scale && zero && zero->bytes.size() == 1) {
+      return byte_means(stored, point, scale->floats()[0], std::lround(zero->floats()[0]));
+    }
     // Dequantizing the means costs far less than dequantizing the tensor.
     const std::string mean = reduce_mean(cast(stored, ElementType::kFloat32), point, single);
     return add("Mul", {add("Sub", {mean, cast(quantized->zero_point, ElementType::kFloat32)}),

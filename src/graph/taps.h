@@ -8,6 +8,11 @@
 
 namespace nnfuzz {
 
+// nnfuzz's own operator, for the CPU. It takes an 8-bit tensor with its features last, and gives
+// each image's dequantized means in one pass; standard operators take several.
+constexpr const char* kTapDomain = "nnfuzz";
+constexpr const char* kByteMeansOp = "ByteMeans";
+
 // A tensor as a trial run showed it.
 struct TapPoint {
   std::string tensor;
@@ -18,7 +23,7 @@ struct TapPoint {
 
 class TapBuilder {
  public:
-  explicit TapBuilder(const Graph& graph) : graph_(&graph) {}
+  explicit TapBuilder(const Graph& graph, bool gpu = false) : graph_(&graph), gpu_(gpu) {}
 
   // Each of these adds nodes, and returns the name of the float32 tensor that they make.
   std::string as_float(const std::string& tensor, ElementType type);
@@ -37,9 +42,12 @@ class TapBuilder {
   std::string constant(const Dims& values);
   std::string cast(const std::string& tensor, ElementType type);
   std::string reduce_mean(const std::string& value, const TapPoint& point, bool single);
+  std::string byte_means(const std::string& bytes, const TapPoint& point, float scale,
+                         int64_t zero_point);
   std::string mean_over_positions(const TapPoint& point, bool absolute, bool single);
 
   const Graph* graph_;
+  bool gpu_;
   GraphEdit edit_;
 };
 

@@ -1,2 +1,2 @@
 nnfuzz_library(runtime PUBLIC nnfuzz_graph nnfuzz_image nnfuzz_record
-  PRIVATE external::onnxruntime)
+  PRIVATE external::onnxruntime hwy::hwy)

@@ -30,6 +30,31 @@ Images flat_colours(const std::vector<std::array<uint8_t, 3>>& colours) {
   return images;
 }
 
+TEST(Runner, AQuantizedLayersNeuronsAreTheMeansOfItsValues) {
+  // Large enough to fill the narrow sums twice, and to leave a remainder.
+  Images images{{190, 181, 3}, {}};
+  images.resize(3);
+  for (size_t i = 0; i < images.pixels.size(); ++i)
+    images.pixels[i] = i % 3 == 0 ? 255 : i * i % 251;
+  for (const ElementType type : {ElementType::kUint8, ElementType::kInt8}) {
+    const Graph graph =
+        Graph::empty("bytes.onnx")
+            .edited({.add_nodes = {{"QuantizeLinear", {"x", "scale", "zero"}, {"bytes"}},
+                                   {"DequantizeLinear", {"bytes", "scale", "zero"}, {"values"}},
+                                   {"GlobalAveragePool", {"values"}, {"pool"}},
+                                   {"Flatten", {"pool"}, {"y"}}},
+                     .constants = {{"scale", Tensor::of_floats({}, std::vector{2.5F})},
+                                   {"zero", Tensor{type, {}, "\x9c"}}},
+                     .add_inputs = {{"x", ElementType::kFloat32, {kDynamic, 3, 190, 181}}},
+                     .outputs = std::vector<Port>{{"y", ElementType::kFloat32, {kDynamic, 3}}}});
+    const Model model(graph, {.preprocess = "raw"}, {.neurons = true, .layers = {"values"}});
+    Runner runner(model);
+    const Results& results = runner.run(images.span());
+    ASSERT_EQ(results.all_neurons.size(), 9U);
+    for (size_t i = 0; i < 9; ++i) EXPECT_NEAR(results.all_neurons[i], results.all_logits[i], 0.01);
+  }
+}
+
 TEST(Runner, FeedsAnyLayoutBatchAndChannelOrder) {
   const Images images = flat_colours({{9, 2, 1}, {1, 9, 2}, {2, 1, 9}});
   for (const bool planar : {true, false}) {

@@ -6,6 +6,7 @@
 #include <regex>
 
 #include "base/error.h"
+#include "runtime/byte_means.h"
 
 namespace nnfuzz {
 namespace {
@@ -61,6 +62,7 @@ Ort::Session open(const Graph& graph, Device device, Optimization optimization) 
     options.AddConfigEntry("session.model_external_initializers_file_folder_path",
                            graph.folder().c_str());
   }
+  options.Add(byte_means_domain());
   if (device.cuda) use_cuda(options, device);
   const std::string bytes = graph.serialize();
   try {
