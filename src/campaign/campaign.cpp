@@ -11,7 +11,10 @@
 namespace nnfuzz {
 namespace {
 
-constexpr double kSaveEverySeconds = 1;
+// A large model's coverage map is slow to write, so its saves are spaced to take a set share.
+constexpr double kSavingShare = 0.01;
+constexpr double kLeastSaveGap = 1;  // seconds
+constexpr double kMostSaveGap = 5;
 constexpr double kHistoryGrowth = 1.1;
 
 std::string search_state(size_t index) { return fmt::format("search_{}", index); }
@@ -235,11 +238,14 @@ void Campaign::run(Console& console) {
     part_.serial_seconds = part_.seconds - parallel_seconds;
   };
   Stopwatch since_save;
+  double save_gap = kLeastSaveGap;
   const char* reason = reason_to_stop();
   if (reason == nullptr) {
     for (; reason == nullptr; reason = reason_to_stop()) {
-      if (since_save.seconds() >= kSaveEverySeconds) {
+      if (since_save.seconds() >= save_gap) {
+        const Stopwatch saving;
         save();
+        save_gap = std::clamp(saving.seconds() / kSavingShare, kLeastSaveGap, kMostSaveGap);
         since_save = {};
       }
       plan_round();

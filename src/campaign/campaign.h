@@ -27,7 +27,7 @@ class Campaign {
   Campaign& operator=(const Campaign&) = delete;
 
   void set_budget(const Budget& budget) { part_.budget = budget; }
-  // Until the budget is spent or Ctrl-C, saving about once a second and at the end.
+  // Until the budget is spent or Ctrl-C, saving every few seconds and at the end.
   void run(Console& console);
 
  private:

@@ -14,6 +14,9 @@ void set_pace(const Model& model, RunSettings& settings) {
   // A climb takes one step a round, so longer rounds would waste its tries.
   if (settings.margin) {
     settings.round_limit = std::min<size_t>(settings.round_limit, cuda ? 4 * settings.chunk : 1000);
+  } else if (model.cost() < 1e9) {
+    // Workers idle at a round's end, which a light ImageNet model would reach too often.
+    settings.round_limit = std::max<size_t>(settings.round_limit, 200);
   }
   if (settings.generated()) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);

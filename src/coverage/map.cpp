@@ -10,6 +10,11 @@ namespace nnfuzz {
 size_t CoverageMap::count(size_t first, size_t length) const {
   size_t total = 0;
   for (const size_t end = first + length; first < end;) {
+    if (first % 32 == 0 && end - first >= 64) {
+      total += std::popcount(uint64_t{words_[first / 32]} << 32 | words_[first / 32 + 1]);
+      first += 64;
+      continue;
+    }
     const size_t bits = std::min(32 - first % 32, end - first);
     total += std::popcount((words_[first / 32] >> (first % 32)) << (32 - bits));
     first += bits;

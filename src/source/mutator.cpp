@@ -51,9 +51,15 @@ Step Mutator::draw(StepKind kind, Random& random, Recipe& recipe) const {
 }
 
 void Mutator::set_parent(ConstPixels seed, const Recipe& parent) {
+  Recipe kept = parent;
+  if (kept.count == Recipe::kMaxSteps) --kept.count;
+  // A large model's chunks are single images, so a worker meets one parent many times in a row.
+  if (seed.data() == seed_.data() && std::ranges::equal(kept.steps(), parent_.steps()) &&
+      kept.field == parent_.field) {
+    return;
+  }
   seed_ = seed;
-  parent_ = parent;
-  if (parent_.count == Recipe::kMaxSteps) --parent_.count;
+  parent_ = kept;
   parent_change_ = renderer_.render(seed, parent_, parent_image_);
   std::ranges::copy(renderer_.reference(), parent_reference_.begin());
 
