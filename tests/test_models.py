@@ -144,6 +144,13 @@ def test_a_background_class_is_advised_as_a_label_offset():
     check_works(model, "--label-offset", 1)
 
 
+def test_advice_on_findings_says_that_they_fail_by_design():
+    call("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", 3000, "--out", "run")
+    call("export", "run", "--out", "found.npz")
+    found = run_nnfuzz("inspect", DEMO.model, "--data", "found.npz")
+    assert found["accuracy"] == 0 and "findings" in found["advice"]["text"]
+
+
 def test_wrong_preprocessing_is_advised():
     front = [node("Div", ["x", "k"], ["inner"])]
     model = refitted(DEMO.model, "m.onnx", tensor("x", ["n", 1, 28, 28]), front, k=np.float32(255))

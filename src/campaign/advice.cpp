@@ -47,6 +47,8 @@ class Trials {
     }
   }
 
+  bool none_right() const { return current_ == 0; }
+
   Advice conclude(int classes) {
     // Two standard errors of the difference, and at least five points.
     const double noise = 2 * std::sqrt(2 * std::max(current_ * (1 - current_), 0.02) /
@@ -110,7 +112,9 @@ Advice advise(const Model& model, const std::filesystem::path& data, const DataO
     spec.layout = model.input().planar ? "nhwc" : "nchw";
     trials.attempt(Model(model.graph(), spec), " --layout " + spec.layout);
   }
-  return trials.conclude(model.classes());
+  Advice advice = trials.conclude(model.classes());
+  if (trials.none_right()) advice.text += " (unless these are findings, which fail by design)";
+  return advice;
 }
 
 }  // namespace nnfuzz
