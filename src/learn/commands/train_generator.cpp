@@ -1,6 +1,5 @@
 // nnfuzz train-generator: FuzzGAN's training phase.
 #include <algorithm>
-#include <cmath>
 #include <set>
 
 #include "assess/assessment.h"
@@ -8,102 +7,17 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/random.h"
-#include "cli/values.h"
 #include "learn/architectures.h"
 #include "learn/commands/commands.h"
-#include "learn/gan.h"
+#include "learn/commands/generator_flags.h"
 #include "learn/gan_networks.h"
 #include "learn/monitor.h"
 
 namespace nnfuzz {
 namespace {
 
-enum Branch { kRefereeWeights, kRefereeSteps, kGan };
-
-constexpr int kGrids = 5;
 constexpr size_t kRefereeBatch = 64;
 constexpr size_t kMostEpochs = 60;  // for the referee and the warm-up, which gain little from more
-
-struct GeneratorFlags {
-  ModelFlags model;
-  TrainingFlags training;
-  std::string recipe = "valid";
-  std::string time;
-  std::optional<uint64_t> steps;
-  std::string referee;
-  std::string referee_preprocess;
-  std::vector<std::string> layers;
-  bool signed_neurons = false;
-  double threshold = 0.6;
-  std::optional<double> error_weight;
-  std::vector<std::string> neuron_weights;
-  bool flip = false;
-
-  bool paper() const { return recipe == "paper"; }
-  // Zero for no limit.
-  double seconds() const {
-    if (!time.empty()) return parse_duration("--time", time);
-    return steps || paper() ? 0 : 600;
-  }
-  // "G.onnx" and "referee.onnx" give "G.referee.onnx".
-  fs::path beside(const std::string& ending) const {
-    return fs::path(training.out).replace_extension(ending);
-  }
-  fs::path grid(int mark) const {
-    return mark == kGrids ? beside("png") : beside("progress") / fmt::format("{}.png", mark);
-  }
-};
-
-std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers) {
-  std::vector<double> weights;
-  for (const std::string& text : flags.neuron_weights) {
-    char* end = nullptr;
-    weights.push_back(std::strtod(text.c_str(), &end));
-    if (text.empty() || *end != '\0' || !std::isfinite(weights.back()) || weights.back() < 0) {
-      throw InputError("--neuron-weight: '{}' is no weight; give a number from 0 up", text);
-    }
-  }
-  if (weights.empty()) weights = {flags.paper() ? 0.1 : 4};
-  if (weights.size() == 1) weights.resize(layers, weights.front());
-  if (weights.size() != layers) {
-    throw InputError("--neuron-weight: there are {} for {}; give one in all, or one for each layer",
-                     counted(weights.size(), "weight"), counted(layers, "layer"));
-  }
-  return weights;
-}
-
-// The paper's values are those of its Table III.
-GanSettings gan_settings(const GeneratorFlags& flags, const Model& model) {
-  const bool large = takes_large_networks(model.shape());
-  const double paper_rate = large ? 4e-4 : 2e-4;
-  const double paper_error_weight = large ? 0.1 : 0.5;
-  return {.batch = flags.training.batch.value_or(flags.paper() ? 128 : 64),
-          .rate = flags.training.rate.value_or(flags.paper() ? paper_rate : 1e-3),
-          .error_weight = flags.error_weight.value_or(flags.paper() ? paper_error_weight : 0.4),
-          .neuron_weights = neuron_weights(flags, model.layers().size()),
-          .threshold = flags.threshold,
-          .flip = flags.flip,
-          .key = split_key(flags.training.seed, kGan)};
-}
-
-GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
-  const Shape shape = model.shape();
-  if (std::min(shape.height, shape.width) < 8) {
-    throw InputError("{}: its images ({}) are too small to generate; it must take 8x8 or more",
-                     flags.model.path, shape.text());
-  }
-  return {.model_name = fs::path(flags.model.path).filename().string(),
-          .model_hash = to_hex(model.graph().hash()),
-          .preprocess = model.preprocess().spec,
-          .layers = model.layer_names(),
-          .layer_sizes = model.layer_sizes(),
-          .absolute = !flags.signed_neurons,
-          .shape = shape,
-          .classes = model.classes(),
-          .noise_size = flags.paper() ? kPaperNoiseSize : valid_noise_size(shape),
-          .recipe = flags.recipe,
-          .referee = flags.referee.empty() ? flags.beside("referee.onnx").filename().string() : ""};
-}
 
 // Holds all that the stages refer to.
 class GeneratorTraining {
@@ -314,32 +228,7 @@ void add_train_generator(Program& program) {
       program.add_command("train-generator", "Train a FuzzGAN generator against a model",
                           "nnfuzz train-generator M.onnx --data train.npz --out G.onnx --time 10m");
   auto& flags = command.hold<GeneratorFlags>();
-  flags.training.add_files(command, "the generator");
-  command.add("--referee", &flags.referee, "MODEL",
-              "A second classifier that must keep each image's class; by default one is trained");
-  command.add("--referee-preprocess", &flags.referee_preprocess, "SPEC", "The referee's");
-  command.section("Training");
-  command.add("--recipe", &flags.recipe, "NAME", "paper is the paper as printed, for comparison")
-      .choices({"valid", "paper"});
-  command.add("--time", &flags.time, "T", "For all stages; by default 10m, or the paper's epochs");
-  command.add("--steps", &flags.steps, "N", "GAN steps, and half as many for each earlier stage")
-      .range(1, 1e12);
-  command.add("--flip", &flags.flip, "", "A mirrored image keeps its class, as with most photos");
-  command.add("--error-weight", &flags.error_weight, "W", "Weight of the error loss (lambda 1)")
-      .range(0, 1e6);
-  command
-      .add("--neuron-weight", &flags.neuron_weights, "W,...",
-           "Weight of the neuron loss (lambda 2): one in all, or one for each layer")
-      .commas();
-  flags.training.add_training(command, "64, or the paper's", "0.001, or the paper's");
-  command.section("Neurons");
-  command.add("--layers", &flags.layers, "A,B", "The tensors whose neurons it aims at").commas();
-  command.add("--signed-neurons", &flags.signed_neurons, "",
-              "A neuron is the mean of its values, not of their absolute values");
-  command.add("--nc-threshold", &flags.threshold, "T", "The scaled value that activates a neuron")
-      .range(0, 1);
-  command.section("Model");
-  flags.model.add_to(command);
+  flags.add_to(command);
   command.on_run([&flags](Context& context) {
     GeneratorTraining(flags, context).run();
     return kExitOk;

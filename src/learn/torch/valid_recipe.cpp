@@ -1,22 +1,19 @@
-// The default recipe. Every aim is a hinge that lets go once it is met, and an image is held to its
-// class three ways: by the discriminator, by a referee, and by the training image that it came
-// from.
+// The default recipe's GAN. Every aim is a hinge that lets go once it is met, and an image is held
+// to its class three ways: by the discriminator, by a referee, and by the training image that it
+// came from.
 #include <algorithm>
 #include <cmath>
 
 #include "base/random.h"
-#include "learn/gan.h"
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
-#include "learn/torch/training.h"
+#include "learn/torch/valid_recipe.h"
 
 namespace nnfuzz {
 namespace {
 
-enum Branch { kGenerator, kEncoder, kDiscriminator, kWarmUpStep, kGanStep, kStatistics };
+using namespace valid_recipe;
 
-constexpr double kWarmUpRate = 2e-3;
-constexpr double kDivergenceWeight = 0.4;
 constexpr double kErrorMargin = 2;
 constexpr double kRefereeMargin = 6;
 constexpr double kRefereeWeight = 0.4;
@@ -28,17 +25,10 @@ constexpr size_t kAverageInterval = 4;
 constexpr double kAverageMomentum = 0.02;
 constexpr double kFar = 1e9;
 
-// Level, then down to zero over the last 30%.
-double decay(double progress) { return std::clamp((1 - progress) / 0.3, 0.0, 1.0); }
-
 // The label's logit less the best other.
 at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels) {
   const at::Tensor column = labels.unsqueeze(1);
   return logits.gather(1, column).squeeze(1) - logits.scatter(1, column, -kFar).amax(1);
-}
-
-at::Tensor squared_distances(const at::Tensor& a, const at::Tensor& b) {
-  return (a - b).square().sum({1, 2, 3});
 }
 
 at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).mean(); }
@@ -46,84 +36,6 @@ at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).
 // A discriminator soon learns a few thousand photos by heart, so colour images are jittered harder,
 // and the generated ones that it sees as well as the real.
 bool is_photo(const at::Tensor& images) { return images.size(1) > 1; }
-
-// What the warm-up hands on beside the generator.
-struct Posteriors {
-  at::Tensor means;       // of the noise that redraws each training image
-  at::Tensor deviations;  // the same
-  at::Tensor error;       // the mean squared distance of a redrawn image from its source
-
-  Posteriors(const GanTask& task, at::Device device, Ledger& ledger)
-      : means(at::zeros({std::ssize(task.samples.labels), task.info.noise_size}, device)),
-        deviations(at::zeros_like(means)),
-        error(at::zeros({}, device)) {
-    ledger.keep("posteriors", {{"means", means}, {"deviations", deviations}, {"error", error}});
-  }
-};
-
-class WarmUp : public TorchStage<> {
- public:
-  explicit WarmUp(const GanTask& task)
-      : TorchStage({"squared error", "divergence"}, task.backend),
-        settings_(task.settings),
-        bank_(task.samples, device_),
-        generator_(valid_generator(task.info, split_key(settings_.key, kGenerator)), device_),
-        encoder_(posterior_encoder(task.info, split_key(settings_.key, kEncoder)), device_),
-        generator_adam_(generator_, {}),
-        encoder_adam_(encoder_, {}),
-        posteriors_(task, device_, ledger_) {
-    ledger_.keep("generator", generator_);
-    ledger_.keep("encoder", encoder_);
-    ledger_.keep("decoder adam", generator_adam_.state());
-    ledger_.keep("encoder adam", encoder_adam_.state());
-  }
-
-  void step(size_t number, double progress) override {
-    at::manual_seed(split_key(settings_.key, kWarmUpStep, number));
-    const Batch batch = bank_.draw(settings_.batch);
-    const auto [mean, log_variance] = encode(batch);
-    const at::Tensor noise = mean + (log_variance / 2).exp() * at::randn_like(mean);
-    // The transformers sit this stage out; they start as nearly no change.
-    const auto encoded =
-        generator_.run({{"noise", noise}, {"class", batch.labels}}, {"encoded"}, learning_);
-    const auto drawn = generator_.run({{"transformed", encoded[0]}}, {"image"}, learning_);
-    const at::Tensor error = squared_distances(drawn[0], batch.images).mean();
-    const at::Tensor divergence =
-        (mean.square() + log_variance.exp() - log_variance - 1).sum(1).mean() / 2;
-    (error + kDivergenceWeight * divergence).backward();
-    const double rate = kWarmUpRate * decay(progress) * std::min(1.0, (number + 1) / 30.0);
-    generator_adam_.step(rate);
-    encoder_adam_.step(rate);
-    ledger_.record(number, {error, divergence});
-  }
-
-  void finish() override {
-    const at::NoGradGuard no_gradients;
-    for (const at::Tensor& rows : at::arange(bank_.size(), bank_.indices()).split(256)) {
-      const auto [mean, log_variance] = encode(bank_.take(rows));
-      posteriors_.means.index_copy_(0, rows, mean);
-      posteriors_.deviations.index_copy_(0, rows, (log_variance / 2).exp());
-    }
-    posteriors_.error.fill_(figures()[0].second);
-  }
-
-  Graph result() override { return generator_.trained(); }
-
- private:
-  std::pair<at::Tensor, at::Tensor> encode(const Batch& batch) const {
-    const auto out = encoder_.run({{"image", batch.images}, {"class", batch.labels}},
-                                  {"mean", "log_variance"}, learning_);
-    return {out[0], out[1].clamp(-12, 4)};
-  }
-
-  GanSettings settings_;
-  ImageBank bank_;
-  Network generator_;
-  Network encoder_;
-  Adam generator_adam_;
-  Adam encoder_adam_;
-  Posteriors posteriors_;
-};
 
 // Divides each of a network's matrices by its largest singular value.
 class SpectralNorm {
@@ -325,8 +237,6 @@ class ValidGan : public TorchStage<> {
 };
 
 }  // namespace
-
-std::unique_ptr<Stage> start_warm_up(const GanTask& task) { return std::make_unique<WarmUp>(task); }
 
 std::unique_ptr<Stage> start_valid_gan(const GanTask& task, const Model& referee) {
   return std::make_unique<ValidGan>(task, referee);

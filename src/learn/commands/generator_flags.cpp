@@ -1,0 +1,102 @@
+#include "learn/commands/generator_flags.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/random.h"
+#include "cli/values.h"
+#include "learn/gan_networks.h"
+
+namespace nnfuzz {
+namespace {
+
+std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers) {
+  std::vector<double> weights;
+  for (const std::string& text : flags.neuron_weights) {
+    char* end = nullptr;
+    weights.push_back(std::strtod(text.c_str(), &end));
+    if (text.empty() || *end != '\0' || !std::isfinite(weights.back()) || weights.back() < 0) {
+      throw InputError("--neuron-weight: '{}' is no weight; give a number from 0 up", text);
+    }
+  }
+  if (weights.empty()) weights = {flags.paper() ? 0.1 : 4};
+  if (weights.size() == 1) weights.resize(layers, weights.front());
+  if (weights.size() != layers) {
+    throw InputError("--neuron-weight: there are {} for {}; give one in all, or one for each layer",
+                     counted(weights.size(), "weight"), counted(layers, "layer"));
+  }
+  return weights;
+}
+
+}  // namespace
+
+void GeneratorFlags::add_to(Command& command) {
+  training.add_files(command, "the generator");
+  command.add("--referee", &referee, "MODEL",
+              "A second classifier that must keep each image's class; by default one is trained");
+  command.add("--referee-preprocess", &referee_preprocess, "SPEC", "The referee's");
+  command.section("Training");
+  command.add("--recipe", &recipe, "NAME", "paper is the paper as printed, for comparison")
+      .choices({"valid", "paper"});
+  command.add("--time", &time, "T", "For all stages; by default 10m, or the paper's epochs");
+  command.add("--steps", &steps, "N", "GAN steps, and half as many for each earlier stage")
+      .range(1, 1e12);
+  command.add("--flip", &flip, "", "A mirrored image keeps its class, as with most photos");
+  command.add("--error-weight", &error_weight, "W", "Weight of the error loss (lambda 1)")
+      .range(0, 1e6);
+  command
+      .add("--neuron-weight", &neuron_weights, "W,...",
+           "Weight of the neuron loss (lambda 2): one in all, or one for each layer")
+      .commas();
+  training.add_training(command, "64, or the paper's", "0.001, or the paper's");
+  command.section("Neurons");
+  command.add("--layers", &layers, "A,B", "The tensors whose neurons it aims at").commas();
+  command.add("--signed-neurons", &signed_neurons, "",
+              "A neuron is the mean of its values, not of their absolute values");
+  command.add("--nc-threshold", &threshold, "T", "The scaled value that activates a neuron")
+      .range(0, 1);
+  command.section("Model");
+  model.add_to(command);
+}
+
+double GeneratorFlags::seconds() const {
+  if (!time.empty()) return parse_duration("--time", time);
+  return steps || paper() ? 0 : 600;
+}
+
+// The paper's values are those of its Table III.
+GanSettings gan_settings(const GeneratorFlags& flags, const Model& model) {
+  const bool large = takes_large_networks(model.shape());
+  const double paper_rate = large ? 4e-4 : 2e-4;
+  const double paper_error_weight = large ? 0.1 : 0.5;
+  return {.batch = flags.training.batch.value_or(flags.paper() ? 128 : 64),
+          .rate = flags.training.rate.value_or(flags.paper() ? paper_rate : 1e-3),
+          .error_weight = flags.error_weight.value_or(flags.paper() ? paper_error_weight : 0.4),
+          .neuron_weights = neuron_weights(flags, model.layers().size()),
+          .threshold = flags.threshold,
+          .flip = flags.flip,
+          .key = split_key(flags.training.seed, kGan)};
+}
+
+GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
+  const Shape shape = model.shape();
+  if (std::min(shape.height, shape.width) < 8) {
+    throw InputError("{}: its images ({}) are too small to generate; it must take 8x8 or more",
+                     flags.model.path, shape.text());
+  }
+  return {.model_name = fs::path(flags.model.path).filename().string(),
+          .model_hash = to_hex(model.graph().hash()),
+          .preprocess = model.preprocess().spec,
+          .layers = model.layer_names(),
+          .layer_sizes = model.layer_sizes(),
+          .absolute = !flags.signed_neurons,
+          .shape = shape,
+          .classes = model.classes(),
+          .noise_size = flags.paper() ? kPaperNoiseSize : valid_noise_size(shape),
+          .recipe = flags.recipe,
+          .referee = flags.referee.empty() ? flags.beside("referee.onnx").filename().string() : ""};
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,52 @@
+// The flags of train-generator, and the settings that follow from them.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+#include "learn/commands/commands.h"
+#include "learn/gan.h"
+
+namespace nnfuzz {
+
+// The random keys that --seed splits into.
+enum GeneratorKey { kRefereeWeights, kRefereeSteps, kGan };
+
+constexpr int kGrids = 5;
+
+struct GeneratorFlags {
+  ModelFlags model;
+  TrainingFlags training;
+  std::string recipe = "valid";
+  std::string time;
+  std::optional<uint64_t> steps;
+  std::string referee;
+  std::string referee_preprocess;
+  std::vector<std::string> layers;
+  bool signed_neurons = false;
+  double threshold = 0.6;
+  std::optional<double> error_weight;
+  std::vector<std::string> neuron_weights;
+  bool flip = false;
+
+  void add_to(Command& command);
+  bool paper() const { return recipe == "paper"; }
+  // Zero for no limit.
+  double seconds() const;
+  // "G.onnx" and "referee.onnx" give "G.referee.onnx".
+  fs::path beside(const std::string& ending) const {
+    return fs::path(training.out).replace_extension(ending);
+  }
+  fs::path grid(int mark) const {
+    return mark == kGrids ? beside("png") : beside("progress") / fmt::format("{}.png", mark);
+  }
+};
+
+GanSettings gan_settings(const GeneratorFlags& flags, const Model& model);
+GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model);
+
+}  // namespace nnfuzz
