@@ -25,6 +25,8 @@ constexpr uint64_t kFreeExpansionBytes = uint64_t{1} << 28;
 // CSV files, class lists and config files.
 constexpr uint64_t kMaxTextBytes = uint64_t{1} << 28;
 
+// The height or width of a model's input.
+constexpr int kMaxModelSide = 16384;
 // Subgraphs within subgraphs.
 constexpr int kMaxGraphNesting = 32;
 

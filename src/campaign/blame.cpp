@@ -6,6 +6,7 @@
 
 #include "base/console.h"
 #include "base/error.h"
+#include "base/json.h"
 #include "campaign/rebuild.h"
 #include "graph/taps.h"
 #include "runtime/trial.h"
@@ -186,7 +187,7 @@ void store_blame(RunStore& store, const Panel& panel) {
     }
     all.push_back({{"blame", layers}, {"blame_note", blame.note}});
   }
-  store.put(stored::kBlame, all.dump(-1, ' ', false, Json::error_handler_t::replace));
+  store.put(stored::kBlame, json_text(all));
 }
 
 }  // namespace nnfuzz

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/json.h"
 #include "cli/config.h"
 
 namespace nnfuzz {
@@ -76,7 +77,7 @@ int fail(int code, const std::string& message, bool json) {
   std::fputs(("nnfuzz: " + printable(message) + "\n").c_str(), stderr);
   if (json) {
     const Json object{{"error", message}, {"exit_code", code}};
-    std::puts(object.dump(-1, ' ', false, Json::error_handler_t::replace).c_str());
+    std::puts(json_text(object).c_str());
   }
   return code;
 }
@@ -85,8 +86,7 @@ int fail(int code, const std::string& message, bool json) {
 
 void Context::print(const Json& object, const std::string& text) const {
   console.clear();
-  const std::string out =
-      json ? object.dump(2, ' ', false, Json::error_handler_t::replace) + "\n" : printable(text);
+  const std::string out = json ? json_text(object, 2) + "\n" : printable(text);
   if (std::fputs(out.c_str(), stdout) < 0 || std::fflush(stdout) != 0) {
     throw IoError("standard output: cannot write to it; free some space");
   }

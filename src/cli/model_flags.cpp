@@ -64,14 +64,12 @@ DataOptions ModelFlags::data_options(const Model& model) const {
 
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
                             const Model& main) {
-  ModelSpec spec{.path = path,
-                 .preprocess = preprocess,
-                 .height = main.shape().height,
-                 .width = main.shape().width,
-                 .device = main.spec().device};
-  if (spec.preprocess.empty()) spec.preprocess = Graph::load(path).metadata(kPreprocessKey);
-  if (spec.preprocess.empty()) spec.preprocess = main.preprocess().spec;
-  return spec;
+  return {.path = path,
+          .preprocess = preprocess,
+          .height = main.shape().height,
+          .width = main.shape().width,
+          .device = main.spec().device,
+          .inherited_preprocess = main.preprocess().spec};
 }
 
 std::string images_read(size_t count, const DataInfo& info) {

@@ -4,6 +4,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "campaign/measure.h"
 #include "cli/model_flags.h"
 #include "cli/values.h"
 
@@ -60,6 +62,19 @@ void CoverageFlags::add_to(Command& command) {
   command.add("--kmnc-sections", &settings.kmnc_sections, "K", "KMNC's sections").range(1, 1e6);
   command.add("--top-k", &settings.top_k, "K", "For TKNC and BKNC").range(1, 1e6);
   command.section(outer);
+}
+
+ProfileSource profile_source(const std::string& profile, const std::string& train) {
+  if (profile.empty()) return {.train = train};
+  if (!train.empty()) {
+    throw InputError("--profile and --train both give the neurons' ranges; give one of them");
+  }
+  return {parse_profile(read_text(profile), profile), profile};
+}
+
+Model load_model(const ModelSpec& spec, const Taps& taps, ProfileSource& source) {
+  return source.profile ? load_profiled_model(spec, taps, *source.profile, source.profile_name)
+                        : Model(spec, taps);
 }
 
 void SearchFlags::add_to(Command& command) {

@@ -42,6 +42,11 @@ struct CoverageFlags {
   void add_to(Command& command);
 };
 
+// From --profile, which is read here, or --train. Throws InputError if both were given.
+ProfileSource profile_source(const std::string& profile, const std::string& train);
+// As load_profiled_model, if the source has a profile.
+Model load_model(const ModelSpec& spec, const Taps& taps, ProfileSource& source);
+
 // What `fuzz` and `generate` have in common.
 struct SearchFlags {
   std::string out;

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace nnfuzz {
@@ -51,11 +52,10 @@ double parse_duration(const std::string& flag, const std::string& text) {
 }
 
 std::pair<int, int> parse_size(const std::string& flag, const std::string& text) {
-  constexpr int kLargestSide = 16384;
   const auto parts = split(lower_case(text), 'x');
   const int height = whole<int>(parts.front()).value_or(0);
   const int width = whole<int>(parts.back()).value_or(0);
-  if (parts.size() > 2 || std::min(height, width) < 1 || std::max(height, width) > kLargestSide) {
+  if (parts.size() > 2 || std::min(height, width) < 1 || std::max(height, width) > kMaxModelSide) {
     throw InputError("{}: '{}' is no size; write it like 224, or 224x192 for height and width",
                      flag, text);
   }

@@ -50,7 +50,7 @@ std::string serialize_profile(const Profile& profile) {
                               {"max", layer_of(profile, profile.max, i)},
                               {"mean", layer_of(profile, profile.mean, i)}});
   }
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  return json_text(json) + "\n";
 }
 
 Profile parse_profile(const std::string& text, const std::string& name) {

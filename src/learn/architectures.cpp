@@ -121,8 +121,7 @@ Graph build_classifier(const ClassifierPlan& plan, uint64_t key) {
   std::map<std::string, std::string> metadata = {{kPreprocessKey, plan.preprocess}};
   if (!plan.class_names.empty()) {
     // Folder names need not be UTF-8.
-    metadata[kClassesKey] =
-        Json(plan.class_names).dump(-1, ' ', false, Json::error_handler_t::replace);
+    metadata[kClassesKey] = json_text(plan.class_names);
   }
   return net.finish({net.named(net.dense(features, plan.classes), "logits")}, metadata);
 }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/json.h"
 
 namespace nnfuzz {
 namespace {
@@ -41,9 +42,7 @@ void Course::resume(const Json& settings) {
   for (const auto& [flag, value] : settings.items()) {
     const Json earlier = saved_.settings.contains(flag) ? saved_.settings[flag] : Json();
     if (earlier == value) continue;
-    const auto text = [](const Json& json) {
-      return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-    };
+    const auto text = [](const Json& json) { return json_text(json); };
     throw InputError("{}: {} was {}, and is now {}; repeat the first command with --resume",
                      path_.string(), flag, text(earlier), text(value));
   }

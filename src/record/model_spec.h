@@ -40,13 +40,15 @@ enum class Optimization { kNone, kBasic, kExtended, kAll };
 
 struct ModelSpec {
   std::string path;
-  std::string preprocess;  // empty: the model's metadata, else raw for uint8 inputs, else unit
-  std::string output;      // which output holds the scores; empty to choose
-  int height = 0;          // for a model that takes any size
+  // If empty: the model's metadata, else the inherited one, else raw for uint8 inputs, else unit.
+  std::string preprocess;
+  std::string output;  // which output holds the scores; empty to choose
+  int height = 0;      // for a model that takes any size
   int width = 0;
   std::string layout;  // "nchw" or "nhwc", where the graph leaves it open
   Device device;
   Optimization optimization = Optimization::kAll;
+  std::string inherited_preprocess;  // that of a model which this one stands beside; not stored
 };
 
 }  // namespace nnfuzz

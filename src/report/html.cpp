@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/json.h"
 #include "campaign/marks.h"
 #include "report/html_figures.h"
 #include "report/html_gallery.h"
@@ -33,7 +34,7 @@ std::string replace_markup(std::string_view text, std::string_view less, std::st
 }
 
 std::string script_json(const Json& json) {
-  return replace_markup(json.dump(-1, ' ', false, Json::error_handler_t::replace), "\\u003c", "&");
+  return replace_markup(json_text(json), "\\u003c", "&");
 }
 
 // Made valid UTF-8 on the way, by a round trip through JSON.

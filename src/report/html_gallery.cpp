@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "base/json.h"
 #include "campaign/minimize.h"
 #include "image/codec.h"
 #include "image/resize.h"
@@ -160,7 +161,7 @@ Json html_gallery(const RunStore& store, size_t findings, size_t room, WorkerPoo
     Json card = card_json(shown[i], seeds, rebuilder);
     if (i < minimized.findings.size())
       card["minimized"] = form_json(settings, minimized.findings[i], rebuilder);
-    const size_t size = card.dump(-1, ' ', false, Json::error_handler_t::replace).size();
+    const size_t size = json_text(card).size();
     if (size > room) break;
     room -= size;
     cards.push_back(std::move(card));

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
+#include "base/json.h"
 #include "report/summary.h"
 
 namespace nnfuzz {
@@ -11,8 +12,7 @@ namespace {
 
 // XML cannot hold control characters or broken UTF-8, even escaped.
 std::string escaped(const std::string& text) {
-  const std::string valid =
-      Json::parse(Json(printable(text)).dump(-1, ' ', false, Json::error_handler_t::replace));
+  const std::string valid = Json::parse(json_text(printable(text)));
   std::string out;
   for (const char c : valid) {
     const bool special = c == '&' || c == '<' || c == '>' || c == '"';

@@ -4,13 +4,13 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "base/limits.h"
 #include "graph/operators.h"
 #include "runtime/signature.h"
 
 namespace nnfuzz {
 namespace {
 
-constexpr int64_t kLargestSide = 16384;
 constexpr int64_t kLargestFixedBatch = 65536;
 
 bool is_channels(int64_t size) { return size == 1 || size == 3; }
@@ -138,7 +138,7 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec) {
                      graph.name(), dims_text(port.dims));
   }
   if (!is_channels(declared.channels) || std::min(declared.height, declared.width) < 1 ||
-      std::max(declared.height, declared.width) > kLargestSide) {
+      std::max(declared.height, declared.width) > kMaxModelSide) {
     refuse_dims(graph, port);
   }
   const auto [height, width, channels, planar] = declared;

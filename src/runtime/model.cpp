@@ -37,7 +37,8 @@ Model::Model(Graph graph, ModelSpec spec, const Taps& taps)
       spec_(std::move(spec)),
       input_(find_image_input(graph_, spec_)),
       output_(find_score_output(graph_, spec_)) {
-  set_preprocess(spec_.preprocess.empty() ? graph_.metadata(kPreprocessKey) : spec_.preprocess);
+  if (spec_.preprocess.empty()) spec_.preprocess = graph_.metadata(kPreprocessKey);
+  set_preprocess(spec_.preprocess.empty() ? spec_.inherited_preprocess : spec_.preprocess);
   examine(taps);
   class_names_ = output_.class_names.empty() ? stored_class_names(graph_) : output_.class_names;
   if (std::ssize(class_names_) != classes()) class_names_.clear();
@@ -123,7 +124,7 @@ void Model::examine(const Taps& taps) {
 
 void Model::open_session(const Taps& taps) {
   const Graph tappable = layers_.empty() ? graph_ : with_unsigned_activations(graph_);
-  TapBuilder builder(tappable);
+  TapBuilder builder(tappable, spec_.device.cuda);
   reads_ = {is_floating(score_type_) ? output_.tensor
                                      : builder.as_float(output_.tensor, score_type_)};
   logits_read_ = neurons_read_ = -1;

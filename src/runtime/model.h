@@ -65,9 +65,6 @@ class Model {
   // A batch size that runs well. It depends on the model and device alone.
   size_t good_batch() const;
 
-  // The batch size of the trial run that Layer::dims come from.
-  size_t trial_batch() const { return trial_batch_; }
-
   // The same model with no taps, in a session of its own.
   Model unmodified() const;
   // The same session, fed otherwise.

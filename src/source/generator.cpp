@@ -48,19 +48,18 @@ GeneratorInfo read_info(const Graph& graph) {
 }  // namespace
 
 std::string to_metadata(const GeneratorInfo& info) {
-  return Json{{"format_version", kFormatVersion},
-              {"model", info.model_name},
-              {"model_hash", info.model_hash},
-              {"preprocess", info.preprocess},
-              {"layers", info.layers},
-              {"layer_sizes", info.layer_sizes},
-              {"absolute", info.absolute},
-              {"shape", {info.shape.height, info.shape.width, info.shape.channels}},
-              {"classes", info.classes},
-              {"noise_size", info.noise_size},
-              {"recipe", info.recipe},
-              {"referee", info.referee}}
-      .dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text({{"format_version", kFormatVersion},
+                    {"model", info.model_name},
+                    {"model_hash", info.model_hash},
+                    {"preprocess", info.preprocess},
+                    {"layers", info.layers},
+                    {"layer_sizes", info.layer_sizes},
+                    {"absolute", info.absolute},
+                    {"shape", {info.shape.height, info.shape.width, info.shape.channels}},
+                    {"classes", info.classes},
+                    {"noise_size", info.noise_size},
+                    {"recipe", info.recipe},
+                    {"referee", info.referee}});
 }
 
 Generator::Generator(const std::filesystem::path& path, Device device)

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/json.h"
 #include "store/database.h"
 
 namespace nnfuzz {
@@ -34,7 +35,7 @@ int64_t pragma(const Database& database, const std::string& name) {
 
 template <typename T>
 std::string to_text(const T& value) {
-  return Json(value).dump(-1, ' ', false, Json::error_handler_t::replace);
+  return json_text(value);
 }
 
 template <typename T>

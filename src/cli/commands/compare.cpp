@@ -115,17 +115,14 @@ int compare(Context& context, const Flags& flags) {
   }
   std::vector<Standing> standings;
   for (const std::string& path : flags.models) {
-    const Graph graph = Graph::load(path);
     ModelSpec spec = flags.options.spec();
     spec.path = path;
-    if (store && spec.preprocess.empty() && graph.metadata(kPreprocessKey).empty()) {
-      spec.preprocess = store->settings().model.spec.preprocess;
-    }
-    const Model model(graph, spec);
+    if (store) spec.inherited_preprocess = store->settings().model.spec.preprocess;
+    const Model model(spec);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;
     standing.suite = suite_accuracy(context, model, *seeds, tests);
-    standing.made_the_suite = to_hex(graph.hash()) == store->settings().model.file.hash;
+    standing.made_the_suite = to_hex(model.graph().hash()) == store->settings().model.file.hash;
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
     return std::pair(standing.suite.value_or(standing.clean).value, standing.clean.value);

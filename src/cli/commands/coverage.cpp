@@ -1,7 +1,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "campaign/measure.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
@@ -41,27 +40,22 @@ std::string table(const Json& result) {
 }
 
 int coverage(Context& context, const Flags& flags) {
-  if (!flags.profile.empty() && !flags.train.empty()) {
-    throw InputError("--profile and --train both give the neurons' ranges; give one of them");
-  }
-  const Taps taps{.neurons = true, .layers = flags.coverage.layers};
-  Profile profile;
-  if (!flags.profile.empty()) profile = parse_profile(read_text(flags.profile), flags.profile);
-  const Model model = flags.profile.empty()
-                          ? Model(flags.model.spec(), taps)
-                          : load_profiled_model(flags.model.spec(), taps, profile, flags.profile);
+  ProfileSource source = profile_source(flags.profile, flags.train);
+  const Model model =
+      load_model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers}, source);
   const auto open = [&](const std::string& path) {
     return open_data(path, flags.model.data_options(model), context.pool, context.console);
   };
-  if (flags.profile.empty()) {
+  if (!source.profile) {
     if (flags.train.empty())
       context.console.warn(
           "with no --profile or --train, neuron ranges are profiled on --data itself");
     const auto train = open(flags.train.empty() ? flags.data : flags.train);
-    profile = profile_model(model, blocks_of(*train, context.console, "Profiling"), context.pool);
+    source.profile =
+        profile_model(model, blocks_of(*train, context.console, "Profiling"), context.pool);
   }
   const Criteria criteria({criterion_names(), model.layer_sizes(), flags.coverage.settings},
-                          profile);
+                          *source.profile);
   const auto reader = open(flags.data);
   const CoverageMap covered = measure_coverage(
       model, criteria, blocks_of(*reader, context.console, "Measuring"), context.pool);

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "campaign/measure.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/values.h"
@@ -57,9 +56,6 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (flags.guides.size() > 1 && std::ranges::count(flags.guides, "none") > 0) {
     throw InputError("--guide: none goes with no other guide; to measure a criterion, use --track");
   }
-  if (!flags.profile.empty() && !flags.search.train.empty()) {
-    throw InputError("--profile and --train both give the neurons' ranges; give one of them");
-  }
   const Gates gates = flags.gates.gates(false, !flags.against.empty());
   if (flags.gates.given() && !flags.search.budget.runs) {
     throw InputError(
@@ -95,13 +91,8 @@ RunStore fuzz(Context& context, FuzzFlags flags) {
   RunPlan plan = plan_run(context, flags);
   ModelSpec spec = flags.model.spec();
   spec.optimization = optimization_named(flags.optimization);
-  const Taps taps = taps_for(plan.settings);
-  ProfileSource profile{.profile_name = flags.profile, .train = flags.search.train};
-  if (!flags.profile.empty())
-    profile.profile = parse_profile(read_text(flags.profile), flags.profile);
-  const Model model = profile.profile
-                          ? load_profiled_model(spec, taps, *profile.profile, flags.profile)
-                          : Model(spec, taps);
+  ProfileSource profile = profile_source(flags.profile, flags.search.train);
+  const Model model = load_model(spec, taps_for(plan.settings), profile);
   plan.settings.mutation = flags.mutation.settings(model.shape());
   const Panel panel(model, load_others(flags, model), flags.search.load_referee(model));
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,

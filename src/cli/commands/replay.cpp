@@ -25,17 +25,14 @@ struct Flags {
 Model load_replacement(const Flags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
       (settings.against.empty() ? settings.model : settings.against[0]).spec;
-  const Graph graph = Graph::load(flags.model);
-  ModelSpec spec{.path = flags.model,
-                 .preprocess = flags.preprocess,
-                 .output = flags.output,
-                 .height = settings.shape.height,
-                 .width = settings.shape.width,
-                 .layout = replaced.layout,
-                 .device = parse_device(flags.device.empty() ? "cpu" : flags.device)};
-  if (spec.preprocess.empty()) spec.preprocess = graph.metadata(kPreprocessKey);
-  if (spec.preprocess.empty()) spec.preprocess = replaced.preprocess;
-  return {graph, spec};
+  return Model({.path = flags.model,
+                .preprocess = flags.preprocess,
+                .output = flags.output,
+                .height = settings.shape.height,
+                .width = settings.shape.width,
+                .layout = replaced.layout,
+                .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
+                .inherited_preprocess = replaced.preprocess});
 }
 
 Panel load_own_models(const Flags& flags, const RunStore& store) {
