@@ -9,7 +9,7 @@ from bench.harness import ROOT, Bench
 
 # Each is a module of this package with a `run(bench)`.
 QUICK = ["speed", "findings"]
-PAPERS = ["deephunter", "validity", "fuzzgan"]
+PAPERS = ["deephunter", "ranking", "validity", "fuzzgan"]
 OTHERS = ["signoff", "large"]
 
 
@@ -17,7 +17,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     names = ", ".join(QUICK + OTHERS + PAPERS)
     parser.add_argument(
-        "names", nargs="*", default=QUICK, help=f"{names}; `papers` is the last three, or `all`"
+        "names", nargs="*", default=QUICK, help=f"{names}; `papers` is the last four, or `all`"
     )
     parser.add_argument("--work", type=Path, default=ROOT / "build/bench-work")
     parser.add_argument("--fresh", action="store_true", help="measure again what was saved")

@@ -5,19 +5,27 @@ from typing import Any
 
 from bench.findings import RUNS, SEEDS, judged_run
 from bench.harness import Bench, spread, table
-from bench.models import LENETS, Subject, fuzz, subject
-from bench.signoff import against_half, ranking, ranking_table
+from bench.models import CRITERIA, LENETS, Subject, fuzz, subject
+from bench.signoff import against_half
 
-CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 GUIDES = [*CRITERIA, "none", "margin"]
 # Inputs a run, and the most seeds to take (0 for all).
 BUDGETS = {
     **dict.fromkeys(LENETS, (RUNS, 0)),
     "resnet20": (50_000, 0),
-    "vgg16": (10_000, 200),
-    "mobilenet": (3000, 50),
-    "resnet50": (3000, 50),
+    "vgg16": (15_000, 200),
+    "mobilenet": (10_000, 0),
+    "resnet50": (1500, 50),
 }
+# The same against float16 weights, where every input is run twice.
+HALF_BUDGETS = {
+    **dict.fromkeys(LENETS, (100_000, 0)),
+    "resnet20": (20_000, 200),
+    "vgg16": (5000, 50),
+    "mobilenet-float": (3000, 20),
+    "resnet50": (500, 5),
+}
+HALF_GUIDES = ["kmnc", "none", "margin"]
 PAPER_KMNC = {"lenet1": 0.922, "lenet4": 0.759, "lenet5": 0.784}
 
 
@@ -30,16 +38,8 @@ def runs_of(bench: Bench, each: Subject, guide: str) -> list[Any]:
 
 
 def model_row(bench: Bench, each: Subject) -> list[str]:
-    found = bench.saved(
-        f"{each.name}-inspect",
-        bench.nnfuzz,
-        "inspect",
-        *each.flags,
-        "--data",
-        each.test,
-        "--device",
-        bench.device,
-    )
+    flags = [*each.flags, "--data", each.test, "--device", bench.device]
+    found = bench.saved(f"{each.name}-inspect", bench.nnfuzz, "inspect", *flags)
     used = runs_of(bench, each, "none")[0]["seeds"]["used"]
     accuracy = f"{found['accuracy']:.1%} of {found['images']:,}"
     return [each.name, f"{found['neurons']:,}", accuracy, f"{used:,}", f"{BUDGETS[each.name][0]:,}"]
@@ -69,18 +69,16 @@ def errors_row(bench: Bench, each: Subject) -> list[str]:
 
 
 def half_row(bench: Bench, each: Subject) -> list[str]:
-    runs, most = BUDGETS[each.name]
-    runs = min(runs, 100_000)
-
-    def cell(ratio: float, guide: str) -> str:
-        found = against_half(bench, each, ratio, guide, runs, 0, most)
-        return f"{found['seeds']['broken']:,} ({found['findings']:,})"
-
-    cells = [
-        " / ".join(cell(ratio, guide) for guide in ("kmnc", "none", "margin"))
+    runs, most = HALF_BUDGETS[each.name]
+    seeds = SEEDS if each.name in LENETS else SEEDS[:1]
+    found = [
+        [against_half(bench, each, ratio, guide, runs, seed, most) for seed in seeds]
         for ratio in (0.01, 0.5, 1)
+        for guide in HALF_GUIDES
     ]
-    return [each.name, f"{runs:,}", *cells]
+    broken = [spread(run["seeds"]["broken"] for run in repeats) for repeats in found]
+    cells = [" / ".join(broken[i : i + 3]) for i in (0, 3, 6)]
+    return [each.name, f"{found[0][0]['seeds']['used']:,}", f"{runs:,}", *cells]
 
 
 def wide_rows(bench: Bench) -> Iterator[list[str]]:
@@ -109,13 +107,11 @@ def run(bench: Bench) -> None:
         ["model", *GUIDES],
         (errors_row(bench, each) for each in subjects),
     )
-    title = "Seeds that disagree with float16 weights (findings): KMNC / unguided / margin"
     table(
-        title,
-        ["model", "inputs", "1%", "50%", "100%"],
-        (half_row(bench, each) for each in subjects if each.name != "mobilenet"),
+        "Seeds that disagree with float16 weights: " + " / ".join(HALF_GUIDES),
+        ["model", "seeds", "inputs", "1%", "50%", "100%"],
+        (half_row(bench, subject(bench, name)) for name in HALF_BUDGETS),
     )
-    ranking_table([row for name in LENETS for row in ranking(bench, name)])
     table(
         f"KMNC in 30 s on {bench.threads} threads, wide ranges",
         ["model", "inputs", "KMNC", "the paper's, in 24 hours"],

@@ -36,9 +36,7 @@ class Subject:
 
 
 def learn(bench: Bench, out: str, *arguments: object) -> Any:
-    """Runs a training command once, going on from its checkpoint if it left one."""
-    start = "--resume" if (bench.work / f"{out}.checkpoint").exists() else "--force"
-    return bench.saved(out, bench.nnfuzz, *arguments, "--out", out, start, "--device", bench.device)
+    return bench.saved(out, bench.learn, out, *arguments)
 
 
 def digits(bench: Bench, recipe: str) -> Subject:
@@ -118,11 +116,12 @@ def full_coverage(bench: Bench, subject: Subject) -> None:
     table(f"`generate` to coverage {covered}, five seeds", ["count", "median", "range"], rows)
 
 
-def retraining(bench: Bench, subject: Subject) -> None:
+def retraining(bench: Bench, subject: Subject, epochs: int) -> None:
     run = f"{subject.name}-findings"
     generate(bench, subject, run, "--runs", 2400)
     files = ["--data", subject.train, "--add", run, "--test", subject.test, "--hold-out", "50%"]
-    result = learn(bench, f"{subject.name}-retrained.onnx", "retrain", subject.model, *files)
+    out = f"{subject.name}-retrained.onnx"
+    result = learn(bench, out, "retrain", subject.model, *files, "--epochs", epochs)
     table(
         f"Retraining {subject.name}: {result['added']} added, {result['held_out']} held out",
         ["model", "clean", "held out"],
@@ -165,10 +164,10 @@ def run(bench: Bench) -> None:
     columns = {"valid": found, "paper": quality(bench, paper), "real": found["real"]}
     print_quality("LeNet-1, by recipe", columns)
     full_coverage(bench, valid)
-    retraining(bench, valid)
+    retraining(bench, valid, 5)
     step_speed(bench, valid)
 
     vgg11 = scenes(bench)
     found = quality(bench, vgg11)
     print_quality("VGG-11 on the scenes", {"generated": found, "real": found["real"]})
-    retraining(bench, vgg11)
+    retraining(bench, vgg11, 1)

@@ -34,6 +34,11 @@ class Bench:
             raise subprocess.CalledProcessError(process.returncode, command)
         return {**json.loads(output), "peak_mb": usage.ru_maxrss / 1024}
 
+    def learn(self, out: Path | str, *arguments: object) -> Any:
+        """Runs a training command, going on from its checkpoint if it left one."""
+        start = "--resume" if (self.work / f"{out}.checkpoint").exists() else "--force"
+        return self.nnfuzz(*arguments, "--out", out, start, "--device", self.device)
+
     def saved(self, name: str, measure: Callable[..., Any], *arguments: object) -> Any:
         """measure(*arguments), or what it gave before: a stopped benchmark picks up from here."""
         file = self.work / "results" / (re.sub(r"[^\w.-]+", "_", name) + ".json")

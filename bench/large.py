@@ -18,9 +18,9 @@ def run(bench: Bench) -> None:
         )
         return
     rows = [
-        against_bare(bench, "untrained-mobilenet", [1, 2, 4], 4, 2),
-        against_bare(bench, "mobilenet", [1], 5, 2),
-        against_bare(bench, "resnet50", [1, 2, 4], 8, 2),
+        against_bare(bench, "mobilenet-float", [1, 2, 4, 8], 10, 3),
+        against_bare(bench, "mobilenet", [1], 10, 3),
+        against_bare(bench, "resnet50", [1, 2, 4], 15, 3),
     ]
     ratio_table(rows, bench.threads)
     growth(bench, subject(bench, "resnet50"), 300)

@@ -10,9 +10,11 @@ import onnx
 import onnxruntime
 from numpy.typing import NDArray
 
+from bench.dequantize import dequantize
 from bench.harness import Bench
 
 CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
+CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 LENETS = ["lenet1", "lenet4", "lenet5"]
 PRETRAINED = {
     "resnet50": "timm/resnet50.a1_in1k",
@@ -43,12 +45,6 @@ def export(name: str, out: Path) -> None:
 
     if name == "vit":
         model = transformers.AutoModelForImageClassification.from_pretrained(PRETRAINED[name])
-    elif name == "untrained-mobilenet":
-        model = timm.create_model("mobilenetv2_100").train()
-        # Only to set the normalisation's statistics, without which the activations fade to nothing.
-        with torch.no_grad():
-            for _ in range(30):
-                model(torch.randn(2, 3, 96, 96))
     else:
         model = timm.create_model(f"hf_hub:{PRETRAINED[name]}", pretrained=True)
     partial = out.with_suffix(".partial")
@@ -70,6 +66,15 @@ def stored_preprocess(model: Path) -> str:
     return str(metadata["nnfuzz.preprocess"])
 
 
+def trained(bench: Bench, arch: str, data: Path, epochs: int, augment: str) -> Path:
+    """With a snapshot of each epoch beside it. On one thread, since the weights depend on it."""
+    out = bench.work / f"{arch}-{augment.replace(',', '-')}.onnx"
+    if not out.exists():
+        flags = ["--data", data, "--epochs", epochs, "--augment", augment, "--validation", "2%"]
+        bench.learn(out, "train", "--arch", arch, *flags, "--snapshots", "--threads", 1)
+    return out
+
+
 def subject(bench: Bench, name: str) -> Subject:
     data = bench.data
     model = data / f"models/{name}.onnx"
@@ -79,19 +84,16 @@ def subject(bench: Bench, name: str) -> Subject:
     seeds, train, test = (data / f"cifar10/{part}.npz" for part in ("seeds", "train", "test"))
     if name == "resnet20":
         return Subject(name, model, CIFAR_SPEC, seeds, train, test, 3, 32)
-    model = bench.work / f"{name}.onnx"
     if name == "vgg16":
-        if not model.exists():
-            bench.nnfuzz(
-                "train", "--arch", name, "--data", train, "--device", bench.device, "--out", model
-            )
+        model = trained(bench, name, train, 60, "affine,flip")
         return Subject(name, model, stored_preprocess(model), seeds, train, test, 3, 32)
-    if name == "mobilenet":
-        model = data / "models/exported/mobilenetv2_qdq.onnx"
+    quantized = data / "models/exported/mobilenetv2_qdq.onnx"
+    model = quantized if name == "mobilenet" else bench.work / f"{name}.onnx"
+    if name == "mobilenet-float" and not model.exists():
+        dequantize(quantized, model)
     elif not model.exists():
         export(name, model)
-    # An untrained model gets no labels, so that its own answers stand in for them.
-    photos = data / ("imagenet/images" if name.startswith("untrained") else "imagenet/labels.csv")
+    photos = data / "imagenet/labels.csv"
     # Cropped like the others', so that a photo is the same pixels for all three.
     spec = "signed:crop" if name == "vit" else "imagenet"
     return Subject(name, model, spec, photos, photos, photos, 3, 224)

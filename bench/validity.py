@@ -8,7 +8,7 @@ from bench.harness import Bench, table
 from bench.models import Subject, subject
 
 # The model, its judge, the most seeds to take and the inputs a run.
-PAIRS = [("resnet20", "vgg16", 500, 50_000), ("resnet50", "vit", 20, 1500)]
+PAIRS = [("resnet20", "vgg16", 500, 50_000), ("resnet50", "vit", 40, 1500)]
 
 
 def seeds_both_get_right(bench: Bench, pair: list[Subject], most: int) -> str:
@@ -37,25 +37,14 @@ def measure(bench: Bench, name: str, judge_name: str, most: int, runs: int) -> A
     each, judge = subject(bench, name), subject(bench, judge_name)
     seeds = seeds_both_get_right(bench, [each, judge], most)
     row = [name, judge_name, f"{len(np.load(bench.work / seeds)['y']):,}"]
+    common = ["--device", bench.device, "--seeds", seeds, "--force"]
     for guide in ("margin", "none"):
-        flags = [
-            "--guide",
-            guide,
-            "--runs",
-            runs,
-            "--sample",
-            0,
-            "--out",
-            f"{name}-{guide}",
-            "--force",
-        ]
-        bench.nnfuzz("fuzz", *each.flags, "--device", bench.device, "--seeds", seeds, *flags)
+        flags = ["--guide", guide, "--runs", runs, "--sample", 0, "--out", f"{name}-{guide}"]
+        bench.nnfuzz("fuzz", *each.flags, *common, *flags)
         row.append(kept(bench, judge, f"{name}-{guide}"))
     # The judge's own unguided sample: random mutants, whatever the first model makes of them.
-    flags = ["--guide", "none", "--runs", 0, "--sample", runs // 20, "--out", "run", "--force"]
-    sample = bench.nnfuzz("fuzz", *judge.flags, "--device", bench.device, "--seeds", seeds, *flags)[
-        "unguided"
-    ]
+    flags = ["--guide", "none", "--runs", 0, "--sample", runs // 20, "--out", "run"]
+    sample = bench.nnfuzz("fuzz", *judge.flags, *common, *flags)["unguided"]
     return [*row, f"{1 - sample['failure_rate']:.1%} of {sample['images']:,}"]
 
 

@@ -1,0 +1,74 @@
+"""DeepHunter's model-quality experiment: snapshots of a training, on tests made on its last."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from bench.findings import RUNS
+from bench.harness import Bench, table
+from bench.models import CRITERIA, Subject, fuzz, stored_preprocess, subject, trained
+
+SUITES = [
+    *((guide, "wide") for guide in [*CRITERIA, "none"]),
+    ("kmnc", "safe"),
+    ("margin", "safe"),
+]
+
+
+@dataclass(frozen=True)
+class Training:
+    arch: str
+    augment: str
+    epochs: tuple[int, int, int]  # two early snapshots, and the last
+    runs: int = RUNS
+    most_tests: int = 20_000
+
+
+TRAININGS = [
+    Training("lenet1", "none", (1, 2, 4)),
+    Training("lenet4", "none", (1, 2, 4)),
+    Training("lenet5", "none", (1, 2, 4)),
+    Training("lenet5", "affine", (1, 2, 4)),
+    Training("resnet20", "affine,flip", (4, 6, 8), 15_000, 2000),
+    Training("vgg16", "affine,flip", (30, 45, 60), 4000, 1000),
+]
+
+
+def accuracies(bench: Bench, models: list[Subject], *flags: object) -> Any:
+    files = [str(each.model) for each in models]
+    found = bench.nnfuzz("compare", *files, "--device", bench.device, *flags)
+    found["models"].sort(key=lambda entry: files.index(entry["model"]))
+    return found
+
+
+def row(bench: Bench, training: Training) -> list[str]:
+    like = subject(bench, training.arch)
+    *early_epochs, epochs = training.epochs
+    file = trained(bench, training.arch, like.train, epochs, training.augment)
+    last = replace(like, name=file.stem, model=file, preprocess=stored_preprocess(file))
+    early = [replace(last, model=file.with_suffix(f".epoch-{n}.onnx")) for n in early_epochs]
+
+    def scores(guide: str, mutation: str) -> Any:
+        # A guide that is no criterion needs one to choose the tests that are kept.
+        track = "none" if guide in CRITERIA else "kmnc"
+        flags = ["--guide", guide, "--mutation", mutation, "--track", track]
+        fuzz(bench, last, *flags, "--runs", training.runs)
+        suite = ["--suite", "run", "--max-tests", training.most_tests]
+        return accuracies(bench, early, "--data", last.seeds, *suite)
+
+    def cell(found: Any, key: str) -> str:
+        return " / ".join(f"{100 * entry[key]:.1f}" for entry in found["models"])
+
+    clean = bench.saved(
+        f"{last.name}-clean", accuracies, bench, [*early, last], "--data", last.test
+    )
+    suites = [bench.saved(f"{last.name}-suite-{suite}", scores, *suite) for suite in SUITES]
+    cells = [f"{cell(found, 'suite')} ({found['tests']:,})" for found in suites]
+    return [f"{training.arch}, {training.augment}", cell(clean, "clean"), *cells]
+
+
+def run(bench: Bench) -> None:
+    table(
+        "Accuracy of two early snapshots, %, on the tests that the last passes (how many)",
+        ["model, augmentation", "test set, with the last", *map(", ".join, SUITES)],
+        (row(bench, training) for training in TRAININGS),
+    )
