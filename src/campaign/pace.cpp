@@ -16,7 +16,7 @@ void set_pace(const Model& model, RunSettings& settings) {
     settings.round_limit = std::min<size_t>(settings.round_limit, cuda ? 4 * settings.chunk : 1000);
   } else if (model.cost() < 1e9) {
     // Workers idle at a round's end, which a light ImageNet model would reach too often.
-    settings.round_limit = std::max<size_t>(settings.round_limit, 200);
+    settings.round_limit = std::max<size_t>(settings.round_limit, 250);
   }
   if (settings.generated()) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);
