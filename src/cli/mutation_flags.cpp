@@ -23,9 +23,11 @@ constexpr RangeFlag kRangeFlags[] = {
     {StepKind::kContrast, "--contrast", 1, "A factor; safe is 0.8:1.2, or 0.2"},
     {StepKind::kBrightness, "--brightness", 0, "Levels out of 255; safe is 20"},
     {StepKind::kBlur, "--blur", 0,
-     "Gaussian deviation in pixels; safe is 1, or 0.6 for small photos"},
-    {StepKind::kNoise, "--noise", 0, "Gaussian deviation in levels; safe is 12"},
-    {StepKind::kSmoothNoise, "--smooth-noise", 0, "Levels that a smooth field may add; safe is 30"},
+     "Gaussian deviation in pixels; safe is 1, or 0.5 for thumbnails"},
+    {StepKind::kNoise, "--noise", 0,
+     "Gaussian deviation in levels; safe is 12, or 8 for thumbnails"},
+    {StepKind::kSmoothNoise, "--smooth-noise", 0,
+     "Levels that a smooth field may add; safe is 30, or 15 for thumbnails"},
     {StepKind::kSpeckle, "--speckles", 0, "Pixels set at random; safe is 1% of the image"},
 };
 
