@@ -58,7 +58,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_digest_of_local_shards(ray_pyth
     assert run_nnfuzz("replay", "run")["still_failing"] == local["findings"]
 
 
-@pytest.mark.parametrize("data", ["classes", "labels.csv", "x_test.npy"])
+@pytest.mark.parametrize("data", ["classes", "labels.csv", "x_test.npy", "parts.npz:test"])
 def test_inputs_travel_with_the_files_that_they_need(data):
     seeds = np.load(DEMO.seeds)
     x, y = seeds["x"][::10].squeeze(), seeds["y"][::10]
@@ -70,6 +70,7 @@ def test_inputs_travel_with_the_files_that_they_need(data):
     Path("labels.csv").write_text("\n".join(rows))
     np.save("x_test.npy", x)
     np.save("y_test.npy", y)
+    np.savez("parts.npz", x_test=x, y_test=y, x_train=x[:2], y_train=y[:2])
     Path("unrelated.txt").write_text("stays here")
     onnx.save(onnx.load(DEMO.model), "split.onnx", save_as_external_data=True, location="w.data")
 

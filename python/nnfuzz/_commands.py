@@ -149,7 +149,7 @@ def assess(model: Model, generator: File, data: Data, **flags: Any) -> Result:
 
 
 def retrain(model: Model, data: Data, add: Data, test: Data, out: File, **flags: Any) -> Result:
-    """Fine-tunes a model on its training data and `add`, a run or data."""
+    """Fine-tunes a model on its training data and `add`: a run, data, or a list of paths."""
     return _call(
         Result, "retrain", {"data": data, "add": add, "test": test, "out": out, **flags}, [model]
     )

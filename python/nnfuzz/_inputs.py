@@ -125,7 +125,8 @@ class Stage:
         self.shelf = shelf
 
     def data(self, name: str, data: Any) -> Any:
-        if is_path(data):
+        paths = listed(data)
+        if paths and all(map(is_path, paths)):
             return data
         arrays: dict[str, Any] = as_arrays(name, data)
         if self.shape is None and "x" in arrays:

@@ -35,13 +35,21 @@ def _companions(path: Path, content: bytes) -> Iterable[Path]:
     ]
 
 
+def _split_part(given: str) -> tuple[Path, str]:
+    """`mnist.npz:test` is the file and `:test`, unless a file has that whole name."""
+    file, colon, part = given.rpartition(":")
+    if colon and not os.path.exists(given) and os.path.exists(file):
+        return Path(file), colon + part
+    return Path(given), ""
+
+
 def pack(inputs: Mapping[str, Any]) -> tuple[Files, dict[str, list[str]]]:
     """The files behind each flag's paths, and those paths as they are once unpacked."""
     files: Files = {}
     places: dict[str, list[str]] = {}
     for flag, paths in inputs.items():
         for index, given in enumerate(listed(paths)):
-            path = Path(os.path.abspath(given))
+            path, part = _split_part(os.path.abspath(given))
             if not path.exists():
                 raise InputError(f"{os.fspath(given)}: does not exist; check the path")
             home = Path(f"{flag}-{index + 1}")
@@ -53,7 +61,7 @@ def pack(inputs: Mapping[str, Any]) -> tuple[Files, dict[str, list[str]]]:
             if path.is_dir():  # an empty class folder still counts when classes are numbered
                 for folder in filter(Path.is_dir, path.iterdir()):
                     files[f"{home / path.name / folder.name}/"] = b""
-            places.setdefault(flag, []).append(str(home / path.name))
+            places.setdefault(flag, []).append(f"{home / path.name}{part}")
     return files, places
 
 
