@@ -20,7 +20,8 @@ class Bench:
         self.device = device
         self.threads = len(os.sched_getaffinity(0))
         self._measured: set[str] = set()
-        (work / "results").mkdir(parents=True, exist_ok=True)
+        self.results = work / ("results" if device == "cpu" else f"results-{device}")
+        self.results.mkdir(parents=True, exist_ok=True)
 
     def nnfuzz(self, *arguments: object) -> Any:
         """The command's JSON, with its peak memory added as `peak_mb`."""
@@ -41,7 +42,7 @@ class Bench:
 
     def saved(self, name: str, measure: Callable[..., Any], *arguments: object) -> Any:
         """measure(*arguments), or what it gave before: a stopped benchmark picks up from here."""
-        file = self.work / "results" / (re.sub(r"[^\w.-]+", "_", name) + ".json")
+        file = self.results / (re.sub(r"[^\w.-]+", "_", name) + ".json")
         if not file.exists() or (self.fresh and name not in self._measured):
             partial = file.with_suffix(".partial")
             partial.write_text(json.dumps(measure(*arguments)))

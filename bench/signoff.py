@@ -22,6 +22,7 @@ def against_half(
 def against_int8(bench: Bench, each: Subject, runs: int) -> list[str]:
     other = bench.data / f"models/{each.name}-int8.onnx"
     flags = ["--against", other, "--seeds", each.test, "--runs", runs, "--out", "run", "--force"]
+    flags += ["--device", bench.device]
     summary = bench.saved(f"{each.name}-int8", bench.nnfuzz, "fuzz", *each.flags, *flags)
     result = summary["against"][0]
     rates = [
