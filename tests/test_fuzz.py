@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -158,6 +159,27 @@ def test_a_config_file_gives_flags_and_the_command_line_wins():
     )
     summary = run_nnfuzz("fuzz", DEMO.model, "--config", "nnfuzz.toml", "--runs", 300, "--out", "a")
     assert summary["digest"] == fuzz("--guide", "nc,tknc", "--top-k", 2, runs=300)["digest"]
+
+
+def flags_in_help(*commands):
+    text = "".join(call(command, "--help").stdout for command in commands)
+    return set(re.findall(r"^ +--([a-z-]+)", text, re.MULTILINE))
+
+
+def test_one_config_file_serves_both_programs_and_a_typo_is_refused():
+    learning = flags_in_help("train", "retrain", "train-generator") - flags_in_help("inspect")
+    keys = "".join(f"{flag} = 1\n" for flag in learning)
+    Path("a.toml").write_text(keys + "[train]\nepochs = 1\n")
+    assert len(learning) > 20
+    assert run_nnfuzz("inspect", DEMO.model, "--config", "a.toml")["classes"] == 10
+
+    Path("b.toml").write_text("seeds = 'x'\nepochs = 1\n[fuzz]\nruns = 5\n")
+    train = ["train", "--arch", "lenet1", "--data", DEMO.seeds, "--out", "m.onnx"]
+    assert len(run_nnfuzz(*train, "--config", "b.toml")["epochs"]) == 1
+
+    for text, words in [("[fuz]\nruns = 5", "[fuz] is no command"), ("rnus = 5", "--rnus")]:
+        Path("c.toml").write_text(text)
+        assert words in refusal("inspect", DEMO.model, "--config", "c.toml")
 
 
 @pytest.mark.parametrize(

@@ -70,6 +70,15 @@ def test_the_other_commands_take_their_flags():
     assert len(nnfuzz.compare([DEMO.model, "half.onnx"], (X, Y)).models) == 2
 
 
+def test_retrain_takes_several_runs_and_needs_a_referee_to_go_by():
+    runs = [nnfuzz.fuzz(DEMO.model, DEMO.seeds, f"r{i}", runs=2000, seed=i) for i in (1, 2)]
+    files = DEMO.model, DEMO.seeds, runs, DEMO.seeds, "m.onnx"
+    with pytest.raises(nnfuzz.InputError, match="has no referee"):
+        nnfuzz.retrain(*files, referee_kept=True)
+    result = nnfuzz.retrain(*files, epochs=1, threads=1)
+    assert result.added + result.held_out == sum(run.buckets for run in runs)
+
+
 def test_a_module_is_exported_left_alone_and_kept_for_the_run():
     means = torch.stack([UNIT[torch.from_numpy(Y) == k].mean(0).ravel() for k in range(10)])
     module = torch.nn.Sequential(torch.nn.Flatten(), torch.nn.Dropout(), torch.nn.Linear(784, 10))

@@ -162,6 +162,9 @@ def test_shards_merge_whatever_their_order_or_repeats():
     assert len(export("all", "--per-bucket", 0)["x"]) == merged["findings"] > 0
 
     assert run_nnfuzz("merge", "s3", "s1", "--out", "some")["missing_shards"] == ["2/3"]
+    [gate] = run_nnfuzz("report", "some", "--max-broken", 100, code=1)["gates"]
+    assert not gate["complete"]
+    assert run_nnfuzz("report", "all", "--max-broken", 100)["gates"][0]["passed"]
     call(*FUZZ, "--runs", 1000, "--shard", "2/3", "--out", "prefix")
     again = run_nnfuzz("merge", "prefix", "some", "s2", "s1", "s2", "--out", "again")
     assert {**again, "run": ""} == {**merged, "run": ""}

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import numpy as np
 import onnx
 import pytest
-from graphs import damaged, node, refitted, tensor, weighted_nodes
+from graphs import damaged, node, refitted, save, tensor, weighted_nodes
 from onnxruntime import quantization
 from support import DEMO, call, export, meets_constraint, predict, run_nnfuzz, unit_nchw
 
@@ -120,6 +120,25 @@ def test_rates_and_splits_match_an_independent_count():
     assert other["regressions"] == (found["predicted"] == found["y"]).sum()
     assert other["fixes"] == (found["against_predicted"] == found["y"]).sum()
     assert other["confident_flips"] == found["confident_flip"].sum() > 0
+
+
+def test_a_copy_inherits_the_layout_and_output_that_its_file_leaves_open():
+    random = np.random.default_rng(0)
+    np.savez("rgb.npz", x=random.integers(0, 256, (50, 8, 8, 3), np.uint8))
+    weights = {name: random.normal(size=(192, 4)).astype(np.float32) for name in ("v", "w")}
+    heads = [node("MatMul", ["x", "v"], ["first"]), node("MatMul", ["x", "w"], ["second"])]
+    outputs = [tensor("first", ["n", 4]), tensor("second", ["n", 4])]
+    model = onnx.load(save("copy.onnx", heads, [tensor("x", ["n", 192])], outputs, **weights))
+    model.producer_name = "pytorch"
+    onnx.save(model, "main.onnx")
+
+    def disagreement(*flags):
+        pair = ["main.onnx", "--output", "second", "--against", "copy.onnx", *flags]
+        rest = ["--seeds", "rgb.npz", "--runs", 100, "--sample", 10, "--out", "run", "--force"]
+        return run_nnfuzz("fuzz", *pair, *rest)["against"][0]["clean"]["disagreement"]
+
+    assert disagreement() == 0
+    assert disagreement("--against-layout", "nhwc") > 0.1
 
 
 def test_another_toolchains_layout_and_unlabelled_seeds():

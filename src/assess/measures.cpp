@@ -20,15 +20,6 @@ std::map<int32_t, std::vector<size_t>> first_of_each_class(const Samples& sample
   return rows;
 }
 
-double squared_distance(ConstPixels a, ConstPixels b) {
-  int64_t sum = 0;
-  for (size_t i = 0; i < a.size(); ++i) {
-    const int difference = a[i] - b[i];
-    sum += difference * difference;
-  }
-  return static_cast<double>(sum);
-}
-
 }  // namespace
 
 ValidErrors valid_error_rates(std::span<const int32_t> labels, std::span<const int32_t> predicted,

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/pool.h"
+#include "record/coverage_settings.h"
 #include "runtime/model.h"
 #include "source/generator.h"
 
@@ -45,7 +46,7 @@ struct Growth {
 };
 
 struct GrowthSettings {
-  double threshold = 0.6;
+  double threshold = kFuzzGanThreshold;
   size_t tests = 1000;  // a suite ends here, or at full coverage
   size_t trials = 5;
   uint64_t key = 0;

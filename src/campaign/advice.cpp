@@ -100,7 +100,7 @@ bool is_suspicious(double accuracy, const Model& model) {
 Advice advise(const Model& model, const std::filesystem::path& data, const DataOptions& options,
               WorkerPool& pool) {
   constexpr size_t kSample[] = {1000, 400, 64};
-  const size_t size = model.cost() > 2e9 ? 32 : kSample[model.size_class()];
+  const size_t size = model.heavy() ? 32 : kSample[model.size_class()];
   Trials trials(data, options, size, pool);
   const std::vector<std::string> specs = preprocess_candidates(model);
   for (size_t i = 0; i < specs.size(); ++i) {

@@ -8,13 +8,6 @@ namespace {
 // A run with no criterion keeps one passing mutant in this many, so that it still has a test suite.
 constexpr uint64_t kSampleOneIn = 128;
 
-// Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
-double squared_distance(ConstPixels a, ConstPixels b) {
-  int64_t sum = 0;
-  for (size_t i = 0; i < a.size(); ++i) sum += (a[i] - b[i]) * (a[i] - b[i]);
-  return static_cast<double>(sum);
-}
-
 }  // namespace
 
 Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds,
@@ -66,6 +59,7 @@ Finding Evaluator::describe_finding(const Slot& slot, const Examination& result,
   } else if (finding.kind == FindingKind::kDisagreement) {
     finding.rank = result.verdict.distance;
   } else {
+    // Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
     finding.rank = squared_distance(image[0], (*seeds_)[slot.seed].pixels);
   }
   return finding;

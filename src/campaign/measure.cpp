@@ -96,9 +96,7 @@ Model load_profiled_model(ModelSpec spec, Taps taps, Profile& profile, const std
 }
 
 FeatureSpace feature_space(const RunSettings& settings) {
-  return {settings.criteria,
-          settings.layer_sizes,
-          {settings.nc_threshold, settings.kmnc_sections, settings.top_k}};
+  return {settings.criteria, settings.layer_sizes, settings.coverage};
 }
 
 }  // namespace nnfuzz

@@ -8,13 +8,14 @@ void set_pace(const Model& model, RunSettings& settings) {
   // Enough chunks for dozens of cores, yet a second or two on one.
   constexpr size_t kCpuRound[] = {5000, 500, 50};
   constexpr size_t kCudaRound[] = {10000, 5000, 1000};
+  constexpr double kLightCost = 1e9;
   const bool cuda = model.spec().device.cuda;
   settings.chunk = model.good_batch();
   settings.round_limit = cuda ? kCudaRound[model.size_class()] : kCpuRound[model.size_class()];
   // A climb takes one step a round, so longer rounds would waste its tries.
   if (settings.margin) {
     settings.round_limit = std::min<size_t>(settings.round_limit, cuda ? 4 * settings.chunk : 1000);
-  } else if (model.cost() < 1e9) {
+  } else if (model.cost() < kLightCost) {
     // Workers idle at a round's end, which a light ImageNet model would reach too often.
     settings.round_limit = std::max<size_t>(settings.round_limit, 250);
   }

@@ -1,5 +1,6 @@
 #include "campaign/suite.h"
 
+#include "base/error.h"
 #include "base/hash.h"
 #include "campaign/marks.h"
 #include "campaign/rebuild.h"
@@ -7,6 +8,10 @@
 namespace nnfuzz {
 
 std::vector<Finding> select_findings(const RunStore& store, const Selection& selection) {
+  if (selection.referee_kept_only && !store.settings().referee) {
+    throw InputError("{}: has no referee; leave out --referee-kept, or run it again with --referee",
+                     store.folder().path().string());
+  }
   fs::path marks_file = selection.marks;
   if (marks_file.empty() && fs::exists(store.folder().marks())) marks_file = store.folder().marks();
   const auto marks = marks_file.empty() ? std::map<std::string, bool>{} : read_marks(marks_file);

@@ -50,17 +50,20 @@ CLI::Option* declare(CLI::App& app, const std::string& name, T& target, const st
 }
 
 // Flags on the command line win; a command's own section wins over the top of the file.
-void apply_config(const std::string& path, CLI::App& root, CLI::App& command) {
+void apply_config(const std::string& path, const std::vector<std::string>& names,
+                  CLI::App& command) {
   std::vector<ConfigEntry> entries = read_config(path);
   std::ranges::stable_partition(entries, [](auto& entry) { return !entry.section.empty(); });
   for (const ConfigEntry& entry : entries) {
     const bool own = entry.section == command.get_name();
-    if (!entry.section.empty() && !own) continue;
+    if (!entry.section.empty() && !own) {
+      if (std::ranges::count(names, entry.section) > 0) continue;
+      throw InputError("{}: [{}] is no command; name each section as in `nnfuzz --help`", path,
+                       entry.section);
+    }
     CLI::Option* option = command.get_option_no_throw(entry.flag);
     if (option == nullptr) {
-      const auto takers = root.get_subcommands(
-          [&](CLI::App* other) { return other->get_option_no_throw(entry.flag) != nullptr; });
-      if (!own && !takers.empty()) continue;
+      if (!own && std::ranges::count(names, entry.flag) > 0) continue;
       throw InputError("{}: `nnfuzz {}` has no flag {}; correct it, or put it under [its command]",
                        path, command.get_name(), entry.flag);
     }
@@ -128,8 +131,6 @@ Flag& Flag::several() {
   return *this;
 }
 
-bool Flag::given() const { return option_->count() > 0; }
-
 Flag Command::add(const std::string& name, Target target, const std::string& value,
                   const std::string& help) {
   CLI::Option* option =
@@ -144,6 +145,7 @@ void Command::accept_anything() { app_->allow_extras(); }
 struct Program::State {
   CLI::App app;
   std::deque<Command> commands;
+  std::vector<std::string> foreign_names;
   bool json = false;
   bool quiet = false;
   int threads = 0;
@@ -168,6 +170,21 @@ Command& Program::add_command(const std::string& name, const std::string& summar
   return command;
 }
 
+std::vector<std::string> Program::names() const {
+  std::vector<std::string> all = state_->foreign_names;
+  for (const Command& command : state_->commands) {
+    all.push_back(command.app_->get_name());
+    for (const CLI::Option* option : command.app_->get_options()) {
+      if (!option->get_positional()) all.push_back(option->get_name());
+    }
+  }
+  return all;
+}
+
+void Program::allow_in_config(std::vector<std::string> names) {
+  state_->foreign_names = std::move(names);
+}
+
 int Program::run(int argc, char** argv) {
   State& state = *state_;
   for (Command& command : state.commands) {
@@ -189,7 +206,7 @@ int Program::run(int argc, char** argv) {
       std::fputs(state.app.help().c_str(), stderr);
       return kExitBadInput;
     }
-    if (!state.config.empty()) apply_config(state.config, state.app, *chosen->app_);
+    if (!state.config.empty()) apply_config(state.config, names(), *chosen->app_);
     for (const CLI::Option* option : chosen->app_->get_options()) {
       if (option->get_group() == "Required" && option->count() == 0) {
         throw CLI::RequiredError(option->get_name());

@@ -42,8 +42,6 @@ class Flag {
   Flag& commas();
   // A list may also be given as several values after one flag.
   Flag& several();
-  // After parsing: whether the user gave it.
-  bool given() const;
 
  private:
   CLI::Option* option_;
@@ -91,6 +89,10 @@ class Program {
 
   Command& add_command(const std::string& name, const std::string& summary,
                        const std::string& example);
+  // The commands and flags that a config file may name.
+  std::vector<std::string> names() const;
+  // Those of the other executable, since one config file serves both.
+  void allow_in_config(std::vector<std::string> names);
   // Parses, runs the command, reports any error, and returns the exit code.
   int run(int argc, char** argv);
 

@@ -5,6 +5,9 @@
 
 namespace nnfuzz {
 
+// All of those below, in the order of the help.
+void add_commands(Program& program);
+
 void add_demo(Program& program);
 void add_inspect(Program& program);
 void add_profile(Program& program);

@@ -11,21 +11,6 @@ int main(int argc, char** argv) {
                     return fmt::format("nnfuzz {}\nONNX Runtime {} (devices: {})", NNFUZZ_VERSION,
                                        runtime_version(), fmt::join(runtime_devices(), ", "));
                   });
-  add_demo(program);
-  add_inspect(program);
-  add_fuzz(program);
-  add_resume(program);
-  add_report(program);
-  add_export(program);
-  add_replay(program);
-  add_merge(program);
-  add_profile(program);
-  add_coverage(program);
-  add_compare(program);
-  add_convert(program);
-  add_quantize(program);
-  add_learning_commands(program);
-  add_generate(program);
-  add_assess(program);
+  add_commands(program);
   return program.run(argc, argv);
 }

@@ -62,6 +62,16 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   return options;
 }
 
+DataOptions own_data_options(const std::string& size, const std::string& classes,
+                             int label_offset) {
+  DataOptions options{.label_offset = label_offset};
+  if (!size.empty())
+    std::tie(options.shape.height, options.shape.width) = parse_size("--size", size);
+  if (!classes.empty()) options.class_names = read_class_names(classes);
+  options.classes = static_cast<int>(options.class_names.size());
+  return options;
+}
+
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
                             const Model& main) {
   return {.path = path,
@@ -69,7 +79,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
           .height = main.shape().height,
           .width = main.shape().width,
           .device = main.spec().device,
-          .inherited_preprocess = main.preprocess().spec};
+          .inherited = main.spec().heritage()};
 }
 
 std::string images_read(size_t count, const DataInfo& info) {

@@ -30,8 +30,11 @@ struct ModelFlags {
   DataOptions data_options(const Model& model) const;
 };
 
+// From --size, --classes and --label-offset, for data that is read with no model at hand.
+DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset);
+
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
-// main model's; it shares the main model's size and device.
+// main model's; it shares the main model's size and device, and inherits its output and layout.
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
                             const Model& main);
 

@@ -109,9 +109,7 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
       plan.settings.criteria.push_back(name);
   }
   plan.settings.layers = coverage.layers;
-  plan.settings.nc_threshold = coverage.settings.nc_threshold;
-  plan.settings.kmnc_sections = coverage.settings.kmnc_sections;
-  plan.settings.top_k = coverage.settings.top_k;
+  plan.settings.coverage = coverage.settings;
   plan.part.seed = seed;
   std::tie(plan.part.shard, plan.part.shards) = parse_shard("--shard", shard);
   plan.part.budget = budget.budget();
@@ -133,14 +131,6 @@ void SelectionFlags::add_to(Command& command, const std::string& default_per_buc
   command.add("--referee-kept", &referee_kept, "", "Leave out findings that the referee doubts");
   command.add("--marks", &marks, "FILE",
               "Leave out findings marked invalid in the report. Default: RUN/marks.json");
-}
-
-Selection SelectionFlags::selection(const RunStore& store) const {
-  if (referee_kept && !store.settings().referee) {
-    throw InputError("{}: has no referee; leave out --referee-kept, or run it again with --referee",
-                     store.folder().path().string());
-  }
-  return {per_bucket, referee_kept, marks};
 }
 
 }  // namespace nnfuzz

@@ -72,8 +72,7 @@ struct SelectionFlags {
   std::string marks;
 
   void add_to(Command& command, const std::string& default_per_bucket);
-  // Throws InputError if the run has no referee to go by.
-  Selection selection(const RunStore& store) const;
+  Selection selection() const { return {per_bucket, referee_kept, marks}; }
 };
 
 }  // namespace nnfuzz

@@ -1,1 +1,1 @@
-nnfuzz_library(coverage PUBLIC nnfuzz_base PRIVATE hwy::hwy)
+nnfuzz_library(coverage PUBLIC nnfuzz_record PRIVATE hwy::hwy)

@@ -13,6 +13,8 @@ using Feature = uint32_t;
 class CoverageMap {
  public:
   explicit CoverageMap(size_t features = 0) : words_((features + 31) / 32) {}
+  // From another's bytes().
+  CoverageMap(size_t features, std::string_view bytes) : CoverageMap(features) { unite(bytes); }
 
   bool has(Feature feature) const { return ((words_[feature / 32] >> (feature % 32)) & 1) != 0; }
   // Whether it was new.

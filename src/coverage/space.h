@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "coverage/map.h"
+#include "record/coverage_settings.h"
 
 namespace nnfuzz {
 
@@ -16,12 +17,6 @@ enum class Criterion { kNc, kKmnc, kNbc, kSnac, kTknc, kBknc };
 const std::vector<std::string>& criterion_names();
 Criterion criterion_named(const std::string& name);
 bool needs_profile(const std::vector<std::string>& criteria);
-
-struct CoverageSettings {
-  double nc_threshold = 0.75;
-  int kmnc_sections = 1000;
-  int top_k = 3;
-};
 
 // Past each end of its range a neuron has this many features, by distance in tenths of the range.
 // They guide the search further out; for the reported NBC and SNAC any one of them counts.

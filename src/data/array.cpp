@@ -10,6 +10,7 @@
 #include <limits>
 
 #include "base/error.h"
+#include "base/half.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/fortran.h"
@@ -39,14 +40,6 @@ T load(const uint8_t* bytes, bool big_endian) {
 template <typename T>
 void decode_as(const uint8_t* bytes, bool big_endian, std::span<double> out) {
   for (size_t i = 0; i < out.size(); ++i) out[i] = load<T>(bytes + i * sizeof(T), big_endian);
-}
-
-double from_half(int bits) {
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  if (exponent == 31) return std::numeric_limits<double>::quiet_NaN();
-  const double size = std::ldexp(exponent == 0 ? 2 * fraction : 1024 + fraction, exponent - 25);
-  return bits >> 15 != 0 ? -size : size;
 }
 
 [[noreturn]] void bad_header(const ByteStream& stream) {
@@ -168,7 +161,7 @@ void ArrayType::decode(const uint8_t* bytes, std::span<double> out) const {
   if (kind != kFloat) return sized.operator()<uint8_t, uint16_t, uint32_t, uint64_t>();
   sized.operator()<uint8_t, uint16_t, float, double>();
   if (size == 2) {
-    for (double& value : out) value = from_half(static_cast<int>(value));
+    for (double& value : out) value = from_half(static_cast<uint16_t>(value));
   }
 }
 

@@ -85,7 +85,6 @@ class Reader final : public DataReader {
              .shape = {either(options.shape.height, stored.height),
                        either(options.shape.width, stored.width),
                        either(options.shape.channels, images_->colour ? 3 : 1)},
-             .stored_shape = stored,
              .labelled = !labels_.empty(),
              .class_names = std::move(labels.class_names)};
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);

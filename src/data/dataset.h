@@ -40,9 +40,8 @@ struct Samples {
 };
 
 struct DataInfo {
-  size_t rows = 0;     // unreadable images included
-  Shape shape;         // of the images handed out
-  Shape stored_shape;  // of the first image as stored
+  size_t rows = 0;  // unreadable images included
+  Shape shape;      // of the images handed out
   bool labelled = false;
   // Indexed by label: those of DataOptions, else the data's own; empty if there are none.
   std::vector<std::string> class_names;

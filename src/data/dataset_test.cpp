@@ -71,7 +71,7 @@ TEST_F(Data, ColourArraysOfAnotherSizeAreNotForAGreyModel) {
   put_npz({0}, {8, 8, 3});
   EXPECT_TRUE(refuses([&] { load("a.npz", {.shape = {4, 4, 1}}); }, "the model takes 4x4x1"));
   EXPECT_EQ(load("a.npz", {.shape = {8, 8, 1}}).samples.images.pixels.size(), 64);
-  EXPECT_EQ(load("a.npz", {.shape = {4, 4, 3}}).info.stored_shape, (Shape{8, 8, 3}));
+  EXPECT_EQ(load("a.npz", {.shape = {4, 4, 3}}).info.shape, (Shape{4, 4, 3}));
 }
 
 TEST_F(Data, AnUnreadableImageLeavesAGap) {

@@ -140,12 +140,6 @@ bool Graph::is_activation(const std::string& tensor) const {
   return state_->activations.contains(tensor);
 }
 
-std::vector<std::string> Graph::initializer_names() const {
-  std::vector<std::string> names;
-  for (const auto& tensor : state_->model.graph().initializer()) names.push_back(tensor.name());
-  return names;
-}
-
 std::optional<Tensor> Graph::constant(const std::string& tensor) const {
   if (const auto found = state_->initializers.find(tensor); found != state_->initializers.end()) {
     return from_proto(*found->second, state_->origin);

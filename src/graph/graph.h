@@ -84,7 +84,6 @@ class Graph {
   // Whether the tensor's values depend on those of the graph's inputs; a shape does not.
   bool is_activation(const std::string& tensor) const;
 
-  std::vector<std::string> initializer_names() const;
   // The value of an initializer or of a Constant node's output, if it is one of a named type.
   std::optional<Tensor> constant(const std::string& tensor) const;
   // Its dimensions alone, without reading the values.

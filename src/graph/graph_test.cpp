@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/half.h"
 #include "base/testing.h"
 #include "graph/layers.h"
 #include "graph/quantize.h"

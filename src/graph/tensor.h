@@ -35,9 +35,6 @@ size_t element_count(const Dims& dims);
 // "[?, 1, 28, 28]".
 std::string dims_text(const Dims& dims);
 
-// IEEE half precision, rounding to nearest even.
-uint16_t to_half(float value);
-float from_half(uint16_t bits);
 // Converts out.size() elements of a named type.
 void to_floats(ElementType type, const void* data, std::span<float> out);
 

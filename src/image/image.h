@@ -25,6 +25,15 @@ struct Shape {
 using Pixels = std::span<uint8_t>;
 using ConstPixels = std::span<const uint8_t>;
 
+inline double squared_distance(ConstPixels a, ConstPixels b) {
+  int64_t sum = 0;
+  for (size_t i = 0; i < a.size(); ++i) {
+    const int difference = a[i] - b[i];
+    sum += difference * difference;
+  }
+  return static_cast<double>(sum);
+}
+
 struct Image {
   Shape shape;
   std::vector<uint8_t> pixels;

@@ -42,9 +42,8 @@ void Course::resume(const Json& settings) {
   for (const auto& [flag, value] : settings.items()) {
     const Json earlier = saved_.settings.contains(flag) ? saved_.settings[flag] : Json();
     if (earlier == value) continue;
-    const auto text = [](const Json& json) { return json_text(json); };
     throw InputError("{}: {} was {}, and is now {}; repeat the first command with --resume",
-                     path_.string(), flag, text(earlier), text(value));
+                     path_.string(), flag, json_text(earlier), json_text(value));
   }
   earlier_seconds_ = saved_.position.seconds;
   console_->note(fmt::format("resuming at step {}", with_commas(saved_.position.step)));

@@ -8,6 +8,7 @@
 #include "data/dataset.h"
 #include "learn/backend.h"
 #include "learn/stage.h"
+#include "record/coverage_settings.h"
 #include "runtime/model.h"
 #include "source/generator.h"
 
@@ -16,10 +17,10 @@ namespace nnfuzz {
 struct GanSettings {
   size_t batch = 0;
   double rate = 0;
-  double error_weight = 0;             // the paper's lambda 1
-  std::vector<double> neuron_weights;  // its lambda 2, one for each layer
-  double threshold = 0.6;              // above which a scaled neuron is active
-  bool flip = false;                   // a mirrored image keeps its class
+  double error_weight = 0;               // the paper's lambda 1
+  std::vector<double> neuron_weights;    // its lambda 2, one for each layer
+  double threshold = kFuzzGanThreshold;  // above which a scaled neuron is active
+  bool flip = false;                     // a mirrored image keeps its class
   uint64_t key = 0;
 };
 

@@ -1,5 +1,5 @@
 // nnfuzz-learn: the commands that need gradients. `nnfuzz` hands them over to it.
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "learn/backend.h"
 #include "learn/commands/commands.h"
 
@@ -11,5 +11,8 @@ int main(int argc, char** argv) {
   add_train(program);
   add_train_generator(program);
   add_retrain(program);
+  Program nnfuzz("", [] { return ""; });
+  add_commands(nnfuzz);
+  program.allow_in_config(nnfuzz.names());
   return program.run(argc, argv);
 }

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,6 +32,15 @@ struct Opinions {
 
   const Opinion& main() const { return all[0]; }
   std::span<const Opinion> others() const { return {all.data() + 1, count - size_t{1}}; }
+  // The first of others() to disagree with the main model; zero if none does.
+  size_t dissenter() const {
+    for (size_t i = 0; i < others().size(); ++i) {
+      if (others()[i].label != main().label) return i;
+    }
+    return 0;
+  }
+  // That one's opinion. With no others, the main model's.
+  const Opinion& dissent() const { return count > 1 ? others()[dissenter()] : main(); }
 };
 
 struct Seed {
@@ -41,6 +51,12 @@ struct Seed {
   std::string name;
   std::vector<uint8_t> pixels;  // of a seed in use
 };
+
+inline std::map<uint32_t, int32_t> labels_by_row(const std::vector<Seed>& seeds) {
+  std::map<uint32_t, int32_t> labels;
+  for (const Seed& seed : seeds) labels[seed.row] = seed.label;
+  return labels;
+}
 
 // The numbers are stored in runs.
 enum class FindingKind : uint8_t { kMisclassified, kNonFinite, kDisagreement };

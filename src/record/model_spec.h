@@ -38,6 +38,13 @@ Device parse_device(const std::string& text);
 // How far ONNX Runtime may rewrite a graph.
 enum class Optimization { kNone, kBasic, kExtended, kAll };
 
+// How another model is run, for a copy or successor of it whose own file leaves the matter open.
+struct Inherited {
+  std::string preprocess;
+  std::string output;
+  std::string layout;
+};
+
 struct ModelSpec {
   std::string path;
   // If empty: the model's metadata, else the inherited one, else raw for uint8 inputs, else unit.
@@ -48,7 +55,9 @@ struct ModelSpec {
   std::string layout;  // "nchw" or "nhwc", where the graph leaves it open
   Device device;
   Optimization optimization = Optimization::kAll;
-  std::string inherited_preprocess;  // that of a model which this one stands beside; not stored
+  Inherited inherited;  // not stored: a Model's spec holds what was taken from it
+
+  Inherited heritage() const { return {preprocess, output, layout}; }
 };
 
 }  // namespace nnfuzz

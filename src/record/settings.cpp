@@ -62,9 +62,9 @@ void settings_fields(auto& settings, const auto& field) {
   field("layer_sizes", settings.layer_sizes);
   field("absolute", settings.absolute);
   field("profile", settings.profile_hash);
-  field("nc_threshold", settings.nc_threshold);
-  field("kmnc_sections", settings.kmnc_sections);
-  field("top_k", settings.top_k);
+  field("nc_threshold", settings.coverage.nc_threshold);
+  field("kmnc_sections", settings.coverage.kmnc_sections);
+  field("top_k", settings.coverage.top_k);
   field("mutation", settings.mutation);
   field("chunk", settings.chunk);
   field("round_limit", settings.round_limit);

@@ -9,6 +9,7 @@
 
 #include "base/json.h"
 #include "image/image.h"
+#include "record/coverage_settings.h"
 #include "record/model_spec.h"
 #include "record/mutation.h"
 
@@ -48,9 +49,7 @@ struct RunSettings {
   bool margin = false;                // margin search guides
   std::vector<std::string> guides;    // the criteria that guide
   std::vector<std::string> criteria;  // those, and the ones that are only tracked
-  double nc_threshold = 0.75;
-  int kmnc_sections = 1000;
-  int top_k = 3;
+  CoverageSettings coverage;
 
   MutationSettings mutation;
   size_t chunk = 1;  // images that a worker takes at once

@@ -12,8 +12,8 @@ namespace {
 std::string caption(const RunSettings& settings, const Finding& finding) {
   const Opinion& main = finding.opinions.main();
   std::string label = settings.class_name(main.label);
-  for (const Opinion& other : finding.opinions.others()) {
-    if (other.label != main.label) return label + "\nvs " + settings.class_name(other.label);
+  if (finding.opinions.dissent().label != main.label) {
+    return label + "\nvs " + settings.class_name(finding.opinions.dissent().label);
   }
   if (settings.generated()) return settings.class_name(finding.expected) + "\nas " + label;
   if (main.label == kNonFiniteLabel) return label;

@@ -70,9 +70,8 @@ void Disagreements::add(const Finding& finding) {
 Json Disagreements::summarize(const RunSettings& settings, const std::vector<Seed>& seeds,
                               const std::vector<Observation>& sample) const {
   Breakdown clean;
-  std::map<uint32_t, int32_t> labels;
+  auto labels = labels_by_row(seeds);
   for (const Seed& seed : seeds) {
-    labels[seed.row] = seed.label;
     clean.add(seed.row, seed.label, seed.opinions.main().label,
               seed.opinions.others()[other_].label);
   }

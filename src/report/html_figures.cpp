@@ -13,14 +13,6 @@ namespace {
 
 constexpr size_t kClassesShown = 20;
 
-// The first of the other models to disagree, or the main one if none does.
-int32_t dissenting_label(const Opinions& opinions) {
-  for (const Opinion& other : opinions.others()) {
-    if (other.label != opinions.main().label) return other.label;
-  }
-  return opinions.main().label;
-}
-
 // The keys with the largest scores, largest first.
 template <typename Map>
 auto largest(const Map& map, auto score) {
@@ -51,7 +43,7 @@ struct ClassTally {
     store.each_finding([&](const Finding& finding) {
       const int32_t main = finding.opinions.main().label;
       const int32_t row = differential ? main : finding.expected;
-      const int32_t column = dissenting_label(finding.opinions);
+      const int32_t column = finding.opinions.dissent().label;
       const bool generated = finding.seed == kNoSeed;
       if (generated || confused.emplace(finding.seed, row, column).second)
         ++confusions[{row, column}];
@@ -124,13 +116,12 @@ std::string full_strength(const MutationSettings& mutation, StepKind transform) 
 Json strength_json(const RunStore& store, const std::vector<Seed>& seeds) {
   constexpr int kBins = 5;
   const RunSettings& settings = store.settings();
-  std::map<uint32_t, int32_t> labels;
-  for (const Seed& seed : seeds) labels[seed.row] = seed.label;
+  auto labels = labels_by_row(seeds);
   std::map<int, std::array<Rate, kBins>> rates;
   for (const Observation& seen : store.observations()) {
     if (seen.transform == Observation::kWholeRecipe) continue;
     const int32_t other =
-        settings.against.empty() ? labels[seen.seed] : dissenting_label(seen.opinions);
+        settings.against.empty() ? labels[seen.seed] : seen.opinions.dissent().label;
     const int bin = std::clamp(static_cast<int>(seen.strength * kBins), 0, kBins - 1);
     rates[seen.transform % kTransforms][bin].add(seen.seed, seen.opinions.main().label != other);
   }
@@ -153,10 +144,8 @@ Json layers_json(const RunStore& store) {
   Json json = Json::array();
   if (settings.criteria.empty()) return json;
   const FeatureSpace space = feature_space(settings);
-  CoverageMap initial(space.size());
-  CoverageMap last(space.size());
-  initial.unite(store.get(stored::kInitialCoverage));
-  last.unite(store.get(stored::kCoverage));
+  const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
+  const CoverageMap last(space.size(), store.get(stored::kCoverage));
   for (size_t i = 0; i < settings.layers.size(); ++i) {
     Json& layer =
         json.emplace_back(Json{{"name", settings.layers[i]}, {"neurons", settings.layer_sizes[i]}});

@@ -99,7 +99,7 @@ Minimized minimize_first(const std::vector<Finding>& findings, const SeedIndex& 
   try {
     throw_if_interrupted();
     const Panel panel = load_panel(store.folder(), store.settings(), false);
-    const size_t affordable = panel.main.cost() > 2e9 ? 4 : kAffordable[panel.main.size_class()];
+    const size_t affordable = panel.main.heavy() ? 4 : kAffordable[panel.main.size_class()];
     const size_t count = (affordable + panel.others.size()) / (1 + panel.others.size());
     std::vector<Finding> first(findings.begin(),
                                findings.begin() + std::min(count, findings.size()));

@@ -52,10 +52,8 @@ struct Tally {
 
 Json coverage_json(const RunStore& store) {
   const FeatureSpace space = feature_space(store.settings());
-  CoverageMap initial(space.size());
-  CoverageMap last(space.size());
-  initial.unite(store.get(stored::kInitialCoverage));
-  last.unite(store.get(stored::kCoverage));
+  const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
+  const CoverageMap last(space.size(), store.get(stored::kCoverage));
   Json json = Json::object();
   for (const std::string& name : store.settings().criteria) {
     json[name] = {{"initial", space.covered(initial, criterion_named(name))},
@@ -65,8 +63,7 @@ Json coverage_json(const RunStore& store) {
 }
 
 Json unguided_json(const std::vector<Seed>& seeds, const std::vector<Observation>& sample) {
-  std::map<uint32_t, int32_t> labels;
-  for (const Seed& seed : seeds) labels[seed.row] = seed.label;
+  auto labels = labels_by_row(seeds);
   Rate failures;
   for (const Observation& seen : sample) {
     if (seen.transform != Observation::kWholeRecipe) continue;
@@ -104,8 +101,12 @@ Json gates_json(const Json& summary, const std::vector<Part>& parts, Gates gates
     }
     return gates.*gate ? gates.*gate : limit;
   };
+  // A shard may be judged by its own gates, but it does not speak for the whole run.
+  const bool own = parts.size() == 1 && !gates.max_broken && !gates.max_disagreement;
+  const bool whole = own || summary["missing_shards"].empty();
   Json json = Json::array();
-  const auto add = [&](const char* name, double value, double limit, bool complete) -> Json& {
+  const auto add = [&](const char* name, double value, double limit, bool measured) -> Json& {
+    const bool complete = whole && measured;
     return json.emplace_back(Json{{"gate", name},
                                   {"value", value},
                                   {"limit", limit},

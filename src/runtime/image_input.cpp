@@ -74,7 +74,10 @@ Declared declare_flat(const Graph& graph, int64_t length, const ModelSpec& spec)
     declared = {colour_side, colour_side, 3};
   }
   const Entrance entrance = find_entrance(graph);
-  declared.planar = entrance.channels > 0 ? !entrance.transposed : graph.exporter() == "pytorch";
+  // A quantizer or converter puts its own name in the exporter's place.
+  const std::string& inherited = spec.inherited.layout;
+  const bool guess = inherited.empty() ? graph.exporter() == "pytorch" : inherited == "nchw";
+  declared.planar = entrance.channels > 0 ? !entrance.transposed : guess;
   if (!spec.layout.empty()) declared.planar = spec.layout == "nchw";
   return declared;
 }
@@ -83,7 +86,8 @@ Declared declare_with_channels(const Graph& graph, const Dims& dims, const Model
   const Entrance entrance = find_entrance(graph);
   bool planar = is_channels(dims[0]);
   if (is_channels(dims[0]) == is_channels(dims[2])) {
-    planar = spec.layout.empty() ? !entrance.transposed : spec.layout == "nchw";
+    const std::string& layout = spec.layout.empty() ? spec.inherited.layout : spec.layout;
+    planar = layout.empty() ? !entrance.transposed : layout == "nchw";
   }
   Declared declared = planar ? Declared{dims[1], dims[2], dims[0], true}
                              : Declared{dims[0], dims[1], dims[2], false};

@@ -19,6 +19,16 @@ std::vector<std::string> stored_class_names(const Graph& graph) {
   return names.get<std::vector<std::string>>();
 }
 
+ModelSpec with_defaults(ModelSpec spec, const Graph& graph) {
+  if (spec.preprocess.empty()) spec.preprocess = graph.metadata(kPreprocessKey);
+  if (spec.preprocess.empty()) spec.preprocess = spec.inherited.preprocess;
+  if (spec.output.empty() &&
+      std::ranges::count(graph.outputs(), spec.inherited.output, &Port::name) > 0) {
+    spec.output = spec.inherited.output;
+  }
+  return spec;
+}
+
 // Each weight is used once for every position of its layer's output.
 double multiply_adds(const Graph& graph, const Node& node, const Dims& output) {
   const auto weights = graph.constant_dims(stored_constant(graph, weights_of(graph, node)));
@@ -34,11 +44,13 @@ Model::Model(const ModelSpec& spec, const Taps& taps) : Model(Graph::load(spec.p
 
 Model::Model(Graph graph, ModelSpec spec, const Taps& taps)
     : graph_(std::move(graph)),
-      spec_(std::move(spec)),
+      spec_(with_defaults(std::move(spec), graph_)),
       input_(find_image_input(graph_, spec_)),
       output_(find_score_output(graph_, spec_)) {
-  if (spec_.preprocess.empty()) spec_.preprocess = graph_.metadata(kPreprocessKey);
-  set_preprocess(spec_.preprocess.empty() ? spec_.inherited_preprocess : spec_.preprocess);
+  set_preprocess(spec_.preprocess);
+  // An order that the graph left open goes on record, for a run to store and for copies to inherit.
+  const bool guessed = input_.layout() == "flat" && input_.shape.channels > 1;
+  if (guessed || !spec_.inherited.layout.empty()) spec_.layout = input_.planar ? "nchw" : "nhwc";
   examine(taps);
   class_names_ = output_.class_names.empty() ? stored_class_names(graph_) : output_.class_names;
   if (std::ssize(class_names_) != classes()) class_names_.clear();

@@ -62,6 +62,8 @@ class Model {
   double cost() const { return cost_; }
   // By cost: 0 for a LeNet, 1 for a CIFAR network, 2 for an ImageNet one.
   int size_class() const { return cost_ < 5e6 ? 0 : cost_ < 1e8 ? 1 : 2; }
+  // Of class 2, a ResNet-50 and not a MobileNet.
+  bool heavy() const { return cost_ > 2e9; }
   // A batch size that runs well. It depends on the model and device alone.
   size_t good_batch() const;
 

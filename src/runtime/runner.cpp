@@ -115,8 +115,8 @@ void Runner::collect(size_t first, size_t count) {
   }
 }
 
-ParallelRunner::ParallelRunner(const Model& model, WorkerPool& pool, size_t batch)
-    : model_(&model), pool_(&pool), batch_(batch > 0 ? batch : model.good_batch()) {
+ParallelRunner::ParallelRunner(const Model& model, WorkerPool& pool)
+    : model_(&model), pool_(&pool), batch_(model.good_batch()) {
   for (int worker = 0; worker < pool.size(); ++worker) runners_.emplace_back(model, batch_);
 }
 

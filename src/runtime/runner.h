@@ -59,7 +59,7 @@ class ParallelRunner {
  public:
   using Visit = std::function<void(int worker, size_t first, const Results& results)>;
 
-  ParallelRunner(const Model& model, WorkerPool& pool, size_t batch = 0);
+  ParallelRunner(const Model& model, WorkerPool& pool);
 
   // Visits every batch, from several threads and in any order. Throws Interrupted on Ctrl-C.
   void run(ImageSpan images, const Visit& visit);

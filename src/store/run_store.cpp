@@ -34,11 +34,6 @@ int64_t pragma(const Database& database, const std::string& name) {
 }
 
 template <typename T>
-std::string to_text(const T& value) {
-  return json_text(value);
-}
-
-template <typename T>
 T from_text(const RunStore& store, const std::string& name) {
   try {
     return Json::parse(store.get(name)).get<T>();
@@ -75,7 +70,7 @@ RunStore RunStore::create(const RunFolder& folder, const RunSettings& settings,
     store.transaction([&] {
       store.database_->execute(fmt::format("PRAGMA application_id={}; PRAGMA user_version={}; {}",
                                            kApplicationId, kFormatVersion, kSchema));
-      store.put("settings", to_text(settings));
+      store.put("settings", json_text(settings));
       fill(store);
     });
   } catch (const IoError&) {
@@ -146,7 +141,7 @@ std::string RunStore::get(const std::string& name) const {
   return std::string(query.bytes(0));
 }
 
-void RunStore::put_parts(const std::vector<Part>& parts) { put("parts", to_text(parts)); }
+void RunStore::put_parts(const std::vector<Part>& parts) { put("parts", json_text(parts)); }
 
 std::vector<Part> RunStore::parts() const { return from_text<std::vector<Part>>(*this, "parts"); }
 

@@ -43,8 +43,10 @@ void graph(std::string_view bytes) {
   check_order(model);
   const Graph again = Graph::parse(model.edited({}).serialize(), "again", folder);
   ensure(again.nodes().size() == model.nodes().size(), "an empty edit keeps every node");
-  for (const std::string& name : model.initializer_names()) model.constant(name);
-  for (const Node& node : model.nodes()) find_layer(model, node.outputs[0]);
+  for (const Node& node : model.nodes()) {
+    for (const std::string& input : node.inputs) model.constant(input);
+    find_layer(model, node.outputs[0]);
+  }
   if (const auto layers = default_layers(model); !layers.empty()) tap(model, layers, bytes.size());
   const Quantized half = round_weights_to_half(model, 0.5, 1);
   ensure(half.rounded <= half.weights, "no more weights are rounded than there are");

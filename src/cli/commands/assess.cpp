@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "cli/commands.h"
 #include "cli/model_flags.h"
+#include "record/coverage_settings.h"
 
 namespace nnfuzz {
 namespace {
@@ -23,7 +24,7 @@ struct AssessFlags {
   uint64_t tests = 1000;
   uint64_t trials = 5;
   uint64_t seed = 0;
-  double threshold = 0.6;
+  double threshold = kFuzzGanThreshold;
   std::string grid;
   bool force = false;
 };

@@ -117,7 +117,7 @@ int compare(Context& context, const Flags& flags) {
   for (const std::string& path : flags.models) {
     ModelSpec spec = flags.options.spec();
     spec.path = path;
-    if (store) spec.inherited_preprocess = store->settings().model.spec.preprocess;
+    if (store) spec.inherited = store->settings().model.spec.heritage();
     const Model model(spec);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;

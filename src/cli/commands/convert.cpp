@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
+#include "cli/model_flags.h"
 #include "cli/values.h"
 #include "data/dataset.h"
 #include "data/writer.h"
@@ -27,15 +28,10 @@ struct Flags {
 DataOptions options_for(const Flags& flags) {
   if (flags.crop && flags.size.empty())
     throw InputError("--crop: has no size to crop to; add --size");
-  DataOptions options{.framing = flags.crop ? Framing::kCentreCrop : Framing::kStretch,
-                      .label_offset = flags.label_offset,
-                      .for_model = false};
-  if (!flags.size.empty()) {
-    std::tie(options.shape.height, options.shape.width) = parse_size("--size", flags.size);
-  }
+  DataOptions options = own_data_options(flags.size, flags.classes, flags.label_offset);
+  options.framing = flags.crop ? Framing::kCentreCrop : Framing::kStretch;
+  options.for_model = false;
   if (!flags.channels.empty()) options.shape.channels = std::stoi(flags.channels);
-  if (!flags.classes.empty()) options.class_names = read_class_names(flags.classes);
-  options.classes = static_cast<int>(options.class_names.size());
   return options;
 }
 

@@ -43,7 +43,7 @@ std::vector<Finding> choose(Context& context, const Flags& flags, const SeedInde
       throw InputError("--minimize: only findings can be minimized; leave it out");
     return corpus_as_findings(seeds);
   }
-  std::vector<Finding> findings = select_findings(store, flags.selection.selection(store));
+  std::vector<Finding> findings = select_findings(store, flags.selection.selection());
   if (flags.minimize) {
     minimize(findings, seeds, load_panel(store.folder(), store.settings(), false), context.pool,
              context.console);
@@ -59,15 +59,6 @@ std::vector<T> column(const std::vector<Finding>& items, auto value) {
   values.reserve(items.size());
   for (const Finding& item : items) values.push_back(value(item));
   return values;
-}
-
-// The first of the other models that disagrees.
-size_t dissenter(const Finding& finding) {
-  const auto others = finding.opinions.others();
-  for (size_t i = 0; i < others.size(); ++i) {
-    if (others[i].label != finding.opinions.main().label) return i;
-  }
-  return 0;
 }
 
 std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
@@ -89,8 +80,8 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
   add("confidence", 0.0F, [](auto& item) { return item.opinions.main().confidence; });
   if (!settings.against.empty()) {
-    const auto other = [](const Finding& item) { return item.opinions.others()[dissenter(item)]; };
-    add("against", integer, dissenter);
+    const auto other = [](const Finding& item) { return item.opinions.dissent(); };
+    add("against", integer, [](const Finding& item) { return item.opinions.dissenter(); });
     add("against_predicted", integer, [&](auto& item) { return other(item).label; });
     add("against_confidence", 0.0F, [&](auto& item) { return other(item).confidence; });
     add("confident_flip", integer,
@@ -146,7 +137,7 @@ int export_run(Context& context, const Flags& flags) {
     for (const Finding& item : std::span(items).first(std::min(items.size(), kRecipesShown))) {
       std::string answer = settings.class_name(item.opinions.main().label);
       if (!settings.against.empty()) {
-        answer += " vs " + settings.class_name(item.opinions.others()[dissenter(item)].label);
+        answer += " vs " + settings.class_name(item.opinions.dissent().label);
       }
       text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
                           settings.class_name(item.expected), answer, describe(item.recipe));

@@ -43,6 +43,7 @@ std::vector<Model> load_others(const FuzzFlags& flags, const Model& main) {
     spec.optimization =
         optimization_named(value("--against-optimization", flags.against_optimization, i, "all"));
     spec.output = value("--against-output", flags.against_output, i, "");
+    spec.layout = value("--against-layout", flags.against_layout, i, "");
     others.emplace_back(spec);
   }
   return others;
@@ -81,6 +82,10 @@ void add_against_flags(Command& command, FuzzFlags& flags) {
       .choices(optimization_names());
   command.add("--against-output", &flags.against_output, "NAME",
               "Its output that holds the scores");
+  command
+      .add("--against-layout", &flags.against_layout, "ORDER",
+           "Where its graph leaves it open. Default: the main model's")
+      .choices({"nchw", "nhwc"});
   command.add("--optimization", &flags.optimization, "LEVEL", "The same for the main model")
       .choices(optimization_names());
 }

@@ -25,6 +25,7 @@ struct FuzzFlags {
   std::vector<std::string> against_device;
   std::vector<std::string> against_optimization;
   std::vector<std::string> against_output;
+  std::vector<std::string> against_layout;
 };
 
 // Makes the run and searches.

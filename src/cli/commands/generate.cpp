@@ -6,6 +6,7 @@
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "cli/values.h"
+#include "record/coverage_settings.h"
 
 namespace nnfuzz {
 namespace {
@@ -51,7 +52,7 @@ void add_generate(Program& program) {
       "generate", "Draw failing images from noise with a trained generator",
       "nnfuzz generate model.onnx --generator generator.onnx --runs 2000 --out run");
   auto& flags = command.hold<Flags>();
-  flags.search.coverage.settings.nc_threshold = 0.6;
+  flags.search.coverage.settings.nc_threshold = kFuzzGanThreshold;
   command.add("--generator", &flags.generator, "G.onnx", "From `nnfuzz train-generator`")
       .required();
   command.add("--until-coverage", &flags.until_coverage, "PCT",

@@ -40,6 +40,14 @@ void add_learning_commands(Program& program) {
     command.on_run(
         [entry](Context&) -> int { throw InputError("`nnfuzz {}` {}", entry.name, kHowToGetIt); });
   }
+  // The flags that only they have; a test compares these with their help.
+  program.allow_in_config(
+      {"--add",           "--arch",         "--augment",       "--batch-size",
+       "--epochs",        "--error-weight", "--flip",          "--hold-out",
+       "--learning-rate", "--max-images",   "--neuron-weight", "--precision",
+       "--recipe",        "--repeat",       "--resume",        "--signed-neurons",
+       "--snapshots",     "--steps",        "--test",          "--validation",
+       "--weight-decay"});
 }
 
 void hand_over_to_learner(int argc, char** argv) {

@@ -30,9 +30,8 @@ Model load_replacement(const Flags& flags, const RunSettings& settings) {
                 .output = flags.output,
                 .height = settings.shape.height,
                 .width = settings.shape.width,
-                .layout = replaced.layout,
                 .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
-                .inherited_preprocess = replaced.preprocess});
+                .inherited = replaced.heritage()});
 }
 
 Panel load_own_models(const Flags& flags, const RunStore& store) {
@@ -51,7 +50,7 @@ int replay_run(Context& context, const Flags& flags) {
   const bool gated = !flags.max_still_failing.empty();
   const double limit = gated ? parse_percent("--max-still-failing", flags.max_still_failing) : 1;
   const RunStore store = RunStore::open(flags.run);
-  Selection selection = flags.selection.selection(store);
+  Selection selection = flags.selection.selection();
   selection.per_bucket = selection.per_bucket.value_or(0);
   const std::vector<Finding> findings = select_findings(store, selection);
   const SeedIndex seeds(store);

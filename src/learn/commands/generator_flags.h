@@ -10,6 +10,7 @@
 #include "base/files.h"
 #include "learn/commands/commands.h"
 #include "learn/gan.h"
+#include "record/coverage_settings.h"
 
 namespace nnfuzz {
 
@@ -28,7 +29,7 @@ struct GeneratorFlags {
   std::string referee_preprocess;
   std::vector<std::string> layers;
   bool signed_neurons = false;
-  double threshold = 0.6;
+  double threshold = kFuzzGanThreshold;
   std::optional<double> error_weight;
   std::vector<std::string> neuron_weights;
   bool flip = false;

@@ -35,13 +35,8 @@ struct TrainFlags {
 };
 
 DataOptions data_options(const TrainFlags& flags) {
-  DataOptions options{.framing = parse_preprocess(flags.preprocess).framing,
-                      .label_offset = flags.label_offset};
-  if (!flags.size.empty()) {
-    std::tie(options.shape.height, options.shape.width) = parse_size("--size", flags.size);
-  }
-  if (!flags.classes.empty()) options.class_names = read_class_names(flags.classes);
-  options.classes = static_cast<int>(options.class_names.size());
+  DataOptions options = own_data_options(flags.size, flags.classes, flags.label_offset);
+  options.framing = parse_preprocess(flags.preprocess).framing;
   return options;
 }
 
