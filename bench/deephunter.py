@@ -52,11 +52,11 @@ def coverage_row(bench: Bench, each: Subject) -> list[str]:
             "{:.1f}",
         )
 
-    cells = [
-        f"{level(c, c, 'initial')} → {level(c, c, 'final')} ({level('none', c, 'final')})"
-        for c in CRITERIA
-    ]
-    return [each.name, *cells]
+    def cell(name: str) -> str:
+        others = "; ".join(level(guide, name, "final") for guide in ("none", "margin"))
+        return f"{level(name, name, 'initial')} → {level(name, name, 'final')} ({others})"
+
+    return [each.name, *map(cell, CRITERIA)]
 
 
 def errors_row(bench: Bench, each: Subject) -> list[str]:
@@ -100,7 +100,7 @@ def run(bench: Bench) -> None:
         ["model", "neurons", "accuracy", "seeds used", "inputs a run"],
         (model_row(bench, s) for s in subjects),
     )
-    title = "Coverage, %: seeds → guided by that criterion (unguided)"
+    title = "Coverage, %: seeds → guided by that criterion (unguided; margin)"
     table(title, ["model", *CRITERIA], (coverage_row(bench, each) for each in subjects))
     table(
         "Seeds broken (findings)",
