@@ -62,18 +62,13 @@ def over_kmnc(bench: Bench, each: Subject) -> None:
     def speed(guide: str, *flags: object) -> float:
         return float(rate(bench, each, guide, 2, *flags)["inputs_per_second"])
 
-    turns = [
-        {
-            "kmnc": speed("kmnc"),
-            "one": speed("kmnc", "--threads", 1),
-            **{g: speed(g) for g in OTHER_GUIDES},
-        }
-        for _ in range(2)
-    ]
-    mean = {key: statistics.mean(turn[key] for turn in turns) for key in turns[0]}
-    row = [f"{mean[guide] / mean['kmnc']:.2f}×" for guide in OTHER_GUIDES]
+    def ratio(guide: str, *flags: object) -> float:
+        """Each run beside a KMNC run of its own, since the machine drifts between them."""
+        return statistics.median(speed(guide, *flags) / speed("kmnc") for _ in range(3))
+
+    row = [*map(ratio, OTHER_GUIDES), 1 / ratio("kmnc", "--threads", 1)]
     header = [*OTHER_GUIDES, f"{bench.threads} threads over one"]
-    table("LeNet-5: other guides over KMNC", header, [[*row, f"{mean['kmnc'] / mean['one']:.2f}×"]])
+    table("LeNet-5: other guides over KMNC", header, [[f"{value:.2f}×" for value in row]])
 
 
 def growth(bench: Bench, each: Subject, runs: int) -> None:
