@@ -71,14 +71,18 @@ def errors_row(bench: Bench, each: Subject) -> list[str]:
 def half_row(bench: Bench, each: Subject) -> list[str]:
     runs, most = HALF_BUDGETS[each.name]
     seeds = SEEDS if each.name in LENETS else SEEDS[:1]
-    found = [
-        [against_half(bench, each, ratio, guide, runs, seed, most) for seed in seeds]
-        for ratio in (0.01, 0.5, 1)
-        for guide in HALF_GUIDES
-    ]
-    broken = [spread(run["seeds"]["broken"] for run in repeats) for repeats in found]
-    cells = [" / ".join(broken[i : i + 3]) for i in (0, 3, 6)]
-    return [each.name, f"{found[0][0]['seeds']['used']:,}", f"{runs:,}", *cells]
+
+    def repeats(ratio: float, guide: str) -> list[Any]:
+        return [against_half(bench, each, ratio, guide, runs, seed, most) for seed in seeds]
+
+    def cell(ratio: float) -> str:
+        return " / ".join(
+            spread(run["seeds"]["broken"] for run in repeats(ratio, guide)) for guide in HALF_GUIDES
+        )
+
+    cells = [cell(ratio) for ratio in (0.01, 0.5, 1)]
+    used = repeats(1, "none")[0]["seeds"]["used"]
+    return [each.name, f"{used:,}", f"{runs:,}", *cells]
 
 
 def wide_rows(bench: Bench) -> Iterator[list[str]]:

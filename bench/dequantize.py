@@ -13,25 +13,24 @@ def dequantize(source: Path, out: Path) -> None:
     graph = model.graph
     stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     constants = {"zero": np.array(0, np.float32), "six": np.array(6, np.float32)}
-    rectified = set()
+    convolved = {node.output[0] for node in graph.node if node.op_type == "Conv"}
     nodes = []
     for node in graph.node:
         first, output = node.input[0], node.output[0]
-        if node.op_type == "QuantizeLinear":
-            # The quantizer dropped each ReLU6, since a range that starts at zero does its work.
-            if stored[node.input[2]] == -128 and first in rectified:
-                nodes.append(helper.make_node("Clip", [first, "zero", "six"], [output]))
-            else:
-                nodes.append(helper.make_node("Identity", [first], [output]))
+        # The quantizer dropped each ReLU6, since a range that starts at zero does its work.
+        if (
+            node.op_type == "QuantizeLinear"
+            and first in convolved
+            and stored[node.input[2]] == -128
+        ):
+            nodes.append(helper.make_node("Clip", [first, "zero", "six"], [output]))
         elif node.op_type == "DequantizeLinear" and first in stored:
             values, scale, zero = (stored[name].astype(np.float32) for name in node.input)
             constants[output] = (values - zero) * scale
-        elif node.op_type == "DequantizeLinear":
+        elif node.op_type in ("QuantizeLinear", "DequantizeLinear"):
             nodes.append(helper.make_node("Identity", [first], [output]))
         else:
             nodes.append(node)
-            if node.op_type == "Conv":
-                rectified.add(output)
     for port in (*graph.input, *graph.output):
         port.type.tensor_type.shape.dim[0].dim_param = "n"
     weights = [numpy_helper.from_array(values, name) for name, values in constants.items()]

@@ -3,10 +3,10 @@
 from typing import Any
 
 from bench.harness import Bench, spread, table
-from bench.models import Subject, fuzz, judge_keeps, subject
+from bench.models import CRITERIA, Subject, fuzz, judge_keeps, subject
 
 SEEDS = (0, 1, 2)
-GUIDES = ["none", "nc", "kmnc", "nbc", "snac", "tknc", "bknc", "margin", "kmnc,margin"]
+GUIDES = ["none", *CRITERIA, "margin", "kmnc,margin"]
 RUNS = 300_000
 
 

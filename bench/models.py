@@ -16,6 +16,7 @@ from bench.harness import Bench
 CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
 CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 LENETS = ["lenet1", "lenet4", "lenet5"]
+VGG16_EPOCHS, VGG16_AUGMENT = 60, "affine,flip"
 PRETRAINED = {
     "resnet50": "timm/resnet50.a1_in1k",
     "vit": "google/vit-base-patch16-224",
@@ -85,7 +86,7 @@ def subject(bench: Bench, name: str) -> Subject:
     if name == "resnet20":
         return Subject(name, model, CIFAR_SPEC, seeds, train, test, 3, 32)
     if name == "vgg16":
-        model = trained(bench, name, train, 60, "affine,flip")
+        model = trained(bench, name, train, VGG16_EPOCHS, VGG16_AUGMENT)
         return Subject(name, model, stored_preprocess(model), seeds, train, test, 3, 32)
     quantized = data / "models/exported/mobilenetv2_qdq.onnx"
     model = quantized if name == "mobilenet" else bench.work / f"{name}.onnx"

@@ -5,7 +5,16 @@ from typing import Any
 
 from bench.findings import RUNS
 from bench.harness import Bench, table
-from bench.models import CRITERIA, Subject, fuzz, stored_preprocess, subject, trained
+from bench.models import (
+    CRITERIA,
+    VGG16_AUGMENT,
+    VGG16_EPOCHS,
+    Subject,
+    fuzz,
+    stored_preprocess,
+    subject,
+    trained,
+)
 
 SUITES = [
     *((guide, "wide") for guide in [*CRITERIA, "none"]),
@@ -29,7 +38,7 @@ TRAININGS = [
     Training("lenet5", "none", (1, 2, 4)),
     Training("lenet5", "affine", (1, 2, 4)),
     Training("resnet20", "affine,flip", (4, 6, 8), 15_000, 2000),
-    Training("vgg16", "affine,flip", (30, 45, 60), 4000, 1000),
+    Training("vgg16", VGG16_AUGMENT, (30, 45, VGG16_EPOCHS), 4000, 1000),
 ]
 
 

@@ -5,9 +5,9 @@ import subprocess
 from typing import Any
 
 from bench.harness import BIN, Bench, table
-from bench.models import Subject, fuzz, subject
+from bench.models import CRITERIA, Subject, fuzz, subject
 
-OTHER_GUIDES = ["nc", "nbc", "snac", "tknc", "bknc", "margin"]
+OTHER_GUIDES = [*(name for name in CRITERIA if name != "kmnc"), "margin"]
 
 
 def bare(bench: Bench, each: Subject, batch: int, seconds: float) -> float:
