@@ -16,12 +16,15 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 include(cmake/Dependencies.cmake)
 include(cmake/Targets.cmake)
 
-foreach(folder base image data record graph runtime coverage source store campaign report assess cli)
-  add_subdirectory(src/${folder})
+# From the bottom up. A folder includes only those before it, which tools/layers.py checks.
+set(NNFUZZ_FOLDERS
+  base image graph data transform record runtime coverage store stats oracle generator triage search
+  campaign report setup flags learn cli)
+foreach(folder IN LISTS NNFUZZ_FOLDERS)
+  if(NNFUZZ_LEARN OR NOT folder STREQUAL "learn")
+    add_subdirectory(src/${folder})
+  endif()
 endforeach()
-if(NNFUZZ_LEARN)
-  add_subdirectory(src/learn)
-endif()
 if(NNFUZZ_TESTS)
   add_subdirectory(bench)
 endif()

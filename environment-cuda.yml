@@ -19,6 +19,7 @@ dependencies:
   - python=3.11
   - libtorch=2.10.0=cuda*
   - eigen
+  - libabseil
   - libhwy
   - libiconv
   - libjpeg-turbo

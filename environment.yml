@@ -17,6 +17,7 @@ dependencies:
   - libonnx=1.22
   - libtorch=2.13.0=cpu_mkl*
   - eigen
+  - libabseil
   - libhwy
   - libiconv
   - libjpeg-turbo

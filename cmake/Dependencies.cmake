@@ -25,6 +25,7 @@ nnfuzz_import(zip zip.h zip)
 nnfuzz_import(zlib zlib.h z)
 
 find_package(Threads REQUIRED)
+find_package(absl CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)

@@ -1,21 +1,31 @@
 """What earlier releases stored still opens. Samples are never made again; a new format adds one."""
 
+import hashlib
+import json
 import shutil
+from pathlib import Path
 
 import pytest
 from support import SAMPLES, export, predict, run_nnfuzz
 
-RUN_DIGESTS = {"mutation": "75a3c4be9c6b1742", "against": "38a1a7982a253111"}
+RUN_DIGESTS = {
+    "format-1/mutation": "75a3c4be9c6b1742",
+    "format-1/against": "38a1a7982a253111",
+    "format-2/mutation": "75a3c4be9c6b1742",
+    "format-2/against": "38a1a7982a253111",
+}
 
 
 @pytest.fixture
 def stored():
-    return shutil.copytree(SAMPLES / "format-1", "stored")
+    """The folder of format 1, whose model and seeds the later samples use too."""
+    return shutil.copytree(SAMPLES, "stored") + "/format-1"
 
 
 @pytest.mark.parametrize("name", RUN_DIGESTS)
 def test_a_stored_run_reports_exports_replays_and_resumes(stored, name):
-    run = f"{stored}/{name}"
+    run = Path("stored", name)
+    before = (run / "run.sqlite").read_bytes()
     summary = run_nnfuzz("report", run)
     assert summary["digest"] == RUN_DIGESTS[name]
     found = export(run, "--per-bucket", 0)
@@ -23,15 +33,33 @@ def test_a_stored_run_reports_exports_replays_and_resumes(stored, name):
     assert (predict(f"{stored}/model.onnx", found["x"]) == found["predicted"]).all()
     assert len(export(run, "--what", "corpus")["x"]) == summary["corpus"]
     assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"]
+    assert (run / "run.sqlite").read_bytes() == before
     assert run_nnfuzz("resume", run, "--runs", 2000)["findings"] > summary["findings"]
+    assert set(found["id"]) < set(export(run, "--per-bucket", 0)["id"])
+
+
+@pytest.mark.parametrize("name", ["kmnc", "margin", "against", "colour", "generated"])
+def test_the_runs_of_release_1_open_whole(shared_data, name):
+    shutil.copytree(shared_data.parent / "release-1", "runs", copy_function=shutil.copyfile)
+    Path("data").symlink_to(shared_data)
+    run = Path("runs", name)
+    run.chmod(0o755)
+    expected = json.loads(Path("runs/expected.json").read_text())[name]
+    summary = run_nnfuzz("report", run)
+    assert summary["digest"] == expected["digest"]
+    images = sorted(x.tobytes() for x in export(run, "--per-bucket", 0)["x"])
+    assert hashlib.sha256(b"".join(images)).hexdigest() == expected["pixels"]
+    replayed = run_nnfuzz("replay", run)
+    # How many of an int8 model's findings replay depends on the CPU's kernels.
+    assert replayed["replayed" if name == "against" else "still_failing"] == len(images)
+    total = summary["inputs"] + 1000
+    assert run_nnfuzz("resume", run, "--runs", total)["inputs"] >= total
 
 
 def test_stored_marks_are_honoured(stored):
     everything = export(f"{stored}/mutation", "--per-bucket", 0)["id"]
-    marked = export(f"{stored}/mutation", "--per-bucket", 0, "--marks", f"{stored}/marks.json")[
-        "id"
-    ]
-    assert list(marked) == list(everything[1:])
+    marked = export(f"{stored}/mutation", "--per-bucket", 0, "--marks", f"{stored}/marks.json")
+    assert list(marked["id"]) == list(everything[1:])
 
 
 def test_a_stored_profile_still_measures(stored):

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from ._errors import GateFailed
-from ._inputs import Stage, command_line, listed
+from ._arguments import command_line, listed
+from ._inputs import Stage
 from ._process import GATE_FAILED, execute
 from ._results import Result, Run
 

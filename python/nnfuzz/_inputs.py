@@ -3,7 +3,6 @@
 import copy
 import hashlib
 import json
-import os
 import shutil
 import sys
 import warnings
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import is_path, listed
 from ._errors import InputError
 from ._results import Findings
 
@@ -21,18 +21,10 @@ DATA_FLAGS = ("seeds", "data", "test", "train", "add")
 MODEL_FLAGS = ("model", "against", "referee", "judge")
 
 
-def is_path(value: object) -> bool:
-    return isinstance(value, str | os.PathLike)
-
-
 def is_module(value: object) -> bool:
     # Whoever holds a module has imported PyTorch, so this package never has to.
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(value, torch.nn.Module)
-
-
-def listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -163,21 +155,3 @@ class Stage:
             path.write_text(json.dumps([str(name) for name in staged["classes"]]))
             staged["classes"] = path
         return staged
-
-
-def _word(value: Any) -> str:
-    return os.fsdecode(value) if is_path(value) else str(value)
-
-
-def command_line(command: str, positionals: Sequence[Any], flags: Mapping[str, Any]) -> list[str]:
-    """True is a switch, False and None are left out, and a list repeats its flag."""
-    words = [command]
-    for word in map(_word, positionals):
-        words.append(f"./{word}" if word.startswith("-") else word)
-    for name, value in flags.items():
-        flag = "--" + name.replace("_", "-")
-        if value is True:
-            words.append(flag)
-        elif value is not False and value is not None:
-            words += [f"{flag}={_word(each)}" for each in listed(value)]
-    return words

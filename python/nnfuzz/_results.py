@@ -10,6 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ._arguments import command_line
+from ._process import execute
+
 
 def _wrapped(value: Any) -> Any:
     if isinstance(value, list):
@@ -89,11 +92,9 @@ class Run(Result):
 
     def load(self, **flags: Any) -> Findings:
         """The findings as arrays. Takes the flags of `export`, such as `per_bucket=0`."""
-        from ._commands import export
-
         with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
             path = Path(folder) / "findings.npz"
-            export(self, path, **flags)
+            execute(command_line("export", [self], {**flags, "out": path}))
             with np.load(path) as arrays:
                 return Findings(arrays)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from ._errors import InputError
-from ._inputs import listed
+from ._arguments import listed
 
 Files: TypeAlias = dict[str, bytes]  # by relative path
 

@@ -14,7 +14,8 @@ import ray
 from . import _commands
 from ._commands import Data, File, Model, gate_failure, shelf_of
 from ._errors import InputError
-from ._inputs import Stage, command_line, listed
+from ._arguments import command_line, listed
+from ._inputs import Stage
 from ._process import execute
 from ._results import Run
 from ._shipping import Files, pack, unpack

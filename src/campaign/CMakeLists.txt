@@ -1,1 +1,1 @@
-nnfuzz_library(campaign PUBLIC nnfuzz_source nnfuzz_coverage nnfuzz_store nnfuzz_data)
+nnfuzz_library(campaign PUBLIC nnfuzz_search absl::flat_hash_set)

@@ -11,12 +11,12 @@ constexpr uint64_t kSampleOneIn = 128;
 }  // namespace
 
 Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds,
-                     const Panel& panel, const Criteria& criteria)
+                     const RunModels& models, const Criteria& criteria)
     : settings_(&settings),
       seeds_(&seeds),
       criteria_(&criteria),
       mutator_(settings.shape, settings.mutation),
-      examiner_(panel, settings.chunk),
+      examiner_(models, settings.chunk),
       images_{settings.shape, {}} {
   images_.resize(settings.chunk);
 }
@@ -37,7 +37,7 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
     slot.verdict = result.verdict;
     const bool failed = result.verdict.failure.has_value();
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
-    const bool counts = settings_->generated() ? failed : result.verdict.passes;
+    const bool counts = settings_->kind->seeded ? result.verdict.passes : failed;
     const size_t before = chunk.features.size();
     if (counts && measured) criteria_->find_new(results.neurons(i), covered, chunk.features);
     const bool sampled = counts && !measured && slot.key % kSampleOneIn == 0;
@@ -48,16 +48,16 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
 }
 
 Finding Evaluator::describe_finding(const Slot& slot, const Examination& result, ImageSpan image) {
-  Finding finding{{.recipe = *slot.recipe, .distance = slot.distance},
+  Finding finding{{.recipe = *slot.recipe, .change = slot.change},
                   *result.verdict.failure,
                   slot.expected,
                   result.opinions,
                   examiner_.ask_referee(image, slot.expected)};
-  if (settings_->generated()) {
+  if (seeds_->empty()) {
     finding.neuron = static_cast<int32_t>(slot.choice);
     finding.pixels.assign(image[0].begin(), image[0].end());
   } else if (finding.kind == FindingKind::kDisagreement) {
-    finding.rank = result.verdict.distance;
+    finding.rank = result.verdict.margin;
   } else {
     // Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
     finding.rank = squared_distance(image[0], (*seeds_)[slot.seed].pixels);

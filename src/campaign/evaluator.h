@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "campaign/panel.h"
-#include "campaign/search.h"
 #include "coverage/criteria.h"
+#include "oracle/examiner.h"
+#include "search/search.h"
 
 namespace nnfuzz {
 
@@ -29,7 +29,7 @@ struct Chunk {
 // One Evaluator serves one thread.
 class Evaluator {
  public:
-  Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const Panel& panel,
+  Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const RunModels& models,
             const Criteria& criteria);
 
   void evaluate(Chunk& chunk, const CoverageMap& covered);

@@ -15,10 +15,4 @@ void set_pace(const Model& model, RunSettings& settings);
 // sizes are such that a round budget is met exactly.
 size_t round_size(const RunSettings& settings, uint64_t inputs_so_far);
 
-// The fresh recipes that margin search starts a climb from.
-uint32_t warm_up_tries(const Model& model);
-
-// The default size of the unguided sample.
-size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget);
-
 }  // namespace nnfuzz

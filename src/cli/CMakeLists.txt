@@ -1,5 +1,5 @@
-nnfuzz_library(cli PUBLIC nnfuzz_report nnfuzz_assess PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
-# Nothing here is hot, and optimising the JSON and argument parsers in each file is most of a build.
+nnfuzz_library(cli PUBLIC nnfuzz_flags nnfuzz_report nnfuzz_setup nnfuzz_triage)
+# Nothing here is hot, and optimising the JSON in each file is most of a build.
 target_compile_options(nnfuzz_cli PRIVATE -Og)
 nnfuzz_embed(nnfuzz_cli demo_model ../../assets/demo/lenet.onnx)
 nnfuzz_embed(nnfuzz_cli demo_seeds ../../assets/demo/seeds.npz)

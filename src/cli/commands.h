@@ -1,7 +1,7 @@
 // The commands of nnfuzz. Each has a file in commands/, which parses, wires and prints.
 #pragma once
 
-#include "cli/command.h"
+#include "flags/command.h"
 
 namespace nnfuzz {
 
@@ -27,6 +27,6 @@ void add_assess(Program& program);
 // Lists the commands of nnfuzz-learn in the help.
 void add_learning_commands(Program& program);
 // For one of those commands, becomes nnfuzz-learn if that is installed. Otherwise returns.
-void hand_over_to_learner(int argc, char** argv);
+void hand_over_to_learner(const Program& program, int argc, char** argv);
 
 }  // namespace nnfuzz

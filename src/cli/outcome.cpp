@@ -6,24 +6,23 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "campaign/blame.h"
 #include "campaign/campaign.h"
 #include "report/contact_sheet.h"
 #include "report/html.h"
-#include "report/summary.h"
+#include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {
 
-std::string next_steps(const RunStore& store, const Json& summary) {
+std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = shell_word(store.folder().path().string());
   std::string text = "\n";
-  if (summary["stopped"] == "interrupted" || summary["stopped"] == "unfinished") {
+  if (is_cut_short(summary.stopped)) {
     text += fmt::format("Continue:  nnfuzz resume {}\n", run);
   }
   text += fmt::format("Look:      {}\n           {}\n", store.folder().report().string(),
                       store.folder().contact_sheet().string());
-  if (summary["findings"] == 0) return text;
+  if (summary.findings == 0) return text;
   return text + fmt::format(
                     "Export:    nnfuzz export {0} --out findings.npz\n"
                     "Replay:    nnfuzz replay {0}\n",
@@ -32,19 +31,20 @@ std::string next_steps(const RunStore& store, const Json& summary) {
 
 }  // namespace
 
-void search(Context& context, RunStore& store, const Panel& panel, const Generator* generator,
+void search(Context& context, RunStore& store, const RunModels& models, const Generator* generator,
             const std::optional<Budget>& budget) {
   {
-    Campaign campaign(store, panel, generator, context.pool);
-    if (budget) campaign.set_budget(*budget);
-    campaign.run(context.console);
+    Job job = store.jobs().at(0);
+    if (budget) job.budget = *budget;
+    Campaign campaign(store, models, generator, context.pool.size());
+    run_rounds(campaign, job, store, context.pool, context.console);
   }
-  if (!interrupted()) store_blame(store, panel);
+  triage(store, models, context.pool, context.console);
 }
 
-Json present(Context& context, const RunStore& store, const Gates& gates,
-             const std::string& advice) {
-  Json summary = summarize(store, gates);
+Summary present(Context& context, const RunStore& store, const Gates& gates,
+                const std::string& advice) {
+  Summary summary = summarize(store, gates);
   // The run itself is safe by now, so a read-only or full folder must not cost the user its result.
   try {
     write_contact_sheet(store);
@@ -52,13 +52,13 @@ Json present(Context& context, const RunStore& store, const Gates& gates,
   } catch (const IoError& error) {
     context.console.warn(error.what());
   }
-  context.print(summary, summary_text(summary) + next_steps(store, summary) + advice);
+  context.print(summary_json(summary), summary_text(summary) + next_steps(store, summary) + advice);
   return summary;
 }
 
-int exit_code(const Json& summary) {
-  if (summary["stopped"] == "interrupted") return kExitInterrupted;
-  return gates_pass(summary) ? kExitOk : kExitGateFailed;
+int exit_code(const Summary& summary) {
+  if (summary.stopped == Stop::kInterrupted) return kExitInterrupted;
+  return summary.gates_pass() ? kExitOk : kExitGateFailed;
 }
 
 std::string shell_word(const std::string& text) {

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "campaign/measure.h"
-#include "cli/model_flags.h"
-#include "cli/values.h"
+#include "flags/model_flags.h"
+#include "flags/values.h"
+#include "setup/measure.h"
 
 namespace nnfuzz {
 
@@ -32,16 +32,16 @@ void GateFlags::add_to(Command& command) {
   command.section(outer);
 }
 
-Gates GateFlags::gates(bool generated, bool differential) const {
+Gates GateFlags::gates(const RunKind& kind) const {
   Gates result;
   if (!max_broken.empty()) result.max_broken = parse_percent("--max-broken", max_broken);
   if (!max_disagreement.empty()) {
     result.max_disagreement = parse_percent("--max-disagreement", max_disagreement);
   }
-  if (result.max_broken && generated) {
+  if (result.max_broken && !kind.seeded) {
     throw InputError("--max-broken: a generated run has no seeds; leave the flag out");
   }
-  if (result.max_disagreement && !differential) {
+  if (result.max_disagreement && kind.failure != Failure::kDisagreement) {
     throw InputError(
         "--max-disagreement: there is no second model; fuzz with --against OTHER.onnx");
   }
@@ -110,11 +110,11 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
   }
   plan.settings.layers = coverage.layers;
   plan.settings.coverage = coverage.settings;
-  plan.part.seed = seed;
-  std::tie(plan.part.shard, plan.part.shards) = parse_shard("--shard", shard);
-  plan.part.budget = budget.budget();
-  plan.part.command = context.arguments;
-  plan.part.command.at(0) = "nnfuzz";
+  plan.job.random_seed = seed;
+  std::tie(plan.job.shard, plan.job.shards) = parse_shard("--shard", shard);
+  plan.job.budget = budget.budget();
+  plan.job.command = context.arguments;
+  plan.job.command.at(0) = "nnfuzz";
   plan.folder.check_new(force);
   return plan;
 }

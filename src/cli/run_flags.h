@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "campaign/start.h"
-#include "campaign/suite.h"
-#include "cli/command.h"
 #include "coverage/space.h"
+#include "flags/command.h"
 #include "record/settings.h"
+#include "setup/start.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 
@@ -30,7 +30,7 @@ struct GateFlags {
   void add_to(Command& command);
   bool given() const { return !max_broken.empty() || !max_disagreement.empty(); }
   // Throws InputError for a gate that a run of this kind cannot be judged by.
-  Gates gates(bool generated, bool differential) const;
+  Gates gates(const RunKind& kind) const;
 };
 
 struct CoverageFlags {

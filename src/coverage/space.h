@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "coverage/map.h"
-#include "record/coverage_settings.h"
+#include "record/settings.h"
 
 namespace nnfuzz {
 
@@ -57,5 +57,9 @@ class FeatureSpace {
   size_t size_ = 0;
   std::array<Block, 6> blocks_{};
 };
+
+inline FeatureSpace feature_space(const RunSettings& settings) {
+  return {settings.criteria, settings.layer_sizes, settings.coverage};
+}
 
 }  // namespace nnfuzz

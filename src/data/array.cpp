@@ -1,6 +1,7 @@
 #include "data/array.h"
 
 #include <fmt/ranges.h>
+#include <hwy/base.h>
 
 #include <algorithm>
 #include <bit>
@@ -10,7 +11,6 @@
 #include <limits>
 
 #include "base/error.h"
-#include "base/half.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/fortran.h"
@@ -161,7 +161,8 @@ void ArrayType::decode(const uint8_t* bytes, std::span<double> out) const {
   if (kind != kFloat) return sized.operator()<uint8_t, uint16_t, uint32_t, uint64_t>();
   sized.operator()<uint8_t, uint16_t, float, double>();
   if (size == 2) {
-    for (double& value : out) value = from_half(static_cast<uint16_t>(value));
+    for (double& value : out)
+      value = hwy::F32FromF16(hwy::BitCastScalar<hwy::float16_t>(static_cast<uint16_t>(value)));
   }
 }
 

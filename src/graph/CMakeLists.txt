@@ -1,1 +1,1 @@
-nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE ONNX::onnx protobuf::libprotobuf)
+nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE hwy::hwy ONNX::onnx protobuf::libprotobuf)

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/half.h"
 #include "base/testing.h"
 #include "graph/layers.h"
 #include "graph/quantize.h"
@@ -86,13 +85,10 @@ TEST(Graph, SortsItsNodesAndRefusesCyclesAndJunk) {
   EXPECT_TRUE(refuses([] { Graph::parse("PK\3\4", "model.pt"); }, "export the model to ONNX"));
 }
 
-TEST(Half, ConvertsEveryValueAndRoundsTiesToEven) {
-  for (int bits = 0; bits < 0x7c01; ++bits) ASSERT_EQ(to_half(from_half(bits)), bits);
-  EXPECT_EQ(from_half(0xc000), -2);
-  EXPECT_EQ(from_half(0x7bff), 65504);
-  EXPECT_EQ(from_half(to_half(2049)), 2048);
-  EXPECT_EQ(from_half(to_half(2051)), 2052);
-  EXPECT_TRUE(std::isinf(from_half(to_half(65520))));
+TEST(Half, RoundsTiesToEvenAndOverflows) {
+  const std::vector<float> values{-2, 65504, 2049, 2051, 0x1p-24F, 65520};
+  EXPECT_EQ(Tensor::of_floats({6}, values, ElementType::kFloat16).floats(),
+            (std::vector<float>{-2, 65504, 2048, 2052, 0x1p-24F, INFINITY}));
 }
 
 TEST(Quantize, RoundsExactlyTheShareAskedFor) {

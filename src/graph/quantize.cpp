@@ -1,11 +1,12 @@
 #include "graph/quantize.h"
 
+#include <hwy/base.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
 #include "base/error.h"
-#include "base/half.h"
 #include "base/random.h"
 #include "graph/operators.h"
 
@@ -33,7 +34,8 @@ void round_in_place(char* bytes) {
   constexpr T kLargestHalf = 65504;
   T value;
   std::memcpy(&value, bytes, sizeof(T));
-  value = from_half(to_half(static_cast<float>(std::clamp(value, -kLargestHalf, kLargestHalf))));
+  value = hwy::F32FromF16(
+      hwy::F16FromF32(static_cast<float>(std::clamp(value, -kLargestHalf, kLargestHalf))));
   std::memcpy(bytes, &value, sizeof(T));
 }
 

@@ -1,6 +1,7 @@
 #include "graph/tensor.h"
 
 #include <fmt/ranges.h>
+#include <hwy/base.h>
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +9,6 @@
 #include <cstring>
 #include <limits>
 #include <stdexcept>
-#include "base/half.h"
 
 namespace nnfuzz {
 namespace {
@@ -112,7 +112,8 @@ void to_floats(ElementType type, const void* data, std::span<float> out) {
   }
   convert(type, data, out);
   if (type == ElementType::kFloat16) {
-    for (float& value : out) value = from_half(static_cast<uint16_t>(value));
+    for (float& value : out)
+      value = hwy::F32FromF16(hwy::BitCastScalar<hwy::float16_t>(static_cast<uint16_t>(value)));
   }
 }
 
@@ -121,7 +122,7 @@ Tensor Tensor::of_floats(Dims dims, std::span<const float> values, ElementType t
   tensor.bytes.reserve(values.size() * element_size(type));
   for (const float value : values) {
     if (type == ElementType::kFloat16) {
-      append(tensor.bytes, to_half(value));
+      append(tensor.bytes, hwy::BitCastScalar<uint16_t>(hwy::F16FromF32(value)));
     } else if (type == ElementType::kFloat64) {
       append(tensor.bytes, static_cast<double>(value));
     } else {

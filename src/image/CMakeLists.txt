@@ -1,2 +1,2 @@
 nnfuzz_library(image PUBLIC nnfuzz_base
-  PRIVATE hwy::hwy external::jpeg external::png external::webp TEST hwy::hwy)
+  PRIVATE external::jpeg external::png external::webp)

@@ -83,6 +83,7 @@ Image decode_png(std::string_view bytes) { return PngReader(bytes).decode(); }
 std::string encode_png(Shape shape, ConstPixels pixels) {
   png_image image{};
   image.version = PNG_IMAGE_VERSION;
+  image.flags = PNG_IMAGE_FLAG_FAST;
   image.width = shape.width;
   image.height = shape.height;
   image.format = shape.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;

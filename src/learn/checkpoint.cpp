@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "record/fields.h"
 
 namespace nnfuzz {
 namespace {
@@ -25,7 +26,15 @@ Tensor read_tensor(const fs::path& path, const Json& entry) {
 
 }  // namespace
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, stage, step, marks, seconds, stage_start, step_seconds)
+void position_fields(auto& position, const auto& field) {
+  field("stage", position.stage);
+  field("step", position.step);
+  field("marks", position.milestones);
+  field("seconds", position.seconds);
+  field("stage_start", position.stage_start);
+  field("step_seconds", position.step_seconds);
+}
+NNFUZZ_STORED(Position, position_fields)
 
 void write_checkpoint(const fs::path& path, const Checkpoint& checkpoint) {
   Json file = {{"format_version", kFormatVersion},

@@ -12,7 +12,7 @@ namespace nnfuzz {
 struct Position {
   size_t stage = 0;
   size_t step = 0;
-  int marks = 0;            // of this stage, passed
+  int milestones = 0;       // of this stage, passed
   double seconds = 0;       // since the command began, over all sittings
   double stage_start = 0;   // on that clock
   double step_seconds = 0;  // spent in this stage's steps alone

@@ -6,11 +6,11 @@
 #include <vector>
 
 #include "data/dataset.h"
+#include "generator/generator.h"
 #include "learn/backend.h"
 #include "learn/stage.h"
 #include "record/coverage_settings.h"
 #include "runtime/model.h"
-#include "source/generator.h"
 
 namespace nnfuzz {
 

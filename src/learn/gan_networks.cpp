@@ -14,12 +14,12 @@ constexpr int64_t kLatentWidth = 256;
 constexpr int64_t kMostChannels = 256;
 
 // The grid that a generator starts from, and how often it doubles it to cover the image.
-struct Seedbed {
+struct FirstGrid {
   int64_t height;
   int64_t width;
   int doublings = 0;
 
-  Seedbed(Shape shape, int64_t longest) : height(shape.height), width(shape.width) {
+  FirstGrid(Shape shape, int64_t longest) : height(shape.height), width(shape.width) {
     for (; doublings < 2 || std::max(height, width) > longest; ++doublings) {
       height = (height + 1) / 2;
       width = (width + 1) / 2;
@@ -129,23 +129,23 @@ Value transformers(GeneratorBuilder& net, const GeneratorInfo& info, Transformer
 }
 
 Value small_paper_generator(GeneratorBuilder& net, const GeneratorInfo& info) {
-  const Seedbed bed(info.shape, 8);
+  const FirstGrid grid(info.shape, 8);
   const Value encoded = net.named(net.dense(net.request(), 128), "encoded");
   const Value x = transformers(
-      net, info, [&] { return bed.sow(net, net.concat({encoded, net.target()}), 32); });
-  const Value features = net.relu(residuals(net, x, 5, bed.doublings));
+      net, info, [&] { return grid.sow(net, net.concat({encoded, net.target()}), 32); });
+  const Value features = net.relu(residuals(net, x, 5, grid.doublings));
   return unit_tanh(net, net.conv(features, {info.shape.channels}));
 }
 
 Value large_paper_generator(GeneratorBuilder& net, const GeneratorInfo& info) {
   constexpr int64_t kChannels = 64;
-  const Seedbed bed(info.shape, 8);
+  const FirstGrid grid(info.shape, 8);
   const Value encoded =
-      net.named(residuals(net, bed.sow(net, net.request(), kChannels), 2), "encoded");
+      net.named(residuals(net, grid.sow(net, net.request(), kChannels), 2), "encoded");
   Value x = transformers(net, info, [&] {
-    return residuals(net, net.add(encoded, bed.sow(net, net.target(), kChannels)), 2);
+    return residuals(net, net.add(encoded, grid.sow(net, net.target(), kChannels)), 2);
   });
-  x = enlarge(net, net.norm(residuals(net, x, 8, bed.doublings - 1)));
+  x = enlarge(net, net.norm(residuals(net, x, 8, grid.doublings - 1)));
   for (int i = 0; i < 2; ++i) x = net.leaky(net.conv_norm(x, {kChannels}));
   return net.apply("Sigmoid", {net.conv(x, {info.shape.channels})});
 }
@@ -173,12 +173,12 @@ Graph valid_generator(const GeneratorInfo& info, uint64_t key) {
                                   std::ssize(info.layer_sizes) * kLatentWidth, 0.1F);
   Value x = net.named(net.add(encoded, net.leaky(net.own_layer(changes))), "transformed");
 
-  const Seedbed bed(info.shape, 7);
+  const FirstGrid grid(info.shape, 7);
   const auto channels = [&](int doublings_left) {
     return std::min(base_channels(info.shape) << (doublings_left - 1), kMostChannels);
   };
-  x = net.relu(net.norm(bed.sow(net, x, channels(bed.doublings))));
-  for (int left = bed.doublings - 1; left > 0; --left) {
+  x = net.relu(net.norm(grid.sow(net, x, channels(grid.doublings))));
+  for (int left = grid.doublings - 1; left > 0; --left) {
     x = net.relu(net.upconv_norm(x, channels(left)));
   }
   x = net.conv(x, {4 * info.shape.channels});

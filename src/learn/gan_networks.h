@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "generator/generator.h"
 #include "graph/graph.h"
-#include "source/generator.h"
 
 namespace nnfuzz {
 

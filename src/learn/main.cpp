@@ -1,5 +1,7 @@
 // nnfuzz-learn: the commands that need gradients. `nnfuzz` hands them over to it.
-#include "cli/commands.h"
+#include <cstdlib>
+
+#include "base/text.h"
 #include "learn/backend.h"
 #include "learn/commands/commands.h"
 
@@ -11,8 +13,10 @@ int main(int argc, char** argv) {
   add_train(program);
   add_train_generator(program);
   add_retrain(program);
-  Program nnfuzz("", [] { return ""; });
-  add_commands(nnfuzz);
-  program.allow_in_config(nnfuzz.names());
+  if (const char* names = std::getenv(kConfigNames)) {
+    program.allow_in_config(split(names, ' '));
+  } else {
+    program.allow_anything_in_config();
+  }
   return program.run(argc, argv);
 }

@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "assess/measures.h"
-#include "assess/sample.h"
+#include "generator/measures.h"
+#include "generator/sample.h"
 #include "runtime/runner.h"
 
 namespace nnfuzz {

@@ -1,1 +1,1 @@
-nnfuzz_library(record PUBLIC nnfuzz_image)
+nnfuzz_library(record PUBLIC nnfuzz_transform)

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "record/recipe.h"
+#include "transform/recipe.h"
 
 namespace nnfuzz {
 
@@ -18,7 +18,7 @@ constexpr int32_t kNonFiniteLabel = -1;
 constexpr int64_t kNoSeed = -1;
 constexpr size_t kMaxOthers = 8;
 
-// One model's answer for one image. Stored byte for byte.
+// One model's answer for one image.
 struct Opinion {
   int32_t label = 0;
   float confidence = 0;  // the softmax of the label
@@ -31,6 +31,7 @@ struct Opinions {
   uint8_t count = 1;
 
   const Opinion& main() const { return all[0]; }
+  std::span<const Opinion> each() const { return {all.data(), count}; }
   std::span<const Opinion> others() const { return {all.data() + 1, count - size_t{1}}; }
   // The first of others() to disagree with the main model; zero if none does.
   size_t dissenter() const {
@@ -42,6 +43,13 @@ struct Opinions {
   // That one's opinion. With no others, the main model's.
   const Opinion& dissent() const { return count > 1 ? others()[dissenter()] : main(); }
 };
+
+// A disagreement is a confident flip if both models prefer their own label by this many logits.
+constexpr float kConfidentGap = 0.5F;
+
+inline bool is_confident_flip(const Opinion& main, const Opinion& other) {
+  return other.label != main.label && main.gap >= kConfidentGap && other.gap >= kConfidentGap;
+}
 
 struct Seed {
   uint32_t row = 0;   // in DATA
@@ -59,12 +67,19 @@ inline std::map<uint32_t, int32_t> labels_by_row(const std::vector<Seed>& seeds)
 }
 
 // The numbers are stored in runs.
-enum class FindingKind : uint8_t { kMisclassified, kNonFinite, kDisagreement };
+enum class FindingKind : uint8_t { kMisclassified = 0, kNonFinite = 1, kDisagreement = 2 };
 enum class Referee : int8_t { kDoubts = -1, kAbsent = 0, kKeeps = 1 };
 
+struct FindingKindName {
+  FindingKind kind;
+  const char* name;
+};
+inline constexpr FindingKindName kFindingKinds[] = {{FindingKind::kMisclassified, "misclassified"},
+                                                    {FindingKind::kNonFinite, "non_finite"},
+                                                    {FindingKind::kDisagreement, "disagreement"}};
+
 inline const char* kind_name(FindingKind kind) {
-  constexpr const char* kNames[] = {"misclassified", "non_finite", "disagreement"};
-  return kNames[static_cast<size_t>(kind)];
+  return std::ranges::find(kFindingKinds, kind, &FindingKindName::kind)->name;
 }
 
 // Enough to rebuild an image.
@@ -72,7 +87,7 @@ struct Mutant {
   uint64_t hash = 0;  // of its pixels
   int64_t seed = kNoSeed;
   Recipe recipe;
-  uint64_t distance = 0;  // L1, from the reference image
+  uint64_t change = 0;  // L1, from the reference image
 };
 
 struct Finding : Mutant {
@@ -95,12 +110,10 @@ struct CorpusEntry : Mutant {
 struct Observation {
   uint64_t key = 0;  // unique to it
   uint32_t seed = 0;
-  // The one transform applied, with its share of the full range; or kWholeRecipe.
-  int transform = 0;
+  // The head of the one family applied, with its share of the full range; null for a whole recipe.
+  const Transform* transform = nullptr;
   float strength = 0;
   Opinions opinions;
-
-  static constexpr int kWholeRecipe = -1;
 };
 
 }  // namespace nnfuzz

@@ -102,4 +102,11 @@ Device parse_device(const std::string& text) {
   throw InputError("--device: '{}' is no device; use cpu, cuda or cuda:N", text);
 }
 
+Optimization optimization_named(const std::string& name) {
+  for (const auto& [known, level] : kOptimizations) {
+    if (name == known) return level;
+  }
+  throw InputError("--optimization: '{}' is no level; use none, basic, extended or all", name);
+}
+
 }  // namespace nnfuzz

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 
 #include "image/resize.h"
 
@@ -38,6 +39,15 @@ Device parse_device(const std::string& text);
 // How far ONNX Runtime may rewrite a graph.
 enum class Optimization { kNone, kBasic, kExtended, kAll };
 
+inline constexpr std::pair<const char*, Optimization> kOptimizations[] = {
+    {"none", Optimization::kNone},
+    {"basic", Optimization::kBasic},
+    {"extended", Optimization::kExtended},
+    {"all", Optimization::kAll}};
+
+// Throws InputError.
+Optimization optimization_named(const std::string& name);
+
 // How another model is run, for a copy or successor of it whose own file leaves the matter open.
 struct Inherited {
   std::string preprocess;
@@ -57,7 +67,7 @@ struct ModelSpec {
   Optimization optimization = Optimization::kAll;
   Inherited inherited;  // not stored: a Model's spec holds what was taken from it
 
-  Inherited heritage() const { return {preprocess, output, layout}; }
+  Inherited for_copies() const { return {preprocess, output, layout}; }
 };
 
 }  // namespace nnfuzz

@@ -1,57 +1,12 @@
 #include <nlohmann/json.hpp>
 
 #include "base/testing.h"
-#include "record/recipe.h"
+#include "record/opinion_layout.h"
+#include "record/search_state.h"
 #include "record/settings.h"
 
 namespace nnfuzz {
 namespace {
-
-Recipe recipe_of(std::initializer_list<Step> steps) {
-  Recipe recipe;
-  for (const Step& step : steps) recipe.add(step);
-  return recipe;
-}
-
-std::string encoded(const Recipe& recipe) {
-  std::string bytes;
-  encode_recipe(recipe, bytes);
-  return bytes;
-}
-
-TEST(Recipe, SurvivesStorage) {
-  Recipe recipe = recipe_of({{StepKind::kTranslation, -300, 50},
-                             {StepKind::kNoise, 12, 0, 0xdeadbeef},
-                             {StepKind::kSmoothNoise, 200}});
-  recipe.field[48] = -127;
-  const Recipe again = decode_recipe(encoded(recipe)).value();
-  EXPECT_TRUE(std::ranges::equal(again.steps(), recipe.steps()));
-  EXPECT_EQ(again.field, recipe.field);
-}
-
-TEST(Recipe, RefusesBytesThatCouldNotBeRendered) {
-  EXPECT_FALSE(decode_recipe(""));
-  EXPECT_FALSE(decode_recipe(encoded(recipe_of({{StepKind::kBlur, 10}})).substr(0, 5)));
-  EXPECT_FALSE(decode_recipe(encoded(recipe_of({{StepKind::kScaling, -10000}}))));
-  EXPECT_FALSE(
-      decode_recipe(encoded(recipe_of({{StepKind::kShear, 1}, {StepKind::kRotation, 1}}))));
-}
-
-TEST(Recipe, ReadsAsWords) {
-  EXPECT_EQ(describe({}), "unchanged");
-  EXPECT_EQ(describe(recipe_of({{StepKind::kRotation, 600}, {StepKind::kBrightness, 9}})),
-            "rotate 6°, brightness +9");
-  EXPECT_EQ(describe(recipe_of({{StepKind::kTranslation, -300, 50}, {StepKind::kContrast, -120}})),
-            "shift 3% left 0.5% down, contrast -12%");
-}
-
-TEST(Constraint, IsStrictOnBothCounts) {
-  const Constraint constraint;
-  EXPECT_TRUE(constraint.allows({.changed = 784, .largest = 50}, 784));
-  EXPECT_FALSE(constraint.allows({.changed = 784, .largest = 51}, 784));
-  EXPECT_TRUE(constraint.allows({.changed = 19, .largest = 255}, 1000));
-  EXPECT_FALSE(constraint.allows({.changed = 20, .largest = 255}, 1000));
-}
 
 TEST(Preprocess, ReadsEachForm) {
   EXPECT_FLOAT_EQ(parse_preprocess("unit").apply(51, 0), 0.2F);
@@ -77,6 +32,31 @@ TEST(Settings, DifferByContentAndNotByPlace) {
   EXPECT_EQ(first_difference(here, there), "mutation");
   there.model.file.hash = "abd";
   EXPECT_EQ(first_difference(here, there), "model");
+}
+
+TEST(OpinionLayout, GoesByNameAndNotByPlace) {
+  const Opinions opinions{{Opinion{7, 0.5F, 2}}};
+  const std::string bytes = OpinionLayout("gap,novelty,label").encode(opinions);
+  EXPECT_EQ(bytes, std::string("\0\0\0\x40\0\0\0\0\7\0\0\0", 12));
+  Opinions read;
+  ASSERT_TRUE(OpinionLayout("gap,novelty,label").decode(bytes, read));
+  EXPECT_EQ(std::tuple(read.main().label, read.main().confidence, read.main().gap),
+            std::tuple(7, 0, 2));
+}
+
+TEST(SearchState, LeavesAnAbsentColumnAtItsDefaults) {
+  struct Row {
+    uint32_t tries = 0;
+    float added_later = 1.5F;
+  };
+  SearchState saved;
+  saved.put("tries", std::vector<Row>{{3}, {9}}, &Row::tries);
+  const SearchState state = SearchState::decode(saved.encode()).value();
+  std::vector<Row> rows(2);
+  ASSERT_TRUE(state.get("tries", rows, &Row::tries) && state.get("new", rows, &Row::added_later));
+  EXPECT_EQ(std::pair(rows[1].tries, rows[1].added_later), std::pair(9U, 1.5F));
+  rows.resize(3);
+  EXPECT_FALSE(state.get("tries", rows, &Row::tries));
 }
 
 }  // namespace

@@ -1,48 +1,27 @@
 #include "record/settings.h"
 
-#include <nlohmann/json.hpp>
-
+#include "base/error.h"
+#include "record/fields.h"
 #include "record/finding.h"
 
 namespace nnfuzz {
 
+void to_json(Json& json, Optimization level) {
+  json = std::ranges::find(kOptimizations, level, [](auto& entry) { return entry.second; })->first;
+}
+void from_json(const Json& json, Optimization& level) { level = optimization_named(json); }
+
 // These names are the stored format.
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, height, width, channels)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Device, cuda, index)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelSpec, preprocess, output, height, width, layout, device,
-                                   optimization)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FileRecord, given, absolute, relative, hash)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ModelRecord, file, spec)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Range, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Constraint, alpha, beta)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MutationSettings, ranges, constraint)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(HistoryPoint, inputs, seconds, broken, findings, coverage)
+NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
+NNFUZZ_STORED_AS_NAMED(Device, cuda, index)
+NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization)
+NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
+NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
+NNFUZZ_STORED_AS_NAMED(Range, low, high)
+NNFUZZ_STORED_AS_NAMED(Constraint, alpha, beta)
+NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint)
 
 namespace {
-
-struct Writer {
-  Json& json;
-  template <typename T>
-  void operator()(const char* key, const T& value) const {
-    json[key] = value;
-  }
-  template <typename T>
-  void operator()(const char* key, const std::optional<T>& value) const {
-    json[key] = value ? Json(*value) : Json();
-  }
-};
-
-struct Reader {
-  const Json& json;
-  template <typename T>
-  void operator()(const char* key, T& value) const {
-    json.at(key).get_to(value);
-  }
-  template <typename T>
-  void operator()(const char* key, std::optional<T>& value) const {
-    if (!json.at(key).is_null()) value = json.at(key).get<T>();
-  }
-};
 
 void settings_fields(auto& settings, const auto& field) {
   field("model", settings.model);
@@ -55,8 +34,8 @@ void settings_fields(auto& settings, const auto& field) {
   field("classes", settings.classes);
   field("class_names", settings.class_names);
   field("labelled", settings.labelled);
-  field("margin", settings.margin);
   field("guides", settings.guides);
+  field("searches", settings.searches);
   field("criteria", settings.criteria);
   field("layers", settings.layers);
   field("layer_sizes", settings.layer_sizes);
@@ -68,30 +47,6 @@ void settings_fields(auto& settings, const auto& field) {
   field("mutation", settings.mutation);
   field("chunk", settings.chunk);
   field("round_limit", settings.round_limit);
-}
-
-void part_fields(auto& part, const auto& field) {
-  field("seed", part.seed);
-  field("shard", part.shard);
-  field("shards", part.shards);
-  field("budget_runs", part.budget.runs);
-  field("budget_seconds", part.budget.seconds);
-  field("budget_coverage", part.budget.coverage);
-  field("max_broken", part.gates.max_broken);
-  field("max_disagreement", part.gates.max_disagreement);
-  field("skipped_images", part.skipped_images);
-  field("profile_source", part.profile_source);
-  field("rounds", part.rounds);
-  field("inputs", part.inputs);
-  field("seconds", part.seconds);
-  field("serial_seconds", part.serial_seconds);
-  field("threads", part.threads);
-  field("stop", part.stop);
-  field("history", part.history);
-  field("command", part.command);
-  field("version", part.version);
-  field("runtime", part.runtime);
-  field("cpu", part.cpu);
 }
 
 // The settings without what differs between machines that do the same work.
@@ -115,10 +70,21 @@ std::string RunSettings::class_name(int32_t label) const {
   return label >= 0 && label < std::ssize(class_names) ? class_names[label] : std::to_string(label);
 }
 
-void to_json(Json& json, const RunSettings& settings) { settings_fields(settings, Writer{json}); }
-void from_json(const Json& json, RunSettings& settings) { settings_fields(settings, Reader{json}); }
-void to_json(Json& json, const Part& part) { part_fields(part, Writer{json}); }
-void from_json(const Json& json, Part& part) { part_fields(part, Reader{json}); }
+void to_json(Json& json, const RunSettings& settings) {
+  json["kind"] = settings.kind->name;
+  settings_fields(settings, FieldWriter{json});
+}
+
+void from_json(const Json& json, RunSettings& settings) {
+  settings_fields(settings, FieldReader{json});
+  const std::string kind = json.at("kind");
+  const auto* known = std::ranges::find(kRunKinds, kind, &RunKind::name);
+  if (known == std::end(kRunKinds)) throw InputError("it is a run of kind '{}'", kind);
+  settings.kind = *known;
+  for (const auto& [name, range] : settings.mutation.ranges) {
+    if (find_transform(name) == nullptr) throw InputError("it uses the transform '{}'", name);
+  }
+}
 
 std::string first_difference(const RunSettings& a, const RunSettings& b) {
   const Json first = identity(a);

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/console.h"
-#include "campaign/rebuild.h"
 #include "image/sheet.h"
+#include "store/rebuild.h"
 
 namespace nnfuzz {
 namespace {
@@ -15,7 +15,7 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
   if (finding.opinions.dissent().label != main.label) {
     return label + "\nvs " + settings.class_name(finding.opinions.dissent().label);
   }
-  if (settings.generated()) return settings.class_name(finding.expected) + "\nas " + label;
+  if (finding.seed == kNoSeed) return settings.class_name(finding.expected) + "\nas " + label;
   if (main.label == kNonFiniteLabel) return label;
   return fmt::format("as {}\n{}", label, percent(main.confidence, 0));
 }
@@ -25,14 +25,15 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
 void write_contact_sheet(const RunStore& store) {
   const RunSettings& settings = store.settings();
   const int columns = settings.shape.width > 128 ? 6 : 12;
-  const int group = settings.generated() ? 1 : 2;
+  const bool seeded = settings.kind->seeded;
+  const int group = seeded ? 2 : 1;
   const size_t room = columns / group * (settings.shape.width > 128 ? 4 : 6);
   const auto image = [&](ConstPixels pixels) {
     return Image{settings.shape, {pixels.begin(), pixels.end()}};
   };
 
-  std::vector<Finding> findings = store.findings(settings.generated() ? room : 1);
-  if (settings.generated()) std::ranges::stable_sort(findings, {}, &Finding::expected);
+  std::vector<Finding> findings = store.findings(seeded ? 1 : room);
+  if (!seeded) std::ranges::stable_sort(findings, {}, &Finding::expected);
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   std::vector<Tile> tiles;

@@ -1,15 +1,9 @@
 #include "report/differential.h"
 
-#include <map>
-#include <nlohmann/json.hpp>
-
-#include "campaign/oracle.h"
-#include "report/rates.h"
-
 namespace nnfuzz {
 namespace {
 
-class Comparison {
+class Tally {
  public:
   void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
     disagreement_.add(seed, main != other);
@@ -17,12 +11,8 @@ class Comparison {
     regressions_.add(seed, main == label && other != label);
   }
 
-  Json summarize(bool labelled, Json json = Json::object()) const {
-    json.update(to_json("disagreement", disagreement_.estimate()));
-    json["images"] = disagreement_.trials();
-    json["disagreements"] = disagreement_.events();
-    if (labelled) json["accuracy_change"] = to_json("value", net_change(fixes_, regressions_));
-    return json;
+  Comparison result() const {
+    return {disagreement_.estimate(), disagreement_.events(), net_change(fixes_, regressions_)};
   }
 
  private:
@@ -31,81 +21,63 @@ class Comparison {
   Rate regressions_;
 };
 
-struct Breakdown {
-  Comparison all;
-  std::map<int32_t, Comparison> by_class;
-
+class ClassTally {
+ public:
   void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
-    all.add(seed, label, main, other);
-    by_class[label].add(seed, label, main, other);
+    all_.add(seed, label, main, other);
+    by_class_[label].add(seed, label, main, other);
   }
 
-  Json summarize(const RunSettings& settings) const {
-    Json json = all.summarize(settings.labelled);
-    json["by_class"] = Json::array();
-    for (const auto& [label, comparison] : by_class) {
-      json["by_class"].push_back(comparison.summarize(
-          settings.labelled, {{"class", label}, {"name", settings.class_name(label)}}));
-    }
-    return json;
+  Breakdown result() const {
+    Breakdown breakdown{all_.result()};
+    for (const auto& [label, tally] : by_class_) breakdown.by_class[label] = tally.result();
+    return breakdown;
   }
+
+ private:
+  Tally all_;
+  std::map<int32_t, Tally> by_class_;
 };
 
 }  // namespace
 
-void Disagreements::add(const Finding& finding) {
+void Differential::count(const Finding& finding) {
   const Opinion& main = finding.opinions.main();
-  const Opinion& other = finding.opinions.others()[other_];
-  if (finding.kind != FindingKind::kDisagreement || main.label == other.label) return;
-  ++findings_;
-  seeds_.insert(finding.seed);
-  if (is_confident_flip(main, other)) {
-    ++confident_;
-    confident_seeds_.insert(finding.seed);
+  const Opinion& own = finding.opinions.others()[other];
+  if (finding.kind != FindingKind::kDisagreement || main.label == own.label) return;
+  ++findings;
+  seeds.insert(finding.seed);
+  if (is_confident_flip(main, own)) {
+    ++confident_flips;
+    confident_seeds.insert(finding.seed);
   }
-  regressions_ += main.label == finding.expected ? 1 : 0;
-  fixes_ += other.label == finding.expected ? 1 : 0;
+  regressions += main.label == finding.expected ? 1 : 0;
+  fixes += own.label == finding.expected ? 1 : 0;
 }
 
-Json Disagreements::summarize(const RunSettings& settings, const std::vector<Seed>& seeds,
-                              const std::vector<Observation>& sample) const {
-  Breakdown clean;
-  auto labels = labels_by_row(seeds);
-  for (const Seed& seed : seeds) {
-    clean.add(seed.row, seed.label, seed.opinions.main().label,
-              seed.opinions.others()[other_].label);
+void Differential::measure(const std::vector<Seed>& clean_seeds,
+                           const std::vector<Observation>& sample) {
+  ClassTally as_they_are;
+  for (const Seed& seed : clean_seeds) {
+    as_they_are.add(seed.row, seed.label, seed.opinions.main().label,
+                    seed.opinions.others()[other].label);
   }
-  Breakdown unguided;
-  std::map<int, Comparison> by_transform;
+  auto labels = labels_by_row(clean_seeds);
+  ClassTally whole;
+  std::map<int, Tally> alone;
   for (const Observation& seen : sample) {
     const int32_t main = seen.opinions.main().label;
-    const int32_t other = seen.opinions.others()[other_].label;
-    if (seen.transform == Observation::kWholeRecipe) {
-      unguided.add(seen.seed, labels[seen.seed], main, other);
+    const int32_t own = seen.opinions.others()[other].label;
+    if (seen.transform == nullptr) {
+      whole.add(seen.seed, labels[seen.seed], main, own);
     } else {
-      by_transform[seen.transform % kTransforms].add(seen.seed, labels[seen.seed], main, other);
+      alone[seen.transform->id].add(seen.seed, labels[seen.seed], main, own);
     }
   }
-
-  Json json{{"model", settings.against[other_].file.given},
-            {"clean", clean.summarize(settings)},
-            {"unguided", unguided.summarize(settings)},
-            {"findings", findings_},
-            {"seeds", seeds_.size()},
-            {"near_ties", findings_ - confident_},
-            {"confident_flips", confident_},
-            {"confident_seeds", confident_seeds_.size()}};
-  Json& transforms = json["unguided"]["by_transform"] = Json::array();
-  for (const auto& [transform, comparison] : by_transform) {
-    transforms.push_back(comparison.summarize(
-        settings.labelled, {{"transform", info(static_cast<StepKind>(transform)).name}}));
-  }
-  if (settings.labelled) {
-    json["regressions"] = regressions_;
-    json["fixes"] = fixes_;
-    json["both_wrong"] = findings_ - regressions_ - fixes_;
-  }
-  return json;
+  clean = as_they_are.result();
+  unguided = whole.result();
+  for (const auto& [id, tally] : alone)
+    by_transform.emplace_back(transform_with_id(id), tally.result());
 }
 
 }  // namespace nnfuzz

@@ -1,33 +1,48 @@
-// The summary's entry for one model that a run was tested against.
+// How one model that a run was tested against differs from the main one.
 #pragma once
 
+#include <map>
 #include <set>
 #include <vector>
 
-#include "base/json.h"
+#include "record/blame.h"
 #include "record/finding.h"
-#include "record/settings.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 
-// Counts the findings on which one other model differs from the main one.
-class Disagreements {
- public:
-  explicit Disagreements(size_t other) : other_(other) {}
+// On images that no search chose.
+struct Comparison {
+  Estimate disagreement;
+  uint64_t disagreements = 0;
+  Estimate accuracy_change;  // the other model's less the main one's
+};
 
-  void add(const Finding& finding);
-  // These counts, and the rates on the clean seeds and the unguided sample.
-  Json summarize(const RunSettings& settings, const std::vector<Seed>& seeds,
-                 const std::vector<Observation>& sample) const;
+struct Breakdown {
+  Comparison all;
+  std::map<int32_t, Comparison> by_class;
+};
 
- private:
-  size_t other_;
-  std::set<int64_t> seeds_;
-  std::set<int64_t> confident_seeds_;
-  uint64_t findings_ = 0;
-  uint64_t confident_ = 0;
-  uint64_t regressions_ = 0;
-  uint64_t fixes_ = 0;
+struct Differential {
+  size_t other = 0;  // its place among the run's other models
+  Breakdown clean;
+  Breakdown unguided;
+  std::vector<std::pair<const Transform*, Comparison>> by_transform;
+
+  // Of the findings on which it differs.
+  uint64_t findings = 0;
+  uint64_t confident_flips = 0;
+  uint64_t regressions = 0;
+  uint64_t fixes = 0;
+  std::set<int64_t> seeds;
+  std::set<int64_t> confident_seeds;
+  Blame blame;
+
+  uint64_t near_ties() const { return findings - confident_flips; }
+  uint64_t both_wrong() const { return findings - regressions - fixes; }
+
+  void count(const Finding& finding);
+  void measure(const std::vector<Seed>& clean_seeds, const std::vector<Observation>& sample);
 };
 
 }  // namespace nnfuzz

@@ -5,10 +5,9 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "campaign/marks.h"
 #include "report/html_figures.h"
 #include "report/html_gallery.h"
-#include "report/summary.h"
+#include "store/marks.h"
 
 namespace nnfuzz {
 namespace embedded {
@@ -55,9 +54,11 @@ std::string fill(std::string_view page, const std::map<std::string_view, std::st
 }
 
 // A summary grows with the classes, and the page shows only those that fare worst.
-Json trimmed(Json summary) {
+Json trimmed(const Summary& whole) {
   constexpr size_t kClassesShown = 10;
-  for (Json& gate : summary["gates"]) gate["text"] = gate_text(gate);
+  Json summary = summary_json(whole);
+  for (size_t i = 0; i < whole.gates.size(); ++i)
+    summary["gates"][i]["text"] = gate_text(whole.gates[i]);
   if (!summary.contains("against")) return summary;
   for (Json& other : summary["against"]) {
     other["clean"].erase("by_class");
@@ -84,14 +85,14 @@ Json saved_marks(const RunFolder& folder, Console& console) {
 
 }  // namespace
 
-void write_html_report(const RunStore& store, const Json& summary, WorkerPool& pool,
+void write_html_report(const RunStore& store, const Summary& summary, WorkerPool& pool,
                        Console& console) {
   const std::string text = html_text(summary_text(summary));
   Json data = html_figures(store);
   data["summary"] = trimmed(summary);
   data["marks"] = saved_marks(store.folder(), console);
   const size_t spent = std::min(kMostBytes, script_json(data).size() + text.size());
-  data["gallery"] = html_gallery(store, summary["findings"], kMostBytes - spent, pool, console);
+  data["gallery"] = html_gallery(store, kMostBytes - spent, pool);
 
   const std::string script =
       fmt::format("{}{}{}{}{}", embedded::report_dom_js(), embedded::report_charts_js(),

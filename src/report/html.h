@@ -3,15 +3,13 @@
 #pragma once
 
 #include "base/console.h"
-#include "base/json.h"
 #include "base/pool.h"
-#include "store/run_store.h"
+#include "report/summary.h"
 
 namespace nnfuzz {
 
-// `summary` is the run's own, from summarize(). Runs the model a little, to minimize recipes; where
-// it is gone, or after Ctrl-C, they are shown as found. Throws IoError.
-void write_html_report(const RunStore& store, const Json& summary, WorkerPool& pool,
+// `summary` is the run's own. Throws IoError.
+void write_html_report(const RunStore& store, const Summary& summary, WorkerPool& pool,
                        Console& console);
 
 }  // namespace nnfuzz

@@ -5,8 +5,8 @@
 #include <set>
 #include <tuple>
 
-#include "campaign/measure.h"
-#include "report/rates.h"
+#include "coverage/space.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
@@ -102,13 +102,12 @@ Json confusion_json(const RunSettings& settings, const ClassTally& tally) {
 }
 
 // What a strength of 100% stands for.
-std::string full_strength(const MutationSettings& mutation, StepKind transform) {
+std::string full_strength(const MutationSettings& mutation, const Transform& head) {
   Recipe recipe;
-  for (size_t i = 0; i < kStepKinds; ++i) {
-    const auto kind = static_cast<StepKind>(i);
-    const Range& range = mutation[kind];
-    if (transform_of(kind) != transform || !range.enabled()) continue;
-    recipe.add({kind, static_cast<int16_t>(range.high < -range.low ? range.low : range.high)});
+  for (const Transform* form : all_transforms()) {
+    const Range range = mutation.range(*form);
+    if (form->family != head.family || !range.enabled()) continue;
+    recipe.add({form, static_cast<int16_t>(range.high < -range.low ? range.low : range.high)});
   }
   return describe(recipe);
 }
@@ -119,20 +118,19 @@ Json strength_json(const RunStore& store, const std::vector<Seed>& seeds) {
   auto labels = labels_by_row(seeds);
   std::map<int, std::array<Rate, kBins>> rates;
   for (const Observation& seen : store.observations()) {
-    if (seen.transform == Observation::kWholeRecipe) continue;
+    if (seen.transform == nullptr) continue;
     const int32_t other =
         settings.against.empty() ? labels[seen.seed] : seen.opinions.dissent().label;
     const int bin = std::clamp(static_cast<int>(seen.strength * kBins), 0, kBins - 1);
-    rates[seen.transform % kTransforms][bin].add(seen.seed, seen.opinions.main().label != other);
+    rates[seen.transform->id][bin].add(seen.seed, seen.opinions.main().label != other);
   }
   Json json = Json::array();
   for (const auto& [index, bins] : rates) {
-    const auto transform = static_cast<StepKind>(index);
-    Json& entry = json.emplace_back(Json{{"transform", info(transform).name},
+    const Transform& transform = *transform_with_id(index);
+    Json& entry = json.emplace_back(Json{{"transform", transform.family},
                                          {"full", full_strength(settings.mutation, transform)}});
     for (const Rate& bin : bins) {
-      Json& point = entry["bins"].emplace_back(to_json("rate", bin.estimate()));
-      point["images"] = bin.trials();
+      Json& point = entry["bins"].emplace_back(rate_json(bin.estimate(), "rate"));
       point["failures"] = bin.events();
     }
   }
@@ -178,10 +176,10 @@ Json html_figures(const RunStore& store) {
   store.transaction([&] {
     const std::vector<Seed> seeds = store.seeds(false);
     const ClassTally tally(store, seeds);
-    std::vector<Part> parts = store.parts();
-    json["part_count"] = parts.size();
-    parts.resize(std::min(parts.size(), kPartsShown));
-    json["parts"] = parts;
+    std::vector<Job> jobs = store.jobs();
+    json["part_count"] = jobs.size();
+    jobs.resize(std::min(jobs.size(), kPartsShown));
+    json["parts"] = jobs;
     json["settings"] = settings_json(settings);
     json["classes"] = classes_json(settings, tally);
     json["confusion"] = confusion_json(settings, tally);

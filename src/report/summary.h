@@ -1,23 +1,79 @@
-// A run's summary: the JSON object that commands print, and that every other report is made from.
+// What a run came to. Commands print it, gates read it, and every report is made from it.
 #pragma once
 
+#include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/json.h"
+#include "report/differential.h"
+#include "stats/gates.h"
 #include "store/run_store.h"
 
 namespace nnfuzz {
 
-// Judges the run by `gates`, and by its own where one is not set. docs/commands.md lists the keys.
-Json summarize(const RunStore& store, const Gates& gates = {});
+struct SeedCounts {
+  uint64_t given = 0;
+  uint64_t used = 0;
+  uint64_t broken = 0;
+};
 
-bool gates_pass(const Json& summary);
+struct CoverageGain {
+  std::string criterion;
+  double initial = 0;
+  double last = 0;
+};
 
-// "max-broken: 12.0% is over the limit of 5%", for one of a summary's gates.
-std::string gate_text(const Json& gate);
+struct RefereeCounts {
+  uint64_t kept = 0;
+  uint64_t seeds_broken = 0;  // with the label kept
+};
+
+struct Summary {
+  std::string run;
+  RunSettings settings;
+
+  // Of all its jobs together.
+  uint64_t inputs = 0;
+  double seconds = 0;
+  double serial_seconds = 0;
+  Stop stopped = Stop::kUnfinished;  // the least finished
+  std::vector<std::string> missing_shards;
+  uint64_t skipped_images = 0;
+  std::string profile_source;
+
+  SeedCounts seeds;
+  uint64_t findings = 0;
+  uint64_t buckets = 0;
+  std::map<FindingKind, uint64_t> kinds;  // has every kind
+  uint64_t corpus = 0;
+  std::vector<CoverageGain> coverage;
+  uint64_t digest = 0;
+
+  // A run has one of these three.
+  std::optional<Estimate> error_rate;  // of generated images
+  std::optional<Estimate> unguided;    // the failure rate of random mutants
+  std::vector<Differential> against;
+
+  std::optional<RefereeCounts> referee;
+  std::vector<GateResult> gates;
+
+  // As --guide names them.
+  std::vector<std::string> guides() const;
+  bool gates_pass() const { return std::ranges::all_of(gates, &GateResult::passed); }
+};
+
+// Judges the run by `gates`, and by its own where one is not set.
+Summary summarize(const RunStore& store, const Gates& gates = {});
+
+// docs/commands.md lists the keys.
+Json summary_json(const Summary& summary);
 // For a terminal.
-std::string summary_text(const Json& summary);
+std::string summary_text(const Summary& summary);
+// "max-broken: 12.0% is over the limit of 5%".
+std::string gate_text(const GateResult& gate);
 // One test case for the search, and one for each gate.
-std::string summary_junit(const Json& summary);
+std::string summary_junit(const Summary& summary);
 
 }  // namespace nnfuzz

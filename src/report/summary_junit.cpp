@@ -23,19 +23,18 @@ std::string escaped(const std::string& text) {
 
 }  // namespace
 
-std::string summary_junit(const Json& summary) {
-  const std::string model = escaped(summary["model"]);
-  const double seconds = summary["seconds"];
+std::string summary_junit(const Summary& summary) {
+  const std::string model = escaped(summary.settings.model.file.given);
+  const double seconds = summary.seconds;
   std::string cases = fmt::format(
       "    <testcase classname=\"{}\" name=\"search\" time=\"{:.3f}\">\n"
       "      <system-out>{}</system-out>\n"
       "    </testcase>\n",
       model, seconds, escaped(summary_text(summary)));
   int failures = 0;
-  for (const Json& gate : summary["gates"]) {
-    std::string name = gate["gate"];
-    if (gate.contains("model")) name += " " + gate["model"].get<std::string>();
-    const bool passed = gate["passed"];
+  for (const GateResult& gate : summary.gates) {
+    const std::string name = gate.gate + (gate.model.empty() ? "" : " " + gate.model);
+    const bool passed = gate.passed();
     failures += passed ? 0 : 1;
     cases += fmt::format("    <testcase classname=\"{}\" name=\"{}\">\n", model, escaped(name));
     cases += fmt::format(fmt::runtime(passed ? "      <system-out>{}</system-out>\n"
@@ -45,7 +44,7 @@ std::string summary_junit(const Json& summary) {
   }
   const std::string totals =
       fmt::format(R"(name="nnfuzz" tests="{}" failures="{}" errors="0" time="{:.3f}")",
-                  1 + summary["gates"].size(), failures, seconds);
+                  1 + summary.gates.size(), failures, seconds);
   return fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}"
       "  </testsuite>\n</testsuites>\n",

@@ -1,163 +1,151 @@
 // The summary in words; see summary.h.
 #include <fmt/ranges.h>
 
-#include <nlohmann/json.hpp>
-
 #include "base/console.h"
+#include "base/hash.h"
 #include "report/summary.h"
 
 namespace nnfuzz {
 namespace {
 
-std::string text(const Json& value) { return value.get<std::string>(); }
-
-std::string joined(const Json& list) {
-  return fmt::format("{}", fmt::join(list.get<std::vector<std::string>>(), ", "));
-}
-
 std::string row(std::string_view heading, std::string_view body) {
   return fmt::format("  {:<10} {}\n", heading, body);
 }
 
-std::string interval(const Json& rate, const char* key) {
-  return fmt::format("{} (95% interval {} to {})", percent(rate[key], 2), percent(rate["low"], 2),
-                     percent(rate["high"], 2));
+std::string interval(const Estimate& rate) {
+  return fmt::format("{} (95% interval {} to {})", percent(rate.value, 2), percent(rate.low, 2),
+                     percent(rate.high, 2));
 }
 
-std::string headline(const Json& summary) {
-  if (summary["source"] == "generator") {
-    return fmt::format("{}: {} of {} ({}) got another label than the one requested\n",
-                       text(summary["model"]), with_commas(summary["findings"]),
-                       counted(summary["inputs"], "generated image"),
-                       percent(summary["error_rate"]));
+std::string headline(const Summary& summary) {
+  const std::string& model = summary.settings.model.file.given;
+  if (summary.error_rate) {
+    return fmt::format("{}: {} of {} ({}) got another label than the one requested\n", model,
+                       with_commas(summary.findings), counted(summary.inputs, "generated image"),
+                       percent(summary.error_rate->value));
   }
-  const size_t broken = summary["seeds"]["broken"];
-  const size_t used = summary["seeds"]["used"];
-  return fmt::format("{}: {} of {} broke ({})\n", text(summary["model"]), with_commas(broken),
-                     counted(used, "seed"),
-                     percent(static_cast<double>(broken) / static_cast<double>(used)));
+  const SeedCounts& seeds = summary.seeds;
+  return fmt::format("{}: {} of {} broke ({})\n", model, with_commas(seeds.broken),
+                     counted(seeds.used, "seed"), percent(ratio(seeds.broken, seeds.used)));
 }
 
-std::string stop_text(const Json& summary) {
-  const std::string reason = summary["stopped"];
-  if (reason == "coverage") return "stopped at the coverage asked for";
-  if (reason == "runs") return "stopped at its budget of inputs";
-  return reason == "time" ? "stopped at its time budget" : reason;
+std::string stop_text(Stop stop) {
+  if (stop == Stop::kCoverage) return "stopped at the coverage asked for";
+  if (stop == Stop::kRuns) return "stopped at its budget of inputs";
+  return stop == Stop::kTime ? "stopped at its time budget" : stop_name(stop);
 }
 
-std::string search_rows(const Json& summary) {
-  std::string found = fmt::format("{} in {}", counted(summary["findings"], "distinct image"),
-                                  counted(summary["buckets"], "bucket"));
-  if (const size_t count = summary["kinds"]["non_finite"]; count > 0) {
+std::string search_rows(const Summary& summary) {
+  std::string found = fmt::format("{} in {}", counted(summary.findings, "distinct image"),
+                                  counted(summary.buckets, "bucket"));
+  if (const size_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
   std::string out = row("findings", found);
   out += row("search",
-             fmt::format("{}: {} in {:.1f} s ({}/s), {}", joined(summary["guide"]),
-                         counted(summary["inputs"], "input"), summary["seconds"].get<double>(),
-                         with_commas(summary["inputs_per_second"]), stop_text(summary)));
-  const size_t aside =
-      summary["seeds"]["given"].get<size_t>() - summary["seeds"]["used"].get<size_t>();
-  if (aside > 0)
+             fmt::format("{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
+                         counted(summary.inputs, "input"), summary.seconds,
+                         with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
+                         stop_text(summary.stopped)));
+  if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
     out += row("set aside", counted(aside, "seed") + " that the model gets wrong already");
-  if (summary["skipped_images"] > 0) {
-    out += row("skipped", counted(summary["skipped_images"], "unreadable image"));
   }
-  if (!summary["missing_shards"].empty()) {
-    out += row("partial", "without shard " + joined(summary["missing_shards"]));
+  if (summary.skipped_images > 0) {
+    out += row("skipped", counted(summary.skipped_images, "unreadable image"));
   }
-  if (summary.contains("unguided") && summary["unguided"]["images"] > 0) {
-    out +=
-        row("unguided", "random mutants fail at " + interval(summary["unguided"], "failure_rate"));
+  if (!summary.missing_shards.empty()) {
+    out += row("partial", fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
+  }
+  if (summary.unguided && summary.unguided->images > 0) {
+    out += row("unguided", "random mutants fail at " + interval(*summary.unguided));
   }
   return out;
 }
 
-std::string coverage_rows(const Json& summary) {
+std::string coverage_rows(const Summary& summary) {
   std::string out;
-  for (const auto& [name, level] : summary["coverage"].items()) {
+  for (const auto& [criterion, initial, last] : summary.coverage) {
     out += row(out.empty() ? "coverage" : "",
-               fmt::format("{:<4} {:>6} -> {:>6}", name, percent(level["initial"]),
-                           percent(level["final"])));
+               fmt::format("{:<4} {:>6} -> {:>6}", criterion, percent(initial), percent(last)));
   }
-  if (summary.value("profile", "") == "the seeds") out += row("", "(ranges profiled on the seeds)");
+  if (summary.profile_source == "the seeds") out += row("", "(ranges profiled on the seeds)");
   return out;
 }
 
-std::string referee_rows(const Json& summary) {
-  const bool generated = summary["source"] == "generator";
+std::string referee_rows(const Summary& summary) {
   std::string out;
-  if (generated)
+  if (summary.error_rate) {
     out += row("caution", "the requested class is not ground truth; look at the images");
-  if (!summary.contains("referee")) return out;
-  const Json& referee = summary["referee"];
-  out +=
-      row("referee", fmt::format("{} keeps the label of {} ({}) and doubts {}",
-                                 text(referee["model"]), counted(referee["kept"], "finding"),
-                                 percent(referee["agreement"]), with_commas(referee["doubted"])));
-  if (!generated)
-    out += row("", counted(referee["seeds_broken"], "seed") + " broke with the label kept");
+  }
+  if (!summary.referee) return out;
+  const auto [kept, seeds_broken] = *summary.referee;
+  out += row("referee", fmt::format("{} keeps the label of {} ({}) and doubts {}",
+                                    summary.settings.referee->file.given, counted(kept, "finding"),
+                                    percent(ratio(kept, summary.findings)),
+                                    with_commas(summary.findings - kept)));
+  if (summary.seeds.used > 0)
+    out += row("", counted(seeds_broken, "seed") + " broke with the label kept");
   return out;
 }
 
-std::string rate_rows(const char* heading, const Json& rate) {
-  if (rate["images"] == 0) return {};
+std::string rate_rows(const char* heading, const Comparison& comparison, bool labelled) {
+  const Estimate& rate = comparison.disagreement;
+  if (rate.images == 0) return {};
   std::string out =
-      row(heading, fmt::format("disagree on {} of {}: {}", with_commas(rate["disagreements"]),
-                               with_commas(rate["images"]), interval(rate, "disagreement")));
-  if (!rate.contains("accuracy_change")) return out;
-  const auto points = [&](const char* key) {
-    return 100 * rate["accuracy_change"][key].get<double>();
-  };
-  return out + row("", fmt::format("accuracy {:+.2f} points ({:+.2f} to {:+.2f})", points("value"),
-                                   points("low"), points("high")));
+      row(heading, fmt::format("disagree on {} of {}: {}", with_commas(comparison.disagreements),
+                               with_commas(rate.images), interval(rate)));
+  if (!labelled) return out;
+  const Estimate& change = comparison.accuracy_change;
+  return out + row("", fmt::format("accuracy {:+.2f} points ({:+.2f} to {:+.2f})",
+                                   100 * change.value, 100 * change.low, 100 * change.high));
 }
 
-std::string against_rows(const Json& other) {
+std::string blame_rows(const Blame& blame) {
   constexpr size_t kLayersShown = 3;
-  std::string out = fmt::format("\nAgainst {}\n", text(other["model"]));
-  out += rate_rows("clean", other["clean"]) + rate_rows("unguided", other["unguided"]);
-  out += row("searched",
-             fmt::format("{} from {} (counts, not rates): {}, {}",
-                         counted(other["findings"], "disagreement"),
-                         counted(other["seeds"], "seed"), counted(other["near_ties"], "near-tie"),
-                         counted(other["confident_flips"], "confident flip")));
-  if (other.contains("regressions")) {
-    out += row(
-        "", fmt::format("{}, {} fixed, {} both wrong", counted(other["regressions"], "regression"),
-                        with_commas(other["fixes"]), with_commas(other["both_wrong"])));
+  std::string out;
+  for (size_t i = 0; i < std::min(blame.layers.size(), kLayersShown); ++i) {
+    const LayerNoise& layer = blame.layers[i];
+    if (layer.own_db > 100 && i > 0) break;  // float32's own rounding
+    out += row(i == 0 ? "blame" : "", fmt::format("{} at {:.1f} dB; nodes {}", layer.tensor,
+                                                  layer.own_db, fmt::join(layer.nodes, ", ")));
   }
-  const Json& blame = other["blame"];
-  for (size_t i = 0; i < std::min(blame.size(), kLayersShown); ++i) {
-    const double decibels = blame[i]["snr_db"];
-    if (decibels > 100 && i > 0) break;  // float32's own rounding
-    out += row(i == 0 ? "blame" : "",
-               fmt::format("{} at {:.1f} dB; nodes {}", text(blame[i]["tensor"]), decibels,
-                           joined(blame[i]["nodes"])));
-  }
-  if (!text(other["blame_note"]).empty())
-    out += row(blame.empty() ? "blame" : "", text(other["blame_note"]));
+  if (!blame.note.empty()) out += row(blame.layers.empty() ? "blame" : "", blame.note);
   return out;
+}
+
+std::string against_rows(const Differential& other, const RunSettings& settings) {
+  std::string out = fmt::format("\nAgainst {}\n", settings.against[other.other].file.given);
+  out += rate_rows("clean", other.clean.all, settings.labelled);
+  out += rate_rows("unguided", other.unguided.all, settings.labelled);
+  out += row(
+      "searched",
+      fmt::format("{} from {} (counts, not rates): {}, {}", counted(other.findings, "disagreement"),
+                  counted(other.seeds.size(), "seed"), counted(other.near_ties(), "near-tie"),
+                  counted(other.confident_flips, "confident flip")));
+  if (settings.labelled) {
+    out +=
+        row("", fmt::format("{}, {} fixed, {} both wrong", counted(other.regressions, "regression"),
+                            with_commas(other.fixes), with_commas(other.both_wrong())));
+  }
+  return out + blame_rows(other.blame);
 }
 
 }  // namespace
 
-std::string gate_text(const Json& gate) {
-  const std::string name =
-      text(gate["gate"]) + (gate.contains("model") ? " of " + text(gate["model"]) : "");
-  const bool over = gate["value"] > gate["limit"] && gate["passed"] == false;
-  return fmt::format("{}: {} is {} the limit of {:g}%{}", name, percent(gate["value"], 2),
-                     over ? "over" : "within", 100 * gate["limit"].get<double>(),
-                     gate["complete"] == true ? "" : ", but the measurement is incomplete");
+std::string gate_text(const GateResult& gate) {
+  return fmt::format("{}{}: {} is {} the limit of {:g}%{}", gate.gate,
+                     gate.model.empty() ? "" : " of " + gate.model, percent(gate.value, 2),
+                     gate.within_limit() ? "within" : "over", 100 * gate.limit,
+                     gate.complete ? "" : ", but the measurement is incomplete");
 }
 
-std::string summary_text(const Json& summary) {
+std::string summary_text(const Summary& summary) {
   std::string out = headline(summary) + search_rows(summary) + referee_rows(summary) +
-                    coverage_rows(summary) + row("digest", text(summary["digest"]));
-  for (const Json& other : summary.value("against", Json::array())) out += against_rows(other);
-  if (!summary["gates"].empty()) out += "\n";
-  for (const Json& gate : summary["gates"]) {
-    out += fmt::format("{} {}\n", gate["passed"] == true ? "PASSED" : "FAILED", gate_text(gate));
+                    coverage_rows(summary) + row("digest", to_hex(summary.digest));
+  for (const Differential& other : summary.against) out += against_rows(other, summary.settings);
+  if (!summary.gates.empty()) out += "\n";
+  for (const GateResult& gate : summary.gates) {
+    out += fmt::format("{} {}\n", gate.passed() ? "PASSED" : "FAILED", gate_text(gate));
   }
   return out;
 }

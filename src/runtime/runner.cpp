@@ -47,13 +47,14 @@ float confidence(std::span<const float> logits, int label) {
 
 Runner::Runner(const Model& model, size_t batch)
     : model_(&model),
-      batch_(model.forced_batch_ > 0 ? model.forced_batch_
-             : batch > 0             ? batch
-                                     : model.good_batch()),
-      binding_(*model.session_,
-               {model.input().name, model.input().type, model.input().dims(batch_)}, model.reads_),
+      batch_(model.signature().forced_batch > 0 ? model.signature().forced_batch
+             : batch > 0                        ? batch
+                                                : model.good_batch()),
+      binding_(model.session(),
+               {model.input().name, model.input().type, model.input().dims(batch_)},
+               model.reads().tensors),
       feeder_(model.input(), model.preprocess()),
-      scores_(batch_ * model.scores_per_image_),
+      scores_(batch_ * model.output().width),
       results_{.classes = static_cast<size_t>(model.classes()),
                .neuron_count = static_cast<size_t>(model.neurons())} {}
 
@@ -63,7 +64,7 @@ const Results& Runner::run(ImageSpan images) {
   results_.all_logits.resize(images.count * results_.classes);
   results_.all_neurons.resize(images.count * results_.neuron_count);
   // A batch-dependent model with a fixed batch size sees copies of one image.
-  const bool alone = model_->batch_dependent();
+  const bool alone = model_->signature().batch_dependent;
   const size_t step = alone ? 1 : batch_;
   for (size_t first = 0; first < images.count; first += step) {
     const size_t count = std::min(step, images.count - first);
@@ -87,7 +88,7 @@ void Runner::read(int output, size_t width, size_t count, float* values) const {
 }
 
 void Runner::collect(size_t first, size_t count) {
-  const size_t width = model_->scores_per_image_;
+  const size_t width = model_->output().width;
   const ScoreKind kind = model_->output().kind;
   read(0, width, count, scores_.data());
   for (size_t i = 0; i < count; ++i) {
@@ -97,8 +98,8 @@ void Runner::collect(size_t first, size_t count) {
     if (width == 1 && predicted == 0) predicted = to_log_odds(scores[0], kind) > 0 ? 1 : 0;
   }
 
-  const bool tapped = model_->logits_read_ >= 0;
-  if (tapped) read(model_->logits_read_, width, count, scores_.data());
+  const bool tapped = model_->reads().logits >= 0;
+  if (tapped) read(model_->reads().logits, width, count, scores_.data());
   const ScoreKind source = tapped ? ScoreKind::kLogits : kind;
   float* logits = &results_.all_logits[first * results_.classes];
   for (size_t i = 0; i < count * width; ++i) {
@@ -109,8 +110,8 @@ void Runner::collect(size_t first, size_t count) {
       logits[i] = to_logit(scores_[i], source);
     }
   }
-  if (model_->neurons_read_ >= 0) {
-    read(model_->neurons_read_, results_.neuron_count, count,
+  if (model_->reads().neurons >= 0) {
+    read(model_->reads().neurons, results_.neuron_count, count,
          &results_.all_neurons[first * results_.neuron_count]);
   }
 }

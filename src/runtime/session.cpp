@@ -51,13 +51,25 @@ void use_cuda(Ort::SessionOptions& options, Device device) {
   }
 }
 
+GraphOptimizationLevel level_of(Optimization optimization) {
+  switch (optimization) {
+    case Optimization::kNone:
+      return ORT_DISABLE_ALL;
+    case Optimization::kBasic:
+      return ORT_ENABLE_BASIC;
+    case Optimization::kExtended:
+      return ORT_ENABLE_EXTENDED;
+    case Optimization::kAll:
+      break;
+  }
+  return ORT_ENABLE_ALL;
+}
+
 Ort::Session open(const Graph& graph, Device device, Optimization optimization) {
-  constexpr GraphOptimizationLevel kLevels[] = {ORT_DISABLE_ALL, ORT_ENABLE_BASIC,
-                                                ORT_ENABLE_EXTENDED, ORT_ENABLE_ALL};
   const Ort::Env& env = environment();
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
-  options.SetGraphOptimizationLevel(kLevels[static_cast<int>(optimization)]);
+  options.SetGraphOptimizationLevel(level_of(optimization));
   if (!graph.folder().empty()) {
     options.AddConfigEntry("session.model_external_initializers_file_folder_path",
                            graph.folder().c_str());

@@ -42,10 +42,29 @@ struct ScoreOutput {
   // The input of a final Softmax, LogSoftmax or Sigmoid; empty if there is none.
   std::string logits;
   ScoreKind kind = ScoreKind::kLogits;
-  std::vector<std::string> class_names;  // the keys of a map output
+  // From a map output's keys or the model's metadata; usually empty.
+  std::vector<std::string> class_names;
+  int width = 0;  // scores an image
+  ElementType type = ElementType::kFloat32;
+  ElementType logit_type = ElementType::kFloat32;
+
+  // Two for a model with a single score.
+  int classes() const { return width == 1 ? 2 : width; }
 };
 
 // Chooses among several outputs, or throws InputError that lists them.
 ScoreOutput find_score_output(const Graph& graph, const ModelSpec& spec);
+
+struct Signature {
+  ImageInput input;
+  ScoreOutput output;
+  size_t forced_batch = 0;  // the only batch size that can be run, or zero
+  // Whether an image's result depends on the rest of its batch; it is then run alone.
+  bool batch_dependent = false;
+};
+
+struct Trial;
+// Fills in what the graph does not declare. Throws InputError unless it gives one score a class.
+void complete_signature(Signature& signature, const Graph& graph, const Trial& trial);
 
 }  // namespace nnfuzz

@@ -23,30 +23,26 @@ void append(std::vector<Item>& items, std::vector<Item> more) {
   std::ranges::move(more, std::back_inserter(items));
 }
 
-std::string recipe_bytes(const Mutant& mutant) {
-  std::string bytes;
-  encode_recipe(mutant.recipe, bytes);
-  return bytes;
-}
-
 void unite_bits(std::string& bits, const std::string& more) {
   bits.resize(std::max(bits.size(), more.size()));
   for (size_t i = 0; i < more.size(); ++i) bits[i] |= more[i];
 }
 
 struct Contents {
-  std::vector<Part> parts;
+  std::vector<Job> jobs;
   std::vector<Seed> seeds;
   std::vector<Finding> findings;
   std::vector<CorpusEntry> corpus;
   std::vector<Observation> observations;
+  MinimizedFindings minimized;
   std::map<std::string, std::string> maps;
 
   void add(const RunStore& run) {
-    append(parts, run.parts());
+    append(jobs, run.jobs());
     append(seeds, run.seeds());
     append(findings, run.findings(0));
     append(observations, run.observations());
+    minimized.merge(run.minimized());
     run.each_entry([&](const CorpusEntry& entry) { corpus.push_back(entry); });
     for (const char* name : {stored::kInitialCoverage, stored::kCoverage}) {
       unite_bits(maps[name], run.get(name));
@@ -56,8 +52,8 @@ struct Contents {
   void drop_repeats() {
     // The shorter of two searches with one random seed and shard is a prefix of the longer.
     keep_distinct(
-        parts, [](const Part& part) { return std::tuple(part.seed, part.shards, part.shard); },
-        [](const Part& part) { return std::tuple(~part.inputs, part.seconds); });
+        jobs, [](const Job& job) { return std::tuple(job.random_seed, job.shards, job.shard); },
+        [](const Job& job) { return std::tuple(~job.inputs, job.seconds); });
     keep_distinct(
         seeds, [](const Seed& seed) { return seed.row; },
         [](const Seed& seed) { return !seed.used; });
@@ -66,10 +62,10 @@ struct Contents {
         [](const Observation& seen) { return seen.seed; });
     const auto hash = [](const Mutant& mutant) { return mutant.hash; };
     keep_distinct(findings, hash, [](const Finding& found) {
-      return std::tuple(found.seed, found.found_at, found.expected, recipe_bytes(found));
+      return std::tuple(found.seed, found.found_at, found.expected, encode_recipe(found.recipe));
     });
     keep_distinct(corpus, hash, [](const CorpusEntry& entry) {
-      return std::tuple(entry.seed, recipe_bytes(entry), entry.parent);
+      return std::tuple(entry.seed, encode_recipe(entry.recipe), entry.parent);
     });
   }
 };
@@ -95,9 +91,10 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     store.put(stored::kMerged, "yes");
     store.put(stored::kProfile, profile);
     for (const auto& [name, bits] : all.maps) store.put(name, bits);
-    store.put_parts(all.parts);
+    store.put_jobs(all.jobs);
     store.add(all.seeds);
     store.add(all.findings);
+    store.add(all.minimized);
     store.add(all.corpus);
     store.add(all.observations);
   });

@@ -1,6 +1,4 @@
 // Reads and writes the tables of a run; see run_store.h.
-#include <cstring>
-
 #include "base/hash.h"
 #include "store/database.h"
 #include "store/run_store.h"
@@ -11,20 +9,11 @@ namespace {
 constexpr const char* kFindingColumns =
     "hash, seed, recipe, distance, kind, expected, opinions, referee, rank, found_at, neuron";
 
-std::string_view bytes_of(const Opinions& opinions) {
-  return {reinterpret_cast<const char*>(opinions.all.data()), opinions.count * sizeof(Opinion)};
-}
-
-std::string_view bytes_of(const Recipe& recipe, std::string& buffer) {
-  buffer.clear();
-  encode_recipe(recipe, buffer);
-  return buffer;
-}
+constexpr int kWholeRecipe = -1;  // in place of a transform's id
 
 Opinions read_opinions(const RunStore& store, std::string_view bytes) {
   Opinions opinions{.count = static_cast<uint8_t>(1 + store.settings().against.size())};
-  if (bytes.size() != opinions.count * sizeof(Opinion)) store.damaged("a prediction is cut short");
-  std::memcpy(opinions.all.data(), bytes.data(), bytes.size());
+  if (!store.opinion_layout().decode(bytes, opinions)) store.damaged("a prediction is cut short");
   return opinions;
 }
 
@@ -48,11 +37,12 @@ Mutant read_mutant(const RunStore& store, const Statement& row) {
 }
 
 Finding read_finding(const RunStore& store, const Statement& row) {
-  if (static_cast<uint64_t>(row.integer(4)) > static_cast<uint64_t>(FindingKind::kDisagreement)) {
+  const auto kind = static_cast<FindingKind>(row.integer(4));
+  if (std::ranges::count(kFindingKinds, kind, &FindingKindName::kind) == 0) {
     store.damaged("a finding is of no known kind");
   }
   return {read_mutant(store, row),
-          static_cast<FindingKind>(row.integer(4)),
+          kind,
           read_label(store, row.integer(5)),
           read_opinions(store, row.bytes(6)),
           static_cast<Referee>(row.integer(7)),
@@ -61,13 +51,30 @@ Finding read_finding(const RunStore& store, const Statement& row) {
           static_cast<int32_t>(row.integer(10))};
 }
 
+// Of a row that ends in its pixels.
+Finding read_whole_finding(const RunStore& store, const Statement& row) {
+  Finding finding = read_finding(store, row);
+  finding.pixels = read_pixels(store, row.bytes(11), finding.seed == kNoSeed);
+  return finding;
+}
+
+// `before` are the values of any columns that come before a finding's own.
+void insert_finding(Statement& insert, const OpinionLayout& layout, const Finding& found,
+                    auto... before) {
+  insert
+      .with(before..., found.hash, found.seed, encode_recipe(found.recipe), found.change,
+            found.kind, found.expected, found.opinions.main().label, layout.encode(found.opinions),
+            found.referee, found.rank, found.found_at, found.neuron, as_text(found.pixels))
+      .step();
+}
+
 }  // namespace
 
 void RunStore::add(std::span<const Seed> seeds) {
   Statement insert(*database_, "INSERT INTO seeds VALUES(?, ?, ?, ?, ?, ?, ?)");
   for (const Seed& seed : seeds) {
     insert
-        .with(seed.row, seed.label, seed.used, bytes_of(seed.opinions), seed.name,
+        .with(seed.row, seed.label, seed.used, opinion_layout_.encode(seed.opinions), seed.name,
               as_text(seed.pixels), hash_bytes(seed.pixels))
         .step();
   }
@@ -76,22 +83,20 @@ void RunStore::add(std::span<const Seed> seeds) {
 void RunStore::add(std::span<const Finding> findings) {
   Statement insert(*database_,
                    "INSERT INTO findings VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  std::string buffer;
-  for (const Finding& found : findings) {
-    insert
-        .with(found.hash, found.seed, bytes_of(found.recipe, buffer), found.distance, found.kind,
-              found.expected, found.opinions.main().label, bytes_of(found.opinions), found.referee,
-              found.rank, found.found_at, found.neuron, as_text(found.pixels))
-        .step();
-  }
+  for (const Finding& found : findings) insert_finding(insert, opinion_layout_, found);
+}
+
+void RunStore::add(const MinimizedFindings& minimized) {
+  Statement insert(*database_,
+                   "INSERT INTO minimized VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  for (const auto& [original, milder] : minimized)
+    insert_finding(insert, opinion_layout_, milder, original);
 }
 
 void RunStore::add(std::span<const CorpusEntry> entries) {
   Statement insert(*database_, "INSERT INTO corpus VALUES(?, ?, ?, ?, ?)");
-  std::string buffer;
   for (const CorpusEntry& entry : entries) {
-    insert
-        .with(entry.hash, entry.seed, bytes_of(entry.recipe, buffer), entry.distance, entry.parent)
+    insert.with(entry.hash, entry.seed, encode_recipe(entry.recipe), entry.change, entry.parent)
         .step();
   }
 }
@@ -99,7 +104,10 @@ void RunStore::add(std::span<const CorpusEntry> entries) {
 void RunStore::add(std::span<const Observation> observations) {
   Statement insert(*database_, "INSERT INTO observations VALUES(?, ?, ?, ?, ?)");
   for (const Observation& seen : observations) {
-    insert.with(seen.key, seen.seed, seen.transform, seen.strength, bytes_of(seen.opinions)).step();
+    insert
+        .with(seen.key, seen.seed, seen.transform != nullptr ? seen.transform->id : kWholeRecipe,
+              seen.strength, opinion_layout_.encode(seen.opinions))
+        .step();
   }
 }
 
@@ -123,7 +131,9 @@ std::vector<Observation> RunStore::observations() const {
   Statement row(*database_, "SELECT key, seed, transform, strength, opinions FROM observations");
   std::vector<Observation> observations;
   while (row.step()) {
-    observations.emplace_back(row.integer(0), row.integer(1), row.integer(2), row.real(3),
+    const Transform* transform = transform_with_id(static_cast<int>(row.integer(2)));
+    if (transform == nullptr && row.integer(2) != kWholeRecipe) damaged("a transform is unknown");
+    observations.emplace_back(row.integer(0), row.integer(1), transform, row.real(3),
                               read_opinions(*this, row.bytes(4)));
   }
   return observations;
@@ -150,11 +160,22 @@ std::vector<Finding> RunStore::findings(size_t per_bucket) const {
       ORDER BY seed, found_at, hash)",
                                         kFindingColumns));
   std::vector<Finding> findings;
-  for (row.with(per_bucket); row.step();) {
-    findings.push_back(read_finding(*this, row));
-    findings.back().pixels = read_pixels(*this, row.bytes(11), settings_.generated());
-  }
+  for (row.with(per_bucket); row.step();) findings.push_back(read_whole_finding(*this, row));
   return findings;
+}
+
+size_t RunStore::finding_count() const {
+  Statement row(*database_, "SELECT count(*) FROM findings");
+  row.step();
+  return row.integer(0);
+}
+
+MinimizedFindings RunStore::minimized() const {
+  Statement row(*database_,
+                fmt::format("SELECT {}, pixels, original FROM minimized", kFindingColumns));
+  MinimizedFindings minimized;
+  while (row.step()) minimized[row.integer(12)] = read_whole_finding(*this, row);
+  return minimized;
 }
 
 }  // namespace nnfuzz

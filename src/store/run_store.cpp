@@ -10,7 +10,6 @@
 namespace nnfuzz {
 namespace {
 
-constexpr int kFormatVersion = 1;
 constexpr int kApplicationId = 0x6e6e667a;  // "nnfz"
 
 // Only the seeds have an index, so that adding a row costs the same in a long run as in a short
@@ -27,6 +26,13 @@ constexpr const char* kSchema = R"(
                             opinions BLOB);
 )";
 
+// Format 1 has no such table. Its readers get an empty one in memory, by "TEMP".
+std::string minimized_table(std::string_view kind) {
+  return fmt::format(
+      "CREATE {} TABLE IF NOT EXISTS minimized AS SELECT 0 AS original, * FROM findings LIMIT 0",
+      kind);
+}
+
 int64_t pragma(const Database& database, const std::string& name) {
   Statement query(database, "PRAGMA " + name);
   query.step();
@@ -35,8 +41,11 @@ int64_t pragma(const Database& database, const std::string& name) {
 
 template <typename T>
 T from_text(const RunStore& store, const std::string& name) {
+  const std::string text = store.get(name);
   try {
-    return Json::parse(store.get(name)).get<T>();
+    return Json::parse(text).get<T>();
+  } catch (const InputError& unknown) {
+    store.too_new(unknown.what());
   } catch (const Json::exception&) {
     store.damaged("its " + name + " cannot be read");
   }
@@ -69,8 +78,10 @@ RunStore RunStore::create(const RunFolder& folder, const RunSettings& settings,
   try {
     store.transaction([&] {
       store.database_->execute(fmt::format("PRAGMA application_id={}; PRAGMA user_version={}; {}",
-                                           kApplicationId, kFormatVersion, kSchema));
-      store.put("settings", json_text(settings));
+                                           kApplicationId, kRunFormatVersion, kSchema));
+      store.database_->execute(minimized_table(""));
+      store.put(stored::kSettings, json_text(settings));
+      store.put(stored::kOpinionFields, store.opinion_layout_.text());
       fill(store);
     });
   } catch (const IoError&) {
@@ -93,6 +104,7 @@ RunStore RunStore::open(const fs::path& folder) {
 RunStore RunStore::open_to_write(const fs::path& folder) {
   RunStore store(require_run(RunFolder(folder)), true, false);
   store.load();
+  store.store_migration();
   return store;
 }
 
@@ -104,13 +116,36 @@ void RunStore::load() {
   }
   if (pragma(*database_, "application_id") != kApplicationId)
     damaged("it is another program's file");
-  if (const int64_t version = pragma(*database_, "user_version"); version > kFormatVersion) {
-    throw InputError("{}: is a run of format {}, newer than this nnfuzz reads; upgrade nnfuzz",
-                     folder_.path().string(), version);
+  const int64_t version = pragma(*database_, "user_version");
+  if (version > kRunFormatVersion) too_new(fmt::format("its format is {}", version));
+  if (Statement check(*database_, "PRAGMA quick_check(1)");
+      !check.step() || check.bytes(0) != "ok") {
+    damaged("its tables are inconsistent");
   }
-  Statement check(*database_, "PRAGMA quick_check(1)");
-  if (!check.step() || check.bytes(0) != "ok") damaged("its tables are inconsistent");
-  settings_ = from_text<RunSettings>(*this, "settings");
+  try {
+    migrated_ = migrate_run(static_cast<int>(version), [&](auto& name) { return get(name); });
+  } catch (const Json::exception&) {
+    damaged("its settings cannot be read");
+  }
+  if (version < 2 && !lock_)
+    database_->execute("PRAGMA temp_store=MEMORY; " + minimized_table("TEMP"));
+  opinion_layout_ = OpinionLayout(get(stored::kOpinionFields));
+  settings_ = from_text<RunSettings>(*this, stored::kSettings);
+}
+
+void RunStore::store_migration() {
+  if (migrated_.empty()) return;
+  transaction([&] {
+    database_->execute(
+        fmt::format("PRAGMA user_version={}; {}", kRunFormatVersion, minimized_table("")));
+    for (const auto& [name, value] : migrated_) put(name, value);
+  });
+  migrated_.clear();
+}
+
+void RunStore::too_new(std::string_view cause) const {
+  throw InputError("{}: is a newer run than this nnfuzz reads ({}); upgrade nnfuzz",
+                   folder_.path().string(), cause);
 }
 
 void RunStore::damaged(std::string_view cause) const { database_->damaged(cause); }
@@ -133,6 +168,7 @@ void RunStore::put(const std::string& name, std::string_view value) {
 }
 
 std::string RunStore::get(const std::string& name) const {
+  if (const auto value = migrated_.find(name); value != migrated_.end()) return value->second;
   Statement query(*database_, "SELECT value, checksum FROM state WHERE name = ?");
   if (!query.with(name).step()) return {};
   if (hash_text(query.bytes(0)) != static_cast<uint64_t>(query.integer(1))) {
@@ -141,8 +177,17 @@ std::string RunStore::get(const std::string& name) const {
   return std::string(query.bytes(0));
 }
 
-void RunStore::put_parts(const std::vector<Part>& parts) { put("parts", json_text(parts)); }
+void RunStore::put_jobs(const std::vector<Job>& jobs) { put(stored::kJobs, json_text(jobs)); }
 
-std::vector<Part> RunStore::parts() const { return from_text<std::vector<Part>>(*this, "parts"); }
+std::vector<Job> RunStore::jobs() const {
+  return from_text<std::vector<Job>>(*this, stored::kJobs);
+}
+
+void RunStore::put_blame(const std::vector<Blame>& blame) { put(stored::kBlame, json_text(blame)); }
+
+std::vector<Blame> RunStore::blame() const {
+  if (get(stored::kBlame).empty()) return {};
+  return from_text<std::vector<Blame>>(*this, stored::kBlame);
+}
 
 }  // namespace nnfuzz

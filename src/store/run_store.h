@@ -9,7 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "record/blame.h"
 #include "record/finding.h"
+#include "record/job.h"
+#include "record/migration.h"
+#include "record/opinion_layout.h"
+#include "record/search_state.h"
 #include "record/settings.h"
 #include "store/run_folder.h"
 
@@ -17,14 +22,8 @@ namespace nnfuzz {
 
 class Database;
 
-// The named values that a run keeps beside its tables.
-namespace stored {
-inline constexpr const char* kProfile = "profile";
-inline constexpr const char* kInitialCoverage = "initial_coverage";
-inline constexpr const char* kCoverage = "coverage";
-inline constexpr const char* kBlame = "blame";
-inline constexpr const char* kMerged = "merged";
-}  // namespace stored
+// Milder forms of findings, by the hash of the finding.
+using MinimizedFindings = std::map<uint64_t, Finding>;
 
 class RunStore {
  public:
@@ -33,7 +32,7 @@ class RunStore {
                          const std::function<void(RunStore&)>& fill);
   // Throws InputError for a folder that is no run, or holds a damaged or newer one.
   static RunStore open(const fs::path& folder);
-  // The same, as the one writer.
+  // The same, as the one writer. Only this stores an older run in today's format.
   static RunStore open_to_write(const fs::path& folder);
   RunStore(RunStore&&) noexcept;
   ~RunStore();
@@ -41,6 +40,7 @@ class RunStore {
   const RunFolder& folder() const { return folder_; }
   const RunSettings& settings() const { return settings_; }
   [[noreturn]] void damaged(std::string_view cause) const;
+  [[noreturn]] void too_new(std::string_view cause) const;
 
   // All of `work` is committed or none. Reads inside it see one state of a run that is still going.
   void transaction(const std::function<void()>& work) const;
@@ -48,13 +48,17 @@ class RunStore {
   void put(const std::string& name, std::string_view value);
   // "" if absent.
   std::string get(const std::string& name) const;
-  void put_parts(const std::vector<Part>& parts);
-  std::vector<Part> parts() const;
+  void put_jobs(const std::vector<Job>& jobs);
+  std::vector<Job> jobs() const;
+  // One for each other model, or none.
+  void put_blame(const std::vector<Blame>& blame);
+  std::vector<Blame> blame() const;
 
   void add(std::span<const Seed> seeds);
   void add(std::span<const Finding> findings);
   void add(std::span<const CorpusEntry> entries);
   void add(std::span<const Observation> observations);
+  void add(const MinimizedFindings& minimized);
 
   // By row.
   std::vector<Seed> seeds(bool with_pixels = true) const;
@@ -64,15 +68,21 @@ class RunStore {
   void each_entry(const std::function<void(const CorpusEntry&)>& visit) const;
   // The best `per_bucket` of each bucket (zero: all), with any pixels; by seed, then as found.
   std::vector<Finding> findings(size_t per_bucket) const;
+  size_t finding_count() const;
+  MinimizedFindings minimized() const;
+  const OpinionLayout& opinion_layout() const { return opinion_layout_; }
 
  private:
   RunStore(const RunFolder& folder, bool write, bool create);
   void load();
+  void store_migration();
 
   RunFolder folder_;
   std::unique_ptr<FolderLock> lock_;
   std::unique_ptr<Database> database_;
   RunSettings settings_;
+  OpinionLayout opinion_layout_;
+  NamedValues migrated_;  // read in place of an older run's own
 };
 
 }  // namespace nnfuzz

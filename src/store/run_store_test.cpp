@@ -17,7 +17,7 @@ RunStore run_with(const fs::path& folder, const std::vector<Finding>& findings, 
   return RunStore::create(RunFolder(folder),
                           {.shape = {1, 1, 1}, .classes = 3, .coverage = {.top_k = top_k}},
                           [&](RunStore& store) {
-                            store.put_parts({{}});
+                            store.put_jobs({{}});
                             store.add(findings);
                           });
 }

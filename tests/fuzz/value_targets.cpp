@@ -1,11 +1,11 @@
 #include <cmath>
 
 #include "base/random.h"
-#include "cli/values.h"
+#include "flags/values.h"
 #include "record/model_spec.h"
-#include "record/recipe.h"
-#include "source/renderer.h"
 #include "targets.h"
+#include "transform/recipe.h"
+#include "transform/renderer.h"
 
 namespace nnfuzz::fuzz {
 namespace {

@@ -1,13 +1,13 @@
 // nnfuzz assess: the quality of a generator.
 #include <nlohmann/json.hpp>
 
-#include "assess/assessment.h"
-#include "assess/sample.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
+#include "flags/model_flags.h"
+#include "generator/assessment.h"
+#include "generator/sample.h"
 #include "record/coverage_settings.h"
 
 namespace nnfuzz {

@@ -2,13 +2,13 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "campaign/measure.h"
-#include "campaign/panel.h"
-#include "campaign/rebuild.h"
-#include "campaign/suite.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
-#include "report/rates.h"
+#include "flags/model_flags.h"
+#include "oracle/examiner.h"
+#include "setup/measure.h"
+#include "stats/rates.h"
+#include "store/rebuild.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 namespace {
@@ -117,7 +117,7 @@ int compare(Context& context, const Flags& flags) {
   for (const std::string& path : flags.models) {
     ModelSpec spec = flags.options.spec();
     spec.path = path;
-    if (store) spec.inherited = store->settings().model.spec.heritage();
+    if (store) spec.inherited = store->settings().model.spec.for_copies();
     const Model model(spec);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;

@@ -6,10 +6,10 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
-#include "cli/values.h"
 #include "data/dataset.h"
 #include "data/writer.h"
+#include "flags/model_flags.h"
+#include "flags/values.h"
 
 namespace nnfuzz {
 namespace {

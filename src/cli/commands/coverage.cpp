@@ -1,10 +1,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "campaign/measure.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
 #include "cli/run_flags.h"
+#include "flags/model_flags.h"
+#include "setup/measure.h"
 
 namespace nnfuzz {
 namespace {

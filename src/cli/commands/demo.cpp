@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "cli/commands.h"
 #include "cli/commands/fuzz.h"
 #include "cli/outcome.h"

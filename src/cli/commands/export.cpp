@@ -1,13 +1,14 @@
+#include <absl/container/flat_hash_set.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
-#include "campaign/hash_set.h"
-#include "campaign/minimize.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "data/writer.h"
+#include "triage/minimize.h"
 
 namespace nnfuzz {
 namespace {
@@ -33,7 +34,7 @@ std::vector<Finding> corpus_as_findings(const SeedIndex& seeds) {
 
 std::vector<Finding> choose(Context& context, const Flags& flags, const SeedIndex& seeds) {
   const RunStore& store = seeds.store();
-  if (store.settings().generated() && (flags.minimize || flags.what == "corpus")) {
+  if (!store.settings().kind->seeded && (flags.minimize || flags.what == "corpus")) {
     throw InputError(
         "{}: is a generated run, with no corpus and no recipes; export its findings as they are",
         flags.run);
@@ -45,10 +46,11 @@ std::vector<Finding> choose(Context& context, const Flags& flags, const SeedInde
   }
   std::vector<Finding> findings = select_findings(store, flags.selection.selection());
   if (flags.minimize) {
-    minimize(findings, seeds, load_panel(store.folder(), store.settings(), false), context.pool,
+    minimize(findings, seeds, load_models(store.folder(), store.settings(), false), context.pool,
              context.console);
-    HashSet distinct;
-    std::erase_if(findings, [&](const Finding& finding) { return !distinct.insert(finding.hash); });
+    absl::flat_hash_set<uint64_t> distinct;
+    std::erase_if(findings,
+                  [&](const Finding& finding) { return !distinct.insert(finding.hash).second; });
   }
   return findings;
 }
@@ -70,7 +72,7 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   const int64_t integer = 0;
   add("predicted", integer, [](auto& item) { return item.opinions.main().label; });
   add("id", std::string(), [](auto& item) { return to_hex(item.hash); });
-  if (settings.generated()) {
+  if (!settings.kind->seeded) {
     add("neuron", integer, [](auto& item) { return item.neuron; });
   } else {
     add("seed", integer, [](auto& item) { return item.seed; });
@@ -107,7 +109,7 @@ void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
   std::vector<NamedColumn> columns = details(items, settings, flags.what == "findings");
   if (archive) {
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
-    if (!settings.generated()) columns.push_back({"reference", stream(true)});
+    if (settings.kind->seeded) columns.push_back({"reference", stream(true)});
     write_npz(flags.out, columns);
     return;
   }

@@ -1,25 +1,20 @@
 #include "cli/commands/fuzz.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
-#include "cli/values.h"
+#include "flags/values.h"
 
 namespace nnfuzz {
 namespace {
 
-const std::vector<std::string>& optimization_names() {
-  static const std::vector<std::string> names{"none", "basic", "extended", "all"};
+std::vector<std::string> optimization_names() {
+  std::vector<std::string> names;
+  for (const auto& [name, level] : kOptimizations) names.emplace_back(name);
   return names;
-}
-
-Optimization optimization_named(const std::string& name) {
-  return static_cast<Optimization>(std::ranges::find(optimization_names(), name) -
-                                   optimization_names().begin());
 }
 
 std::vector<Model> load_others(const FuzzFlags& flags, const Model& main) {
@@ -57,15 +52,20 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (flags.guides.size() > 1 && std::ranges::count(flags.guides, "none") > 0) {
     throw InputError("--guide: none goes with no other guide; to measure a criterion, use --track");
   }
-  const Gates gates = flags.gates.gates(false, !flags.against.empty());
+  const RunKind& kind = flags.against.empty() ? kMutationRun : kDifferentialRun;
+  const Gates gates = flags.gates.gates(kind);
   if (flags.gates.given() && !flags.search.budget.runs) {
     throw InputError(
         "a --max-... gate needs --runs N, so that its verdict does not depend on the machine's "
         "speed");
   }
   RunPlan plan = flags.search.plan(context, flags.guides);
-  plan.settings.margin = std::ranges::count(flags.guides, "margin") > 0;
-  plan.part.gates = gates;
+  plan.settings.kind = &kind;
+  std::vector<std::string>& searches = plan.settings.searches;
+  if (!plan.settings.guides.empty()) searches.emplace_back(kCorpusSearch);
+  if (std::ranges::count(flags.guides, "margin") > 0) searches.emplace_back(kMarginSearch);
+  if (searches.empty()) searches.emplace_back(kRandomSearch);
+  plan.job.gates = gates;
   return plan;
 }
 
@@ -99,12 +99,13 @@ RunStore fuzz(Context& context, FuzzFlags flags) {
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
   const Model model = load_model(spec, taps_for(plan.settings), profile);
   plan.settings.mutation = flags.mutation.settings(model.shape());
-  const Panel panel(model, load_others(flags, model), flags.search.load_referee(model));
+  const RunModels models(*plan.settings.kind, model, load_others(flags, model),
+                         flags.search.load_referee(model));
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
                          parse_percent("--min-accuracy", flags.min_accuracy)};
-  RunStore store = start_mutation_run(std::move(plan), panel, seeds, profile, flags.sample,
+  RunStore store = start_mutation_run(std::move(plan), models, seeds, profile, flags.sample,
                                       context.pool, context.console);
-  search(context, store, panel);
+  search(context, store, models);
   return store;
 }
 

@@ -1,9 +1,9 @@
 // `nnfuzz fuzz`, which the demo runs too.
 #pragma once
 
-#include "cli/model_flags.h"
-#include "cli/mutation_flags.h"
 #include "cli/run_flags.h"
+#include "flags/model_flags.h"
+#include "flags/mutation_flags.h"
 
 namespace nnfuzz {
 

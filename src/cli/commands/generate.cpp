@@ -1,11 +1,9 @@
-#include <nlohmann/json.hpp>
-
 #include "base/hash.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
-#include "cli/values.h"
+#include "flags/model_flags.h"
+#include "flags/values.h"
 #include "record/coverage_settings.h"
 
 namespace nnfuzz {
@@ -28,20 +26,22 @@ int generate(Context& context, Flags flags) {
   flags.search.track.emplace_back("nc");
   RunPlan plan = flags.search.plan(context, {});
   if (!flags.until_coverage.empty()) {
-    plan.part.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
+    plan.job.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
   }
   const Generator generator(flags.generator, flags.model.spec().device);
   const Model model = generator.open_model(flags.model.spec(), plan.settings.layers);
 
   if (flags.search.referee.empty())
     flags.search.referee = own_referee(flags.generator, generator.info());
-  const Panel panel(model, {}, flags.search.load_referee(model));
+  const RunModels models(kGeneratedRun, model, {}, flags.search.load_referee(model));
+  plan.settings.kind = &kGeneratedRun;
+  plan.settings.searches = {kGeneratorSearch};
   plan.settings.generator = plan.folder.record(flags.generator, to_hex(generator.hash()));
   plan.settings.absolute = generator.info().absolute;
   plan.settings.class_names = flags.model.data_options(model).class_names;
-  RunStore store = start_generated_run(std::move(plan), panel, {.train = flags.search.train},
+  RunStore store = start_generated_run(std::move(plan), models, {.train = flags.search.train},
                                        context.pool, context.console);
-  search(context, store, panel, &generator);
+  search(context, store, models, &generator);
   return exit_code(present(context, store));
 }
 

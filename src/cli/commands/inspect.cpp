@@ -2,12 +2,12 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "campaign/advice.h"
-#include "campaign/measure.h"
 #include "cli/commands.h"
-#include "cli/model_flags.h"
 #include "cli/run_flags.h"
+#include "flags/model_flags.h"
 #include "runtime/runner.h"
+#include "setup/advice.h"
+#include "setup/measure.h"
 
 namespace nnfuzz {
 namespace {
@@ -49,8 +49,8 @@ std::string describe_model(const Model& model, Json& json) {
           {"preprocess", model.preprocess().spec},
           {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
           {"classes", model.classes()},
-          {"batch_dependent", model.batch_dependent()},
-          {"multiply_adds", model.cost()}};
+          {"batch_dependent", model.signature().batch_dependent},
+          {"multiply_adds", model.cost().multiply_adds}};
   std::string text = graph.name() + "\n";
   text += row("input",
               fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
@@ -61,8 +61,8 @@ std::string describe_model(const Model& model, Json& json) {
                                     counted(model.classes(), "class")));
   text += row("graph", fmt::format("{} at opset {}; {} multiply-adds an image",
                                    counted(graph.nodes().size(), "node"), graph.opset(),
-                                   with_commas(static_cast<size_t>(model.cost()))));
-  if (model.batch_dependent())
+                                   with_commas(static_cast<size_t>(model.cost().multiply_adds))));
+  if (model.signature().batch_dependent)
     text += row("batch", "results depend on the batch, so images are run one at a time");
   return text;
 }

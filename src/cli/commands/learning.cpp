@@ -1,4 +1,5 @@
 // train, train-generator and retrain need LibTorch, so they live in a second program.
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -50,11 +51,12 @@ void add_learning_commands(Program& program) {
        "--weight-decay"});
 }
 
-void hand_over_to_learner(int argc, char** argv) {
+void hand_over_to_learner(const Program& program, int argc, char** argv) {
   const auto named = [&](const LearningCommand& entry) {
     return std::string_view(argv[1]) == entry.name;
   };
   if (argc < 2 || std::ranges::none_of(kCommands, named)) return;
+  setenv(kConfigNames, fmt::to_string(fmt::join(program.names(), " ")).c_str(), 1);
   std::error_code unknown;
   const fs::path self = fs::read_symlink("/proc/self/exe", unknown);
   if (!unknown) execv((self.parent_path() / "nnfuzz-learn").c_str(), argv);

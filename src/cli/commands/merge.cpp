@@ -1,14 +1,12 @@
 #include "store/merge.h"
 
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "base/hash.h"
-#include "campaign/blame.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "report/summary.h"
+#include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {
@@ -67,18 +65,18 @@ int merge(Context& context, const Flags& flags) {
   }
   out.check_new(flags.force);
   const RunSettings settings = relocated_settings(flags, runs);
-  const Gates gates = flags.gates.gates(settings.generated(), !settings.against.empty());
+  const Gates gates = flags.gates.gates(*settings.kind);
   RunStore store = merge_runs(runs, out, settings);
-  if (!settings.against.empty()) {
-    try {
-      store_blame(store, load_panel(out, settings, false));
-    } catch (const InputError& error) {
+  try {
+    triage(store, load_models(out, settings, false), context.pool, context.console);
+  } catch (const InputError& error) {
+    if (!settings.against.empty()) {
       context.console.warn(
           fmt::format("no layer is blamed: {}, or give it as --model", error.what()));
     }
   }
-  const Json summary = present(context, store, gates);
-  return flags.gates.given() && !gates_pass(summary) ? kExitGateFailed : kExitOk;
+  const Summary summary = present(context, store, gates);
+  return flags.gates.given() && !summary.gates_pass() ? kExitGateFailed : kExitOk;
 }
 
 }  // namespace

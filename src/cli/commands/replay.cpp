@@ -1,11 +1,11 @@
-#include "campaign/replay.h"
+#include "triage/replay.h"
 
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
-#include "cli/values.h"
+#include "flags/values.h"
 
 namespace nnfuzz {
 namespace {
@@ -31,10 +31,10 @@ Model load_replacement(const Flags& flags, const RunSettings& settings) {
                 .height = settings.shape.height,
                 .width = settings.shape.width,
                 .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
-                .inherited = replaced.heritage()});
+                .inherited = replaced.for_copies()});
 }
 
-Panel load_own_models(const Flags& flags, const RunStore& store) {
+RunModels load_own_models(const Flags& flags, const RunStore& store) {
   if (!flags.preprocess.empty() || !flags.output.empty()) {
     throw InputError("--preprocess and --output describe another model; give it as --model");
   }
@@ -43,7 +43,7 @@ Panel load_own_models(const Flags& flags, const RunStore& store) {
     settings.model.spec.device = parse_device(flags.device);
     for (ModelRecord& other : settings.against) other.spec.device = settings.model.spec.device;
   }
-  return load_panel(store.folder(), settings, false);
+  return load_models(store.folder(), settings, false);
 }
 
 int replay_run(Context& context, const Flags& flags) {

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
@@ -18,12 +16,11 @@ struct Flags {
 int report(Context& context, const Flags& flags) {
   const RunStore store = RunStore::open(flags.run);
   if (!flags.junit.empty()) check_output_file(flags.junit, true);
-  const Gates gates =
-      flags.gates.gates(store.settings().generated(), !store.settings().against.empty());
-  const Json summary = present(context, store, gates);
+  const Gates gates = flags.gates.gates(*store.settings().kind);
+  const Summary summary = present(context, store, gates);
   if (!flags.junit.empty()) write_file(flags.junit, summary_junit(summary));
   // Writing up a run that failed its own gates is no failure of this command.
-  return flags.gates.given() && !gates_pass(summary) ? kExitGateFailed : kExitOk;
+  return flags.gates.given() && !summary.gates_pass() ? kExitGateFailed : kExitOk;
 }
 
 }  // namespace

@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/commands.h"
@@ -29,7 +27,7 @@ void check_data(const RunStore& store) {
 
 std::optional<Generator> load_generator(const RunStore& store) {
   const RunSettings& settings = store.settings();
-  if (!settings.generated()) return std::nullopt;
+  if (settings.generator.given.empty()) return std::nullopt;
   const fs::path file = store.folder().locate(settings.generator);
   Generator generator(file.empty() ? fs::path(settings.generator.absolute) : file,
                       settings.model.spec.device);
@@ -43,27 +41,27 @@ int resume(Context& context, const Flags& flags) {
     throw InputError("{}: is a merged run; resume the runs that it was made from, and merge again",
                      flags.run);
   }
-  const Part part = store.parts().at(0);
+  const Job job = store.jobs().at(0);
   std::optional<Budget> budget;
   if (flags.budget.given()) {
     budget = flags.budget.budget();
-    if (part.stop != "coverage") budget->coverage = part.budget.coverage;
-    if (!budget->runs && (part.gates.max_broken || part.gates.max_disagreement)) {
+    if (job.stop != Stop::kCoverage) budget->coverage = job.budget.coverage;
+    if (!budget->runs && job.gates.any()) {
       throw InputError("{}: has a gate, which needs a budget of inputs; give --runs", flags.run);
     }
-  } else if (part.stop != "interrupted" && part.stop != "unfinished") {
+  } else if (!is_cut_short(job.stop)) {
     context.console.note("The run has spent its budget; give --runs or --time for a larger total");
   }
-  if (part.cpu != cpu_features() || part.version != NNFUZZ_VERSION) {
+  if (job.cpu != cpu_features() || job.version != NNFUZZ_VERSION) {
     context.console.warn(
         fmt::format("the run began with nnfuzz {} on {}; it goes on here, but its digest may not "
                     "be reproducible",
-                    part.version, part.cpu));
+                    job.version, job.cpu));
   }
   check_data(store);
-  const Panel panel = load_panel(store.folder(), store.settings(), true);
+  const RunModels models = load_models(store.folder(), store.settings(), true);
   const std::optional<Generator> generator = load_generator(store);
-  search(context, store, panel, generator ? &*generator : nullptr, budget);
+  search(context, store, models, generator ? &*generator : nullptr, budget);
   return exit_code(present(context, store));
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "assess/sample.h"
 #include "base/error.h"
+#include "generator/sample.h"
 #include "learn/samples.h"
 #include "runtime/runner.h"
 

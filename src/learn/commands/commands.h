@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/command.h"
-#include "cli/model_flags.h"
+#include "flags/command.h"
+#include "flags/model_flags.h"
 #include "learn/backend.h"
-#include "learn/course.h"
+#include "learn/curriculum.h"
 #include "learn/fit.h"
 
 namespace nnfuzz {

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
-#include "cli/values.h"
+#include "flags/values.h"
 #include "learn/gan_networks.h"
 
 namespace nnfuzz {
@@ -38,7 +38,7 @@ void GeneratorFlags::add_to(Command& command) {
               "A second classifier that must keep each image's class; by default one is trained");
   command.add("--referee-preprocess", &referee_preprocess, "SPEC", "The referee's");
   command.section("Training");
-  command.add("--recipe", &recipe, "NAME", "paper is the paper as printed, for comparison")
+  command.add("--recipe", &method, "NAME", "paper is the paper as printed, for comparison")
       .choices({"valid", "paper"});
   command.add("--time", &time, "T", "For all stages; by default 10m, or the paper's epochs");
   command.add("--steps", &steps, "N", "GAN steps, and half as many for each earlier stage")
@@ -95,7 +95,7 @@ GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
           .shape = shape,
           .classes = model.classes(),
           .noise_size = flags.paper() ? kPaperNoiseSize : valid_noise_size(shape),
-          .recipe = flags.recipe,
+          .method = flags.method,
           .referee = flags.referee.empty() ? flags.beside("referee.onnx").filename().string() : ""};
 }
 

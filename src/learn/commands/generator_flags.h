@@ -22,7 +22,7 @@ constexpr int kGrids = 5;
 struct GeneratorFlags {
   ModelFlags model;
   TrainingFlags training;
-  std::string recipe = "valid";
+  std::string method = "valid";
   std::string time;
   std::optional<uint64_t> steps;
   std::string referee;
@@ -35,15 +35,16 @@ struct GeneratorFlags {
   bool flip = false;
 
   void add_to(Command& command);
-  bool paper() const { return recipe == "paper"; }
+  bool paper() const { return method == "paper"; }
   // Zero for no limit.
   double seconds() const;
   // "G.onnx" and "referee.onnx" give "G.referee.onnx".
   fs::path beside(const std::string& ending) const {
     return fs::path(training.out).replace_extension(ending);
   }
-  fs::path grid(int mark) const {
-    return mark == kGrids ? beside("png") : beside("progress") / fmt::format("{}.png", mark);
+  fs::path grid(int milestone) const {
+    return milestone == kGrids ? beside("png")
+                               : beside("progress") / fmt::format("{}.png", milestone);
   }
 };
 

@@ -2,15 +2,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "assess/sample.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
-#include "campaign/suite.h"
-#include "cli/values.h"
+#include "flags/values.h"
+#include "generator/sample.h"
 #include "learn/commands/commands.h"
 #include "learn/samples.h"
 #include "learn/weights.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 namespace {
@@ -102,7 +102,7 @@ std::string summary(const Json& result) {
              with_commas(result["held_out"].get<size_t>()));
 }
 
-Json course_settings(const RetrainFlags& flags, const Model& model, const Samples& joined) {
+Json curriculum_settings(const RetrainFlags& flags, const Model& model, const Samples& joined) {
   Json settings = flags.training.settings(joined);
   settings.update({{"MODEL's hash", to_hex(model.graph().hash())},
                    {"--preprocess", model.preprocess().spec},
@@ -113,7 +113,7 @@ Json course_settings(const RetrainFlags& flags, const Model& model, const Sample
 
 int retrain(const RetrainFlags& flags, Context& context) {
   const TrainingFlags& training = flags.training;
-  Course course(training.out, training.start(), context.console);
+  Curriculum curriculum(training.out, training.start(), context.console);
   const Backend backend = training.backend(flags.model.device, context);
   const Model model(spec_on_cpu(flags.model), {.logits = true});
   const FitSettings settings{.batch = training.batch.value_or(64),
@@ -139,24 +139,24 @@ int retrain(const RetrainFlags& flags, Context& context) {
   const auto plan = [&](const std::string& name, const Samples& samples) -> StagePlan {
     return {.name = name,
             .steps = flags.epochs * steps_per_epoch(joined.size(), settings.batch),
-            .marks = flags.epochs,
+            .milestones = flags.epochs,
             .make = [&] { return start_fit(model, samples, settings, backend); },
-            .at_mark =
+            .at_milestone =
                 [&, name](Stage& stage, int epoch) {
                   const Graph graph = stage.result();
                   const Json scores = measure(graph);
                   if (name == "after" && epoch == flags.epochs) graph.save(training.out);
-                  course.notes()["epochs"][name].push_back(scores);
+                  curriculum.notes()["epochs"][name].push_back(scores);
                   context.console.note(fmt::format(
                       "{}, epoch {}/{}: clean {}, held out {}", name, epoch, flags.epochs,
                       percent_or_dash(scores["clean"]), percent_or_dash(scores["held_out"])));
                 }};
   };
   const Json before = measure(model.graph());
-  course.run(course_settings(flags, model, joined), 0,
-             {plan("control", clean), plan("after", joined)});
+  curriculum.run(curriculum_settings(flags, model, joined), 0,
+                 {plan("control", clean), plan("after", joined)});
 
-  const Json epochs = course.notes()["epochs"];
+  const Json epochs = curriculum.notes()["epochs"];
   const Json result = {{"model", training.out},
                        {"before", before},
                        {"after", epochs["after"].back()},
@@ -166,7 +166,7 @@ int retrain(const RetrainFlags& flags, Context& context) {
                        {"held_out", added.held_out.size()},
                        {"repeats", repeats},
                        {"learning_rate", settings.rate},
-                       {"seconds", course.seconds()}};
+                       {"seconds", curriculum.seconds()}};
   context.print(result, summary(result));
   return kExitOk;
 }

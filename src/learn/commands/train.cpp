@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/random.h"
-#include "cli/values.h"
+#include "flags/values.h"
 #include "learn/architectures.h"
 #include "learn/commands/commands.h"
 #include "learn/samples.h"
@@ -61,7 +61,7 @@ fs::path snapshot_path(const fs::path& out, int epoch) {
 }
 
 void end_epoch(const TrainFlags& flags, Fit& fit, int epoch, const Samples& validation,
-               Course& course, Console& console) {
+               Curriculum& curriculum, Console& console) {
   const double loss = fit.figures()[0].second;
   Json row = {{"epoch", epoch}, {"loss", loss}, {"validation_accuracy", nullptr}};
   if (validation.size() > 0) {
@@ -71,10 +71,10 @@ void end_epoch(const TrainFlags& flags, Fit& fit, int epoch, const Samples& vali
   if (epoch == flags.epochs) fit.result().save(flags.training.out);
   console.note(fmt::format("epoch {}/{}: loss {:.4f}, validation accuracy {}", epoch, flags.epochs,
                            loss, percent_or_dash(row["validation_accuracy"])));
-  course.notes()["epochs"].push_back(row);
+  curriculum.notes()["epochs"].push_back(row);
 }
 
-Json course_settings(const TrainFlags& flags, const Samples& samples) {
+Json curriculum_settings(const TrainFlags& flags, const Samples& samples) {
   Json settings = flags.training.settings(samples);
   settings.update({{"--arch", flags.architecture},
                    {"--epochs", flags.epochs},
@@ -86,14 +86,14 @@ Json course_settings(const TrainFlags& flags, const Samples& samples) {
 }
 
 // The accuracy is that of the file as written, on ONNX Runtime.
-void report(const TrainFlags& flags, const Split& split, Course& course, Context& context) {
+void report(const TrainFlags& flags, const Split& split, Curriculum& curriculum, Context& context) {
   const Model model({.path = flags.training.out});
   const size_t weights = find_weights(model.graph()).count;
   const Json score = measure_accuracy(model, split.held_out, context.pool);
   std::string text =
       fmt::format("wrote {}: {}, {}, {} classes, trained on {} in {:.0f} s\n",
                   printable(flags.training.out), flags.architecture, counted(weights, "weight"),
-                  model.classes(), counted(split.kept.size(), "image"), course.seconds());
+                  model.classes(), counted(split.kept.size(), "image"), curriculum.seconds());
   if (!score.is_null()) {
     text += fmt::format("validation accuracy {} on {}\n", percent_or_dash(score),
                         counted(split.held_out.size(), "held-out image"));
@@ -105,14 +105,14 @@ void report(const TrainFlags& flags, const Split& split, Course& course, Context
                  {"images", split.kept.size()},
                  {"validation_images", split.held_out.size()},
                  {"validation_accuracy", score},
-                 {"epochs", course.notes()["epochs"]},
-                 {"seconds", course.seconds()}},
+                 {"epochs", curriculum.notes()["epochs"]},
+                 {"seconds", curriculum.seconds()}},
                 text);
 }
 
 int train(const TrainFlags& flags, Context& context) {
   const TrainingFlags& training = flags.training;
-  Course course(training.out, training.start(), context.console);
+  Curriculum curriculum(training.out, training.start(), context.console);
   for (int epoch = 1; flags.snapshots && epoch <= flags.epochs; ++epoch) {
     check_output_file(snapshot_path(training.out, epoch), training.start() != Start::kNew);
   }
@@ -130,21 +130,21 @@ int train(const TrainFlags& flags, Context& context) {
   const Model model(
       build_classifier(classifier_plan(flags, data), split_key(training.seed, kWeights)), {},
       {.logits = true});
-  const Json fixed = course_settings(flags, data.samples);
+  const Json fixed = curriculum_settings(flags, data.samples);
   const Split split = split_images(data.samples, held_out, split_key(training.seed, kSplit));
   data = {};
 
-  course.run(fixed, 0,
-             {{.name = flags.architecture,
-               .steps = flags.epochs * steps_per_epoch(split.kept.size(), settings.batch),
-               .marks = flags.epochs,
-               .make = [&] { return start_fit(model, split.kept, settings, backend); },
-               .at_mark =
-                   [&](Stage& stage, int epoch) {
-                     end_epoch(flags, dynamic_cast<Fit&>(stage), epoch, split.held_out, course,
-                               context.console);
-                   }}});
-  report(flags, split, course, context);
+  curriculum.run(fixed, 0,
+                 {{.name = flags.architecture,
+                   .steps = flags.epochs * steps_per_epoch(split.kept.size(), settings.batch),
+                   .milestones = flags.epochs,
+                   .make = [&] { return start_fit(model, split.kept, settings, backend); },
+                   .at_milestone =
+                       [&](Stage& stage, int epoch) {
+                         end_epoch(flags, dynamic_cast<Fit&>(stage), epoch, split.held_out,
+                                   curriculum, context.console);
+                       }}});
+  report(flags, split, curriculum, context);
   return kExitOk;
 }
 

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <set>
 
-#include "assess/assessment.h"
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "generator/assessment.h"
 #include "learn/architectures.h"
 #include "learn/commands/commands.h"
 #include "learn/commands/generator_flags.h"
@@ -35,7 +35,8 @@ class GeneratorTraining {
         info_(generator_info(flags, model_)),
         settings_(gan_settings(flags, model_)) {
     const bool replace = flags.training.start() != Start::kNew;
-    for (int mark = 1; mark <= kGrids; ++mark) check_output_file(flags.grid(mark), replace);
+    for (int milestone = 1; milestone <= kGrids; ++milestone)
+      check_output_file(flags.grid(milestone), replace);
     if (flags.referee.empty()) check_output_file(flags.beside("referee.onnx"), replace);
     if (!flags.referee.empty()) check_referee();
     require_differentiable(model_);
@@ -111,12 +112,13 @@ class GeneratorTraining {
       settings.augmentation.flip = flags_.flip;
       return start_fit(*untrained_, data_.samples, settings, backend_);
     };
-    return {
-        .name = "referee",
-        .steps = early_steps(kRefereeBatch),
-        .share = 0.1,
-        .make = make,
-        .at_mark = [this](Stage& fit, int) { fit.result().save(flags_.beside("referee.onnx")); }};
+    return {.name = "referee",
+            .steps = early_steps(kRefereeBatch),
+            .share = 0.1,
+            .make = make,
+            .at_milestone = [this](Stage& fit, int) {
+              fit.result().save(flags_.beside("referee.onnx"));
+            }};
   }
 
   StagePlan warm_up_stage() {
@@ -129,37 +131,38 @@ class GeneratorTraining {
   StagePlan gan_stage() {
     const size_t paper_steps = (takes_large_networks(info_.shape) ? 1200 : 100) *
                                steps_per_epoch(data_.samples.size(), settings_.batch);
-    return {.name = "GAN",
-            .steps = flags_.steps.value_or(flags_.paper() ? paper_steps : 0),
-            .share = 0.99,  // the rest is for the last inspection
-            .marks = kGrids,
-            .inherits = !flags_.paper(),
-            .make =
-                [this] {
-                  return flags_.paper() ? start_paper_gan(task())
-                                        : start_valid_gan(task(), referee());
-                },
-            .at_mark = [this](Stage& gan, int mark) { inspect(gan.result(), mark); }};
+    return {
+        .name = "GAN",
+        .steps = flags_.steps.value_or(flags_.paper() ? paper_steps : 0),
+        .share = 0.99,  // the rest is for the last inspection
+        .milestones = kGrids,
+        .inherits = !flags_.paper(),
+        .make =
+            [this] {
+              return flags_.paper() ? start_paper_gan(task()) : start_valid_gan(task(), referee());
+            },
+        .at_milestone = [this](Stage& gan, int milestone) { inspect(gan.result(), milestone); }};
   }
 
-  void inspect(const Graph& generator, int mark) {
-    const bool last = mark == kGrids;
+  void inspect(const Graph& generator, int milestone) {
+    const bool last = milestone == kGrids;
     const fs::path draft = flags_.beside("progress") / "latest.onnx";
     const fs::path path = last ? fs::path(flags_.training.out) : draft;
     GraphEdit edit;
     if (!flags_.paper()) edit.metadata[kRefereeHashKey] = to_hex(referee().graph().hash());
     generator.edited(edit).save(path);
     // A few seconds' worth of the model at most.
-    const double affordable = 5e10 / (model_.cost() + referee().cost() + 1);
+    const double affordable =
+        5e10 / (model_.cost().multiply_adds + referee().cost().multiply_adds + 1);
     const auto count = static_cast<size_t>(std::clamp(affordable, 100.0, last ? 1000.0 : 200.0));
     const Inspection found =
         inspect_generator(path, model_, referee(), data_, count, context_.pool);
-    write_file(flags_.grid(mark), found.sheet);
+    write_file(flags_.grid(milestone), found.sheet);
     if (last) fs::remove(draft);
     if (!last)
-      context_.console.note(fmt::format("{}: {}", flags_.grid(mark).string(), found.text()));
+      context_.console.note(fmt::format("{}: {}", flags_.grid(milestone).string(), found.text()));
     // Once past the middle, while stopping still saves time, and again at the end.
-    if (last || mark == kGrids / 2 + 1) {
+    if (last || milestone == kGrids / 2 + 1) {
       for (const std::string& warning : found.warnings()) context_.console.warn(warning);
     }
     last_ = found;
@@ -170,7 +173,7 @@ class GeneratorTraining {
     settings.update(
         {{"MODEL's hash", info_.model_hash},
          {"--preprocess", info_.preprocess},
-         {"--recipe", info_.recipe},
+         {"--recipe", info_.method},
          {"--time", seconds_},
          {"--steps", flags_.steps.value_or(0)},
          {"--referee's hash", flags_.referee.empty() ? "" : to_hex(referee().graph().hash())},
@@ -189,7 +192,7 @@ class GeneratorTraining {
     Json result = {{"generator", flags_.training.out},
                    {"referee", referee_path},
                    {"grid", grid},
-                   {"recipe", info_.recipe},
+                   {"recipe", info_.method},
                    {"neurons", model_.neurons()},
                    {"precision", backend_.bf16 ? "bf16" : "float32"},
                    {"seconds", course_.seconds()},
@@ -201,7 +204,7 @@ class GeneratorTraining {
                     "referee {}; samples in {}\n"
                     "Look at the samples, and use `nnfuzz assess --judge` for a verdict from a "
                     "model that had no part in training.\n",
-                    printable(flags_.training.out), info_.recipe,
+                    printable(flags_.training.out), info_.method,
                     counted(model_.neurons(), "neuron"), course_.seconds(),
                     counted(last_.images, "image"), last_.text(), printable(referee_path),
                     printable(grid)));
@@ -210,7 +213,7 @@ class GeneratorTraining {
   const GeneratorFlags& flags_;
   Context& context_;
   double seconds_;
-  Course course_;
+  Curriculum course_;
   Backend backend_;
   Model model_;
   GeneratorInfo info_;

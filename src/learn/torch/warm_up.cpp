@@ -1,14 +1,14 @@
-// The default recipe's warm-up: a conditional VAE whose decoder is the generator.
+// The default method's warm-up: a conditional VAE whose decoder is the generator.
 #include <algorithm>
 
 #include "base/random.h"
 #include "learn/gan_networks.h"
-#include "learn/torch/valid_recipe.h"
+#include "learn/torch/valid_method.h"
 
 namespace nnfuzz {
 namespace {
 
-using namespace valid_recipe;
+using namespace valid_method;
 
 constexpr double kWarmUpRate = 2e-3;
 constexpr double kDivergenceWeight = 0.4;

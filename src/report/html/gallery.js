@@ -143,7 +143,7 @@ function cardFilter(name, valuesOf, onchange, fixed) {
 }
 
 function galleryNote() {
-  const { cards, shrunk, note } = data.gallery;
+  const { cards, shrunk } = data.gallery;
   const minimized = cards.filter((card) => card.minimized).length;
   const [total, unit] = generated ? [summary.findings, "finding"] : [summary.buckets, "bucket"];
   const part = cards.length < total
@@ -151,8 +151,7 @@ function galleryNote() {
   return [
     generated ? `These are ${part}.` : `The best finding from each of ${part}, simplest first.`,
     shrunk && "The images are scaled down.",
-    note && `Recipes are shown as found, not minimised (${note}).`,
-    minimized > 0 && minimized < cards.length &&
+    !generated && minimized < cards.length &&
       `${minimized} are minimised; nnfuzz export --minimize does them all.`,
     "A finding is valid if a person would still give it the expected label.",
   ].filter(Boolean).join(" ");

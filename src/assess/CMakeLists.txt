@@ -1,2 +1,0 @@
-find_package(Eigen3 CONFIG REQUIRED)
-nnfuzz_library(assess PUBLIC nnfuzz_source nnfuzz_coverage nnfuzz_data PRIVATE Eigen3::Eigen)

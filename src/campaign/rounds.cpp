@@ -1,0 +1,91 @@
+#include "campaign/rounds.h"
+
+#include <algorithm>
+
+#include "base/interrupt.h"
+
+namespace nnfuzz {
+namespace {
+
+// A large model's coverage map is slow to write, so its saves are spaced to take a set share.
+constexpr double kSavingShare = 0.01;
+constexpr double kLeastSaveGap = 1;  // seconds
+constexpr double kMostSaveGap = 5;
+constexpr double kHistoryGrowth = 1.1;
+
+std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job) {
+  if (const auto own = rounds.finished(job)) return own;
+  if (job.budget.runs && job.inputs >= *job.budget.runs) return Stop::kRuns;
+  if (job.budget.seconds && job.seconds >= *job.budget.seconds) return Stop::kTime;
+  if (interrupted()) return Stop::kInterrupted;
+  return std::nullopt;
+}
+
+std::string status_line(const Rounds& rounds, const Job& job) {
+  const Budget& budget = job.budget;
+  const auto inputs = static_cast<double>(job.inputs);
+  const double done = std::max(budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
+                               budget.seconds ? job.seconds / *budget.seconds : 0);
+  return fmt::format("{:>4} {:.0f}s  {} ({}/s)  {}", percent(std::min(done, 1.0), 0), job.seconds,
+                     counted(job.inputs, "input"),
+                     with_commas(static_cast<size_t>(inputs / job.seconds)), rounds.status(job));
+}
+
+}  // namespace
+
+void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console) {
+  const auto save = [&] {
+    store.transaction([&] {
+      rounds.save(store);
+      store.put_jobs({job});
+    });
+    rounds.saved();
+  };
+  job.stop = Stop::kUnfinished;
+  job.threads = pool.size();
+  if (job.history.empty()) job.history.push_back(rounds.snapshot(job));
+  save();
+
+  const WorkerPool::Task evaluate = [&](int worker, size_t chunk) {
+    rounds.evaluate(worker, chunk);
+  };
+  const Stopwatch clock;
+  const double earlier_seconds = job.seconds;
+  double parallel_seconds = earlier_seconds - job.serial_seconds;
+  const auto tick = [&] {
+    job.seconds = earlier_seconds + clock.seconds();
+    job.serial_seconds = job.seconds - parallel_seconds;
+  };
+  Stopwatch since_save;
+  double save_gap = kLeastSaveGap;
+  std::optional<Stop> reason = reason_to_stop(rounds, job);
+  if (!reason) {
+    for (; !reason; reason = reason_to_stop(rounds, job)) {
+      if (since_save.seconds() >= save_gap) {
+        const Stopwatch saving;
+        save();
+        save_gap = std::clamp(saving.seconds() / kSavingShare, kLeastSaveGap, kMostSaveGap);
+        since_save = {};
+      }
+      const size_t chunks = rounds.plan(job);
+      const Stopwatch parallel;
+      pool.run(chunks, evaluate);
+      parallel_seconds += parallel.seconds();
+      rounds.commit(job);
+      ++job.rounds;
+      tick();
+      const auto last = static_cast<double>(job.history.back().inputs);
+      if (static_cast<double>(job.inputs) >= last * kHistoryGrowth) {
+        job.history.push_back(rounds.snapshot(job));
+      }
+      if (console.status_due()) console.status(status_line(rounds, job));
+    }
+    save();
+    tick();  // storing is part of the search
+    if (job.history.back().inputs != job.inputs) job.history.push_back(rounds.snapshot(job));
+  }
+  job.stop = *reason;
+  store.put_jobs({job});
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,40 @@
+// The round loop. A round is planned on one thread from frozen state, evaluated in fixed chunks on
+// many, and committed in slot order. So one random seed gives one result, on any number of threads.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/console.h"
+#include "base/pool.h"
+#include "store/run_store.h"
+
+namespace nnfuzz {
+
+// The work of one kind of run.
+class Rounds {
+ public:
+  virtual ~Rounds() = default;
+
+  // Returns the number of chunks.
+  virtual size_t plan(const Job& job) = 0;
+  // From several threads at once.
+  virtual void evaluate(int worker, size_t chunk) = 0;
+  // Adds the round's inputs to the job's.
+  virtual void commit(Job& job) = 0;
+
+  // A reason of its own to stop, beside the job's budget of inputs and time.
+  virtual std::optional<Stop> finished(const Job& job) const = 0;
+  virtual HistoryPoint snapshot(const Job& job) const = 0;
+  // What the live line says after the inputs and the speed.
+  virtual std::string status(const Job& job) const = 0;
+
+  // Writes what is not stored yet, inside a transaction; and then hears that this was committed.
+  virtual void save(RunStore& store) const = 0;
+  virtual void saved() = 0;
+};
+
+// Until the job's budget is spent or Ctrl-C, saving every few seconds and at the end.
+void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console);
+
+}  // namespace nnfuzz

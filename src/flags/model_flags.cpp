@@ -1,0 +1,90 @@
+#include "flags/model_flags.h"
+
+#include <tuple>
+
+#include "base/error.h"
+#include "flags/values.h"
+
+namespace nnfuzz {
+
+void ModelFlags::add_to(Command& command) {
+  command.add("MODEL", &path, "", "The classifier, as an ONNX file").required();
+  add_options(command);
+}
+
+void ModelFlags::add_options(Command& command) {
+  const std::string outer = command.section("Model and data");
+  command.add("--preprocess", &preprocess, "SPEC",
+              "unit (x/255), raw, signed, imagenet, caffe, or mean=M:std=S[:bgr][:crop]. Default: "
+              "the model's own metadata, else unit");
+  command.add("--classes", &classes, "FILE", "Class names, one a line, in the model's order");
+  command.add("--label-offset", &label_offset, "N",
+              "Add N to every label, as for a model with a background class");
+  command.add("--size", &size, "HxW", "The image size, for a model that takes any");
+  command.add("--layout", &layout, "ORDER", "Where the graph leaves it open, as for flat inputs")
+      .choices({"nchw", "nhwc"});
+  command.add("--output", &output, "NAME",
+              "The output that holds the scores, if there are several");
+  command.add("--device", &device, "DEVICE", "cpu, cuda or cuda:N");
+  command.section(outer);
+}
+
+ModelSpec ModelFlags::spec() const {
+  ModelSpec result{.path = path,
+                   .preprocess = preprocess,
+                   .output = output,
+                   .layout = layout,
+                   .device = parse_device(device)};
+  if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
+  return result;
+}
+
+DataOptions ModelFlags::data_options(const Model& model) const {
+  DataOptions options{.shape = model.shape(),
+                      .framing = model.preprocess().framing,
+                      .class_names = model.output().class_names,
+                      .classes = model.classes(),
+                      .label_offset = label_offset};
+  if (!size.empty() &&
+      parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
+    throw InputError("{}: takes only {} images, not --size {}; leave the flag out",
+                     model.graph().name(), model.shape().text(), size);
+  }
+  if (classes.empty()) return options;
+  options.class_names = read_class_names(classes);
+  if (model.classes() == 1001 && options.class_names.size() == 1000) {
+    options.class_names.insert(options.class_names.begin(), "background");
+  }
+  if (std::ssize(options.class_names) != model.classes()) {
+    throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
+                     classes, options.class_names.size(), model.graph().name(), model.classes());
+  }
+  return options;
+}
+
+DataOptions own_data_options(const std::string& size, const std::string& classes,
+                             int label_offset) {
+  DataOptions options{.label_offset = label_offset};
+  if (!size.empty())
+    std::tie(options.shape.height, options.shape.width) = parse_size("--size", size);
+  if (!classes.empty()) options.class_names = read_class_names(classes);
+  options.classes = static_cast<int>(options.class_names.size());
+  return options;
+}
+
+ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
+                            const Model& main) {
+  return {.path = path,
+          .preprocess = preprocess,
+          .height = main.shape().height,
+          .width = main.shape().width,
+          .device = main.spec().device,
+          .inherited = main.spec().for_copies()};
+}
+
+std::string images_read(size_t count, const DataInfo& info) {
+  return counted(count, "image") +
+         (info.skipped > 0 ? fmt::format(" ({} unreadable, skipped)", info.skipped) : "");
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,44 @@
+// Flags that say how to run a model and how to read data for it, shared by most commands.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/dataset.h"
+#include "flags/command.h"
+#include "runtime/model.h"
+
+namespace nnfuzz {
+
+struct ModelFlags {
+  std::string path;
+  std::string preprocess;
+  std::string output;
+  std::string size;
+  std::string layout;
+  std::string device = "cpu";
+  std::string classes;
+  int label_offset = 0;
+
+  // MODEL, and then the flags of add_options.
+  void add_to(Command& command);
+  // --preprocess, --output, --size, --layout, --device, --classes and --label-offset.
+  void add_options(Command& command);
+
+  ModelSpec spec() const;
+  // Reads --classes and checks it against the model.
+  DataOptions data_options(const Model& model) const;
+};
+
+// From --size, --classes and --label-offset, for data that is read with no model at hand.
+DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset);
+
+// A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
+// main model's; it shares the main model's size and device, and inherits its output and layout.
+ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
+                            const Model& main);
+
+// "1,000 images", and how many were skipped if any were.
+std::string images_read(size_t count, const DataInfo& info);
+
+}  // namespace nnfuzz

@@ -1,0 +1,79 @@
+#include "oracle/examiner.h"
+
+#include <cmath>
+
+namespace nnfuzz {
+namespace {
+
+// In float32, taps and batch size move logits by a thousandth of this.
+constexpr float kNeedsConfirming = 0.01F;
+
+}  // namespace
+
+void Examiner::Runners::run(ImageSpan images) {
+  results.clear();
+  for (Runner& runner : runners) results.push_back(&runner.run(images));
+}
+
+Examiner::Examiner(const RunModels& models, size_t batch) : models_(&models), shifts_{0} {
+  batched_.runners.emplace_back(models.main, batch);
+  alone_.runners.emplace_back(models.plain, 1);
+  for (const Model& other : models.others) {
+    shifts_.push_back(label_shift(models.main.classes(), other));
+    batched_.runners.emplace_back(other, batch);
+    alone_.runners.emplace_back(other, 1);
+  }
+  if (models.referee) referee_.emplace(*models.referee, 1);
+}
+
+const Results& Examiner::run(ImageSpan images) {
+  images_ = images;
+  batched_.run(images);
+  return *batched_.results[0];
+}
+
+Examination Examiner::read(const Runners& runners, size_t index, int32_t expected,
+                           bool brief) const {
+  Opinions opinions{.count = static_cast<uint8_t>(runners.results.size())};
+  for (size_t i = 0; i < opinions.count; ++i) {
+    const int32_t own = runners.results[i]->predicted[index];
+    opinions.all[i].label = own;
+    if (own == kNonFiniteLabel) continue;
+    // A background class that the main model lacks becomes one past its last.
+    opinions.all[i].label = own + shifts_[i] >= 0 ? own + shifts_[i] : models_->main.classes();
+    opinions.all[i].gap = std::max(margin(runners.results[i]->logits(index), own), 0.0F);
+  }
+  const Opinion& main = opinions.main();
+  const Verdict verdict = decide(
+      models_->failure, opinions, expected,
+      main.label == expected ? main.gap : margin(runners.results[0]->logits(index), expected));
+  for (size_t i = 0; i < opinions.count && !(brief && verdict.passes); ++i) {
+    const int32_t own = runners.results[i]->predicted[index];
+    if (own >= 0) opinions.all[i].confidence = confidence(runners.results[i]->logits(index), own);
+  }
+  return {opinions, verdict};
+}
+
+Examination Examiner::examine(size_t index, int32_t expected, bool brief) {
+  const Examination first = read(batched_, index, expected, brief);
+  const bool plain_miss = first.verdict.failure == FindingKind::kMisclassified &&
+                          !models_->main.cost().low_precision &&
+                          first.opinions.main().gap >= kNeedsConfirming;
+  if (!first.verdict.failure || plain_miss) return first;
+  return confirm(images_.slice(index, 1), expected);
+}
+
+Examination Examiner::confirm(ImageSpan image, int32_t expected) {
+  alone_.run(image);
+  return read(alone_, 0, expected, false);
+}
+
+Referee Examiner::ask_referee(ImageSpan image, int32_t expected) {
+  if (!referee_) return Referee::kAbsent;
+  const int32_t own = referee_->run(image).predicted[0];
+  const bool keeps =
+      own >= 0 && own + label_shift(models_->main.classes(), *models_->referee) == expected;
+  return keeps ? Referee::kKeeps : Referee::kDoubts;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,65 @@
+#include "oracle/run_models.h"
+
+#include "base/error.h"
+#include "base/hash.h"
+
+namespace nnfuzz {
+namespace {
+
+Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Taps& taps = {}) {
+  ModelSpec spec = record.spec;
+  spec.path = folder.locate(record.file).string();
+  if (spec.path.empty()) {
+    throw InputError("{}: the model of run {} is gone; put it back there", record.file.absolute,
+                     folder.path().string());
+  }
+  Graph graph = Graph::load(spec.path);
+  if (to_hex(graph.hash()) != record.file.hash) {
+    throw InputError(
+        "{}: has changed since run {} was made; put the old file back, or test the new one with "
+        "`nnfuzz replay --model`",
+        spec.path, folder.path().string());
+  }
+  return {std::move(graph), spec, taps};
+}
+
+}  // namespace
+
+int label_shift(int main_classes, const Model& other) {
+  const int shift = main_classes - other.classes();
+  if (shift != 0 && (std::abs(shift) != 1 || std::max(main_classes, other.classes()) != 1001)) {
+    throw InputError("{}: has {} classes, not {}; give a model of the same task",
+                     other.graph().name(), other.classes(), main_classes);
+  }
+  return shift;
+}
+
+RunModels::RunModels(const RunKind& kind, Model tapped, std::vector<Model> against,
+                     std::optional<Model> referee_model)
+    : failure(kind.failure),
+      main(std::move(tapped)),
+      plain(main.unmodified()),
+      others(std::move(against)),
+      referee(std::move(referee_model)) {
+  for (const Model& other : others) label_shift(main.classes(), other);
+  if (referee) label_shift(main.classes(), *referee);
+}
+
+Taps taps_for(const RunSettings& settings) {
+  return {.logits = true,
+          .neurons = !settings.criteria.empty(),
+          .layers = settings.layers,
+          .absolute = settings.absolute};
+}
+
+RunModels load_models(const RunFolder& folder, const RunSettings& settings, bool search) {
+  Model main = load_recorded(folder, settings.model, search ? taps_for(settings) : Taps{});
+  std::vector<Model> others;
+  others.reserve(settings.against.size());
+  for (const ModelRecord& other : settings.against) others.push_back(load_recorded(folder, other));
+  std::optional<Model> referee;
+  if (search && settings.referee) referee = load_recorded(folder, *settings.referee);
+  return {*settings.kind, std::move(main), std::move(others), std::move(referee)};
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,46 @@
+#include "record/job.h"
+
+#include "record/fields.h"
+
+namespace nnfuzz {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Stop, {{Stop::kUnfinished, "unfinished"},
+                                    {Stop::kInterrupted, "interrupted"},
+                                    {Stop::kTime, "time"},
+                                    {Stop::kRuns, "runs"},
+                                    {Stop::kCoverage, "coverage"}})
+NNFUZZ_STORED_AS_NAMED(HistoryPoint, inputs, seconds, broken, findings, coverage)
+
+namespace {
+
+void job_fields(auto& job, const auto& field) {
+  field("seed", job.random_seed);
+  field("shard", job.shard);
+  field("shards", job.shards);
+  field("budget_runs", job.budget.runs);
+  field("budget_seconds", job.budget.seconds);
+  field("budget_coverage", job.budget.coverage);
+  field("max_broken", job.gates.max_broken);
+  field("max_disagreement", job.gates.max_disagreement);
+  field("skipped_images", job.skipped_images);
+  field("profile_source", job.profile_source);
+  field("rounds", job.rounds);
+  field("inputs", job.inputs);
+  field("seconds", job.seconds);
+  field("serial_seconds", job.serial_seconds);
+  field("threads", job.threads);
+  field("stop", job.stop);
+  field("history", job.history);
+  field("command", job.command);
+  field("version", job.version);
+  field("runtime", job.runtime);
+  field("cpu", job.cpu);
+}
+
+}  // namespace
+
+NNFUZZ_STORED(Job, job_fields)
+
+std::string stop_name(Stop stop) { return Json(stop); }
+
+}  // namespace nnfuzz

@@ -1,0 +1,72 @@
+// One process's work on a run: its random seed, shard and budget, and how far it has come. A run
+// holds one job, and a merged run holds those of all its runs.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+
+namespace nnfuzz {
+
+// A search stops between rounds, at the first of these that it has reached.
+struct Budget {
+  std::optional<uint64_t> runs;
+  std::optional<double> seconds;
+  std::optional<double> coverage;  // NC, for generated runs; exact to the image
+};
+
+// Limits, as fractions, past which a run fails.
+struct Gates {
+  std::optional<double> max_broken;
+  std::optional<double> max_disagreement;
+
+  bool any() const { return max_broken || max_disagreement; }
+};
+
+// From the least finished to the most. kUnfinished while it runs, or if it was killed.
+enum class Stop { kUnfinished, kInterrupted, kTime, kRuns, kCoverage };
+
+inline bool is_cut_short(Stop stop) {
+  return stop == Stop::kUnfinished || stop == Stop::kInterrupted;
+}
+std::string stop_name(Stop stop);
+
+struct HistoryPoint {
+  uint64_t inputs = 0;
+  double seconds = 0;
+  uint64_t broken = 0;
+  uint64_t findings = 0;
+  std::map<std::string, double> coverage;
+};
+
+struct Job {
+  uint64_t random_seed = 0;
+  int shard = 1;
+  int shards = 1;
+  Budget budget;
+  Gates gates;
+  uint64_t skipped_images = 0;
+  std::string profile_source;
+
+  uint64_t rounds = 0;
+  uint64_t inputs = 0;
+  double seconds = 0;
+  double serial_seconds = 0;  // spent planning and committing, on one thread
+  int threads = 1;
+  Stop stop = Stop::kUnfinished;
+  std::vector<HistoryPoint> history;
+
+  std::vector<std::string> command;
+  std::string version;
+  std::string runtime;
+  std::string cpu;
+};
+
+void to_json(Json& json, const Job& job);
+void from_json(const Json& json, Job& job);
+
+}  // namespace nnfuzz

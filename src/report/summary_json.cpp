@@ -1,0 +1,105 @@
+// The summary as JSON; see summary.h.
+#include <nlohmann/json.hpp>
+
+#include "base/hash.h"
+#include "report/summary.h"
+
+namespace nnfuzz {
+namespace {
+
+Json comparison_json(const Comparison& comparison, const RunSettings& settings,
+                     Json json = Json::object()) {
+  json.update(rate_json(comparison.disagreement, "disagreement"));
+  json["disagreements"] = comparison.disagreements;
+  if (settings.labelled) json["accuracy_change"] = rate_json(comparison.accuracy_change);
+  return json;
+}
+
+Json breakdown_json(const Breakdown& breakdown, const RunSettings& settings) {
+  Json json = comparison_json(breakdown.all, settings);
+  json["by_class"] = Json::array();
+  for (const auto& [label, comparison] : breakdown.by_class) {
+    json["by_class"].push_back(comparison_json(
+        comparison, settings, {{"class", label}, {"name", settings.class_name(label)}}));
+  }
+  return json;
+}
+
+Json against_json(const Differential& other, const RunSettings& settings) {
+  Json json{{"model", settings.against[other.other].file.given},
+            {"clean", breakdown_json(other.clean, settings)},
+            {"unguided", breakdown_json(other.unguided, settings)},
+            {"findings", other.findings},
+            {"seeds", other.seeds.size()},
+            {"near_ties", other.near_ties()},
+            {"confident_flips", other.confident_flips},
+            {"confident_seeds", other.confident_seeds.size()}};
+  Json& transforms = json["unguided"]["by_transform"] = Json::array();
+  for (const auto& [transform, comparison] : other.by_transform) {
+    transforms.push_back(comparison_json(comparison, settings, {{"transform", transform->family}}));
+  }
+  if (settings.labelled) {
+    json["regressions"] = other.regressions;
+    json["fixes"] = other.fixes;
+    json["both_wrong"] = other.both_wrong();
+  }
+  json.update(other.blame);
+  return json;
+}
+
+Json gate_json(const GateResult& gate) {
+  Json json{{"gate", gate.gate},
+            {"value", gate.value},
+            {"limit", gate.limit},
+            {"complete", gate.complete},
+            {"passed", gate.passed()}};
+  if (!gate.model.empty()) json["model"] = gate.model;
+  return json;
+}
+
+}  // namespace
+
+Json summary_json(const Summary& summary) {
+  const RunSettings& settings = summary.settings;
+  const SeedCounts& seeds = summary.seeds;
+  Json json{{"run", summary.run},
+            {"model", settings.model.file.given},
+            {"source", settings.kind->source},
+            {"guide", summary.guides()},
+            {"inputs", summary.inputs},
+            {"seconds", summary.seconds},
+            {"inputs_per_second", ratio(summary.inputs, summary.seconds)},
+            {"serial_seconds", summary.serial_seconds},
+            {"stopped", stop_name(summary.stopped)},
+            {"missing_shards", summary.missing_shards},
+            {"seeds", {{"given", seeds.given}, {"used", seeds.used}, {"broken", seeds.broken}}},
+            {"skipped_images", summary.skipped_images},
+            {"findings", summary.findings},
+            {"buckets", summary.buckets}};
+  for (const auto& [kind, count] : summary.kinds) json["kinds"][kind_name(kind)] = count;
+  json["corpus"] = summary.corpus;
+  json["coverage"] = Json::object();
+  for (const auto& [criterion, initial, last] : summary.coverage) {
+    json["coverage"][criterion] = {{"initial", initial}, {"final", last}};
+  }
+  if (!summary.profile_source.empty()) json["profile"] = summary.profile_source;
+  json["digest"] = to_hex(summary.digest);
+
+  if (summary.error_rate) json["error_rate"] = summary.error_rate->value;
+  if (summary.unguided) json["unguided"] = rate_json(*summary.unguided, "failure_rate");
+  for (const Differential& other : summary.against) {
+    json["against"].push_back(against_json(other, settings));
+  }
+  if (const auto& referee = summary.referee) {
+    json["referee"] = {{"model", settings.referee->file.given},
+                       {"kept", referee->kept},
+                       {"doubted", summary.findings - referee->kept},
+                       {"agreement", ratio(referee->kept, summary.findings)},
+                       {"seeds_broken", referee->seeds_broken}};
+  }
+  json["gates"] = Json::array();
+  for (const GateResult& gate : summary.gates) json["gates"].push_back(gate_json(gate));
+  return json;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,50 @@
+// Every amount of work that depends on a model's size. None depends on the number of threads or on
+// a clock, so that one random seed gives one result.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nnfuzz {
+
+struct Budgets {
+  double below_cost;  // multiply-adds an image
+
+  // On a CPU, as many images as spread the cost of a call while the activations still fit the
+  // cache.
+  size_t cpu_batch;
+  size_t cuda_batch;
+  // Inputs a round: enough chunks for dozens of cores, yet a second or two on one.
+  size_t cpu_round;
+  size_t cuda_round;
+  // On a CPU. A climb takes one step a round, so longer rounds would waste its tries.
+  size_t climbing_round;
+  // The fresh recipes that a climb starts from. A large model may get a few dozen tries a seed.
+  uint32_t warm_up;
+  size_t unguided_sample;
+  // Set-up advice is looked for below this accuracy, on this many images. Trying costs little on a
+  // small model, and swapped channels may cost it only a few points.
+  double suspicious_accuracy;
+  size_t advice_images;
+  size_t blame_images;
+  // The findings that are minimised for the report: a few seconds' worth.
+  size_t minimized;
+};
+
+inline const Budgets& budgets_for(double cost) {
+  // clang-format off
+  static constexpr Budgets kTable[] = {
+    // cost  batch      round        climb warm sample  advice      blame minimised
+    {5e6,    50, 1000,  5000, 10000, 1000, 30,  20'000, 0.90, 1000, 200,  300},  // LeNet
+    {1e8,    10, 500,   500,  5000,  500,  10,  4000,   0.85, 400,  100,  60},   // ResNet-20
+    {1e9,    1,  50,    250,  1000,  50,   5,   200,    0.60, 64,   8,    12},   // MobileNet
+    {2e9,    1,  50,    50,   1000,  50,   5,   200,    0.60, 64,   8,    12},   // ResNet-18
+    {1e300,  1,  50,    50,   1000,  50,   5,   200,    0.60, 32,   8,    4},    // ResNet-50
+  };
+  // clang-format on
+  const Budgets* row = kTable;
+  while (cost >= row->below_cost) ++row;
+  return *row;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,1 @@
+nnfuzz_library(search PUBLIC nnfuzz_oracle nnfuzz_generator nnfuzz_coverage)

@@ -1,0 +1,152 @@
+#include "search/margin_search.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace nnfuzz {
+namespace {
+
+constexpr size_t kTurn = 5;       // tries that a seed gets at once
+constexpr size_t kMostTurns = 4;  // for one unbroken seed in a round, while broken ones wait
+constexpr uint32_t kPatience = 150;
+// Seeds are served by margin, in units of the seeds' median margin, plus their tries divided by
+// this. A smaller value spreads the budget more evenly; a larger one stays longer with near misses.
+constexpr float kTriesPerMargin = 2000;
+// One turn in this many of a differential round makes disagreements more confident.
+constexpr size_t kDeepeningShare = 10;
+
+}  // namespace
+
+MarginSearch::MarginSearch(const std::vector<Seed>& seeds, Failure failure, uint32_t warm_up)
+    : seeds_(&seeds),
+      differential_(failure == Failure::kDisagreement),
+      warm_up_(warm_up),
+      climbers_(seeds.size()) {
+  const auto gap = [&](uint32_t seed) { return seeds[seed].opinions.main().gap; };
+  by_margin_.resize(seeds.size());
+  std::iota(by_margin_.begin(), by_margin_.end(), 0);
+  std::ranges::stable_sort(by_margin_, {}, gap);
+  if (const float median = gap(by_margin_[seeds.size() / 2]); median > 0) typical_margin_ = median;
+}
+
+std::span<const uint32_t> MarginSearch::admitted() const {
+  constexpr uint64_t kAtOnce = 1000;
+  constexpr uint64_t kBudgetPerWarmUp = 4;
+  uint64_t tries = 0;
+  uint64_t broken = 0;
+  for (const Climber& climber : climbers_) {
+    tries += climber.tries;
+    broken += climber.broken ? 1 : 0;
+  }
+  const uint64_t count = broken + std::max(kAtOnce, tries / kBudgetPerWarmUp / (warm_up_ + 1));
+  return std::span(by_margin_).first(std::min<uint64_t>(count, by_margin_.size()));
+}
+
+void MarginSearch::fill_queues() {
+  constexpr float kFirstOfAll = -1e4F;
+  unbroken_.clear();
+  broken_.clear();
+  for (const uint32_t seed : admitted()) {
+    const Climber& climber = climbers_[seed];
+    const auto tries = static_cast<float>(climber.tries);
+    const float own_margin = (*seeds_)[seed].opinions.main().gap;
+    const float nearness = std::min(climber.margin, own_margin) / typical_margin_;
+    if (climber.broken) {
+      broken_.emplace_back(differential_ ? nearness + tries / kTriesPerMargin : tries, seed);
+    } else if (climber.tries < warm_up_) {
+      unbroken_.emplace_back(kFirstOfAll + tries + std::min(nearness, 4.0F), seed);
+    } else {
+      unbroken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
+    }
+  }
+}
+
+void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
+  fill_queues();
+  const size_t turns = (slots.size() + kTurn - 1) / kTurn;
+  size_t for_unbroken = turns;
+  if (!broken_.empty()) {
+    if (differential_) for_unbroken -= std::min(turns / kDeepeningShare, broken_.size());
+    for_unbroken = std::min(for_unbroken, unbroken_.size() * kMostTurns);
+  }
+  const auto serve = [&](Queue& queue, size_t count) {
+    if (count == 0) return;
+    const auto served = queue.begin() + static_cast<ptrdiff_t>(std::min(count, queue.size()));
+    std::ranges::nth_element(queue, served);
+    std::sort(queue.begin(), served);
+    for (size_t turn = 0; turn < count; ++turn) {
+      const uint32_t seed = queue[turn % queue.size()].second;
+      for (size_t i = 0; i < kTurn && !slots.empty(); ++i, slots = slots.subspan(1)) {
+        slots[0].seed = seed;
+        slots[0].expected = (*seeds_)[seed].label;
+      }
+    }
+  };
+  serve(unbroken_, for_unbroken);
+  serve(broken_, turns - for_unbroken);
+}
+
+float MarginSearch::stride(const Climber& climber, Random& random) const {
+  const auto spread = static_cast<float>(1 << random.below(3));
+  constexpr float kStride = 0.3F;
+  if (!differential_) return kStride * spread;
+  // Two models part ways only in a thin band at the boundary, so steps shrink on the way there.
+  return std::clamp(std::fabs(climber.margin) / typical_margin_ * 4, 0.002F, kStride) * spread;
+}
+
+void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
+  const size_t size = images.size() / slots.size();
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Slot& slot = slots[i];
+    const Climber& climber = climbers_[slot.seed];
+    const ConstPixels seed = (*seeds_)[slot.seed].pixels;
+    const Pixels image = images.subspan(i * size, size);
+    Random random(slot.key);
+    if (climber.age < warm_up_) {
+      slot.change = mutator.fresh(seed, random, *slot.recipe, image);
+    } else {
+      *slot.recipe = climber.best;
+      slot.change = mutator.nudge(seed, stride(climber, random), random, *slot.recipe, image);
+    }
+  }
+}
+
+void MarginSearch::learn(std::span<const Slot> slots) {
+  for (const Slot& slot : slots) {
+    Climber& climber = climbers_[slot.seed];
+    const float margin = slot.verdict.margin;
+    ++climber.tries;
+    ++climber.age;
+    climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
+    // Taking equals too lets a climb cross the flat ground that saturated scores make.
+    if (margin <= climber.margin) {
+      climber.best = *slot.recipe;
+      climber.margin = margin;
+    }
+  }
+  // Only now, so that a restarted climb does not take up the old one's other tries of this round.
+  for (const Slot& slot : slots) {
+    Climber& climber = climbers_[slot.seed];
+    const bool arrived =
+        differential_ ? climber.margin < -kConfidentGap : slot.verdict.failure.has_value();
+    if (arrived || climber.stalled > kPatience) climber.restart();
+  }
+}
+
+void MarginSearch::save(SearchState& state) const {
+  state.put("best", climbers_, &Climber::best);
+  state.put("margin", climbers_, &Climber::margin);
+  state.put("tries", climbers_, &Climber::tries);
+  state.put("age", climbers_, &Climber::age);
+  state.put("stalled", climbers_, &Climber::stalled);
+}
+
+bool MarginSearch::restore(const SearchState& state) {
+  return state.get("best", climbers_, &Climber::best) &&
+         state.get("margin", climbers_, &Climber::margin) &&
+         state.get("tries", climbers_, &Climber::tries) &&
+         state.get("age", climbers_, &Climber::age) &&
+         state.get("stalled", climbers_, &Climber::stalled);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,50 @@
+// A search decides what to try next. A round has three phases: plan() and learn() run on one
+// thread, and between them make() runs on many, seeing nothing change.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "oracle/oracle.h"
+#include "record/finding.h"
+#include "record/search_state.h"
+#include "transform/mutator.h"
+
+namespace nnfuzz {
+
+// One input of a round.
+struct Slot {
+  uint64_t key = 0;     // all its randomness
+  uint32_t choice = 0;  // the search's own note of what to make
+  uint32_t seed = 0;    // among the seeds in use
+  int32_t expected = 0;
+
+  Recipe* recipe = nullptr;  // filled by make(), with the change
+  uint64_t change = 0;       // L1, from the reference image
+
+  Verdict verdict;
+};
+
+class Search {
+ public:
+  virtual ~Search() = default;
+
+  // Fills each slot's choice, seed and expected label.
+  virtual void plan(Random& random, std::span<Slot> slots) = 0;
+  virtual void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const = 0;
+  virtual void learn(std::span<const Slot> /*slots*/) {}
+
+  // These tell of any search's results, and of the stored ones when a run is resumed.
+  virtual void seed_broke(uint32_t /*seed*/) {}
+  // A seed, or a passing mutant that added to a guiding criterion.
+  virtual void add_parent(uint32_t /*seed*/, const Recipe& /*recipe*/, uint64_t /*change*/) {}
+
+  // What a resumed run needs beyond those.
+  virtual void save(SearchState& /*state*/) const {}
+  // False if the state does not fit this search.
+  virtual bool restore(const SearchState& /*state*/) { return true; }
+};
+
+}  // namespace nnfuzz

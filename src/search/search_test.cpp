@@ -1,0 +1,66 @@
+#include <gtest/gtest.h>
+
+#include <map>
+
+#include "search/corpus_search.h"
+#include "search/margin_search.h"
+
+namespace nnfuzz {
+namespace {
+
+std::vector<Seed> blank_seeds(size_t count) {
+  Seed seed{.used = true, .pixels = std::vector<uint8_t>(100)};
+  seed.opinions.all[0].gap = 5;
+  return {count, seed};
+}
+
+std::map<uint32_t, int> tries_by_seed(Search& search, size_t slots, int rounds) {
+  Random random(3);
+  std::vector<Slot> round(slots);
+  std::map<uint32_t, int> tries;
+  for (int n = 0; n < rounds; ++n) {
+    search.plan(random, round);
+    for (const Slot& slot : round) ++tries[slot.seed];
+  }
+  return tries;
+}
+
+TEST(DeepHunter, PriorityFallsToItsFloor) {
+  EXPECT_EQ(priority(0), 1);
+  EXPECT_EQ(priority(5), 0.75);
+  EXPECT_EQ(priority(19), 0.5);
+}
+
+TEST(DeepHunter, SharesMutationsOutByPotential) {
+  const std::vector<Seed> seeds = blank_seeds(2);
+  CorpusSearch search(seeds, {});
+  search.add_parent(0, {}, 0);
+  search.add_parent(1, {}, 51 * 100 * 2 / 3);
+  EXPECT_EQ(tries_by_seed(search, 40, 1), (std::map<uint32_t, int>{{0, 30}, {1, 10}}));
+}
+
+TEST(DeepHunter, GivesEverySeedATurnFirst) {
+  const std::vector<Seed> seeds = blank_seeds(50);
+  CorpusSearch search(seeds, {});
+  for (uint32_t seed = 0; seed < 50; ++seed) search.add_parent(seed, {}, 0);
+  EXPECT_EQ(tries_by_seed(search, 100, 10).size(), 50U);
+}
+
+TEST(MarginSearch, SpendsItsBudgetOnUnbrokenSeeds) {
+  const std::vector<Seed> seeds = blank_seeds(20);
+  MarginSearch search(seeds, Failure::kWrongLabel, 0);
+  for (uint32_t seed = 0; seed < 15; ++seed) search.seed_broke(seed);
+  const auto tries = tries_by_seed(search, 100, 1);
+  EXPECT_EQ(tries.size(), 5U);
+  EXPECT_EQ(tries.begin()->first, 15U);
+}
+
+TEST(MarginSearch, StartsWithTheWeakestOfManySeeds) {
+  std::vector<Seed> seeds = blank_seeds(3000);
+  for (size_t i = 2000; i < 3000; ++i) seeds[i].opinions.all[0].gap = 1;
+  MarginSearch search(seeds, Failure::kWrongLabel, 30);
+  EXPECT_EQ(tries_by_seed(search, 10'000, 1).begin()->first, 2000U);
+}
+
+}  // namespace
+}  // namespace nnfuzz

@@ -1,0 +1,98 @@
+#include "setup/measure.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+
+namespace nnfuzz {
+namespace {
+
+bool same_values(const Preprocess& a, const Preprocess& b) {
+  return a.divisor == b.divisor && a.mean == b.mean && a.deviation == b.deviation && a.bgr == b.bgr;
+}
+
+}  // namespace
+
+size_t block_size(const Model& model, const WorkerPool& pool) {
+  return model.good_batch() * pool.size() * 16;
+}
+
+Blocks blocks_of(DataReader& reader, Console& console, const std::string& task) {
+  return [&reader, &console, task](size_t size, const auto& visit) {
+    for (Samples batch; reader.next(size, batch);) {
+      if (batch.size() == 0) continue;
+      visit(batch.images.span());
+      console.progress(task, batch.rows.back() + 1, reader.info().rows);
+    }
+  };
+}
+
+Blocks blocks_of(ImageSpan images, Console& console, const std::string& task) {
+  return [images, &console, task](size_t size, const auto& visit) {
+    for (size_t first = 0; first < images.count; first += size) {
+      console.progress(task, first, images.count);
+      visit(images.slice(first, std::min(size, images.count - first)));
+    }
+  };
+}
+
+Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool) {
+  ParallelRunner runner(model, pool);
+  Profiler profiler(model.neurons());
+  blocks(block_size(model, pool), [&](ImageSpan images) {
+    // In order, so that the means do not depend on the number of threads.
+    const Results results = runner.run(images);
+    for (size_t i = 0; i < results.count; ++i) profiler.add(results.neurons(i));
+  });
+  Profile profile{.model = fs::path(model.graph().name()).filename().string(),
+                  .model_hash = to_hex(model.graph().hash()),
+                  .preprocess = model.preprocess().spec,
+                  .layers = model.layer_names(),
+                  .layer_sizes = model.layer_sizes()};
+  profiler.finish(profile);
+  return profile;
+}
+
+CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
+                             WorkerPool& pool) {
+  ParallelRunner runner(model, pool);
+  CoverageMap covered(criteria.space().size());
+  std::vector<std::vector<Feature>> found(pool.size());
+  blocks(block_size(model, pool), [&](ImageSpan images) {
+    runner.run(images, [&](int worker, size_t /*first*/, const Results& results) {
+      for (size_t i = 0; i < results.count; ++i) {
+        criteria.find_new(results.neurons(i), covered, found[worker]);
+      }
+    });
+    for (std::vector<Feature>& features : found) {
+      for (const Feature feature : features) covered.add(feature);
+      features.clear();
+    }
+  });
+  return covered;
+}
+
+Model load_profiled_model(ModelSpec spec, Taps taps, Profile& profile, const std::string& name) {
+  Graph graph = Graph::load(spec.path);
+  const auto foreign = [&] {
+    return InputError(
+        "{}: is a profile of another model{}, not of {}; make one with `nnfuzz profile`", name,
+        profile.model.empty() ? "" : " (" + profile.model + ")", spec.path);
+  };
+  if (!profile.model_hash.empty() && profile.model_hash != to_hex(graph.hash())) throw foreign();
+  if (spec.preprocess.empty()) spec.preprocess = profile.preprocess;
+  if (taps.layers.empty()) taps.layers = profile.layers;
+  Model model(std::move(graph), spec, taps);
+  if (!profile.preprocess.empty() &&
+      !same_values(parse_preprocess(profile.preprocess), model.preprocess())) {
+    throw InputError("{}: was made with --preprocess {}, not {}; give the same, or profile again",
+                     name, profile.preprocess, model.preprocess().spec);
+  }
+  profile = select_layers(profile, model.layer_names(), name);
+  if (profile.layer_sizes != model.layer_sizes()) throw foreign();
+  return model;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,34 @@
+// Profiles and coverage of whole datasets.
+#pragma once
+
+#include <functional>
+
+#include "base/console.h"
+#include "coverage/criteria.h"
+#include "data/dataset.h"
+#include "record/settings.h"
+#include "runtime/runner.h"
+
+namespace nnfuzz {
+
+// How many images to hold at once so that every worker stays busy.
+size_t block_size(const Model& model, const WorkerPool& pool);
+
+// Hands a consumer one block of images after another.
+using Blocks = std::function<void(size_t block_size, const std::function<void(ImageSpan)>& visit)>;
+
+// Both show a progress bar under the name `task`; what they are given outlives the result.
+Blocks blocks_of(DataReader& reader, Console& console, const std::string& task);
+Blocks blocks_of(ImageSpan images, Console& console, const std::string& task);
+
+// The model has its neurons tapped.
+Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool);
+CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
+                             WorkerPool& pool);
+
+// Loads a model to be measured against a profile, with the profile's preprocessing and layers where
+// `spec` and `taps` name none, and cuts the profile down to the layers tapped. Throws InputError
+// unless the profile was made on this model, fed this way.
+Model load_profiled_model(ModelSpec spec, Taps taps, Profile& profile, const std::string& name);
+
+}  // namespace nnfuzz

@@ -1,0 +1,45 @@
+// Starts a run: everything from the user's files to a store that a Campaign can take up.
+#pragma once
+
+#include <optional>
+
+#include "coverage/profile.h"
+#include "data/dataset.h"
+#include "oracle/examiner.h"
+#include "store/run_store.h"
+
+namespace nnfuzz {
+
+struct SeedSource {
+  fs::path path;
+  DataOptions options;
+  size_t limit = 0;           // zero for all
+  double least_accuracy = 0;  // below this the set-up is taken to be wrong
+};
+
+// With neither, the seeds are profiled.
+struct ProfileSource {
+  std::optional<Profile> profile;
+  std::string profile_name;
+  fs::path train;
+};
+
+struct RunPlan {
+  RunFolder folder;
+  // The user's choices. What follows from the models and the data is filled in here.
+  RunSettings settings;
+  Job job;
+};
+
+// `sample` is the size of the unguided sample; unset, it suits the model.
+RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,
+                            const ProfileSource& profile, std::optional<uint64_t> sample,
+                            WorkerPool& pool, Console& console);
+
+RunStore start_generated_run(RunPlan plan, const RunModels& models, const ProfileSource& profile,
+                             WorkerPool& pool, Console& console);
+
+// The SIMD features that decide which kernels ONNX Runtime uses.
+std::string cpu_features();
+
+}  // namespace nnfuzz

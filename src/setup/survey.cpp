@@ -1,0 +1,135 @@
+#include "setup/survey.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/hash.h"
+#include "base/interrupt.h"
+#include "transform/mutator.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr uint64_t kSurveyBranch = 0x5375727665790000;  // keeps its keys apart from the search's
+
+// Makes `count` images with fill(worker, index, pixels) and visits each with its examiner.
+template <typename Fill, typename Visit>
+void examine_all(const RunModels& models, size_t count, WorkerPool& pool, Console& console,
+                 const char* task, Fill fill, Visit visit) {
+  const size_t batch = models.main.good_batch();
+  std::vector<Examiner> examiners;
+  std::vector<Images> buffers(pool.size(), {models.main.shape(), {}});
+  for (Images& buffer : buffers) {
+    examiners.emplace_back(models, batch);
+    buffer.resize(batch);
+  }
+  pool.run((count + batch - 1) / batch, [&](int worker, size_t chunk) {
+    throw_if_interrupted();
+    const size_t first = chunk * batch;
+    if (worker == 0) console.progress(task, first, count);
+    const ImageSpan images = buffers[worker].span().slice(0, std::min(batch, count - first));
+    for (size_t i = 0; i < images.count; ++i) fill(worker, first + i, buffers[worker][i]);
+    const Results& results = examiners[worker].run(images);
+    for (size_t i = 0; i < images.count; ++i) {
+      visit(first + i, examiners[worker], i, results.predicted[i], images.slice(i, 1));
+    }
+  });
+}
+
+float strength_of(const Recipe& recipe, const MutationSettings& settings) {
+  if (recipe.count == 0) return 0;
+  const Step& step = recipe.slots[0];
+  return static_cast<float>(std::max(std::abs(step.amount), std::abs(step.amount_y))) /
+         static_cast<float>(settings.range(*step.transform).reach());
+}
+
+}  // namespace
+
+Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
+                       WorkerPool& pool, Console& console) {
+  std::vector<size_t> mine;
+  for (size_t i = job.shard - 1; i < samples.size(); i += job.shards) mine.push_back(i);
+  Screening screening{std::vector<Seed>(mine.size())};
+  std::vector<std::optional<Finding>> failures(mine.size());
+  examine_all(
+      models, mine.size(), pool, console, "Checking the seeds",
+      [&](int /*worker*/, size_t i, Pixels image) {
+        std::ranges::copy(samples.images[mine[i]], image.begin());
+      },
+      [&](size_t i, Examiner& examiner, size_t slot, int32_t predicted, ImageSpan image) {
+        const int32_t given = samples.labels[mine[i]];
+        const int32_t label = given != kNoLabel ? given : std::max(predicted, 0);
+        // Taps can change a quantized model's answer, and a seed has to be right without them.
+        const Examination result = models.main.cost().low_precision ? examiner.confirm(image, label)
+                                                                    : examiner.examine(slot, label);
+        Seed& seed = screening.seeds[i];
+        const int32_t answer = result.opinions.main().label;
+        seed = {samples.rows[mine[i]], given != kNoLabel ? given : std::max(answer, 0)};
+        seed.used = answer == seed.label;
+        seed.opinions = result.opinions;
+        if (!samples.names.empty()) seed.name = samples.names[mine[i]];
+        seed.pixels.assign(image[0].begin(), image[0].end());
+        if (!seed.used || !result.verdict.failure || models.others.empty()) return;
+        failures[i] = Finding{{hash_bytes(seed.pixels), seed.row},
+                              *result.verdict.failure,
+                              seed.label,
+                              result.opinions,
+                              examiner.ask_referee(image, seed.label),
+                              result.verdict.margin};
+      });
+  absl::flat_hash_set<uint64_t> distinct;
+  for (auto& failure : failures) {
+    if (failure && distinct.insert(failure->hash).second)
+      screening.findings.push_back(std::move(*failure));
+  }
+  return screening;
+}
+
+std::vector<Observation> sample_unguided(const RunModels& models, const RunSettings& settings,
+                                         const std::vector<Seed>& seeds, size_t rows, size_t size,
+                                         uint64_t random_seed, WorkerPool& pool, Console& console) {
+  std::vector<Mutator> mutators(pool.size(), Mutator(settings.shape, settings.mutation));
+  const std::vector<const Transform*> transforms = mutators[0].families();
+  std::vector<Observation> sample;
+  std::vector<const Seed*> sources;
+  for (const Seed& seed : seeds) {
+    // Leaving out the main model's mistakes would tilt a comparison in its favour.
+    if (!seed.used && models.others.empty()) continue;
+    for (size_t n = seed.row * size / rows; n < (seed.row + size_t{1}) * size / rows; ++n) {
+      for (const Transform* transform :
+           {static_cast<const Transform*>(nullptr), transforms[n % transforms.size()]}) {
+        const uint64_t key = split_key(random_seed, kSurveyBranch, seed.row, n,
+                                       transform != nullptr ? transform->id : -1);
+        sample.push_back({key, seed.row, transform});
+        sources.push_back(&seed);
+      }
+    }
+  }
+  examine_all(
+      models, sample.size(), pool, console, "Sampling unguided mutants",
+      [&](int worker, size_t i, Pixels image) {
+        Random random(sample[i].key);
+        Recipe recipe;
+        if (sample[i].transform == nullptr) {
+          mutators[worker].fresh(sources[i]->pixels, random, recipe, image);
+        } else {
+          mutators[worker].single(sources[i]->pixels, *sample[i].transform, random, recipe, image);
+          sample[i].strength = strength_of(recipe, settings.mutation);
+        }
+      },
+      [&](size_t i, Examiner& examiner, size_t slot, int32_t /*predicted*/, ImageSpan /*image*/) {
+        sample[i].opinions = examiner.examine(slot, sources[i]->label).opinions;
+      });
+  return sample;
+}
+
+size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget) {
+  const size_t full = model.budgets().unguided_sample;
+  // With no second model it only informs the report, and should not outlast the search.
+  if (!settings.against.empty()) return full;
+  return std::min<size_t>(full / 4, budget.runs.value_or(UINT64_MAX) / 10);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,33 @@
+// What the models say before any search: on the clean seeds, and on a sample of unguided mutants.
+// Rates come from here, since a search's counts say only how hard it looked.
+#pragma once
+
+#include <vector>
+
+#include "base/console.h"
+#include "data/dataset.h"
+#include "oracle/examiner.h"
+#include "record/job.h"
+
+namespace nnfuzz {
+
+struct Screening {
+  std::vector<Seed> seeds;        // those of the shard, by row, all with pixels
+  std::vector<Finding> findings;  // seeds in use on which the models disagree as they are
+};
+
+// A seed is used if the main model gives its label. Shard i of n takes every nth image from the
+// ith.
+Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
+                       WorkerPool& pool, Console& console);
+
+// About `size` whole recipes and as many single transforms, over all shards together. Each seed's
+// mutants depend only on its row and the random seed, so shards add up to the unsharded sample.
+std::vector<Observation> sample_unguided(const RunModels& models, const RunSettings& settings,
+                                         const std::vector<Seed>& seeds, size_t rows, size_t size,
+                                         uint64_t random_seed, WorkerPool& pool, Console& console);
+
+// The default size of that sample.
+size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget);
+
+}  // namespace nnfuzz

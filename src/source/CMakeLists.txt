@@ -1,1 +1,0 @@
-nnfuzz_library(source PUBLIC nnfuzz_record nnfuzz_runtime)

@@ -1,0 +1,1 @@
+nnfuzz_library(stats PUBLIC nnfuzz_record)

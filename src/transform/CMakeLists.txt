@@ -1,0 +1,1 @@
+nnfuzz_library(transform PUBLIC nnfuzz_image PRIVATE hwy::hwy TEST hwy::hwy)

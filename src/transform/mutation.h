@@ -1,0 +1,37 @@
+// How far mutation may go.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "transform/transform.h"
+
+namespace nnfuzz {
+
+// DeepHunter's test of whether a mutant still shows what its reference image shows.
+struct Constraint {
+  double alpha = 0.02;
+  double beta = 0.2;
+
+  bool few_changes(const Difference& change, size_t size) const {
+    return static_cast<double>(change.changed) < alpha * static_cast<double>(size);
+  }
+  bool small_changes(const Difference& change) const { return change.largest < beta * 255; }
+  bool allows(const Difference& change, size_t size) const {
+    return few_changes(change, size) || small_changes(change);
+  }
+};
+
+struct MutationSettings {
+  // By name, of the transforms that are on. One that is absent is off, so a transform that is added
+  // later plays no part in an older run.
+  std::map<std::string, Range, std::less<>> ranges;
+  Constraint constraint;
+
+  Range range(const Transform& transform) const;
+  void set_range(const Transform& transform, Range range);
+};
+
+MutationSettings default_mutation(const Preset& preset);
+
+}  // namespace nnfuzz

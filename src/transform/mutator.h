@@ -1,0 +1,81 @@
+// Draws mutants that meet the constraint, in the ways that the searches need.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "base/random.h"
+#include "transform/mutation.h"
+#include "transform/renderer.h"
+
+namespace nnfuzz {
+
+// One Mutator serves one thread. Each way of drawing writes a recipe and its image, and returns the
+// image's L1 change from its reference. After 50 invalid tries it gives back what it started from.
+class Mutator {
+ public:
+  Mutator(Shape shape, const MutationSettings& settings);
+
+  // DeepHunter: the parent set last, plus one random step. A full recipe loses its last step first.
+  void set_parent(ConstPixels seed, const Recipe& parent);
+  uint64_t extend(Random& random, Recipe& recipe, Pixels image);
+
+  // Unguided: one warp and the pixel transforms together, all at random.
+  uint64_t fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image);
+
+  // Margin search: moves the parameters of a fresh recipe by about `stride` of their ranges.
+  uint64_t nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe, Pixels image);
+
+  // One step of one of families().
+  uint64_t single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
+                  Pixels image);
+
+  // The heads of the families that have a transform turned on.
+  std::vector<const Transform*> families() const;
+
+ private:
+  using Transforms = std::vector<const Transform*>;
+  struct Family {
+    const Transform* head;
+    Transforms forms;  // those that are on
+    bool several;      // whether it has more than one form, on or off
+    bool sparse;       // whether any form is, on or off
+
+    const Transform* pick(Random& random) const {
+      return forms[several ? random.below(forms.size()) : 0];
+    }
+  };
+  // A pixel transform that a fresh recipe may take.
+  struct Option {
+    const Transform* transform;
+    double chance;
+  };
+
+  void list_options();
+  Range range(const Transform* transform) const { return ranges_[transform->id]; }
+  Step draw(const Transform* transform, Random& random, Recipe& recipe) const;
+  void draw_pixel_steps(Random& random, Recipe& recipe) const;
+  void move_parameters(float stride, Random& random, Recipe& recipe) const;
+  void move_field(float stride, Random& random, Recipe& recipe) const;
+  template <typename Propose>
+  uint64_t first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose);
+
+  Constraint constraint_;
+  std::array<Range, 256> ranges_{};  // by id
+  Renderer renderer_;
+  size_t field_cells_;
+  std::vector<Family> families_;
+  Transforms warps_;
+  std::vector<Option> options_;
+  const Transform* field_ = nullptr;  // the transform that uses it, if that is on
+
+  ConstPixels seed_;
+  Recipe parent_;
+  Difference parent_change_;
+  std::vector<uint32_t> next_families_;  // those that the parent may take a step of
+  std::vector<uint8_t> parent_image_;
+  std::vector<uint8_t> parent_reference_;
+  std::vector<uint8_t> new_reference_;
+};
+
+}  // namespace nnfuzz

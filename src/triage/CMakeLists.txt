@@ -1,0 +1,1 @@
+nnfuzz_library(triage PUBLIC nnfuzz_oracle)

@@ -1,0 +1,179 @@
+#include "triage/blame.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/console.h"
+#include "base/error.h"
+#include "graph/taps.h"
+#include "runtime/feeder.h"
+#include "runtime/trial.h"
+
+namespace nnfuzz {
+namespace {
+
+struct Pair {
+  LayerSite main;
+  std::string other;
+  ElementType main_type = ElementType::kFloat32;
+  ElementType other_type = ElementType::kFloat32;
+};
+
+// By name where the second model kept the names, and otherwise by order.
+std::vector<Pair> propose_pairs(const std::vector<LayerSite>& layers, const Graph& other) {
+  const std::vector<LayerSite> theirs = default_layers(other);
+  std::vector<Pair> pairs;
+  for (const LayerSite& layer : layers) {
+    auto site = find_layer(other, layer.name);
+    if (site) pairs.push_back({layer, site->tensor});
+  }
+  if (pairs.size() < layers.size() && theirs.size() == layers.size()) {
+    pairs.clear();
+    for (size_t i = 0; i < layers.size(); ++i) pairs.push_back({layers[i], theirs[i].tensor});
+  }
+  return pairs;
+}
+
+// Keeps the pairs that have one shape and batch size, and notes their types. Returns that size.
+size_t check_pairs(const Model& main, const Model& other, std::vector<Pair>& pairs) {
+  const int batch = std::max({main.input().fixed_batch, other.input().fixed_batch, 1});
+  const auto trial = [&](const Model& model, auto name_of) {
+    std::vector<std::string> names;
+    std::ranges::transform(pairs, std::back_inserter(names), name_of);
+    ImageInput input = model.input();
+    if (input.fixed_batch == 0) input.fixed_batch = batch;
+    return run_trial(model.graph(), input, model.preprocess(), model.output().tensor, names)
+        .tensors;
+  };
+  const auto ours = trial(main, [](const Pair& pair) { return pair.main.tensor; });
+  const auto theirs = trial(other, [](const Pair& pair) { return pair.other; });
+  for (Pair& pair : pairs) {
+    pair.main_type = ours.at(pair.main.tensor).type;
+    pair.other_type = theirs.at(pair.other).type;
+  }
+  std::erase_if(pairs, [&](const Pair& pair) {
+    return ours.at(pair.main.tensor).dims != theirs.at(pair.other).dims;
+  });
+  return batch;
+}
+
+// A model that gives the paired tensors as float32, and may take the main model's in their place.
+class Probe {
+ public:
+  enum class Role { kMain, kOther, kIsolated };
+
+  Probe(const Model& model, const std::vector<Pair>& pairs, Role role)
+      : feeder_(model.input(), model.preprocess()) {
+    TapBuilder builder(model.graph());
+    const bool main = role == Role::kMain;
+    for (const Pair& pair : pairs) {
+      const std::string& tensor = main ? pair.main.tensor : pair.other;
+      outputs_.push_back(builder.as_float(tensor, main ? pair.main_type : pair.other_type));
+      if (role == Role::kIsolated) feeds_.push_back(builder.feed(tensor, pair.other_type));
+    }
+    session_.emplace(builder.finish(outputs_), model.spec().device, model.spec().optimization);
+  }
+
+  std::vector<Tensor> run(ImageSpan image, size_t batch, const std::vector<Tensor>& main = {}) {
+    std::vector<NamedTensor> inputs{feeder_.tensor(image, batch)};
+    for (size_t i = 0; i < feeds_.size(); ++i) inputs.push_back({feeds_[i], main[i]});
+    return session_->run(inputs, outputs_);
+  }
+
+ private:
+  Feeder feeder_;
+  std::vector<std::string> feeds_;
+  std::vector<std::string> outputs_;
+  std::optional<Session> session_;
+};
+
+struct Power {
+  double signal = 0;
+  double noise = 0;
+
+  void add(const Tensor& truth, const Tensor& copy) {
+    const std::vector<float> a = truth.floats();
+    const std::vector<float> b = copy.floats();
+    for (size_t i = 0; i < a.size(); ++i) {
+      if (!std::isfinite(a[i])) continue;
+      signal += double{a[i]} * a[i];
+      noise += (double{a[i]} - b[i]) * (double{a[i]} - b[i]);
+    }
+  }
+
+  double decibels() const {
+    if (noise == 0) return kNoNoiseDb;
+    if (!std::isfinite(noise)) return -kNoNoiseDb;
+    return std::clamp(10 * std::log10(signal / noise), -kNoNoiseDb, kNoNoiseDb);
+  }
+};
+
+// Up to `limit` of the findings on which that model differs, spread over the seeds.
+Images findings_against(const std::vector<Finding>& findings, size_t other, size_t limit,
+                        Rebuilder& rebuilder, Shape shape) {
+  std::vector<const Finding*> own;
+  for (const Finding& finding : findings) {
+    if (finding.opinions.others()[other].label != finding.opinions.main().label)
+      own.push_back(&finding);
+  }
+  Images images{shape, {}};
+  const size_t count = std::min(limit, own.size());
+  for (size_t i = 0; i < count; ++i) images.add(rebuilder.image(*own[i * own.size() / count])[0]);
+  return images;
+}
+
+}  // namespace
+
+Blame blame_layers(const Model& main, const Model& other, ImageSpan images) {
+  if (images.count == 0) return {{}, "there are no disagreements to explain"};
+  const std::vector<LayerSite> layers = default_layers(main.graph());
+  std::vector<Pair> pairs = propose_pairs(layers, other.graph());
+  const size_t batch = check_pairs(main, other, pairs);
+  if (pairs.size() < std::min<size_t>(layers.size(), 2) || pairs.empty()) {
+    return {{}, "the two models' tensors cannot be matched, by name or by order and shape"};
+  }
+  Probe truth(main, pairs, Probe::Role::kMain);
+  Probe whole(other, pairs, Probe::Role::kOther);
+  Probe isolated(other, pairs, Probe::Role::kIsolated);
+  std::vector<Power> own(pairs.size());
+  std::vector<Power> cumulative(pairs.size());
+  for (size_t n = 0; n < images.count; ++n) {
+    const ImageSpan image = images.slice(n, 1);
+    const std::vector<Tensor> expected = truth.run(image, batch);
+    const std::vector<Tensor> running = whole.run(image, batch);
+    const std::vector<Tensor> alone = isolated.run(image, batch, expected);
+    for (size_t i = 0; i < pairs.size(); ++i) {
+      own[i].add(expected[i], alone[i]);
+      cumulative[i].add(expected[i], running[i]);
+    }
+  }
+  Blame blame;
+  for (size_t i = 0; i < pairs.size(); ++i) {
+    blame.layers.push_back(
+        {pairs[i].main.name, pairs[i].main.nodes, own[i].decibels(), cumulative[i].decibels()});
+  }
+  std::ranges::stable_sort(blame.layers, {}, &LayerNoise::own_db);
+  if (pairs.size() < layers.size()) {
+    blame.note = fmt::format("{} of {} cannot be matched; their noise counts for the next that can",
+                             layers.size() - pairs.size(), counted(layers.size(), "layer"));
+  }
+  return blame;
+}
+
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models) {
+  Rebuilder rebuilder(seeds);
+  const std::vector<Finding> findings = seeds.store().findings(1);
+  std::vector<Blame> all;
+  for (size_t i = 0; i < models.others.size(); ++i) {
+    const Images images = findings_against(findings, i, models.main.budgets().blame_images,
+                                           rebuilder, models.main.shape());
+    try {
+      all.push_back(blame_layers(models.main, models.others[i], images.span()));
+    } catch (const InputError& error) {
+      all.push_back({.note = fmt::format("the layers cannot be compared ({})", error.what())});
+    }
+  }
+  return all;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,20 @@
+// Which layers make a second model differ from the main one.
+//
+// Noise that one layer adds flows into all later ones. So each layer of the second model is also
+// run on the main model's own values, and what differs then is that layer's doing.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "oracle/run_models.h"
+#include "store/rebuild.h"
+
+namespace nnfuzz {
+
+Blame blame_layers(const Model& main, const Model& other, ImageSpan images);
+
+// For each of a run's other models, on its findings.
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models);
+
+}  // namespace nnfuzz

@@ -1,0 +1,39 @@
+#include "triage/triage.h"
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "store/showcase.h"
+#include "triage/blame.h"
+#include "triage/minimize.h"
+
+namespace nnfuzz {
+namespace {
+
+void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels& models,
+                       WorkerPool& pool, Console& console) {
+  const size_t others = models.others.size();
+  std::vector<Finding> wanted = showcase(store);
+  wanted.resize(std::min(wanted.size(), (models.main.budgets().minimized + others) / (1 + others)));
+  const MinimizedFindings known = store.minimized();
+  std::erase_if(wanted, [&](const Finding& finding) {
+    return finding.seed == kNoSeed || known.contains(finding.hash);
+  });
+  std::vector<Finding> milder = wanted;
+  minimize(milder, seeds, models, pool, console);
+  MinimizedFindings added;
+  for (size_t i = 0; i < wanted.size(); ++i) added[wanted[i].hash] = std::move(milder[i]);
+  store.transaction([&] { store.add(added); });
+}
+
+}  // namespace
+
+void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console) try {
+  throw_if_interrupted();
+  const SeedIndex seeds(store);
+  if (!models.others.empty()) store.put_blame(blame_others(seeds, models));
+  minimize_showcase(store, seeds, models, pool, console);
+} catch (const Interrupted&) {
+  console.note("Findings are left as found; `nnfuzz resume` minimises them");
+}
+
+}  // namespace nnfuzz
