@@ -1,6 +1,6 @@
 """DeepHunter's experiments on all its models, beside unguided and margin search."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bench.findings import RUNS, SEEDS, judged_run
@@ -45,44 +45,28 @@ def model_row(bench: Bench, each: Subject) -> list[str]:
     return [each.name, f"{found['neurons']:,}", accuracy, f"{used:,}", f"{BUDGETS[each.name][0]:,}"]
 
 
-def coverage_row(bench: Bench, each: Subject) -> list[str]:
-    def level(guide: str, criterion: str, when: str) -> str:
-        return spread(
-            (100 * run["coverage"][criterion][when] for run in runs_of(bench, each, guide)),
-            "{:.1f}",
-        )
+def coverage_row(bench: Bench, each: Subject, criterion: str) -> list[str]:
+    def level(guide: str, when: str) -> str:
+        runs = runs_of(bench, each, guide)
+        return spread((100 * run["coverage"][criterion][when] for run in runs), "{:.1f}")
 
-    def cell(name: str) -> str:
-        others = "; ".join(level(guide, name, "final") for guide in ("none", "margin"))
-        return f"{level(name, name, 'initial')} → {level(name, name, 'final')} ({others})"
-
-    return [each.name, *map(cell, CRITERIA)]
+    finals = [level(guide, "final") for guide in (criterion, "none", "margin")]
+    return [criterion, each.name, level(criterion, "initial"), *finals]
 
 
-def errors_row(bench: Bench, each: Subject) -> list[str]:
-    def cell(runs: list[Any]) -> str:
-        broken = spread(run["seeds"]["broken"] for run in runs)
-        findings = spread(run["findings"] for run in runs)
-        return f"{broken} ({findings})"
-
-    return [each.name, *(cell(runs_of(bench, each, guide)) for guide in GUIDES)]
+def errors_row(bench: Bench, each: Subject, count: Callable[[Any], int]) -> list[str]:
+    return [each.name, *(spread(map(count, runs_of(bench, each, guide))) for guide in GUIDES)]
 
 
-def half_row(bench: Bench, each: Subject) -> list[str]:
+def half_row(bench: Bench, each: Subject, ratio: float) -> list[str]:
     runs, most = HALF_BUDGETS[each.name]
     seeds = SEEDS if each.name in LENETS else SEEDS[:1]
-
-    def repeats(ratio: float, guide: str) -> list[Any]:
-        return [against_half(bench, each, ratio, guide, runs, seed, most) for seed in seeds]
-
-    def cell(ratio: float) -> str:
-        return " / ".join(
-            spread(run["seeds"]["broken"] for run in repeats(ratio, guide)) for guide in HALF_GUIDES
-        )
-
-    cells = [cell(ratio) for ratio in (0.01, 0.5, 1)]
-    used = repeats(1, "none")[0]["seeds"]["used"]
-    return [each.name, f"{used:,}", f"{runs:,}", *cells]
+    repeats = [
+        [against_half(bench, each, ratio, guide, runs, seed, most) for seed in seeds]
+        for guide in HALF_GUIDES
+    ]
+    cells = [spread(run["seeds"]["broken"] for run in found) for found in repeats]
+    return [each.name, f"{repeats[0][0]['seeds']['used']:,}", f"{runs:,}", f"{ratio:.0%}", *cells]
 
 
 def wide_rows(bench: Bench) -> Iterator[list[str]]:
@@ -104,17 +88,25 @@ def run(bench: Bench) -> None:
         ["model", "neurons", "accuracy", "seeds used", "inputs a run"],
         (model_row(bench, s) for s in subjects),
     )
-    title = "Coverage, %: seeds → guided by that criterion (unguided; margin)"
-    table(title, ["model", *CRITERIA], (coverage_row(bench, each) for each in subjects))
     table(
-        "Seeds broken (findings)",
+        "Seeds broken",
         ["model", *GUIDES],
-        (errors_row(bench, each) for each in subjects),
+        (errors_row(bench, each, lambda run: run["seeds"]["broken"]) for each in subjects),
     )
     table(
-        "Seeds that disagree with float16 weights: " + " / ".join(HALF_GUIDES),
-        ["model", "seeds", "inputs", "1%", "50%", "100%"],
-        (half_row(bench, subject(bench, name)) for name in HALF_BUDGETS),
+        "Findings",
+        ["model", *GUIDES],
+        (errors_row(bench, each, lambda run: run["findings"]) for each in subjects),
+    )
+    table(
+        "Coverage, %",
+        ["criterion", "model", "seeds", "guided", "unguided", "margin"],
+        (coverage_row(bench, each, criterion) for criterion in CRITERIA for each in subjects),
+    )
+    table(
+        "Seeds that disagree with float16 weights",
+        ["model", "seeds", "inputs", "weights rounded", *HALF_GUIDES],
+        (half_row(bench, subject(bench, name), r) for name in HALF_BUDGETS for r in (0.01, 0.5, 1)),
     )
     table(
         f"KMNC in 30 s on {bench.threads} threads, wide ranges",

@@ -1,5 +1,6 @@
 """DeepHunter's model-quality experiment: snapshots of a training, on tests made on its last."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,7 +50,7 @@ def accuracies(bench: Bench, models: list[Subject], *flags: object) -> Any:
     return found
 
 
-def row(bench: Bench, training: Training) -> list[str]:
+def rows(bench: Bench, training: Training) -> Iterator[list[object]]:
     like = subject(bench, training.arch)
     *early_epochs, epochs = training.epochs
     file = trained(bench, training.arch, like.train, epochs, training.augment)
@@ -64,20 +65,22 @@ def row(bench: Bench, training: Training) -> list[str]:
         suite = ["--suite", "run", "--max-tests", training.most_tests]
         return accuracies(bench, early, "--data", last.seeds, *suite)
 
-    def cell(found: Any, key: str) -> str:
-        return " / ".join(f"{100 * entry[key]:.1f}" for entry in found["models"])
-
     clean = bench.saved(
         f"{last.name}-clean", accuracies, bench, [*early, last], "--data", last.test
     )
     suites = [bench.saved(f"{last.name}-suite-{suite}", scores, *suite) for suite in SUITES]
-    cells = [f"{cell(found, 'suite')} ({found['tests']:,})" for found in suites]
-    return [f"{training.arch}, {training.augment}", cell(clean, "clean"), *cells]
+    name = f"{training.arch}, {training.augment}"
+    for i, epoch in enumerate(training.epochs):
+        tested = [
+            f"{100 * found['models'][i]['suite']:.1f}" if epoch < epochs else "" for found in suites
+        ]
+        yield [name, epoch, f"{100 * clean['models'][i]['clean']:.1f}", *tested]
+    yield [name, "tests", "", *(f"{found['tests']:,}" for found in suites)]
 
 
 def run(bench: Bench) -> None:
     table(
-        "Accuracy of two early snapshots, %, on the tests that the last passes (how many)",
-        ["model, augmentation", "test set, with the last", *map(", ".join, SUITES)],
-        (row(bench, training) for training in TRAININGS),
+        "Accuracy of early snapshots, %, on the tests that the last passes",
+        ["model, augmentation", "epoch", "test set", *map(", ".join, SUITES)],
+        (row for training in TRAININGS for row in rows(bench, training)),
     )
