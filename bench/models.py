@@ -18,6 +18,7 @@ CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 LENETS = ["lenet1", "lenet4", "lenet5"]
 VGG16_EPOCHS, VGG16_AUGMENT = 60, "affine,flip"
 PRETRAINED = {
+    "resnet18": "timm/resnet18.a1_in1k",
     "resnet50": "timm/resnet50.a1_in1k",
     "vit": "google/vit-base-patch16-224",
 }

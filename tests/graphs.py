@@ -67,3 +67,10 @@ def extended(source, path, back, outputs, **constants):
     nodes = [*graph.node, node("Identity", [graph.output[0].name], ["inner"]), *back]
     weights = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
     return save(path, nodes, graph.input, outputs, **weights, **constants)
+
+
+def never_says(source, label, path, classes=10):
+    """A copy that has lost one class."""
+    penalty = np.float32(-1000) * (np.arange(classes) == label)
+    back = [node("Add", ["inner", "penalty"], ["y"])]
+    return extended(source, path, back, [tensor("y", ["n", classes])], penalty=penalty)

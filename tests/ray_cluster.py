@@ -1,4 +1,4 @@
-"""Starts a two-node Ray cluster, fuzzes on it while a worker is killed, and writes outcome.json.
+"""Fuzzes on a Ray cluster while a worker and then a node are killed, and writes outcome.json.
 
 test_ray.py runs this in new network, process and mount namespaces, so that Ray can reach nothing
 but loopback and none of its processes outlives the test.
@@ -23,6 +23,8 @@ Path("/mnt/ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
 os.environ.update(
     HOME="/mnt",
     RAY_TMPDIR="/mnt",
+    RAY_health_check_initial_delay_ms="0",
+    RAY_health_check_period_ms="1000",
     RAY_AUTH_MODE="token",
     RAY_AUTH_TOKEN=secrets.token_hex(32),
     RAY_USAGE_STATS_ENABLED="0",
@@ -33,19 +35,23 @@ import time
 from ray.cluster_utils import Cluster
 
 cluster = Cluster()
-for _ in range(2):
-    cluster.add_node(num_cpus=1, node_ip_address="127.0.0.1", include_dashboard=False)
+for cpus in (0, 1, 1):
+    cluster.add_node(num_cpus=cpus, node_ip_address="127.0.0.1", include_dashboard=False)
 print("address", cluster.address, flush=True)
 time.sleep(3600)
 """
 
 
 def start_cluster():
-    """The address of two nodes, to which the driver's folder looks empty."""
+    """The address of a head and two working nodes, to which the driver's folder looks empty."""
     hide = 'mount -t tmpfs hidden "$PWD" && cd / && exec "$@"'
     command = ["unshare", "--mount", "sh", "-c", hide, "sh", sys.executable, "-c", NODES]
     nodes = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
     return next(line.split()[1] for line in nodes.stdout if line.startswith("address "))
+
+
+def parent_of(process):
+    return int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
 
 
 def searches():
@@ -57,19 +63,21 @@ def searches():
                 word.removeprefix("--shard=") for word in words if word.startswith("--shard=")
             ]
             if shards and (process / "cwd/shard/run.sqlite").exists():
-                worker = (process / "stat").read_text().rpartition(")")[2].split()[1]
-                yield int(process.name), int(worker), shards[0]
+                yield int(process.name), parent_of(process.name), shards[0]
         except OSError:
             continue
 
 
-def kill_one_worker(starts, killed):
+def kill_two(starts, killed):
     while True:
         for process, worker, shard in searches():
-            starts[process] = shard
-            if not killed:
-                os.kill(worker, signal.SIGKILL)
+            if process not in starts and len(killed) < 2:
+                # A worker's parent is its node's raylet.
+                victims = [parent_of(worker), worker] if killed else [worker]
+                for victim in victims:
+                    os.kill(victim, signal.SIGKILL)
                 killed.append(shard)
+            starts[process] = shard
         time.sleep(0.02)
 
 
@@ -78,8 +86,9 @@ def main(runs):
     import ray
 
     starts, killed = {}, []
-    threading.Thread(target=kill_one_worker, args=[starts, killed], daemon=True).start()
+    threading.Thread(target=kill_two, args=[starts, killed], daemon=True).start()
     flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": start_cluster()}
+    flags |= {"against": "other.onnx", "classes": "names.txt", "sample": 300}
     run = nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "run", shards=3, **flags)
     outcome = {"run": run.to_dict(), "starts": list(starts.values()), "killed": killed}
     outcome["nodes"] = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]

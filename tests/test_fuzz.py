@@ -29,7 +29,7 @@ def dark_fault():
 def test_finds_a_model_that_fails_only_on_dark_images(guide):
     seeds = grey_seeds("seeds.npz", [20, 42, 120, 200])
     summary = fuzz("--guide", guide, model=dark_fault(), seeds=seeds)
-    assert summary["seeds"] == {"given": 4, "used": 3, "broken": 1}
+    assert summary["seeds"] == {"given": 4, "used": 3, "tried": 3, "broken": 1}
     found = export("run", "--per-bucket", 0)
     assert set(found["seed"]) == {1}
     assert found["x"].mean(axis=(1, 2, 3)).max() < 30
@@ -53,7 +53,7 @@ def test_a_model_with_no_fault_in_reach_has_no_findings():
     summary = fuzz(model=dark_fault(), seeds=grey_seeds("seeds.npz", [150, 200]))
     assert summary["findings"] == summary["buckets"] == 0
     assert export("run")["x"].shape == (0, 8, 8, 1)
-    assert run_nnfuzz("replay", "run", "--max-still-failing", 0)["replayed"] == 0
+    assert run_nnfuzz("replay", "run")["replayed"] == 0
 
 
 @pytest.mark.parametrize(

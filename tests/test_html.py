@@ -150,7 +150,7 @@ def test_a_merged_run_whose_model_is_gone(browser):
     run_nnfuzz("merge", "1", "2", "--out", "run")
     browser.open("run/report.html")
     text = browser.js("document.body.innerText")
-    assert "shown as found" in text and "Shards missing: 3/3" in text and "--shard 2/3" in text
+    assert "As found:" in text and "Shards missing: 3/3" in text and "--shard 2/3" in text
 
 
 def test_a_generated_run_shows_its_samples_and_its_referee(browser):
@@ -175,10 +175,12 @@ def test_a_generated_run_shows_its_samples_and_its_referee(browser):
     helper.set_model_props(generator, {"nnfuzz.generator": json.dumps(info)})
     onnx.save(generator, "g.onnx")
     flags = ["--generator", "g.onnx", "--referee", DEMO.model, "--runs", 200, "--out", "run"]
-    run_nnfuzz("generate", DEMO.model, *flags)
+    findings = run_nnfuzz("generate", DEMO.model, *flags)["findings"]
     browser.open("run/report.html")
     assert len(browser.each(".card img")) == 36
-    assert browser.each("#referee h3") == ["lenet.onnx keeps the requested class of 0.0%"]
+    assert browser.each("#referee h3") == [
+        f"lenet.onnx keeps the requested class of 0 of {findings}"
+    ]
     assert not re.search("NaN|undefined|false|null", browser.js("document.body.innerText"))
 
 

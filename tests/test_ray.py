@@ -3,15 +3,17 @@ import os
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from facilities import lacking
+from graphs import damaged, weighted_nodes
 from nnfuzz._shipping import pack, unpack
 from PIL import Image
-from support import DEMO, NNFUZZ, ROOT, run_nnfuzz
+from support import DEMO, NNFUZZ, ROOT, refusal, run_nnfuzz
 
 ISOLATE = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
 RUNS = 30000
@@ -32,9 +34,12 @@ def ray_python():
     return folder / "bin/python"
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_digest_of_local_shards(ray_python):
+def test_a_cluster_that_loses_a_worker_and_a_node_gives_the_digest_of_local_shards(ray_python):
     for file in vars(DEMO).values():
         shutil.copy(file, ".")
+    onnx.save(onnx.load(DEMO.model), "lenet.onnx", save_as_external_data=True, location="w.data")
+    damaged(DEMO.model, weighted_nodes(DEMO.model)[1], "other.onnx")
+    Path("names.txt").write_text("\n".join("abcdefghij"))
     environment = {
         "PATH": os.environ["PATH"],
         "PYTHONPATH": str(ROOT / "python"),
@@ -44,11 +49,12 @@ def test_a_cluster_that_loses_a_worker_gives_the_digest_of_local_shards(ray_pyth
     subprocess.run([*ISOLATE, *script], env=environment, check=True, timeout=400)
     outcome = json.loads(Path("outcome.json").read_text())
     assert outcome["nodes"] == ["127.0.0.1"] * 2
-    assert len(outcome["killed"]) == 1
-    assert sorted(outcome["starts"]) == sorted(["1/3", "2/3", "3/3", *outcome["killed"]])
+    assert len(outcome["killed"]) == 2
+    assert Counter(outcome["starts"]) >= Counter(["1/3", "2/3", "3/3", *outcome["killed"]])
     assert "wild" in outcome["error"]
 
     flags = ["--seeds", DEMO.seeds, "--train", DEMO.train, "--guide", "kmnc", "--runs", RUNS]
+    flags += ["--against", "other.onnx", "--classes", "names.txt", "--sample", 300]
     for shard in "123":
         run_nnfuzz("fuzz", DEMO.model, *flags, "--shard", f"{shard}/3", "--out", shard)
     local = run_nnfuzz("merge", *"123", "--out", "local")
@@ -56,9 +62,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_digest_of_local_shards(ray_pyth
     for key in ("digest", "findings", "inputs", "coverage"):
         assert outcome["run"][key] == local[key]
     assert run_nnfuzz("replay", "run")["still_failing"] == local["findings"]
+    assert outcome["run"]["against"][0]["clean"]["by_class"][0]["name"] == "a"
+    assert "an input" in refusal("export", "run", "--force", "--out", "seeds.npz")
 
 
-@pytest.mark.parametrize("data", ["classes", "labels.csv", "x_test.npy", "parts.npz:test"])
+@pytest.mark.parametrize(
+    "data",
+    ["classes", "labels.csv", "lists/up.csv", "lists/absolute.csv", "x_test.npy", "parts.npz:test"],
+)
 def test_inputs_travel_with_the_files_that_they_need(data):
     seeds = np.load(DEMO.seeds)
     x, y = seeds["x"][::10].squeeze(), seeds["y"][::10]
@@ -74,11 +85,20 @@ def test_inputs_travel_with_the_files_that_they_need(data):
     Path("unrelated.txt").write_text("stays here")
     onnx.save(onnx.load(DEMO.model), "split.onnx", save_as_external_data=True, location="w.data")
 
-    files, places = pack({"model": "split.onnx", "seeds": data})
+    Path("lists").mkdir()
+    Path("lists/up.csv").write_text("\n../".join(rows))
+    Path("lists/absolute.csv").write_text(f"\n{Path.cwd()}/".join(rows))
+
+    def fuzz(root, *flags, **options):
+        model, seeds = (f"{root}{Path.cwd()}/{name}" for name in ("split.onnx", data))
+        return run_nnfuzz("fuzz", model, "--seeds", seeds, "--runs", 100, *flags, **options)
+
+    files = fuzz("", "--out", "near", "--list-inputs")["inputs"]
     assert not any("unrelated" in name for name in files)
-    unpack(files, Path("far"))
-    there = run_nnfuzz("inspect", *places["model"], "--data", *places["seeds"], cwd="far")
-    assert there["images"] == len(x)
-    assert (
-        there["accuracy"] == run_nnfuzz("inspect", "split.onnx", "--data", data)["accuracy"] > 0.9
-    )
+    parcels = list(pack(files, [os.path.abspath(data)], size=5000))
+    assert max(sum(len(piece or b"") for _, piece in parcel) for parcel in parcels) <= 5000
+    near = fuzz("", "--out", "near")
+    unpack(parcels, Path("far"))
+    shutil.rmtree("classes")
+    far = fuzz("far", "--out", "run", env={"NNFUZZ_FILE_ROOT": "far"})
+    assert far["seeds"]["given"] == len(x) and far["digest"] == near["digest"]

@@ -198,7 +198,7 @@ def test_gates_exit_1_and_are_written_as_junit():
     call("report", "run", "--junit", "junit.xml")
     cases = ElementTree.parse("junit.xml").findall(".//testcase")
     failed = [case.get("name") for case in cases if case.find("failure") is not None]
-    assert (len(cases), failed) == (3, ['max-disagreement <b&"d?>.onnx'])
+    assert (len(cases), failed) == (3, ['max-disagreement <b&"d\\x01>.onnx'])
     call("report", "run", "--max-broken", 0, "--max-disagreement", 100, code=1)
 
 

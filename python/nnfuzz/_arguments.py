@@ -4,6 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ._errors import InputError
+
 
 def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
@@ -24,6 +26,8 @@ def command_line(command: str, positionals: Sequence[Any], flags: Mapping[str, A
         words.append(f"./{word}" if word.startswith("-") else word)
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
+        if name.startswith("max_") and (value is False or not listed(value)):
+            raise InputError(f"{name}: is {value!r}; give a number, or None for no limit")
         if value is True:
             words.append(flag)
         elif value is not False and value is not None:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from ._errors import GateFailed
 from ._arguments import command_line, listed
+from ._errors import GateFailed
 from ._inputs import Stage
 from ._process import GATE_FAILED, execute
 from ._results import Result, Run
@@ -24,16 +24,7 @@ def shelf_of(run: File) -> Path:
 
 
 def gate_failure(result: Result) -> GateFailed:
-    if "gates" not in result:
-        share = f"{result.still_failing} of {result.replayed}"
-        return GateFailed(f"max-still-failing: {share} findings still fail", result)
-    message = "; ".join(
-        f"{gate.gate}: {gate.value:.2%} against a limit of {gate.limit:.2%}"
-        + ("" if gate.complete else ", on an incomplete measurement")
-        for gate in result.gates
-        if not gate.passed
-    )
-    return GateFailed(message, result)
+    return GateFailed("; ".join(gate.text for gate in result.gates if not gate.passed), result)
 
 
 def _call(

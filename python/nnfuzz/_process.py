@@ -46,16 +46,18 @@ def _end_with_parent() -> None:
 
 
 def execute(
-    arguments: Iterable[str], folder: str | None = None, tethered: bool = False
+    arguments: Iterable[str], folder: str | None = None, root: Path | None = None
 ) -> tuple[int, dict[str, Any]]:
     """The exit code and the result. Ctrl-C is passed on, and raised once the program has saved.
-    If `tethered`, the program does not outlive this process even when that is killed."""
+    With the `root` that another machine's files were unpacked under, the program takes absolute
+    paths in tables from there, and does not outlive this process even when that is killed."""
     terminal = sys.stderr.isatty() and sys.stderr is sys.__stderr__
     printed: list[str] = []
     with subprocess.Popen(
         [str(executable()), *arguments, "--json"],
         cwd=folder,
-        preexec_fn=_end_with_parent if tethered else None,
+        preexec_fn=_end_with_parent if root else None,
+        env={**os.environ, "NNFUZZ_FILE_ROOT": str(root)} if root else None,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=None if terminal else subprocess.PIPE,

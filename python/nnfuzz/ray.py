@@ -1,6 +1,7 @@
 """Runs a fuzz as shards on a Ray cluster, and merges them. No file system is shared: inputs and
 results travel through Ray's object store."""
 
+import json
 import os
 import shutil
 import sys
@@ -12,41 +13,45 @@ from typing import Any
 import ray
 
 from . import _commands
+from ._arguments import command_line, listed
 from ._commands import Data, File, Model, gate_failure, shelf_of
 from ._errors import InputError
-from ._arguments import command_line, listed
 from ._inputs import Stage
 from ._process import execute
 from ._results import Run
-from ._shipping import Files, pack, unpack
+from ._shipping import pack, unpack
 
 __all__ = ["fuzz"]
 
+_ROOT = "driver"  # of the driver's files, in a shard's folder
 _FILE_FLAGS = ("model", "seeds", "profile", "against", "referee", "classes")
 _PROFILE_FLAGS = ("preprocess", "classes", "label_offset", "size", "layout", "output", "layers")
-_GATE_FLAGS = ("max_broken", "max_disagreement")
+_GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost")
 
 
-def _run_shard(files: Files, flags: dict[str, Any]) -> bytes:
+def _run_shard(command: str, parcels: list[Any], flags: dict[str, Any]) -> bytes:
     """On a worker. The result depends only on the arguments, so Ray may run it again."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
-        unpack(files, Path(folder))
+        root = Path(folder, _ROOT)
+        unpack(map(ray.get, parcels), root)
         options = {**flags, "out": "shard", "quiet": True}
-        execute(command_line("fuzz", options.pop("model"), options), folder, tethered=True)
+        execute(command_line(command, options.pop("model"), options), folder, root)
         return (Path(folder) / "shard/run.sqlite").read_bytes()
 
 
-def _check(out: File, shards: int, flags: dict[str, Any]) -> None:
-    """Whatever can be refused before the cluster spends any time."""
+def _inputs(command: str, out: File, flags: dict[str, Any]) -> list[str]:
+    """Every file that the program reads for these flags, which it checks on the way."""
+    here = {name: value for name, value in flags.items() if not name.endswith("device")}
+    options = {**here, "out": out, "list_inputs": True, "quiet": True}
+    return list(execute(command_line(command, options.pop("model"), options))[1]["inputs"])
+
+
+def _check(shards: int, flags: dict[str, Any]) -> None:
     if shards < 1:
         raise InputError("shards: must be at least 1")
     for name in ("shard", "config"):
         if name in flags:
             raise InputError(f"{name}: does not apply on a cluster; give flags as keywords")
-    if "runs" not in flags and any(name in flags for name in _GATE_FLAGS):
-        raise InputError("a max_... gate needs runs=N")
-    if os.path.isfile(out) or (os.path.isdir(out) and os.listdir(out) and not flags.get("force")):
-        raise InputError(f"{os.fspath(out)}: exists; choose another out, or pass force=True")
 
 
 def _share_profile(flags: dict[str, Any], folder: Path) -> None:
@@ -68,7 +73,8 @@ def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
         while pending:
             [done], pending = ray.wait(pending, num_returns=1)
             runs.append(folder / f"shard-{tasks.index(done) + 1}")
-            unpack({"run.sqlite": ray.get(done)}, runs[-1])
+            runs[-1].mkdir()
+            (runs[-1] / "run.sqlite").write_bytes(ray.get(done))
             if not quiet:
                 print(f"{len(runs)} of {len(tasks)} shards done", file=sys.stderr, flush=True)
     except ray.exceptions.RayTaskError as error:
@@ -79,11 +85,13 @@ def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
     return sorted(runs)
 
 
-def _merge(runs: list[Path], out: File, flags: dict[str, Any]) -> Run:
+def _merge(runs: list[Path], out: File, flags: dict[str, Any], inputs: list[str]) -> Run:
+    listing = runs[0].parent / "inputs.json"
+    listing.write_text(json.dumps(inputs))
     models = [path for name in ("model", "against", "referee") for path in flags.get(name, [])]
     own = {name: flags[name] for name in (*_GATE_FLAGS, "force", "quiet") if name in flags}
     try:
-        return _commands.merge(runs, out, model=models, check=False, **own)
+        return _commands.merge(runs, out, model=models, inputs=listing, check=False, **own)
     except InputError as error:
         kept = Path(tempfile.mkdtemp(prefix="nnfuzz-shards-"))
         for run in runs:
@@ -91,9 +99,8 @@ def _merge(runs: list[Path], out: File, flags: dict[str, Any]) -> Run:
         raise InputError(f"{error} (the shards are kept in {kept})") from None
 
 
-def fuzz(
-    model: Model,
-    seeds: Data,
+def _spread(
+    command: str,
     out: File,
     *,
     shards: int,
@@ -103,33 +110,43 @@ def fuzz(
     task_options: dict[str, Any] | None = None,
     **flags: Any,
 ) -> Run:
-    """Like `nnfuzz.fuzz`, as `shards` tasks of `threads` CPUs each; `runs` and `time` are each
-    shard's. A shard whose worker or node is lost starts again, up to `retries` times.
-
-    Uses the cluster that this process is connected to, else the one at `address`; it starts none.
-    """
     flags = {name: value for name, value in flags.items() if value is not None}
     check = flags.pop("check", True)
-    _check(out, shards, flags)
+    _check(shards, flags)
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
         folder = Path(name)
-        stage = Stage(folder, shelf_of(out), flags.pop("input_shape", None))
-        flags = stage.flags({"model": model, "seeds": seeds, **flags})
-        _share_profile(flags, folder)
-        flags.pop("train", None)
-        files, sent = pack({name: flags[name] for name in _FILE_FLAGS if name in flags})
-        sent = {**{k: v for k, v in flags.items() if k not in _GATE_FLAGS}, **sent}
+        flags = Stage(folder, shelf_of(out), flags.pop("input_shape", None)).flags(flags)
+        inputs = needed = _inputs(command, out, flags)
+        if command == "fuzz":
+            _share_profile(flags, folder)
+            flags.pop("train", None)
+            needed = _inputs(command, out, flags)
+        paths = {k: [*map(os.path.abspath, listed(flags[k]))] for k in _FILE_FLAGS if k in flags}
+        sent = {**flags, **{k: [_ROOT + path for path in each] for k, each in paths.items()}}
         if not ray.is_initialized():
             ray.init(address=address)
-        cuda = any(str(flags.get(k)).count("cuda") for k in ("device", "against_device"))
+        cuda = any("cuda" in str(value) for k, value in flags.items() if k.endswith("device"))
         options = {"num_cpus": threads, "num_gpus": int(cuda), "max_retries": retries}
         task = ray.remote(**{**options, **(task_options or {})})(_run_shard)
-        inputs = ray.put(files)
+        given = [path for each in paths.values() for path in each]
+        parcels = [ray.put(parcel) for parcel in pack(needed, given)]
         tasks = [
-            task.remote(inputs, {**sent, "shard": f"{i + 1}/{shards}", "threads": threads})
+            task.remote(
+                command, parcels, {**sent, "shard": f"{i + 1}/{shards}", "threads": threads}
+            )
             for i in range(shards)
         ]
-        run = _merge(_gather(tasks, folder, bool(flags.get("quiet"))), out, flags)
+        run = _merge(_gather(tasks, folder, bool(flags.get("quiet"))), out, flags, inputs)
     if check and not all(gate.passed for gate in run.gates):
         raise gate_failure(run)
     return run
+
+
+def fuzz(model: Model, seeds: Data, out: File, *, shards: int, **flags: Any) -> Run:
+    """Like `nnfuzz.fuzz`, as `shards` tasks of `threads` CPUs each; `runs` and `time` are each
+    shard's. A shard whose worker or node is lost starts again, up to `retries` times, and
+    `task_options` go to `ray.remote`.
+
+    Uses the cluster that this process is connected to, else the one at `address`; it starts none.
+    """
+    return _spread("fuzz", out, shards=shards, model=model, seeds=seeds, **flags)

@@ -76,13 +76,14 @@ TEST(Files, AFailedWriteLeavesTheOldFileAndNothingElse) {
   EXPECT_THROW(replace_file(folder / "file", half_write), IoError);
   EXPECT_EQ(read_file(folder / "file"), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), {}), 1);
-  EXPECT_TRUE(refuses([&] { check_output_file(folder / "file", false); }, "--force"));
+  EXPECT_TRUE(refuses([&] { claim_output_file(folder / "file", false); }, "--force"));
 }
 
 TEST(Console, WritesNumbersAndUsersTextSafely) {
   EXPECT_EQ(counted(1, "class"), "1 class");
   EXPECT_EQ(counted(1234567, "class"), "1,234,567 classes");
-  EXPECT_EQ(printable("a\033[2Jb\n"), "a?[2Jb\n");
+  EXPECT_EQ(printable("a\033[2Jb\n"), "a\\x1b[2Jb\n");
+  EXPECT_EQ(one_line("é\n\xc2\x9b\x9b"), "é\\x0a\\x9b\\x9b");
 }
 
 }  // namespace

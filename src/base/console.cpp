@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
+#include <utf8proc.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -18,6 +19,29 @@ size_t terminal_width() {
   return ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 0 ? size.ws_col : 80;
 }
 
+// Controls, line separators, the marks that reorder text, and the two that XML forbids.
+bool needs_escape(int32_t point) {
+  return point < 0x20 || (point >= 0x7f && point < 0xa0) || (point >= 0x2028 && point <= 0x202e) ||
+         (point >= 0x2066 && point <= 0x2069) || point == 0xfffe || point == 0xffff;
+}
+
+std::string escaped(std::string_view text, bool keep_newlines) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(text.data());
+    int32_t point = 0;
+    const auto length = utf8proc_iterate(bytes, std::ssize(text), &point);
+    if (length < 0) point = bytes[0];
+    if (length > 0 && (!needs_escape(point) || (keep_newlines && point == '\n'))) {
+      result += text.substr(0, length);
+    } else {
+      result += point < 0x100 ? fmt::format("\\x{:02x}", point) : fmt::format("\\u{:04x}", point);
+    }
+    text.remove_prefix(length < 0 ? 1 : length);
+  }
+  return result;
+}
+
 void emit(const std::string& text) { std::fputs(text.c_str(), stderr); }
 
 }  // namespace
@@ -28,13 +52,13 @@ Console::Console(bool quiet, bool silent)
 void Console::note(std::string_view text) {
   if (quiet_) return;
   clear();
-  emit(printable(text) + "\n");
+  emit(one_line(text) + "\n");
 }
 
 void Console::warn(std::string_view text) {
   if (silent_) return;
   clear();
-  emit("warning: " + printable(text) + "\n");
+  emit("warning: " + one_line(text) + "\n");
 }
 
 bool Console::status_due() const {
@@ -45,7 +69,7 @@ void Console::status(std::string_view text) {
   if (!status_due()) return;
   since_status_ = {};
   live_ = terminal_;
-  const std::string line = printable(text);
+  const std::string line = one_line(text);
   emit(terminal_ ? "\r\033[K" + line.substr(0, terminal_width() - 1) : line + "\n");
 }
 
@@ -62,12 +86,9 @@ void Console::clear() {
   live_ = false;
 }
 
-std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(
-      result, [](unsigned char c) { return (c < 0x20 && c != '\n') || c == 0x7f; }, '?');
-  return result;
-}
+std::string printable(std::string_view text) { return escaped(text, true); }
+
+std::string one_line(std::string_view text) { return escaped(text, false); }
 
 std::string with_commas(size_t number) { return fmt::format("{}", fmt::group_digits(number)); }
 

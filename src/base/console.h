@@ -41,8 +41,11 @@ class Console {
   Stopwatch since_status_;
 };
 
-// Users' text with control characters replaced, so that it cannot drive the terminal.
+// Users' text with control characters and broken UTF-8 escaped, as \x1b, so that it cannot drive
+// the terminal. Newlines stay.
 std::string printable(std::string_view text);
+// The same with newlines escaped too, so that a name cannot pass for a line of the result.
+std::string one_line(std::string_view text);
 // 1234567 as "1,234,567".
 std::string with_commas(size_t number);
 // "1 seed", "2,000 seeds".

@@ -1,5 +1,6 @@
 #include "base/files.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,6 +11,16 @@
 #include "base/error.h"
 
 namespace nnfuzz {
+
+namespace {
+
+void flush_to_disk(const fs::path& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  fsync(descriptor);
+  close(descriptor);
+}
+
+}  // namespace
 
 void require_file(const fs::path& path) {
   std::error_code error;
@@ -22,6 +33,7 @@ void require_file(const fs::path& path) {
   if (access(path.c_str(), R_OK) != 0) {
     throw InputError("{}: permission denied; make the file readable", path.string());
   }
+  protect_input(path);
 }
 
 std::string read_file(const fs::path& path, uint64_t limit) {
@@ -40,11 +52,15 @@ std::string read_file(const fs::path& path, uint64_t limit) {
 }
 
 void replace_file(const fs::path& path, const std::function<void(const fs::path&)>& write) {
+  require_replaceable(path);
   std::error_code ignored;
   if (path.has_parent_path()) fs::create_directories(path.parent_path(), ignored);
   const fs::path temporary = fmt::format("{}.{}.partial", path.string(), getpid());
   try {
     write(temporary);
+    // Or a power cut could keep the new name and not the new bytes.
+    if (fs::exists(path)) flush_to_disk(temporary);
+    adopt_output(temporary);
     fs::rename(temporary, path);
   } catch (...) {
     fs::remove(temporary, ignored);
@@ -65,20 +81,6 @@ void write_file(const fs::path& path, std::string_view bytes) {
                     std::strerror(errno));
     }
   });
-}
-
-void check_output_file(const fs::path& path, bool force) {
-  if (fs::is_directory(path)) throw InputError("{}: is a folder; name a file", path.string());
-  if (fs::exists(path) && !force) {
-    throw InputError("{}: already exists; choose another name, or pass --force to replace it",
-                     path.string());
-  }
-  fs::path folder = fs::absolute(path).parent_path();
-  while (!fs::exists(folder)) folder = folder.parent_path();
-  if (!fs::is_directory(folder) || access(folder.c_str(), W_OK) != 0) {
-    throw InputError("{}: cannot be created, since {} is not a writable folder; write elsewhere",
-                     path.string(), folder.string());
-  }
 }
 
 }  // namespace nnfuzz

@@ -4,6 +4,7 @@
 
 #include "campaign/pace.h"
 #include "search/searches.h"
+#include "store/tries.h"
 
 namespace nnfuzz {
 namespace {
@@ -27,6 +28,7 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
       chunks_(settings_->round_limit / settings_->chunk + settings_->searches.size() + 1) {
   std::erase_if(seeds_, [](const Seed& seed) { return !seed.used; });
   broken_.resize(seeds_.size());
+  tries_.resize(seeds_.size());
   for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   for (int i = 0; i < workers; ++i) evaluators_.emplace_back(*settings_, seeds_, models, criteria_);
@@ -47,6 +49,7 @@ void Campaign::restore(const RunStore& store) {
     return seed - seeds_.begin();
   };
   covered_.unite(store.get(stored::kCoverage));
+  for (const auto [row, count] : seed_tries(store)) tries_[index_of(row)] = count;
   store.each_entry([&](const CorpusEntry& entry) {
     corpus_hashes_.insert(entry.hash);
     if (entry.parent) add_parent(index_of(entry.seed), entry);
@@ -122,7 +125,7 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
     unsaved_findings_.push_back(std::move(*finding));
     if (row != kNoSeed) mark_broken(slot.seed);
   } else if (adds && corpus_hashes_.insert(hash).second) {
-    unsaved_entries_.push_back({{hash, row, *slot.recipe, slot.change}, guides});
+    unsaved_entries_.push_back({{hash, row, *slot.recipe, *slot.change}, guides});
     if (guides) add_parent(slot.seed, unsaved_entries_.back());
   }
 }
@@ -131,23 +134,20 @@ void Campaign::commit(Job& job) {
   for (Chunk& chunk : std::span(chunks_).first(chunk_count_)) {
     size_t features = 0;
     Finding* finding = chunk.findings.data();
-    for (const Chunk::Candidate& candidate : chunk.candidates) {
-      const Slot& slot = chunk.slots[candidate.slot];
-      const uint64_t place = job.inputs + (&slot - slots_.data()) + 1;
-      commit_input(slot, place, candidate.hash,
-                   std::span(chunk.features).subspan(features, candidate.features_end - features),
-                   candidate.finding ? finding++ : nullptr);
-      features = candidate.features_end;
-      if (finished(job)) {
-        job.inputs = place;
-        return;
-      }
+    auto candidate = chunk.candidates.begin();
+    for (size_t i = 0; i < chunk.slots.size(); ++i) {
+      const Slot& slot = chunk.slots[i];
+      ++(slot.change ? job.inputs : job.rejected);
+      if (slot.change && !seeds_.empty() && tries_[slot.seed] < UINT8_MAX) ++tries_[slot.seed];
+      if (candidate == chunk.candidates.end() || candidate->slot != i) continue;
+      commit_input(slot, job.inputs, candidate->hash,
+                   std::span(chunk.features).subspan(features, candidate->features_end - features),
+                   candidate->finding ? finding++ : nullptr);
+      features = candidate++->features_end;
+      if (finished(job)) return;
     }
   }
-  for (size_t i = 0; i < searches_.size(); ++i) {
-    searches_[i]->learn(shares_[i]);
-    job.inputs += shares_[i].size();
-  }
+  for (size_t i = 0; i < searches_.size(); ++i) searches_[i]->learn(shares_[i]);
 }
 
 std::optional<Stop> Campaign::finished(const Job& job) const {
@@ -181,6 +181,10 @@ void Campaign::save(RunStore& store) const {
   store.add(unsaved_findings_);
   store.add(unsaved_entries_);
   store.put(stored::kCoverage, covered_.bytes());
+  SeedTries tries;
+  for (size_t i = 0; i < seeds_.size(); ++i)
+    tries.emplace_hint(tries.end(), seeds_[i].row, tries_[i]);
+  store.put(stored::kTries, encode_tries(tries));
   for (size_t i = 0; i < searches_.size(); ++i) {
     SearchState state;
     searches_[i]->save(state);

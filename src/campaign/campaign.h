@@ -54,6 +54,7 @@ class Campaign : public Rounds {
 
   absl::flat_hash_set<uint64_t> finding_hashes_;
   absl::flat_hash_set<uint64_t> corpus_hashes_;
+  std::vector<uint8_t> tries_;
   std::vector<bool> broken_;
   uint64_t broken_count_ = 0;
   std::vector<Finding> unsaved_findings_;

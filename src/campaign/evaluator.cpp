@@ -28,11 +28,15 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
   const ImageSpan images = images_.span().slice(0, chunk.slots.size());
   chunk.search->make(mutator_, chunk.slots,
                      {images_.pixels.data(), images.count * images.shape.size()});
+  if (std::ranges::none_of(chunk.slots, [](const Slot& slot) { return slot.change.has_value(); })) {
+    return;
+  }
   const Results& results = examiner_.run(images);
 
   const bool measured = !settings_->criteria.empty();
   for (uint32_t i = 0; i < images.count; ++i) {
     Slot& slot = chunk.slots[i];
+    if (!slot.change) continue;
     const Examination result = examiner_.examine(i, slot.expected, true);
     slot.verdict = result.verdict;
     const bool failed = result.verdict.failure.has_value();
@@ -48,7 +52,7 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
 }
 
 Finding Evaluator::describe_finding(const Slot& slot, const Examination& result, ImageSpan image) {
-  Finding finding{{.recipe = *slot.recipe, .change = slot.change},
+  Finding finding{{.recipe = *slot.recipe, .change = *slot.change},
                   *result.verdict.failure,
                   slot.expected,
                   result.opinions,

@@ -32,8 +32,10 @@ size_t round_size(const RunSettings& settings, uint64_t inputs_so_far) {
                               {1'000'000, 5000, 500}, {UINT64_MAX, 10'000, 500}};
   const Rung& rung =
       *std::ranges::find_if(kLadder, [&](auto& r) { return inputs_so_far < r.until; });
-  return std::min(settings.has_search(kGeneratorSearch) ? rung.generated : rung.mutants,
-                  settings.round_limit);
+  const size_t size = std::min(
+      settings.has_search(kGeneratorSearch) ? rung.generated : rung.mutants, settings.round_limit);
+  // A short round makes up for rejected mutants.
+  return size - inputs_so_far % size;
 }
 
 }  // namespace nnfuzz

@@ -11,12 +11,15 @@ namespace {
 constexpr double kSavingShare = 0.01;
 constexpr double kLeastSaveGap = 1;  // seconds
 constexpr double kMostSaveGap = 5;
+// For each input. A run that makes almost nothing valid would never spend a budget of inputs.
+constexpr uint64_t kRejectedToStop = 50;
 constexpr double kHistoryGrowth = 1.1;
 
 std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job) {
   if (const auto own = rounds.finished(job)) return own;
   if (job.budget.runs && job.inputs >= *job.budget.runs) return Stop::kRuns;
   if (job.budget.seconds && job.seconds >= *job.budget.seconds) return Stop::kTime;
+  if (job.rejected >= kRejectedToStop * (job.inputs + 10)) return Stop::kRejected;
   if (interrupted()) return Stop::kInterrupted;
   return std::nullopt;
 }
@@ -34,12 +37,13 @@ std::string status_line(const Rounds& rounds, const Job& job) {
 }  // namespace
 
 void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console) {
+  const auto write = [&] {
+    rounds.save(store);
+    store.put_jobs({job});
+  };
+  // While another program holds the file, the results wait in memory.
   const auto save = [&] {
-    store.transaction([&] {
-      rounds.save(store);
-      store.put_jobs({job});
-    });
-    rounds.saved();
+    if (store.try_writing(write)) rounds.saved();
   };
   job.stop = Stop::kUnfinished;
   job.threads = pool.size();
@@ -85,7 +89,8 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
     if (job.history.back().inputs != job.inputs) job.history.push_back(rounds.snapshot(job));
   }
   job.stop = *reason;
-  store.put_jobs({job});
+  store.writing(console, write);
+  rounds.saved();
 }
 
 }  // namespace nnfuzz

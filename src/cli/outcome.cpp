@@ -15,13 +15,13 @@ namespace nnfuzz {
 namespace {
 
 std::string next_steps(const RunStore& store, const Summary& summary) {
-  const std::string run = shell_word(store.folder().path().string());
+  const std::string run = one_line(shell_word(store.folder().path().string()));
   std::string text = "\n";
   if (is_cut_short(summary.stopped)) {
     text += fmt::format("Continue:  nnfuzz resume {}\n", run);
   }
-  text += fmt::format("Look:      {}\n           {}\n", store.folder().report().string(),
-                      store.folder().contact_sheet().string());
+  text += fmt::format("Look:      {}\n           {}\n", one_line(store.folder().report().string()),
+                      one_line(store.folder().contact_sheet().string()));
   if (summary.findings == 0) return text;
   return text + fmt::format(
                     "Export:    nnfuzz export {0} --out findings.npz\n"
@@ -45,6 +45,11 @@ void search(Context& context, RunStore& store, const RunModels& models, const Ge
 Summary present(Context& context, const RunStore& store, const Gates& gates,
                 const std::string& advice) {
   Summary summary = summarize(store, gates);
+  if (summary.rejected > summary.inputs / 4) {
+    context.console.warn(
+        fmt::format("the constraint refused {}, beside {} run; narrow the ranges, or raise --beta",
+                    counted(summary.rejected, "mutant"), with_commas(summary.inputs)));
+  }
   // The run itself is safe by now, so a read-only or full folder must not cost the user its result.
   try {
     write_contact_sheet(store);
@@ -54,6 +59,21 @@ Summary present(Context& context, const RunStore& store, const Gates& gates,
   }
   context.print(summary_json(summary), summary_text(summary) + next_steps(store, summary) + advice);
   return summary;
+}
+
+void add_list_inputs_flag(Command& command, bool& wanted) {
+  command.add("--list-inputs", &wanted, "",
+              "Only list the files that the run needs, as for another machine");
+}
+
+int list_inputs(Context& context, const std::vector<SeedSource>& data) {
+  for (const SeedSource& source : data)
+    open_data(source.path, source.options, context.pool, context.console);
+  const std::vector<std::string> files = protected_inputs();
+  std::string text;
+  for (const std::string& file : files) text += one_line(file) + "\n";
+  context.print({{"inputs", files}}, text);
+  return kExitOk;
 }
 
 int exit_code(const Summary& summary) {

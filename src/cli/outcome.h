@@ -8,6 +8,7 @@
 #include "generator/generator.h"
 #include "oracle/run_models.h"
 #include "report/summary.h"
+#include "setup/start.h"
 
 namespace nnfuzz {
 
@@ -18,6 +19,10 @@ void search(Context& context, RunStore& store, const RunModels& models,
 // Writes the run's report files, prints its summary, and returns that. `advice` follows the text.
 Summary present(Context& context, const RunStore& store, const Gates& gates = {},
                 const std::string& advice = "");
+
+// --list-inputs: once the models are loaded, opens the data and prints every file read.
+void add_list_inputs_flag(Command& command, bool& wanted);
+int list_inputs(Context& context, const std::vector<SeedSource>& data);
 
 // After a search: 130 if it was interrupted, else 1 if a gate failed, else 0.
 int exit_code(const Summary& summary);

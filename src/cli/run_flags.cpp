@@ -27,8 +27,12 @@ Budget BudgetFlags::budget() const {
 void GateFlags::add_to(Command& command) {
   const std::string outer = command.section("Gates (exit 1 when one fails)");
   command.add("--max-broken", &max_broken, "PCT", "The share of seeds that may break");
-  command.add("--max-disagreement", &max_disagreement, "PCT",
-              "The rate at which an --against model may disagree on unguided mutants");
+  command.add(
+      "--max-disagreement", &max_disagreement, "PCT",
+      "The rate at which an --against model may disagree, on clean images or unguided mutants");
+  command.add("--max-lost", &max_lost, "PCT",
+              "The share of the images that may be unreadable or set aside, for a gate to judge. "
+              "Default: 40");
   command.section(outer);
 }
 
@@ -38,6 +42,7 @@ Gates GateFlags::gates(const RunKind& kind) const {
   if (!max_disagreement.empty()) {
     result.max_disagreement = parse_percent("--max-disagreement", max_disagreement);
   }
+  if (!max_lost.empty()) result.max_lost = parse_percent("--max-lost", max_lost);
   if (result.max_broken && !kind.seeded) {
     throw InputError("--max-broken: a generated run has no seeds; leave the flag out");
   }

@@ -26,6 +26,7 @@ struct BudgetFlags {
 struct GateFlags {
   std::string max_broken;
   std::string max_disagreement;
+  std::string max_lost;
 
   void add_to(Command& command);
   bool given() const { return !max_broken.empty() || !max_disagreement.empty(); }

@@ -46,7 +46,7 @@ std::optional<Dialect> try_dialect(std::string_view text, char separator, const 
     const auto row = reader.next();
     if (!row) break;
     for (size_t column = 0; column < std::min(row->cells.size(), kColumnsSearched); ++column) {
-      if (is_image_file(root / forward_slashes((*row)[column]))) {
+      if (is_image_file(image_path(root, forward_slashes((*row)[column])))) {
         return Dialect{separator, column, root};
       }
     }
@@ -93,7 +93,8 @@ Table read_table(std::string_view text, const Dialect& dialect, const DataReques
   CsvReader reader(text, dialect.separator);
   while (auto row = reader.next()) {
     const std::string_view file = (*row)[dialect.file_column];
-    if (has_image_extension(file) || is_image_file(dialect.root / forward_slashes(file))) {
+    if (has_image_extension(file) ||
+        is_image_file(image_path(dialect.root, forward_slashes(file)))) {
       if (!row->cells[0].starts_with("# ")) table.rows.push_back(std::move(*row));
     } else if (table.rows.empty()) {
       // Titles come before the header, and notes or units after it.

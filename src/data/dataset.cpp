@@ -7,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "data/form.h"
+#include "data/order.h"
 #include "image/codec.h"
 
 namespace nnfuzz {
@@ -88,6 +89,7 @@ class Reader final : public DataReader {
              .labelled = !labels_.empty(),
              .class_names = std::move(labels.class_names)};
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
+    if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
     // Photos are expected to need fitting; arrays are not.
     if (stored != info_.shape && images_->file(0) == nullptr) {
       console.note(fmt::format("{}: converting its {} images to {}", path.string(), stored.text(),
@@ -115,7 +117,7 @@ class Reader final : public DataReader {
   void read(size_t count, Samples& batch) {
     throw_if_interrupted();
     std::vector<uint32_t> rows(count);
-    for (uint32_t& row : rows) row = done_++ * (info_.rows - 1) / std::max<size_t>(wanted_ - 1, 1);
+    for (uint32_t& row : rows) row = chosen_.empty() ? done_++ : chosen_[done_++];
     std::vector<std::string> problems(count);
     batch.images.resize(count);
     images_->read(rows, framing_, pool_, batch.images, problems);
@@ -138,6 +140,7 @@ class Reader final : public DataReader {
   std::unique_ptr<ImageRows> images_;
   std::vector<int32_t> labels_;
   DataInfo info_;
+  std::vector<uint32_t> chosen_;  // empty for all
   size_t wanted_ = 0;
   size_t done_ = 0;
 };

@@ -18,6 +18,8 @@ class FileRows final : public ImageRows {
   FileRows(fs::path root, std::vector<std::string> files)
       : root_(std::move(root)), files_(std::move(files)) {
     count = files_.size();
+    // Also those that a limit passes over.
+    for (const std::string& file : files_) protect_input(image_path(root_, file));
   }
 
   void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
@@ -33,7 +35,7 @@ class FileRows final : public ImageRows {
   const std::string* file(uint32_t row) const override { return &files_[row]; }
 
   std::optional<Image> load(size_t row, std::string& problem) const {
-    const fs::path path = root_ / files_[row];
+    const fs::path path = image_path(root_, files_[row]);
     try {
       return decode_image(read_file(path, kMaxImageFileBytes), path.string());
     } catch (const InputError& error) {
@@ -83,6 +85,11 @@ std::unique_ptr<ImageRows> file_rows(const fs::path& root, std::vector<std::stri
   rows->colour =
       rows->first_shape.channels == 3 || (request.options.shape.channels == 0 && has_colour(*rows));
   return rows;
+}
+
+fs::path image_path(const fs::path& root, const std::string& file) {
+  const char* other_root = file.starts_with('/') ? std::getenv("NNFUZZ_FILE_ROOT") : nullptr;
+  return other_root != nullptr ? fs::path(other_root + file) : root / file;
 }
 
 bool has_image_extension(std::string_view file) {

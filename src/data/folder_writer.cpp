@@ -17,6 +17,7 @@ namespace {
 constexpr std::string_view kIndex = "index.csv";
 // Tells an index of ours from a user's file of the same name.
 constexpr std::string_view kMarker = ".nnfuzz-export";
+constexpr std::string_view kStaging = ".nnfuzz-partial";
 constexpr std::string_view kMarkerText = "format_version 1\n";
 
 std::string safe_stem(std::string stem) {
@@ -66,6 +67,8 @@ std::string index_text(const std::vector<std::string>& files, const std::vector<
 std::set<std::string> earlier_files(const fs::path& folder) {
   if (!fs::exists(folder / kMarker) || !fs::exists(folder / kIndex)) return {};
   std::set<std::string> files = {std::string(kIndex)};
+  require_replaceable(folder / kIndex);
+  adopt_output(folder / kIndex);
   const std::string text = read_file(folder / kIndex);
   CsvReader reader(text, ',');
   while (const auto row = reader.next()) {
@@ -78,25 +81,37 @@ std::set<std::string> earlier_files(const fs::path& folder) {
   return files;
 }
 
-void make_way(const fs::path& folder, std::vector<std::string> files, bool force) {
-  if (!fs::exists(folder)) return;
-  if (!fs::is_directory(folder)) throw InputError("{}: is a file; name a folder", folder.string());
-  if (!force && !fs::is_empty(folder)) {
+// Returns the files to remove.
+std::set<std::string> check_way(const fs::path& folder, std::vector<std::string> files,
+                                bool force) {
+  claim_output_folder(folder);
+  fs::remove_all(folder / kStaging);  // of an export that was killed
+  if (!force && !is_empty_folder(folder)) {
     throw InputError("{}: already exists; choose another name, or pass --force to replace it",
                      folder.string());
   }
-  const std::set<std::string> earlier = earlier_files(folder);
+  std::set<std::string> earlier = earlier_files(folder);
   files.emplace_back(kIndex);
   for (const std::string& file : files) {
     if (earlier.contains(file) || !fs::exists(folder / file)) continue;
     throw InputError("{}: is in the way, and nnfuzz did not write it; move it, or export elsewhere",
                      (folder / file).string());
   }
-  for (const std::string& file : earlier) {
-    fs::remove(folder / file);
-    std::error_code still_in_use;
-    if (file != kIndex) fs::remove((folder / file).parent_path(), still_in_use);
+  for (const std::string& file : earlier) require_replaceable(folder / file);
+  return earlier;
+}
+
+void stage(const fs::path& staging, const ImageStream& images,
+           const std::vector<std::string>& files) try {
+  std::vector<uint8_t> pixels(images.shape.size());
+  for (size_t i = 0; i < images.count; ++i) {
+    throw_if_interrupted();
+    images.fill(i, pixels);
+    write_file(staging / files[i], encode_png(images.shape, pixels));
   }
+} catch (...) {
+  fs::remove_all(staging);
+  throw;
 }
 
 }  // namespace
@@ -105,17 +120,25 @@ void write_class_folders(const fs::path& folder, const ImageStream& images,
                          const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
                          const std::vector<NamedColumn>& extra, bool force) {
   const std::vector<std::string> files = file_names(labels, stems);
-  const std::string index = index_text(files, labels, extra);
-  make_way(folder, files, force);
-  // The index comes first, so that --force can clear an export that was cut short.
+  const std::set<std::string> earlier = check_way(folder, files, force);
+  // An earlier export stays whole until all of this one is written.
+  const fs::path staging = folder / kStaging;
+  write_file(staging / kIndex, index_text(files, labels, extra));
+  stage(staging, images, files);
   write_file(folder / kMarker, kMarkerText);
-  write_file(folder / kIndex, index);
-  std::vector<uint8_t> pixels(images.shape.size());
-  for (size_t i = 0; i < images.count; ++i) {
-    throw_if_interrupted();
-    images.fill(i, pixels);
-    write_file(folder / files[i], encode_png(images.shape, pixels));
+  for (const std::string& file : earlier) {
+    if (file == kIndex) continue;
+    fs::remove(folder / file);
+    std::error_code still_in_use;
+    fs::remove((folder / file).parent_path(), still_in_use);
   }
+  // The index comes first, so that --force can clear an export that was cut short.
+  fs::rename(staging / kIndex, folder / kIndex);
+  for (const std::string& file : files) {
+    fs::create_directories((folder / file).parent_path());
+    fs::rename(staging / file, folder / file);
+  }
+  fs::remove_all(staging);
 }
 
 }  // namespace nnfuzz

@@ -58,6 +58,10 @@ DataForm read_image_folder(const DataRequest& request);
 std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);
 DataForm read_cifar(std::vector<std::filesystem::path> batches, const DataRequest& request);
 
+// Where a table's or folder's image is. On a cluster's worker, absolute paths lie under another
+// root.
+std::filesystem::path image_path(const std::filesystem::path& root, const std::string& file);
+
 // By its extension, formats that nnfuzz cannot read included, so that they are reported.
 bool has_image_extension(std::string_view file);
 // By its content; false for a file that cannot be read.

@@ -9,6 +9,7 @@
 #include "base/interrupt.h"
 #include "base/json.h"
 #include "flags/config.h"
+#include "flags/values.h"
 
 namespace nnfuzz {
 namespace {
@@ -31,6 +32,27 @@ std::string read_count(std::string& text) {
   return {};
 }
 
+std::string check_finite(const std::string& text) {
+  double value = 0;
+  const bool finite = CLI::detail::lexical_cast(text, value) && std::isfinite(value);
+  return finite ? "" : fmt::format("'{}' is not a finite number", text);
+}
+
+// An unset variable in a script gives one, and the parser would take it for the default.
+void refuse_empty_values(const std::vector<std::string>& arguments) {
+  for (size_t i = 1; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    const size_t equals = word.starts_with("--") ? word.find('=') : std::string::npos;
+    const bool joined = equals != std::string::npos;
+    if (!is_empty_value(joined ? word.substr(equals + 1) : word)) continue;
+    const bool named = joined || arguments[i - 1].starts_with("--");
+    throw CLI::ValidationError(!named   ? fmt::format("argument {}", i)
+                               : joined ? word.substr(0, equals)
+                                        : arguments[i - 1],
+                               "its value is empty, as an unset variable leaves it; give one");
+  }
+}
+
 template <typename T>
 CLI::Option* declare(CLI::App& app, const std::string& name, T& target, const std::string& help) {
   if constexpr (std::is_same_v<T, bool>) {
@@ -39,6 +61,9 @@ CLI::Option* declare(CLI::App& app, const std::string& name, T& target, const st
     CLI::Option* option = app.add_option(name, target, help);
     if constexpr (std::is_same_v<T, uint64_t> || std::is_same_v<T, std::optional<uint64_t>>) {
       option->transform(CLI::Validator(read_count, ""));
+    }
+    if constexpr (std::is_same_v<T, double> || std::is_same_v<T, std::optional<double>>) {
+      option->check(check_finite);
     }
     if constexpr (std::is_same_v<T, std::vector<std::string>>) {
       if (name.starts_with('-')) option->allow_extra_args(false);
@@ -77,7 +102,7 @@ void apply_config(const std::string& path, const std::function<bool(const std::s
 }
 
 int fail(int code, const std::string& message, bool json) {
-  std::fputs(("nnfuzz: " + printable(message) + "\n").c_str(), stderr);
+  std::fputs(("nnfuzz: " + one_line(message) + "\n").c_str(), stderr);
   if (json) {
     const Json object{{"error", message}, {"exit_code", code}};
     std::puts(json_text(object).c_str());
@@ -204,6 +229,7 @@ int Program::run(int argc, char** argv) {
   const std::string help =
       chosen == state.commands.end() ? "nnfuzz --help" : "nnfuzz " + arguments[1] + " --help";
   try {
+    refuse_empty_values(arguments);
     state.app.parse(argc, argv);
     if (chosen == state.commands.end()) {
       std::fputs(state.app.help().c_str(), stderr);

@@ -2,9 +2,11 @@
 
 #include <toml++/toml.h>
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "flags/values.h"
 
 namespace nnfuzz {
 namespace {
@@ -13,7 +15,11 @@ std::string as_argument(const toml::node& value, const std::string& path) {
   if (const auto* text = value.as_string()) return text->get();
   if (const auto* flag = value.as_boolean()) return flag->get() ? "true" : "false";
   if (const auto* integer = value.as_integer()) return std::to_string(integer->get());
-  if (const auto* number = value.as_floating_point()) return fmt::format("{}", number->get());
+  if (const auto* number = value.as_floating_point()) {
+    if (std::isfinite(number->get())) return fmt::format("{}", number->get());
+    throw InputError("{}: line {} holds a number that is not finite; correct it", path,
+                     value.source().begin.line);
+  }
   throw InputError("{}: line {} holds no flag's value; use text, a number, a boolean or a list",
                    path, value.source().begin.line);
 }
@@ -32,6 +38,10 @@ void collect(const toml::table& table, const std::string& section, const std::st
       for (const toml::node& item : *list) entry.values.push_back(as_argument(item, path));
     } else {
       entry.values.push_back(as_argument(value, path));
+    }
+    if (entry.values.empty() || std::ranges::any_of(entry.values, is_empty_value)) {
+      throw InputError("{}: {} on line {} is empty; give it a value, or remove the line", path,
+                       key.str(), value.source().begin.line);
     }
   }
 }

@@ -31,6 +31,10 @@ std::optional<T> whole(std::string_view text) {
 
 }  // namespace
 
+bool is_empty_value(const std::string& text) {
+  return text.find_first_not_of(" \t\r\n,") == std::string::npos;
+}
+
 double parse_duration(const std::string& flag, const std::string& text) {
   double seconds = 0;
   std::string_view rest = trim(text);

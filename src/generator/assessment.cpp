@@ -8,6 +8,7 @@
 #include "generator/measures.h"
 #include "generator/sample.h"
 #include "runtime/runner.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
@@ -45,7 +46,9 @@ Json error_measures(const Side& side) {
   double worst = 1;
   for (const auto& [label, rate] : valid.by_class) {
     measures["valid_error_rate_by_class"][std::to_string(label)] = rate;
-    worst = std::min(worst, rate);
+    if (rate > worst) continue;
+    worst = rate;
+    measures["worst_class_images"] = std::ranges::count(labels, label);
   }
   measures["valid_error_rate"] = valid.overall;
   measures["worst_class_valid_error_rate"] = worst;
@@ -80,6 +83,20 @@ void add_neuron_measures(const Targeting& targeting, const std::vector<Growth>& 
   }
 }
 
+void add_intervals(Json& measures) {
+  for (const std::string key : {"error_rate", "valid_error_rate", "worst_class_valid_error_rate",
+                                "judge_agreement", "target_activation_rate"}) {
+    if (measures[key].is_null()) continue;
+    const uint64_t images = measures[key.starts_with("worst") ? "worst_class_images" : "images"];
+    const Json rate = rate_json(from_share(measures[key], images));
+    measures["rates"][key] = rate;
+  }
+}
+
+std::string interval_cell(const Json& measures, const char* key) {
+  return interval_text(rate_from_json(measures["rates"][key]));
+}
+
 std::string cell(const Json& value, bool as_percent) {
   if (value.is_null()) return "-";
   if (value.is_number_integer()) return with_commas(value.get<size_t>());
@@ -87,7 +104,7 @@ std::string cell(const Json& value, bool as_percent) {
 }
 
 std::string row(const std::string& title, const std::string& ours, const std::string& theirs) {
-  return fmt::format("{:<40}{:>10}{:>10}\n", title, ours, theirs);
+  return fmt::format("{:<40}{:>20}{:>20}\n", title, ours, theirs);
 }
 
 }  // namespace
@@ -130,6 +147,8 @@ Json assess_generator(const AssessTask& task, std::string& sheet, WorkerPool& po
                       grow_generated(task.generator, task.model, growth, pool), ours);
   add_neuron_measures(measure_untargeted(real_neurons, sample.neurons, growth.threshold),
                       grow_real(real_neurons, growth), theirs);
+  add_intervals(ours);
+  add_intervals(theirs);
   ours.update({{"neurons", task.model.neurons()},
                {"nc_threshold", growth.threshold},
                {"max_tests", growth.tests},
@@ -145,17 +164,23 @@ std::string assessment_text(const Json& assessment) {
     text += row(title, cell(assessment[key], as_percent), cell(real[key], as_percent));
   };
   add("images", "images", false);
-  add("errors", "error_rate", true);
-  add("valid errors", "valid_error_rate", true);
-  add("  in the worst class", "worst_class_valid_error_rate", true);
-  add("judge gives the label", "judge_agreement", true);
+  const auto add_rate = [&](const std::string& title, const char* key) {
+    add(title, key, true);
+    if (!assessment[key].is_null())
+      text += row("  95% interval", interval_cell(assessment, key), interval_cell(real, key));
+  };
+  add_rate("errors", "error_rate");
+  add_rate("valid errors", "valid_error_rate");
+  add_rate("valid errors in the worst class", "worst_class_valid_error_rate");
+  if (assessment.contains("worst_class_images")) add("  images", "worst_class_images", false);
+  add_rate("judge gives the label", "judge_agreement");
   add("Inception-style score", "inception_score", false);
   add("Frechet distance from real images", "frechet_distance", false);
   add("L2 to the nearest image of the set", "nearest_neighbour", false);
   add("L2 to the nearest real image", "nearest_real", false);
   add("target neuron's scaled value", "target_value", false);
-  add(fmt::format("target neuron above {}", assessment["nc_threshold"].get<double>()),
-      "target_activation_rate", true);
+  add_rate(fmt::format("target neuron above {}", assessment["nc_threshold"].get<double>()),
+           "target_activation_rate");
   add(fmt::format("coverage within {}", counted(assessment["max_tests"].get<size_t>(), "test")),
       "coverage", true);
   for (size_t i = 0; i < real["tests_to_cover"].size(); ++i) {

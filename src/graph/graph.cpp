@@ -30,7 +30,7 @@ Graph::State::State(onnx::ModelProto proto, Origin from)
   auto& graph = *model.mutable_graph();
   for_each_tensor(graph, origin, [&](onnx::TensorProto& tensor) {
     if (tensor.data_location() == onnx::TensorProto::EXTERNAL) {
-      external_files.insert(external_file(tensor, origin));
+      protect_input(*external_files.insert(external_file(tensor, origin)).first);
     }
   });
   sort_nodes(graph, origin);
@@ -82,6 +82,17 @@ std::string advice_for(std::string_view bytes) {
 
 Graph Graph::load(const fs::path& path) {
   return parse(read_file(path), path.string(), fs::absolute(path).parent_path());
+}
+
+void Graph::protect_weights(const fs::path& path) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(read_file(path))) return;
+  const Origin origin{path.string(), fs::absolute(path).parent_path()};
+  for_each_tensor(*model.mutable_graph(), origin, [&](const onnx::TensorProto& tensor) {
+    for (const auto& entry : tensor.external_data()) {
+      if (entry.key() == "location") protect_input(origin.folder / entry.value());
+    }
+  });
 }
 
 Graph Graph::parse(const std::string& bytes, const std::string& name, const fs::path& folder) {

@@ -58,6 +58,8 @@ class Graph {
  public:
   // Throws InputError for a file that is no usable ONNX model. External weights stay on disk.
   static Graph load(const std::filesystem::path& path);
+  // Protects the files of a model's external weights as inputs, without checking the model.
+  static void protect_weights(const std::filesystem::path& path);
   // `name` stands for the model in messages; external weights are looked for in `folder`.
   static Graph parse(const std::string& bytes, const std::string& name,
                      const std::filesystem::path& folder = {});

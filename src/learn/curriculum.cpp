@@ -34,10 +34,12 @@ Curriculum::Curriculum(const fs::path& out, Start start, Console& console)
         "{}: unfinished training is saved here; add --resume, or --force to start again",
         path_.string());
   }
-  check_output_file(out, start != Start::kNew);
+  claim_output_file(out, start != Start::kNew);
+  claim_output_file(path_, true);
 }
 
 void Curriculum::resume(const Json& settings) {
+  adopt_output(path_);
   saved_ = read_checkpoint(path_);
   for (const auto& [flag, value] : settings.items()) {
     const Json earlier = saved_.settings.contains(flag) ? saved_.settings[flag] : Json();

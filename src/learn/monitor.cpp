@@ -5,6 +5,7 @@
 #include "generator/measures.h"
 #include "generator/sample.h"
 #include "runtime/runner.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
@@ -25,8 +26,8 @@ std::vector<std::string> Inspection::warnings() const {
   if (referee_agreement < 0.5) {
     found.push_back(
         fmt::format("the generator's images are not valid: the referee sees the requested class in "
-                    "only {} of them",
-                    percent(referee_agreement)));
+                    "only {}",
+                    rate_text(from_share(referee_agreement, images))));
   }
   if (real_spacing > 0 && distance_to_real > kUnreal * real_spacing) {
     found.push_back(
@@ -36,16 +37,17 @@ std::vector<std::string> Inspection::warnings() const {
   }
   if (real_agreement < 0.7) {
     found.push_back(
-        fmt::format("the referee gets only {} of the training images right, so it cannot vouch for "
+        fmt::format("the referee gets only {} right, so it cannot vouch for "
                     "generated ones; train for longer, or give a better --referee",
-                    percent(real_agreement)));
+                    rate_text(from_share(real_agreement, real_images), "training image")));
   }
   return found;
 }
 
 std::string Inspection::text() const {
   return fmt::format("errors {}, errors that the referee keeps {}, spacing {:.2f} (real {:.2f})",
-                     percent(error_rate), percent(kept_error_rate), spacing, real_spacing);
+                     rate_text(from_share(error_rate, images)),
+                     share_text(from_share(kept_error_rate, images)), spacing, real_spacing);
 }
 
 Json Inspection::json() const {
@@ -73,6 +75,7 @@ Inspection inspect_generator(const std::filesystem::path& generator, const Model
       .referee_agreement = accuracy(refereed, drawn.labels),
       .kept_error_rate = valid_error_rates(drawn.labels, predicted, refereed).overall,
       .real_agreement = accuracy(refereeing.run(real.images.span()).predicted, real.labels),
+      .real_images = real.size(),
       .spacing = nearest_distance(drawn, drawn, pool).value_or(0),
       .real_spacing = nearest_distance(real, real, pool).value_or(0),
       .distance_to_real = nearest_distance(drawn, real, pool).value_or(0),

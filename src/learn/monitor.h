@@ -18,8 +18,9 @@ struct Inspection {
   double referee_agreement = 0;
   double kept_error_rate = 0;  // errors whose requested class the referee gives
   double real_agreement = 0;   // the referee's accuracy on training images
-  double spacing = 0;          // between nearest generated images of a class
-  double real_spacing = 0;     // between nearest training images
+  size_t real_images = 0;
+  double spacing = 0;       // between nearest generated images of a class
+  double real_spacing = 0;  // between nearest training images
   double distance_to_real = 0;
   std::string sheet;  // a PNG
 

@@ -23,6 +23,7 @@ Split split_groups(const Samples& samples, const std::vector<int64_t>& groups, d
   split.kept.images.shape = split.held_out.images.shape = samples.images.shape;
   for (size_t i = 0; i < samples.size(); ++i) {
     Samples& part = held.contains(groups[i]) ? split.held_out : split.kept;
+    if (&part == &split.held_out) split.held_groups.push_back(groups[i]);
     part.images.add(samples.images[i]);
     part.labels.push_back(samples.labels[i]);
   }

@@ -12,6 +12,7 @@ namespace nnfuzz {
 struct Split {
   Samples kept;
   Samples held_out;
+  std::vector<int64_t> held_groups;  // of each image held out
 };
 
 // Holds out about `share` of the groups, chosen at random, and keeps at least one. Images with the

@@ -17,6 +17,8 @@ constexpr int32_t kNonFiniteLabel = -1;
 // The seed of a generated image.
 constexpr int64_t kNoSeed = -1;
 constexpr size_t kMaxOthers = 8;
+// A seed has had a fair try after this many mutants: the fewest that a search gives it in one turn.
+constexpr uint32_t kFairTries = 5;
 
 // One model's answer for one image.
 struct Opinion {

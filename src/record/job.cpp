@@ -6,6 +6,7 @@ namespace nnfuzz {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Stop, {{Stop::kUnfinished, "unfinished"},
                                     {Stop::kInterrupted, "interrupted"},
+                                    {Stop::kRejected, "rejected"},
                                     {Stop::kTime, "time"},
                                     {Stop::kRuns, "runs"},
                                     {Stop::kCoverage, "coverage"}})
@@ -22,10 +23,14 @@ void job_fields(auto& job, const auto& field) {
   field("budget_coverage", job.budget.coverage);
   field("max_broken", job.gates.max_broken);
   field("max_disagreement", job.gates.max_disagreement);
+  field("max_lost", job.gates.max_lost);
+  field("flat_images", job.flat_images);
+  field("advice", job.advice);
   field("skipped_images", job.skipped_images);
   field("profile_source", job.profile_source);
   field("rounds", job.rounds);
   field("inputs", job.inputs);
+  field("rejected", job.rejected);
   field("seconds", job.seconds);
   field("serial_seconds", job.serial_seconds);
   field("threads", job.threads);

@@ -23,12 +23,15 @@ struct Budget {
 struct Gates {
   std::optional<double> max_broken;
   std::optional<double> max_disagreement;
+  // The share of the images that may be unreadable or set aside, for any gate to be complete.
+  std::optional<double> max_lost;
 
   bool any() const { return max_broken || max_disagreement; }
 };
 
 // From the least finished to the most. kUnfinished while it runs, or if it was killed.
-enum class Stop { kUnfinished, kInterrupted, kTime, kRuns, kCoverage };
+// kRejected if the constraint refuses nearly every mutant.
+enum class Stop { kUnfinished, kInterrupted, kRejected, kTime, kRuns, kCoverage };
 
 inline bool is_cut_short(Stop stop) {
   return stop == Stop::kUnfinished || stop == Stop::kInterrupted;
@@ -51,9 +54,12 @@ struct Job {
   Gates gates;
   uint64_t skipped_images = 0;
   std::string profile_source;
+  bool flat_images = false;  // most are all one colour, and get one answer
+  std::string advice;        // on the set-up, where it looks wrong
 
   uint64_t rounds = 0;
   uint64_t inputs = 0;
+  uint64_t rejected = 0;  // mutants that the constraint refused; they are no inputs
   double seconds = 0;
   double serial_seconds = 0;  // spent planning and committing, on one thread
   int threads = 1;

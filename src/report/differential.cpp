@@ -6,19 +6,19 @@ namespace {
 class Tally {
  public:
   void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
-    disagreement_.add(seed, main != other);
-    fixes_.add(seed, main != label && other == label);
-    regressions_.add(seed, main == label && other != label);
+    // Two models that both give NaN agree on nothing.
+    disagreement_.add(seed, main != other || other == kNonFiniteLabel);
+
+    change_.add(seed, main == label, other == label);
   }
 
   Comparison result() const {
-    return {disagreement_.estimate(), disagreement_.events(), net_change(fixes_, regressions_)};
+    return {disagreement_.estimate(), disagreement_.events(), change_.estimate()};
   }
 
  private:
   Rate disagreement_;
-  Rate fixes_;
-  Rate regressions_;
+  PairedChange change_;
 };
 
 class ClassTally {

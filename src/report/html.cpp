@@ -57,8 +57,6 @@ std::string fill(std::string_view page, const std::map<std::string_view, std::st
 Json trimmed(const Summary& whole) {
   constexpr size_t kClassesShown = 10;
   Json summary = summary_json(whole);
-  for (size_t i = 0; i < whole.gates.size(); ++i)
-    summary["gates"][i]["text"] = gate_text(whole.gates[i]);
   if (!summary.contains("against")) return summary;
   for (Json& other : summary["against"]) {
     other["clean"].erase("by_class");

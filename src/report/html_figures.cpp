@@ -173,7 +173,7 @@ Json html_figures(const RunStore& store) {
   constexpr size_t kPartsShown = 16;
   const RunSettings& settings = store.settings();
   Json json;
-  store.transaction([&] {
+  store.reading([&] {
     const std::vector<Seed> seeds = store.seeds(false);
     const ClassTally tally(store, seeds);
     std::vector<Job> jobs = store.jobs();

@@ -6,6 +6,7 @@
 
 #include "base/random.h"
 #include "coverage/space.h"
+#include "store/tries.h"
 
 namespace nnfuzz {
 namespace {
@@ -14,7 +15,7 @@ void count_findings(const RunStore& store, Summary& summary) {
   std::set<int64_t> broken;
   std::set<int64_t> broken_and_kept;
   std::set<std::tuple<int64_t, FindingKind, int32_t, int32_t>> buckets;
-  uint64_t kept = 0;
+  Rate kept;
   for (const auto& [kind, name] : kFindingKinds) summary.kinds[kind] = 0;
   // The digest is a sum, so that the order of rows does not matter.
   store.each_finding([&](const Finding& finding) {
@@ -24,7 +25,8 @@ void count_findings(const RunStore& store, Summary& summary) {
     summary.digest +=
         split_key(finding.hash, finding.seed, finding.kind, finding.expected, predicted);
     buckets.emplace(finding.seed, finding.kind, finding.expected, predicted);
-    kept += finding.referee == Referee::kKeeps ? 1 : 0;
+    kept.add(finding.seed == kNoSeed ? summary.findings : finding.seed,
+             finding.referee == Referee::kKeeps);
     for (Differential& other : summary.against) other.count(finding);
     if (finding.seed == kNoSeed) return;
     broken.insert(finding.seed);
@@ -34,9 +36,13 @@ void count_findings(const RunStore& store, Summary& summary) {
     ++summary.corpus;
     summary.digest += split_key(entry.hash, entry.seed);
   });
-  summary.seeds.broken = broken.size();
+  summary.seeds.tried = summary.seeds.broken = broken.size();
+  for (const auto [row, tries] : seed_tries(store)) {
+    summary.seeds.tried += tries >= kFairTries && !broken.contains(row) ? 1 : 0;
+  }
   summary.buckets = buckets.size();
-  if (store.settings().referee) summary.referee = {kept, broken_and_kept.size()};
+  if (store.settings().referee)
+    summary.referee = {kept.events(), kept.estimate(), broken_and_kept.size()};
 }
 
 std::vector<CoverageGain> coverage_gains(const RunStore& store) {
@@ -75,6 +81,7 @@ std::vector<std::string> missing_shards(const std::vector<Job>& jobs) {
 void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   for (const Job& job : jobs) {
     summary.inputs += job.inputs;
+    summary.rejected += job.rejected;
     summary.seconds += job.seconds;
     summary.serial_seconds += job.serial_seconds;
   }
@@ -84,11 +91,18 @@ void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   summary.profile_source = jobs[0].profile_source;
 }
 
-Evidence evidence_of(const Summary& summary, const std::vector<Job>& jobs) {
-  Evidence evidence{jobs, summary.missing_shards, summary.seeds.used, summary.seeds.broken};
+Evidence evidence_of(const RunStore& store, const Summary& summary,
+                     const std::vector<Seed>& seeds) {
+  Evidence evidence{store.jobs(), !store.get(stored::kMerged).empty(), summary.missing_shards,
+                    summary.seeds};
+  std::vector<int32_t> answers;
+  answers.reserve(seeds.size());
+  for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
+  evidence.non_finite_seeds = std::ranges::count(answers, kNonFiniteLabel);
+  evidence.one_answer = !summary.settings.labelled && is_one_answer(answers);
   for (const Differential& other : summary.against) {
-    evidence.others.push_back(
-        {summary.settings.against[other.other].file.given, other.unguided.all.disagreement});
+    evidence.others.push_back({summary.settings.against[other.other].file.given,
+                               other.clean.all.disagreement, other.unguided.all.disagreement});
   }
   return evidence;
 }
@@ -112,11 +126,11 @@ Summary build_summary(const RunStore& store, const Gates& gates) {
   }
   count_findings(store, summary);
   if (!settings.kind->seeded) {
-    summary.error_rate = Estimate{ratio(summary.findings, summary.inputs)};
+    summary.error_rate = binomial(summary.findings, summary.inputs);
   } else if (summary.against.empty()) {
     summary.unguided = failure_rate(seeds, sample);
   }
-  summary.gates = apply_gates(evidence_of(summary, jobs), gates);
+  summary.gates = apply_gates(evidence_of(store, summary, seeds), gates);
   return summary;
 }
 
@@ -132,7 +146,7 @@ std::vector<std::string> Summary::guides() const {
 
 Summary summarize(const RunStore& store, const Gates& gates) {
   Summary summary;
-  store.transaction([&] { summary = build_summary(store, gates); });
+  store.reading([&] { summary = build_summary(store, gates); });
   return summary;
 }
 

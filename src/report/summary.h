@@ -13,12 +13,6 @@
 
 namespace nnfuzz {
 
-struct SeedCounts {
-  uint64_t given = 0;
-  uint64_t used = 0;
-  uint64_t broken = 0;
-};
-
 struct CoverageGain {
   std::string criterion;
   double initial = 0;
@@ -27,6 +21,7 @@ struct CoverageGain {
 
 struct RefereeCounts {
   uint64_t kept = 0;
+  Estimate agreement;
   uint64_t seeds_broken = 0;  // with the label kept
 };
 
@@ -36,6 +31,7 @@ struct Summary {
 
   // Of all its jobs together.
   uint64_t inputs = 0;
+  uint64_t rejected = 0;
   double seconds = 0;
   double serial_seconds = 0;
   Stop stopped = Stop::kUnfinished;  // the least finished
@@ -59,6 +55,7 @@ struct Summary {
   std::optional<RefereeCounts> referee;
   std::vector<GateResult> gates;
 
+  Estimate broken_share() const { return binomial(seeds.broken, seeds.used); }
   // As --guide names them.
   std::vector<std::string> guides() const;
   bool gates_pass() const { return std::ranges::all_of(gates, &GateResult::passed); }
@@ -71,8 +68,6 @@ Summary summarize(const RunStore& store, const Gates& gates = {});
 Json summary_json(const Summary& summary);
 // For a terminal.
 std::string summary_text(const Summary& summary);
-// "max-broken: 12.0% is over the limit of 5%".
-std::string gate_text(const GateResult& gate);
 // One test case for the search, and one for each gate.
 std::string summary_junit(const Summary& summary);
 

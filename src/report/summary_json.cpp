@@ -47,16 +47,6 @@ Json against_json(const Differential& other, const RunSettings& settings) {
   return json;
 }
 
-Json gate_json(const GateResult& gate) {
-  Json json{{"gate", gate.gate},
-            {"value", gate.value},
-            {"limit", gate.limit},
-            {"complete", gate.complete},
-            {"passed", gate.passed()}};
-  if (!gate.model.empty()) json["model"] = gate.model;
-  return json;
-}
-
 }  // namespace
 
 Json summary_json(const Summary& summary) {
@@ -67,12 +57,18 @@ Json summary_json(const Summary& summary) {
             {"source", settings.kind->source},
             {"guide", summary.guides()},
             {"inputs", summary.inputs},
+            {"rejected", summary.rejected},
             {"seconds", summary.seconds},
             {"inputs_per_second", ratio(summary.inputs, summary.seconds)},
             {"serial_seconds", summary.serial_seconds},
             {"stopped", stop_name(summary.stopped)},
             {"missing_shards", summary.missing_shards},
-            {"seeds", {{"given", seeds.given}, {"used", seeds.used}, {"broken", seeds.broken}}},
+            {"seeds",
+             {{"given", seeds.given},
+              {"used", seeds.used},
+              {"tried", seeds.tried},
+              {"broken", seeds.broken}}},
+            {"broken_rate", rate_json(summary.broken_share())},
             {"skipped_images", summary.skipped_images},
             {"findings", summary.findings},
             {"buckets", summary.buckets}};
@@ -85,7 +81,10 @@ Json summary_json(const Summary& summary) {
   if (!summary.profile_source.empty()) json["profile"] = summary.profile_source;
   json["digest"] = to_hex(summary.digest);
 
-  if (summary.error_rate) json["error_rate"] = summary.error_rate->value;
+  if (summary.error_rate) {
+    json["error_rate"] = summary.error_rate->value;
+    json["errors"] = rate_json(*summary.error_rate);
+  }
   if (summary.unguided) json["unguided"] = rate_json(*summary.unguided, "failure_rate");
   for (const Differential& other : summary.against) {
     json["against"].push_back(against_json(other, settings));
@@ -95,6 +94,8 @@ Json summary_json(const Summary& summary) {
                        {"kept", referee->kept},
                        {"doubted", summary.findings - referee->kept},
                        {"agreement", ratio(referee->kept, summary.findings)},
+                       {"low", referee->agreement.low},
+                       {"high", referee->agreement.high},
                        {"seeds_broken", referee->seeds_broken}};
   }
   json["gates"] = Json::array();

@@ -9,28 +9,23 @@ namespace nnfuzz {
 namespace {
 
 std::string row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<10} {}\n", heading, body);
-}
-
-std::string interval(const Estimate& rate) {
-  return fmt::format("{} (95% interval {} to {})", percent(rate.value, 2), percent(rate.low, 2),
-                     percent(rate.high, 2));
+  return fmt::format("  {:<10} {}\n", heading, one_line(body));
 }
 
 std::string headline(const Summary& summary) {
-  const std::string& model = summary.settings.model.file.given;
+  const std::string model = one_line(summary.settings.model.file.given);
   if (summary.error_rate) {
-    return fmt::format("{}: {} of {} ({}) got another label than the one requested\n", model,
+    return fmt::format("{}: {} of {} got another label than the one requested: {}\n", model,
                        with_commas(summary.findings), counted(summary.inputs, "generated image"),
-                       percent(summary.error_rate->value));
+                       share_text(*summary.error_rate));
   }
-  const SeedCounts& seeds = summary.seeds;
-  return fmt::format("{}: {} of {} broke ({})\n", model, with_commas(seeds.broken),
-                     counted(seeds.used, "seed"), percent(ratio(seeds.broken, seeds.used)));
+  return fmt::format("{}: {} of {} broke: {}\n", model, with_commas(summary.seeds.broken),
+                     counted(summary.seeds.used, "seed"), share_text(summary.broken_share()));
 }
 
 std::string stop_text(Stop stop) {
   if (stop == Stop::kCoverage) return "stopped at the coverage asked for";
+  if (stop == Stop::kRejected) return "stopped for lack of valid mutants";
   if (stop == Stop::kRuns) return "stopped at its budget of inputs";
   return stop == Stop::kTime ? "stopped at its time budget" : stop_name(stop);
 }
@@ -47,6 +42,14 @@ std::string search_rows(const Summary& summary) {
                          counted(summary.inputs, "input"), summary.seconds,
                          with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
                          stop_text(summary.stopped)));
+  if (const size_t untried = summary.seeds.used - summary.seeds.tried; untried > 0) {
+    out += row("untried",
+               counted(untried, "seed") + " had no fair try, and may break with more --runs");
+  }
+  if (summary.rejected > 0) {
+    out += row("rejected",
+               counted(summary.rejected, "mutant") + " that the constraint refused, not run");
+  }
   if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
     out += row("set aside", counted(aside, "seed") + " that the model gets wrong already");
   }
@@ -57,7 +60,7 @@ std::string search_rows(const Summary& summary) {
     out += row("partial", fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
   }
   if (summary.unguided && summary.unguided->images > 0) {
-    out += row("unguided", "random mutants fail at " + interval(*summary.unguided));
+    out += row("unguided", "it fails on " + rate_text(*summary.unguided, "random mutant"));
   }
   return out;
 }
@@ -78,10 +81,10 @@ std::string referee_rows(const Summary& summary) {
     out += row("caution", "the requested class is not ground truth; look at the images");
   }
   if (!summary.referee) return out;
-  const auto [kept, seeds_broken] = *summary.referee;
-  out += row("referee", fmt::format("{} keeps the label of {} ({}) and doubts {}",
-                                    summary.settings.referee->file.given, counted(kept, "finding"),
-                                    percent(ratio(kept, summary.findings)),
+  const auto [kept, agreement, seeds_broken] = *summary.referee;
+  out += row("referee", fmt::format("{} keeps the label of {} of {}: {}; it doubts {}",
+                                    summary.settings.referee->file.given, with_commas(kept),
+                                    counted(summary.findings, "finding"), share_text(agreement),
                                     with_commas(summary.findings - kept)));
   if (summary.seeds.used > 0)
     out += row("", counted(seeds_broken, "seed") + " broke with the label kept");
@@ -93,11 +96,9 @@ std::string rate_rows(const char* heading, const Comparison& comparison, bool la
   if (rate.images == 0) return {};
   std::string out =
       row(heading, fmt::format("disagree on {} of {}: {}", with_commas(comparison.disagreements),
-                               with_commas(rate.images), interval(rate)));
+                               with_commas(rate.images), share_text(rate)));
   if (!labelled) return out;
-  const Estimate& change = comparison.accuracy_change;
-  return out + row("", fmt::format("accuracy {:+.2f} points ({:+.2f} to {:+.2f})",
-                                   100 * change.value, 100 * change.low, 100 * change.high));
+  return out + row("", "accuracy " + change_text(comparison.accuracy_change));
 }
 
 std::string blame_rows(const Blame& blame) {
@@ -114,7 +115,8 @@ std::string blame_rows(const Blame& blame) {
 }
 
 std::string against_rows(const Differential& other, const RunSettings& settings) {
-  std::string out = fmt::format("\nAgainst {}\n", settings.against[other.other].file.given);
+  std::string out =
+      fmt::format("\nAgainst {}\n", one_line(settings.against[other.other].file.given));
   out += rate_rows("clean", other.clean.all, settings.labelled);
   out += rate_rows("unguided", other.unguided.all, settings.labelled);
   out += row(
@@ -132,21 +134,12 @@ std::string against_rows(const Differential& other, const RunSettings& settings)
 
 }  // namespace
 
-std::string gate_text(const GateResult& gate) {
-  return fmt::format("{}{}: {} is {} the limit of {:g}%{}", gate.gate,
-                     gate.model.empty() ? "" : " of " + gate.model, percent(gate.value, 2),
-                     gate.within_limit() ? "within" : "over", 100 * gate.limit,
-                     gate.complete ? "" : ", but the measurement is incomplete");
-}
-
 std::string summary_text(const Summary& summary) {
   std::string out = headline(summary) + search_rows(summary) + referee_rows(summary) +
                     coverage_rows(summary) + row("digest", to_hex(summary.digest));
   for (const Differential& other : summary.against) out += against_rows(other, summary.settings);
   if (!summary.gates.empty()) out += "\n";
-  for (const GateResult& gate : summary.gates) {
-    out += fmt::format("{} {}\n", gate.passed() ? "PASSED" : "FAILED", gate_text(gate));
-  }
+  for (const GateResult& gate : summary.gates) out += gate_lines(gate);
   return out;
 }
 

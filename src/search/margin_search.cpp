@@ -6,14 +6,17 @@
 namespace nnfuzz {
 namespace {
 
-constexpr size_t kTurn = 5;       // tries that a seed gets at once
-constexpr size_t kMostTurns = 4;  // for one unbroken seed in a round, while broken ones wait
+constexpr size_t kTurn = kFairTries;  // tries that a seed gets at once
+constexpr size_t kMostTurns = 4;      // for one unbroken seed in a round, while broken ones wait
 constexpr uint32_t kPatience = 150;
 // Seeds are served by margin, in units of the seeds' median margin, plus their tries divided by
 // this. A smaller value spreads the budget more evenly; a larger one stays longer with near misses.
 constexpr float kTriesPerMargin = 2000;
 // One turn in this many of a differential round makes disagreements more confident.
 constexpr size_t kDeepeningShare = 10;
+// One turn in this many goes to a seed that is not in play yet and has had no try, so that a gate
+// does not wait for every seed to be admitted.
+constexpr size_t kUntriedShare = 4;
 
 }  // namespace
 
@@ -46,7 +49,13 @@ void MarginSearch::fill_queues() {
   constexpr float kFirstOfAll = -1e4F;
   unbroken_.clear();
   broken_.clear();
-  for (const uint32_t seed : admitted()) {
+  untried_.clear();
+  const std::span<const uint32_t> in_play = admitted();
+  for (const uint32_t seed : std::span(by_margin_).subspan(in_play.size())) {
+    const Climber& climber = climbers_[seed];
+    if (climber.tries == 0 && !climber.broken) untried_.emplace_back(untried_.size(), seed);
+  }
+  for (const uint32_t seed : in_play) {
     const Climber& climber = climbers_[seed];
     const auto tries = static_cast<float>(climber.tries);
     const float own_margin = (*seeds_)[seed].opinions.main().gap;
@@ -63,7 +72,8 @@ void MarginSearch::fill_queues() {
 
 void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
   fill_queues();
-  const size_t turns = (slots.size() + kTurn - 1) / kTurn;
+  const size_t for_untried = std::min(slots.size() / kTurn / kUntriedShare, untried_.size());
+  const size_t turns = (slots.size() + kTurn - 1) / kTurn - for_untried;
   size_t for_unbroken = turns;
   if (!broken_.empty()) {
     if (differential_) for_unbroken -= std::min(turns / kDeepeningShare, broken_.size());
@@ -82,6 +92,7 @@ void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
       }
     }
   };
+  serve(untried_, for_untried);
   serve(unbroken_, for_unbroken);
   serve(broken_, turns - for_unbroken);
 }
@@ -114,12 +125,12 @@ void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
 void MarginSearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     Climber& climber = climbers_[slot.seed];
-    const float margin = slot.verdict.margin;
+    const float margin = slot.change ? slot.verdict.margin : INFINITY;
     ++climber.tries;
     ++climber.age;
     climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
     // Taking equals too lets a climb cross the flat ground that saturated scores make.
-    if (margin <= climber.margin) {
+    if (slot.change && margin <= climber.margin) {
       climber.best = *slot.recipe;
       climber.margin = margin;
     }
@@ -128,7 +139,7 @@ void MarginSearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     Climber& climber = climbers_[slot.seed];
     const bool arrived =
-        differential_ ? climber.margin < -kConfidentGap : slot.verdict.failure.has_value();
+        differential_ ? climber.margin < -kConfidentGap : slot.change && slot.verdict.failure;
     if (arrived || climber.stalled > kPatience) climber.restart();
   }
 }

@@ -50,6 +50,7 @@ class MarginSearch : public Search {
   std::vector<uint32_t> by_margin_;
   Queue unbroken_;
   Queue broken_;
+  Queue untried_;
 };
 
 }  // namespace nnfuzz

@@ -22,7 +22,7 @@ struct Slot {
   int32_t expected = 0;
 
   Recipe* recipe = nullptr;  // filled by make(), with the change
-  uint64_t change = 0;       // L1, from the reference image
+  Drawn change = 0;          // empty for a rejected mutant, which is not run and has no verdict
 
   Verdict verdict;
 };

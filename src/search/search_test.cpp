@@ -59,7 +59,10 @@ TEST(MarginSearch, StartsWithTheWeakestOfManySeeds) {
   std::vector<Seed> seeds = blank_seeds(3000);
   for (size_t i = 2000; i < 3000; ++i) seeds[i].opinions.all[0].gap = 1;
   MarginSearch search(seeds, Failure::kWrongLabel, 30);
-  EXPECT_EQ(tries_by_seed(search, 10'000, 1).begin()->first, 2000U);
+  auto tries = tries_by_seed(search, 20'000, 1);
+  EXPECT_EQ(tries[2000], 15);
+  EXPECT_EQ(tries[0], 5);
+  EXPECT_EQ(tries[1999], 0);
 }
 
 }  // namespace

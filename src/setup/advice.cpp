@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "runtime/runner.h"
+#include "stats/gates.h"
 
 namespace nnfuzz {
 namespace {
@@ -58,8 +59,10 @@ class Trials {
     if (best_.accuracy > std::max(current_, chance) + std::max(noise, 0.05) &&
         best_.accuracy > chance + 0.2) {
       best_.flags.erase(0, 1);
-      best_.text = fmt::format("try {}: it takes the accuracy on a sample from {} to {}",
-                               best_.flags, percent(current_), percent(best_.accuracy));
+      const size_t count = samples_.begin()->second.size();
+      best_.text = fmt::format(
+          "try {}: the model then gets {:.0f} of a sample of {} right, and now {:.0f}", best_.flags,
+          best_.accuracy * count, counted(count, "image"), current_ * count);
       return best_;
     }
     if (current_ > chance + 0.25 * (1 - chance)) return {};
@@ -112,6 +115,36 @@ Advice advise(const Model& model, const std::filesystem::path& data, const DataO
   }
   Advice advice = trials.conclude(model.classes());
   if (trials.none_right()) advice.text += " (unless these are findings, which fail by design)";
+  return advice;
+}
+
+Advice advise_without_labels(const Model& model, const std::filesystem::path& data,
+                             const DataOptions& options, WorkerPool& pool) {
+  Console silent = Console::silent();
+  const Samples samples =
+      load_data(data, options, pool, silent, model.budgets().advice_images).samples;
+  Advice advice{
+      .text = "no other preset changes that; if the images are of one class, say so with labels"};
+  double best = 0;
+  for (const std::string& spec : preprocess_candidates(model)) {
+    const Model fed = model.with_preprocess(spec);
+    const Results results = ParallelRunner(fed, pool).run(samples.images.span());
+    if (is_one_answer(results.predicted) || std::ranges::min(results.predicted) < 0) continue;
+    std::map<int32_t, double> shares;
+    double sureness = 0;
+    for (size_t i = 0; i < results.count; ++i) {
+      shares[results.predicted[i]] += ratio(1, results.count);
+      sureness += confidence(results.logits(i), results.predicted[i]) / results.count;
+    }
+    double entropy = 0;
+    for (const auto [label, share] : shares) entropy -= share * std::log(share);
+    // An earlier preset is the commoner, so a later one has to be clearly better.
+    if (entropy * sureness <= 1.05 * best) continue;
+    best = entropy * sureness;
+    advice = {.flags = "--preprocess " + spec, .preprocess = spec};
+    advice.text = fmt::format("try {}: it spreads the answers for {} over {}", advice.flags,
+                              counted(results.count, "image"), counted(shares.size(), "class"));
+  }
   return advice;
 }
 

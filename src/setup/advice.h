@@ -23,4 +23,9 @@ struct Advice {
 Advice advise(const Model& model, const std::filesystem::path& data, const DataOptions& options,
               WorkerPool& pool);
 
+// For a model that gives nearly every image one answer: the preset under which its answers are the
+// most varied and confident. There is always a text.
+Advice advise_without_labels(const Model& model, const std::filesystem::path& data,
+                             const DataOptions& options, WorkerPool& pool);
+
 }  // namespace nnfuzz

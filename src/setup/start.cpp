@@ -6,8 +6,9 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "campaign/pace.h"
-#include "setup/advice.h"
 #include "setup/measure.h"
+#include "setup/range_check.h"
+#include "setup/seed_checks.h"
 #include "setup/survey.h"
 
 namespace nnfuzz {
@@ -43,50 +44,6 @@ void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   plan.settings.class_names = data.info.class_names;
   plan.settings.labelled = data.info.labelled;
   plan.job.skipped_images = data.info.skipped;
-}
-
-void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
-                    const RunPlan& plan, WorkerPool& pool, Console& console) {
-  if (seeds.empty()) {
-    throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
-                     source.path.string(), plan.job.shard, plan.job.shards);
-  }
-  const size_t used = std::ranges::count_if(seeds, &Seed::used);
-  const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
-  if (used == seeds.size()) return;
-  const std::string found = fmt::format("{} gets {} of {} right ({})", model.graph().name(), used,
-                                        counted(seeds.size(), "seed"), percent(share));
-  const bool ask = plan.settings.labelled && is_suspicious(share, model);
-  const std::string advice = ask ? advise(model, source.path, source.options, pool).text : "";
-  // A small shard may be unlucky where the whole is fine.
-  const bool too_few =
-      share < source.least_accuracy && (plan.job.shards == 1 || seeds.size() >= 20);
-  if (used == 0 || too_few) {
-    throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
-                     advice.empty() ? "check the model and --preprocess" : advice,
-                     used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
-  }
-  if (!advice.empty()) console.warn(found + "; " + advice);
-  console.note(fmt::format("Set aside {} that the model gets wrong already",
-                           counted(seeds.size() - used, "seed")));
-}
-
-// A second model that is fed wrongly would pass for a very bad copy.
-void check_others(const RunModels& models, const SeedSource& source, const std::vector<Seed>& seeds,
-                  bool labelled, WorkerPool& pool, Console& console) {
-  for (size_t i = 0; i < models.others.size(); ++i) {
-    const Model& other = models.others[i];
-    const size_t differing = std::ranges::count_if(seeds, [i](const Seed& seed) {
-      return seed.opinions.others()[i].label != seed.opinions.main().label;
-    });
-    if (differing * 3 < seeds.size()) continue;
-    const Advice advice = labelled ? advise(other, source.path, source.options, pool) : Advice{};
-    console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.graph().name(),
-                             differing, counted(seeds.size(), "seed"),
-                             !advice.preprocess.empty()
-                                 ? "try --against-preprocess " + advice.preprocess
-                                 : "check --against-preprocess and its class order"));
-  }
 }
 
 Profile obtain_profile(RunPlan& plan, const Model& model, const ProfileSource& source,
@@ -139,16 +96,19 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
     console.warn(seeds.path.string() +
                  " has no labels, so the model's own answers stand in for them");
   }
+  check_ranges(settings.mutation, data.samples.images.span(), console);
   Screening screening = screen_seeds(models, data.samples, plan.job, pool, console);
   check_accuracy(models.plain, seeds, screening.seeds, plan, pool, console);
+  std::vector<int32_t> answers;
+  for (const Seed& seed : screening.seeds) answers.push_back(seed.opinions.main().label);
+  check_answers(models.plain, seeds, data.samples.images.span(), answers, plan, pool, console);
   check_others(models, seeds, screening.seeds, settings.labelled, pool, console);
   // Of all shards' seeds, so that their coverage can be merged.
   const Profile ranges = obtain_profile(plan, models.main, profile, seeds.options,
                                         data.samples.images.span(), pool, console);
   const std::vector<Observation> observations =
-      sample_unguided(models, settings, screening.seeds, data.info.rows,
-                      sample.value_or(sample_size(models.main, settings, plan.job.budget)) *
-                          data.info.rows / data.samples.size(),
+      sample_unguided(models, settings, data.samples, screening.seeds,
+                      sample.value_or(sample_size(models.main, settings, plan.job)),
                       plan.job.random_seed, pool, console);
 
   Images used{settings.shape, {}};

@@ -7,6 +7,8 @@
 
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "data/order.h"
+#include "stats/gates.h"
 #include "transform/mutator.h"
 
 namespace nnfuzz {
@@ -88,48 +90,66 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
 }
 
 std::vector<Observation> sample_unguided(const RunModels& models, const RunSettings& settings,
-                                         const std::vector<Seed>& seeds, size_t rows, size_t size,
-                                         uint64_t random_seed, WorkerPool& pool, Console& console) {
+                                         const Samples& all, const std::vector<Seed>& seeds,
+                                         size_t size, uint64_t random_seed, WorkerPool& pool,
+                                         Console& console) {
   std::vector<Mutator> mutators(pool.size(), Mutator(settings.shape, settings.mutation));
   const std::vector<const Transform*> transforms = mutators[0].families();
+  const std::vector<uint32_t> order =
+      stratified_order(all.labels, split_key(random_seed, kSurveyBranch));
   std::vector<Observation> sample;
   std::vector<const Seed*> sources;
-  for (const Seed& seed : seeds) {
+  size_t n = 0;
+  for (size_t place = 0; place < order.size() && n < size; ++place) {
+    const size_t first = n;
+    n += size / order.size() + (place < size % order.size() ? 1 : 0);
+    const uint32_t row = all.rows[order[place]];
+    const auto seed = std::ranges::lower_bound(seeds, row, {}, &Seed::row);
+    if (seed == seeds.end() || seed->row != row) continue;
     // Leaving out the main model's mistakes would tilt a comparison in its favour.
-    if (!seed.used && models.others.empty()) continue;
-    for (size_t n = seed.row * size / rows; n < (seed.row + size_t{1}) * size / rows; ++n) {
+    if (!seed->used && models.others.empty()) continue;
+    for (size_t i = first; i < n; ++i) {
       for (const Transform* transform :
-           {static_cast<const Transform*>(nullptr), transforms[n % transforms.size()]}) {
-        const uint64_t key = split_key(random_seed, kSurveyBranch, seed.row, n,
+           {static_cast<const Transform*>(nullptr), transforms[i % transforms.size()]}) {
+        const uint64_t key = split_key(random_seed, kSurveyBranch, row, i,
                                        transform != nullptr ? transform->id : -1);
-        sample.push_back({key, seed.row, transform});
-        sources.push_back(&seed);
+        sample.push_back({key, row, transform});
+        sources.push_back(&*seed);
       }
     }
   }
+  std::vector<Drawn> drawn(sample.size());
   examine_all(
       models, sample.size(), pool, console, "Sampling unguided mutants",
       [&](int worker, size_t i, Pixels image) {
         Random random(sample[i].key);
         Recipe recipe;
         if (sample[i].transform == nullptr) {
-          mutators[worker].fresh(sources[i]->pixels, random, recipe, image);
+          drawn[i] = mutators[worker].fresh(sources[i]->pixels, random, recipe, image);
         } else {
-          mutators[worker].single(sources[i]->pixels, *sample[i].transform, random, recipe, image);
+          drawn[i] = mutators[worker].single(sources[i]->pixels, *sample[i].transform, random,
+                                             recipe, image);
           sample[i].strength = strength_of(recipe, settings.mutation);
         }
       },
       [&](size_t i, Examiner& examiner, size_t slot, int32_t /*predicted*/, ImageSpan /*image*/) {
         sample[i].opinions = examiner.examine(slot, sources[i]->label).opinions;
       });
+  size_t kept = 0;
+  for (size_t i = 0; i < sample.size(); ++i) {
+    if (drawn[i]) sample[kept++] = sample[i];
+  }
+  sample.resize(kept);
   return sample;
 }
 
-size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget) {
+size_t sample_size(const Model& model, const RunSettings& settings, const Job& job) {
   const size_t full = model.budgets().unguided_sample;
+  if (const auto limit = job.gates.max_disagreement)
+    return std::max(full, sample_for_limit(*limit));
   // With no second model it only informs the report, and should not outlast the search.
   if (!settings.against.empty()) return full;
-  return std::min<size_t>(full / 4, budget.runs.value_or(UINT64_MAX) / 10);
+  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 10);
 }
 
 }  // namespace nnfuzz

@@ -21,13 +21,15 @@ struct Screening {
 Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
                        WorkerPool& pool, Console& console);
 
-// About `size` whole recipes and as many single transforms, over all shards together. Each seed's
-// mutants depend only on its row and the random seed, so shards add up to the unsharded sample.
+// `size` whole recipes and as many single transforms, less any that are rejected, over `all` the
+// shards' images together. The random seed decides which images get them, with each class in its
+// share, and the shards add up to the unsharded sample.
 std::vector<Observation> sample_unguided(const RunModels& models, const RunSettings& settings,
-                                         const std::vector<Seed>& seeds, size_t rows, size_t size,
-                                         uint64_t random_seed, WorkerPool& pool, Console& console);
+                                         const Samples& all, const std::vector<Seed>& seeds,
+                                         size_t size, uint64_t random_seed, WorkerPool& pool,
+                                         Console& console);
 
 // The default size of that sample.
-size_t sample_size(const Model& model, const RunSettings& settings, const Budget& budget);
+size_t sample_size(const Model& model, const RunSettings& settings, const Job& job);
 
 }  // namespace nnfuzz

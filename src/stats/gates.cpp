@@ -1,35 +1,182 @@
 #include "stats/gates.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "base/console.h"
 
 namespace nnfuzz {
+namespace {
+
+using Lacks = std::vector<std::string>;
+
+// A good ImageNet model sets a third of its seeds aside.
+constexpr double kDefaultMaxLost = 0.4;
+// A limit of zero cannot be proved. With no disagreement in this many, the rate is under 1%.
+constexpr uint64_t kSampleForZero = 300;
+
+void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
+  const Job& job = evidence.jobs[0];
+  const SeedCounts& seeds = evidence.seeds;
+  // Every shard reads all the files.
+  const double present = 1 - ratio(evidence.missing_shards.size(), job.shards);
+  const auto unreadable = static_cast<uint64_t>(std::llround(job.skipped_images * present));
+  const uint64_t aside = seeds.given - seeds.used;
+  const double share = ratio(unreadable + aside, unreadable + seeds.given);
+  if (share <= limit + 1e-12) return;
+  lacks.push_back(
+      fmt::format("{} of the {} were lost ({} unreadable, {} that the model gets wrong already), "
+                  "over the {:g}% "
+                  "that --max-lost allows; mend the files or the set-up, or raise it",
+                  percent(share), counted(unreadable + seeds.given, "image"),
+                  with_commas(unreadable), with_commas(aside), 100 * limit));
+}
+
+// What stands in the way of any gate.
+Lacks check_run(const Evidence& evidence, bool whole, double max_lost) {
+  Lacks lacks;
+  if (!whole) {
+    lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
+                                fmt::join(evidence.missing_shards, ", ")));
+  }
+  if (std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
+    lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
+  }
+  check_lost(evidence, max_lost, lacks);
+  if (evidence.non_finite_seeds > 0) {
+    lacks.push_back(
+        fmt::format("the model's scores are NaN or infinite on {} as they are; check the model and "
+                    "--preprocess",
+                    counted(evidence.non_finite_seeds, "seed")));
+  }
+  const Job& job = evidence.jobs[0];
+  if (job.flat_images) {
+    lacks.emplace_back("the images are each all one colour; give real ones as --seeds");
+  } else if (evidence.one_answer) {
+    lacks.push_back(
+        "the model gives nearly every seed the same answer; " +
+        (job.advice.empty() ? "check --preprocess, or give labelled --seeds" : job.advice));
+  }
+  return lacks;
+}
+
+// A search proves nothing by the seeds that it did not get to.
+void check_search(const Evidence& evidence, Lacks& lacks) {
+  constexpr uint64_t kRunsPerSeed = 40;  // enough for any mix of guides
+  uint64_t inputs = 0;
+  for (const Job& job : evidence.jobs) inputs += job.inputs;
+  const auto short_of_runs = [](const Job& job) {
+    return !is_cut_short(job.stop) && job.inputs < job.budget.runs.value_or(0);
+  };
+  if (const auto job = std::ranges::find_if(evidence.jobs, short_of_runs);
+      job != evidence.jobs.end()) {
+    lacks.push_back(fmt::format("the search stopped at {} of its {}; {}", with_commas(job->inputs),
+                                counted(*job->budget.runs, "input"),
+                                job->stop == Stop::kRejected
+                                    ? "the constraint refuses its mutants, so raise --beta"
+                                    : "raise --time, or leave it out"));
+  }
+  if (const SeedCounts& seeds = evidence.seeds; seeds.tried < seeds.used || inputs == 0) {
+    const uint64_t wanted = std::max(kRunsPerSeed * seeds.used, 2 * inputs) / evidence.jobs.size();
+    lacks.push_back(
+        fmt::format("only {} of {} had a fair try; give --runs {}, or fewer seeds with --max-seeds",
+                    with_commas(seeds.tried), counted(seeds.used, "seed"), wanted));
+  }
+}
+
+// The sample must be large enough that luck does not explain a rate within the limit.
+void check_sample(const Estimate& rate, double limit, Lacks& lacks) {
+  if (rate.value > limit + 1e-12) return;
+  const auto events = static_cast<uint64_t>(std::llround(rate.value * rate.images));
+  Clusters mutants;
+  mutants.add(1, 1, events);
+  mutants.add(0, 1, rate.images - events);
+  const bool enough = limit == 0 ? rate.images >= kSampleForZero
+                                 : rate.images > 0 && mutants.bound(1, 0.05) <= limit;
+  if (enough) return;
+  lacks.push_back(fmt::format("{} cannot show that the rate is within the limit; give --sample {}",
+                              counted(rate.images, "unguided mutant"),
+                              std::max(sample_for_limit(limit), 4 * rate.images)));
+}
+
+std::string measured_text(const GateResult& gate) {
+  return fmt::format(
+      "{}{}: {}", gate.gate, gate.model.empty() ? "" : " of " + gate.model,
+      gate.rate.images == 0
+          ? "there is no rate"
+          : fmt::format("{} is {} the limit of {:g}%", rate_text(gate.rate, gate.unit),
+                        gate.within_limit() ? "within" : "over", 100 * gate.limit));
+}
+
+}  // namespace
 
 std::vector<GateResult> apply_gates(const Evidence& evidence, const Gates& gates) {
-  const std::vector<Job>& jobs = evidence.jobs;
   const auto or_strictest = [&](std::optional<double> Gates::* gate) {
     std::optional<double> limit;
-    for (const Job& job : jobs) {
+    for (const Job& job : evidence.jobs) {
       if (job.gates.*gate) limit = std::min(limit.value_or(1), *(job.gates.*gate));
     }
     return gates.*gate ? gates.*gate : limit;
   };
   // A shard may be judged by its own gates, but it does not speak for the whole run.
-  const bool whole = (jobs.size() == 1 && !gates.any()) || evidence.missing_shards.empty();
+  const bool whole = (!evidence.merged && !gates.any()) || evidence.missing_shards.empty();
+  const Lacks shared =
+      check_run(evidence, whole, or_strictest(&Gates::max_lost).value_or(kDefaultMaxLost));
   std::vector<GateResult> results;
   if (const auto limit = or_strictest(&Gates::max_broken)) {
-    // A search that was cut short proves nothing by the seeds that it did not break.
-    const bool complete = std::ranges::all_of(
-        jobs, [](const Job& job) { return job.inputs >= job.budget.runs.value_or(0); });
-    results.push_back(
-        {"max-broken", "", ratio(evidence.broken, evidence.used), *limit, whole && complete});
+    results.push_back({"max-broken", "", binomial(evidence.seeds.broken, evidence.seeds.used),
+                       "seed", *limit, shared});
+    check_search(evidence, results.back().missing);
   }
   if (const auto limit = or_strictest(&Gates::max_disagreement)) {
-    for (const auto& [model, unguided] : evidence.others) {
-      results.push_back(
-          {"max-disagreement", model, unguided.value, *limit, whole && unguided.images > 0});
+    for (const auto& [model, clean, unguided] : evidence.others) {
+      const bool by_clean = clean.value > unguided.value;
+      results.push_back({"max-disagreement", model, by_clean ? clean : unguided,
+                         by_clean ? "clean image" : "unguided mutant", *limit, shared});
+      if (results.back().within_limit()) check_sample(unguided, *limit, results.back().missing);
     }
   }
   return results;
+}
+
+uint64_t sample_for_limit(double limit) {
+  return limit > 0 ? std::llround(std::min(10 / limit, 1e7)) : kSampleForZero;
+}
+
+bool is_one_answer(const std::vector<int32_t>& answers) {
+  std::map<int32_t, size_t> counts;
+  size_t most = 0;
+  for (const int32_t answer : answers) most = std::max(most, ++counts[answer]);
+  return answers.size() >= 5 && 10 * most >= 9 * answers.size();
+}
+
+std::string gate_text(const GateResult& gate) {
+  if (gate.complete()) return measured_text(gate);
+  return fmt::format("{}, but the measurement is incomplete: {}", measured_text(gate),
+                     fmt::join(gate.missing, "; also, "));
+}
+
+std::string gate_lines(const GateResult& gate) {
+  std::string text =
+      fmt::format("{} {}{}\n", gate.passed() ? "PASSED" : "FAILED", one_line(measured_text(gate)),
+                  gate.complete() ? "" : ", but the measurement is incomplete:");
+  for (const std::string& lack : gate.missing) text += fmt::format("  - {}\n", one_line(lack));
+  return text;
+}
+
+Json gate_json(const GateResult& gate) {
+  Json json{{"gate", gate.gate}};
+  json.update(rate_json(gate.rate));
+  json.update({{"limit", gate.limit},
+               {"complete", gate.complete()},
+               {"passed", gate.passed()},
+               {"missing", gate.missing},
+               {"text", gate_text(gate)}});
+  if (!gate.model.empty()) json["model"] = gate.model;
+  return json;
 }
 
 }  // namespace nnfuzz

@@ -1,48 +1,51 @@
 #include "stats/rates.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-namespace nnfuzz {
+#include "base/console.h"
 
-void Rate::add(int64_t cluster, bool event) {
+namespace nnfuzz {
+namespace {
+
+constexpr double kEachTail = 0.025;
+
+// A second decimal only where the interval is narrow enough for it to matter.
+int decimals_for(const Estimate& rate) { return rate.high - rate.low < 0.02 ? 2 : 1; }
+
+}  // namespace
+
+Estimate estimate_mean(const Clusters& clusters, uint64_t images, double least) {
+  return {clusters.mean(), clusters.bound(least, kEachTail), clusters.bound(1, kEachTail), images};
+}
+
+Estimate binomial(uint64_t events, uint64_t trials) {
+  Clusters clusters;
+  clusters.add(1, 1, events);
+  clusters.add(0, 1, trials - events);
+  return estimate_mean(clusters, trials);
+}
+
+Estimate from_share(double share, uint64_t trials) {
+  return binomial(std::llround(share * static_cast<double>(trials)), trials);
+}
+
+void Rate::add_value(int64_t cluster, int value) {
   for (Count* count : {&clusters_[cluster], &total_}) {
     ++count->trials;
-    count->events += event ? 1 : 0;
+    count->sum += value;
   }
 }
 
-Estimate Rate::estimate() const {
-  if (total_.trials == 0) return {};
-  constexpr double kZ = 1.959964;
-  const auto trials = static_cast<double>(total_.trials);
-  const auto clusters = static_cast<double>(clusters_.size());
-  const double p = static_cast<double>(total_.events) / trials;
-
-  // With no events, or one cluster, the data cannot show that a cluster is worth more than a trial.
-  double n = clusters;
-  if (p > 0 && p < 1 && clusters > 1) {
-    double squares = 0;
-    for (const auto& [cluster, count] : clusters_) {
-      squares +=
-          std::pow(static_cast<double>(count.events) - p * static_cast<double>(count.trials), 2);
-    }
-    const double variance = squares * clusters / (clusters - 1) / (trials * trials);
-    n = clusters == trials ? trials : std::min(p * (1 - p) / variance, trials);
+Estimate Rate::estimate_from(double least) const {
+  Clusters clusters;
+  for (const auto& [cluster, count] : clusters_) {
+    clusters.add(static_cast<double>(count.sum), static_cast<double>(count.trials));
   }
-  const double centre = (p + kZ * kZ / (2 * n)) / (1 + kZ * kZ / n);
-  const double reach = kZ * std::sqrt(p * (1 - p) / n + kZ * kZ / (4 * n * n)) / (1 + kZ * kZ / n);
-  return {p, std::clamp(centre - reach, 0.0, p), std::clamp(centre + reach, p, 1.0), total_.trials};
-}
-
-Estimate net_change(const Rate& gains, const Rate& losses) {
-  // Newcombe's way of combining two intervals.
-  const Estimate up = gains.estimate();
-  const Estimate down = losses.estimate();
-  const double change = up.value - down.value;
-  return {change, change - std::hypot(up.value - up.low, down.high - down.value),
-          change + std::hypot(up.high - up.value, down.value - down.low), up.images};
+  return estimate_mean(clusters, total_.trials, least);
 }
 
 Json rate_json(const Estimate& estimate, const std::string& name) {
@@ -50,6 +53,32 @@ Json rate_json(const Estimate& estimate, const std::string& name) {
           {"low", estimate.low},
           {"high", estimate.high},
           {"images", estimate.images}};
+}
+
+Estimate rate_from_json(const Json& json) {
+  return {json.at("value"), json.at("low"), json.at("high"), json.at("images")};
+}
+
+std::string interval_text(const Estimate& rate) {
+  const int decimals = decimals_for(rate);
+  return fmt::format("{} to {}", percent(rate.low, decimals), percent(rate.high, decimals));
+}
+
+std::string share_text(const Estimate& rate) {
+  if (rate.images == 0) return "no rate";
+  return fmt::format("{} (95% interval {})", percent(rate.value, decimals_for(rate)),
+                     interval_text(rate));
+}
+
+std::string rate_text(const Estimate& rate, std::string_view noun) {
+  if (rate.images == 0) return fmt::format("not measured, on {}", counted(0, noun));
+  return fmt::format("{} of {} (95% interval {})", percent(rate.value, decimals_for(rate)),
+                     counted(rate.images, noun), interval_text(rate));
+}
+
+std::string change_text(const Estimate& change) {
+  return fmt::format("{:+.2f} points (95% interval {:+.2f} to {:+.2f})", 100 * change.value,
+                     100 * change.low, 100 * change.high);
 }
 
 }  // namespace nnfuzz

@@ -1,11 +1,13 @@
-// Rates with 95% intervals that respect mutants sharing a seed.
+// Rates with 95% intervals that respect mutants sharing a seed, and how they are written.
 #pragma once
 
 #include <cstdint>
 #include <map>
 #include <string>
+#include <string_view>
 
 #include "base/json.h"
+#include "stats/interval.h"
 
 namespace nnfuzz {
 
@@ -21,29 +23,58 @@ struct Estimate {
   uint64_t images = 0;
 };
 
+// Of trials that lie between `least` and 1.
+Estimate estimate_mean(const Clusters& clusters, uint64_t images, double least = 0);
+// For independent trials.
+Estimate binomial(uint64_t events, uint64_t trials);
+Estimate from_share(double share, uint64_t trials);
+
 class Rate {
  public:
   // Trials of one cluster may be alike; those of different clusters are independent.
-  void add(int64_t cluster, bool event);
-
+  void add(int64_t cluster, bool event) { add_value(cluster, event ? 1 : 0); }
   uint64_t trials() const { return total_.trials; }
-  uint64_t events() const { return total_.events; }
-  // Wilson's interval, on the number of independent trials that would vary as much as these do.
-  Estimate estimate() const;
+  uint64_t events() const { return total_.sum; }
+  Estimate estimate() const { return estimate_from(0); }
 
  private:
+  friend class PairedChange;
   struct Count {
     uint64_t trials = 0;
-    uint64_t events = 0;
+    int64_t sum = 0;
   };
+
+  void add_value(int64_t cluster, int value);
+  Estimate estimate_from(double least) const;
+
   std::map<int64_t, Count> clusters_;
   Count total_;
 };
 
-// `gains` less `losses`, for two events that exclude each other on the same trials.
-Estimate net_change(const Rate& gains, const Rate& losses);
+// How much more often something happens after than before, on the same trials.
+class PairedChange {
+ public:
+  void add(int64_t cluster, bool before, bool after) {
+    changes_.add_value(cluster, int{after} - int{before});
+  }
+  Estimate estimate() const { return changes_.estimate_from(-1); }
+
+ private:
+  Rate changes_;
+};
 
 // {name: value, "low": ..., "high": ..., "images": ...}
 Json rate_json(const Estimate& estimate, const std::string& name = "value");
+// From that, with the name "value".
+Estimate rate_from_json(const Json& json);
+
+// "2.3% to 4.1%".
+std::string interval_text(const Estimate& rate);
+// "3.1% (95% interval 2.3% to 4.1%)", for a sentence that gives the count.
+std::string share_text(const Estimate& rate);
+// "3.1% of 2,000 images (95% interval 2.3% to 4.1%)".
+std::string rate_text(const Estimate& rate, std::string_view noun = "image");
+// "-0.40 points (95% interval -0.92 to +0.10)".
+std::string change_text(const Estimate& change);
 
 }  // namespace nnfuzz

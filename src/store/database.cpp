@@ -1,23 +1,86 @@
 #include "store/database.h"
 
+#include <linux/magic.h>
 #include <sqlite3.h>
+#include <sys/vfs.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include "base/error.h"
 
 namespace nnfuzz {
 
-Database::Database(const fs::path& path, bool create) : path_(path) {
+namespace {
+
+// SQLite's write-ahead log lets a writer commit while others read. Its index is shared memory, so
+// it does not work where readers may be on other hosts; there the rollback journal stays.
+bool is_on_a_network(const fs::path& path) {
+  constexpr uint32_t kLustre = 0x0bd00bd0;
+  constexpr uint32_t kGpfs = 0x47504653;
+  constexpr uint32_t kBeeGfs = 0x19830326;
+  constexpr uint32_t kSharedKinds[] = {NFS_SUPER_MAGIC,
+                                       SMB_SUPER_MAGIC,
+                                       0xff534d42 /* CIFS */,
+                                       0xfe534d42 /* SMB2 */,
+                                       V9FS_MAGIC,
+                                       AFS_SUPER_MAGIC,
+                                       0x00c36400 /* Ceph */,
+                                       0x65735546 /* FUSE */,
+                                       kLustre,
+                                       kGpfs,
+                                       kBeeGfs};
+  struct statfs system{};
+  return statfs(path.c_str(), &system) == 0 &&
+         std::ranges::count(kSharedKinds, static_cast<uint32_t>(system.f_type)) > 0;
+}
+
+// A reader of a write-ahead log has to make files beside the database. Where it may not, and no log
+// or journal is there, it can only take the file as one that does not change.
+std::string uri_of(const fs::path& path, bool reading) {
+  std::string uri = "file://";
+  for (const char c : path.string()) {
+    uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02x}", c) : std::string(1, c);
+  }
+  const bool writable =
+      access(path.c_str(), W_OK) == 0 && access(path.parent_path().c_str(), W_OK) == 0;
+  const bool alone = !fs::exists(path.string() + "-wal") && !fs::exists(path.string() + "-journal");
+  return reading && !writable && alone ? uri + "?immutable=1" : uri;
+}
+
+constexpr int kPatienceMs = 60'000;
+
+}  // namespace
+
+Database::Database(const fs::path& path, Mode mode)
+    : path_(path), wants_log_(mode == Mode::kWrite && !is_on_a_network(path)) {
   // Readers open for writing too, where they may, so that they can undo a crashed transaction.
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0);
-  // An absolute path cannot be taken for a "file:" URI.
-  const int code = sqlite3_open_v2(fs::absolute(path).c_str(), &handle_, flags, nullptr);
+  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
+                    (mode == Mode::kCreate ? SQLITE_OPEN_CREATE : 0);
+  const std::string uri = uri_of(fs::absolute(path), mode == Mode::kRead);
+  const int code = sqlite3_open_v2(uri.c_str(), &handle_, flags, nullptr);
   if (code != SQLITE_OK) {
     sqlite3_close(handle_);
     throw IoError("{}: cannot open it ({}); check its permissions and the free space",
                   path.string(), sqlite3_errstr(code));
   }
-  constexpr int kPatienceMs = 60'000;
   sqlite3_busy_timeout(handle_, kPatienceMs);
+}
+
+bool Database::begin_writing() {
+  constexpr int kBriefMs = 50;
+  sqlite3_busy_timeout(handle_, kBriefMs);
+  int code = SQLITE_OK;
+  if (wants_log_)
+    code = sqlite3_exec(handle_, "PRAGMA journal_mode=WAL", nullptr, nullptr, nullptr);
+  if (code == SQLITE_OK) {
+    wants_log_ = false;
+    // With a rollback journal this waits for readers now, so that the commit does not have to.
+    code = sqlite3_exec(handle_, "BEGIN EXCLUSIVE", nullptr, nullptr, nullptr);
+  }
+  sqlite3_busy_timeout(handle_, kPatienceMs);
+  if (code == SQLITE_BUSY) return false;
+  check(code);
+  return true;
 }
 
 Database::~Database() { sqlite3_close(handle_); }
@@ -37,6 +100,10 @@ void Database::check(int code) const {
   if (code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE) return;
   if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB || code == SQLITE_ERROR) {
     damaged(sqlite3_errmsg(handle_));
+  }
+  if (code == SQLITE_BUSY) {
+    throw IoError("{}: another program has kept it locked for a minute; close that program",
+                  path_.string());
   }
   throw IoError(
       "{}: {}; everything committed before is safe: free some space or fix the disk, then use "

@@ -17,12 +17,16 @@ namespace nnfuzz {
 // A damaged file throws InputError; any other failure throws IoError.
 class Database {
  public:
-  Database(const fs::path& path, bool create);
+  enum class Mode { kRead, kWrite, kCreate };
+
+  Database(const fs::path& path, Mode mode);
   ~Database();
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
 
   void execute(const std::string& sql) const;
+  // False if another program holds the file, so that nothing can be committed now.
+  bool begin_writing();
   // Ends any open transaction, without throwing.
   void roll_back() const;
   [[noreturn]] void damaged(std::string_view cause) const;
@@ -33,6 +37,7 @@ class Database {
 
   fs::path path_;
   sqlite3* handle_ = nullptr;
+  bool wants_log_ = false;  // the write-ahead log is still to be turned on
 };
 
 // Values are always bound, never pasted into SQL. Text is stored as bytes.

@@ -61,7 +61,8 @@ INSTANTIATE_TEST_SUITE_P(EachFormat, StoredRun,
 
 TEST(AddedTransform, IsDrawnStoredAndDescribedWithNoOtherChange) {
   MutationSettings settings{.constraint = {.beta = 1.01}};
-  settings.set_range(invert(), default_mutation({}).range(invert()));
+  const Transform& added = invert();
+  settings.set_range(added, default_mutation({}).range(added));
   const std::vector<uint8_t> seed{0, 10, 200, 255};
   std::vector<uint8_t> image(4);
   Random random(0);

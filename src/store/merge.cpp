@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "store/tries.h"
 
 namespace nnfuzz {
 namespace {
@@ -35,6 +36,7 @@ struct Contents {
   std::vector<CorpusEntry> corpus;
   std::vector<Observation> observations;
   MinimizedFindings minimized;
+  SeedTries tries;
   std::map<std::string, std::string> maps;
 
   void add(const RunStore& run) {
@@ -43,6 +45,7 @@ struct Contents {
     append(findings, run.findings(0));
     append(observations, run.observations());
     minimized.merge(run.minimized());
+    for (const auto [row, count] : seed_tries(run)) tries[row] = std::max(tries[row], count);
     run.each_entry([&](const CorpusEntry& entry) { corpus.push_back(entry); });
     for (const char* name : {stored::kInitialCoverage, stored::kCoverage}) {
       unite_bits(maps[name], run.get(name));
@@ -83,7 +86,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
           "merged",
           run.folder().path().string(), runs[0].folder().path().string(), setting);
     }
-    run.transaction([&] { all.add(run); });
+    run.reading([&] { all.add(run); });
   }
   all.drop_repeats();
   const std::string profile = runs[0].get(stored::kProfile);
@@ -91,6 +94,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     store.put(stored::kMerged, "yes");
     store.put(stored::kProfile, profile);
     for (const auto& [name, bits] : all.maps) store.put(name, bits);
+    store.put(stored::kTries, encode_tries(all.tries));
     store.put_jobs(all.jobs);
     store.add(all.seeds);
     store.add(all.findings);

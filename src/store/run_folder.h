@@ -2,6 +2,7 @@
 #pragma once
 
 #include <utility>
+#include <vector>
 
 #include "base/files.h"
 #include "record/settings.h"
@@ -14,6 +15,8 @@ class RunFolder {
 
   const fs::path& path() const { return path_; }
   fs::path database() const { return path_ / "run.sqlite"; }
+  // That, and those that SQLite keeps beside it.
+  std::vector<fs::path> database_files() const;
   fs::path report() const { return path_ / "report.html"; }
   fs::path contact_sheet() const { return path_ / "findings.png"; }
   // The reader's own file: nnfuzz never writes or deletes it.
@@ -21,10 +24,11 @@ class RunFolder {
 
   bool holds_run() const { return fs::is_regular_file(database()); }
 
-  // Throws InputError unless a new run may go here. Call it before any long work.
+  // Claims the folder, and throws InputError unless a new run may go there. Call it before any long
+  // work.
   void check_new(bool force) const;
-  // Removes what nnfuzz wrote, and nothing else.
-  void clear() const;
+  // Puts a finished database in the place of any run that is here. Other files stay.
+  void install(const fs::path& database) const;
 
   // How the run records an input.
   FileRecord record(const fs::path& file, const std::string& hash) const;
@@ -33,19 +37,6 @@ class RunFolder {
 
  private:
   fs::path path_;
-};
-
-// Held by a run's one writer. The system lets go of it when the process ends, however it does.
-class FolderLock {
- public:
-  // Throws InputError if another process holds it.
-  explicit FolderLock(const fs::path& folder);
-  ~FolderLock();
-  FolderLock(const FolderLock&) = delete;
-  FolderLock& operator=(const FolderLock&) = delete;
-
- private:
-  int descriptor_;
 };
 
 }  // namespace nnfuzz

@@ -2,10 +2,12 @@
 
 #include <nlohmann/json.hpp>
 
+#include <thread>
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/json.h"
 #include "store/database.h"
+#include "store/run_inputs.h"
 
 namespace nnfuzz {
 namespace {
@@ -61,50 +63,58 @@ RunFolder require_run(RunFolder folder) {
 
 }  // namespace
 
-RunStore::RunStore(const RunFolder& folder, bool write, bool create) : folder_(folder) {
-  if (write) lock_ = std::make_unique<FolderLock>(folder.path());
-  if (create) folder.clear();
-  database_ = std::make_unique<Database>(folder.database(), create);
-}
+RunStore::RunStore(RunFolder folder, std::unique_ptr<Database> database)
+    : folder_(std::move(folder)), database_(std::move(database)) {}
 
 RunStore::RunStore(RunStore&&) noexcept = default;
 RunStore::~RunStore() = default;
 
 RunStore RunStore::create(const RunFolder& folder, const RunSettings& settings,
                           const std::function<void(RunStore&)>& fill) {
-  fs::create_directories(folder.path());
-  RunStore store(folder, true, true);
-  store.settings_ = settings;
+  claim_output_folder(folder.path());
+  const fs::path draft = folder.path() / ".nnfuzz-partial.sqlite";
+  fs::remove(draft);  // of a start that was killed
   try {
-    store.transaction([&] {
+    RunStore store(folder, std::make_unique<Database>(draft, Database::Mode::kCreate));
+    store.settings_ = settings;
+    store.database_->execute("PRAGMA journal_mode=MEMORY; BEGIN");
+    store.commit_after([&] {
       store.database_->execute(fmt::format("PRAGMA application_id={}; PRAGMA user_version={}; {}",
                                            kApplicationId, kRunFormatVersion, kSchema));
       store.database_->execute(minimized_table(""));
       store.put(stored::kSettings, json_text(settings));
       store.put(stored::kOpinionFields, store.opinion_layout_.text());
+      store.put(stored::kInputs, encode_inputs(folder));
       fill(store);
     });
+    // So that no reader ever meets the run without its log.
+    store.database_ = std::make_unique<Database>(draft, Database::Mode::kWrite);
+    store.try_writing([] {});
+    store.database_.reset();
+    folder.install(draft);
   } catch (const IoError&) {
-    folder.clear();
+    fs::remove(draft);
     throw IoError("{}: cannot start a run there, as the disk is full or failing; free some space",
                   folder.path().string());
   } catch (...) {
-    folder.clear();
+    fs::remove(draft);
     throw;
   }
-  return store;
+  return open_to_write(folder.path());
 }
 
 RunStore RunStore::open(const fs::path& folder) {
-  RunStore store(require_run(RunFolder(folder)), false, false);
+  const RunFolder run = require_run(RunFolder(folder));
+  RunStore store(run, std::make_unique<Database>(run.database(), Database::Mode::kRead));
   store.load();
   return store;
 }
 
 RunStore RunStore::open_to_write(const fs::path& folder) {
-  RunStore store(require_run(RunFolder(folder)), true, false);
+  const RunFolder run = require_run(RunFolder(folder));
+  claim_output_folder(folder);
+  RunStore store(run, std::make_unique<Database>(run.database(), Database::Mode::kWrite));
   store.load();
-  store.store_migration();
   return store;
 }
 
@@ -127,20 +137,9 @@ void RunStore::load() {
   } catch (const Json::exception&) {
     damaged("its settings cannot be read");
   }
-  if (version < 2 && !lock_)
-    database_->execute("PRAGMA temp_store=MEMORY; " + minimized_table("TEMP"));
+  if (version < 2) database_->execute("PRAGMA temp_store=MEMORY; " + minimized_table("TEMP"));
   opinion_layout_ = OpinionLayout(get(stored::kOpinionFields));
   settings_ = from_text<RunSettings>(*this, stored::kSettings);
-}
-
-void RunStore::store_migration() {
-  if (migrated_.empty()) return;
-  transaction([&] {
-    database_->execute(
-        fmt::format("PRAGMA user_version={}; {}", kRunFormatVersion, minimized_table("")));
-    for (const auto& [name, value] : migrated_) put(name, value);
-  });
-  migrated_.clear();
 }
 
 void RunStore::too_new(std::string_view cause) const {
@@ -150,8 +149,37 @@ void RunStore::too_new(std::string_view cause) const {
 
 void RunStore::damaged(std::string_view cause) const { database_->damaged(cause); }
 
-void RunStore::transaction(const std::function<void()>& work) const {
+void RunStore::reading(const std::function<void()>& work) const {
   database_->execute("BEGIN");
+  commit_after(work);
+}
+
+bool RunStore::try_writing(const std::function<void()>& work) {
+  if (!database_->begin_writing()) return false;
+  commit_after([&] {
+    if (!migrated_.empty()) {
+      database_->execute(fmt::format("PRAGMA user_version={}; DROP TABLE temp.minimized; {}",
+                                     kRunFormatVersion, minimized_table("")));
+      for (const auto& [name, value] : migrated_) put(name, value);
+    }
+    work();
+  });
+  migrated_.clear();
+  return true;
+}
+
+void RunStore::writing(Console& console, const std::function<void()>& work) {
+  constexpr int kQuietTries = 40;
+  for (int tries = 0; !try_writing(work); ++tries) {
+    if (tries == kQuietTries) {
+      console.warn(fmt::format("{}: another program holds it; waiting to save until that lets go",
+                               folder_.database().string()));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+}
+
+void RunStore::commit_after(const std::function<void()>& work) const {
   try {
     work();
     database_->execute("COMMIT");

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "base/console.h"
 #include "record/blame.h"
 #include "record/finding.h"
 #include "record/job.h"
@@ -32,7 +33,7 @@ class RunStore {
                          const std::function<void(RunStore&)>& fill);
   // Throws InputError for a folder that is no run, or holds a damaged or newer one.
   static RunStore open(const fs::path& folder);
-  // The same, as the one writer. Only this stores an older run in today's format.
+  // The same, as the one writer. Its first commit stores an older run in today's format.
   static RunStore open_to_write(const fs::path& folder);
   RunStore(RunStore&&) noexcept;
   ~RunStore();
@@ -42,8 +43,13 @@ class RunStore {
   [[noreturn]] void damaged(std::string_view cause) const;
   [[noreturn]] void too_new(std::string_view cause) const;
 
-  // All of `work` is committed or none. Reads inside it see one state of a run that is still going.
-  void transaction(const std::function<void()>& work) const;
+  // Reads inside `work` see one state of a run that is still going.
+  void reading(const std::function<void()>& work) const;
+  // All of `work` is committed or none. False, with nothing done, while another program holds the
+  // file; only its own writing does that, unless the run is on a network or of format 1.
+  bool try_writing(const std::function<void()>& work);
+  // Waits for that program.
+  void writing(Console& console, const std::function<void()>& work);
 
   void put(const std::string& name, std::string_view value);
   // "" if absent.
@@ -73,12 +79,13 @@ class RunStore {
   const OpinionLayout& opinion_layout() const { return opinion_layout_; }
 
  private:
-  RunStore(const RunFolder& folder, bool write, bool create);
+  RunStore(RunFolder folder, std::unique_ptr<Database> database);
   void load();
-  void store_migration();
+  // Of the transaction that has begun.
+  void commit_after(const std::function<void()>& work) const;
 
   RunFolder folder_;
-  std::unique_ptr<FolderLock> lock_;
+
   std::unique_ptr<Database> database_;
   RunSettings settings_;
   OpinionLayout opinion_layout_;

@@ -45,15 +45,20 @@ TEST(RunStore, KeepsNothingOfAFailedTransaction) {
     store.put("name'); DROP TABLE findings; --", "value");
     throw IoError("full");
   };
-  EXPECT_THROW(store.transaction(failing), IoError);
+  EXPECT_THROW(store.try_writing(failing), IoError);
   EXPECT_TRUE(store.findings(0).empty());
 }
 
-TEST(RunStore, HasOneWriterAndAnyNumberOfReaders) {
+TEST(RunStore, CommitsWhileAReaderHoldsItsOwnView) {
   const TemporaryFolder folder;
-  const RunStore writer = run_with(folder / "run", {finding(1, 0, 1, 0)});
-  EXPECT_TRUE(refuses([&] { RunStore::open_to_write(folder / "run"); }, "in use"));
-  EXPECT_EQ(RunStore::open(folder / "run").findings(0).size(), 1U);
+  RunStore writer = run_with(folder / "run", {finding(1, 0, 1, 0)});
+  const RunStore reader = RunStore::open(folder / "run");
+  reader.reading([&] {
+    EXPECT_EQ(reader.finding_count(), 1U);
+    EXPECT_TRUE(writer.try_writing([&] { writer.add(std::vector{finding(2, 0, 1, 0)}); }));
+    EXPECT_EQ(reader.finding_count(), 1U);
+  });
+  EXPECT_EQ(reader.finding_count(), 2U);
 }
 
 TEST(Merge, DropsRepeatsAndRefusesOtherSettings) {

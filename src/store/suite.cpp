@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "store/marks.h"
 #include "store/rebuild.h"
+#include "store/run_inputs.h"
 
 namespace nnfuzz {
 
@@ -29,7 +30,7 @@ std::vector<Finding> select_findings(const RunStore& store, const Selection& sel
 
 std::vector<CorpusEntry> passing_tests(const RunStore& store, size_t limit) {
   std::vector<CorpusEntry> tests;
-  store.transaction([&] {
+  store.reading([&] {
     size_t total = 0;
     store.each_entry([&](const CorpusEntry& entry) { total += entry.recipe.count > 0 ? 1 : 0; });
     const size_t wanted = limit == 0 ? total : std::min(limit, total);
@@ -45,6 +46,7 @@ bool is_run(const fs::path& path) { return RunFolder(path).holds_run(); }
 
 Suite load_findings(const fs::path& run, const Selection& selection) {
   const RunStore store = RunStore::open(run);
+  protect_run(store);
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   Suite suite{.images = {store.settings().shape, {}}};

@@ -114,7 +114,7 @@ void Mutator::set_parent(ConstPixels seed, const Recipe& parent) {
   }
 }
 
-uint64_t Mutator::extend(Random& random, Recipe& recipe, Pixels image) {
+Drawn Mutator::extend(Random& random, Recipe& recipe, Pixels image) {
   recipe = parent_;
   Step step;
   for (int attempt = 0; attempt < kTries && !next_families_.empty(); ++attempt) {
@@ -140,21 +140,20 @@ uint64_t Mutator::extend(Random& random, Recipe& recipe, Pixels image) {
       return change.total;
     }
   }
-  recipe = parent_;
-  std::ranges::copy(parent_image_, image.begin());
-  return parent_change_.total;
+  return std::nullopt;
 }
 
 template <typename Propose>
-uint64_t Mutator::first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose) {
+Drawn Mutator::first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose) {
   const Recipe start = recipe;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     propose();
     const Difference change = renderer_.render(seed, recipe, image);
-    if (constraint_.allows(change, image.size())) return change.total;
+    const bool unchanged = change.total == 0 && !recipe.has(is_warp);
+    if (!unchanged && constraint_.allows(change, image.size())) return change.total;
     recipe = start;
   }
-  return renderer_.render(seed, recipe, image).total;
+  return std::nullopt;
 }
 
 void Mutator::draw_pixel_steps(Random& random, Recipe& recipe) const {
@@ -168,14 +167,16 @@ void Mutator::draw_pixel_steps(Random& random, Recipe& recipe) const {
   }
 }
 
-uint64_t Mutator::fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image) {
+Drawn Mutator::fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image) {
   recipe = {};
   if (!warps_.empty()) recipe.add(draw(pick(warps_, random), random, recipe));
-  return first_valid(seed, recipe, image, [&] { draw_pixel_steps(random, recipe); });
+  const Drawn drawn = first_valid(seed, recipe, image, [&] { draw_pixel_steps(random, recipe); });
+  // The warp alone is a mutant too.
+  return drawn || recipe.count == 0 ? drawn : renderer_.render(seed, recipe, image).total;
 }
 
-uint64_t Mutator::single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
-                         Pixels image) {
+Drawn Mutator::single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
+                      Pixels image) {
   recipe = {};
   const Transform* form = std::ranges::find(families_, &head, &Family::head)->pick(random);
   return first_valid(seed, recipe, image, [&] { recipe.add(draw(form, random, recipe)); });
@@ -212,8 +213,7 @@ void Mutator::move_parameters(float stride, Random& random, Recipe& recipe) cons
   }
 }
 
-uint64_t Mutator::nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe,
-                        Pixels image) {
+Drawn Mutator::nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe, Pixels image) {
   if (recipe.count == 0) return fresh(seed, random, recipe, image);
   const bool smooth = field_ != nullptr && !recipe.has(is_sparse);
   return first_valid(seed, recipe, image, [&] {

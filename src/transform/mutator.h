@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "base/random.h"
@@ -10,26 +11,31 @@
 
 namespace nnfuzz {
 
-// One Mutator serves one thread. Each way of drawing writes a recipe and its image, and returns the
-// image's L1 change from its reference. After 50 invalid tries it gives back what it started from.
+// The L1 change of a mutant from its reference image; empty if it was rejected.
+using Drawn = std::optional<uint64_t>;
+
+// One Mutator serves one thread. Each way of drawing writes a recipe and its image. A mutant is
+// rejected after 50 tries that the constraint refuses.
 class Mutator {
  public:
   Mutator(Shape shape, const MutationSettings& settings);
 
   // DeepHunter: the parent set last, plus one random step. A full recipe loses its last step first.
   void set_parent(ConstPixels seed, const Recipe& parent);
-  uint64_t extend(Random& random, Recipe& recipe, Pixels image);
+  Drawn extend(Random& random, Recipe& recipe, Pixels image);
 
   // Unguided: one warp and the pixel transforms together, all at random.
-  uint64_t fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image);
+  Drawn fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image);
 
   // Margin search: moves the parameters of a fresh recipe by about `stride` of their ranges.
-  uint64_t nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe, Pixels image);
+  Drawn nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe, Pixels image);
 
   // One step of one of families().
-  uint64_t single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
-                  Pixels image);
+  Drawn single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
+               Pixels image);
 
+  // A random step within its range, valid or not. It may fill the recipe's field.
+  Step draw(const Transform* transform, Random& random, Recipe& recipe) const;
   // The heads of the families that have a transform turned on.
   std::vector<const Transform*> families() const;
 
@@ -53,12 +59,12 @@ class Mutator {
 
   void list_options();
   Range range(const Transform* transform) const { return ranges_[transform->id]; }
-  Step draw(const Transform* transform, Random& random, Recipe& recipe) const;
+
   void draw_pixel_steps(Random& random, Recipe& recipe) const;
   void move_parameters(float stride, Random& random, Recipe& recipe) const;
   void move_field(float stride, Random& random, Recipe& recipe) const;
   template <typename Propose>
-  uint64_t first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose);
+  Drawn first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose);
 
   Constraint constraint_;
   std::array<Range, 256> ranges_{};  // by id

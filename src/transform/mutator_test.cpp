@@ -25,7 +25,8 @@ Bytes disc(Shape shape) {
 class MutatorTest : public testing::TestWithParam<bool> {
  protected:
   // Checks a mutant with arithmetic of its own, and that its recipe rebuilds it.
-  void check(const Recipe& recipe, uint64_t change) {
+  void check(const Recipe& recipe, Drawn change) {
+    if (!change) return;
     Renderer renderer(shape);
     Bytes rebuilt(shape.size());
     renderer.render(seed, recipe, rebuilt);

@@ -22,7 +22,7 @@ void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels&
   minimize(milder, seeds, models, pool, console);
   MinimizedFindings added;
   for (size_t i = 0; i < wanted.size(); ++i) added[wanted[i].hash] = std::move(milder[i]);
-  store.transaction([&] { store.add(added); });
+  store.writing(console, [&] { store.add(added); });
 }
 
 }  // namespace
@@ -30,7 +30,10 @@ void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels&
 void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console) try {
   throw_if_interrupted();
   const SeedIndex seeds(store);
-  if (!models.others.empty()) store.put_blame(blame_others(seeds, models));
+  if (!models.others.empty()) {
+    const std::vector<Blame> blame = blame_others(seeds, models);
+    store.writing(console, [&] { store.put_blame(blame); });
+  }
   minimize_showcase(store, seeds, models, pool, console);
 } catch (const Interrupted&) {
   console.note("Findings are left as found; `nnfuzz resume` minimises them");

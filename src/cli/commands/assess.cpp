@@ -50,7 +50,7 @@ Model open_judge(const AssessFlags& flags, const Model& model, const Generator& 
 }
 
 int assess(const AssessFlags& flags, Context& context) {
-  if (!flags.grid.empty()) check_output_file(flags.grid, flags.force);
+  if (!flags.grid.empty()) claim_output_file(flags.grid, flags.force);
   const Generator generator(flags.generator, flags.model.spec().device);
   const Model model = generator.open_model(flags.model.spec(), flags.layers);
   std::optional<Model> judge;

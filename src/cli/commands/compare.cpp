@@ -21,37 +21,58 @@ struct Flags {
   uint64_t max_tests = 0;
 };
 
-struct Standing {
-  std::string model;
-  Estimate clean;
-  std::optional<Estimate> suite;
-  bool made_the_suite = false;
+// Whether a model got each image right, beside the seed that the image came from.
+struct Outcomes {
+  std::vector<std::pair<int64_t, bool>> all;
+  Rate rate;
+
+  void add(int64_t seed, bool right) {
+    all.emplace_back(seed, right);
+    rate.add(seed, right);
+  }
+  double share() const { return ratio(rate.events(), rate.trials()); }
+  // On the same images.
+  Estimate lead_over(const Outcomes& other) const {
+    PairedChange change;
+    for (size_t i = 0; i < all.size(); ++i)
+      change.add(all[i].first, other.all.at(i).second, all[i].second);
+    return change.estimate();
+  }
 };
 
-Estimate clean_accuracy(Context& context, const Flags& flags, const Model& model) {
+struct Standing {
+  std::string model;
+  Outcomes clean;
+  std::optional<Outcomes> suite;
+  bool made_the_suite = false;
+
+  const Outcomes& ranked_by() const { return suite ? *suite : clean; }
+};
+
+Outcomes clean_accuracy(Context& context, const Flags& flags, const Model& model) {
   const auto reader =
       open_data(flags.data, flags.options.data_options(model), context.pool, context.console);
   if (!reader->info().labelled)
     throw InputError("{}: has no labels; give labelled images", flags.data);
   ParallelRunner runner(model, context.pool);
-  Rate right;
+  Outcomes right;
   for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
     const Results results = runner.run(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i)
       right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
-    context.console.progress(model.graph().name(), right.trials(), reader->info().rows);
+    context.console.progress(model.graph().name(), right.all.size(), reader->info().rows);
   }
-  return right.estimate();
+  return right;
 }
 
-Estimate suite_accuracy(Context& context, const Model& model, const SeedIndex& seeds,
+Outcomes suite_accuracy(Context& context, const Model& model, const SeedIndex& seeds,
                         const std::vector<CorpusEntry>& tests) {
   const RunSettings& settings = seeds.store().settings();
   const int shift = label_shift(settings.classes, model);
   const size_t block = block_size(model, context.pool);
   ParallelRunner runner(model, context.pool);
   Rebuilder rebuilder(seeds);
-  Rate right;
+  Outcomes right;
   for (size_t first = 0; first < tests.size(); first += block) {
     const auto part = std::span(tests).subspan(first, std::min(block, tests.size() - first));
     Images images{settings.shape, {}};
@@ -63,34 +84,55 @@ Estimate suite_accuracy(Context& context, const Model& model, const SeedIndex& s
     }
     context.console.progress(model.graph().name(), first, tests.size());
   }
-  return right.estimate();
+  return right;
+}
+
+// Each model against the next. Returns the words for it.
+std::string add_order(const std::vector<Standing>& standings, Json& json) {
+  std::string text = standings.size() > 1 ? "\n" : "";
+  json["settled"] = true;
+  for (size_t i = 0; i + 1 < standings.size(); ++i) {
+    const Estimate lead = standings[i].ranked_by().lead_over(standings[i + 1].ranked_by());
+    const bool settled = lead.low > 0;
+    json["models"][i].update({{"lead", rate_json(lead)}, {"settled", settled}});
+    if (!settled) json["settled"] = false;
+    text +=
+        fmt::format(fmt::runtime(settled ? "{} is ahead of {}: {}\n"
+                                         : "The data do not settle the order of {} and {}: {}\n"),
+                    i + 1, i + 2, change_text(lead));
+  }
+  return text;
 }
 
 void print(const Context& context, const std::vector<Standing>& standings, size_t tests) {
   const auto cell = [](const Estimate& rate) {
-    return fmt::format("{:>7} ({} to {})", percent(rate.value, 2), percent(rate.low, 2),
-                       percent(rate.high, 2));
+    return fmt::format("{:<30}",
+                       fmt::format("{:>7} ({})", percent(rate.value, 2), interval_text(rate)));
   };
-  Json json;
-  std::string text =
-      fmt::format("    {:<30}{}model\n", "accuracy (95% interval)",
-                  tests > 0 ? fmt::format("{:<30}", "on " + counted(tests, "test")) : "");
+  const size_t images = standings[0].clean.all.size();
+  Json json{{"images", images}};
+  std::string text = fmt::format(
+      "Accuracy, with 95% intervals\n    {:<30}{}model\n", "on " + counted(images, "image"),
+      tests > 0 ? fmt::format("{:<30}", "on " + counted(tests, "test")) : "");
   for (const Standing& standing : standings) {
+    const Estimate clean = standing.clean.rate.estimate();
     Json& entry = json["models"].emplace_back(Json{{"model", standing.model},
-                                                   {"clean", standing.clean.value},
-                                                   {"clean_low", standing.clean.low},
-                                                   {"clean_high", standing.clean.high},
+                                                   {"clean", clean.value},
+                                                   {"clean_low", clean.low},
+                                                   {"clean_high", clean.high},
                                                    {"suite", nullptr}});
-    text += fmt::format("{:>2}  {:<30}", json["models"].size(), cell(standing.clean));
+    text += fmt::format("{:>2}  {}", json["models"].size(), cell(clean));
     if (standing.suite) {
-      entry.update({{"suite", standing.suite->value},
-                    {"suite_low", standing.suite->low},
-                    {"suite_high", standing.suite->high},
+      const Estimate suite = standing.suite->rate.estimate();
+      entry.update({{"suite", suite.value},
+                    {"suite_low", suite.low},
+                    {"suite_high", suite.high},
                     {"made_the_suite", standing.made_the_suite}});
-      text += fmt::format("{:<30}", cell(*standing.suite));
+      text += cell(suite);
     }
-    text += standing.model + (standing.made_the_suite ? " (made the suite)\n" : "\n");
+    text += one_line(standing.model) + (standing.made_the_suite ? " (made the suite)\n" : "\n");
   }
+  text += add_order(standings, json);
   if (tests > 0) {
     const char* caution =
         "A suite favours the model that it was made on: it holds only tests that this model "
@@ -125,7 +167,7 @@ int compare(Context& context, const Flags& flags) {
     standing.made_the_suite = to_hex(model.graph().hash()) == store->settings().model.file.hash;
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
-    return std::pair(standing.suite.value_or(standing.clean).value, standing.clean.value);
+    return std::pair(standing.ranked_by().share(), standing.clean.share());
   });
   print(context, standings, tests.size());
   return kExitOk;

@@ -51,16 +51,16 @@ std::vector<NamedColumn> columns_of(const Dataset& data) {
 int convert(Context& context, const Flags& flags) {
   if (!flags.out.ends_with(".npz"))
     throw InputError("{}: is not named as an .npz file; add .npz", flags.out);
-  check_output_file(flags.out, flags.force);
+  claim_output_file(flags.out, flags.force);
   const Dataset data = load_data(flags.data, options_for(flags), context.pool, context.console);
   write_npz(flags.out, columns_of(data));
 
   const DataInfo& info = data.info;
   const std::vector<int32_t>& labels = data.samples.labels;
   const size_t classes = info.labelled ? std::set(labels.begin(), labels.end()).size() : 0;
-  std::string text =
-      fmt::format("Wrote {} of {} {} to {}\n", counted(labels.size(), "image"), info.shape.text(),
-                  info.labelled ? "in " + counted(classes, "class") : "without labels", flags.out);
+  std::string text = fmt::format(
+      "Wrote {} of {} {} to {}\n", counted(labels.size(), "image"), info.shape.text(),
+      info.labelled ? "in " + counted(classes, "class") : "without labels", one_line(flags.out));
   if (info.skipped > 0)
     text += fmt::format("Skipped {}\n", counted(info.skipped, "unreadable image"));
   context.print({{"images", labels.size()},

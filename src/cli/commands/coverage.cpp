@@ -31,7 +31,7 @@ std::string table(const Json& result) {
   std::string text = fmt::format("{:<{}} {:>8}", "layer", width, "neurons");
   for (const std::string& name : criterion_names()) text += fmt::format(" {:>7}", name);
   const auto add_row = [&](const std::string& name, const Json& entry) {
-    text += fmt::format("\n{:<{}} {:>8}", name, width, with_commas(entry["neurons"]));
+    text += fmt::format("\n{:<{}} {:>8}", one_line(name), width, with_commas(entry["neurons"]));
     for (const Json& level : entry["coverage"]) text += fmt::format(" {:>7}", percent(level, 2));
   };
   for (const Json& layer : result["layers"]) add_row(layer["name"], layer);

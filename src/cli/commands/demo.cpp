@@ -54,7 +54,7 @@ int demo(Context& context, const Flags& flags) {
       "    nnfuzz inspect MODEL.onnx --data IMAGES\n"
       "    nnfuzz fuzz MODEL.onnx --seeds IMAGES --out run\n",
       shell_word(run.model.path), shell_word(run.seeds));
-  return exit_code(present(context, fuzz(context, run), {}, advice));
+  return fuzz(context, run, advice);
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "data/writer.h"
+#include "store/run_inputs.h"
 #include "triage/minimize.h"
 
 namespace nnfuzz {
@@ -126,14 +127,17 @@ int export_run(Context& context, const Flags& flags) {
   constexpr size_t kRecipesShown = 10;
   const bool archive = lower_case(flags.out).ends_with(".npz");
   const RunStore store = RunStore::open(flags.run);
-  if (archive) check_output_file(flags.out, flags.force);
+  protect_run(store);
+  if (archive) claim_output_file(flags.out, flags.force);
+  if (!archive) claim_output_folder(flags.out);
   const SeedIndex seeds(store);
   const std::vector<Finding> items = choose(context, flags, seeds);
   write(flags, archive, items, seeds);
 
   const RunSettings& settings = store.settings();
   Json json{{"out", flags.out}, {"what", flags.what}, {"images", items.size()}};
-  std::string text = fmt::format("Wrote {} to {}\n", counted(items.size(), "image"), flags.out);
+  std::string text =
+      fmt::format("Wrote {} to {}\n", counted(items.size(), "image"), one_line(flags.out));
   if (flags.minimize) {
     json["recipes"] = column<std::string>(items, [](auto& item) { return describe(item.recipe); });
     for (const Finding& item : std::span(items).first(std::min(items.size(), kRecipesShown))) {
@@ -142,7 +146,8 @@ int export_run(Context& context, const Flags& flags) {
         answer += " vs " + settings.class_name(item.opinions.dissent().label);
       }
       text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
-                          settings.class_name(item.expected), answer, describe(item.recipe));
+                          one_line(settings.class_name(item.expected)), one_line(answer),
+                          describe(item.recipe));
     }
     if (items.size() > kRecipesShown) text += "  ... the `recipe` column has them all\n";
   }

@@ -92,7 +92,7 @@ void add_against_flags(Command& command, FuzzFlags& flags) {
 
 }  // namespace
 
-RunStore fuzz(Context& context, FuzzFlags flags) {
+int fuzz(Context& context, FuzzFlags flags, const std::string& advice) {
   RunPlan plan = plan_run(context, flags);
   ModelSpec spec = flags.model.spec();
   spec.optimization = optimization_named(flags.optimization);
@@ -103,10 +103,15 @@ RunStore fuzz(Context& context, FuzzFlags flags) {
                          flags.search.load_referee(model));
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
                          parse_percent("--min-accuracy", flags.min_accuracy)};
+  if (flags.list_inputs) {
+    std::vector<SeedSource> data{seeds};
+    if (!profile.train.empty()) data.push_back({profile.train, seeds.options});
+    return list_inputs(context, data);
+  }
   RunStore store = start_mutation_run(std::move(plan), models, seeds, profile, flags.sample,
                                       context.pool, context.console);
   search(context, store, models);
-  return store;
+  return exit_code(present(context, store, {}, advice));
 }
 
 void add_fuzz(Program& program) {
@@ -131,14 +136,14 @@ void add_fuzz(Program& program) {
   command.add("--min-accuracy", &flags.min_accuracy, "PCT",
               "Refuse if fewer seeds than this are usable");
   command.add("--sample", &flags.sample, "N", "Unguided mutants to measure rates on").range(0, 1e7);
+  add_list_inputs_flag(command, flags.list_inputs);
   command.section("Coverage");
   command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
   flags.model.add_to(command);
   add_against_flags(command, flags);
   flags.mutation.add_to(command);
   flags.gates.add_to(command);
-  command.on_run(
-      [&flags](Context& context) { return exit_code(present(context, fuzz(context, flags))); });
+  command.on_run([&flags](Context& context) { return fuzz(context, flags); });
 }
 
 }  // namespace nnfuzz

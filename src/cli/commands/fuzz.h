@@ -13,6 +13,7 @@ struct FuzzFlags {
   MutationFlags mutation;
   GateFlags gates;
   std::string seeds;
+  bool list_inputs = false;
   uint64_t max_seeds = 0;
   std::string min_accuracy = "20";
   std::string profile;
@@ -28,7 +29,7 @@ struct FuzzFlags {
   std::vector<std::string> against_layout;
 };
 
-// Makes the run and searches.
-RunStore fuzz(Context& context, FuzzFlags flags);
+// Makes the run, searches and presents it, with `advice` after the text. Returns the exit code.
+int fuzz(Context& context, FuzzFlags flags, const std::string& advice = "");
 
 }  // namespace nnfuzz

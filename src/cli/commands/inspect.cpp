@@ -8,6 +8,7 @@
 #include "runtime/runner.h"
 #include "setup/advice.h"
 #include "setup/measure.h"
+#include "stats/gates.h"
 
 namespace nnfuzz {
 namespace {
@@ -20,7 +21,7 @@ struct Flags {
 };
 
 std::string row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<11} {}\n", heading, body);
+  return fmt::format("  {:<11} {}\n", heading, one_line(body));
 }
 
 Json ports_json(const std::vector<Port>& ports) {
@@ -51,7 +52,7 @@ std::string describe_model(const Model& model, Json& json) {
           {"classes", model.classes()},
           {"batch_dependent", model.signature().batch_dependent},
           {"multiply_adds", model.cost().multiply_adds}};
-  std::string text = graph.name() + "\n";
+  std::string text = one_line(graph.name()) + "\n";
   text += row("input",
               fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
                           dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
@@ -73,7 +74,7 @@ std::string describe_layers(const Model& model, Json& json) {
   for (const Layer& layer : model.layers()) {
     json["layers"].push_back(
         {{"name", layer.site.name}, {"neurons", layer.neurons}, {"nodes", layer.site.nodes}});
-    text += fmt::format("  {:>6}  {}\n", layer.neurons, layer.site.name);
+    text += fmt::format("  {:>6}  {}\n", layer.neurons, one_line(layer.site.name));
   }
   json["neurons"] = model.neurons();
   return text;
@@ -84,7 +85,7 @@ std::string describe_tensors(const Graph& graph, Json& json) {
   for (const Node& node : graph.nodes()) {
     if (!graph.is_activation(node.outputs[0])) continue;
     json["tensors"].push_back({{"name", node.outputs[0]}, {"op", node.op}});
-    text += fmt::format("  {:<22} {}\n", node.op, node.outputs[0]);
+    text += fmt::format("  {:<22} {}\n", one_line(node.op), one_line(node.outputs[0]));
   }
   return text;
 }
@@ -105,16 +106,20 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
   json["images"] = labels.size();
   json["skipped_images"] = info.skipped;
   json["accuracy"] = info.labelled ? Json(score) : Json();
+  const Estimate rate = from_share(score, labels.size());
+  if (info.labelled) json["accuracy_rate"] = rate_json(rate);
   json["class_names"] = info.class_names;
   std::string text =
-      fmt::format("\n{}\n", flags.data) + row("images", images_read(labels.size(), info));
+      fmt::format("\n{}\n", one_line(flags.data)) + row("images", images_read(labels.size(), info));
   text +=
-      row("accuracy", info.labelled ? percent(score, 2) : "unknown, since the data has no labels");
+      row("accuracy", info.labelled ? rate_text(rate) : "unknown, since the data has no labels");
   if (const size_t count = std::ranges::count(predicted, -1); count > 0) {
     text += row("non-finite", counted(count, "image") + " with NaN or infinite scores");
   }
-  if (!info.labelled || !is_suspicious(score, model)) return text;
-  const Advice advice = advise(model, flags.data, options, context.pool);
+  if (info.labelled ? !is_suspicious(score, model) : !is_one_answer(predicted)) return text;
+  if (!info.labelled) text += row("answers", "nearly all the same");
+  const Advice advice =
+      (info.labelled ? advise : advise_without_labels)(model, flags.data, options, context.pool);
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);

@@ -1,11 +1,14 @@
 #include "store/merge.h"
 
+#include <nlohmann/json.hpp>
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "report/summary.h"
+#include "store/run_inputs.h"
 #include "triage/triage.h"
 
 namespace nnfuzz {
@@ -16,6 +19,7 @@ struct Flags {
   std::string out;
   bool force = false;
   std::vector<std::string> models;
+  std::string inputs;
   GateFlags gates;
 };
 
@@ -54,15 +58,25 @@ RunSettings relocated_settings(const Flags& flags, const std::vector<RunStore>& 
   return settings;
 }
 
+void protect_listed(const std::string& file) {
+  const Json list = Json::parse(read_text(file), nullptr, false);
+  if (!list.is_array() || !std::ranges::all_of(list, &Json::is_string)) {
+    throw InputError(R"({}: is no JSON list of paths; write it like ["seeds.npz"])", file);
+  }
+  for (const Json& path : list) protect_input(path.get<std::string>());
+}
+
 int merge(Context& context, const Flags& flags) {
   const RunFolder out(flags.out);
   std::vector<RunStore> runs;
   for (const std::string& run : flags.runs) {
     runs.push_back(RunStore::open(run));
+    protect_run(runs.back());
     if (fs::exists(out.path()) && fs::equivalent(run, out.path())) {
       throw InputError("{}: is one of the runs to merge; choose another --out", flags.out);
     }
   }
+  if (!flags.inputs.empty()) protect_listed(flags.inputs);
   out.check_new(flags.force);
   const RunSettings settings = relocated_settings(flags, runs);
   const Gates gates = flags.gates.gates(*settings.kind);
@@ -91,6 +105,8 @@ void add_merge(Program& program) {
   command.add("--force", &flags.force, "", "Replace a run that is there");
   command.add("--model", &flags.models, "FILE",
               "Where a model of runs from other machines is on this one; repeatable");
+  command.add("--inputs", &flags.inputs, "LIST",
+              "A JSON list of the runs' other inputs on this machine, which no output may replace");
   flags.gates.add_to(command);
   command.on_run([&flags](Context& context) { return merge(context, flags); });
 }

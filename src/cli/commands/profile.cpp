@@ -18,7 +18,7 @@ struct Flags {
 };
 
 int profile(Context& context, const Flags& flags) {
-  check_output_file(flags.out, flags.force);
+  claim_output_file(flags.out, flags.force);
   const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
   const auto reader =
       open_data(flags.data, flags.model.data_options(model), context.pool, context.console);
@@ -32,7 +32,7 @@ int profile(Context& context, const Flags& flags) {
        {"neurons", model.neurons()}},
       fmt::format("Wrote the ranges of {} in {}, over {}, to {}\n",
                   counted(model.neurons(), "neuron"), counted(ranges.layers.size(), "layer"),
-                  images_read(ranges.images, reader->info()), flags.out));
+                  images_read(ranges.images, reader->info()), one_line(flags.out)));
   return kExitOk;
 }
 

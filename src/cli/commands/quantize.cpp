@@ -24,14 +24,11 @@ int quantize(Context& context, const Flags& flags) {
         "--weights: nnfuzz makes fp16 only; for int8 use onnxruntime.quantization.quantize_static, "
         "then test its result with `nnfuzz fuzz --against`");
   }
-  check_output_file(flags.out, flags.force);
-  if (fs::exists(flags.out) && fs::exists(flags.model) && fs::equivalent(flags.out, flags.model)) {
-    throw InputError("{}: is the model itself; choose another --out", flags.out);
-  }
+  claim_output_file(flags.out, flags.force);
   const Quantized result = round_weights_to_half(Graph::load(flags.model), flags.ratio, flags.seed);
   result.graph.save(flags.out);
   context.print({{"out", flags.out}, {"weights", result.weights}, {"rounded", result.rounded}},
-                fmt::format("Wrote {} with {} of {} rounded to float16\n", flags.out,
+                fmt::format("Wrote {} with {} of {} rounded to float16\n", one_line(flags.out),
                             with_commas(result.rounded), counted(result.weights, "weight")));
   return kExitOk;
 }

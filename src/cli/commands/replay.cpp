@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "flags/values.h"
+#include "stats/gates.h"
 
 namespace nnfuzz {
 namespace {
@@ -60,21 +61,34 @@ int replay_run(Context& context, const Flags& flags) {
           : replay_on(findings, seeds, load_replacement(flags, store.settings()), context.pool,
                       context.console);
 
-  const size_t still = std::ranges::count(failing, 1);
-  const double share =
-      static_cast<double>(still) / static_cast<double>(std::max<size_t>(failing.size(), 1));
-  const bool passed = share <= limit + 1e-12;
+  Rate still;
+  for (size_t i = 0; i < findings.size(); ++i) {
+    still.add(findings[i].seed == kNoSeed ? i : findings[i].seed, failing[i] != 0);
+  }
+  GateResult gate{"max-still-failing", "", still.estimate(), "finding", limit};
+  if (findings.empty()) {
+    gate.missing.emplace_back(
+        store.finding_count() == 0
+            ? "the run has no findings to replay; test the new model with `nnfuzz fuzz "
+              "--max-broken`"
+            : "the marks or --referee-kept leave out every finding; drop that filter");
+  }
   const std::string& model = flags.model.empty() ? store.settings().model.file.given : flags.model;
-  Json json{{"model", model}, {"replayed", failing.size()}, {"still_failing", still}};
-  std::string text = fmt::format("{}: {} of {} still fail ({})\n", model, with_commas(still),
-                                 counted(failing.size(), "finding"), percent(share));
+  Json json{{"model", model},
+            {"replayed", still.trials()},
+            {"still_failing", still.events()},
+            {"rate", rate_json(gate.rate)}};
+  std::string text =
+      fmt::format("{}: {} of {} still fail: {}\n", one_line(model), with_commas(still.events()),
+                  counted(still.trials(), "finding"), share_text(gate.rate));
   if (gated) {
-    json["passed"] = passed;
-    text += fmt::format("{} max-still-failing: the limit is {:g}%\n", passed ? "PASSED" : "FAILED",
-                        100 * limit);
+    json.update({{"complete", gate.complete()},
+                 {"passed", gate.passed()},
+                 {"gates", Json::array({gate_json(gate)})}});
+    text += gate_lines(gate);
   }
   context.print(json, text);
-  return passed ? kExitOk : kExitGateFailed;
+  return !gated || gate.passed() ? kExitOk : kExitGateFailed;
 }
 
 }  // namespace

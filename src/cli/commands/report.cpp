@@ -3,6 +3,7 @@
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "report/summary.h"
+#include "store/run_inputs.h"
 
 namespace nnfuzz {
 namespace {
@@ -15,7 +16,10 @@ struct Flags {
 
 int report(Context& context, const Flags& flags) {
   const RunStore store = RunStore::open(flags.run);
-  if (!flags.junit.empty()) check_output_file(flags.junit, true);
+  if (!flags.junit.empty()) {
+    protect_run(store);
+    claim_output_file(flags.junit, true);
+  }
   const Gates gates = flags.gates.gates(*store.settings().kind);
   const Summary summary = present(context, store, gates);
   if (!flags.junit.empty()) write_file(flags.junit, summary_junit(summary));

@@ -75,13 +75,16 @@ ModelSpec spec_on_cpu(const ModelFlags& flags) {
   return on_cpu.spec();
 }
 
-Json measure_accuracy(const Model& model, const Samples& samples, WorkerPool& pool) {
-  if (samples.size() == 0) return nullptr;
-  return accuracy(ParallelRunner(model, pool).run(samples.images.span()).predicted, samples.labels);
+Estimate measure_accuracy(const Model& model, const Samples& samples, WorkerPool& pool,
+                          std::span<const int64_t> groups) {
+  const Results results = ParallelRunner(model, pool).run(samples.images.span());
+  Rate right;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    right.add(groups.empty() ? i : groups[i], results.predicted[i] == samples.labels[i]);
+  }
+  return right.estimate();
 }
 
-std::string percent_or_dash(const Json& fraction) {
-  return fraction.is_null() ? "-" : percent(fraction.get<double>(), 2);
-}
+Json value_or_null(const Estimate& rate) { return rate.images > 0 ? Json(rate.value) : Json(); }
 
 }  // namespace nnfuzz

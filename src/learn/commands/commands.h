@@ -11,6 +11,7 @@
 #include "learn/backend.h"
 #include "learn/curriculum.h"
 #include "learn/fit.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 
@@ -48,9 +49,10 @@ Augmentation parse_augmentation(const std::vector<std::string>& kinds);
 
 // The model for ONNX Runtime, which only checks results here and so stays on the CPU.
 ModelSpec spec_on_cpu(const ModelFlags& flags);
-// The share of the samples that ONNX Runtime gets right; null if there are none.
-Json measure_accuracy(const Model& model, const Samples& samples, WorkerPool& pool);
-// "-" for null.
-std::string percent_or_dash(const Json& fraction);
+// Images with one entry in `groups` may be alike; with none, all are independent.
+Estimate measure_accuracy(const Model& model, const Samples& samples, WorkerPool& pool,
+                          std::span<const int64_t> groups = {});
+// Null if it was measured on nothing.
+Json value_or_null(const Estimate& rate);
 
 }  // namespace nnfuzz

@@ -87,17 +87,30 @@ double usual_rate(const Graph& graph) {
   return std::clamp(0.1 / std::sqrt(find_weights(graph).count + 1.0), 2e-5, 1e-3);
 }
 
+std::string cell(const Json& scores, const char* key) {
+  if (scores[key].is_null()) return "-";
+  // A checkpoint of release 1 holds the value alone.
+  if (!scores.contains("rates")) return percent(scores[key], 2);
+  const Estimate rate = rate_from_json(scores["rates"][key]);
+  return fmt::format("{} ({})", percent(rate.value, 2), interval_text(rate));
+}
+
 std::string summary(const Json& result) {
-  std::string text = fmt::format("{:<9}{:>9}{:>19}\n", "accuracy", "clean", "held-out findings");
+  const auto line = [](std::string_view title, std::string_view clean, std::string_view held) {
+    return fmt::format("{:<9}{:>30}{:>32}\n", title, clean, held);
+  };
+  const Json& first = result["before"]["rates"];
+  std::string text = "Accuracy, with 95% intervals\n" +
+                     line("", counted(first["clean"]["images"], "clean image"),
+                          counted(first["held_out"]["images"], "held-out finding"));
   for (const char* row : {"before", "control", "after"}) {
-    text += fmt::format("{:<9}{:>9}{:>19}\n", row, percent_or_dash(result[row]["clean"]),
-                        percent_or_dash(result[row]["held_out"]));
+    text += line(row, cell(result[row], "clean"), cell(result[row], "held_out"));
   }
   return text +
          fmt::format(
              "\nThe control had the same training without the findings: only what `after` gains\n"
              "over it is owed to them.\nwrote {}, trained with {}; {} held out\n",
-             printable(result["model"].get<std::string>()),
+             one_line(result["model"].get<std::string>()),
              counted(result["added"].get<size_t>(), "finding"),
              with_commas(result["held_out"].get<size_t>()));
 }
@@ -132,8 +145,12 @@ int retrain(const RetrainFlags& flags, Context& context) {
 
   const auto measure = [&](const Graph& graph) -> Json {
     const Model candidate(graph, model.spec());
-    return {{"clean", measure_accuracy(candidate, test, context.pool)},
-            {"held_out", measure_accuracy(candidate, added.held_out, context.pool)}};
+    const Estimate on_test = measure_accuracy(candidate, test, context.pool);
+    const Estimate held =
+        measure_accuracy(candidate, added.held_out, context.pool, added.held_groups);
+    return {{"clean", value_or_null(on_test)},
+            {"held_out", value_or_null(held)},
+            {"rates", {{"clean", rate_json(on_test)}, {"held_out", rate_json(held)}}}};
   };
   // Both take the same number of steps, so that the findings are the only difference.
   const auto plan = [&](const std::string& name, const Samples& samples) -> StagePlan {
@@ -147,9 +164,10 @@ int retrain(const RetrainFlags& flags, Context& context) {
                   const Json scores = measure(graph);
                   if (name == "after" && epoch == flags.epochs) graph.save(training.out);
                   curriculum.notes()["epochs"][name].push_back(scores);
-                  context.console.note(fmt::format(
-                      "{}, epoch {}/{}: clean {}, held out {}", name, epoch, flags.epochs,
-                      percent_or_dash(scores["clean"]), percent_or_dash(scores["held_out"])));
+                  context.console.note(
+                      fmt::format("{}, epoch {}/{}: clean {}, held out {}", name, epoch,
+                                  flags.epochs, rate_text(rate_from_json(scores["rates"]["clean"])),
+                                  rate_text(rate_from_json(scores["rates"]["held_out"]))));
                 }};
   };
   const Json before = measure(model.graph());

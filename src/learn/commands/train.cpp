@@ -63,14 +63,17 @@ fs::path snapshot_path(const fs::path& out, int epoch) {
 void end_epoch(const TrainFlags& flags, Fit& fit, int epoch, const Samples& validation,
                Curriculum& curriculum, Console& console) {
   const double loss = fit.figures()[0].second;
-  Json row = {{"epoch", epoch}, {"loss", loss}, {"validation_accuracy", nullptr}};
+  Estimate score;
   if (validation.size() > 0) {
-    row["validation_accuracy"] = accuracy(fit.predict(validation.images.span()), validation.labels);
+    score = from_share(accuracy(fit.predict(validation.images.span()), validation.labels),
+                       validation.size());
   }
+  const Json row = {
+      {"epoch", epoch}, {"loss", loss}, {"validation_accuracy", value_or_null(score)}};
   if (flags.snapshots) fit.result().save(snapshot_path(flags.training.out, epoch));
   if (epoch == flags.epochs) fit.result().save(flags.training.out);
   console.note(fmt::format("epoch {}/{}: loss {:.4f}, validation accuracy {}", epoch, flags.epochs,
-                           loss, percent_or_dash(row["validation_accuracy"])));
+                           loss, rate_text(score)));
   curriculum.notes()["epochs"].push_back(row);
 }
 
@@ -89,22 +92,21 @@ Json curriculum_settings(const TrainFlags& flags, const Samples& samples) {
 void report(const TrainFlags& flags, const Split& split, Curriculum& curriculum, Context& context) {
   const Model model({.path = flags.training.out});
   const size_t weights = find_weights(model.graph()).count;
-  const Json score = measure_accuracy(model, split.held_out, context.pool);
+  const Estimate score = measure_accuracy(model, split.held_out, context.pool);
   std::string text =
       fmt::format("wrote {}: {}, {}, {} classes, trained on {} in {:.0f} s\n",
-                  printable(flags.training.out), flags.architecture, counted(weights, "weight"),
+                  one_line(flags.training.out), flags.architecture, counted(weights, "weight"),
                   model.classes(), counted(split.kept.size(), "image"), curriculum.seconds());
-  if (!score.is_null()) {
-    text += fmt::format("validation accuracy {} on {}\n", percent_or_dash(score),
-                        counted(split.held_out.size(), "held-out image"));
-  }
+  if (score.images > 0)
+    text += fmt::format("validation accuracy {}\n", rate_text(score, "held-out image"));
   context.print({{"model", flags.training.out},
                  {"architecture", flags.architecture},
                  {"weights", weights},
                  {"classes", model.classes()},
                  {"images", split.kept.size()},
                  {"validation_images", split.held_out.size()},
-                 {"validation_accuracy", score},
+                 {"validation_accuracy", value_or_null(score)},
+                 {"validation", rate_json(score)},
                  {"epochs", curriculum.notes()["epochs"]},
                  {"seconds", curriculum.seconds()}},
                 text);
@@ -114,7 +116,7 @@ int train(const TrainFlags& flags, Context& context) {
   const TrainingFlags& training = flags.training;
   Curriculum curriculum(training.out, training.start(), context.console);
   for (int epoch = 1; flags.snapshots && epoch <= flags.epochs; ++epoch) {
-    check_output_file(snapshot_path(training.out, epoch), training.start() != Start::kNew);
+    claim_output_file(snapshot_path(training.out, epoch), training.start() != Start::kNew);
   }
   const double held_out = parse_percent("--validation", flags.validation);
   const FitSettings settings{

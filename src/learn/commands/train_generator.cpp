@@ -36,8 +36,8 @@ class GeneratorTraining {
         settings_(gan_settings(flags, model_)) {
     const bool replace = flags.training.start() != Start::kNew;
     for (int milestone = 1; milestone <= kGrids; ++milestone)
-      check_output_file(flags.grid(milestone), replace);
-    if (flags.referee.empty()) check_output_file(flags.beside("referee.onnx"), replace);
+      claim_output_file(flags.grid(milestone), replace);
+    if (flags.referee.empty()) claim_output_file(flags.beside("referee.onnx"), replace);
     if (!flags.referee.empty()) check_referee();
     require_differentiable(model_);
     data_ = flags.training.load(flags.model.data_options(model_), context);
@@ -59,6 +59,7 @@ class GeneratorTraining {
   // Loaded on first use: one that is trained here does not exist at the start.
   const Model& referee() {
     if (!referee_) {
+      if (flags_.referee.empty()) adopt_output(flags_.beside("referee.onnx"));
       referee_.emplace(flags_.referee.empty()
                            ? ModelSpec{.path = flags_.beside("referee.onnx").string()}
                            : second_model_spec(flags_.referee, flags_.referee_preprocess, model_),
@@ -200,14 +201,13 @@ class GeneratorTraining {
     result.update(last_.json());
     context_.print(
         result,
-        fmt::format("wrote {}: {} recipe, {}, {:.0f} s\nof {}: {}\n"
+        fmt::format("wrote {}: {} recipe, {}, {:.0f} s\n{}\n"
                     "referee {}; samples in {}\n"
                     "Look at the samples, and use `nnfuzz assess --judge` for a verdict from a "
                     "model that had no part in training.\n",
-                    printable(flags_.training.out), info_.method,
-                    counted(model_.neurons(), "neuron"), course_.seconds(),
-                    counted(last_.images, "image"), last_.text(), printable(referee_path),
-                    printable(grid)));
+                    one_line(flags_.training.out), info_.method,
+                    counted(model_.neurons(), "neuron"), course_.seconds(), last_.text(),
+                    one_line(referee_path), one_line(grid)));
   }
 
   const GeneratorFlags& flags_;

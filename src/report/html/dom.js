@@ -41,6 +41,8 @@ function percent(share, digits = share > 0 && share < 0.01 ? 2 : 1) {
 
 const interval = (rate) => `${percent(rate.low)} to ${percent(rate.high)}`;
 
+const rateNote = (rate, noun = "image") => `of ${counted(rate.images, noun)}; 95% interval ${interval(rate)}`;
+
 function shellWord(word) {
   return /^[\w\-./:=,+@%]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }

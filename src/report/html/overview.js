@@ -1,7 +1,5 @@
 // The first screen: is this model all right, and what breaks it?
 
-const brokenShare = summary.seeds.broken / Math.max(1, summary.seeds.used);
-
 function headline() {
   const { broken, used } = summary.seeds;
   if (summary.findings === 0) {
@@ -9,7 +7,8 @@ function headline() {
     return `No ${failure} was found in ${counted(summary.inputs, "input")}`;
   }
   if (generated) {
-    return `${percent(summary.error_rate)} of generated images get another label than the one requested`;
+    const images = counted(summary.inputs, "generated image");
+    return `${number(summary.findings)} of ${images} get another label than the one requested`;
   }
   const seeds = `${number(broken)} of ${counted(used, "seed")}`;
   return differential
@@ -37,6 +36,7 @@ function verdict() {
   const failed = summary.gates.some((gate) => !gate.passed);
   if (failed) return h("span.badge.bad", "Failed a gate");
   if (summary.gates.length > 0) return h("span.badge.good", "Passed its gates");
+  if (summary.findings === 0 && summary.seeds.tried < summary.seeds.used) return h("span.badge.warn", "Too little tried");
   if (summary.findings === 0) return h("span.badge.good", "No findings");
   return h("span.badge.warn", { title: "No --max-... gate was set" }, "Findings to review");
 }
@@ -44,12 +44,15 @@ function verdict() {
 function cautions() {
   const aside = summary.seeds.given - summary.seeds.used;
   const cut = ["interrupted", "unfinished"].includes(summary.stopped);
+  const untried = summary.seeds.used - summary.seeds.tried;
   const nonFinite = summary.kinds.non_finite;
   return [
     ...summary.gates.map((gate) => `${gate.passed ? "Passed" : "Failed"} ${gate.text}.`),
     nonFinite > 0 && `Scores are NaN or infinite on ${counted(nonFinite, "finding")}.`,
     cut && `The search is ${summary.stopped}; nnfuzz resume continues it.`,
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,
+    untried > 0 && `Untried: ${counted(untried, "seed")} had no fair try, and may yet break.`,
+    summary.rejected > summary.inputs / 10 && `The constraint refused ${counted(summary.rejected, "mutant")}.`,
     aside > 0 && `Set aside: ${counted(aside, "seed")} that the model gets wrong already.`,
     summary.skipped_images > 0 && `Skipped: ${counted(summary.skipped_images, "unreadable image")}.`,
     !settings.labelled && "The seeds have no labels, so the model's own answers stand in for them.",
@@ -59,18 +62,18 @@ function cautions() {
 const tile = (name, value, note) => h("div.tile", h("dt", name), h("dd", h("b", value), note));
 
 function rateTile(name, rate, key) {
-  return rate?.images > 0 && tile(name, percent(rate[key]), `95% interval ${interval(rate)}`);
+  return rate?.images > 0 && tile(name, percent(rate[key]), rateNote(rate));
 }
 
 function tiles() {
-  const { referee, seeds, against = [] } = summary;
+  const { referee, against = [] } = summary;
   const worst = [...against].sort((a, b) => b.unguided.disagreement - a.unguided.disagreement)[0];
   const which = against.length > 1 ? `, ${baseName(worst.model)}` : "";
   const [criterion, level] = Object.entries(summary.coverage)
     .sort(([a], [b]) => summary.guide.includes(b) - summary.guide.includes(a))[0] ?? [];
   return h("dl.tiles",
-    !generated && tile("Seeds broken", percent(brokenShare),
-      `${number(seeds.broken)} of ${number(seeds.used)}, under search`),
+    !generated && tile("Seeds broken", percent(summary.broken_rate.value), rateNote(summary.broken_rate, "seed")),
+    rateTile("Errors", summary.errors, "value"),
     rateTile("Random mutants that fail", summary.unguided, "failure_rate"),
     rateTile(`Disagree when clean${which}`, worst?.clean, "disagreement"),
     rateTile(`Disagree on random mutants${which}`, worst?.unguided, "disagreement"),
@@ -79,7 +82,7 @@ function tiles() {
     !worst && tile("Findings", number(summary.findings),
       `distinct images, in ${counted(summary.buckets, "bucket")}`),
     referee && summary.findings > 0 && tile("Referee keeps the label", percent(referee.agreement),
-      `model-labelled, by ${baseName(referee.model)}`),
+      `${rateNote({ ...referee, images: summary.findings }, "finding")}; model-labelled, by ${baseName(referee.model)}`),
     !worst && level && tile(`${criterion.toUpperCase()} coverage`, percent(level.final),
       generated ? "of the findings" : `from ${percent(level.initial)} on the seeds`));
 }
@@ -92,10 +95,10 @@ function transformPanel() {
   const forms = minimized.length > 0 ? minimized : cards.map((card) => card.found);
   const uses = tally(forms.flatMap((form) => form.transforms)).slice(0, LEADERS);
   const note = minimized.length > 0
-    ? `Share of ${counted(forms.length, "minimised finding")} that need it`
-    : `Share of ${counted(forms.length, "sampled finding")} that use it`;
+    ? "Minimised findings that need it"
+    : "Sampled findings that use it";
   return uses.length > 0 && panel("What breaks it", note,
-    bars(uses.map(([name, value]) => ({ name, value, text: percent(value / forms.length, 0) })), forms.length));
+    bars(uses.map(([name, value]) => ({ name, value, text: `${value} of ${forms.length}` })), forms.length));
 }
 
 function classPanel() {

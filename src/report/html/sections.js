@@ -49,7 +49,7 @@ function refereeSection() {
   const { referee } = summary;
   if (!generated || summary.findings === 0) return false;
   if (!referee) return h("p.note", "This run had no referee, so nothing has checked its labels.");
-  return panel(`${baseName(referee.model)} keeps the requested class of ${percent(referee.agreement)}`,
+  return panel(`${baseName(referee.model)} keeps the requested class of ${number(referee.kept)} of ${number(summary.findings)}`,
     "Model-labelled. A referee that took part in the generator's training flatters it; " +
     "nnfuzz assess --judge asks an independent one.",
     bars(data.classes.map(({ name, failed, kept }) =>

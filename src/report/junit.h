@@ -1,0 +1,19 @@
+// JUnit XML, as CI systems read it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace nnfuzz {
+
+struct TestCase {
+  std::string name;
+  bool passed = false;
+  std::string text;  // its output, or why it failed
+  double seconds = 0;
+};
+
+// `subject` is the class name of every case.
+std::string junit_xml(const std::string& subject, const std::vector<TestCase>& cases);
+
+}  // namespace nnfuzz

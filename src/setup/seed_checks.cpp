@@ -1,0 +1,86 @@
+#include "setup/seed_checks.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "setup/advice.h"
+#include "stats/gates.h"
+
+namespace nnfuzz {
+namespace {
+
+bool is_flat(Shape shape, ConstPixels image) {
+  return std::equal(image.begin() + shape.channels, image.end(), image.begin());
+}
+
+}  // namespace
+
+void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
+                    const RunPlan& plan, WorkerPool& pool, Console& console) {
+  if (seeds.empty()) {
+    throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
+                     source.path.string(), plan.job.shard, plan.job.shards);
+  }
+  const size_t used = std::ranges::count_if(seeds, &Seed::used);
+  const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
+  if (used == seeds.size()) return;
+  if (std::ranges::all_of(
+          seeds, [](auto& seed) { return seed.opinions.main().label == kNonFiniteLabel; })) {
+    throw InputError(
+        "{}: its scores are NaN or infinite on every seed; check the model and --preprocess",
+        model.graph().name());
+  }
+  const std::string found = fmt::format("{} gets {} of {} right", model.graph().name(), used,
+                                        counted(seeds.size(), "seed"));
+  const bool ask = plan.settings.labelled && is_suspicious(share, model);
+  const std::string advice = ask ? advise(model, source.path, source.options, pool).text : "";
+  // A small shard may be unlucky where the whole is fine.
+  const bool too_few =
+      share < source.least_accuracy && (plan.job.shards == 1 || seeds.size() >= 20);
+  if (used == 0 || too_few) {
+    throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
+                     advice.empty() ? "check the model and --preprocess" : advice,
+                     used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
+  }
+  if (!advice.empty()) console.warn(found + "; " + advice);
+  console.note(fmt::format("Set aside {} that the model gets wrong already",
+                           counted(seeds.size() - used, "seed")));
+}
+
+void check_others(const RunModels& models, const SeedSource& source, const std::vector<Seed>& seeds,
+                  bool labelled, WorkerPool& pool, Console& console) {
+  for (size_t i = 0; i < models.others.size(); ++i) {
+    const Model& other = models.others[i];
+    const size_t differing = std::ranges::count_if(seeds, [i](const Seed& seed) {
+      return seed.opinions.others()[i].label != seed.opinions.main().label;
+    });
+    if (differing * 3 < seeds.size()) continue;
+    const Advice advice = labelled ? advise(other, source.path, source.options, pool) : Advice{};
+    console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.graph().name(),
+                             differing, counted(seeds.size(), "seed"),
+                             !advice.preprocess.empty()
+                                 ? "try --against-preprocess " + advice.preprocess
+                                 : "check --against-preprocess and its class order"));
+  }
+}
+
+void check_answers(const Model& model, const SeedSource& source, ImageSpan images,
+                   const std::vector<int32_t>& answers, RunPlan& plan, WorkerPool& pool,
+                   Console& console) {
+  size_t flat = 0;
+  for (size_t i = 0; i < images.count; ++i) flat += is_flat(images.shape, images[i]) ? 1 : 0;
+  const bool one_answer = is_one_answer(answers);
+  const bool alike = std::ranges::count(answers, answers.at(0)) == std::ssize(answers);
+  plan.job.flat_images = 2 * flat > images.count && (one_answer || alike);
+  if (plan.job.flat_images) {
+    console.warn(fmt::format(
+        "{}: {} of its {} are all one colour, so they test little; check how they were saved",
+        source.path.string(), with_commas(flat), counted(images.count, "image")));
+  } else if (one_answer && !plan.settings.labelled) {
+    plan.job.advice = advise_without_labels(model, source.path, source.options, pool).text;
+    console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.graph().name(),
+                             counted(answers.size(), "image"), plan.job.advice));
+  }
+}
+
+}  // namespace nnfuzz
