@@ -92,6 +92,9 @@ def main(runs):
     run = nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "run", shards=3, **flags)
     outcome = {"run": run.to_dict(), "starts": list(starts.values()), "killed": killed}
     outcome["nodes"] = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]
+    pair = ["other.onnx", "lenet.onnx", "seeds.npz", "check"]
+    checked = nnfuzz.ray.check(*pair, shards=2, runs=1000, markdown="check.md", check=False)
+    outcome["check"] = checked.to_dict()
     try:
         nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "bad", shards=1, mutation="wild", **flags)
     except nnfuzz.InputError as error:

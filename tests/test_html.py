@@ -216,3 +216,41 @@ def test_the_report_works_inside_a_notebook_cell(browser, demo_run):
     Path("cell.html").write_text(listen + run._repr_html_())
     browser.open("cell.html")
     assert browser.js("Promise.race([cards, new Promise(done => setTimeout(done, 20000))])") == 12
+
+
+def test_a_sweep_and_a_check_of_a_thousand_classes_fit_a_phone(browser):
+    random = np.random.default_rng(0)
+    weights = random.normal(size=(192, 1000)).astype(np.float32)
+    weights -= weights.mean(axis=0)
+    nodes = [
+        helper.make_node("Flatten", ["x"], ["f"]),
+        helper.make_node("MatMul", ["f", "w"], ["y"]),
+    ]
+    save("m.onnx", nodes, [tensor("x", ["n", 3, 8, 8])], [tensor("y", ["n", 1000])], w=weights)
+    x = np.where(weights.T.reshape(1000, 3, 8, 8) > 0, 140, 110).astype(np.uint8)
+    np.savez("data.npz", x=x, y=np.arange(1000))
+    names = [
+        f"<i>class {n}, which has a name that goes on and on and on to its end" for n in range(1000)
+    ]
+    Path("names.json").write_text(json.dumps(names))
+    flags = ["--data", "data.npz", "--classes", "names.json", "--runs", 12000]
+    summary = run_nnfuzz("sweep", "m.onnx", "--against", "m.onnx", *flags, "--out", "sweep")
+    browser.open("sweep/report.html", width=360)
+    assert browser.each("h1") == [summary["answer"]] and "weakest under" in summary["answer"]
+    assert len(browser.each(".example img")) == 12 and len(browser.each("#severity polyline")) == 24
+    browser.each("#map button.all", "node.click()")
+    assert sorted(browser.each(".map tbody th")) == sorted(names)
+    assert not any(
+        browser.each(".map tbody th, .answer b", "node.scrollWidth > node.clientWidth + 1")
+    )
+    assert browser.js("document.documentElement.scrollWidth") <= 360
+
+    noisy = weights + random.normal(0, 3, weights.shape).astype(np.float32)
+    save("n.onnx", nodes, [tensor("x", ["n", 3, 8, 8])], [tensor("y", ["n", 1000])], w=noisy)
+    run_nnfuzz("check", "n.onnx", "--baseline", "m.onnx", *flags, "--out", "check", code=1)
+    run_nnfuzz("sweep", "m.onnx", *flags[:-1], 0, "--out", "empty")
+    for run in ("empty", "check"):
+        browser.open(f"{run}/report.html", width=360)
+        assert not re.search("NaN|undefined|false|null", browser.js("document.body.innerText"))
+        assert browser.js("document.documentElement.scrollWidth") <= 360
+    assert browser.each(".subject .badge") == ["Worse"] and browser.each("#findings .card")

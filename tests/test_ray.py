@@ -51,6 +51,8 @@ def test_a_cluster_that_loses_a_worker_and_a_node_gives_the_digest_of_local_shar
     assert outcome["nodes"] == ["127.0.0.1"] * 2
     assert len(outcome["killed"]) == 2
     assert Counter(outcome["starts"]) >= Counter(["1/3", "2/3", "3/3", *outcome["killed"]])
+    assert outcome["check"]["clean"]["change"]["images"] == 500
+    assert outcome["check"]["verdict"] in Path("check.md").read_text()
     assert "wild" in outcome["error"]
 
     flags = ["--seeds", DEMO.seeds, "--train", DEMO.train, "--guide", "kmnc", "--runs", RUNS]

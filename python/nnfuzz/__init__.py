@@ -2,6 +2,7 @@
 
 from ._commands import (
     assess,
+    check,
     compare,
     convert,
     coverage,
@@ -18,6 +19,7 @@ from ._commands import (
     report,
     resume,
     retrain,
+    sweep,
     train,
     train_generator,
 )
@@ -33,6 +35,7 @@ __all__ = [
     "Result",
     "Run",
     "assess",
+    "check",
     "compare",
     "convert",
     "coverage",
@@ -50,6 +53,7 @@ __all__ = [
     "report",
     "resume",
     "retrain",
+    "sweep",
     "train",
     "train_generator",
 ]

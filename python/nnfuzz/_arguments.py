@@ -26,7 +26,8 @@ def command_line(command: str, positionals: Sequence[Any], flags: Mapping[str, A
         words.append(f"./{word}" if word.startswith("-") else word)
     for name, value in flags.items():
         flag = "--" + name.replace("_", "-")
-        if name.startswith("max_") and (value is False or not listed(value)):
+        limit = name.startswith("max_") or name == "tolerance"
+        if limit and (value is False or not listed(value)):
             raise InputError(f"{name}: is {value!r}; give a number, or None for no limit")
         if value is True:
             words.append(flag)

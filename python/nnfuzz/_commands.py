@@ -23,7 +23,17 @@ def shelf_of(run: File) -> Path:
     return Path(f"{Path(run).absolute()}.models")
 
 
+def passed(run: Result) -> bool:
+    if "verdict" in run:
+        return run.verdict in ("better", "no_worse")
+    return all(gate.passed for gate in run.gates)
+
+
 def gate_failure(result: Result) -> GateFailed:
+    if "verdict" in result:
+        return GateFailed(
+            ". ".join([f"{result.verdict}: {result.answer}", *result.remarks]), result
+        )
     return GateFailed("; ".join(gate.text for gate in result.gates if not gate.passed), result)
 
 
@@ -34,7 +44,7 @@ def _call(
     models: Sequence[Model] = (),
     paths: Sequence[File] = (),
 ) -> R:
-    check = flags.pop("check", True)
+    raises = flags.pop("check", True)
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
         out = flags.get("out") if kind is Run else None
         shelf = shelf_of(out) if out else Path(folder)
@@ -43,13 +53,13 @@ def _call(
         positionals = [*map(stage.model, models), *paths]
         code, fields = execute(command_line(command, positionals, staged))
     result = kind(fields)
-    if code == GATE_FAILED and check:
+    if code == GATE_FAILED and raises:
         raise gate_failure(result)
     return result
 
 
 def demo(out: File | None = None, **flags: Any) -> Run:
-    """Fuzzes a built-in digit classifier."""
+    """Sweeps and fuzzes a built-in digit classifier."""
     return _call(Run, "demo", {"out": out, **flags})
 
 
@@ -71,6 +81,16 @@ def coverage(model: Model, data: Data, profile: File | None = None, **flags: Any
 def fuzz(model: Model, seeds: Data, out: File, **flags: Any) -> Run:
     """Mutates the seeds until the model gets them wrong."""
     return _call(Run, "fuzz", {"seeds": seeds, "out": out, **flags}, [model])
+
+
+def sweep(model: Model, data: Data, out: File, **flags: Any) -> Run:
+    """Accuracy under each real condition and severity, weakest first."""
+    return _call(Run, "sweep", {"data": data, "out": out, **flags}, [model])
+
+
+def check(model: Model, baseline: Model, data: Data, out: File, **flags: Any) -> Run:
+    """Raises GateFailed unless the model is shown to be no worse than the baseline."""
+    return _call(Run, "check", {"baseline": baseline, "data": data, "out": out, **flags}, [model])
 
 
 def resume(run: File, **flags: Any) -> Run:
@@ -109,7 +129,7 @@ def compare(models: Sequence[Model], data: Data, **flags: Any) -> Result:
 
 
 def convert(data: Data, out: File, **flags: Any) -> Result:
-    """Writes any data as an .npz."""
+    """Writes any data as an .npz; with `condition="fog:3"`, under that condition."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
         path = Stage(Path(name), Path(name), None).data("data", data)
         return _call(Result, "convert", {"out": out, **flags}, paths=[path])

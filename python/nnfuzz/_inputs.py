@@ -18,7 +18,7 @@ from ._errors import InputError
 from ._results import Findings
 
 DATA_FLAGS = ("seeds", "data", "test", "train", "add")
-MODEL_FLAGS = ("model", "against", "referee", "judge")
+MODEL_FLAGS = ("model", "against", "baseline", "referee", "judge")
 
 
 def is_module(value: object) -> bool:

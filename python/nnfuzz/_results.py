@@ -87,6 +87,8 @@ class Run(Result):
         return str(self.path)
 
     def __repr__(self) -> str:
+        if "answer" in self:
+            return f"<Run {self.run}: {self.answer}>"
         broken = f"{self.seeds.broken} of {self.seeds.used} seeds broken, " * (self.seeds.used > 0)
         return f"<Run {self.run}: {broken}{self.findings} findings in {self.inputs} inputs>"
 

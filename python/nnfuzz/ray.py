@@ -1,4 +1,4 @@
-"""Runs a fuzz as shards on a Ray cluster, and merges them. No file system is shared: inputs and
+"""Runs a fuzz, sweep or check as shards on a Ray cluster, and merges them. No file system is shared: inputs and
 results travel through Ray's object store."""
 
 import json
@@ -14,19 +14,20 @@ import ray
 
 from . import _commands
 from ._arguments import command_line, listed
-from ._commands import Data, File, Model, gate_failure, shelf_of
+from ._commands import Data, File, Model, gate_failure, passed, shelf_of
 from ._errors import InputError
-from ._inputs import Stage
+from ._inputs import MODEL_FLAGS, Stage
 from ._process import execute
 from ._results import Run
 from ._shipping import pack, unpack
 
-__all__ = ["fuzz"]
+__all__ = ["check", "fuzz", "sweep"]
 
 _ROOT = "driver"  # of the driver's files, in a shard's folder
-_FILE_FLAGS = ("model", "seeds", "profile", "against", "referee", "classes")
+_FILE_FLAGS = ("model", "seeds", "data", "profile", "against", "baseline", "referee", "classes")
 _PROFILE_FLAGS = ("preprocess", "classes", "label_offset", "size", "layout", "output", "layers")
-_GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost")
+_GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost", "tolerance")
+_VERDICT_FILES = ("junit", "markdown")
 
 
 def _run_shard(command: str, parcels: list[Any], flags: dict[str, Any]) -> bytes:
@@ -88,7 +89,7 @@ def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
 def _merge(runs: list[Path], out: File, flags: dict[str, Any], inputs: list[str]) -> Run:
     listing = runs[0].parent / "inputs.json"
     listing.write_text(json.dumps(inputs))
-    models = [path for name in ("model", "against", "referee") for path in flags.get(name, [])]
+    models = [path for name in MODEL_FLAGS for path in flags.get(name, [])]
     own = {name: flags[name] for name in (*_GATE_FLAGS, "force", "quiet") if name in flags}
     try:
         return _commands.merge(runs, out, model=models, inputs=listing, check=False, **own)
@@ -111,12 +112,13 @@ def _spread(
     **flags: Any,
 ) -> Run:
     flags = {name: value for name, value in flags.items() if value is not None}
-    check = flags.pop("check", True)
+    raises = flags.pop("check", True)
     _check(shards, flags)
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
         folder = Path(name)
         flags = Stage(folder, shelf_of(out), flags.pop("input_shape", None)).flags(flags)
         inputs = needed = _inputs(command, out, flags)
+        verdict_files = {name: flags.pop(name) for name in _VERDICT_FILES if name in flags}
         if command == "fuzz":
             _share_profile(flags, folder)
             flags.pop("train", None)
@@ -137,7 +139,9 @@ def _spread(
             for i in range(shards)
         ]
         run = _merge(_gather(tasks, folder, bool(flags.get("quiet"))), out, flags, inputs)
-    if check and not all(gate.passed for gate in run.gates):
+    if verdict_files:
+        _commands.report(run, quiet=True, **verdict_files)
+    if raises and not passed(run):
         raise gate_failure(run)
     return run
 
@@ -150,3 +154,15 @@ def fuzz(model: Model, seeds: Data, out: File, *, shards: int, **flags: Any) -> 
     Uses the cluster that this process is connected to, else the one at `address`; it starts none.
     """
     return _spread("fuzz", out, shards=shards, model=model, seeds=seeds, **flags)
+
+
+def sweep(model: Model, data: Data, out: File, *, shards: int, **flags: Any) -> Run:
+    """Like `nnfuzz.sweep`, with the keywords of `fuzz` here."""
+    return _spread("sweep", out, shards=shards, model=model, data=data, **flags)
+
+
+def check(
+    model: Model, baseline: Model, data: Data, out: File, *, shards: int, **flags: Any
+) -> Run:
+    """Like `nnfuzz.check`, with the keywords of `fuzz` here. Shards do not stop early."""
+    return _spread("check", out, shards=shards, model=model, baseline=baseline, data=data, **flags)

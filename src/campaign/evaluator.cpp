@@ -62,6 +62,8 @@ Finding Evaluator::describe_finding(const Slot& slot, const Examination& result,
     finding.pixels.assign(image[0].begin(), image[0].end());
   } else if (finding.kind == FindingKind::kDisagreement) {
     finding.rank = result.verdict.margin;
+  } else if (settings_->mutation.is_real()) {
+    finding.rank = harshness(finding.recipe);
   } else {
     // Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
     finding.rank = squared_distance(image[0], (*seeds_)[slot.seed].pixels);

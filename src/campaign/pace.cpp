@@ -11,7 +11,7 @@ void set_pace(const Model& model, RunSettings& settings) {
   const bool cuda = model.spec().device.cuda;
   settings.chunk = model.good_batch();
   settings.round_limit = cuda ? budgets.cuda_round : budgets.cpu_round;
-  if (settings.has_search(kMarginSearch)) {
+  if (settings.climbs()) {
     settings.round_limit =
         std::min(settings.round_limit, cuda ? 4 * settings.chunk : budgets.climbing_round);
   }

@@ -27,16 +27,19 @@ std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job) {
 std::string status_line(const Rounds& rounds, const Job& job) {
   const Budget& budget = job.budget;
   const auto inputs = static_cast<double>(job.inputs);
-  const double done = std::max(budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
-                               budget.seconds ? job.seconds / *budget.seconds : 0);
-  return fmt::format("{:>4} {:.0f}s  {} ({}/s)  {}", percent(std::min(done, 1.0), 0), job.seconds,
-                     counted(job.inputs, "input"),
+  const double done = std::clamp(
+      std::max({budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
+                budget.seconds ? job.seconds / *budget.seconds : 0, rounds.progress(job)}),
+      1e-9, 1.0);
+  return fmt::format("{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.seconds,
+                     job.seconds / done, counted(job.inputs, "input"),
                      with_commas(static_cast<size_t>(inputs / job.seconds)), rounds.status(job));
 }
 
 }  // namespace
 
-void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console) {
+void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
+                const Look& look) {
   const auto write = [&] {
     rounds.save(store);
     store.put_jobs({job});
@@ -64,7 +67,7 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
   double save_gap = kLeastSaveGap;
   std::optional<Stop> reason = reason_to_stop(rounds, job);
   if (!reason) {
-    for (; !reason; reason = reason_to_stop(rounds, job)) {
+    while (!reason) {
       if (since_save.seconds() >= save_gap) {
         const Stopwatch saving;
         save();
@@ -83,6 +86,12 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
         job.history.push_back(rounds.snapshot(job));
       }
       if (console.status_due()) console.status(status_line(rounds, job));
+      reason = reason_to_stop(rounds, job);
+      if (!reason && look && rounds.at_milestone(job)) {
+        store.writing(console, write);
+        rounds.saved();
+        if (look(job)) reason = Stop::kSettled;
+      }
     }
     save();
     tick();  // storing is part of the search

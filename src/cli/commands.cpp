@@ -5,6 +5,8 @@ namespace nnfuzz {
 void add_commands(Program& program) {
   add_demo(program);
   add_inspect(program);
+  add_sweep(program);
+  add_check(program);
   add_fuzz(program);
   add_resume(program);
   add_report(program);

@@ -17,6 +17,8 @@ namespace {
 std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
   std::string text = "\n";
+  if (summary.check && !is_cut_short(summary.stopped))
+    return text + fmt::format("Look:      {}\n", one_line(store.folder().report().string()));
   if (is_cut_short(summary.stopped)) {
     text += fmt::format("Continue:  nnfuzz resume {}\n", run);
   }
@@ -42,8 +44,7 @@ void search(Context& context, RunStore& store, const RunModels& models, const Ge
   triage(store, models, context.pool, context.console);
 }
 
-Summary present(Context& context, const RunStore& store, const Gates& gates,
-                const std::string& advice) {
+Summary write_up(Context& context, const RunStore& store, const Gates& gates) {
   Summary summary = summarize(store, gates);
   if (summary.rejected > summary.inputs / 4) {
     context.console.warn(
@@ -52,12 +53,20 @@ Summary present(Context& context, const RunStore& store, const Gates& gates,
   }
   // The run itself is safe by now, so a read-only or full folder must not cost the user its result.
   try {
-    write_contact_sheet(store);
+    write_contact_sheet(store, summary);
     write_html_report(store, summary, context.pool, context.console);
   } catch (const IoError& error) {
     context.console.warn(error.what());
   }
-  context.print(summary_json(summary), summary_text(summary) + next_steps(store, summary) + advice);
+  return summary;
+}
+
+Summary present(Context& context, const RunStore& store, const Gates& gates,
+                const Postscript& postscript) {
+  Summary summary = write_up(context, store, gates);
+  Json json = summary_json(summary);
+  for (const auto& [key, other] : postscript.runs) json[key] = summary_json(other);
+  context.print(json, summary_text(summary) + next_steps(store, summary) + postscript.text);
   return summary;
 }
 

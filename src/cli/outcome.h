@@ -16,9 +16,17 @@ namespace nnfuzz {
 void search(Context& context, RunStore& store, const RunModels& models,
             const Generator* generator = nullptr, const std::optional<Budget>& budget = {});
 
-// Writes the run's report files, prints its summary, and returns that. `advice` follows the text.
+// What a command prints after a summary.
+struct Postscript {
+  std::string text;
+  std::map<std::string, Summary> runs;  // other runs that it made, by their keys in the JSON
+};
+
+// Writes the run's report files, and gives its summary.
+Summary write_up(Context& context, const RunStore& store, const Gates& gates = {});
+// Prints that too.
 Summary present(Context& context, const RunStore& store, const Gates& gates = {},
-                const std::string& advice = "");
+                const Postscript& postscript = {});
 
 // --list-inputs: once the models are loaded, opens the data and prints every file read.
 void add_list_inputs_flag(Command& command, bool& wanted);

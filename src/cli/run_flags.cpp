@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "flags/model_flags.h"
 #include "flags/values.h"
+#include "report/sweep_summary.h"
 #include "setup/measure.h"
 
 namespace nnfuzz {
@@ -24,16 +25,57 @@ Budget BudgetFlags::budget() const {
   return result;
 }
 
-void GateFlags::add_to(Command& command) {
-  const std::string outer = command.section("Gates (exit 1 when one fails)");
-  command.add("--max-broken", &max_broken, "PCT", "The share of seeds that may break");
+namespace {
+
+void add_search_gates(Command& command, GateFlags& flags) {
+  command.section("Gates (exit 1 when one fails, or has too little to judge by)");
+  command.add("--max-broken", &flags.max_broken, "PCT", "The share of seeds that may break");
   command.add(
-      "--max-disagreement", &max_disagreement, "PCT",
+      "--max-disagreement", &flags.max_disagreement, "PCT",
       "The rate at which an --against model may disagree, on clean images or unguided mutants");
+}
+
+}  // namespace
+
+void GateFlags::add_for_search(Command& command) {
+  add_search_gates(command, *this);
   command.add("--max-lost", &max_lost, "PCT",
-              "The share of the images that may be unreadable or set aside, for a gate to judge. "
-              "Default: 40");
-  command.section(outer);
+              "The share of the images that may be unreadable or set aside. Default: 40");
+}
+
+void GateFlags::add_for_check(Command& command) {
+  command.add("--tolerance", &tolerance, "POINTS",
+              "The accuracy that a check lets the new model lose. Default: 1");
+  command.add("--max-lost", &max_lost, "PCT",
+              "The share of the images that may be unreadable, or wrong when clean. Default: 50 "
+              "for a check, else 40");
+}
+
+void GateFlags::add_to(Command& command) {
+  add_search_gates(command, *this);
+  add_for_check(command);
+}
+
+void VerdictFiles::add_to(Command& command) {
+  command.add("--junit", &junit, "FILE", "Also write the verdicts as JUnit XML");
+  command.add("--markdown", &markdown, "FILE", "Also write a check's verdict for a pull request");
+}
+
+void VerdictFiles::claim(const RunKind& kind) const {
+  if (!markdown.empty() && &kind != &kCheckRun)
+    throw InputError("--markdown: is for a run of `nnfuzz check`; leave the flag out");
+  if (!junit.empty() && fs::weakly_canonical(fs::absolute(junit)) ==
+                            fs::weakly_canonical(fs::absolute(markdown.empty() ? "." : markdown))) {
+    throw InputError("{}: is given as both --junit and --markdown; name two files", junit);
+  }
+  for (const std::string& file : {junit, markdown}) {
+    if (!file.empty()) claim_output_file(file, true);
+  }
+}
+
+void VerdictFiles::write(const Summary& summary) const {
+  if (!junit.empty()) write_file(junit, summary_junit(summary));
+  if (!markdown.empty()) write_file(markdown, check_markdown(summary));
 }
 
 Gates GateFlags::gates(const RunKind& kind) const {
@@ -43,6 +85,15 @@ Gates GateFlags::gates(const RunKind& kind) const {
     result.max_disagreement = parse_percent("--max-disagreement", max_disagreement);
   }
   if (!max_lost.empty()) result.max_lost = parse_percent("--max-lost", max_lost);
+  if (!tolerance.empty()) result.tolerance = parse_percent("--tolerance", tolerance);
+  if (result.tolerance && &kind != &kCheckRun)
+    throw InputError("--tolerance: is for a run of `nnfuzz check`; leave the flag out");
+  if (kind.swept && (result.max_broken || result.max_disagreement)) {
+    throw InputError(
+        "--max-broken and --max-disagreement judge a search, not a {}; use `nnfuzz check` and its "
+        "--tolerance",
+        kind.name);
+  }
   if (result.max_broken && !kind.seeded) {
     throw InputError("--max-broken: a generated run has no seeds; leave the flag out");
   }
@@ -82,14 +133,29 @@ Model load_model(const ModelSpec& spec, const Taps& taps, ProfileSource& source)
                         : Model(spec, taps);
 }
 
-void SearchFlags::add_to(Command& command) {
-  std::vector<std::string> trackable = criterion_names();
-  trackable.insert(trackable.end(), {"all", "none"});
+void RunFlags::add_to(Command& command) {
   command.add("--out", &out, "RUN", "The folder to make for the run").required();
   command.add("--force", &force, "", "Replace a run that is there");
   budget.add_to(command);
   command.add("--seed", &seed, "S", "The random seed");
   command.add("--shard", &shard, "I/N", "Do part I of N, for `nnfuzz merge` to unite");
+}
+
+RunPlan RunFlags::plan(const Context& context) const {
+  RunPlan plan{.folder = RunFolder(out)};
+  plan.job.random_seed = seed;
+  std::tie(plan.job.shard, plan.job.shards) = parse_shard("--shard", shard);
+  plan.job.budget = budget.budget();
+  plan.job.command = context.arguments;
+  plan.job.command.at(0) = "nnfuzz";
+  plan.folder.check_new(force);
+  return plan;
+}
+
+void SearchFlags::add_to(Command& command) {
+  std::vector<std::string> trackable = criterion_names();
+  trackable.insert(trackable.end(), {"all", "none"});
+  run.add_to(command);
   command.add("--referee", &referee, "MODEL", "A second model that checks each finding's label");
   command.add("--referee-preprocess", &referee_preprocess, "SPEC",
               "Default: its own metadata, else the main model's");
@@ -104,7 +170,7 @@ void SearchFlags::add_to(Command& command) {
 }
 
 RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>& guides) const {
-  RunPlan plan{.folder = RunFolder(out)};
+  RunPlan plan = run.plan(context);
   for (const std::string& name : criterion_names()) {
     const auto has = [](const auto& names, const std::string& wanted) {
       return std::ranges::count(names, wanted) > 0;
@@ -115,12 +181,6 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
   }
   plan.settings.layers = coverage.layers;
   plan.settings.coverage = coverage.settings;
-  plan.job.random_seed = seed;
-  std::tie(plan.job.shard, plan.job.shards) = parse_shard("--shard", shard);
-  plan.job.budget = budget.budget();
-  plan.job.command = context.arguments;
-  plan.job.command.at(0) = "nnfuzz";
-  plan.folder.check_new(force);
   return plan;
 }
 

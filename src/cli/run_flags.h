@@ -8,6 +8,7 @@
 #include "coverage/space.h"
 #include "flags/command.h"
 #include "record/settings.h"
+#include "report/summary.h"
 #include "setup/start.h"
 #include "store/suite.h"
 
@@ -27,11 +28,28 @@ struct GateFlags {
   std::string max_broken;
   std::string max_disagreement;
   std::string max_lost;
+  std::string tolerance;
 
+  void add_for_search(Command& command);
+  void add_for_check(Command& command);
+  // For a command that takes a run of any kind.
   void add_to(Command& command);
-  bool given() const { return !max_broken.empty() || !max_disagreement.empty(); }
+  bool given() const {
+    return !max_broken.empty() || !max_disagreement.empty() || !tolerance.empty();
+  }
   // Throws InputError for a gate that a run of this kind cannot be judged by.
   Gates gates(const RunKind& kind) const;
+};
+
+// Where to write a verdict for CI. Each file is replaced without --force.
+struct VerdictFiles {
+  std::string junit;
+  std::string markdown;
+
+  void add_to(Command& command);
+  bool any() const { return !junit.empty() || !markdown.empty(); }
+  void claim(const RunKind& kind) const;
+  void write(const Summary& summary) const;
 };
 
 struct CoverageFlags {
@@ -48,21 +66,30 @@ ProfileSource profile_source(const std::string& profile, const std::string& trai
 // As load_profiled_model, if the source has a profile.
 Model load_model(const ModelSpec& spec, const Taps& taps, ProfileSource& source);
 
-// What `fuzz` and `generate` have in common.
-struct SearchFlags {
+// What every command that makes a run has.
+struct RunFlags {
   std::string out;
   bool force = false;
   uint64_t seed = 0;
   std::string shard = "1/1";
+  BudgetFlags budget;
+
+  void add_to(Command& command);
+  // Claims --out.
+  RunPlan plan(const Context& context) const;
+};
+
+// What `fuzz` and `generate` have in common.
+struct SearchFlags {
+  RunFlags run;
   std::vector<std::string> track;
   std::string train;
   std::string referee;
   std::string referee_preprocess;
-  BudgetFlags budget;
   CoverageFlags coverage;
 
   void add_to(Command& command);
-  // Checks --out. `guides` are criteria, which are measured along with those of --track.
+  // `guides` are criteria, which are measured along with those of --track.
   RunPlan plan(const Context& context, const std::vector<std::string>& guides) const;
   std::optional<Model> load_referee(const Model& main) const;
 };

@@ -127,6 +127,10 @@ class ArrayRows final : public ImageRows {
   }
 
   void read_row(uint64_t row, Pixels out) {
+    if (row < next_row_) {
+      stream_ = array_.open();
+      next_row_ = 0;
+    }
     stream_->skip((row - next_row_) * row_bytes_);
     stream_->read(out);
     next_row_ = row + 1;

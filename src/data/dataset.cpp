@@ -101,23 +101,26 @@ class Reader final : public DataReader {
   size_t wanted() const { return wanted_; }
   size_t done() const { return done_; }
 
+  std::span<const int32_t> labels() const override { return labels_; }
+  const std::string* file(uint32_t row) const override { return images_->file(row); }
+
   bool next(size_t count, Samples& batch) override {
+    std::vector<uint32_t> rows;
+    do {
+      rows.resize(std::min(count, wanted_ - done_));
+      for (uint32_t& row : rows) row = chosen_.empty() ? done_++ : chosen_[done_++];
+      read_rows(rows, batch);
+    } while (batch.size() == 0 && !rows.empty());
+    return batch.size() > 0;
+  }
+
+  void read_rows(std::span<const uint32_t> rows, Samples& batch) override {
+    throw_if_interrupted();
     batch.images.shape = info_.shape;
     batch.labels.clear();
     batch.rows.clear();
     batch.names.clear();
-    while (batch.size() == 0 && done_ < wanted_ && count > 0) {
-      read(std::min(count, wanted_ - done_), batch);
-    }
-    batch.images.resize(batch.size());
-    return batch.size() > 0;
-  }
-
- private:
-  void read(size_t count, Samples& batch) {
-    throw_if_interrupted();
-    std::vector<uint32_t> rows(count);
-    for (uint32_t& row : rows) row = chosen_.empty() ? done_++ : chosen_[done_++];
+    const size_t count = rows.size();
     std::vector<std::string> problems(count);
     batch.images.resize(count);
     images_->read(rows, framing_, pool_, batch.images, problems);
@@ -132,8 +135,10 @@ class Reader final : public DataReader {
       batch.rows.push_back(rows[i]);
       if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);
     }
+    batch.images.resize(batch.size());
   }
 
+ private:
   Framing framing_;
   WorkerPool& pool_;
   Console& console_;

@@ -55,6 +55,12 @@ class DataReader {
   virtual const DataInfo& info() const = 0;
   // Replaces `batch` with the next images, at most `count`, decoded on the pool. False at the end.
   virtual bool next(size_t count, Samples& batch) = 0;
+  // The same for these rows, which rise. Going back may mean another pass over a compressed file.
+  virtual void read_rows(std::span<const uint32_t> rows, Samples& batch) = 0;
+  // By row; empty for unlabelled data.
+  virtual std::span<const int32_t> labels() const = 0;
+  // The row's file within DATA; null for arrays.
+  virtual const std::string* file(uint32_t row) const = 0;
 };
 
 // Throws InputError for data that is missing, corrupt, empty or does not fit the options. Tells the

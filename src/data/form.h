@@ -26,7 +26,7 @@ struct DataRequest {
 class ImageRows {
  public:
   virtual ~ImageRows() = default;
-  // Fills one image of `out` for each of `rows`, which rise within a call and from call to call.
+  // Fills one image of `out` for each of `rows`, which rise.
   // Where a row is unreadable but the rest may be good, its place in `problems` says why.
   virtual void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
                     std::span<std::string> problems) = 0;

@@ -71,6 +71,13 @@ class ZipStream final : public ByteStream {
     return count;
   }
 
+  void skip(uint64_t count) override {
+    // A deflated member can only be read through.
+    if (packed_ != size_ || count < kBlockBytes || zip_file_is_seekable(file_) != 1)
+      return ByteStream::skip(count);
+    if (zip_fseek(file_, static_cast<zip_int64_t>(count), SEEK_CUR) != 0) cut_short();
+  }
+
   void expect(uint64_t count) const override {
     if (count > size_) cut_short();
     check_expansion(packed_, count);

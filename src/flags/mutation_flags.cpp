@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "flags/condition_flags.h"
 #include "flags/values.h"
 
 namespace nnfuzz {
@@ -22,18 +23,44 @@ Range read_range(const Transform& transform, const std::string& text) {
   return {static_cast<int>(low), static_cast<int>(high)};
 }
 
+MutationSettings real_settings(const MutationFlags& flags) {
+  const bool ranged =
+      std::ranges::any_of(flags.ranges, [](const auto& entry) { return !entry.second.empty(); });
+  const auto [alpha, beta] = Constraint();
+  if (ranged || !flags.transforms.empty() || flags.constraint.alpha != alpha ||
+      flags.constraint.beta != beta) {
+    throw InputError(
+        "--mutation real: takes no --transforms, ranges, --alpha or --beta; give --conditions and "
+        "--max-severity");
+  }
+  const int cap =
+      parse_severity("--max-severity", flags.max_severity.empty() ? "3" : flags.max_severity);
+  if (cap == 0) throw InputError("--max-severity: 0 changes nothing; give a number up to 5");
+  MutationSettings settings{.constraint = kNoConstraint};
+  for (const Transform* condition : parse_conditions("--conditions", flags.conditions))
+    settings.set_range(*condition, {0, cap});
+  return settings;
+}
+
 }  // namespace
 
 void MutationFlags::add_to(Command& command) {
   const std::string outer =
       command.section("Mutation (a RANGE is LOW:HIGH, X for that much either way, or 0 for off)");
-  command.add("--mutation", &preset, "PRESET", "The ranges to start from")
-      .choices({"safe", "wide"});
+  command
+      .add("--mutation", &preset, "PRESET",
+           "The ranges to start from; or real, for conditions such as fog")
+      .choices({"safe", "wide", "real"});
+  add_conditions_flag(command, conditions);
+  command.add("--max-severity", &max_severity, "S", "For --mutation real, from 0 to 5. Default: 3");
   for (const Transform* transform : all_transforms()) {
-    command.add(transform->flag, &ranges[transform], "RANGE", transform->help);
+    if (!is_condition(*transform))
+      command.add(transform->flag, &ranges[transform], "RANGE", transform->help);
   }
   std::vector<std::string> names;
-  for (const Transform* head : family_heads()) names.emplace_back(head->family);
+  for (const Transform* head : family_heads()) {
+    if (!is_condition(*head)) names.emplace_back(head->family);
+  }
   command.add("--transforms", &transforms, "A,B", "Use only these").commas().choices(names);
   command
       .add("--alpha", &constraint.alpha, "A", "Valid if under this share of values changed, or...")
@@ -44,6 +71,11 @@ void MutationFlags::add_to(Command& command) {
 }
 
 MutationSettings MutationFlags::settings(Shape shape) const {
+  if (is_real()) return real_settings(*this);
+  if (!conditions.empty() || !max_severity.empty()) {
+    throw InputError(
+        "--conditions and --max-severity are for real conditions; add --mutation real");
+  }
   MutationSettings result = default_mutation({preset == "wide", shape});
   result.constraint = constraint;
   const auto given = [&](const Transform* transform) {

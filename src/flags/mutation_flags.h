@@ -15,6 +15,10 @@ struct MutationFlags {
   std::map<const Transform*, std::string> ranges;
   std::vector<std::string> transforms;
   Constraint constraint;
+  std::vector<std::string> conditions;
+  std::string max_severity;
+
+  bool is_real() const { return preset == "real"; }
 
   void add_to(Command& command);
   MutationSettings settings(Shape shape) const;

@@ -35,6 +35,8 @@ bool is_empty_value(const std::string& text) {
   return text.find_first_not_of(" \t\r\n,") == std::string::npos;
 }
 
+std::optional<double> parse_number(const std::string& text) { return whole<double>(text); }
+
 double parse_duration(const std::string& flag, const std::string& text) {
   double seconds = 0;
   std::string_view rest = trim(text);

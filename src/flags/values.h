@@ -1,6 +1,7 @@
 // Parsers for flags' values. Each throws an InputError that names the flag.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -8,6 +9,8 @@ namespace nnfuzz {
 
 // Nothing but spaces and commas.
 bool is_empty_value(const std::string& text);
+// Empty unless it is one finite number.
+std::optional<double> parse_number(const std::string& text);
 // "90", "90s", "10m", "1.5h" or "1h30m", in seconds.
 double parse_duration(const std::string& flag, const std::string& text);
 // "224" or "224x192", as height and width.

@@ -66,4 +66,10 @@ Quantized round_weights_to_half(const Graph& graph, double ratio, uint64_t seed)
   return {graph.edited(edit), total, rounded};
 }
 
+bool differ_only_by_rounding(const Graph& a, const Graph& b) try {
+  return round_weights_to_half(a, 1, 0).graph.hash() == round_weights_to_half(b, 1, 0).graph.hash();
+} catch (const InputError&) {
+  return false;  // one has no weights to round
+}
+
 }  // namespace nnfuzz

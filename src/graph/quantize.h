@@ -18,4 +18,7 @@ struct Quantized {
 // their type, so the arithmetic is as before.
 Quantized round_weights_to_half(const Graph& graph, double ratio, uint64_t seed);
 
+// Whether the two are the same once all their weights are rounded so.
+bool differ_only_by_rounding(const Graph& a, const Graph& b);
+
 }  // namespace nnfuzz

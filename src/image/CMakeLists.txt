@@ -1,2 +1,2 @@
 nnfuzz_library(image PUBLIC nnfuzz_base
-  PRIVATE external::jpeg external::png external::webp)
+  PRIVATE external::jpeg external::png external::webp external::zlib)

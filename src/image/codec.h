@@ -17,4 +17,7 @@ bool looks_like_image(std::string_view start);
 
 std::string encode_png(Shape shape, ConstPixels pixels);
 
+// As Pillow writes it: baseline, with the colours at half the resolution.
+std::string encode_jpeg(Shape shape, ConstPixels pixels, int quality);
+
 }  // namespace nnfuzz

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -32,6 +33,10 @@ inline double squared_distance(ConstPixels a, ConstPixels b) {
     sum += difference * difference;
   }
   return static_cast<double>(sum);
+}
+
+inline bool is_flat(Shape shape, ConstPixels image) {
+  return std::equal(image.begin() + shape.channels, image.end(), image.begin());
 }
 
 struct Image {

@@ -1,4 +1,5 @@
 #include <png.h>
+#include <zlib.h>
 
 #include <cstring>
 #include <new>
@@ -81,18 +82,28 @@ class PngReader {
 Image decode_png(std::string_view bytes) { return PngReader(bytes).decode(); }
 
 std::string encode_png(Shape shape, ConstPixels pixels) {
-  png_image image{};
-  image.version = PNG_IMAGE_VERSION;
-  image.flags = PNG_IMAGE_FLAG_FAST;
-  image.width = shape.width;
-  image.height = shape.height;
-  image.format = shape.channels == 1 ? PNG_FORMAT_GRAY : PNG_FORMAT_RGB;
-  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
-  std::string bytes(size, '\0');
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, pixels.data(), 0, nullptr) == 0) {
-    throw IoError("cannot encode a {} image as PNG: {}", shape.text(), image.message);
+  std::string bytes;
+  png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
+  png_infop info = png_create_info_struct(png);
+  if (info == nullptr || setjmp(png_jmpbuf(png)) != 0) {
+    png_destroy_write_struct(&png, &info);
+    throw IoError("cannot encode a {} image as PNG", shape.text());
   }
-  bytes.resize(size);
+  const auto append = [](png_structp writer, png_bytep data, size_t size) {
+    *static_cast<std::string*>(png_get_io_ptr(writer)) += as_text({data, size});
+  };
+  png_set_write_fn(png, &bytes, append, [](png_structp) {});
+  png_set_IHDR(png, info, shape.width, shape.height, 8,
+               shape.channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB, PNG_INTERLACE_NONE,
+               PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  // A photo has few long repeats, and the search for them is most of zlib's time.
+  png_set_filter(png, 0, PNG_FILTER_UP);
+  png_set_compression_strategy(png, Z_RLE);
+  png_write_info(png, info);
+  for (size_t start = 0; start < pixels.size(); start += pixels.size() / shape.height)
+    png_write_row(png, &pixels[start]);
+  png_write_end(png, info);
+  png_destroy_write_struct(&png, &info);
   return bytes;
 }
 

@@ -27,6 +27,8 @@ class Examiner {
   // With `brief`, a passing image's confidences are left at zero.
   Examination examine(size_t index, int32_t expected, bool brief = false);
 
+  // The same image's, as they are.
+  Opinions opinions(size_t index) const { return read(batched_, index, 0, false).opinions; }
   // The last word: each unmodified model, on this image alone.
   Examination confirm(ImageSpan image, int32_t expected);
   Referee ask_referee(ImageSpan image, int32_t expected);

@@ -34,7 +34,8 @@ float margin(std::span<const float> logits, int32_t label) {
 }
 
 Verdict decide(Failure failure, const Opinions& opinions, int32_t expected, float expected_margin) {
-  for (size_t i = 0; i < opinions.count; ++i) {
+  if (failure == Failure::kRegression && opinions.others()[0].label != expected) return {};
+  for (size_t i = 0; i < (failure == Failure::kDisagreement ? opinions.count : 1); ++i) {
     if (opinions.all[i].label == kNonFiniteLabel)
       return {FindingKind::kNonFinite, false, -INFINITY};
   }

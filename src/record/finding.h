@@ -59,7 +59,7 @@ struct Seed {
   bool used = false;  // false if the model gets it wrong already
   Opinions opinions;
   std::string name;
-  std::vector<uint8_t> pixels;  // of a seed in use
+  std::vector<uint8_t> pixels;  // of a seed in use, or any of a sweep
 };
 
 inline std::map<uint32_t, int32_t> labels_by_row(const std::vector<Seed>& seeds) {
@@ -108,11 +108,12 @@ struct CorpusEntry : Mutant {
   bool parent = false;  // it added to a guiding criterion, so it may be mutated further
 };
 
-// One unguided mutant, for rates.
+// One unguided mutant or swept image, for rates.
 struct Observation {
   uint64_t key = 0;  // unique to it
   uint32_t seed = 0;
   // The head of the one family applied, with its share of the full range; null for a whole recipe.
+  // In a sweep, the condition with its severity.
   const Transform* transform = nullptr;
   float strength = 0;
   Opinions opinions;

@@ -9,7 +9,9 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Stop, {{Stop::kUnfinished, "unfinished"},
                                     {Stop::kRejected, "rejected"},
                                     {Stop::kTime, "time"},
                                     {Stop::kRuns, "runs"},
-                                    {Stop::kCoverage, "coverage"}})
+                                    {Stop::kCoverage, "coverage"},
+                                    {Stop::kSettled, "settled"},
+                                    {Stop::kDone, "done"}})
 NNFUZZ_STORED_AS_NAMED(HistoryPoint, inputs, seconds, broken, findings, coverage)
 
 namespace {
@@ -24,6 +26,7 @@ void job_fields(auto& job, const auto& field) {
   field("max_broken", job.gates.max_broken);
   field("max_disagreement", job.gates.max_disagreement);
   field("max_lost", job.gates.max_lost);
+  field("tolerance", job.gates.tolerance);
   field("flat_images", job.flat_images);
   field("advice", job.advice);
   field("skipped_images", job.skipped_images);

@@ -25,13 +25,14 @@ struct Gates {
   std::optional<double> max_disagreement;
   // The share of the images that may be unreadable or set aside, for any gate to be complete.
   std::optional<double> max_lost;
+  std::optional<double> tolerance;  // of a check
 
-  bool any() const { return max_broken || max_disagreement; }
+  bool any() const { return max_broken || max_disagreement || tolerance; }
 };
 
 // From the least finished to the most. kUnfinished while it runs, or if it was killed.
 // kRejected if the constraint refuses nearly every mutant.
-enum class Stop { kUnfinished, kInterrupted, kRejected, kTime, kRuns, kCoverage };
+enum class Stop { kUnfinished, kInterrupted, kRejected, kTime, kRuns, kCoverage, kSettled, kDone };
 
 inline bool is_cut_short(Stop stop) {
   return stop == Stop::kUnfinished || stop == Stop::kInterrupted;

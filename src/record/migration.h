@@ -20,6 +20,7 @@ inline constexpr const char* kInitialCoverage = "initial_coverage";
 inline constexpr const char* kCoverage = "coverage";
 inline constexpr const char* kBlame = "blame";
 inline constexpr const char* kTries = "tries";
+inline constexpr const char* kOrder = "order";
 inline constexpr const char* kInputs = "inputs";
 inline constexpr const char* kMerged = "merged";
 inline std::string search(const std::string& name) { return "search/" + name; }

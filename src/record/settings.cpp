@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "record/fields.h"
 #include "record/finding.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 
@@ -20,6 +21,10 @@ NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
 NNFUZZ_STORED_AS_NAMED(Constraint, alpha, beta)
 NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint)
+NLOHMANN_JSON_SERIALIZE_ENUM(Kinship, {{Kinship::kNone, "none"},
+                                       {Kinship::kRounded, "rounded"},
+                                       {Kinship::kIdentical, "identical"}})
+NNFUZZ_STORED_AS_NAMED(SweepSettings, conditions, severities, kinship)
 
 namespace {
 
@@ -45,6 +50,7 @@ void settings_fields(auto& settings, const auto& field) {
   field("kmnc_sections", settings.coverage.kmnc_sections);
   field("top_k", settings.coverage.top_k);
   field("mutation", settings.mutation);
+  field("sweep", settings.sweep);
   field("chunk", settings.chunk);
   field("round_limit", settings.round_limit);
 }
@@ -81,6 +87,9 @@ void from_json(const Json& json, RunSettings& settings) {
   const auto* known = std::ranges::find(kRunKinds, kind, &RunKind::name);
   if (known == std::end(kRunKinds)) throw InputError("it is a run of kind '{}'", kind);
   settings.kind = *known;
+  for (const std::string& name : settings.sweep.conditions) {
+    if (find_condition(name) == nullptr) throw InputError("it uses the condition '{}'", name);
+  }
   for (const auto& [name, range] : settings.mutation.ranges) {
     if (find_transform(name) == nullptr) throw InputError("it uses the transform '{}'", name);
   }

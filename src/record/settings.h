@@ -11,6 +11,7 @@
 #include "record/coverage_settings.h"
 #include "record/model_spec.h"
 #include "record/run_kind.h"
+#include "record/search_state.h"
 #include "transform/mutation.h"
 
 namespace nnfuzz {
@@ -26,6 +27,15 @@ struct FileRecord {
 struct ModelRecord {
   FileRecord file;
   ModelSpec spec;
+};
+
+// How a check's two models are related.
+enum class Kinship { kNone, kRounded, kIdentical };
+
+struct SweepSettings {
+  std::vector<std::string> conditions;  // by their plain names
+  std::vector<int> severities;          // in hundredths, rising
+  Kinship kinship = Kinship::kNone;
 };
 
 // Everything that decides a run's results, but for its random seed, shard and budget.
@@ -53,10 +63,13 @@ struct RunSettings {
   CoverageSettings coverage;
 
   MutationSettings mutation;
+  SweepSettings sweep;
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
   bool has_search(std::string_view name) const { return std::ranges::count(searches, name) > 0; }
+  // Whether --guide margin was given.
+  bool climbs() const { return has_search(kMarginSearch) || has_search(kSeveritySearch); }
   // The label's name if it has one, else its number.
   std::string class_name(int32_t label) const;
 };

@@ -4,6 +4,7 @@
 
 #include "base/console.h"
 #include "image/sheet.h"
+#include "report/examples.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {
@@ -12,6 +13,9 @@ namespace {
 std::string caption(const RunSettings& settings, const Finding& finding) {
   const Opinion& main = finding.opinions.main();
   std::string label = settings.class_name(main.label);
+  if (worst_condition(finding.recipe) != nullptr && finding.kind != FindingKind::kDisagreement) {
+    return fmt::format("as {}\n{}", label, describe(finding.recipe));
+  }
   if (finding.opinions.dissent().label != main.label) {
     return label + "\nvs " + settings.class_name(finding.opinions.dissent().label);
   }
@@ -22,7 +26,7 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
 
 }  // namespace
 
-void write_contact_sheet(const RunStore& store) {
+void write_contact_sheet(const RunStore& store, const Summary& summary) {
   const RunSettings& settings = store.settings();
   const int columns = settings.shape.width > 128 ? 6 : 12;
   const bool seeded = settings.kind->seeded;
@@ -32,7 +36,9 @@ void write_contact_sheet(const RunStore& store) {
     return Image{settings.shape, {pixels.begin(), pixels.end()}};
   };
 
-  std::vector<Finding> findings = store.findings(seeded ? 1 : room);
+  std::vector<Finding> findings =
+      settings.kind->swept ? examples(store, summary) : store.findings(seeded ? 1 : room);
+  if (settings.kind->swept) findings.resize(std::min(findings.size(), room));
   if (!seeded) std::ranges::stable_sort(findings, {}, &Finding::expected);
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);

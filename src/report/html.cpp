@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "report/examples.h"
 #include "report/html_figures.h"
 #include "report/html_gallery.h"
 #include "store/marks.h"
@@ -18,27 +19,34 @@ std::string_view report_charts_js();
 std::string_view report_overview_js();
 std::string_view report_gallery_js();
 std::string_view report_sections_js();
+std::string_view report_sweep_js();
+std::string_view report_page_js();
 }  // namespace embedded
 
 namespace {
 
-constexpr size_t kMostBytes = 16'000'000;
+constexpr size_t kMostBytes = 12'000'000;
 
 // With no '<' left, nothing in it can end its element or open another.
 std::string replace_markup(std::string_view text, std::string_view less, std::string_view amp) {
   std::string safe;
   safe.reserve(text.size());
-  for (const char c : text) safe += c == '<' ? less : c == '&' ? amp : std::string_view(&c, 1);
+  while (!text.empty()) {
+    const auto plain =
+        std::ranges::find_if(text, [](char c) { return c == '<' || c == '&'; }) - text.begin();
+    safe += text.substr(0, plain);
+    if (plain == std::ssize(text)) break;
+    safe += text[plain] == '<' ? less : amp;
+    text.remove_prefix(plain + 1);
+  }
   return safe;
 }
 
-std::string script_json(const Json& json) {
-  return replace_markup(json_text(json), "\\u003c", "&");
-}
+std::string script_json(std::string_view json) { return replace_markup(json, "\\u003c", "&"); }
 
 // Made valid UTF-8 on the way, by a round trip through JSON.
 std::string html_text(const std::string& text) {
-  return replace_markup(Json::parse(script_json(text)).get<std::string>(), "&lt;", "&amp;");
+  return replace_markup(Json::parse(json_text(text)).get<std::string>(), "&lt;", "&amp;");
 }
 
 // In one pass, so that no value is searched for a {{slot}}.
@@ -57,7 +65,12 @@ std::string fill(std::string_view page, const std::map<std::string_view, std::st
 Json trimmed(const Summary& whole) {
   constexpr size_t kClassesShown = 10;
   Json summary = summary_json(whole);
-  if (!summary.contains("against")) return summary;
+  summary.erase("classes");
+  if (whole.check)
+    summary["by_class"].get_ref<Json::array_t&>().resize(
+        std::min(whole.check->by_class.size(), kClassesShown));
+  if (!whole.swept.empty()) summary.erase("against");
+  if (whole.against.empty()) return summary;
   for (Json& other : summary["against"]) {
     other["clean"].erase("by_class");
     auto& classes = other["unguided"]["by_class"].get_ref<Json::array_t&>();
@@ -86,22 +99,26 @@ Json saved_marks(const RunFolder& folder, Console& console) {
 void write_html_report(const RunStore& store, const Summary& summary, WorkerPool& pool,
                        Console& console) {
   const std::string text = html_text(summary_text(summary));
-  Json data = html_figures(store);
+  Json data = html_figures(store, summary);
   data["summary"] = trimmed(summary);
   data["marks"] = saved_marks(store.folder(), console);
-  const size_t spent = std::min(kMostBytes, script_json(data).size() + text.size());
-  data["gallery"] = html_gallery(store, kMostBytes - spent, pool);
+  // The gallery is most of the page, and comes as text from the workers.
+  std::string all = json_text(data);
+  const size_t spent = std::min(kMostBytes, script_json(all).size() + text.size());
+  all.back() = ',';
+  all += "\"gallery\":" + html_gallery(store, examples(store, summary), kMostBytes - spent, pool) +
+         "}";
 
-  const std::string script =
-      fmt::format("{}{}{}{}{}", embedded::report_dom_js(), embedded::report_charts_js(),
-                  embedded::report_overview_js(), embedded::report_gallery_js(),
-                  embedded::report_sections_js());
+  const std::string script = fmt::format(
+      "{}{}{}{}{}{}{}", embedded::report_dom_js(), embedded::report_charts_js(),
+      embedded::report_overview_js(), embedded::report_gallery_js(), embedded::report_sections_js(),
+      embedded::report_sweep_js(), embedded::report_page_js());
   const std::string model = fs::path(store.settings().model.file.given).filename().string();
   write_file(store.folder().report(), fill(embedded::report_page_html(),
                                            {{"model", html_text(model)},
                                             {"style", std::string(embedded::report_page_css())},
                                             {"summary", text},
-                                            {"data", script_json(data)},
+                                            {"data", script_json(all)},
                                             {"script", script}}));
 }
 

@@ -1,17 +1,20 @@
 #include "report/html_figures.h"
 
 #include <algorithm>
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <tuple>
 
 #include "coverage/space.h"
+#include "report/sweep_summary.h"
 #include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
 
 constexpr size_t kClassesShown = 20;
+constexpr size_t kMostMapped = 2000;
 
 // The keys with the largest scores, largest first.
 template <typename Map>
@@ -127,7 +130,7 @@ Json strength_json(const RunStore& store, const std::vector<Seed>& seeds) {
   Json json = Json::array();
   for (const auto& [index, bins] : rates) {
     const Transform& transform = *transform_with_id(index);
-    Json& entry = json.emplace_back(Json{{"transform", transform.family},
+    Json& entry = json.emplace_back(Json{{"transform", plain_name(transform)},
                                          {"full", full_strength(settings.mutation, transform)}});
     for (const Rate& bin : bins) {
       Json& point = entry["bins"].emplace_back(rate_json(bin.estimate(), "rate"));
@@ -135,6 +138,13 @@ Json strength_json(const RunStore& store, const std::vector<Seed>& seeds) {
     }
   }
   return json;
+}
+
+// The classes that the first screen may name.
+void keep_first(Json& classes) {
+  auto& all = classes.get_ref<Json::array_t&>();
+  std::erase_if(all, [](const Json& one) { return one["clean"]["value"] == 0; });
+  all.resize(std::min(all.size(), kClassesShown));
 }
 
 Json layers_json(const RunStore& store) {
@@ -155,6 +165,47 @@ Json layers_json(const RunStore& store) {
   return json;
 }
 
+// Each cell is the inputs that the model got right, all of them, and in a check the baseline's
+// right.
+Json map_json(const Summary& summary) {
+  const SweepRates& rates = summary.swept[0];
+  std::vector<const Transform*> columns;
+  std::vector<int32_t> rows;
+  for (const ConditionRates& one : rates.conditions) columns.push_back(one.condition);
+  // A class that is wrong even when clean says nothing about the conditions, so those come last.
+  for (const bool ever_right : {true, false}) {
+    for (const ClassRates& one : rates.classes) {
+      if (!summary.check && (one.clean.value > 0) == ever_right) rows.push_back(one.label);
+    }
+  }
+  std::array<std::map<int32_t, const ClassRates*>, 2> models;
+  for (const ClassRates& one : rates.classes) models[0][one.label] = &one;
+  if (summary.check) {
+    for (const auto& [label, compared] : summary.check->by_class) rows.push_back(label);
+    for (const ClassRates& one : summary.swept[1].classes) models[1][one.label] = &one;
+  }
+  const auto count = [](const ClassRates& one, const Transform* condition) -> ClassRates::Count {
+    if (condition == nullptr)
+      return {static_cast<uint64_t>(std::llround(one.clean.value * one.clean.images)),
+              one.clean.images};
+    return one.by_condition.contains(condition) ? one.by_condition.at(condition)
+                                                : ClassRates::Count{};
+  };
+  columns.insert(columns.begin(), nullptr);
+  Json json{{"rows", Json::array()}};
+  for (const Transform* column : columns)
+    json["columns"].push_back(column != nullptr ? plain_name(*column) : "clean");
+  for (const int32_t label : std::span(rows).first(std::min(rows.size(), kMostMapped))) {
+    Json& row = json["rows"].emplace_back(Json{{"name", shown_class(summary.settings, label)}});
+    for (const Transform* column : columns) {
+      const auto [right, inputs] = count(*models[0].at(label), column);
+      Json& cell = row["cells"].emplace_back(Json{right, inputs});
+      if (summary.check) cell.push_back(count(*models[1].at(label), column).right);
+    }
+  }
+  return json;
+}
+
 Json settings_json(const RunSettings& settings) {
   Json json = settings;
   for (const char* bulky : {"class_names", "layers", "layer_sizes"}) json.erase(bulky);
@@ -164,23 +215,32 @@ Json settings_json(const RunSettings& settings) {
 }  // namespace
 
 std::string shown_class(const RunSettings& settings, int32_t label) {
-  constexpr size_t kLongest = 200;
+  constexpr size_t kLongest = 1000;  // far past any real name
   const std::string name = settings.class_name(label);
   return name.size() > kLongest ? name.substr(0, kLongest) + "…" : name;
 }
 
-Json html_figures(const RunStore& store) {
+Json html_figures(const RunStore& store, const Summary& summary) {
   constexpr size_t kPartsShown = 16;
   const RunSettings& settings = store.settings();
   Json json;
   store.reading([&] {
-    const std::vector<Seed> seeds = store.seeds(false);
-    const ClassTally tally(store, seeds);
     std::vector<Job> jobs = store.jobs();
     json["part_count"] = jobs.size();
     jobs.resize(std::min(jobs.size(), kPartsShown));
     json["parts"] = jobs;
     json["settings"] = settings_json(settings);
+    if (settings.kind->swept) {
+      json["sweep"] = sweep_json(summary);
+      keep_first(json["sweep"]["classes"]);
+      if (json["sweep"].contains("against")) {
+        for (Json& other : json["sweep"]["against"]) other.erase("classes");
+      }
+      json["map"] = map_json(summary);
+      return;
+    }
+    const std::vector<Seed> seeds = store.seeds(false);
+    const ClassTally tally(store, seeds);
     json["classes"] = classes_json(settings, tally);
     json["confusion"] = confusion_json(settings, tally);
     json["strength"] = strength_json(store, seeds);

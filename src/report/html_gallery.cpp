@@ -11,6 +11,7 @@
 #include "report/html_figures.h"
 #include "store/rebuild.h"
 #include "store/showcase.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -56,7 +57,7 @@ Json opinions_json(const RunSettings& settings, const Opinions& opinions) {
 
 Json form_json(const RunSettings& settings, const Finding& finding, Rebuilder& rebuilder) {
   std::set<std::string> transforms;
-  for (const Step& step : finding.recipe.steps()) transforms.emplace(step.transform->family);
+  for (const Step& step : finding.recipe.steps()) transforms.emplace(plain_name(*step.transform));
   return {{"png", png_text(settings.shape, rebuilder.image(finding)[0])},
           {"opinions", opinions_json(settings, finding.opinions)},
           {"recipe", describe(finding.recipe)},
@@ -71,7 +72,7 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
             {"found", form_json(settings, finding, rebuilder)}};
   if (finding.referee != Referee::kAbsent) card["kept"] = finding.referee == Referee::kKeeps;
   if (finding.seed == kNoSeed) return card;
-  const Seed& seed = seeds.at(finding.seed);
+  const Seed seed = seeds.at(finding.seed);
   card["seed"] = {{"row", seed.row},
                   {"name", seed.name},
                   {"png", png_text(settings.shape, seed.pixels)},
@@ -81,31 +82,31 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
 
 }  // namespace
 
-Json html_gallery(const RunStore& store, size_t room, WorkerPool& pool) {
+std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
+                         WorkerPool& pool) {
   const RunSettings& settings = store.settings();
-  const std::vector<Finding> shown = showcase(store);
+
   const MinimizedFindings minimized = store.minimized();
   const SeedIndex seeds(store);
   std::vector<Rebuilder> rebuilders(pool.size(), Rebuilder(seeds));
-  Json cards = Json::array();
+  std::string cards;
   // A few at a time, since it is not known how many will fit.
-  std::vector<std::pair<Json, size_t>> made(size_t{4} * pool.size());
-  for (size_t first = 0; first < shown.size() && cards.size() == first; first += made.size()) {
+  std::vector<std::string> made(size_t{4} * pool.size());
+  for (size_t first = 0, taken = 0; first < shown.size() && taken == first; first += made.size()) {
     const size_t count = std::min(made.size(), shown.size() - first);
     pool.run(count, [&](int worker, size_t i) {
       Json card = card_json(shown[first + i], seeds, rebuilders[worker]);
       if (const auto milder = minimized.find(shown[first + i].hash); milder != minimized.end()) {
         card["minimized"] = form_json(settings, milder->second, rebuilders[worker]);
       }
-      made[i].second = json_text(card).size();
-      made[i].first = std::move(card);
+      made[i] = json_text(card);
     });
-    for (size_t i = 0; i < count && made[i].second <= room; ++i) {
-      room -= made[i].second;
-      cards.push_back(std::move(made[i].first));
+    for (size_t i = 0; i < count && cards.size() + made[i].size() <= room; ++i) {
+      cards.append(taken++ > 0 ? "," : "").append(made[i]);
     }
   }
-  return {{"cards", std::move(cards)}, {"shrunk", shown_shape(settings.shape) != settings.shape}};
+  return fmt::format(R"({{"cards":[{}],"shrunk":{}}})", cards,
+                     shown_shape(settings.shape) != settings.shape);
 }
 
 }  // namespace nnfuzz

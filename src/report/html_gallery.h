@@ -9,6 +9,7 @@ namespace nnfuzz {
 
 // {"cards", "shrunk"}: as much of the run's showcase as fits in `room` bytes of JSON. A card also
 // holds the minimised form of its finding, if the run has one.
-Json html_gallery(const RunStore& store, size_t room, WorkerPool& pool);
+std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
+                         WorkerPool& pool);
 
 }  // namespace nnfuzz

@@ -11,6 +11,7 @@ struct TestCase {
   bool passed = false;
   std::string text;  // its output, or why it failed
   double seconds = 0;
+  bool skipped = false;  // it neither passed nor failed
 };
 
 // `subject` is the class name of every case.

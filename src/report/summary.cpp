@@ -1,11 +1,13 @@
 #include "report/summary.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <tuple>
 
 #include "base/random.h"
 #include "coverage/space.h"
+#include "report/sweep_summary.h"
 #include "store/tries.h"
 
 namespace nnfuzz {
@@ -87,19 +89,24 @@ void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   }
   summary.stopped = std::ranges::min(jobs, {}, &Job::stop).stop;
   summary.missing_shards = missing_shards(jobs);
-  summary.skipped_images = jobs[0].skipped_images;
+  summary.advice = jobs[0].advice;
+  // Each shard of a search reads all the files, and each of a sweep only its own.
+  std::map<int, uint64_t> skipped;
+  for (const Job& job : jobs) {
+    uint64_t& most = skipped[summary.settings.kind->swept ? job.shard : 0];
+    most = std::max(most, job.skipped_images);
+  }
+  for (const auto [shard, count] : skipped) summary.skipped_images += count;
   summary.profile_source = jobs[0].profile_source;
 }
 
-Evidence evidence_of(const RunStore& store, const Summary& summary,
-                     const std::vector<Seed>& seeds) {
-  Evidence evidence{store.jobs(), !store.get(stored::kMerged).empty(), summary.missing_shards,
-                    summary.seeds};
+Evidence search_evidence(const RunStore& store, Summary& summary, const std::vector<Seed>& seeds) {
   std::vector<int32_t> answers;
   answers.reserve(seeds.size());
   for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
+  summary.one_answer = !summary.settings.labelled && is_one_answer(answers);
+  Evidence evidence = evidence_of(store, summary);
   evidence.non_finite_seeds = std::ranges::count(answers, kNonFiniteLabel);
-  evidence.one_answer = !summary.settings.labelled && is_one_answer(answers);
   for (const Differential& other : summary.against) {
     evidence.others.push_back({summary.settings.against[other.other].file.given,
                                other.clean.all.disagreement, other.unguided.all.disagreement});
@@ -107,13 +114,34 @@ Evidence evidence_of(const RunStore& store, const Summary& summary,
   return evidence;
 }
 
-Summary build_summary(const RunStore& store, const Gates& gates) {
+std::vector<Mildest> mildest_conditions(const RunStore& store) {
+  std::map<int64_t, std::pair<double, Step>> by_seed;
+  store.each_finding([&](const Finding& finding) {
+    const Step* worst = worst_condition(finding.recipe);
+    if (worst == nullptr) return;
+    const std::pair mine(harshness(finding.recipe), *worst);
+    auto& best = by_seed.emplace(finding.seed, mine).first->second;
+    if (mine.first < best.first) best = mine;
+  });
+  std::map<int, std::vector<double>> severities;  // by id
+  for (const auto& [seed, best] : by_seed) {
+    for (const int id : {-1, int{best.second.transform->id}})
+      severities[id].push_back(best.second.value());
+  }
+  std::vector<Mildest> all;
+  for (auto& [id, values] : severities) {
+    std::ranges::sort(values);
+    all.push_back({transform_with_id(id), values.size(),
+                   (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2});
+  }
+  std::ranges::stable_sort(all, std::greater{}, &Mildest::seeds);
+  return all;
+}
+
+void measure_search(const RunStore& store, const Gates& gates, Summary& summary) {
   const RunSettings& settings = store.settings();
-  const std::vector<Job> jobs = store.jobs();
   const std::vector<Seed> seeds = store.seeds(false);
   const std::vector<Observation> sample = store.observations();
-  Summary summary{store.folder().path().string(), settings};
-  add_jobs(jobs, summary);
   summary.seeds = {seeds.size(), static_cast<uint64_t>(std::ranges::count_if(seeds, &Seed::used))};
   summary.coverage = coverage_gains(store);
 
@@ -130,7 +158,17 @@ Summary build_summary(const RunStore& store, const Gates& gates) {
   } else if (summary.against.empty()) {
     summary.unguided = failure_rate(seeds, sample);
   }
-  summary.gates = apply_gates(evidence_of(store, summary, seeds), gates);
+  if (settings.mutation.is_real()) summary.mildest = mildest_conditions(store);
+  summary.gates = apply_gates(search_evidence(store, summary, seeds), gates);
+}
+
+Summary build_summary(const RunStore& store, const Gates& gates, double risk) {
+  Summary summary{store.folder().path().string(), store.settings()};
+  store.reading([&] {
+    add_jobs(store.jobs(), summary);
+    if (store.settings().kind->swept) return measure_sweep(store, gates, risk, summary);
+    measure_search(store, gates, summary);
+  });
   return summary;
 }
 
@@ -138,16 +176,32 @@ Summary build_summary(const RunStore& store, const Gates& gates) {
 
 std::vector<std::string> Summary::guides() const {
   std::vector<std::string> names = settings.guides;
-  if (settings.has_search(kMarginSearch)) names.emplace_back("margin");
+  if (settings.climbs()) names.emplace_back("margin");
   if (settings.has_search(kGeneratorSearch)) names.emplace_back("nc");
   if (names.empty()) names.emplace_back("none");
   return names;
 }
 
 Summary summarize(const RunStore& store, const Gates& gates) {
-  Summary summary;
-  store.reading([&] { summary = build_summary(store, gates); });
-  return summary;
+  return build_summary(store, gates, kFinalRisk);
+}
+
+bool is_settled(const RunStore& store) {
+  const Check check = build_summary(store, {}, kEarlyRisk).check.value();
+  return check.settled();
+}
+
+Evidence evidence_of(const RunStore& store, const Summary& summary) {
+  const RunKind& kind = *summary.settings.kind;
+  const std::vector<Job> jobs = store.jobs();
+  const double present = kind.swept ? 1 : 1 - ratio(summary.missing_shards.size(), jobs[0].shards);
+  return {.jobs = jobs,
+          .merged = !store.get(stored::kMerged).empty(),
+          .unreadable = static_cast<uint64_t>(std::llround(present * summary.skipped_images)),
+          .by_baseline = kind.failure == Failure::kRegression,
+          .missing_shards = summary.missing_shards,
+          .seeds = summary.seeds,
+          .one_answer = summary.one_answer};
 }
 
 }  // namespace nnfuzz

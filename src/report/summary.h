@@ -8,7 +8,9 @@
 
 #include "base/json.h"
 #include "report/differential.h"
+#include "stats/check.h"
 #include "stats/gates.h"
+#include "stats/sweep_rates.h"
 #include "store/run_store.h"
 
 namespace nnfuzz {
@@ -23,6 +25,13 @@ struct RefereeCounts {
   uint64_t kept = 0;
   Estimate agreement;
   uint64_t seeds_broken = 0;  // with the label kept
+};
+
+// The seeds whose mildest finding has this as its most severe condition.
+struct Mildest {
+  const Transform* condition = nullptr;  // null for any
+  uint64_t seeds = 0;
+  double median_severity = 0;
 };
 
 struct Summary {
@@ -47,10 +56,17 @@ struct Summary {
   std::vector<CoverageGain> coverage;
   uint64_t digest = 0;
 
-  // A run has one of these three.
+  std::string advice;       // on the set-up
+  bool one_answer = false;  // with no labels to vouch for it
+
+  // A run has one of these four.
   std::optional<Estimate> error_rate;  // of generated images
   std::optional<Estimate> unguided;    // the failure rate of random mutants
   std::vector<Differential> against;
+  std::vector<SweepRates> swept;  // the main model's, then the others'
+
+  std::optional<Check> check;
+  std::vector<Mildest> mildest;  // of a search of conditions; that of all seeds first
 
   std::optional<RefereeCounts> referee;
   std::vector<GateResult> gates;
@@ -58,16 +74,25 @@ struct Summary {
   Estimate broken_share() const { return binomial(seeds.broken, seeds.used); }
   // As --guide names them.
   std::vector<std::string> guides() const;
-  bool gates_pass() const { return std::ranges::all_of(gates, &GateResult::passed); }
+  bool gates_pass() const {
+    return check ? passes(check->outcome) : std::ranges::all_of(gates, &GateResult::passed);
+  }
 };
 
 // Judges the run by `gates`, and by its own where one is not set.
 Summary summarize(const RunStore& store, const Gates& gates = {});
 
+// Whether a check that is still going may stop.
+bool is_settled(const RunStore& store);
+// What any kind of run has.
+Evidence evidence_of(const RunStore& store, const Summary& summary);
+
 // docs/commands.md lists the keys.
 Json summary_json(const Summary& summary);
 // For a terminal.
 std::string summary_text(const Summary& summary);
+std::string text_row(std::string_view heading, std::string_view body);
+std::string stop_text(Stop stop);
 // One test case for the search, and one for each gate.
 std::string summary_junit(const Summary& summary);
 

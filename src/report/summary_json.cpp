@@ -3,6 +3,7 @@
 
 #include "base/hash.h"
 #include "report/summary.h"
+#include "report/sweep_summary.h"
 
 namespace nnfuzz {
 namespace {
@@ -36,7 +37,8 @@ Json against_json(const Differential& other, const RunSettings& settings) {
             {"confident_seeds", other.confident_seeds.size()}};
   Json& transforms = json["unguided"]["by_transform"] = Json::array();
   for (const auto& [transform, comparison] : other.by_transform) {
-    transforms.push_back(comparison_json(comparison, settings, {{"transform", transform->family}}));
+    transforms.push_back(
+        comparison_json(comparison, settings, {{"transform", plain_name(*transform)}}));
   }
   if (settings.labelled) {
     json["regressions"] = other.regressions;
@@ -54,6 +56,7 @@ Json summary_json(const Summary& summary) {
   const SeedCounts& seeds = summary.seeds;
   Json json{{"run", summary.run},
             {"model", settings.model.file.given},
+            {"kind", settings.kind->name},
             {"source", settings.kind->source},
             {"guide", summary.guides()},
             {"inputs", summary.inputs},
@@ -100,6 +103,19 @@ Json summary_json(const Summary& summary) {
   }
   json["gates"] = Json::array();
   for (const GateResult& gate : summary.gates) json["gates"].push_back(gate_json(gate));
+  if (!summary.advice.empty()) json["advice"] = summary.advice;
+  for (const auto& [condition, count, median] : summary.mildest) {
+    if (condition == nullptr) {
+      json["median_severity"] = median;
+    } else {
+      json["mildest"].push_back(
+          {{"name", plain_name(*condition)}, {"seeds", count}, {"median_severity", median}});
+    }
+  }
+  if (summary.swept.empty()) return json;
+  for (const char* searched : {"guide", "rejected", "corpus", "coverage", "broken_rate"})
+    json.erase(searched);
+  json.update(summary.check ? check_json(summary) : sweep_json(summary));
   return json;
 }
 

@@ -1,15 +1,17 @@
 // The summary as JUnit XML; see summary.h.
 #include "report/junit.h"
 #include "report/summary.h"
+#include "report/sweep_summary.h"
 
 namespace nnfuzz {
 
 std::string summary_junit(const Summary& summary) {
+  if (summary.check) return junit_xml(summary.settings.model.file.given, check_cases(summary));
   const bool searched =
       summary.inputs > 0 && !is_cut_short(summary.stopped) && summary.stopped != Stop::kRejected;
   std::vector<TestCase> cases{
-      {"search", searched,
-       (searched ? "" : "The search ran nothing, or did not finish.\n") + summary_text(summary),
+      {summary.swept.empty() ? "search" : "sweep", searched,
+       (searched ? "" : "It ran nothing, or did not finish.\n") + summary_text(summary),
        summary.seconds}};
   for (const GateResult& gate : summary.gates) {
     cases.push_back(

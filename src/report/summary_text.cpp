@@ -4,13 +4,10 @@
 #include "base/console.h"
 #include "base/hash.h"
 #include "report/summary.h"
+#include "report/sweep_summary.h"
 
 namespace nnfuzz {
 namespace {
-
-std::string row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<10} {}\n", heading, one_line(body));
-}
 
 std::string headline(const Summary& summary) {
   const std::string model = one_line(summary.settings.model.file.given);
@@ -23,11 +20,17 @@ std::string headline(const Summary& summary) {
                      counted(summary.seeds.used, "seed"), share_text(summary.broken_share()));
 }
 
-std::string stop_text(Stop stop) {
-  if (stop == Stop::kCoverage) return "stopped at the coverage asked for";
-  if (stop == Stop::kRejected) return "stopped for lack of valid mutants";
-  if (stop == Stop::kRuns) return "stopped at its budget of inputs";
-  return stop == Stop::kTime ? "stopped at its time budget" : stop_name(stop);
+std::string mildest_rows(const Summary& summary) {
+  constexpr size_t kShown = 5;
+  std::string out;
+  for (const Mildest& one :
+       std::span(summary.mildest).first(std::min(summary.mildest.size(), kShown))) {
+    out += text_row(out.empty() ? "mildest" : "",
+                    fmt::format("{}: {}, at a median severity of {:g}",
+                                one.condition != nullptr ? condition_words(*one.condition) : "all",
+                                counted(one.seeds, "seed"), one.median_severity));
+  }
+  return out;
 }
 
 std::string search_rows(const Summary& summary) {
@@ -36,31 +39,33 @@ std::string search_rows(const Summary& summary) {
   if (const size_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
-  std::string out = row("findings", found);
-  out += row("search",
-             fmt::format("{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
-                         counted(summary.inputs, "input"), summary.seconds,
-                         with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
-                         stop_text(summary.stopped)));
+  std::string out = text_row("findings", found);
+  out +=
+      text_row("search",
+               fmt::format("{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
+                           counted(summary.inputs, "input"), summary.seconds,
+                           with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
+                           stop_text(summary.stopped)));
   if (const size_t untried = summary.seeds.used - summary.seeds.tried; untried > 0) {
-    out += row("untried",
-               counted(untried, "seed") + " had no fair try, and may break with more --runs");
+    out += text_row("untried",
+                    counted(untried, "seed") + " had no fair try, and may break with more --runs");
   }
   if (summary.rejected > 0) {
-    out += row("rejected",
-               counted(summary.rejected, "mutant") + " that the constraint refused, not run");
+    out += text_row("rejected",
+                    counted(summary.rejected, "mutant") + " that the constraint refused, not run");
   }
   if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
-    out += row("set aside", counted(aside, "seed") + " that the model gets wrong already");
+    out += text_row("set aside", counted(aside, "seed") + " that the model gets wrong already");
   }
   if (summary.skipped_images > 0) {
-    out += row("skipped", counted(summary.skipped_images, "unreadable image"));
+    out += text_row("skipped", counted(summary.skipped_images, "unreadable image"));
   }
   if (!summary.missing_shards.empty()) {
-    out += row("partial", fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
+    out += text_row("partial",
+                    fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
   }
   if (summary.unguided && summary.unguided->images > 0) {
-    out += row("unguided", "it fails on " + rate_text(*summary.unguided, "random mutant"));
+    out += text_row("unguided", "it fails on " + rate_text(*summary.unguided, "random mutant"));
   }
   return out;
 }
@@ -68,37 +73,38 @@ std::string search_rows(const Summary& summary) {
 std::string coverage_rows(const Summary& summary) {
   std::string out;
   for (const auto& [criterion, initial, last] : summary.coverage) {
-    out += row(out.empty() ? "coverage" : "",
-               fmt::format("{:<4} {:>6} -> {:>6}", criterion, percent(initial), percent(last)));
+    out += text_row(out.empty() ? "coverage" : "", fmt::format("{:<4} {:>6} -> {:>6}", criterion,
+                                                               percent(initial), percent(last)));
   }
-  if (summary.profile_source == "the seeds") out += row("", "(ranges profiled on the seeds)");
+  if (summary.profile_source == "the seeds") out += text_row("", "(ranges profiled on the seeds)");
   return out;
 }
 
 std::string referee_rows(const Summary& summary) {
   std::string out;
   if (summary.error_rate) {
-    out += row("caution", "the requested class is not ground truth; look at the images");
+    out += text_row("caution", "the requested class is not ground truth; look at the images");
   }
   if (!summary.referee) return out;
   const auto [kept, agreement, seeds_broken] = *summary.referee;
-  out += row("referee", fmt::format("{} keeps the label of {} of {}: {}; it doubts {}",
-                                    summary.settings.referee->file.given, with_commas(kept),
-                                    counted(summary.findings, "finding"), share_text(agreement),
-                                    with_commas(summary.findings - kept)));
+  out +=
+      text_row("referee", fmt::format("{} keeps the label of {} of {}: {}; it doubts {}",
+                                      summary.settings.referee->file.given, with_commas(kept),
+                                      counted(summary.findings, "finding"), share_text(agreement),
+                                      with_commas(summary.findings - kept)));
   if (summary.seeds.used > 0)
-    out += row("", counted(seeds_broken, "seed") + " broke with the label kept");
+    out += text_row("", counted(seeds_broken, "seed") + " broke with the label kept");
   return out;
 }
 
 std::string rate_rows(const char* heading, const Comparison& comparison, bool labelled) {
   const Estimate& rate = comparison.disagreement;
   if (rate.images == 0) return {};
-  std::string out =
-      row(heading, fmt::format("disagree on {} of {}: {}", with_commas(comparison.disagreements),
-                               with_commas(rate.images), share_text(rate)));
+  std::string out = text_row(
+      heading, fmt::format("disagree on {} of {}: {}", with_commas(comparison.disagreements),
+                           with_commas(rate.images), share_text(rate)));
   if (!labelled) return out;
-  return out + row("", "accuracy " + change_text(comparison.accuracy_change));
+  return out + text_row("", "accuracy " + change_text(comparison.accuracy_change));
 }
 
 std::string blame_rows(const Blame& blame) {
@@ -107,10 +113,10 @@ std::string blame_rows(const Blame& blame) {
   for (size_t i = 0; i < std::min(blame.layers.size(), kLayersShown); ++i) {
     const LayerNoise& layer = blame.layers[i];
     if (layer.own_db > 100 && i > 0) break;  // float32's own rounding
-    out += row(i == 0 ? "blame" : "", fmt::format("{} at {:.1f} dB; nodes {}", layer.tensor,
-                                                  layer.own_db, fmt::join(layer.nodes, ", ")));
+    out += text_row(i == 0 ? "blame" : "", fmt::format("{} at {:.1f} dB; nodes {}", layer.tensor,
+                                                       layer.own_db, fmt::join(layer.nodes, ", ")));
   }
-  if (!blame.note.empty()) out += row(blame.layers.empty() ? "blame" : "", blame.note);
+  if (!blame.note.empty()) out += text_row(blame.layers.empty() ? "blame" : "", blame.note);
   return out;
 }
 
@@ -119,24 +125,38 @@ std::string against_rows(const Differential& other, const RunSettings& settings)
       fmt::format("\nAgainst {}\n", one_line(settings.against[other.other].file.given));
   out += rate_rows("clean", other.clean.all, settings.labelled);
   out += rate_rows("unguided", other.unguided.all, settings.labelled);
-  out += row(
+  out += text_row(
       "searched",
       fmt::format("{} from {} (counts, not rates): {}, {}", counted(other.findings, "disagreement"),
                   counted(other.seeds.size(), "seed"), counted(other.near_ties(), "near-tie"),
                   counted(other.confident_flips, "confident flip")));
   if (settings.labelled) {
-    out +=
-        row("", fmt::format("{}, {} fixed, {} both wrong", counted(other.regressions, "regression"),
-                            with_commas(other.fixes), with_commas(other.both_wrong())));
+    out += text_row(
+        "", fmt::format("{}, {} fixed, {} both wrong", counted(other.regressions, "regression"),
+                        with_commas(other.fixes), with_commas(other.both_wrong())));
   }
   return out + blame_rows(other.blame);
 }
 
 }  // namespace
 
+std::string text_row(std::string_view heading, std::string_view body) {
+  return fmt::format("  {:<10} {}\n", heading, one_line(body));
+}
+
+std::string stop_text(Stop stop) {
+  if (stop == Stop::kCoverage) return "stopped at the coverage asked for";
+  if (stop == Stop::kSettled) return "stopped once the verdict was settled";
+  if (stop == Stop::kRejected) return "stopped for lack of valid mutants";
+  if (stop == Stop::kRuns) return "stopped at its budget of inputs";
+  return stop == Stop::kTime ? "stopped at its time budget" : stop_name(stop);
+}
+
 std::string summary_text(const Summary& summary) {
-  std::string out = headline(summary) + search_rows(summary) + referee_rows(summary) +
-                    coverage_rows(summary) + row("digest", to_hex(summary.digest));
+  if (!summary.swept.empty()) return summary.check ? check_text(summary) : sweep_text(summary);
+  std::string out = headline(summary) + mildest_rows(summary) + search_rows(summary) +
+                    referee_rows(summary) + coverage_rows(summary) +
+                    text_row("digest", to_hex(summary.digest));
   for (const Differential& other : summary.against) out += against_rows(other, summary.settings);
   if (!summary.gates.empty()) out += "\n";
   for (const GateResult& gate : summary.gates) out += gate_lines(gate);

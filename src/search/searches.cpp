@@ -4,6 +4,7 @@
 #include "search/generator_search.h"
 #include "search/margin_search.h"
 #include "search/random_search.h"
+#include "search/severity_search.h"
 
 namespace nnfuzz {
 
@@ -15,6 +16,7 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
   if (name == kMarginSearch) {
     return std::make_unique<MarginSearch>(seeds, settings.kind->failure, budgets.warm_up);
   }
+  if (name == kSeveritySearch) return std::make_unique<SeveritySearch>(seeds, settings.mutation);
   if (name == kRandomSearch) return std::make_unique<RandomSearch>(seeds);
   if (name == kGeneratorSearch && generator != nullptr) {
     return std::make_unique<GeneratorSearch>(*generator, criteria.space(), covered);

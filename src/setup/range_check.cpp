@@ -26,7 +26,7 @@ void check_ranges(const MutationSettings& settings, ImageSpan seeds, Console& co
   std::vector<uint8_t> image(seeds.shape.size());
   for (const Transform* transform : all_transforms()) {
     const Range range = settings.range(*transform);
-    if (!range.enabled() || transform->warp != nullptr) continue;
+    if (!range.enabled() || transform->warp != nullptr || is_condition(*transform)) continue;
     const bool chosen = !is_a_preset(*transform, range, seeds.shape);
     const auto mildest = static_cast<int16_t>(std::clamp(0, range.low, range.high));
     if (mildest == 0 && !chosen) continue;

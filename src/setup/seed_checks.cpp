@@ -7,13 +7,6 @@
 #include "stats/gates.h"
 
 namespace nnfuzz {
-namespace {
-
-bool is_flat(Shape shape, ConstPixels image) {
-  return std::equal(image.begin() + shape.channels, image.end(), image.begin());
-}
-
-}  // namespace
 
 void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
                     const RunPlan& plan, WorkerPool& pool, Console& console) {

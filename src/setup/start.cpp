@@ -14,25 +14,6 @@
 namespace nnfuzz {
 namespace {
 
-void record_models(RunPlan& plan, const RunModels& models) {
-  const auto record = [&](const Model& model) {
-    return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.graph().hash())),
-                       model.spec()};
-  };
-  RunSettings& settings = plan.settings;
-  settings.model = record(models.main);
-  for (const Model& other : models.others) settings.against.push_back(record(other));
-  if (models.referee) settings.referee = record(*models.referee);
-  settings.shape = models.main.shape();
-  settings.classes = models.main.classes();
-  settings.layers = models.main.layer_names();
-  settings.layer_sizes = models.main.layer_sizes();
-  set_pace(models.main, settings);
-  plan.job.version = NNFUZZ_VERSION;
-  plan.job.runtime = "ONNX Runtime " + runtime_version();
-  plan.job.cpu = cpu_features();
-}
-
 void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   const Samples& samples = data.samples;
   uint64_t hash = hash_bytes(samples.images.pixels);
@@ -83,6 +64,25 @@ RunStore create_run(const RunPlan& plan, const Profile& profile, const CoverageM
 }
 
 }  // namespace
+
+void record_models(RunPlan& plan, const RunModels& models) {
+  const auto record = [&](const Model& model) {
+    return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.graph().hash())),
+                       model.spec()};
+  };
+  RunSettings& settings = plan.settings;
+  settings.model = record(models.main);
+  for (const Model& other : models.others) settings.against.push_back(record(other));
+  if (models.referee) settings.referee = record(*models.referee);
+  settings.shape = models.main.shape();
+  settings.classes = models.main.classes();
+  settings.layers = models.main.layer_names();
+  settings.layer_sizes = models.main.layer_sizes();
+  set_pace(models.main, settings);
+  plan.job.version = NNFUZZ_VERSION;
+  plan.job.runtime = "ONNX Runtime " + runtime_version();
+  plan.job.cpu = cpu_features();
+}
 
 RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,
                             const ProfileSource& profile, std::optional<uint64_t> sample,

@@ -31,6 +31,9 @@ struct RunPlan {
   Job job;
 };
 
+// Fills in what follows from the models.
+void record_models(RunPlan& plan, const RunModels& models);
+
 // `sample` is the size of the unguided sample; unset, it suits the model.
 RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,
                             const ProfileSource& profile, std::optional<uint64_t> sample,

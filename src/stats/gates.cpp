@@ -19,48 +19,17 @@ constexpr double kDefaultMaxLost = 0.4;
 constexpr uint64_t kSampleForZero = 300;
 
 void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
-  const Job& job = evidence.jobs[0];
   const SeedCounts& seeds = evidence.seeds;
-  // Every shard reads all the files.
-  const double present = 1 - ratio(evidence.missing_shards.size(), job.shards);
-  const auto unreadable = static_cast<uint64_t>(std::llround(job.skipped_images * present));
+  const uint64_t unreadable = evidence.unreadable;
   const uint64_t aside = seeds.given - seeds.used;
   const double share = ratio(unreadable + aside, unreadable + seeds.given);
   if (share <= limit + 1e-12) return;
-  lacks.push_back(
-      fmt::format("{} of the {} were lost ({} unreadable, {} that the model gets wrong already), "
-                  "over the {:g}% "
-                  "that --max-lost allows; mend the files or the set-up, or raise it",
-                  percent(share), counted(unreadable + seeds.given, "image"),
-                  with_commas(unreadable), with_commas(aside), 100 * limit));
-}
-
-// What stands in the way of any gate.
-Lacks check_run(const Evidence& evidence, bool whole, double max_lost) {
-  Lacks lacks;
-  if (!whole) {
-    lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
-                                fmt::join(evidence.missing_shards, ", ")));
-  }
-  if (std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
-    lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
-  }
-  check_lost(evidence, max_lost, lacks);
-  if (evidence.non_finite_seeds > 0) {
-    lacks.push_back(
-        fmt::format("the model's scores are NaN or infinite on {} as they are; check the model and "
-                    "--preprocess",
-                    counted(evidence.non_finite_seeds, "seed")));
-  }
-  const Job& job = evidence.jobs[0];
-  if (job.flat_images) {
-    lacks.emplace_back("the images are each all one colour; give real ones as --seeds");
-  } else if (evidence.one_answer) {
-    lacks.push_back(
-        "the model gives nearly every seed the same answer; " +
-        (job.advice.empty() ? "check --preprocess, or give labelled --seeds" : job.advice));
-  }
-  return lacks;
+  lacks.push_back(fmt::format(
+      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already), "
+      "over the {:g}% "
+      "that --max-lost allows; mend the files or the set-up, or raise it",
+      percent(share), counted(unreadable + seeds.given, "image"), with_commas(unreadable),
+      with_commas(aside), evidence.by_baseline ? "baseline" : "model", 100 * limit));
 }
 
 // A search proves nothing by the seeds that it did not get to.
@@ -113,18 +82,50 @@ std::string measured_text(const GateResult& gate) {
 
 }  // namespace
 
+std::optional<double> limit_of(const std::vector<Job>& jobs, const Gates& given,
+                               std::optional<double> Gates::* gate) {
+  std::optional<double> limit;
+  for (const Job& job : jobs) {
+    if (job.gates.*gate) limit = std::min(limit.value_or(1), *(job.gates.*gate));
+  }
+  return given.*gate ? given.*gate : limit;
+}
+
+Lacks run_lacks(const Evidence& evidence, const Gates& given, double max_lost) {
+  // A shard may be judged by its own gates, but it does not speak for the whole run.
+  const bool whole = (!evidence.merged && !given.any()) || evidence.missing_shards.empty();
+  Lacks lacks;
+  if (!whole) {
+    lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
+                                fmt::join(evidence.missing_shards, ", ")));
+  }
+  if (std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
+    lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
+  }
+  check_lost(evidence, max_lost, lacks);
+  if (evidence.non_finite_seeds > 0) {
+    lacks.push_back(
+        fmt::format("the model's scores are NaN or infinite on {} as they are; check the model and "
+                    "--preprocess",
+                    counted(evidence.non_finite_seeds, "image")));
+  }
+  const Job& job = evidence.jobs[0];
+  if (job.flat_images) {
+    lacks.emplace_back("the images are each all one colour; give real ones");
+  } else if (evidence.one_answer) {
+    lacks.push_back(
+        "the model gives nearly every image the same answer; " +
+        (job.advice.empty() ? "check --preprocess, or give images with labels" : job.advice));
+  }
+  return lacks;
+}
+
 std::vector<GateResult> apply_gates(const Evidence& evidence, const Gates& gates) {
   const auto or_strictest = [&](std::optional<double> Gates::* gate) {
-    std::optional<double> limit;
-    for (const Job& job : evidence.jobs) {
-      if (job.gates.*gate) limit = std::min(limit.value_or(1), *(job.gates.*gate));
-    }
-    return gates.*gate ? gates.*gate : limit;
+    return limit_of(evidence.jobs, gates, gate);
   };
-  // A shard may be judged by its own gates, but it does not speak for the whole run.
-  const bool whole = (!evidence.merged && !gates.any()) || evidence.missing_shards.empty();
   const Lacks shared =
-      check_run(evidence, whole, or_strictest(&Gates::max_lost).value_or(kDefaultMaxLost));
+      run_lacks(evidence, gates, or_strictest(&Gates::max_lost).value_or(kDefaultMaxLost));
   std::vector<GateResult> results;
   if (const auto limit = or_strictest(&Gates::max_broken)) {
     results.push_back({"max-broken", "", binomial(evidence.seeds.broken, evidence.seeds.used),
@@ -147,10 +148,19 @@ uint64_t sample_for_limit(double limit) {
 }
 
 bool is_one_answer(const std::vector<int32_t>& answers) {
-  std::map<int32_t, size_t> counts;
-  size_t most = 0;
-  for (const int32_t answer : answers) most = std::max(most, ++counts[answer]);
-  return answers.size() >= 5 && 10 * most >= 9 * answers.size();
+  std::map<int32_t, uint64_t> counts;
+  for (const int32_t answer : answers) ++counts[answer];
+  return is_one_answer(counts);
+}
+
+bool is_one_answer(const std::map<int32_t, uint64_t>& counts) {
+  uint64_t most = 0;
+  uint64_t all = 0;
+  for (const auto [answer, count] : counts) {
+    most = std::max(most, count);
+    all += count;
+  }
+  return all >= 5 && 10 * most >= 9 * all;
 }
 
 std::string gate_text(const GateResult& gate) {

@@ -27,6 +27,8 @@ struct Evidence {
 
   std::vector<Job> jobs;
   bool merged = false;
+  uint64_t unreadable = 0;   // images
+  bool by_baseline = false;  // it is the baseline whose answers are counted here
   std::vector<std::string> missing_shards;
   SeedCounts seeds;
   uint64_t non_finite_seeds = 0;
@@ -51,10 +53,17 @@ struct GateResult {
 // By `gates`, and by the strictest of the jobs' own where one is not set.
 std::vector<GateResult> apply_gates(const Evidence& evidence, const Gates& gates);
 
+// That limit, as given or else as the strictest job has it.
+std::optional<double> limit_of(const std::vector<Job>& jobs, const Gates& given,
+                               std::optional<double> Gates::* gate);
+// What stands in the way of any verdict on the run.
+std::vector<std::string> run_lacks(const Evidence& evidence, const Gates& given, double max_lost);
+
 // The unguided mutants that a gate on disagreement wants: enough to expect ten at its limit.
 uint64_t sample_for_limit(double limit);
 // Whether nine in ten of the answers are the same, of enough to tell.
 bool is_one_answer(const std::vector<int32_t>& answers);
+bool is_one_answer(const std::map<int32_t, uint64_t>& counts);
 
 // "max-broken: 12.0% of 50 seeds (95% interval ...) is over the limit of 5%", and what is missing.
 std::string gate_text(const GateResult& gate);

@@ -65,8 +65,7 @@ void Clusters::add(double sum, double weight, uint64_t count) {
 double Clusters::bound(double extreme, double alpha, double unseen) const {
   if (count_ == 0) return extreme;
   const double toward = extreme > mean() ? 1 : -1;
-  // The weight of the cluster that a trial taken at random is in.
-  const double supposed = unseen * squared_weight_ / weight_;
+  const double supposed = unseen * typical_weight();
   std::vector<Term> terms;
   double inner = mean();
   double outer = extreme;

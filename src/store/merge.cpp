@@ -5,6 +5,8 @@
 #include <tuple>
 
 #include "base/error.h"
+#include "base/hash.h"
+#include "base/random.h"
 #include "store/tries.h"
 
 namespace nnfuzz {
@@ -31,7 +33,7 @@ void unite_bits(std::string& bits, const std::string& more) {
 
 struct Contents {
   std::vector<Job> jobs;
-  std::vector<Seed> seeds;
+
   std::vector<Finding> findings;
   std::vector<CorpusEntry> corpus;
   std::vector<Observation> observations;
@@ -41,7 +43,7 @@ struct Contents {
 
   void add(const RunStore& run) {
     append(jobs, run.jobs());
-    append(seeds, run.seeds());
+
     append(findings, run.findings(0));
     append(observations, run.observations());
     minimized.merge(run.minimized());
@@ -52,19 +54,22 @@ struct Contents {
     }
   }
 
-  void drop_repeats() {
+  void drop_repeats(const RunKind& kind) {
     // The shorter of two searches with one random seed and shard is a prefix of the longer.
     keep_distinct(
         jobs, [](const Job& job) { return std::tuple(job.random_seed, job.shards, job.shard); },
         [](const Job& job) { return std::tuple(~job.inputs, job.seconds); });
-    keep_distinct(
-        seeds, [](const Seed& seed) { return seed.row; },
-        [](const Seed& seed) { return !seed.used; });
+
     keep_distinct(
         observations, [](const Observation& seen) { return seen.key; },
         [](const Observation& seen) { return seen.seed; });
     const auto hash = [](const Mutant& mutant) { return mutant.hash; };
-    keep_distinct(findings, hash, [](const Finding& found) {
+    // In a sweep two images may look the same, as black does under many conditions, and both count.
+    const auto identity = [&](const Finding& found) {
+      return kind.swept ? split_key(found.hash, found.seed, hash_text(encode_recipe(found.recipe)))
+                        : found.hash;
+    };
+    keep_distinct(findings, identity, [](const Finding& found) {
       return std::tuple(found.seed, found.found_at, found.expected, encode_recipe(found.recipe));
     });
     keep_distinct(corpus, hash, [](const CorpusEntry& entry) {
@@ -88,7 +93,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     }
     run.reading([&] { all.add(run); });
   }
-  all.drop_repeats();
+  all.drop_repeats(*settings.kind);
   const std::string profile = runs[0].get(stored::kProfile);
   return RunStore::create(out, settings, [&](RunStore& store) {
     store.put(stored::kMerged, "yes");
@@ -96,7 +101,8 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     for (const auto& [name, bits] : all.maps) store.put(name, bits);
     store.put(stored::kTries, encode_tries(all.tries));
     store.put_jobs(all.jobs);
-    store.add(all.seeds);
+    for (const RunStore& run : runs)
+      run.each_seed([&](const Seed& seed) { store.add(std::span(&seed, 1)); });
     store.add(all.findings);
     store.add(all.minimized);
     store.add(all.corpus);

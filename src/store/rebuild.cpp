@@ -6,10 +6,11 @@
 
 namespace nnfuzz {
 
-const Seed& SeedIndex::at(int64_t row) const {
-  const auto seed = std::ranges::lower_bound(seeds_, row, {}, &Seed::row);
-  if (seed == seeds_.end() || seed->row != row || !seed->used) store_->damaged("a seed is missing");
-  return *seed;
+Seed SeedIndex::at(int64_t row) const {
+  const std::scoped_lock guard(reading_);
+  std::optional<Seed> seed = store_->seed(row);
+  if (!seed || seed->pixels.empty()) store_->damaged("a seed is missing");
+  return std::move(*seed);
 }
 
 Rebuilder::Rebuilder(const SeedIndex& seeds)
@@ -17,8 +18,16 @@ Rebuilder::Rebuilder(const SeedIndex& seeds)
       renderer_(seeds.store().settings().shape),
       pixels_(renderer_.shape().size()) {}
 
+std::pair<ImageSpan, Difference> Rebuilder::render(int64_t seed, const Recipe& recipe) {
+  if (seed_.pixels.empty() || seed_.row != seed) {
+    seed_ = seeds_->at(seed);
+    renderer_.forget_seed();
+  }
+  return {{renderer_.shape(), pixels_.data(), 1}, renderer_.render(seed_.pixels, recipe, pixels_)};
+}
+
 ImageSpan Rebuilder::image(const Mutant& mutant) {
-  renderer_.render(seeds_->at(mutant.seed).pixels, mutant.recipe, pixels_);
+  render(mutant.seed, mutant.recipe);
   return checked(mutant.hash);
 }
 

@@ -9,6 +9,8 @@ namespace {
 constexpr const char* kFindingColumns =
     "hash, seed, recipe, distance, kind, expected, opinions, referee, rank, found_at, neuron";
 
+constexpr const char* kObservationQuery =
+    "SELECT key, seed, transform, strength, opinions FROM observations";
 constexpr int kWholeRecipe = -1;  // in place of a transform's id
 
 Opinions read_opinions(const RunStore& store, std::string_view bytes) {
@@ -58,6 +60,35 @@ Finding read_whole_finding(const RunStore& store, const Statement& row) {
   return finding;
 }
 
+// A sweep's buckets go by condition, whose id is a recipe's second byte.
+const char* bucket_columns(const RunSettings& settings) {
+  return settings.kind->swept ? "seed, kind, substr(recipe, 2, 1)"
+                              : "seed, kind, expected, predicted";
+}
+
+std::string seed_query(bool with_pixels) {
+  return fmt::format("SELECT row, label, used, opinions, name{} FROM seeds",
+                     with_pixels ? ", pixels, checksum" : "");
+}
+
+Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
+  Seed seed{static_cast<uint32_t>(row.integer(0)), read_label(store, row.integer(1)),
+            row.integer(2) != 0, read_opinions(store, row.bytes(3)), std::string(row.bytes(4))};
+  if (!with_pixels) return seed;
+  seed.pixels = read_pixels(store, row.bytes(5), seed.used || store.settings().kind->swept);
+  if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(6)))
+    store.damaged("a seed has changed");
+  return seed;
+}
+
+Observation read_observation(const RunStore& store, const Statement& row) {
+  const Transform* transform = transform_with_id(static_cast<int>(row.integer(2)));
+  const bool whole = row.integer(2) == kWholeRecipe && !store.settings().kind->swept;
+  if (transform == nullptr && !whole) store.damaged("a transform is unknown");
+  return {static_cast<uint64_t>(row.integer(0)), static_cast<uint32_t>(row.integer(1)), transform,
+          static_cast<float>(row.real(3)), read_opinions(store, row.bytes(4))};
+}
+
 // `before` are the values of any columns that come before a finding's own.
 void insert_finding(Statement& insert, const OpinionLayout& layout, const Finding& found,
                     auto... before) {
@@ -71,7 +102,9 @@ void insert_finding(Statement& insert, const OpinionLayout& layout, const Findin
 }  // namespace
 
 void RunStore::add(std::span<const Seed> seeds) {
-  Statement insert(*database_, "INSERT INTO seeds VALUES(?, ?, ?, ?, ?, ?, ?)");
+  Statement insert(*database_,
+                   "INSERT OR REPLACE INTO seeds SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT "
+                   "EXISTS (SELECT 1 FROM seeds WHERE row = ?1 AND used >= ?3)");
   for (const Seed& seed : seeds) {
     insert
         .with(seed.row, seed.label, seed.used, opinion_layout_.encode(seed.opinions), seed.name,
@@ -111,32 +144,46 @@ void RunStore::add(std::span<const Observation> observations) {
   }
 }
 
+void RunStore::each_seed(const std::function<void(const Seed&)>& visit, bool with_pixels) const {
+  Statement row(*database_, seed_query(with_pixels));
+  while (row.step()) visit(read_seed(*this, row, with_pixels));
+}
+
 std::vector<Seed> RunStore::seeds(bool with_pixels) const {
-  Statement row(*database_, fmt::format("SELECT row, label, used, opinions, name{} FROM seeds",
-                                        with_pixels ? ", pixels, checksum" : ""));
   std::vector<Seed> seeds;
-  while (row.step()) {
-    Seed& seed =
-        seeds.emplace_back(row.integer(0), read_label(*this, row.integer(1)), row.integer(2) != 0,
-                           read_opinions(*this, row.bytes(3)), std::string(row.bytes(4)));
-    if (!with_pixels) continue;
-    seed.pixels = read_pixels(*this, row.bytes(5), seed.used);
-    if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(6)))
-      damaged("a seed has changed");
-  }
+  each_seed([&](const Seed& seed) { seeds.push_back(seed); }, with_pixels);
   return seeds;
 }
 
+std::optional<Seed> RunStore::seed(uint32_t row) const {
+  if (!seed_query_)
+    seed_query_ = std::make_unique<Statement>(*database_, seed_query(true) + " WHERE row = ?");
+  std::optional<Seed> found;
+  for (seed_query_->with(row); seed_query_->step();) found = read_seed(*this, *seed_query_, true);
+  return found;
+}
+
 std::vector<Observation> RunStore::observations() const {
-  Statement row(*database_, "SELECT key, seed, transform, strength, opinions FROM observations");
+  Statement row(*database_, kObservationQuery);
   std::vector<Observation> observations;
-  while (row.step()) {
-    const Transform* transform = transform_with_id(static_cast<int>(row.integer(2)));
-    if (transform == nullptr && row.integer(2) != kWholeRecipe) damaged("a transform is unknown");
-    observations.emplace_back(row.integer(0), row.integer(1), transform, row.real(3),
-                              read_opinions(*this, row.bytes(4)));
-  }
+  while (row.step()) observations.push_back(read_observation(*this, row));
   return observations;
+}
+
+void RunStore::each_image(
+    const std::function<void(const Seed&, std::span<const Observation>)>& visit) const {
+  // SQLite sorts in bounded memory.
+  Statement row(*database_, std::string(kObservationQuery) + " ORDER BY seed");
+  bool more = row.step();
+  std::vector<Observation> own;
+  const auto gather = [&](const Seed& seed) {
+    own.clear();
+    for (; more && row.integer(1) == seed.row; more = row.step())
+      own.push_back(read_observation(*this, row));
+    visit(seed, own);
+  };
+  each_seed(gather, false);
+  if (more) damaged("a seed is missing");
 }
 
 void RunStore::each_finding(const std::function<void(const Finding&)>& visit) const {
@@ -154,11 +201,11 @@ std::vector<Finding> RunStore::findings(size_t per_bucket) const {
       SELECT {}, pixels FROM findings WHERE ?1 = 0 OR rowid IN (
         SELECT id FROM (
           SELECT rowid AS id, row_number() OVER (
-            PARTITION BY seed, kind, expected, predicted ORDER BY referee DESC, rank, found_at, hash
+            PARTITION BY {} ORDER BY referee DESC, rank, found_at, hash
           ) AS place FROM findings)
         WHERE place <= ?1)
       ORDER BY seed, found_at, hash)",
-                                        kFindingColumns));
+                                        kFindingColumns, bucket_columns(settings_)));
   std::vector<Finding> findings;
   for (row.with(per_bucket); row.step();) findings.push_back(read_whole_finding(*this, row));
   return findings;
@@ -168,6 +215,15 @@ size_t RunStore::finding_count() const {
   Statement row(*database_, "SELECT count(*) FROM findings");
   row.step();
   return row.integer(0);
+}
+
+std::pair<size_t, size_t> RunStore::bucket_and_seed_counts() const {
+  Statement row(
+      *database_,
+      fmt::format("SELECT count(*), count(DISTINCT seed) FROM (SELECT DISTINCT {} FROM findings)",
+                  bucket_columns(settings_)));
+  row.step();
+  return {row.integer(0), row.integer(1)};
 }
 
 MinimizedFindings RunStore::minimized() const {

@@ -22,6 +22,7 @@
 namespace nnfuzz {
 
 class Database;
+class Statement;
 
 // Milder forms of findings, by the hash of the finding.
 using MinimizedFindings = std::map<uint64_t, Finding>;
@@ -60,6 +61,7 @@ class RunStore {
   void put_blame(const std::vector<Blame>& blame);
   std::vector<Blame> blame() const;
 
+  // A seed that is there stays, unless only the new one is in use.
   void add(std::span<const Seed> seeds);
   void add(std::span<const Finding> findings);
   void add(std::span<const CorpusEntry> entries);
@@ -68,13 +70,22 @@ class RunStore {
 
   // By row.
   std::vector<Seed> seeds(bool with_pixels = true) const;
+  // With its pixels; empty if the run has none of that row.
+  std::optional<Seed> seed(uint32_t row) const;
   std::vector<Observation> observations() const;
+  // One at a time, by row.
+  void each_seed(const std::function<void(const Seed&)>& visit, bool with_pixels = true) const;
+  // Each seed, without its pixels, beside its observations.
+  void each_image(
+      const std::function<void(const Seed&, std::span<const Observation>)>& visit) const;
   // In the order in which they were added. Generated findings come without their pixels.
   void each_finding(const std::function<void(const Finding&)>& visit) const;
   void each_entry(const std::function<void(const CorpusEntry&)>& visit) const;
   // The best `per_bucket` of each bucket (zero: all), with any pixels; by seed, then as found.
   std::vector<Finding> findings(size_t per_bucket) const;
   size_t finding_count() const;
+  // Of the findings.
+  std::pair<size_t, size_t> bucket_and_seed_counts() const;
   MinimizedFindings minimized() const;
   const OpinionLayout& opinion_layout() const { return opinion_layout_; }
 
@@ -87,6 +98,7 @@ class RunStore {
   RunFolder folder_;
 
   std::unique_ptr<Database> database_;
+  mutable std::unique_ptr<Statement> seed_query_;
   RunSettings settings_;
   OpinionLayout opinion_layout_;
   NamedValues migrated_;  // read in place of an older run's own

@@ -37,7 +37,7 @@ SeedTries infer_tries(const RunStore& store) {
 
 SeedTries seed_tries(const RunStore& store) {
   const std::string stored = store.get(stored::kTries);
-  if (stored.empty()) return infer_tries(store);
+  if (stored.empty() && !store.settings().kind->swept) return infer_tries(store);
   SeedTries tries;
   for (std::string_view bytes = stored; !bytes.empty();) {
     const auto row = take_number<uint32_t>(bytes);

@@ -1,6 +1,11 @@
 #include "transform/mutation.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
+
+bool MutationSettings::is_real() const {
+  return !ranges.empty() && ranges.begin()->first.starts_with(kConditionPrefix);
+}
 
 Range MutationSettings::range(const Transform& transform) const {
   const auto found = ranges.find(transform.name);

@@ -22,12 +22,17 @@ struct Constraint {
   }
 };
 
+// For conditions, which their severity bounds instead.
+inline constexpr Constraint kNoConstraint{.beta = 1.01};
+
 struct MutationSettings {
   // By name, of the transforms that are on. One that is absent is off, so a transform that is added
   // later plays no part in an older run.
   std::map<std::string, Range, std::less<>> ranges;
   Constraint constraint;
 
+  // Whether it is of conditions, which no other transform goes with.
+  bool is_real() const;
   Range range(const Transform& transform) const;
   void set_range(const Transform& transform, Range range);
 };

@@ -34,6 +34,7 @@ std::vector<const Transform*> forms_of(const Transform& head) {
 Mutator::Mutator(Shape shape, const MutationSettings& settings)
     : constraint_(settings.constraint),
       renderer_(shape),
+      conditions_(settings),
       field_cells_(static_cast<size_t>(kFieldSide) * kFieldSide * shape.channels),
       parent_image_(shape.size()),
       parent_reference_(shape.size()),
@@ -90,6 +91,11 @@ Step Mutator::draw(const Transform* transform, Random& random, Recipe& recipe) c
 }
 
 void Mutator::set_parent(ConstPixels seed, const Recipe& parent) {
+  if (is_real()) {
+    seed_ = seed;
+    parent_ = parent;
+    return;
+  }
   Recipe kept = parent;
   if (kept.count == Recipe::kMaxSteps) --kept.count;
   // A large model's chunks are single images, so a worker meets one parent many times in a row.
@@ -115,6 +121,8 @@ void Mutator::set_parent(ConstPixels seed, const Recipe& parent) {
 }
 
 Drawn Mutator::extend(Random& random, Recipe& recipe, Pixels image) {
+  if (is_real())
+    return proposed(seed_, [&] { return conditions_.extend(parent_, random); }, recipe, image);
   recipe = parent_;
   Step step;
   for (int attempt = 0; attempt < kTries && !next_families_.empty(); ++attempt) {
@@ -156,6 +164,11 @@ Drawn Mutator::first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propo
   return std::nullopt;
 }
 
+Drawn Mutator::proposed(ConstPixels seed, const std::function<Recipe()>& propose, Recipe& recipe,
+                        Pixels image) {
+  return first_valid(seed, recipe, image, [&] { recipe = propose(); });
+}
+
 void Mutator::draw_pixel_steps(Random& random, Recipe& recipe) const {
   const Transform* last = nullptr;
   for (const auto& [transform, chance] : options_) {
@@ -168,6 +181,7 @@ void Mutator::draw_pixel_steps(Random& random, Recipe& recipe) const {
 }
 
 Drawn Mutator::fresh(ConstPixels seed, Random& random, Recipe& recipe, Pixels image) {
+  if (is_real()) return proposed(seed, [&] { return conditions_.fresh(random); }, recipe, image);
   recipe = {};
   if (!warps_.empty()) recipe.add(draw(pick(warps_, random), random, recipe));
   const Drawn drawn = first_valid(seed, recipe, image, [&] { draw_pixel_steps(random, recipe); });
@@ -215,6 +229,8 @@ void Mutator::move_parameters(float stride, Random& random, Recipe& recipe) cons
 
 Drawn Mutator::nudge(ConstPixels seed, float stride, Random& random, Recipe& recipe, Pixels image) {
   if (recipe.count == 0) return fresh(seed, random, recipe, image);
+  if (is_real())
+    return proposed(seed, [&] { return conditions_.nudge(recipe, stride, random); }, recipe, image);
   const bool smooth = field_ != nullptr && !recipe.has(is_sparse);
   return first_valid(seed, recipe, image, [&] {
     if (smooth && random.chance(0.5)) {

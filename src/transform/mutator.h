@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "base/random.h"
+#include "transform/condition_draws.h"
 #include "transform/mutation.h"
 #include "transform/renderer.h"
 
@@ -34,6 +36,10 @@ class Mutator {
   Drawn single(ConstPixels seed, const Transform& head, Random& random, Recipe& recipe,
                Pixels image);
 
+  // The first recipe from `propose` that makes a valid mutant.
+  Drawn proposed(ConstPixels seed, const std::function<Recipe()>& propose, Recipe& recipe,
+                 Pixels image);
+
   // A random step within its range, valid or not. It may fill the recipe's field.
   Step draw(const Transform* transform, Random& random, Recipe& recipe) const;
   // The heads of the families that have a transform turned on.
@@ -57,6 +63,7 @@ class Mutator {
     double chance;
   };
 
+  bool is_real() const { return !conditions_.conditions().empty(); }
   void list_options();
   Range range(const Transform* transform) const { return ranges_[transform->id]; }
 
@@ -69,6 +76,7 @@ class Mutator {
   Constraint constraint_;
   std::array<Range, 256> ranges_{};  // by id
   Renderer renderer_;
+  ConditionDraws conditions_;  // which draws in place of all below, if it has any
   size_t field_cells_;
   std::vector<Family> families_;
   Transforms warps_;

@@ -19,6 +19,8 @@ class Renderer {
   // Writes the mutant, and returns how far it is from its reference image. A seed is known by its
   // address, so that one warp serves many recipes: its pixels must not change between calls.
   Difference render(ConstPixels seed, const Recipe& recipe, Pixels image);
+  // Call it when another seed may have taken that address.
+  void forget_seed() { warped_seed_ = nullptr; }
   // The seed after the warp, if there is one, of the recipe rendered last.
   ConstPixels reference() const { return reference_; }
 

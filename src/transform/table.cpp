@@ -17,7 +17,33 @@
   ROW(1, contrast)             \
   ROW(0, brightness)           \
   ROW(3, noise)                \
-  ROW(9, smooth_noise)
+  ROW(9, smooth_noise)         \
+  ROW(32, low_light)           \
+  ROW(33, overexposure)        \
+  ROW(34, white_balance)       \
+  ROW(35, fog)                 \
+  ROW(36, rain)                \
+  ROW(37, motion_blur)         \
+  ROW(38, defocus_blur)        \
+  ROW(39, jpeg_compression)    \
+  ROW(40, pixelate)            \
+  ROW(41, occlusion)           \
+  ROW(42, tilt)                \
+  ROW(43, off_centre)          \
+  ROW(44, gaussian_noise)      \
+  ROW(45, shot_noise)          \
+  ROW(46, impulse_noise)       \
+  ROW(47, glass_blur)          \
+  ROW(48, zoom_blur)           \
+  ROW(49, snow)                \
+  ROW(50, frost)               \
+  ROW(51, daylight)            \
+  ROW(52, low_contrast)        \
+  ROW(53, elastic_transform)   \
+  ROW(54, speckle_noise)       \
+  ROW(55, gaussian_blur)       \
+  ROW(56, spatter)             \
+  ROW(57, saturate)
 
 namespace nnfuzz {
 

@@ -76,10 +76,13 @@ struct Canvas {
   Filters& filters;
 };
 
+// What brings a real condition about, in the order in which light meets them.
+enum class Cause { kNone, kFraming, kWeather, kOptics, kLight, kSensor, kStorage };
+
 struct Transform {
-  std::string_view name;    // the key of its range in a stored run
-  std::string_view family;  // its name in --transforms and in reports; `name` if left empty
-  const char* flag = nullptr;
+  std::string_view name;       // the key of its range in a stored run
+  std::string_view family;     // its name in --transforms and in reports; `name` if left empty
+  const char* flag = nullptr;  // for its range; a condition has none
   const char* help = nullptr;
   Scale scale;
   Extra extra = Extra::kNone;
@@ -97,6 +100,8 @@ struct Transform {
   bool sparse = false;
   // If not zero: a step that the constraint refuses is tried again weaker, down to this amount.
   int weakest_retry = 0;
+
+  Cause cause = Cause::kNone;  // unless it is a condition
 
   uint8_t id = 0;  // in stored recipes; the table sets it
 };

@@ -9,10 +9,7 @@ namespace {
 class Minimizer {
  public:
   Minimizer(const SeedIndex& seeds, const RunModels& models)
-      : seeds_(&seeds),
-        renderer_(seeds.store().settings().shape),
-        examiner_(models, 1),
-        pixels_(renderer_.shape().size()) {}
+      : seeds_(&seeds), rebuilder_(seeds), examiner_(models, 1) {}
 
   void minimize(Finding& finding) {
     drop_steps(finding);
@@ -26,14 +23,13 @@ class Minimizer {
  private:
   // Takes the recipe for the finding's own if it still fails.
   bool adopt(Finding& finding, const Recipe& recipe) {
-    const Difference change = renderer_.render(seeds_->at(finding.seed).pixels, recipe, pixels_);
-    if (!seeds_->store().settings().mutation.constraint.allows(change, pixels_.size()))
+    const auto [image, change] = rebuilder_.render(finding.seed, recipe);
+    if (!seeds_->store().settings().mutation.constraint.allows(change, image.shape.size()))
       return false;
-    const Examination result =
-        examiner_.confirm({renderer_.shape(), pixels_.data(), 1}, finding.expected);
+    const Examination result = examiner_.confirm(image, finding.expected);
     if (result.verdict.failure != finding.kind) return false;
     finding.recipe = recipe;
-    finding.hash = hash_bytes(pixels_);
+    finding.hash = hash_bytes(image[0]);
     finding.change = change.total;
     finding.opinions = result.opinions;
     return true;
@@ -68,9 +64,8 @@ class Minimizer {
   }
 
   const SeedIndex* seeds_;
-  Renderer renderer_;
+  Rebuilder rebuilder_;
   Examiner examiner_;
-  std::vector<uint8_t> pixels_;
 };
 
 }  // namespace

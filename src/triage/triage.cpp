@@ -28,6 +28,8 @@ void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels&
 }  // namespace
 
 void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console) try {
+  // A sweep has its findings at the severities that were asked for, and blames no layer.
+  if (store.settings().kind->swept) return;
   throw_if_interrupted();
   const SeedIndex seeds(store);
   if (!models.others.empty()) {

@@ -5,11 +5,14 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "cli/commands.h"
 #include "data/dataset.h"
 #include "data/writer.h"
+#include "flags/condition_flags.h"
 #include "flags/model_flags.h"
 #include "flags/values.h"
+#include "transform/renderer.h"
 
 namespace nnfuzz {
 namespace {
@@ -20,6 +23,8 @@ struct Flags {
   std::string size;
   std::string channels;
   std::string classes;
+  std::vector<std::string> conditions;
+  uint64_t seed = 0;
   int label_offset = 0;
   bool crop = false;
   bool force = false;
@@ -48,11 +53,27 @@ std::vector<NamedColumn> columns_of(const Dataset& data) {
   return columns;
 }
 
+using Dosage = std::pair<const Transform*, int>;
+
+void apply_condition(const Dosage& dose, uint64_t seed, Samples& samples, WorkerPool& pool) {
+  std::vector<Renderer> renderers(pool.size(), Renderer(samples.images.shape));
+  pool.run(samples.size(), [&](int worker, size_t i) {
+    throw_if_interrupted();
+    const std::vector<uint8_t> clean(samples.images[i].begin(), samples.images[i].end());
+    renderers[worker].apply(swept_step(*dose.first, dose.second, seed, samples.rows[i]), {}, clean,
+                            samples.images[i]);
+  });
+}
+
 int convert(Context& context, const Flags& flags) {
   if (!flags.out.ends_with(".npz"))
     throw InputError("{}: is not named as an .npz file; add .npz", flags.out);
   claim_output_file(flags.out, flags.force);
-  const Dataset data = load_data(flags.data, options_for(flags), context.pool, context.console);
+  std::vector<Dosage> doses;
+  doses.reserve(flags.conditions.size());
+  for (const std::string& text : flags.conditions) doses.push_back(parse_dose("--condition", text));
+  Dataset data = load_data(flags.data, options_for(flags), context.pool, context.console);
+  for (const Dosage& dose : doses) apply_condition(dose, flags.seed, data.samples, context.pool);
   write_npz(flags.out, columns_of(data));
 
   const DataInfo& info = data.info;
@@ -82,6 +103,12 @@ void add_convert(Program& program) {
   auto& flags = command.hold<Flags>();
   command.add("DATA", &flags.data, "", "Images, in any form that nnfuzz reads").required();
   command.add("--out", &flags.out, "X.npz", "Where to write x, y and each image's file").required();
+  command
+      .add("--condition", &flags.conditions, "NAME:SEVERITY",
+           "Put the images under a real condition, such as fog:3; several apply in turn")
+      .commas();
+  command.add("--seed", &flags.seed, "S",
+              "Gives the images that `nnfuzz sweep` has with this seed");
   command.add("--size", &flags.size, "HxW", "Resize to this. Default: the first image's size");
   command.add("--channels", &flags.channels, "1|3", "Grey or RGB. Default: as the data is")
       .choices({"1", "3"});

@@ -1,5 +1,7 @@
+#include "base/error.h"
 #include "cli/commands.h"
 #include "cli/commands/fuzz.h"
+#include "cli/commands/sweep.h"
 #include "cli/outcome.h"
 
 namespace nnfuzz {
@@ -37,31 +39,39 @@ int demo(Context& context, const Flags& flags) {
   run.model.path = unpack("demo-lenet.onnx", embedded::demo_model());
   run.seeds = unpack("demo-seeds.npz", embedded::demo_seeds());
   run.search.train = unpack("demo-train.npz", embedded::demo_train());
-  run.search.out = out.string();
-  run.search.force = true;
-  run.search.seed = flags.seed;
-  run.search.budget = {kDemoInputs, "8s"};
-  context.console.note("Fuzzing a small LeNet with MNIST digits (LeCun, Cortes and Burges)");
-
-  const std::string advice = fmt::format(
-      "\nTry next\n"
-      "  DeepHunter's coverage guidance:\n"
-      "    nnfuzz fuzz {0} --seeds {1} --guide kmnc --time 10s --out run-kmnc\n"
-      "  The model against its float16 copy:\n"
-      "    nnfuzz quantize {0} --weights fp16 --out half.onnx\n"
-      "    nnfuzz fuzz {0} --seeds {1} --against half.onnx --time 10s --out run-half\n"
-      "  Your own model:\n"
-      "    nnfuzz inspect MODEL.onnx --data IMAGES\n"
-      "    nnfuzz fuzz MODEL.onnx --seeds IMAGES --out run\n",
-      shell_word(run.model.path), shell_word(run.seeds));
-  return fuzz(context, run, advice);
+  run.search.run.out = out.string();
+  run.search.run.force = true;
+  run.search.run.seed = flags.seed;
+  run.search.run.budget = {kDemoInputs, "8s"};
+  context.console.note("Testing a small LeNet with MNIST digits (LeCun, Cortes and Burges)");
+  SweepFlags sweep{.model = run.model, .run = run.search.run, .data = run.seeds};
+  sweep.run.out = (out / "sweep").string();
+  sweep.run.budget = {};
+  const Summary swept = write_up(context, start_and_sweep(context, sweep).value());
+  if (swept.stopped == Stop::kInterrupted) throw Interrupted();
+  const std::string advice =
+      fmt::format("\nUnder real conditions, {}\nLook:      {}\n", summary_text(swept),
+                  one_line(RunFolder(sweep.run.out).report().string())) +
+      fmt::format(
+          "\nTry next\n"
+          "  DeepHunter's coverage guidance:\n"
+          "    nnfuzz fuzz {0} --seeds {1} --guide kmnc --time 10s --out run-kmnc\n"
+          "  Is its float16 copy worse?\n"
+          "    nnfuzz quantize {0} --weights fp16 --out half.onnx\n"
+          "    nnfuzz check half.onnx --baseline {0} --data {1} --out run-half\n"
+          "  Your own model:\n"
+          "    nnfuzz inspect MODEL.onnx --data IMAGES\n"
+          "    nnfuzz sweep MODEL.onnx --data IMAGES --out sweep\n"
+          "    nnfuzz fuzz MODEL.onnx --seeds IMAGES --out run\n",
+          shell_word(run.model.path), shell_word(run.seeds));
+  return fuzz(context, run, {advice, {{"sweep", swept}}});
 }
 
 }  // namespace
 
 void add_demo(Program& program) {
   Command& command = program.add_command(
-      "demo", "Fuzz a built-in digit classifier, in a few seconds", "nnfuzz demo");
+      "demo", "Sweep and fuzz a built-in digit classifier, in a few seconds", "nnfuzz demo");
   auto& flags = command.hold<Flags>();
   command.add("--out", &flags.out, "RUN", "The folder to make. Default: nnfuzz-demo");
   command.add("--force", &flags.force, "", "Replace a run that is there");

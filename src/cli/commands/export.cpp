@@ -9,6 +9,7 @@
 #include "cli/run_flags.h"
 #include "data/writer.h"
 #include "store/run_inputs.h"
+#include "transform/conditions.h"
 #include "triage/minimize.h"
 
 namespace nnfuzz {
@@ -41,6 +42,10 @@ std::vector<Finding> choose(Context& context, const Flags& flags, const SeedInde
         flags.run);
   }
   if (flags.what == "corpus") {
+    if (store.settings().kind->swept)
+      throw InputError(
+          "{}: is a sweep, with no corpus; `nnfuzz convert --condition` writes its images",
+          flags.run);
     if (flags.minimize)
       throw InputError("--minimize: only findings can be minimized; leave it out");
     return corpus_as_findings(seeds);
@@ -78,6 +83,16 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   } else {
     add("seed", integer, [](auto& item) { return item.seed; });
     add("recipe", std::string(), [](auto& item) { return describe(item.recipe); });
+  }
+  if (settings.kind->swept || settings.mutation.is_real()) {
+    add("condition", std::string(), [](auto& item) {
+      const Step* worst = worst_condition(item.recipe);
+      return std::string(worst != nullptr ? plain_name(*worst->transform) : "clean");
+    });
+    add("severity", 0.0F, [](auto& item) {
+      const Step* worst = worst_condition(item.recipe);
+      return worst != nullptr ? worst->value() : 0;
+    });
   }
   if (!findings) return columns;
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });

@@ -11,39 +11,6 @@
 namespace nnfuzz {
 namespace {
 
-std::vector<std::string> optimization_names() {
-  std::vector<std::string> names;
-  for (const auto& [name, level] : kOptimizations) names.emplace_back(name);
-  return names;
-}
-
-std::vector<Model> load_others(const FuzzFlags& flags, const Model& main) {
-  const size_t count = flags.against.size();
-  if (count > kMaxOthers)
-    throw InputError("--against: give at most {} models to one run", kMaxOthers);
-  const auto value = [&](const char* flag, const std::vector<std::string>& values, size_t i,
-                         const std::string& fallback) {
-    if (values.size() > 1 && values.size() != count) {
-      throw InputError("{}: has {} values for {}; give one for all, or one for each", flag,
-                       values.size(), counted(count, "--against model"));
-    }
-    return values.empty() ? fallback : values[i % values.size()];
-  };
-  std::vector<Model> others;
-  for (size_t i = 0; i < count; ++i) {
-    ModelSpec spec = second_model_spec(
-        flags.against[i], value("--against-preprocess", flags.against_preprocess, i, ""), main);
-    spec.device =
-        parse_device(value("--against-device", flags.against_device, i, flags.model.device));
-    spec.optimization =
-        optimization_named(value("--against-optimization", flags.against_optimization, i, "all"));
-    spec.output = value("--against-output", flags.against_output, i, "");
-    spec.layout = value("--against-layout", flags.against_layout, i, "");
-    others.emplace_back(spec);
-  }
-  return others;
-}
-
 RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (flags.guides.empty()) {
     flags.guides = {"margin"};
@@ -52,9 +19,9 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (flags.guides.size() > 1 && std::ranges::count(flags.guides, "none") > 0) {
     throw InputError("--guide: none goes with no other guide; to measure a criterion, use --track");
   }
-  const RunKind& kind = flags.against.empty() ? kMutationRun : kDifferentialRun;
+  const RunKind& kind = flags.others.paths.empty() ? kMutationRun : kDifferentialRun;
   const Gates gates = flags.gates.gates(kind);
-  if (flags.gates.given() && !flags.search.budget.runs) {
+  if (flags.gates.given() && !flags.search.run.budget.runs) {
     throw InputError(
         "a --max-... gate needs --runs N, so that its verdict does not depend on the machine's "
         "speed");
@@ -63,43 +30,26 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   plan.settings.kind = &kind;
   std::vector<std::string>& searches = plan.settings.searches;
   if (!plan.settings.guides.empty()) searches.emplace_back(kCorpusSearch);
-  if (std::ranges::count(flags.guides, "margin") > 0) searches.emplace_back(kMarginSearch);
+  if (std::ranges::count(flags.guides, "margin") > 0) {
+    // Two models disagree only at a boundary, which is not where a condition is mildest.
+    searches.emplace_back(flags.mutation.is_real() && &kind == &kMutationRun ? kSeveritySearch
+                                                                             : kMarginSearch);
+  }
   if (searches.empty()) searches.emplace_back(kRandomSearch);
   plan.job.gates = gates;
   return plan;
 }
 
-void add_against_flags(Command& command, FuzzFlags& flags) {
-  command.section("Differential testing (an --against-... flag is given once, or once a model)");
-  command.add("--against", &flags.against, "OTHER.onnx",
-              "Find where this model disagrees; repeatable");
-  command.add("--against-preprocess", &flags.against_preprocess, "SPEC",
-              "Default: its own metadata, else the main model's");
-  command.add("--against-device", &flags.against_device, "DEVICE", "Default: --device");
-  command
-      .add("--against-optimization", &flags.against_optimization, "LEVEL",
-           "How far ONNX Runtime may rewrite its graph. Default: all")
-      .choices(optimization_names());
-  command.add("--against-output", &flags.against_output, "NAME",
-              "Its output that holds the scores");
-  command
-      .add("--against-layout", &flags.against_layout, "ORDER",
-           "Where its graph leaves it open. Default: the main model's")
-      .choices({"nchw", "nhwc"});
-  command.add("--optimization", &flags.optimization, "LEVEL", "The same for the main model")
-      .choices(optimization_names());
-}
-
 }  // namespace
 
-int fuzz(Context& context, FuzzFlags flags, const std::string& advice) {
+int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   RunPlan plan = plan_run(context, flags);
   ModelSpec spec = flags.model.spec();
-  spec.optimization = optimization_named(flags.optimization);
+  spec.optimization = optimization_named(flags.others.own_optimization);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
   const Model model = load_model(spec, taps_for(plan.settings), profile);
   plan.settings.mutation = flags.mutation.settings(model.shape());
-  const RunModels models(*plan.settings.kind, model, load_others(flags, model),
+  const RunModels models(*plan.settings.kind, model, flags.others.load(model),
                          flags.search.load_referee(model));
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
                          parse_percent("--min-accuracy", flags.min_accuracy)};
@@ -111,7 +61,7 @@ int fuzz(Context& context, FuzzFlags flags, const std::string& advice) {
   RunStore store = start_mutation_run(std::move(plan), models, seeds, profile, flags.sample,
                                       context.pool, context.console);
   search(context, store, models);
-  return exit_code(present(context, store, {}, advice));
+  return exit_code(present(context, store, {}, postscript));
 }
 
 void add_fuzz(Program& program) {
@@ -140,9 +90,10 @@ void add_fuzz(Program& program) {
   command.section("Coverage");
   command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
   flags.model.add_to(command);
-  add_against_flags(command, flags);
+  command.section("Differential testing (an --against-... flag is given once, or once a model)");
+  flags.others.add_to(command, "Find where this model disagrees; repeatable");
   flags.mutation.add_to(command);
-  flags.gates.add_to(command);
+  flags.gates.add_for_search(command);
   command.on_run([&flags](Context& context) { return fuzz(context, flags); });
 }
 

@@ -1,9 +1,11 @@
 // `nnfuzz fuzz`, which the demo runs too.
 #pragma once
 
+#include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "flags/model_flags.h"
 #include "flags/mutation_flags.h"
+#include "flags/other_model_flags.h"
 
 namespace nnfuzz {
 
@@ -19,17 +21,10 @@ struct FuzzFlags {
   std::string profile;
   std::vector<std::string> guides;
   std::optional<uint64_t> sample;
-  std::string optimization = "all";
-  std::vector<std::string> against;
-  // Each is empty, or has one value for all the models, or one for each.
-  std::vector<std::string> against_preprocess;
-  std::vector<std::string> against_device;
-  std::vector<std::string> against_optimization;
-  std::vector<std::string> against_output;
-  std::vector<std::string> against_layout;
+  OtherModelFlags others;
 };
 
-// Makes the run, searches and presents it, with `advice` after the text. Returns the exit code.
-int fuzz(Context& context, FuzzFlags flags, const std::string& advice = "");
+// Makes the run, searches and presents it, with the postscript. Returns the exit code.
+int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript = {});
 
 }  // namespace nnfuzz

@@ -43,12 +43,10 @@ void add_learning_commands(Program& program) {
   }
   // The flags that only they have; a test compares these with their help.
   program.allow_in_config(
-      {"--add",           "--arch",         "--augment",       "--batch-size",
-       "--epochs",        "--error-weight", "--flip",          "--hold-out",
-       "--learning-rate", "--max-images",   "--neuron-weight", "--precision",
-       "--recipe",        "--repeat",       "--resume",        "--signed-neurons",
-       "--snapshots",     "--steps",        "--test",          "--validation",
-       "--weight-decay"});
+      {"--add",          "--arch",   "--augment",  "--batch-size",    "--epochs",
+       "--error-weight", "--flip",   "--hold-out", "--learning-rate", "--neuron-weight",
+       "--precision",    "--recipe", "--repeat",   "--resume",        "--signed-neurons",
+       "--snapshots",    "--steps",  "--test",     "--validation",    "--weight-decay"});
 }
 
 void hand_over_to_learner(const Program& program, int argc, char** argv) {

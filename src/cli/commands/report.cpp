@@ -10,19 +10,17 @@ namespace {
 
 struct Flags {
   std::string run;
-  std::string junit;
+  VerdictFiles files;
   GateFlags gates;
 };
 
 int report(Context& context, const Flags& flags) {
   const RunStore store = RunStore::open(flags.run);
-  if (!flags.junit.empty()) {
-    protect_run(store);
-    claim_output_file(flags.junit, true);
-  }
+  if (flags.files.any()) protect_run(store);
+  flags.files.claim(*store.settings().kind);
   const Gates gates = flags.gates.gates(*store.settings().kind);
   const Summary summary = present(context, store, gates);
-  if (!flags.junit.empty()) write_file(flags.junit, summary_junit(summary));
+  flags.files.write(summary);
   // Writing up a run that failed its own gates is no failure of this command.
   return flags.gates.given() && !summary.gates_pass() ? kExitGateFailed : kExitOk;
 }
@@ -35,7 +33,7 @@ void add_report(Program& program) {
                           "nnfuzz report run --junit nnfuzz.xml");
   auto& flags = command.hold<Flags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
-  command.add("--junit", &flags.junit, "FILE", "Also write the gates' verdicts as JUnit XML");
+  flags.files.add_to(command);
   flags.gates.add_to(command);
   command.on_run([&flags](Context& context) { return report(context, flags); });
 }

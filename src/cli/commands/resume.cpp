@@ -1,8 +1,10 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/commands.h"
+#include "cli/commands/sweep.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
+#include "setup/start_sweep.h"
 
 namespace nnfuzz {
 namespace {
@@ -41,14 +43,20 @@ int resume(Context& context, const Flags& flags) {
     throw InputError("{}: is a merged run; resume the runs that it was made from, and merge again",
                      flags.run);
   }
-  const Job job = store.jobs().at(0);
+  Job job = store.jobs().at(0);
+  const bool swept = store.settings().kind->swept;
   std::optional<Budget> budget;
   if (flags.budget.given()) {
     budget = flags.budget.budget();
     if (job.stop != Stop::kCoverage) budget->coverage = job.budget.coverage;
-    if (!budget->runs && job.gates.any()) {
+    if (!budget->runs && job.gates.any() && !swept) {
       throw InputError("{}: has a gate, which needs a budget of inputs; give --runs", flags.run);
     }
+  } else if (job.stop == Stop::kDone) {
+    context.console.note("The run has taken every image under every condition");
+  } else if (job.stop == Stop::kSettled) {
+    context.console.note("The verdict is settled; give --runs or --time to measure more");
+
   } else if (!is_cut_short(job.stop)) {
     context.console.note("The run has spent its budget; give --runs or --time for a larger total");
   }
@@ -57,6 +65,14 @@ int resume(Context& context, const Flags& flags) {
         fmt::format("the run began with nnfuzz {} on {}; it goes on here, but its digest may not "
                     "be reproducible",
                     job.version, job.cpu));
+  }
+  if (swept) {
+    const bool goes_on = budget || is_cut_short(job.stop);
+    job.budget = budget.value_or(job.budget);
+    const auto open = [&] { return reopen_data(store, context.pool, context.console); };
+    if (goes_on)
+      sweep(context, store, load_models(store.folder(), store.settings(), false), open, job);
+    return exit_code(present(context, store));
   }
   check_data(store);
   const RunModels models = load_models(store.folder(), store.settings(), true);

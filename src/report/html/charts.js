@@ -13,10 +13,10 @@ function ticks(top, step = tickStep(top)) {
 const shortPercent = (share) => `${+(100 * share).toFixed(2)}%`;
 
 // Each series is {name, colour, points: [{x, y, low?, high?, title?}]}. Both axes start at zero.
-function lineChart({ label, series, xTitle, xText, yText, xTop, yLeast, width, height }) {
+function lineChart({ label, series, xTitle, xText, yText, xTop, xStep, yLeast, yStep, width, height }) {
   const points = series.flatMap((line) => line.points);
   const highest = points.reduce((top, point) => Math.max(top, point.y), yLeast);
-  const yStep = tickStep(highest);
+  yStep ??= tickStep(highest);
   const yTop = Math.ceil(highest / yStep - 1e-9) * yStep;
   xTop ??= points.reduce((top, point) => Math.max(top, point.x), 4);
   const [left, right, top, bottom] = [44, width - 18, 8, height - (xTitle ? 38 : 22)];
@@ -37,7 +37,7 @@ function lineChart({ label, series, xTitle, xText, yText, xTop, yLeast, width, h
       svg("line", { x1: left, x2: right, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, yText(value)),
     ]),
-    ticks(xTop).map((value) =>
+    ticks(xTop, xStep).map((value) =>
       svg("text", { x: x(value), y: bottom + 16, "text-anchor": "middle" }, xText(value))),
     xTitle && svg("text", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }, xTitle),
     series.map(draw));

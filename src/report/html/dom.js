@@ -4,6 +4,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const { summary, settings } = data;
 const generated = summary.source === "generator";
+const swept = summary.source === "conditions";
 const differential = "against" in summary;
 
 // Attributes named on... are listeners. Children and attributes that are false are left out.

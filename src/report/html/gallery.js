@@ -64,10 +64,10 @@ function differenceFigure(seed, finding) {
 }
 
 function answers(opinions, expected) {
-  const models = [summary.model, ...(summary.against ?? []).map((other) => other.model)];
+  const models = [settings.model, ...settings.against].map(({ file }) => file.given);
   return opinions.map(({ label, confidence }, i) =>
     h("span.answer", { title: `${baseName(models[i])}: ${label}` },
-      i > 0 && h("small", "vs"),
+      i > 0 && h("small", settings.kind === "check" ? "baseline" : "vs"),
       h(label === expected ? "b" : "b.wrong", label),
       label !== "NaN" && confidence !== null && h("small", percent(confidence, 0))));
 }
@@ -81,11 +81,11 @@ function figures(card, form) {
   }
   const seed = picture(card.seed.png, `Seed, of class ${card.expected}`);
   return [
-    h("figure", seed, h("figcaption", h("small", `seed ${card.seed.row}`),
+    h("figure", seed, h("figcaption", h("small", swept ? "clean" : `seed ${card.seed.row}`),
       answers(card.seed.opinions, card.expected))),
     h("figure", finding, h("figcaption",
-      h("small", form === card.found ? "finding" : "minimised"), found)),
-    differenceFigure(seed, finding),
+      h("small", swept ? form.recipe : form === card.found ? "finding" : "minimised"), found)),
+    !swept && differenceFigure(seed, finding),
   ];
 }
 
@@ -104,7 +104,7 @@ function cardView(card, form, onMark) {
   const view = h("article.card", { tabindex: 0, "data-id": card.id, onkeydown: onKey,
     "aria-label": `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}` },
     h("div.figures", figures(card, form)),
-    card.seed && recipeLines(card),
+    card.seed && !swept && recipeLines(card),
     card.seed?.name && h("p.note", card.seed.name),
     h("footer", buttons,
       card.kind !== "misclassified" && h("span.tag", KINDS[card.kind]),
@@ -149,9 +149,10 @@ function galleryNote() {
   const part = cards.length < total
     ? `${number(cards.length)} of the ${counted(total, unit)}` : `the ${counted(total, unit)}`;
   return [
-    generated ? `These are ${part}.` : `The best finding from each of ${part}, simplest first.`,
+    swept ? `The mildest of ${counted(summary.findings, checked ? "regression" : "failure")}, by condition.`
+      : generated ? `These are ${part}.` : `The best finding from each of ${part}, simplest first.`,
     shrunk && "The images are scaled down.",
-    !generated && minimized < cards.length &&
+    !generated && !swept && minimized < cards.length &&
       `${minimized} are minimised; nnfuzz export --minimize does them all.`,
     "A finding is valid if a person would still give it the expected label.",
   ].filter(Boolean).join(" ");
@@ -165,14 +166,14 @@ function byInterest(a, b) {
 }
 
 function gallery() {
-  const cards = [...data.gallery.cards].sort(byInterest);
+  const cards = swept ? data.gallery.cards : [...data.gallery.cards].sort(byInterest);
   const page = generated ? 36 : 12;
   if (cards.length === 0) return false;
   marks.recall();
   const markOf = (card) => ({ valid: "valid", invalid: "not valid" })[marks.all.get(card.id)];
   const filters = [
     cardFilter("Class", (card) => [card.expected], refresh),
-    cardFilter("Transform", (card) => (card.minimized ?? card.found).transforms, refresh),
+    cardFilter(swept ? "Condition" : "Transform", (card) => (card.minimized ?? card.found).transforms, refresh),
     cardFilter("Kind", (card) => [KINDS[card.kind]], refresh),
     cardFilter("Referee", (card) => ("kept" in card ? [card.kept ? "keeps" : "doubts"] : []), refresh),
     cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),

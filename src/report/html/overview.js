@@ -90,6 +90,11 @@ function tiles() {
 const LEADERS = 5;
 
 function transformPanel() {
+  if (summary.mildest) {
+    return panel("What breaks it", "Seeds by their mildest finding, and its median severity",
+      bars(summary.mildest.slice(0, LEADERS).map(({ name, seeds, median_severity: severity }) =>
+        ({ name: words(name), value: seeds, text: `${number(seeds)} at ${+severity.toFixed(2)}` }))));
+  }
   const { cards } = data.gallery;
   const minimized = cards.filter((card) => card.minimized).map((card) => card.minimized);
   const forms = minimized.length > 0 ? minimized : cards.map((card) => card.found);

@@ -1,4 +1,4 @@
-// The sections below the gallery, and the page as a whole. A section with nothing to show is false.
+// The sections below the gallery. One with nothing to show is false.
 
 function comparisonTable(label, entries) {
   const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(2)}`;
@@ -130,17 +130,17 @@ function reproduceSection() {
   const model = (role, record) => record && file(role, record.file);
   const files = [
     model("Model", settings.model),
-    ...settings.against.map((other) => model("Against", other)),
+    ...settings.against.map((other) => model(settings.kind === "check" ? "Baseline" : "Against", other)),
     model("Referee", settings.referee),
     file("Generator", settings.generator),
-    file("Seeds", settings.data, settings.seeds),
+    file(swept ? "Data" : "Seeds", settings.data, settings.seeds),
     settings.profile !== "" && ["Profile", summary.profile, h("code", settings.profile)],
-    ["Digest", "of the findings and the corpus", h("code", summary.digest)],
+    ["Digest", "of the results", h("code", summary.digest)],
   ];
   // A search that a clock or Ctrl-C stopped, or that was resumed, went further or less far than its
   // command says.
   const repeats = ({ command, inputs, stop }) =>
-    command[1] === "demo" || stop === "coverage" || (stop === "runs" && command.some((word) =>
+    command[1] === "demo" || ["coverage", "done", "settled"].includes(stop) || (stop === "runs" && command.some((word) =>
       Number(word.replace("--runs=", "")) === inputs));
   const part = (one) => [
     h("pre", { tabindex: 0 }, one.command.map(shellWord).join(" ")),
@@ -153,27 +153,3 @@ function reproduceSection() {
     table("Inputs and their hashes", ["", "File", "Hash (XXH3)"], files.filter(Boolean), "files"),
     h("details", h("summary", "All settings"), h("pre", { tabindex: 0 }, JSON.stringify(settings, null, 2))));
 }
-
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-}
-
-const sections = [
-  ["findings", "Findings", generated ? "Samples" : "Findings", gallery()],
-  ["against", "Comparison", "Model against model", againstSection()],
-  ["referee", "Referee", "The referee's agreement", refereeSection()],
-  ["strength", "Strength", "Failure rate by strength", strengthSection()],
-  ["confusion", "Confusion", "Confusion matrix", confusionSection()],
-  ["progress", "Progress", "Over the search", progressSection()],
-  ["layers", "Layers", "Coverage by layer", layerSection()],
-  ["reproduce", "Reproduce", "Reproduce this run", reproduceSection()],
-].filter(([, , , content]) => content);
-
-document.body.append(
-  h("header", h("b", "nnfuzz"),
-    h("nav", { "aria-label": "Sections" }, sections.map(([id, link]) => h("a", { href: `#${id}` }, link))),
-    h("button.theme", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, "◐")),
-  h("main", h("section", { id: "overview" }, overview()),
-    sections.map(([id, , title, content]) => h("section", { id }, h("h2", title), content))));

@@ -1,0 +1,175 @@
+#include "campaign/sweep.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/hash.h"
+#include "base/random.h"
+#include "record/search_state.h"
+#include "transform/conditions.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr const char* kSweepState = "sweep";
+
+// 250 inputs, and each doubling of that.
+uint64_t milestone_after(uint64_t inputs) {
+  constexpr uint64_t kFirst = 250;
+  return kFirst * std::bit_ceil(inputs / kFirst + 1);
+}
+
+template <typename Position>
+void position_columns(const auto& column) {
+  column("visit", &Position::visit);
+  column("cell", &Position::cell);
+  column("images", &Position::images);
+  column("unreadable", &Position::unreadable);
+  column("flat", &Position::flat);
+}
+
+}  // namespace
+
+Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int workers)
+    : store_(&store),
+      settings_(&store.settings()),
+      images_(store, std::move(open)),
+      schedule_(settings_->sweep, images_.count()),
+      findings_(store.finding_count()) {
+  const auto state = SearchState::decode(store.get(stored::search(kSweepState)));
+  position_columns<Position>([&, one = std::span(&at_, 1)](const char* name, auto member) {
+    if (!state || !state->get(name, one, member)) store.damaged("its position cannot be read");
+  });
+  for (int i = 0; i < workers; ++i) {
+    workers_.push_back(
+        {Renderer(settings_->shape), Examiner(models, settings_->chunk), {settings_->shape, {}}});
+    workers_.back().images.resize(settings_->chunk);
+  }
+}
+
+void Sweep::plan_visit(size_t size, uint64_t random_seed) {
+  const std::vector<Cell> cells = schedule_.cells(at_.visit);
+  const size_t index = schedule_.image(at_.visit);
+  const bool first = schedule_.is_first(at_.visit) && at_.cell == 0;
+  const std::shared_ptr<Seed> seed =
+      first ? images_.first_visit(index) : images_.later_visit(index);
+  if (first) ++(seed ? at_.images : at_.unreadable);
+  if (first && seed && is_flat(settings_->shape, seed->pixels)) ++at_.flat;
+  for (; seed && at_.cell < cells.size(); ++at_.cell) {
+    if (inputs_.size() == size) return;
+    const auto [condition, severity] = cells[at_.cell];
+    inputs_.push_back({seed, condition == nullptr
+                                 ? Step{}
+                                 : swept_step(*condition, severity, random_seed, seed->row)});
+  }
+  ++at_.visit;
+  at_.cell = 0;
+}
+
+size_t Sweep::plan(const Job& job) {
+  // Rounds start small, so that a short time budget is met closely.
+  const uint64_t busy = settings_->chunk * workers_.size();
+  const uint64_t size =
+      std::min({std::clamp(job.inputs, busy, std::max(8 * busy, settings_->round_limit)),
+                milestone_after(job.inputs) - job.inputs,
+                job.budget.runs.value_or(UINT64_MAX) - job.inputs});
+  inputs_.clear();
+  store_->reading([&] {
+    while (inputs_.size() < size && at_.visit < schedule_.visits())
+      plan_visit(size, job.random_seed);
+  });
+  return (inputs_.size() + settings_->chunk - 1) / settings_->chunk;
+}
+
+void Sweep::evaluate(int worker, size_t chunk) {
+  auto& [renderer, examiner, images] = workers_[worker];
+  const size_t first = chunk * settings_->chunk;
+  const auto inputs =
+      std::span(inputs_).subspan(first, std::min(settings_->chunk, inputs_.size() - first));
+  const Recipe no_field;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].step.transform == nullptr) {
+      std::ranges::copy(inputs[i].seed->pixels, images[i].begin());
+    } else {
+      renderer.apply(inputs[i].step, no_field, inputs[i].seed->pixels, images[i]);
+    }
+    inputs[i].hash = hash_bytes(images[i]);
+  }
+  examiner.run(images.span().slice(0, inputs.size()));
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].opinions = examiner.opinions(i);
+}
+
+void Sweep::commit_input(const Input& input, const Job& job) {
+  Seed& seed = *input.seed;
+  const Failure failure = settings_->kind->failure;
+  const Opinions& opinions = input.opinions;
+  const Step& step = input.step;
+  if (step.transform == nullptr) {
+    const Opinion& trusted =
+        failure == Failure::kRegression ? opinions.others()[0] : opinions.main();
+    if (seed.label == kNoLabel) seed.label = std::max(trusted.label, 0);
+    seed.used = trusted.label == seed.label;
+    seed.opinions = opinions;
+  } else {
+    unsaved_observations_.push_back(
+        {split_key(job.random_seed, seed.row, step.transform->id, step.amount), seed.row,
+         step.transform, static_cast<float>(step.value()), opinions});
+  }
+  // A condition is not to blame for an image that the model gets wrong anyway.
+  if (!seed.used && failure != Failure::kRegression) return;
+  const auto kind = decide(failure, opinions, seed.label, -opinions.main().gap).failure;
+  if (!kind) return;
+  Finding finding{{input.hash, seed.row}, *kind, seed.label, opinions};
+  if (step.transform != nullptr) finding.recipe.add(step);
+  finding.rank = harshness(finding.recipe);
+  finding.found_at = job.inputs;
+  unsaved_findings_.push_back(std::move(finding));
+  ++findings_;
+}
+
+void Sweep::commit(Job& job) {
+  for (const Input& input : inputs_) {
+    ++job.inputs;
+    commit_input(input, job);
+  }
+  job.skipped_images = at_.unreadable;
+  job.flat_images = 2 * at_.flat > at_.images;
+}
+
+std::optional<Stop> Sweep::finished(const Job& /*job*/) const {
+  return at_.visit == schedule_.visits() ? std::optional(Stop::kDone) : std::nullopt;
+}
+
+bool Sweep::at_milestone(const Job& job) const {
+  return job.inputs > 0 && job.inputs == milestone_after(job.inputs - 1);
+}
+
+double Sweep::progress(const Job& job) const {
+  return static_cast<double>(job.inputs) / static_cast<double>(schedule_.inputs());
+}
+
+HistoryPoint Sweep::snapshot(const Job& job) const {
+  return {job.inputs, job.seconds, 0, findings_};
+}
+
+std::string Sweep::status(const Job& /*job*/) const {
+  return fmt::format("{} of {}", with_commas(at_.images), counted(images_.count(), "image"));
+}
+
+void Sweep::save(RunStore& store) const {
+  images_.save(store);
+  store.add(unsaved_observations_);
+  store.add(unsaved_findings_);
+  SearchState state;
+  position_columns<Position>(
+      [&](const char* name, auto member) { state.put(name, std::span(&at_, 1), member); });
+  store.put(stored::search(kSweepState), state.encode());
+}
+
+void Sweep::saved() {
+  images_.saved();
+  unsaved_observations_.clear();
+  unsaved_findings_.clear();
+}
+
+}  // namespace nnfuzz

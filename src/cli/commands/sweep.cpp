@@ -1,0 +1,161 @@
+#include "cli/commands/sweep.h"
+
+#include <set>
+
+#include "base/error.h"
+#include "campaign/sweep.h"
+#include "cli/commands.h"
+#include "flags/condition_flags.h"
+#include "setup/advice.h"
+#include "setup/start_sweep.h"
+
+namespace nnfuzz {
+namespace {
+
+// A verdict may be plain sooner, but not yet where the new model is worse.
+constexpr uint64_t kFewestToSettle = 1000;
+
+SweepSettings sweep_settings(const SweepFlags& flags) {
+  SweepSettings settings;
+  for (const Transform* condition : parse_conditions("--conditions", flags.conditions)) {
+    settings.conditions.emplace_back(plain_name(*condition));
+  }
+  std::set<int> levels;
+  for (const std::string& text : flags.severities)
+    levels.insert(parse_severity("--severities", text));
+  if (flags.severities.empty())
+    levels = flags.kind == &kCheckRun ? std::set{100, 300, 500} : std::set{100, 200, 300, 400, 500};
+  if (*levels.rbegin() == 0)
+    throw InputError("--severities: 0 is the clean image, which is always run; give a higher one");
+  settings.severities.assign(levels.upper_bound(0), levels.end());
+  return settings;
+}
+
+// A long sweep of a model that is fed wrongly would be time lost, and its verdict wrong.
+std::string check_set_up(Context& context, const Summary& summary, const RunModels& models,
+                         const SweepFlags& flags, const DataOptions& options) {
+  std::string all;
+  const auto tell = [&](const std::string& text) {
+    context.console.warn(text);
+    all += (all.empty() ? "" : "; ") + text;
+  };
+  if (summary.one_answer) {
+    tell(fmt::format("{} gives nearly every image the same answer; {}", flags.model.path,
+                     advise_without_labels(models.main, flags.data, options, context.pool).text));
+  }
+  for (size_t i = 0; summary.settings.labelled && i < summary.swept.size(); ++i) {
+    const Model& model = i == 0 ? models.main : models.others[i - 1];
+    const Estimate clean = summary.swept[i].clean;
+    if (clean.images == 0 || !is_suspicious(clean.high, model)) continue;
+    const Advice advice = advise(model, flags.data, options, context.pool);
+    if (advice.text.empty()) continue;
+    tell(fmt::format(
+        "{} is right on {}; {}", model.graph().name(), rate_text(clean, "clean image"),
+        i == 0 || advice.preprocess.empty()
+            ? advice.text
+            : fmt::format("try {}-preprocess {}", flags.others.flag, advice.preprocess)));
+  }
+  return all;
+}
+
+SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
+  auto& flags = command.hold<SweepFlags>();
+  command.add("--data", &flags.data, "DATA", "The images, best with labels").required();
+  add_conditions_flag(command, flags.conditions);
+  command.add("--severities", &flags.severities, "A,B", "From 0 to 5. Default: " + usual_severities)
+      .commas();
+  flags.run.add_to(command);
+  command.add("--max-images", &flags.max_images, "N",
+              "Take N images at random, with each class in its share, or all for 0");
+  add_list_inputs_flag(command, flags.list_inputs);
+  flags.model.add_to(command);
+  command.on_run([&flags](Context& context) {
+    const std::optional<RunStore> store = start_and_sweep(context, flags);
+    if (!store) return int{kExitOk};
+    const Summary summary = present(context, *store);
+    flags.files.write(summary);
+    return exit_code(summary);
+  });
+  return flags;
+}
+
+}  // namespace
+
+void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
+           const Job& job, const std::function<std::string(const Summary&)>& advise) {
+  Sweep rounds(store, models, std::move(open), context.pool.size());
+  bool advised = !advise;
+  // A shard does not stop early, since it does not see what the others do.
+  const bool may_settle =
+      store.settings().kind == &kCheckRun && job.shards == 1 && job.stop != Stop::kSettled;
+  run_rounds(rounds, job, store, context.pool, context.console, [&](Job& now) {
+    if (!std::exchange(advised, true)) now.advice = advise(summarize(store));
+    return may_settle && now.inputs >= kFewestToSettle && is_settled(store);
+  });
+  Job last = store.jobs().at(0);
+  if (advised || last.stop == Stop::kInterrupted) return;
+  last.advice = advise(summarize(store));
+  store.writing(context.console, [&] { store.put_jobs({last}); });
+}
+
+std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
+  if (flags.kind == &kCheckRun && flags.others.paths.size() > 1) {
+    throw InputError(
+        "--baseline: is given {} times; give one, or compare several with `nnfuzz sweep --against`",
+        flags.others.paths.size());
+  }
+  RunPlan plan = flags.run.plan(context);
+  if (!flags.run.budget.given()) plan.job.budget = {};
+  plan.job.gates = flags.gates.gates(*flags.kind);
+  plan.settings.kind = flags.kind;
+  plan.settings.sweep = sweep_settings(flags);
+  flags.files.claim(*flags.kind);
+  ModelSpec spec = flags.model.spec();
+  spec.optimization = optimization_named(flags.others.own_optimization);
+  const Model model(spec);
+  const RunModels models(*flags.kind, model, flags.others.load(model));
+  SeedSource source{flags.data, flags.model.data_options(model), flags.max_images};
+  source.options.shape = swept_shape(models);
+  if (flags.list_inputs) {
+    list_inputs(context, {source});
+    return std::nullopt;
+  }
+  auto reader = open_data(source.path, source.options, context.pool, context.console);
+  RunStore store = start_sweep(std::move(plan), models, source, *reader, context.console);
+  sweep(
+      context, store, models, [&] { return std::move(reader); }, store.jobs().at(0),
+      [&](const Summary& summary) {
+        return check_set_up(context, summary, models, flags, source.options);
+      });
+  return store;
+}
+
+void add_sweep(Program& program) {
+  Command& command = program.add_command(
+      "sweep", "Measure accuracy under real conditions, such as fog and motion blur",
+      "nnfuzz sweep model.onnx --data photos/ --preprocess imagenet --out run\n"
+      "  nnfuzz sweep model.onnx --against other.onnx --data test.npz --conditions imagenet-c "
+      "--time 5m --out run\n\n"
+      "With no --runs or --time it takes every image under every condition. Cut short, it is still "
+      "a fair sample.");
+  SweepFlags& flags = add_flags(command, "1,2,3,4,5");
+  command.section("Other models (an --against-... flag is given once, or once a model)");
+  flags.others.add_to(command, "Measure this model too, on the same images; repeatable");
+}
+
+void add_check(Program& program) {
+  Command& command = program.add_command(
+      "check", "Is a new model worse than the old? Exits 1 unless it is shown not to be",
+      "nnfuzz check new.onnx --baseline old.onnx --data test.npz --markdown check.md --out run\n\n"
+      "With no --runs or --time it goes on until the verdict is settled, or the images run out.");
+  SweepFlags& flags = add_flags(command, "1,3,5");
+  flags.kind = &kCheckRun;
+  flags.others.flag = "--baseline";
+  command.section("Baseline");
+  flags.others.add_to(command, "The model that it is to replace").required();
+  command.section("Verdict");
+  flags.gates.add_for_check(command);
+  flags.files.add_to(command);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,34 @@
+// `nnfuzz sweep` and `nnfuzz check`, which differ in what they make of the same work.
+#pragma once
+
+#include "campaign/sweep_images.h"
+#include "cli/outcome.h"
+#include "cli/run_flags.h"
+#include "flags/model_flags.h"
+#include "flags/other_model_flags.h"
+
+namespace nnfuzz {
+
+struct SweepFlags {
+  const RunKind* kind = &kSweepRun;
+  ModelFlags model;
+  OtherModelFlags others;
+  RunFlags run;
+  std::string data;
+  uint64_t max_images = 0;
+  std::vector<std::string> conditions;
+  std::vector<std::string> severities;
+  bool list_inputs = false;
+  GateFlags gates;
+  VerdictFiles files;
+};
+
+// Makes the run and sweeps; empty if it only listed its inputs.
+std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags);
+
+// Goes on until the sweep is done, its budget is spent or a check is settled. `advise` is called
+// once if the first images suggest a wrong set-up, and its words are kept with the run.
+void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
+           const Job& job, const std::function<std::string(const Summary&)>& advise = {});
+
+}  // namespace nnfuzz

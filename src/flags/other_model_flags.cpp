@@ -1,0 +1,55 @@
+#include "flags/other_model_flags.h"
+
+#include "base/error.h"
+#include "flags/model_flags.h"
+#include "record/finding.h"
+
+namespace nnfuzz {
+
+Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
+  std::vector<std::string> levels;
+  for (const auto& [name, level] : kOptimizations) levels.emplace_back(name);
+  const Flag models = command.add(flag, &paths, "MODEL", help);
+  command.add(flag + "-preprocess", &preprocess, "SPEC",
+              "Default: its own metadata, else the main model's");
+  command.add(flag + "-device", &device, "DEVICE", "Default: --device");
+  command
+      .add(flag + "-optimization", &optimization, "LEVEL",
+           "How far ONNX Runtime may rewrite its graph. Default: all")
+      .choices(levels);
+  command.add(flag + "-output", &output, "NAME", "Its output that holds the scores");
+  command
+      .add(flag + "-layout", &layout, "ORDER",
+           "Where its graph leaves it open. Default: the main model's")
+      .choices({"nchw", "nhwc"});
+  command
+      .add("--optimization", &own_optimization, "LEVEL",
+           "How far ONNX Runtime may rewrite the main model's graph")
+      .choices(levels);
+  return models;
+}
+
+std::vector<Model> OtherModelFlags::load(const Model& main) const {
+  if (paths.size() > kMaxOthers)
+    throw InputError("{}: give at most {} models to one run", flag, kMaxOthers);
+  std::vector<Model> others;
+  for (size_t i = 0; i < paths.size(); ++i) {
+    const auto value = [&](const char* name, const std::vector<std::string>& values,
+                           const std::string& fallback = "") {
+      if (values.size() > 1 && values.size() != paths.size()) {
+        throw InputError("{}-{}: has {} values for {}; give one for all, or one for each", flag,
+                         name, values.size(), counted(paths.size(), flag + " model"));
+      }
+      return values.empty() ? fallback : values[i % values.size()];
+    };
+    ModelSpec spec = second_model_spec(paths[i], value("preprocess", preprocess), main);
+    spec.device = parse_device(value("device", device, main.spec().device.text()));
+    spec.optimization = optimization_named(value("optimization", optimization, "all"));
+    spec.output = value("output", output);
+    spec.layout = value("layout", layout);
+    others.emplace_back(spec);
+  }
+  return others;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,234 @@
+// A check's verdict in words, Markdown, test cases and JSON; see sweep_summary.h.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/console.h"
+#include "report/sweep_summary.h"
+
+namespace nnfuzz {
+namespace {
+
+// One comparison, under the name that a reader knows it by.
+struct Line {
+  std::string name;
+  Compared compared;
+
+  bool is_bad() const { return compared.outcome == Outcome::kWorse || compared.suspect; }
+  std::string text() const {
+    return fmt::format("{}, on {}", change_text(compared.change),
+                       counted(compared.change.images, "image"));
+  }
+};
+
+std::vector<Line> condition_lines(const Check& check) {
+  std::vector<Line> lines;
+  for (const auto& [condition, compared] : check.by_condition)
+    lines.push_back({condition_words(*condition), compared});
+  return lines;
+}
+
+// Those that are surely lower, worst first.
+std::vector<Line> bad_classes(const Summary& summary) {
+  std::vector<Line> lines;
+  for (const auto& [label, compared] : summary.check->by_class) {
+    const Line line{"class " + summary.settings.class_name(label), compared};
+    if (line.is_bad()) lines.push_back(line);
+  }
+  return lines;
+}
+
+std::vector<Line> bad_parts(const Summary& summary) {
+  std::vector<Line> lines = bad_classes(summary);
+  std::ranges::copy_if(condition_lines(*summary.check), std::back_inserter(lines), &Line::is_bad);
+  std::ranges::stable_sort(lines, {}, [](const Line& line) {
+    return std::pair(line.compared.outcome, line.compared.change.value);
+  });
+  return lines;
+}
+
+std::string file_name(const ModelRecord& model, const ModelRecord& other) {
+  const auto own = fs::path(model.file.given).filename();
+  return own == fs::path(other.file.given).filename() ? model.file.given : own.string();
+}
+
+std::string badge(Outcome outcome) {
+  if (passes(outcome)) return outcome == Outcome::kBetter ? "BETTER" : "NO WORSE";
+  return outcome == Outcome::kWorse ? "WORSE" : "INCONCLUSIVE";
+}
+
+// What a reader needs to know beside the figures.
+std::vector<std::string> remarks(const Summary& summary) {
+  const Check& check = *summary.check;
+  std::vector<std::string> all;
+  for (const std::string& lack : check.missing) all.push_back("Incomplete: " + lack);
+  if (check.outcome == Outcome::kInconclusive && check.more_images) {
+    all.push_back(fmt::format(
+        "About {} like these would settle it{}", counted(*check.more_images, "more image"),
+        summary.stopped == Stop::kDone
+            ? "; so may a larger --tolerance"
+            : "; `nnfuzz resume` with a larger --runs takes more, if the data has them"));
+  } else if (check.outcome == Outcome::kInconclusive && check.missing.empty()) {
+    all.emplace_back(
+        "The change is too near the tolerance for more images to settle it; choose another "
+        "--tolerance");
+  }
+  if (!summary.settings.labelled)
+    all.emplace_back(
+        "There are no labels, so the baseline's answers for the clean images stand in for them");
+  const Kinship kinship = summary.settings.sweep.kinship;
+  if (kinship != Kinship::kNone) {
+    all.emplace_back(
+        kinship == Kinship::kIdentical
+            ? "The two are one model, run in one way"
+            : "The two differ only by the rounding of their weights, so fewer images settle it");
+  }
+  return all;
+}
+
+std::string markdown_text(const std::string& text) {
+  std::string safe;
+  for (const char c : one_line(text)) {
+    if (c == '<' || c == '>' || c == '&') {
+      safe += c == '<' ? "&lt;" : c == '>' ? "&gt;" : "&amp;";
+      continue;
+    }
+    if (std::string_view("\\`*_[]|#!~$@").find(c) != std::string_view::npos) safe += '\\';
+    safe += c;
+    // An escape does not keep GitHub from notifying a user, or linking an issue.
+    if (c == '@' || c == '#') safe += "&#8203;";
+  }
+  return safe;
+}
+
+std::string markdown_table(const std::vector<Line>& lines) {
+  std::string text =
+      "| | change, points | 95% interval | images | verdict |\n| --- | ---: | ---: | ---: | --- "
+      "|\n";
+  for (const auto& [name, compared] : lines) {
+    const Estimate& change = compared.change;
+    text += fmt::format("| {} | {:+.2f} | {:+.2f} to {:+.2f} | {} | {} |\n", markdown_text(name),
+                        100 * change.value, 100 * change.low, 100 * change.high,
+                        with_commas(change.images),
+                        compared.outcome == Outcome::kWorse     ? "**worse**"
+                        : compared.outcome == Outcome::kNoWorse ? "no worse"
+                                                                : outcome_name(compared.outcome));
+  }
+  return text;
+}
+
+Json compared_json(const Compared& compared, Json json = Json::object()) {
+  json.update(
+      {{"change", rate_json(compared.change)}, {"verdict", outcome_name(compared.outcome)}});
+  return json;
+}
+
+}  // namespace
+
+std::string check_answer(const Summary& summary) {
+  constexpr size_t kNamed = 3;
+  const Check& check = *summary.check;
+  const RunSettings& settings = summary.settings;
+  const std::string model = file_name(settings.model, settings.against[0]);
+  const std::string baseline = file_name(settings.against[0], settings.model);
+  const std::string points =
+      fmt::format("{:g} point{}", 100 * check.tolerance, check.tolerance == 0.01 ? "" : "s");
+  if (check.outcome == Outcome::kBetter)
+    return fmt::format("{} is better than {}", model, baseline);
+  if (check.outcome == Outcome::kNoWorse)
+    return fmt::format("{} is no worse than {}, within {}", model, baseline, points);
+  if (check.outcome == Outcome::kInconclusive)
+    return fmt::format("The data do not show whether {} is within {} of {}", model, points,
+                       baseline);
+  std::vector<std::string> places;
+  if (check.overall.outcome == Outcome::kWorse) places.emplace_back("overall");
+  if (check.clean.outcome == Outcome::kWorse) places.emplace_back("on clean images");
+  for (const Line& line : bad_parts(summary)) {
+    if (line.compared.outcome == Outcome::kWorse && places.size() < kNamed)
+      places.push_back("for " + line.name);
+  }
+  return fmt::format("{} is more than {} worse than {}: {}", model, points, baseline,
+                     listed(places));
+}
+
+std::string check_text(const Summary& summary) {
+  constexpr size_t kShown = 4;
+  const Check& check = *summary.check;
+  std::string text = fmt::format("{}  {}\n", badge(check.outcome), one_line(check_answer(summary)));
+  text += text_row("overall", Line{"", check.overall}.text()) +
+          text_row("clean", Line{"", check.clean}.text());
+  const std::vector<Line> bad = bad_parts(summary);
+  for (const Line& line : std::span(bad).first(std::min(bad.size(), kShown))) {
+    text += text_row(line.compared.outcome == Outcome::kWorse ? "worse" : "lower",
+                     line.name + ": " + line.text());
+  }
+  if (bad.size() > kShown)
+    text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
+  text += text_row("regressed",
+                   counted(summary.findings, "input") + " that only the baseline gets right") +
+          sweep_extent(summary);
+  for (const std::string& remark : remarks(summary)) text += one_line(remark) + ".\n";
+  return text;
+}
+
+std::string check_markdown(const Summary& summary) {
+  constexpr size_t kShown = 20;
+  const Check& check = *summary.check;
+  std::vector<Line> lines{{"overall", check.overall}, {"clean images", check.clean}};
+  std::ranges::copy(bad_parts(summary), std::back_inserter(lines));
+  lines.resize(std::min(lines.size(), kShown));
+  std::string text = fmt::format("### nnfuzz check: {}\n\n{}.\n\n{}\n", badge(check.outcome),
+                                 markdown_text(check_answer(summary)), markdown_table(lines));
+  for (const std::string& remark : remarks(summary)) text += markdown_text(remark) + ".\n\n";
+  return text +
+         fmt::format(
+             "<details><summary>By condition</summary>\n\n{}\n</details>\n\n"
+             "The verdict is `{}`, from {} of {}. The run's `report.html` shows what regressed.\n",
+             markdown_table(condition_lines(check)), outcome_name(check.outcome),
+             counted(summary.inputs, "input"), counted(summary.seeds.given, "image"));
+}
+
+std::vector<TestCase> check_cases(const Summary& summary) {
+  const Check& check = *summary.check;
+  std::vector<TestCase> cases{
+      {"check", passes(check.outcome), check_text(summary), summary.seconds}};
+  std::vector<Line> lines = condition_lines(check);
+  lines.insert(lines.begin(), {"clean images", check.clean});
+  std::ranges::copy(bad_classes(summary), std::back_inserter(lines));
+  for (const Line& line : lines) {
+    const Outcome outcome = line.compared.outcome;
+    cases.push_back({line.name, passes(outcome),
+                     fmt::format("{}: {}", outcome_name(outcome), line.text()), 0,
+                     outcome == Outcome::kInconclusive});
+  }
+  return cases;
+}
+
+Json check_json(const Summary& summary) {
+  const Check& check = *summary.check;
+  const RunSettings& settings = summary.settings;
+  Json json{{"baseline", settings.against[0].file.given},
+            {"verdict", outcome_name(check.outcome)},
+            {"answer", check_answer(summary)},
+            {"remarks", remarks(summary)},
+            {"complete", check.missing.empty() && check.outcome != Outcome::kInconclusive},
+            {"missing", check.missing},
+            {"tolerance", check.tolerance},
+            {"measure", settings.labelled ? "accuracy" : "agreement"},
+            {"change", rate_json(check.overall.change)},
+            {"clean", compared_json(check.clean)},
+            {"by_condition", Json::array()},
+            {"by_class", Json::array()},
+            {"more_images", check.more_images ? Json(*check.more_images) : Json()}};
+  for (const auto& [condition, compared] : check.by_condition) {
+    json["by_condition"].push_back(compared_json(compared, {{"name", plain_name(*condition)}}));
+  }
+  for (const auto& [label, compared] : check.by_class) {
+    json["by_class"].push_back(
+        compared_json(compared, {{"class", label}, {"name", settings.class_name(label)}}));
+  }
+  return json;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,75 @@
+#include "report/examples.h"
+
+#include <algorithm>
+#include <set>
+
+#include "store/showcase.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr size_t kLeaders = 3;
+constexpr size_t kEach = 12;
+
+// The best few findings of one condition or class.
+class Shortlist {
+ public:
+  void offer(const Finding& finding) {
+    // Of equally mild ones, a confident mistake says more than a near-tie.
+    best_.emplace(std::tuple(finding.rank, -finding.opinions.main().gap, finding.hash), finding);
+    if (best_.size() > 2 * kEach) best_.erase(std::prev(best_.end()));
+  }
+
+  void move_one(std::vector<Finding>& chosen) {
+    const auto is_new = [&](auto member) {
+      return [&, member](const auto& entry) {
+        return std::ranges::count(chosen, entry.second.*member, member) == 0;
+      };
+    };
+    auto next = std::ranges::find_if(best_, is_new(&Finding::seed));
+    if (next == best_.end()) next = std::ranges::find_if(best_, is_new(&Finding::hash));
+    if (next != best_.end()) chosen.push_back(best_.extract(next).mapped());
+  }
+
+ private:
+  std::map<std::tuple<double, float, uint64_t>, Finding> best_;
+};
+
+}  // namespace
+
+std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
+  if (summary.swept.empty()) return showcase(store);
+  std::vector<const Transform*> conditions;
+  std::vector<int32_t> classes;
+  if (summary.check) {
+    for (const auto& [condition, compared] : summary.check->by_condition)
+      conditions.push_back(condition);
+    for (const auto& [label, compared] : summary.check->by_class) classes.push_back(label);
+    conditions.push_back(nullptr);
+  } else {
+    for (const ConditionRates& one : summary.swept[0].conditions)
+      conditions.push_back(one.condition);
+    for (const ClassRates& one : summary.swept[0].classes) {
+      if (one.clean.value > 0) classes.push_back(one.label);
+    }
+  }
+  classes.resize(std::min(classes.size(), kLeaders));
+  std::map<const Transform*, Shortlist> by_condition;
+  std::map<int32_t, Shortlist> by_class;
+  store.each_finding([&](const Finding& finding) {
+    by_condition[finding.recipe.count > 0 ? finding.recipe.slots[0].transform : nullptr].offer(
+        finding);
+    if (std::ranges::count(classes, finding.expected) > 0)
+      by_class[finding.expected].offer(finding);
+  });
+  std::vector<Finding> chosen;
+  for (size_t turn = 0; turn < kEach; ++turn) {
+    for (size_t i = 0; i < std::max(conditions.size(), classes.size()); ++i) {
+      if (i < conditions.size()) by_condition[conditions[i]].move_one(chosen);
+      if (i < classes.size() && turn < kLeaders) by_class[classes[i]].move_one(chosen);
+    }
+  }
+  return chosen;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,74 @@
+#include "report/sweep_summary.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr double kDefaultTolerance = 0.01;
+// Higher than a search's, since a check sets no image aside: only a baseline that gets most images
+// wrong is taken for one that is set up wrongly.
+constexpr double kDefaultMaxLost = 0.5;
+
+void count_findings(const RunStore& store, Summary& summary) {
+  for (const auto& [kind, name] : kFindingKinds) summary.kinds[kind] = 0;
+  store.each_finding([&](const Finding& finding) {
+    ++summary.findings;
+    ++summary.kinds[finding.kind];
+    summary.digest += split_key(finding.hash, finding.seed, finding.kind, finding.expected,
+                                finding.opinions.main().label);
+  });
+  std::tie(summary.buckets, summary.seeds.broken) = store.bucket_and_seed_counts();
+}
+
+void judge(const Changes& changes, Evidence evidence, const Gates& gates, double risk,
+           Summary& summary) {
+  const auto limit = [&](std::optional<double> Gates::* gate) {
+    return limit_of(evidence.jobs, gates, gate);
+  };
+  Check check = judge_changes(changes, limit(&Gates::tolerance).value_or(kDefaultTolerance),
+                              summary.settings.sweep.kinship, risk);
+  // An early look is of a run that has not finished.
+  if (risk < kFinalRisk) evidence.jobs[0].stop = Stop::kSettled;
+  check.missing = run_lacks(evidence, gates, limit(&Gates::max_lost).value_or(kDefaultMaxLost));
+  if (check.by_condition.size() < summary.settings.sweep.conditions.size()) {
+    check.missing.emplace_back("some conditions have had no image; raise --runs or --time");
+  }
+  if (passes(check.outcome) && !check.missing.empty()) check.outcome = Outcome::kInconclusive;
+  summary.check = std::move(check);
+}
+
+}  // namespace
+
+void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summary& summary) {
+  const RunSettings& settings = store.settings();
+  const bool check = settings.kind == &kCheckRun;
+  const size_t cells = settings.sweep.conditions.size() * settings.sweep.severities.size();
+  std::vector<SweepTally> tallies;
+  for (size_t model = 0; model <= settings.against.size(); ++model)
+    tallies.emplace_back(settings, model);
+  Changes changes;
+  std::map<int32_t, uint64_t> answers;
+  store.each_image([&](const Seed& image, std::span<const Observation> inputs) {
+    for (SweepTally& tally : tallies) tally.add(image, inputs);
+    if (check) changes.add(image, inputs, cells);
+    ++answers[image.opinions.all[check ? 1 : 0].label];
+    ++summary.seeds.given;
+    summary.seeds.used += image.used ? 1 : 0;
+    for (const Observation& input : inputs)
+      summary.digest += split_key(input.key, input.opinions.main().label);
+  });
+  summary.seeds.tried = summary.seeds.used;
+  for (const SweepTally& tally : tallies) summary.swept.push_back(tally.result());
+  count_findings(store, summary);
+  summary.one_answer = !settings.labelled && is_one_answer(answers);
+  if (!check) return;
+  Evidence evidence = evidence_of(store, summary);
+  evidence.non_finite_seeds = answers[kNonFiniteLabel];
+  for (Job& job : evidence.jobs) job.flat_images = job.flat_images && is_one_answer(answers);
+  judge(changes, evidence, gates, risk, summary);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,31 @@
+// The parts of a summary that a sweep or a check has in place of a search's; see summary.h.
+#pragma once
+
+#include "report/junit.h"
+#include "report/summary.h"
+
+namespace nnfuzz {
+
+// Fills them in, one image at a time. `risk` is that of a check's verdict.
+void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summary& summary);
+
+Json sweep_json(const Summary& summary);
+std::string sweep_text(const Summary& summary);
+// The answer in a sentence, for a sweep or a check.
+std::string sweep_answer(const Summary& summary);
+std::string check_answer(const Summary& summary);
+
+Json check_json(const Summary& summary);
+std::string check_text(const Summary& summary);
+// For a pull request.
+std::string check_markdown(const Summary& summary);
+std::vector<TestCase> check_cases(const Summary& summary);
+
+// "motion blur".
+std::string condition_words(const Transform& condition);
+// "a", "a and b", "a, b and c".
+std::string listed(const std::vector<std::string>& items);
+// The rows that say how much was run, and what was left out.
+std::string sweep_extent(const Summary& summary);
+
+}  // namespace nnfuzz

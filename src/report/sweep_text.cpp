@@ -1,0 +1,183 @@
+// A sweep in words and as JSON; see sweep_summary.h.
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/console.h"
+#include "report/sweep_summary.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr size_t kNamed = 3;
+
+const std::string& model_name(const RunSettings& settings, size_t model) {
+  return (model == 0 ? settings.model : settings.against[model - 1]).file.given;
+}
+
+Json rates_json(const SweepRates& rates, const RunSettings& settings, Json json) {
+  json["clean"] = rate_json(rates.clean);
+  for (const ConditionRates& one : rates.conditions) {
+    Json& entry = json["conditions"].emplace_back(Json{{"name", plain_name(*one.condition)},
+                                                       {"accuracy", rate_json(one.accuracy)},
+                                                       {"holds_until", one.holds_until}});
+    for (const auto& [severity, accuracy] : one.severities) {
+      entry["severities"].push_back({{"severity", severity}, {"accuracy", rate_json(accuracy)}});
+    }
+  }
+  json["mean_accuracy"] = rates.accuracy.value;
+  json["accuracy"] = rate_json(rates.accuracy);
+  if (rates.mce) json["mce"] = *rates.mce;
+  json["classes"] = Json::array();
+  for (const ClassRates& one : rates.classes) {
+    json["classes"].push_back({{"class", one.label},
+                               {"name", settings.class_name(one.label)},
+                               {"clean", rate_json(one.clean)},
+                               {"accuracy", rate_json(one.accuracy)}});
+  }
+  return json;
+}
+
+std::string cell(const Estimate& rate) {
+  if (rate.images == 0) return "-";
+  return fmt::format("{:.0f} ({:.0f}-{:.0f})", 100 * rate.value, 100 * rate.low, 100 * rate.high);
+}
+
+// Of several inputs for each image.
+std::string pooled_text(const Estimate& rate) {
+  return fmt::format("{} under the conditions, on {}", share_text(rate),
+                     counted(rate.images, "image"));
+}
+
+std::string holds_text(const ConditionRates& one) {
+  if (one.severities[0].accuracy.images == 0) return "-";
+  return one.holds_until > 0 ? fmt::format("{:g}", one.holds_until)
+                             : fmt::format("< {:g}", one.severities[0].severity);
+}
+
+// The main model's rows, each with the other models' below it.
+std::string table(const Summary& summary) {
+  const bool several = summary.swept.size() > 1;
+  std::string text = fmt::format("  {:<{}}", "severity", several ? 21 : 18);
+  for (const int severity : summary.settings.sweep.severities)
+    text += fmt::format("{:>14g}", severity / 100.0);
+  text += "   holds until\n";
+  uint64_t fewest = UINT64_MAX;
+  uint64_t most = 0;
+  for (const ConditionRates& own : summary.swept[0].conditions) {
+    for (size_t model = 0; model < summary.swept.size(); ++model) {
+      const ConditionRates& one = *std::ranges::find(summary.swept[model].conditions, own.condition,
+                                                     &ConditionRates::condition);
+      text += fmt::format("  {:<18}{}", model == 0 ? plain_name(*own.condition) : "",
+                          several ? fmt::format("[{}]", model + 1) : "");
+      for (const auto& [severity, accuracy] : one.severities) {
+        text += fmt::format("{:>14}", cell(accuracy));
+        fewest = std::min(fewest, accuracy.images);
+        most = std::max(most, accuracy.images);
+      }
+      text += fmt::format("{:>14}\n", holds_text(one));
+    }
+  }
+  return text + fmt::format(
+                    "  {} in percent, with 95% intervals, on {}{} a cell.\n"
+                    "  A model holds while it keeps {:g}% of what it gets right when clean.\n",
+                    summary.settings.labelled
+                        ? "Accuracy"
+                        : "Agreement with the clean answer (there are no labels)",
+                    fewest < most ? with_commas(fewest) + " to " : "", counted(most, "image"),
+                    100 * kHoldingShare);
+}
+
+std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
+  std::string text = settings.labelled ? text_row("clean", rate_text(rates.clean)) : "";
+  text += text_row("mean", pooled_text(rates.accuracy));
+  if (rates.mce) {
+    text += text_row("mCE", fmt::format("{:.1f}, where AlexNet has 100{}", 100 * *rates.mce,
+                                        settings.sweep.severities.size() < 5
+                                            ? "; from severities 1, 3 and 5 alone"
+                                            : ""));
+  }
+  // With fewer images, the weakest class is only the unluckiest.
+  constexpr uint64_t kFewestImages = 5;
+  size_t named = 0;
+  for (const ClassRates& one : rates.classes) {
+    if (one.accuracy.images < kFewestImages || named == std::min(kNamed, rates.classes.size() - 1))
+      continue;
+    text += text_row(
+        named++ == 0 ? "weakest" : "",
+        fmt::format("class {}: {}", settings.class_name(one.label), pooled_text(one.accuracy)));
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string condition_words(const Transform& condition) {
+  std::string words(plain_name(condition) == "jpeg_compression" ? "JPEG compression"
+                                                                : plain_name(condition));
+  std::ranges::replace(words, '_', ' ');
+  return words;
+}
+
+std::string listed(const std::vector<std::string>& items) {
+  if (items.size() < 2) return items.empty() ? "" : items[0];
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
+}
+
+std::string sweep_answer(const Summary& summary) {
+  const SweepRates& rates = summary.swept[0];
+  const std::string model = fs::path(model_name(summary.settings, 0)).filename().string();
+  if (rates.accuracy.images == 0) return model + " has not been measured under any condition";
+  std::vector<std::string> weakest;
+  for (const ConditionRates& one : rates.conditions) {
+    const bool gives_way =
+        one.accuracy.images > 0 && one.holds_until < one.severities.back().severity;
+    if (gives_way && weakest.size() < kNamed) weakest.push_back(condition_words(*one.condition));
+  }
+  if (weakest.empty())
+    return fmt::format("{} held under every condition, on {}", model,
+                       counted(rates.accuracy.images, "image"));
+  return fmt::format("{} is weakest under {}", model, listed(weakest));
+}
+
+std::string sweep_extent(const Summary& summary) {
+  std::string text =
+      text_row("ran", fmt::format("{} from {} in {:.1f} s, {}", counted(summary.inputs, "input"),
+                                  counted(summary.seeds.given, "image"), summary.seconds,
+                                  stop_text(summary.stopped)));
+  if (summary.skipped_images > 0)
+    text += text_row("skipped", counted(summary.skipped_images, "unreadable image"));
+  if (!summary.missing_shards.empty()) {
+    text += text_row("partial",
+                     fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
+  }
+  if (const uint64_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
+    text += text_row("non-finite", counted(count, "input") + " with NaN or infinite scores");
+  }
+  return text + (summary.advice.empty() ? "" : text_row("set-up", summary.advice));
+}
+
+std::string sweep_text(const Summary& summary) {
+  std::string text = fmt::format("{}\n\n{}\n", one_line(sweep_answer(summary)), table(summary));
+  for (size_t model = 0; model < summary.swept.size(); ++model) {
+    if (summary.swept.size() > 1)
+      text += fmt::format("[{}] {}\n", model + 1, one_line(model_name(summary.settings, model)));
+    text += model_rows(summary.swept[model], summary.settings);
+  }
+  return text + (summary.swept.size() > 1 ? "\n" : "") + sweep_extent(summary);
+}
+
+Json sweep_json(const Summary& summary) {
+  const RunSettings& settings = summary.settings;
+  Json json = rates_json(summary.swept[0], settings,
+                         {{"answer", sweep_answer(summary)},
+                          {"measure", settings.labelled ? "accuracy" : "agreement"}});
+  for (size_t model = 1; model < summary.swept.size(); ++model) {
+    json["against"].push_back(
+        rates_json(summary.swept[model], settings, {{"model", model_name(settings, model)}}));
+  }
+  return json;
+}
+
+}  // namespace nnfuzz

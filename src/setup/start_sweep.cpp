@@ -1,0 +1,114 @@
+#include "setup/start_sweep.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/random.h"
+#include "data/order.h"
+#include "graph/quantize.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr uint64_t kOrderBranch = 0x4f72646572;
+
+// Of what can be known without reading every image of a folder.
+std::string identity_of(const fs::path& path, const DataReader& reader) {
+  uint64_t hash = fs::is_regular_file(path) ? hash_file(path) : 0;
+  for (uint32_t row = 0; row < reader.info().rows; ++row) {
+    const std::string* file = reader.file(row);
+    hash = split_key(hash, file != nullptr ? hash_text(*file) : 0);
+  }
+  return to_hex(hash);
+}
+
+Kinship kinship_of(const Model& a, const Model& b) {
+  const auto way = [](const Model& model) {
+    const ModelSpec& spec = model.spec();
+    return std::tuple(spec.preprocess, model.output().tensor, model.input().layout(),
+                      model.shape().text(), spec.device.text(), spec.optimization);
+  };
+  if (way(a) != way(b) || a.graph().nodes().size() != b.graph().nodes().size())
+    return Kinship::kNone;
+  if (a.graph().hash() == b.graph().hash()) return Kinship::kIdentical;
+  return differ_only_by_rounding(a.graph(), b.graph()) ? Kinship::kRounded : Kinship::kNone;
+}
+
+std::vector<SweptRow> order_of(const DataReader& reader, size_t limit, const Job& job) {
+  std::vector<int32_t> labels(reader.labels().begin(), reader.labels().end());
+  labels.resize(reader.info().rows, kNoLabel);
+  std::vector<uint32_t> rows = stratified_order(labels, split_key(job.random_seed, kOrderBranch));
+  if (limit > 0 && limit < rows.size()) rows.resize(limit);
+  std::vector<SweptRow> order;
+  for (size_t i = job.shard - 1; i < rows.size(); i += job.shards)
+    order.push_back({rows[i], labels[rows[i]]});
+  return order;
+}
+
+}  // namespace
+
+Shape swept_shape(const RunModels& models) {
+  Shape shape = models.main.shape();
+  for (const Model& other : models.others) {
+    if (other.shape().size() > shape.size()) shape = other.shape();
+  }
+  return shape;
+}
+
+RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& source,
+                     const DataReader& reader, Console& console) {
+  RunSettings& settings = plan.settings;
+  record_models(plan, models);
+  settings.shape = reader.info().shape;
+  settings.mutation.constraint = kNoConstraint;
+  settings.data = plan.folder.record(source.path, identity_of(source.path, reader));
+  uint64_t hash = hash_text(settings.data.hash);
+  for (const int32_t label : reader.labels()) hash = split_key(hash, label);
+  settings.seeds_hash = to_hex(hash);
+  settings.class_names = reader.info().class_names;
+  settings.labelled = reader.info().labelled;
+  const bool check = settings.kind->failure == Failure::kRegression;
+  if (check) settings.sweep.kinship = kinship_of(models.main, models.others[0]);
+  if (!settings.labelled) {
+    console.warn(
+        fmt::format("{} has no labels, so this measures agreement with {} answer for the clean "
+                    "image, not accuracy",
+                    source.path.string(), check ? "the baseline's" : "each model's own"));
+  }
+  for (const Model& other : models.others) {
+    if (other.preprocess().framing == models.main.preprocess().framing) continue;
+    console.warn(
+        fmt::format("{} is meant to frame photos otherwise than {}, but both get the same images",
+                    other.graph().name(), models.main.graph().name()));
+  }
+  const std::vector<SweptRow> order = order_of(reader, source.limit, plan.job);
+  if (order.empty()) {
+    throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
+                     source.path.string(), plan.job.shard, plan.job.shards);
+  }
+  return RunStore::create(plan.folder, settings, [&](RunStore& store) {
+    store.put(stored::kOrder, encode_order(order));
+    store.put_jobs({plan.job});
+  });
+}
+
+std::unique_ptr<DataReader> reopen_data(const RunStore& store, WorkerPool& pool, Console& console) {
+  const RunSettings& settings = store.settings();
+  fs::path path = settings.data.absolute;
+  if (const fs::path moved = store.folder().path() / settings.data.relative;
+      !fs::exists(path) && fs::exists(moved))
+    path = moved;
+  // The run has its own list of labels.
+  const DataOptions options{.shape = settings.shape,
+                            .framing = parse_preprocess(settings.model.spec.preprocess).framing};
+  auto reader = open_data(path, options, pool, console);
+  if (identity_of(path, *reader) != settings.data.hash) {
+    throw InputError(
+        "{}: has changed since run {} was made; put the old images back, or start a new run",
+        path.string(), store.folder().path().string());
+  }
+  return reader;
+}
+
+}  // namespace nnfuzz

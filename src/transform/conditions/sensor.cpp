@@ -1,0 +1,62 @@
+// The conditions that a sensor's noise brings.
+#include "transform/conditions/dose.h"
+
+namespace nnfuzz::transforms {
+namespace {
+
+void add_normal(Dose& dose, Planes& planes) {
+  const float sigma = dose({{.08, .12, .18, .26, .38}, {.04, .06, .08, .09, .10}});
+  for (Plane& plane : planes) plane.add(dose.normal(dose.shape()), sigma);
+}
+
+void count_photons(Dose& dose, Planes& planes) {
+  // The light of one photon, which unlike their number has a value at severity 0.
+  const float photon = dose({{1 / 60., 1 / 25., 1 / 12., 1 / 5., 1 / 3.},
+                             {1 / 500., 1 / 250., 1 / 100., 1 / 75., 1 / 50.}});
+  for (Plane& plane : planes) {
+    // Poisson's quantiles by Cornish and Fisher: λ + z√λ + (z² - 1)/6, rounded. The last term is
+    // faded out toward λ = 0, where it would light up black pixels.
+    plane.scale(1 / photon);
+    const Plane z = dose.normal(dose.shape());
+    Plane skew = z;
+    skew.multiply(z).scale(1 / 6.0F, -1 / 6.0F).multiply(Plane(plane).scale(4).clamp());
+    plane.add(Plane(plane).root().multiply(z)).add(skew).round().scale(photon);
+  }
+}
+
+void flip_values(Dose& dose, Planes& planes) {
+  const float share = dose({{.03, .06, .09, .17, .27}, {.01, .02, .03, .05, .07}});
+  for (Plane& plane : planes) {
+    Plane draw = dose.uniform(dose.shape());
+    plane.multiply(Plane(draw).step(share / 2)).at_least(draw.step(1 - share / 2));
+  }
+}
+
+void multiply_by_normal(Dose& dose, Planes& planes) {
+  const float sigma = dose({{.15, .2, .35, .45, .6}, {.06, .1, .12, .16, .2}});
+  for (Plane& plane : planes) plane.multiply(dose.normal(dose.shape()).scale(sigma, 1));
+}
+
+}  // namespace
+
+Transform gaussian_noise() {
+  return condition_row("real/gaussian_noise", "Normal noise on every value", Cause::kSensor,
+                       on_planes<add_normal>);
+}
+
+Transform shot_noise() {
+  return condition_row("real/shot_noise", "The Poisson noise of few photons", Cause::kSensor,
+                       on_planes<count_photons>);
+}
+
+Transform impulse_noise() {
+  return condition_row("real/impulse_noise", "Values stuck at black or white", Cause::kSensor,
+                       on_planes<flip_values>);
+}
+
+Transform speckle_noise() {
+  return condition_row("real/speckle_noise", "Noise in proportion to the light", Cause::kSensor,
+                       on_planes<multiply_by_normal>);
+}
+
+}  // namespace nnfuzz::transforms
