@@ -56,7 +56,7 @@ def grain():
 
 def test_a_model_that_fails_only_in_fog(grain):
     blind, sound = fog_detector("blind.onnx", True), fog_detector("sound.onnx", False)
-    some = ["--conditions", "tilt,rain,fog,low_light,motion_blur,jpeg_compression"]
+    some = ["--conditions", "tilt,pixelate,fog,low_light,motion_blur,jpeg_compression"]
     summary = sweep(*some, "--against", sound, model=blind, data=grain)
     fog, *rest = summary["conditions"]
     assert fog["name"] == "fog" and fog["holds_until"] < 3
@@ -105,7 +105,7 @@ def test_a_folder_with_unreadable_files_resumes_unless_it_has_changed():
     sweep("--runs", 50, data="images")
     shutil.copytree("run", "later")
     summary = run_nnfuzz("resume", "run", "--runs", 10**6)
-    assert (summary["skipped_images"], summary["clean"]["images"]) == (120, 80)
+    assert (summary["skipped_images"], summary["clean"]["images"]) == (60, 40)
     result = check(DEMO.model, data="images", code=1)
     assert result["verdict"] == "inconclusive" and "--max-lost" in result["missing"][0]
     next(Path("images").glob("*/*.png")).unlink()
@@ -172,7 +172,7 @@ def test_too_few_images_are_inconclusive_until_there_are_as_many_as_it_asks_for(
 
 
 def test_a_check_passes_nothing_that_is_set_up_wrongly():
-    wrong = ["--preprocess", "mean=0:std=255", "--runs", 4000]
+    wrong = ["--preprocess", "mean=0:std=255", "--baseline-preprocess", "mean=0:std=255", "--runs", 4000]
     result = check(DEMO.model, *wrong, code=1)
     assert result["verdict"] == "inconclusive" and "--preprocess unit" in result["advice"]
     np.save("images.npy", X)

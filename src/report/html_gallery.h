@@ -7,7 +7,7 @@
 
 namespace nnfuzz {
 
-// {"cards", "shrunk"}: as much of the run's showcase as fits in `room` bytes of JSON. A card also
+// {"cards", "shrunk"}: as text: as many of the findings as fit in `room` bytes. A card also
 // holds the minimised form of its finding, if the run has one.
 std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
                          WorkerPool& pool);
