@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 from types import SimpleNamespace
@@ -41,6 +42,11 @@ def run_nnfuzz(*arguments, code=0, **options):
 def refusal(*arguments, **options):
     """The message with which the command exits 2."""
     return call(*arguments, code=2, **options).stderr
+
+
+def snippets(page):
+    """The Python examples of a page of the manual."""
+    return re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(), re.S)
 
 
 def export(run, *arguments):

@@ -172,7 +172,14 @@ def test_too_few_images_are_inconclusive_until_there_are_as_many_as_it_asks_for(
 
 
 def test_a_check_passes_nothing_that_is_set_up_wrongly():
-    wrong = ["--preprocess", "mean=0:std=255", "--baseline-preprocess", "mean=0:std=255", "--runs", 4000]
+    wrong = [
+        "--preprocess",
+        "mean=0:std=255",
+        "--baseline-preprocess",
+        "mean=0:std=255",
+        "--runs",
+        4000,
+    ]
     result = check(DEMO.model, *wrong, code=1)
     assert result["verdict"] == "inconclusive" and "--preprocess unit" in result["advice"]
     np.save("images.npy", X)

@@ -47,6 +47,12 @@ def _inputs(command: str, out: File, flags: dict[str, Any]) -> list[str]:
     return list(execute(command_line(command, options.pop("model"), options))[1]["inputs"])
 
 
+def _shipped(runtime: str) -> str:
+    """A runtime as a worker finds it."""
+    kind, _, rest = runtime.partition(":")
+    return f"{kind}:{_ROOT}{os.path.abspath(rest)}" if kind.lower() == "python" else runtime
+
+
 def _check(shards: int, flags: dict[str, Any]) -> None:
     if shards < 1:
         raise InputError("shards: must be at least 1")
@@ -91,6 +97,7 @@ def _merge(runs: list[Path], out: File, flags: dict[str, Any], inputs: list[str]
     listing.write_text(json.dumps(inputs))
     models = [path for name in MODEL_FLAGS for path in flags.get(name, [])]
     own = {name: flags[name] for name in (*_GATE_FLAGS, "force", "quiet") if name in flags}
+    own |= {name: value for name, value in flags.items() if name.endswith("runtime")}
     try:
         return _commands.merge(runs, out, model=models, inputs=listing, check=False, **own)
     except InputError as error:
@@ -125,6 +132,7 @@ def _spread(
             needed = _inputs(command, out, flags)
         paths = {k: [*map(os.path.abspath, listed(flags[k]))] for k in _FILE_FLAGS if k in flags}
         sent = {**flags, **{k: [_ROOT + path for path in each] for k, each in paths.items()}}
+        sent |= {k: [*map(_shipped, listed(v))] for k, v in flags.items() if k.endswith("runtime")}
         if not ray.is_initialized():
             ray.init(address=address)
         cuda = any("cuda" in str(value) for k, value in flags.items() if k.endswith("device"))

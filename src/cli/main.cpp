@@ -1,7 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/commands.h"
-#include "runtime/session.h"
+#include "runtime/ort/session.h"
 
 int main(int argc, char** argv) {
   using namespace nnfuzz;

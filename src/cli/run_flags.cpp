@@ -8,6 +8,7 @@
 #include "flags/model_flags.h"
 #include "flags/values.h"
 #include "report/sweep_summary.h"
+#include "runtime/crashes.h"
 #include "setup/measure.h"
 
 namespace nnfuzz {
@@ -149,6 +150,7 @@ RunPlan RunFlags::plan(const Context& context) const {
   plan.job.command = context.arguments;
   plan.job.command.at(0) = "nnfuzz";
   plan.folder.check_new(force);
+  keep_crashes_in(plan.folder.crashes(), false);
   return plan;
 }
 
@@ -159,6 +161,7 @@ void SearchFlags::add_to(Command& command) {
   command.add("--referee", &referee, "MODEL", "A second model that checks each finding's label");
   command.add("--referee-preprocess", &referee_preprocess, "SPEC",
               "Default: its own metadata, else the main model's");
+  command.add("--referee-runtime", &referee_runtime, "R", "Default: by its file");
   const std::string outer = command.section("Coverage");
   command.add("--track", &track, "CRITERIA", "Criteria to measure without being guided by them")
       .commas()
@@ -186,7 +189,7 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
 
 std::optional<Model> SearchFlags::load_referee(const Model& main) const {
   if (referee.empty()) return std::nullopt;
-  return Model(second_model_spec(referee, referee_preprocess, main));
+  return Model(second_model_spec(referee, referee_preprocess, main, referee_runtime));
 }
 
 void SelectionFlags::add_to(Command& command, const std::string& default_per_bucket) {

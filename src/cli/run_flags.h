@@ -86,6 +86,7 @@ struct SearchFlags {
   std::string train;
   std::string referee;
   std::string referee_preprocess;
+  std::string referee_runtime;
   CoverageFlags coverage;
 
   void add_to(Command& command);

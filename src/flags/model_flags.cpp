@@ -8,7 +8,7 @@
 namespace nnfuzz {
 
 void ModelFlags::add_to(Command& command) {
-  command.add("MODEL", &path, "", "The classifier, as an ONNX file").required();
+  command.add("MODEL", &path, "", "The classifier: .onnx, .ort, .tflite or .xml").required();
   add_options(command);
 }
 
@@ -26,6 +26,17 @@ void ModelFlags::add_options(Command& command) {
   command.add("--output", &output, "NAME",
               "The output that holds the scores, if there are several");
   command.add("--device", &device, "DEVICE", "cpu, cuda or cuda:N");
+  command.add("--tf32", &tf32, "", "Let a GPU compute in TF32, which is quicker and less exact");
+  command.add("--runtime", &runtime, "R",
+              "onnxruntime, openvino, litert or python:FILE.py:NAME. Default: by the file");
+  command
+      .add("--int8", &int8, "MODE",
+           "ONNX Runtime's int8 kernels as this CPU runs them, or free of saturation")
+      .choices({"native", "exact"});
+  command
+      .add("--float16", &float16, "MODE",
+           "Round every float16 tensor as a device would, or leave it to ONNX Runtime")
+      .choices({"exact", "native"});
   command.section(outer);
 }
 
@@ -34,7 +45,12 @@ ModelSpec ModelFlags::spec() const {
                    .preprocess = preprocess,
                    .output = output,
                    .layout = layout,
-                   .device = parse_device(device)};
+                   .device = parse_device(device),
+                   .runtime = runtime,
+                   .exact_int8 = int8 == "exact",
+                   .exact_float16 = float16 == "exact",
+                   .runtime_given = true};
+  result.device.tf32 = tf32 && result.device.cuda;
   if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
   return result;
 }
@@ -47,8 +63,8 @@ DataOptions ModelFlags::data_options(const Model& model) const {
                       .label_offset = label_offset};
   if (!size.empty() &&
       parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
-    throw InputError("{}: takes only {} images, not --size {}; leave the flag out",
-                     model.graph().name(), model.shape().text(), size);
+    throw InputError("{}: takes only {} images, not --size {}; leave the flag out", model.name(),
+                     model.shape().text(), size);
   }
   if (classes.empty()) return options;
   options.class_names = read_class_names(classes);
@@ -57,7 +73,7 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   }
   if (std::ssize(options.class_names) != model.classes()) {
     throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
-                     classes, options.class_names.size(), model.graph().name(), model.classes());
+                     classes, options.class_names.size(), model.name(), model.classes());
   }
   return options;
 }
@@ -73,13 +89,19 @@ DataOptions own_data_options(const std::string& size, const std::string& classes
 }
 
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
-                            const Model& main) {
-  return {.path = path,
-          .preprocess = preprocess,
-          .height = main.shape().height,
-          .width = main.shape().width,
-          .device = main.spec().device,
-          .inherited = main.spec().for_copies()};
+                            const Model& main, const std::string& runtime) {
+  ModelSpec spec{.path = path,
+                 .preprocess = preprocess,
+                 .height = main.shape().height,
+                 .width = main.shape().width,
+                 .device = main.spec().device,
+                 .runtime = runtime,
+                 .exact_int8 = main.spec().exact_int8,
+                 .exact_float16 = main.spec().exact_float16,
+                 .runtime_given = true,
+                 .inherited = main.spec().for_copies()};
+  if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};
+  return spec;
 }
 
 std::string images_read(size_t count, const DataInfo& info) {

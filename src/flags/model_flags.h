@@ -17,12 +17,16 @@ struct ModelFlags {
   std::string size;
   std::string layout;
   std::string device = "cpu";
+  std::string runtime;
+  std::string int8 = "native";
+  std::string float16 = "exact";
+  bool tf32 = false;
   std::string classes;
   int label_offset = 0;
 
   // MODEL, and then the flags of add_options.
   void add_to(Command& command);
-  // --preprocess, --output, --size, --layout, --device, --classes and --label-offset.
+  // Those of the members above.
   void add_options(Command& command);
 
   ModelSpec spec() const;
@@ -34,9 +38,10 @@ struct ModelFlags {
 DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset);
 
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
-// main model's; it shares the main model's size and device, and inherits its output and layout.
+// main model's; it shares the main model's size, device and arithmetic, and inherits its output and
+// layout. Its runtime goes by its own file, unless one is given.
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
-                            const Model& main);
+                            const Model& main, const std::string& runtime = "");
 
 // "1,000 images", and how many were skipped if any were.
 std::string images_read(size_t count, const DataInfo& info);

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "flags/model_flags.h"
+#include "flags/values.h"
 #include "record/finding.h"
 
 namespace nnfuzz {
@@ -22,6 +23,11 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
       .add(flag + "-layout", &layout, "ORDER",
            "Where its graph leaves it open. Default: the main model's")
       .choices({"nchw", "nhwc"});
+  command.add(flag + "-size", &size, "HxW", "If it takes any. Default: the main model's");
+  command.add(flag + "-runtime", &runtime, "R", "Default: by its file");
+  command.add(flag + "-int8", &int8, "MODE", "Default: --int8").choices({"native", "exact"});
+  command.add(flag + "-float16", &float16, "MODE", "Default: --float16")
+      .choices({"exact", "native"});
   command
       .add("--optimization", &own_optimization, "LEVEL",
            "How far ONNX Runtime may rewrite the main model's graph")
@@ -42,8 +48,14 @@ std::vector<Model> OtherModelFlags::load(const Model& main) const {
       }
       return values.empty() ? fallback : values[i % values.size()];
     };
-    ModelSpec spec = second_model_spec(paths[i], value("preprocess", preprocess), main);
-    spec.device = parse_device(value("device", device, main.spec().device.text()));
+    ModelSpec spec = second_model_spec(paths[i], value("preprocess", preprocess), main,
+                                       value("runtime", runtime));
+    spec.device = parse_device(value("device", device, spec.device.text()));
+    spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
+    if (!size.empty())
+      std::tie(spec.height, spec.width) = parse_size(flag + "-size", value("size", size));
+    if (!int8.empty()) spec.exact_int8 = value("int8", int8) == "exact";
+    if (!float16.empty()) spec.exact_float16 = value("float16", float16) == "exact";
     spec.optimization = optimization_named(value("optimization", optimization, "all"));
     spec.output = value("output", output);
     spec.layout = value("layout", layout);

@@ -19,6 +19,10 @@ struct OtherModelFlags {
   std::vector<std::string> optimization;
   std::vector<std::string> output;
   std::vector<std::string> layout;
+  std::vector<std::string> size;
+  std::vector<std::string> runtime;
+  std::vector<std::string> int8;
+  std::vector<std::string> float16;
 
   // Returns the flag that names the models.
   Flag add_to(Command& command, const std::string& help);

@@ -63,18 +63,18 @@ std::string to_metadata(const GeneratorInfo& info) {
 }
 
 Generator::Generator(const std::filesystem::path& path, Device device)
-    : graph_(Graph::load(path)), info_(read_info(graph_)), session_(graph_, device) {}
+    : graph_(Graph::load(path)), info_(read_info(graph_)), session_(graph_, {device}) {}
 
 Taps Generator::taps() const {
   return {.logits = true, .neurons = true, .layers = info_.layers, .absolute = info_.absolute};
 }
 
 void Generator::check_fits(const Model& model) const {
-  if (to_hex(model.graph().hash()) != info_.model_hash || model.shape() != info_.shape) {
+  if (to_hex(model.hash()) != info_.model_hash || model.shape() != info_.shape) {
     throw InputError(
         "{}: was trained for another model ({}), not for {}; give that model, or train a generator "
         "for this one",
-        graph_.name(), info_.model_name, model.graph().name());
+        graph_.name(), info_.model_name, model.name());
   }
   if (model.preprocess().spec != info_.preprocess) {
     throw InputError("{}: was trained with --preprocess {}, not {}; give the same", graph_.name(),
@@ -91,11 +91,12 @@ Model Generator::open_model(ModelSpec spec, const std::vector<std::string>& laye
   if (spec.height == 0) spec.height = info_.shape.height;
   if (spec.width == 0) spec.width = info_.shape.width;
   // Untapped first: another model would be refused for lacking the layers, which hides the cause.
-  const Graph graph = Graph::load(spec.path);
-  check_fits(Model(graph, spec));
+  const Model plain(spec);
+  plain.require_graph("has no neurons for a generator to aim at");
+  check_fits(plain);
   Taps wanted = taps();
   if (!layers.empty()) wanted.layers = layers;
-  Model model(graph, spec, wanted);
+  Model model(plain.file(), spec, wanted);
   check_fits(model);
   return model;
 }

@@ -12,7 +12,7 @@
 
 #include "image/image.h"
 #include "runtime/model.h"
-#include "runtime/session.h"
+#include "runtime/ort/session.h"
 
 namespace nnfuzz {
 

@@ -3,6 +3,7 @@
 #include <climits>
 #include <set>
 
+#include <onnx/inliner/inliner.h>
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
@@ -73,8 +74,10 @@ std::string advice_for(std::string_view bytes) {
   }
   if (bytes.starts_with("\x89HDF")) return "it looks like a Keras file: convert it with tf2onnx";
   if (bytes.size() > 8 && bytes.substr(4, 4) == "TFL3") {
-    return "it is a TensorFlow Lite file: convert it with tf2onnx";
+    return "it is a LiteRT file, which runs with --runtime litert where no graph is needed";
   }
+  if (bytes.size() > 8 && bytes.substr(4, 4) == "ORTM")
+    return "it is in ORT format, which runs as an .ort file where no graph is needed";
   return "check that it is the right file and was copied whole";
 }
 
@@ -176,6 +179,26 @@ std::optional<Dims> Graph::constant_dims(const std::string& tensor) const {
   }
   const auto value = constant(tensor);
   return value ? std::optional(value->dims) : std::nullopt;
+}
+
+ElementType Graph::constant_type(const std::string& tensor) const {
+  const auto found = state_->initializers.find(tensor);
+  return found == state_->initializers.end() ? ElementType::kUnknown
+                                             : static_cast<ElementType>(found->second->data_type());
+}
+
+bool Graph::has_functions() const { return state_->model.functions_size() > 0; }
+
+Graph Graph::inlined() const {
+  if (!has_functions()) return *this;
+  onnx::ModelProto model = state_->model;
+  try {
+    onnx::inliner::InlineLocalFunctions(model, true);
+  } catch (const std::exception& error) {
+    throw InputError("{}: its functions cannot be unfolded ({}); export it without them", name(),
+                     error.what());
+  }
+  return Graph(std::make_shared<State>(std::move(model), state_->origin));
 }
 
 Graph Graph::edited(const GraphEdit& edit) const {

@@ -50,8 +50,10 @@ struct GraphEdit {
   std::vector<Port> add_inputs;
   std::optional<std::vector<Port>> outputs;     // replaces the list
   std::map<std::string, std::string> redirect;  // existing nodes read the value for the key
-  std::map<std::string, std::string> metadata;  // adds or replaces
-  bool prune = false;                           // drop the nodes that no output needs
+  std::map<std::string, std::string> rename;    // existing nodes make the value in place of the key
+  std::map<std::string, std::string> node_names;  // by first output
+  std::map<std::string, std::string> metadata;    // adds or replaces
+  bool prune = false;                             // drop the nodes that no output needs
 };
 
 class Graph {
@@ -91,7 +93,13 @@ class Graph {
   // Its dimensions alone, without reading the values.
   std::optional<Dims> constant_dims(const std::string& tensor) const;
 
+  // Of an initializer; kUnknown for any other tensor.
+  ElementType constant_type(const std::string& tensor) const;
+
   Graph edited(const GraphEdit& edit) const;
+  bool has_functions() const;
+  // With each call of one of the model's own functions replaced by its body.
+  Graph inlined() const;
 
   // As loaded: references to external weights stay references.
   std::string serialize() const;

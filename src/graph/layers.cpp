@@ -64,8 +64,6 @@ std::string original_name(std::string name) {
   return name;
 }
 
-std::string node_name(const Node& node) { return node.name.empty() ? node.outputs[0] : node.name; }
-
 // Follows the conversions that a tensor goes through before anything else reads it.
 std::string after_conversions(const Graph& graph, std::string tensor) {
   for (NodeSet next = readers(graph, tensor); next.size() == 1; next = readers(graph, tensor)) {

@@ -75,4 +75,9 @@ std::optional<Quantization> quantization_of(const Graph& graph, std::string tens
   return Quantization{input_of(*node, scale), input_of(*node, scale + 1)};
 }
 
+bool is_quantized(const Graph& graph) {
+  return std::ranges::any_of(
+      graph.nodes(), [](const Node& node) { return node.op.find("uantize") != std::string::npos; });
+}
+
 }  // namespace nnfuzz

@@ -15,6 +15,10 @@ inline bool is_op(const Node& node, std::initializer_list<std::string_view> ops)
   return std::ranges::find(ops, node.op) != ops.end();
 }
 
+// Its own, or else its first output's.
+inline std::string node_name(const Node& node) {
+  return node.name.empty() ? node.outputs[0] : node.name;
+}
 // The node's input, or "" if it has none at that place.
 const std::string& input_of(const Node& node, size_t index);
 
@@ -23,6 +27,8 @@ bool is_convolution(const Node& node);
 std::string weights_of(const Graph& graph, const Node& node);
 // The stored constant that a tensor is made from, behind any cast, reshape or dequantization.
 std::string stored_constant(const Graph& graph, std::string tensor);
+// Whether it quantizes or dequantizes anything.
+bool is_quantized(const Graph& graph);
 bool is_pooling(const Graph& graph, const Node& node);
 // Changes how values are stored, not what they mean.
 bool is_conversion(const Node& node);

@@ -127,6 +127,12 @@ void apply_edit(const GraphEdit& edit, onnx::ModelProto& model, const Origin& or
       const auto target = edit.redirect.find(input);
       if (target != edit.redirect.end()) input = target->second;
     }
+    if (node.output_size() > 0 && edit.node_names.contains(node.output(0)))
+      node.set_name(edit.node_names.at(node.output(0)));
+    for (auto& output : *node.mutable_output()) {
+      if (const auto target = edit.rename.find(output); target != edit.rename.end())
+        output = target->second;
+    }
   }
   for (const Node& node : edit.add_nodes) {
     to_proto(node, *graph.add_node());

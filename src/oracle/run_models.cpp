@@ -13,14 +13,14 @@ Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Ta
     throw InputError("{}: the model of run {} is gone; put it back there", record.file.absolute,
                      folder.path().string());
   }
-  Graph graph = Graph::load(spec.path);
-  if (to_hex(graph.hash()) != record.file.hash) {
+
+  if (to_hex(hash_model(spec)) != record.file.hash) {
     throw InputError(
         "{}: has changed since run {} was made; put the old file back, or test the new one with "
         "`nnfuzz replay --model`",
         spec.path, folder.path().string());
   }
-  return {std::move(graph), spec, taps};
+  return Model(spec, taps);
 }
 
 }  // namespace
@@ -28,8 +28,8 @@ Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Ta
 int label_shift(int main_classes, const Model& other) {
   const int shift = main_classes - other.classes();
   if (shift != 0 && (std::abs(shift) != 1 || std::max(main_classes, other.classes()) != 1001)) {
-    throw InputError("{}: has {} classes, not {}; give a model of the same task",
-                     other.graph().name(), other.classes(), main_classes);
+    throw InputError("{}: has {} classes, not {}; give a model of the same task", other.name(),
+                     other.classes(), main_classes);
   }
   return shift;
 }

@@ -15,6 +15,8 @@ void layer_fields(auto& layer, const auto& field) {
 void blame_fields(auto& blame, const auto& field) {
   field("blame", blame.layers);
   field("blame_note", blame.note);
+  field("overflow", blame.overflow);
+  field("renamed", blame.renamed);
 }
 
 }  // namespace

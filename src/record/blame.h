@@ -21,6 +21,8 @@ struct LayerNoise {
 struct Blame {
   std::vector<LayerNoise> layers;  // worst first
   std::string note;                // what could not be matched or measured; "" if all was
+  std::string overflow;  // where the other model's values first stop being finite, if they do
+  bool renamed = false;  // the nodes are those of the run's named copy of the main model
 };
 
 void to_json(Json& json, const Blame& blame);

@@ -16,6 +16,13 @@ NNFUZZ_STORED_AS_NAMED(HistoryPoint, inputs, seconds, broken, findings, coverage
 
 namespace {
 
+void runtime_fields(auto& record, const auto& field) {
+  field("model", record.model);
+  field("name", record.name);
+  field("version", record.version);
+  field("precision", record.precision);
+}
+
 void job_fields(auto& job, const auto& field) {
   field("seed", job.random_seed);
   field("shard", job.shard);
@@ -42,11 +49,14 @@ void job_fields(auto& job, const auto& field) {
   field("command", job.command);
   field("version", job.version);
   field("runtime", job.runtime);
+  field("runtimes", job.runtimes);
+  field("cautions", job.cautions);
   field("cpu", job.cpu);
 }
 
 }  // namespace
 
+NNFUZZ_STORED(RuntimeRecord, runtime_fields)
 NNFUZZ_STORED(Job, job_fields)
 
 std::string stop_name(Stop stop) { return Json(stop); }

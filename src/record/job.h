@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "record/model_spec.h"
 
 namespace nnfuzz {
 
@@ -70,9 +71,13 @@ struct Job {
   std::vector<std::string> command;
   std::string version;
   std::string runtime;
+  std::vector<RuntimeRecord> runtimes;  // of the main model, the others and any referee
+  std::vector<std::string> cautions;    // about those
   std::string cpu;
 };
 
+void to_json(Json& json, const RuntimeRecord& record);
+void from_json(const Json& json, RuntimeRecord& record);
 void to_json(Json& json, const Job& job);
 void from_json(const Json& json, Job& job);
 

@@ -9,7 +9,8 @@
 namespace nnfuzz {
 namespace {
 
-void name_optimization(Json& model) {
+void model_from_1(Json& model) {
+  model.at("spec")["exact_float16"] = false;
   Json& level = model.at("spec").at("optimization");
   level = Json{"none", "basic", "extended", "all"}.at(level.get<size_t>());
 }
@@ -39,9 +40,9 @@ Json settings_from_1(Json settings) {
   const bool differential = !settings.at("against").empty();
   settings["kind"] = generated ? "generated" : differential ? "differential" : "mutation";
   settings["searches"] = searches_of(settings);
-  name_optimization(settings.at("model"));
-  for (Json& other : settings.at("against")) name_optimization(other);
-  if (!settings.at("referee").is_null()) name_optimization(settings.at("referee"));
+  model_from_1(settings.at("model"));
+  for (Json& other : settings.at("against")) model_from_1(other);
+  if (!settings.at("referee").is_null()) model_from_1(settings.at("referee"));
   Json& ranges = settings.at("mutation").at("ranges");
   ranges = name_ranges(ranges);
   return settings;

@@ -22,6 +22,7 @@ inline constexpr const char* kBlame = "blame";
 inline constexpr const char* kTries = "tries";
 inline constexpr const char* kOrder = "order";
 inline constexpr const char* kInputs = "inputs";
+inline constexpr const char* kOverflow = "overflow";
 inline constexpr const char* kMerged = "merged";
 inline std::string search(const std::string& name) { return "search/" + name; }
 }  // namespace stored

@@ -109,4 +109,31 @@ Optimization optimization_named(const std::string& name) {
   throw InputError("--optimization: '{}' is no level; use none, basic, extended or all", name);
 }
 
+RuntimeChoice runtime_of(const ModelSpec& spec) {
+  if (spec.runtime.empty()) {
+    const std::string extension = lower_case(std::filesystem::path(spec.path).extension().string());
+    return {std::string(extension == ".xml"      ? kOpenVino
+                        : extension == ".tflite" ? kLiteRt
+                                                 : kOnnxRuntime)};
+  }
+  const std::string& text = spec.runtime;
+  const size_t first = text.find(':');
+  const size_t last = text.rfind(':');
+  RuntimeChoice choice{lower_case(text.substr(0, first)),
+                       first == text.npos ? "" : text.substr(last + 1)};
+  if (choice.name == kPython && last > first + 1 && first != text.npos && !choice.option.empty()) {
+    choice.file = text.substr(first + 1, last - first - 1);
+    return choice;
+  }
+  choice.option = lower_case(choice.option);
+  for (const char* known : {"onnxruntime", "openvino", "openvino:f32", "openvino:bf16",
+                            "openvino:f16", "openvino:auto", "litert", "litert:builtin"}) {
+    if (lower_case(text) == known) return choice;
+  }
+  throw InputError(
+      "--runtime: '{}' is no runtime; use onnxruntime, openvino[:f32|bf16|f16|auto], "
+      "litert[:builtin] or python:FILE.py:NAME",
+      text);
+}
+
 }  // namespace nnfuzz

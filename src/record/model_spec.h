@@ -29,6 +29,7 @@ Preprocess parse_preprocess(const std::string& spec);
 struct Device {
   bool cuda = false;
   int index = 0;
+  bool tf32 = false;
 
   std::string text() const { return cuda ? "cuda:" + std::to_string(index) : "cpu"; }
 };
@@ -48,6 +49,33 @@ inline constexpr std::pair<const char*, Optimization> kOptimizations[] = {
 // Throws InputError.
 Optimization optimization_named(const std::string& name);
 
+inline constexpr std::string_view kOnnxRuntime = "onnxruntime";
+inline constexpr std::string_view kOpenVino = "openvino";
+inline constexpr std::string_view kLiteRt = "litert";
+inline constexpr std::string_view kPython = "python";
+
+// --runtime, taken apart.
+struct RuntimeChoice {
+  std::string name;
+  std::string option;  // a precision, a set of kernels or a function's name
+  std::string file;    // of Python
+};
+
+// What ran a model.
+struct RuntimeRecord {
+  std::string model;
+  std::string name;
+  std::string version;
+  std::string precision;
+};
+
+// An integer input holds round(value / scale) + zero_point. A scale of zero is for one that does
+// not.
+struct InputScale {
+  float scale = 0;
+  int zero_point = 0;
+};
+
 // How another model is run, for a copy or successor of it whose own file leaves the matter open.
 struct Inherited {
   std::string preprocess;
@@ -65,9 +93,17 @@ struct ModelSpec {
   std::string layout;  // "nchw" or "nhwc", where the graph leaves it open
   Device device;
   Optimization optimization = Optimization::kAll;
-  Inherited inherited;  // not stored: a Model's spec holds what was taken from it
+  std::string runtime;  // empty to go by the file
+  bool exact_int8 = false;
+  bool exact_float16 = true;
+  // These are not stored. So a run cannot vouch for its own Python file.
+  bool runtime_given = false;
+  Inherited inherited;  // a Model's spec holds what was taken from it
 
   Inherited for_copies() const { return {preprocess, output, layout}; }
 };
+
+// Throws InputError.
+RuntimeChoice runtime_of(const ModelSpec& spec);
 
 }  // namespace nnfuzz

@@ -14,8 +14,9 @@ void from_json(const Json& json, Optimization& level) { level = optimization_nam
 
 // These names are the stored format.
 NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
-NNFUZZ_STORED_AS_NAMED(Device, cuda, index)
-NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization)
+NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
+NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
+                       runtime, exact_int8, exact_float16)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -58,6 +59,9 @@ void settings_fields(auto& settings, const auto& field) {
 // The settings without what differs between machines that do the same work.
 Json identity(RunSettings settings) {
   const auto forget_place = [](ModelRecord& model) {
+    model.spec.path = model.file.given;
+    const RuntimeChoice runtime = runtime_of(model.spec);
+    model.spec.runtime = runtime.name + ":" + runtime.option;
     model.file = {.hash = model.file.hash};
     model.spec.device.index = 0;
   };

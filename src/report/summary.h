@@ -56,6 +56,9 @@ struct Summary {
   std::vector<CoverageGain> coverage;
   uint64_t digest = 0;
 
+  std::vector<RuntimeRecord> runtimes;
+  std::vector<std::string> cautions;
+  std::string overflow;     // of the main model
   std::string advice;       // on the set-up
   bool one_answer = false;  // with no labels to vouch for it
 
@@ -92,6 +95,8 @@ Json summary_json(const Summary& summary);
 // For a terminal.
 std::string summary_text(const Summary& summary);
 std::string text_row(std::string_view heading, std::string_view body);
+// What ran each model, unless that is ONNX Runtime in float32 for all; and the cautions.
+std::string runtime_rows(const Summary& summary);
 std::string stop_text(Stop stop);
 // One test case for the search, and one for each gate.
 std::string summary_junit(const Summary& summary);

@@ -90,7 +90,10 @@ Json summary_json(const Summary& summary) {
   }
   if (summary.unguided) json["unguided"] = rate_json(*summary.unguided, "failure_rate");
   for (const Differential& other : summary.against) {
-    json["against"].push_back(against_json(other, settings));
+    Json& entry = json["against"].emplace_back(against_json(other, settings));
+    entry.erase("renamed");
+    entry["blame_model"] = other.blame.renamed ? RunFolder(summary.run).named_model().string()
+                                               : settings.model.file.given;
   }
   if (const auto& referee = summary.referee) {
     json["referee"] = {{"model", settings.referee->file.given},
@@ -103,6 +106,9 @@ Json summary_json(const Summary& summary) {
   }
   json["gates"] = Json::array();
   for (const GateResult& gate : summary.gates) json["gates"].push_back(gate_json(gate));
+  json["runtimes"] = summary.runtimes;
+  json["cautions"] = summary.cautions;
+  if (!summary.overflow.empty()) json["overflow"] = summary.overflow;
   if (!summary.advice.empty()) json["advice"] = summary.advice;
   for (const auto& [condition, count, median] : summary.mildest) {
     if (condition == nullptr) {

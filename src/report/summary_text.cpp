@@ -40,6 +40,7 @@ std::string search_rows(const Summary& summary) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
   std::string out = text_row("findings", found);
+  if (!summary.overflow.empty()) out += text_row("", summary.overflow);
   out +=
       text_row("search",
                fmt::format("{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
@@ -107,7 +108,8 @@ std::string rate_rows(const char* heading, const Comparison& comparison, bool la
   return out + text_row("", "accuracy " + change_text(comparison.accuracy_change));
 }
 
-std::string blame_rows(const Blame& blame) {
+std::string blame_rows(const Blame& blame, const std::string& run) {
+  if (!blame.overflow.empty()) return text_row("blame", blame.overflow);
   constexpr size_t kLayersShown = 3;
   std::string out;
   for (size_t i = 0; i < std::min(blame.layers.size(), kLayersShown); ++i) {
@@ -116,11 +118,15 @@ std::string blame_rows(const Blame& blame) {
     out += text_row(i == 0 ? "blame" : "", fmt::format("{} at {:.1f} dB; nodes {}", layer.tensor,
                                                        layer.own_db, fmt::join(layer.nodes, ", ")));
   }
+  if (blame.renamed)
+    out += text_row("", "the nodes have those names in " + RunFolder(run).named_model().string() +
+                            "; quantize that");
   if (!blame.note.empty()) out += text_row(blame.layers.empty() ? "blame" : "", blame.note);
   return out;
 }
 
-std::string against_rows(const Differential& other, const RunSettings& settings) {
+std::string against_rows(const Differential& other, const Summary& summary) {
+  const RunSettings& settings = summary.settings;
   std::string out =
       fmt::format("\nAgainst {}\n", one_line(settings.against[other.other].file.given));
   out += rate_rows("clean", other.clean.all, settings.labelled);
@@ -135,13 +141,27 @@ std::string against_rows(const Differential& other, const RunSettings& settings)
         "", fmt::format("{}, {} fixed, {} both wrong", counted(other.regressions, "regression"),
                         with_commas(other.fixes), with_commas(other.both_wrong())));
   }
-  return out + blame_rows(other.blame);
+  return out + blame_rows(other.blame, summary.run);
 }
 
 }  // namespace
 
 std::string text_row(std::string_view heading, std::string_view body) {
   return fmt::format("  {:<10} {}\n", heading, one_line(body));
+}
+
+std::string runtime_rows(const Summary& summary) {
+  const auto is_usual = [](const RuntimeRecord& one) {
+    return one.name == kOnnxRuntime && one.precision == "float32";
+  };
+  std::string out;
+  for (const auto& [model, name, version, precision] : summary.runtimes) {
+    if (std::ranges::all_of(summary.runtimes, is_usual)) break;
+    out += text_row(out.empty() ? "runtime" : "",
+                    fmt::format("{} on {} {} ({})", model, name, version, precision));
+  }
+  for (const std::string& caution : summary.cautions) out += text_row("caution", caution);
+  return out;
 }
 
 std::string stop_text(Stop stop) {
@@ -155,9 +175,9 @@ std::string stop_text(Stop stop) {
 std::string summary_text(const Summary& summary) {
   if (!summary.swept.empty()) return summary.check ? check_text(summary) : sweep_text(summary);
   std::string out = headline(summary) + mildest_rows(summary) + search_rows(summary) +
-                    referee_rows(summary) + coverage_rows(summary) +
+                    referee_rows(summary) + coverage_rows(summary) + runtime_rows(summary) +
                     text_row("digest", to_hex(summary.digest));
-  for (const Differential& other : summary.against) out += against_rows(other, summary.settings);
+  for (const Differential& other : summary.against) out += against_rows(other, summary);
   if (!summary.gates.empty()) out += "\n";
   for (const GateResult& gate : summary.gates) out += gate_lines(gate);
   return out;

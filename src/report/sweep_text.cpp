@@ -155,7 +155,8 @@ std::string sweep_extent(const Summary& summary) {
   if (const uint64_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
     text += text_row("non-finite", counted(count, "input") + " with NaN or infinite scores");
   }
-  return text + (summary.advice.empty() ? "" : text_row("set-up", summary.advice));
+  return text + runtime_rows(summary) +
+         (summary.advice.empty() ? "" : text_row("set-up", summary.advice));
 }
 
 std::string sweep_text(const Summary& summary) {

@@ -25,9 +25,7 @@ std::vector<std::string> tensors_for_cost(const Graph& graph) {
 }
 
 Cost measure_cost(const Graph& graph, const Trial& trial) {
-  Cost cost{.low_precision = std::ranges::any_of(graph.nodes(), [](const Node& node) {
-              return node.op.find("uantize") != std::string::npos;
-            })};
+  Cost cost{.low_precision = is_quantized(graph)};
   for (const std::string& tensor : tensors_for_cost(graph)) {
     const Tensor& result = trial.tensors.at(tensor);
     cost.multiply_adds += multiply_adds(graph, *graph.producer(tensor), result.dims) /
@@ -35,6 +33,16 @@ Cost measure_cost(const Graph& graph, const Trial& trial) {
     cost.low_precision = cost.low_precision || element_size(result.type) < 4;
   }
   return cost;
+}
+
+Cost guess_cost(const Graph& graph, Shape shape) {
+  constexpr double kLeNet = 1e6;
+  constexpr double kResNet20 = 4e7;
+  constexpr double kResNet18 = 1.8e9;
+  return {shape.size() <= 32 * 32       ? kLeNet
+          : shape.size() <= 96 * 96 * 3 ? kResNet20
+                                        : kResNet18,
+          is_quantized(graph)};
 }
 
 }  // namespace nnfuzz

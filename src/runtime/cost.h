@@ -18,4 +18,7 @@ struct Cost {
 std::vector<std::string> tensors_for_cost(const Graph& graph);
 Cost measure_cost(const Graph& graph, const Trial& trial);
 
+// For a model whose layers cannot be seen: that of the usual model for images of its size.
+Cost guess_cost(const Graph& graph, Shape shape);
+
 }  // namespace nnfuzz

@@ -1,10 +1,23 @@
 #include "runtime/feeder.h"
 
+#include <algorithm>
+#include <cmath>
 #include <cstring>
 
 #include "image/resize.h"
 
 namespace nnfuzz {
+
+namespace {
+
+int quantized(float value, const ImageInput& input) {
+  const float least = input.type == ElementType::kInt8 ? -128 : 0;
+  const float level =
+      std::nearbyint(value / input.scale.scale) + static_cast<float>(input.scale.zero_point);
+  return static_cast<int>(std::clamp(level, least, least + 255));
+}
+
+}  // namespace
 
 Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
     : input_(input), preprocess_(preprocess), fitted_(input.shape.size()) {
@@ -12,7 +25,8 @@ Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
   for (int channel = 0; channel < input.shape.channels; ++channel) {
     for (int pixel = 0; pixel < 256; ++pixel) {
       values.push_back(preprocess.apply(static_cast<float>(pixel), channel));
-      table_.push_back(static_cast<char>(pixel));
+      table_.push_back(
+          static_cast<char>(input.scale.scale > 0 ? quantized(values.back(), input) : pixel));
     }
   }
   if (is_floating(input.type)) table_ = Tensor::of_floats({}, values, input.type).bytes;

@@ -103,12 +103,39 @@ const Port& only_input(const Graph& graph) {
                      graph.name(), names.size(), fmt::join(names, ", "));
   }
   const Port& port = graph.inputs()[0];
-  if (!is_floating(port.type) && port.type != ElementType::kUint8) {
+  if (!is_floating(port.type) && port.type != ElementType::kUint8 &&
+      port.type != ElementType::kInt8) {
     throw InputError(
-        "{}: its input '{}' is {}; export it to take float16, float32, float64 or uint8",
+        "{}: its input '{}' is {}; export it to take float16, float32, float64, uint8 or int8",
         graph.name(), port.name, type_name(port.type));
   }
   return port;
+}
+
+// That of the first node to give the input's values a meaning.
+InputScale scale_of_input(const Graph& graph, const std::string& input) {
+  const auto reader_of = [&](const std::string& tensor) -> const Node* {
+    const auto& readers = graph.consumers(tensor);
+    const auto reader = std::ranges::find_if(
+        readers, [&](auto* node) { return graph.is_activation(node->outputs[0]); });
+    return reader == readers.end() ? nullptr : *reader;
+  };
+  const Node* node = reader_of(input);
+  while (node != nullptr &&
+         is_op(*node, {"Transpose", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Identity"}))
+    node = reader_of(node->outputs[0]);
+  if (node != nullptr &&
+      (node->op == "DequantizeLinear" || node->op.starts_with("QLinear") || node->op == "QGemm")) {
+    const auto scale = graph.constant(input_of(*node, 1));
+    const auto zero = graph.constant(input_of(*node, 2));
+    if (scale && element_count(scale->dims) == 1 && scale->floats()[0] > 0) {
+      return {scale->floats()[0], zero ? static_cast<int>(zero->floats().at(0)) : 0};
+    }
+  }
+  throw InputError(
+      "{}: its input '{}' is int8, with no one scale and zero point to feed it by; export it with "
+      "a DequantizeLinear, or a float input",
+      graph.name(), input);
 }
 
 }  // namespace
@@ -124,10 +151,13 @@ std::string ImageInput::layout() const {
   return std::string(batched ? "N" : "") + (image_dims.size() == 2 ? "HW" : planar ? "CHW" : "HWC");
 }
 
-ImageInput find_image_input(const Graph& graph, const ModelSpec& spec) {
+ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScale scale) {
   const Port& port = only_input(graph);
+  if (port.type == ElementType::kInt8 && scale.scale == 0) scale = scale_of_input(graph, port.name);
+  if (is_floating(port.type)) scale = {};
   Dims dims = port.dims.empty() ? Dims(4, kDynamic) : port.dims;
-  ImageInput input{.name = port.name, .type = port.type, .batched = has_batch_axis(dims)};
+  ImageInput input{
+      .name = port.name, .type = port.type, .scale = scale, .batched = has_batch_axis(dims)};
   if (dims.size() > 4 || (input.batched && dims[0] > kLargestFixedBatch)) refuse_dims(graph, port);
   input.fixed_batch = input.batched ? static_cast<int>(std::max<int64_t>(dims[0], 0)) : 1;
   if (input.batched) dims.erase(dims.begin());

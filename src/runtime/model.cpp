@@ -1,39 +1,76 @@
 #include "runtime/model.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "base/error.h"
+#include "graph/operators.h"
+#include "graph/taps.h"
+#include "runtime/precision.h"
 
 namespace nnfuzz {
 namespace {
 
-ModelSpec with_defaults(ModelSpec spec, const Graph& graph) {
-  if (spec.preprocess.empty()) spec.preprocess = graph.metadata(kPreprocessKey);
+ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
+  if (spec.preprocess.empty()) spec.preprocess = file.graph.metadata(kPreprocessKey);
   if (spec.preprocess.empty()) spec.preprocess = spec.inherited.preprocess;
   if (spec.output.empty() &&
-      std::ranges::count(graph.outputs(), spec.inherited.output, &Port::name) > 0) {
+      std::ranges::count(file.ends.outputs(), spec.inherited.output, &Port::name) > 0) {
     spec.output = spec.inherited.output;
   }
   return spec;
 }
 
+// A quantized input was calibrated on the values that the model takes, so its range tells them.
+std::string usual_preprocess(const ImageInput& input) {
+  const auto [scale, zero_point] = input.scale;
+  if (scale == 0) return input.type == ElementType::kUint8 ? "raw" : "unit";
+  const float least =
+      scale * static_cast<float>((input.type == ElementType::kInt8 ? -128 : 0) - zero_point);
+  const float most = least + 255 * scale;
+  if (std::fabs(least + 1) < 0.1F && std::fabs(most - 1) < 0.1F) return "signed";
+  return least > -1 && most > 100 ? "raw" : "unit";
+}
+
 }  // namespace
 
-Model::Model(const ModelSpec& spec, const Taps& taps) : Model(Graph::load(spec.path), spec, taps) {}
+Model::Model(const ModelSpec& spec, const Taps& taps) : Model(open_model_file(spec), spec, taps) {}
 
-Model::Model(Graph graph, ModelSpec spec, const Taps& taps)
-    : graph_(std::move(graph)),
-      spec_(with_defaults(std::move(spec), graph_)),
-      signature_{find_image_input(graph_, spec_), find_score_output(graph_, spec_)} {
+Model::Model(const Graph& graph, ModelSpec spec, const Taps& taps)
+    : Model(ModelFile{graph, graph}, std::move(spec), taps) {}
+
+Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
+    : file_(std::move(file)),
+      graph_(file_.graph.inlined()),
+      spec_(with_defaults(std::move(spec), file_)) {
+  if (taps.neurons) require_graph("has no neurons for coverage or a generator");
+  signature_ = {find_image_input(graph_, spec_, file_.input_scale),
+                find_score_output(has_graph() ? graph_ : file_.ends, spec_)};
   set_preprocess(spec_.preprocess);
   // An order that the graph left open goes on record, for a run to store and for copies to inherit.
   const bool guessed = input().layout() == "flat" && shape().channels > 1;
   if (guessed || !spec_.inherited.layout.empty()) spec_.layout = input().planar ? "nchw" : "nhwc";
+  settings_ = {spec_.device, spec_.optimization, spec_.exact_int8};
+  if (has_graph()) {
+    study_graph(taps);
+    open_session(taps);
+    return;
+  }
+  runtime_ = file_.runtime;
+  signature_.output.logits.clear();
+  reads_ = {{output().tensor}};
+  complete_signature(signature_, graph_,
+                     run_trial(*runtime_, graph_, input(), preprocess_, reads_.tensors));
+  cost_ = guess_cost(graph_, shape());
+}
 
-  // One trial run serves the signature, the cost and the taps.
+// One trial run serves the signature, the cost, the taps and the rounding.
+void Model::study_graph(const Taps& taps) {
   std::vector<LayerSite> sites = sites_to_tap(graph_, signature_, taps);
-  std::vector<std::string> wanted = tensors_for_cost(graph_);
+  const bool halves = mentions_float16(graph_);
+  std::vector<std::string> wanted = halves ? activations(graph_) : std::vector<std::string>{};
+  std::ranges::copy(tensors_for_cost(graph_), std::back_inserter(wanted));
   for (const LayerSite& site : sites) wanted.push_back(site.tensor);
   if (!output().logits.empty()) wanted.push_back(output().logits);
   const Trial trial = run_trial(graph_, input(), preprocess_, output().tensor, wanted);
@@ -41,24 +78,84 @@ Model::Model(Graph graph, ModelSpec spec, const Taps& taps)
   cost_ = measure_cost(graph_, trial);
   layers_ = measure_layers(graph_, signature_, std::move(sites), taps, trial);
   if (!std::ranges::all_of(layers_, &Layer::batch_first)) signature_.forced_batch = 1;
-  open_session(taps);
+  for (const auto& [name, tensor] : trial.tensors) {
+    // A GPU computes in float16 by itself.
+    if (tensor.type == ElementType::kFloat16 && spec_.exact_float16 && !spec_.device.cuda)
+      settings_.halves.push_back(name);
+  }
 }
 
 void Model::set_preprocess(const std::string& spec) {
-  const bool bytes = input().type == ElementType::kUint8;
-  preprocess_ = parse_preprocess(!spec.empty() ? spec : bytes ? "raw" : "unit");
+  preprocess_ = parse_preprocess(!spec.empty() ? spec : usual_preprocess(input()));
   spec_.preprocess = preprocess_.spec;
   if (input().shape.channels == 1 && preprocess_.apply(1, 0) != preprocess_.apply(1, 2)) {
     throw InputError(
-        "{}: takes grey images, and --preprocess {} is for colour; give one mean and std",
-        graph_.name(), spec);
+        "{}: takes grey images, and --preprocess {} is for colour; give one mean and std", name(),
+        spec);
   }
 }
 
 void Model::open_session(const Taps& taps) {
   const TappedGraph tapped = add_taps(graph_, signature_, layers_, taps, spec_.device);
   reads_ = tapped.reads;
-  session_ = std::make_shared<Session>(tapped.graph, spec_.device, spec_.optimization);
+  runtime_ = std::make_shared<Session>(tapped.graph, settings_);
+}
+
+uint64_t Model::hash() const { return has_graph() ? file_.graph.hash() : hash_model(spec_); }
+
+void Model::require_graph(std::string_view lack) const {
+  if (has_graph()) return;
+  const bool compact = runtime_of(spec_).name == kOnnxRuntime;
+  throw InputError(
+      "{}: {}, since nnfuzz cannot see inside {}; give the .onnx file on ONNX Runtime, or use "
+      "--guide margin, `sweep` or `check`",
+      name(), lack, compact ? "an .ort file" : "a model on " + runtime_->describe().name);
+}
+
+RuntimeRecord Model::runtime_record() const {
+  RuntimeRecord record = runtime_->describe();
+  record.model = name();
+  if (!has_graph()) return record;
+  const bool quantized = is_quantized(graph_);
+  const bool halves = mentions_float16(graph_);
+  record.precision = quantized ? spec_.exact_int8 ? "int8, exact" : "int8, native"
+                     : halves  ? ""
+                               : "float32";
+  if (halves)
+    record.precision += fmt::format("{}float16, {}", quantized ? "; " : "",
+                                    settings_.halves.empty() ? "native" : "exact");
+  if (spec_.device.tf32) record.precision += "; TF32";
+  return record;
+}
+
+std::vector<std::string> Model::cautions() const {
+  std::vector<std::string> all = runtime_->cautions();
+  const bool halves =
+      runtime_of(spec_).name == kOnnxRuntime && !spec_.device.cuda && mentions_float16(graph_);
+  if (halves && settings_.halves.empty() && (!has_graph() || !spec_.exact_float16)) {
+    all.emplace_back(
+        "ONNX Runtime's CPU provider computes most of its float16 in float32, which hides "
+        "overflows; give the .onnx file, with --float16 exact");
+  }
+  if (has_graph() && !spec_.device.cuda && !spec_.exact_int8 && int8_saturates(graph_)) {
+    all.emplace_back(
+        "this CPU has no VNNI, so ONNX Runtime's int8 kernels can saturate on its weights, and err "
+        "where other processors would not; give --int8 exact, or quantize with reduce_range=True");
+  }
+  const auto branches = std::ranges::find_if(
+      graph_.nodes(), [](const Node& node) { return is_op(node, {"If", "Loop", "Scan"}); });
+  if (has_graph() && branches != graph_.nodes().end()) {
+    all.push_back(
+        fmt::format("any layers inside its {} node are not read, so they have no neurons or "
+                    "blame{}; export it without control flow",
+                    branches->op, halves ? ", and are not rounded to float16" : ""));
+  }
+  for (std::string& text : all) text = fmt::format("{}: {}", name(), text);
+  return all;
+}
+
+void Model::warn(Console& console) const {
+  for (const std::string& text : cautions()) console.warn(text);
 }
 
 Model Model::unmodified() const {

@@ -5,11 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "base/console.h"
 #include "graph/graph.h"
 #include "record/model_spec.h"
 #include "runtime/budgets.h"
 #include "runtime/cost.h"
-#include "runtime/session.h"
+#include "runtime/model_file.h"
+#include "runtime/ort/session.h"
 #include "runtime/signature.h"
 #include "runtime/tapping.h"
 
@@ -21,9 +23,20 @@ class Model {
   // Throws InputError for a model that cannot be run as an image classifier.
   explicit Model(const ModelSpec& spec, const Taps& taps = {});
   // For a graph in memory; spec.path is not read.
-  Model(Graph graph, ModelSpec spec, const Taps& taps = {});
+  Model(const Graph& graph, ModelSpec spec, const Taps& taps = {});
+  Model(ModelFile file, ModelSpec spec, const Taps& taps = {});
 
-  const Graph& graph() const { return graph_; }  // as loaded, with no taps
+  const std::string& name() const { return graph_.name(); }
+  // Of its file.
+  uint64_t hash() const;
+  const ModelFile& file() const { return file_; }
+  // Whether ONNX Runtime runs its ONNX graph. Otherwise it has no taps, and graph() may be an
+  // outline.
+  bool has_graph() const { return file_.runtime == nullptr; }
+  // Throws an InputError that says that the model `lack`s something, and why.
+  void require_graph(std::string_view lack) const;
+
+  const Graph& graph() const { return graph_; }  // with its functions unfolded, and no taps
   const ModelSpec& spec() const { return spec_; }
   const Preprocess& preprocess() const { return preprocess_; }
 
@@ -44,7 +57,13 @@ class Model {
   // A batch size that runs well. It depends on the model and device alone.
   size_t good_batch() const;
 
-  const Session& session() const { return *session_; }
+  const Runtime& runtime() const { return *runtime_; }
+  // For another session that is to compute as this one does.
+  const SessionSettings& session_settings() const { return settings_; }
+  RuntimeRecord runtime_record() const;
+  // Where it does not run as its file says, or is not all read. Each starts with its name.
+  std::vector<std::string> cautions() const;
+  void warn(Console& console) const;
   const Reads& reads() const { return reads_; }
 
   // The same model with no taps, in a session of its own.
@@ -54,8 +73,10 @@ class Model {
 
  private:
   void set_preprocess(const std::string& spec);
+  void study_graph(const Taps& taps);
   void open_session(const Taps& taps);
 
+  ModelFile file_;
   Graph graph_;
   ModelSpec spec_;
   Signature signature_;
@@ -63,7 +84,8 @@ class Model {
   std::vector<Layer> layers_;
   Cost cost_;
   Reads reads_;
-  std::shared_ptr<const Session> session_;
+  SessionSettings settings_;
+  std::shared_ptr<const Runtime> runtime_;
 };
 
 }  // namespace nnfuzz

@@ -6,6 +6,8 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "runtime/crashes.h"
+#include "runtime/worker/process.h"
 
 namespace nnfuzz {
 namespace {
@@ -50,9 +52,9 @@ Runner::Runner(const Model& model, size_t batch)
       batch_(model.signature().forced_batch > 0 ? model.signature().forced_batch
              : batch > 0                        ? batch
                                                 : model.good_batch()),
-      binding_(model.session(),
-               {model.input().name, model.input().type, model.input().dims(batch_)},
-               model.reads().tensors),
+      executor_(
+          model.runtime().bind({model.input().name, model.input().type, model.input().dims(batch_)},
+                               model.reads().tensors)),
       feeder_(model.input(), model.preprocess()),
       scores_(batch_ * model.output().width),
       results_{.classes = static_cast<size_t>(model.classes()),
@@ -68,21 +70,57 @@ const Results& Runner::run(ImageSpan images) {
   const size_t step = alone ? 1 : batch_;
   for (size_t first = 0; first < images.count; first += step) {
     const size_t count = std::min(step, images.count - first);
-    for (size_t slot = 0; slot < (alone ? batch_ : count); ++slot) {
-      feeder_.write(images.shape, images[first + (alone ? 0 : slot)],
-                    binding_.input() + slot * feeder_.bytes_per_image());
+    const ImageSpan part = images.slice(first, count);
+    size_t safe = 0;
+    while (safe < count && is_known_crash(part[safe])) ++safe;
+    if (safe < count) {
+      // Spare slots get a copy, since what they held before could be fatal to a worker.
+      for (size_t slot = 0; slot < (alone || !model_->has_graph() ? batch_ : count); ++slot) {
+        feed(slot, images.shape, part[slot < count && !is_known_crash(part[slot]) ? slot : safe]);
+      }
+      try {
+        executor_->run();
+      } catch (const WorkerFailure& failure) {
+        blame_crash(part, failure.what());
+      }
+      collect(first, count);
     }
-    binding_.run();
-    collect(first, count);
+    for (size_t i = 0; i < count; ++i) {
+      if (is_known_crash(part[i])) results_.predicted[first + i] = -1;
+    }
   }
   return results_;
 }
 
+void Runner::feed(size_t slot, Shape shape, ConstPixels image) {
+  feeder_.write(shape, image, executor_->input() + slot * feeder_.bytes_per_image());
+}
+
+void Runner::blame_crash(ImageSpan images, const std::string& cause) {
+  constexpr const char* kGoOn = "A run that had begun goes on with `nnfuzz resume`";
+  for (size_t i = 0; i < images.count; ++i) {
+    if (is_known_crash(images[i])) continue;
+    for (size_t slot = 0; slot < batch_; ++slot) feed(slot, images.shape, images[i]);
+    try {
+      executor_->run();
+    } catch (const WorkerFailure&) {
+      throw IoError(
+          "{}: {}. The input that does it is kept as {}. {}, which counts it as non-finite while "
+          "that file is there",
+          model_->name(), cause, keep_crash(images.shape, images[i], true).string(), kGoOn);
+    }
+  }
+  fs::path file;
+  for (size_t i = 0; i < images.count; ++i) file = keep_crash(images.shape, images[i], false);
+  throw IoError("{}: {}. No one input does it again; those of the batch are kept in {}. {}",
+                model_->name(), cause, file.parent_path().string(), kGoOn);
+}
+
 void Runner::read(int output, size_t width, size_t count, float* values) const {
-  const TensorView view = binding_.output(output);
+  const TensorView view = executor_->output(output);
   if (view.count != batch_ * width) {
     throw InputError("{}: gave {} values for {} images, not {} each; export it with a batch axis",
-                     model_->graph().name(), view.count, batch_, width);
+                     model_->name(), view.count, batch_, width);
   }
   to_floats(view.type, view.data, {values, count * width});
 }

@@ -43,12 +43,15 @@ class Runner {
   const Results& run(ImageSpan images);
 
  private:
+  void feed(size_t slot, Shape shape, ConstPixels image);
+  // After a worker failed on these: keeps the image that does it, and throws an IoError.
+  [[noreturn]] void blame_crash(ImageSpan images, const std::string& cause);
   void read(int output, size_t width, size_t count, float* values) const;
   void collect(size_t first, size_t count);
 
   const Model* model_;
   size_t batch_;
-  Binding binding_;
+  std::unique_ptr<Executor> executor_;
   Feeder feeder_;
   std::vector<float> scores_;
   Results results_;

@@ -17,6 +17,7 @@ inline constexpr const char* kClassesKey = "nnfuzz.classes";
 struct ImageInput {
   std::string name;
   ElementType type = ElementType::kFloat32;
+  InputScale scale;
   Shape shape;
   bool planar = true;   // values run channel by channel (CHW), not pixel by pixel (HWC)
   Dims image_dims;      // the input's dimensions after the batch: {3, 32, 32}, {784}, ...
@@ -29,7 +30,8 @@ struct ImageInput {
 };
 
 // Throws InputError unless the graph takes exactly one image tensor of a size that is known.
-ImageInput find_image_input(const Graph& graph, const ModelSpec& spec);
+// `scale` is what a runtime said of an integer input.
+ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScale scale = {});
 
 enum class ScoreKind {
   kLogits,

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "graph/taps.h"
 #include "runtime/feeder.h"
+#include "runtime/worker/process.h"
 
 namespace nnfuzz {
 namespace {
@@ -35,11 +36,23 @@ bool first_rows_differ(const Tensor& one, const Tensor& other, size_t batch) {
 Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
                 const std::string& scores, std::vector<std::string> tensors) {
   tensors.insert(tensors.begin(), scores);
-  const Session session(TapBuilder(graph).finish(tensors), {}, Optimization::kNone);
+  const Session session(TapBuilder(graph).finish(tensors), {.optimization = Optimization::kNone});
+  return run_trial(session, graph, input, preprocess, tensors);
+}
+
+Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& input,
+                const Preprocess& preprocess, const std::vector<std::string>& tensors) {
+  const std::string& scores = tensors[0];
   Feeder feeder(input, preprocess);
   const auto run = [&](size_t batch, int brightest, const std::vector<std::string>& outputs) {
-    return session.run({feeder.tensor(trial_images(input.shape, brightest).span(), batch)},
-                       outputs);
+    try {
+      return runtime.run({feeder.tensor(trial_images(input.shape, brightest).span(), batch)},
+                         outputs);
+    } catch (const WorkerFailure& failure) {
+      throw InputError(
+          "{}: cannot be run on a trial input of {} {}: {}; check the runtime, --size and --layout",
+          graph.name(), type_name(input.type), dims_text(input.dims(batch)), failure.what());
+    }
   };
 
   Trial trial{.batch = static_cast<size_t>(std::max(input.fixed_batch, 1))};

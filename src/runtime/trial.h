@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/runtime.h"
 #include "runtime/signature.h"
 
 namespace nnfuzz {
@@ -18,6 +19,10 @@ struct Trial {
 // Reads `scores` and the other tensors named.
 Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
                 const std::string& scores, std::vector<std::string> tensors);
+
+// The same on a runtime that has the model already. The scores are the first of the tensors.
+Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& input,
+                const Preprocess& preprocess, const std::vector<std::string>& tensors);
 
 // For scores that do not come straight from a softmax: what their values show them to be.
 ScoreKind kind_by_values(const std::vector<float>& scores, size_t classes);

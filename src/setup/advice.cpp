@@ -111,7 +111,7 @@ Advice advise(const Model& model, const std::filesystem::path& data, const DataO
   if (model.input().layout() == "flat" && model.shape().channels > 1) {
     ModelSpec spec = model.spec();
     spec.layout = model.input().planar ? "nhwc" : "nchw";
-    trials.attempt(Model(model.graph(), spec), " --layout " + spec.layout);
+    trials.attempt(Model(model.file(), spec), " --layout " + spec.layout);
   }
   Advice advice = trials.conclude(model.classes());
   if (trials.none_right()) advice.text += " (unless these are findings, which fail by design)";

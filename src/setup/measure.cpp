@@ -46,8 +46,8 @@ Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool
     const Results results = runner.run(images);
     for (size_t i = 0; i < results.count; ++i) profiler.add(results.neurons(i));
   });
-  Profile profile{.model = fs::path(model.graph().name()).filename().string(),
-                  .model_hash = to_hex(model.graph().hash()),
+  Profile profile{.model = fs::path(model.name()).filename().string(),
+                  .model_hash = to_hex(model.hash()),
                   .preprocess = model.preprocess().spec,
                   .layers = model.layer_names(),
                   .layer_sizes = model.layer_sizes()};
@@ -75,16 +75,16 @@ CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const
 }
 
 Model load_profiled_model(ModelSpec spec, Taps taps, Profile& profile, const std::string& name) {
-  Graph graph = Graph::load(spec.path);
   const auto foreign = [&] {
     return InputError(
         "{}: is a profile of another model{}, not of {}; make one with `nnfuzz profile`", name,
         profile.model.empty() ? "" : " (" + profile.model + ")", spec.path);
   };
-  if (!profile.model_hash.empty() && profile.model_hash != to_hex(graph.hash())) throw foreign();
+  if (!profile.model_hash.empty() && profile.model_hash != to_hex(hash_model(spec)))
+    throw foreign();
   if (spec.preprocess.empty()) spec.preprocess = profile.preprocess;
   if (taps.layers.empty()) taps.layers = profile.layers;
-  Model model(std::move(graph), spec, taps);
+  Model model(spec, taps);
   if (!profile.preprocess.empty() &&
       !same_values(parse_preprocess(profile.preprocess), model.preprocess())) {
     throw InputError("{}: was made with --preprocess {}, not {}; give the same, or profile again",

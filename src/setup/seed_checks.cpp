@@ -3,10 +3,31 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "runtime/overflow.h"
 #include "setup/advice.h"
 #include "stats/gates.h"
 
 namespace nnfuzz {
+
+namespace {
+
+// Empty if the model, at that place among the opinions, has finite scores for every seed.
+std::string non_finite_cause(const Model& model, size_t place, const std::vector<Seed>& seeds) {
+  constexpr size_t kTraced = 8;
+  Images images{model.shape(), {}};
+  size_t count = 0;
+  for (const Seed& seed : seeds) {
+    if (seed.opinions.all[place].label != kNonFiniteLabel) continue;
+    if (count++ < kTraced && seed.pixels.size() == images.shape.size()) images.add(seed.pixels);
+  }
+  if (count == 0) return {};
+  const auto overflow = find_overflow(model, images.span());
+  return fmt::format("{}: its scores are NaN or infinite on {} of {} as they are; {}", model.name(),
+                     with_commas(count), counted(seeds.size(), "seed"),
+                     overflow ? overflow->text : "check the model and its runtime");
+}
+
+}  // namespace
 
 void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
                     const RunPlan& plan, WorkerPool& pool, Console& console) {
@@ -17,14 +38,12 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
   const size_t used = std::ranges::count_if(seeds, &Seed::used);
   const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
   if (used == seeds.size()) return;
-  if (std::ranges::all_of(
-          seeds, [](auto& seed) { return seed.opinions.main().label == kNonFiniteLabel; })) {
-    throw InputError(
-        "{}: its scores are NaN or infinite on every seed; check the model and --preprocess",
-        model.graph().name());
+  if (const std::string cause = non_finite_cause(model, 0, seeds); !cause.empty()) {
+    if (used == 0) throw InputError("{}", cause);
+    console.warn(cause);
   }
-  const std::string found = fmt::format("{} gets {} of {} right", model.graph().name(), used,
-                                        counted(seeds.size(), "seed"));
+  const std::string found =
+      fmt::format("{} gets {} of {} right", model.name(), used, counted(seeds.size(), "seed"));
   const bool ask = plan.settings.labelled && is_suspicious(share, model);
   const std::string advice = ask ? advise(model, source.path, source.options, pool).text : "";
   // A small shard may be unlucky where the whole is fine.
@@ -44,13 +63,17 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
                   bool labelled, WorkerPool& pool, Console& console) {
   for (size_t i = 0; i < models.others.size(); ++i) {
     const Model& other = models.others[i];
+    if (const std::string cause = non_finite_cause(other, i + 1, seeds); !cause.empty()) {
+      console.warn(cause);
+      continue;
+    }
     const size_t differing = std::ranges::count_if(seeds, [i](const Seed& seed) {
       return seed.opinions.others()[i].label != seed.opinions.main().label;
     });
     if (differing * 3 < seeds.size()) continue;
     const Advice advice = labelled ? advise(other, source.path, source.options, pool) : Advice{};
-    console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.graph().name(),
-                             differing, counted(seeds.size(), "seed"),
+    console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.name(), differing,
+                             counted(seeds.size(), "seed"),
                              !advice.preprocess.empty()
                                  ? "try --against-preprocess " + advice.preprocess
                                  : "check --against-preprocess and its class order"));
@@ -71,7 +94,7 @@ void check_answers(const Model& model, const SeedSource& source, ImageSpan image
         source.path.string(), with_commas(flat), counted(images.count, "image")));
   } else if (one_answer && !plan.settings.labelled) {
     plan.job.advice = advise_without_labels(model, source.path, source.options, pool).text;
-    console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.graph().name(),
+    console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.name(),
                              counted(answers.size(), "image"), plan.job.advice));
   }
 }

@@ -65,10 +65,17 @@ RunStore create_run(const RunPlan& plan, const Profile& profile, const CoverageM
 
 }  // namespace
 
-void record_models(RunPlan& plan, const RunModels& models) {
+void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   const auto record = [&](const Model& model) {
-    return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.graph().hash())),
-                       model.spec()};
+    plan.job.runtimes.push_back(model.runtime_record());
+    for (const std::string& caution : model.cautions()) {
+      if (std::ranges::count(plan.job.cautions, caution) == 0)
+        console.warn(plan.job.cautions.emplace_back(caution));
+    }
+    // Where it makes no difference, as format 1 had it, so that runs of both can be merged.
+    ModelSpec spec = model.spec();
+    spec.exact_float16 = !model.session_settings().halves.empty();
+    return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.hash())), spec};
   };
   RunSettings& settings = plan.settings;
   settings.model = record(models.main);
@@ -80,7 +87,9 @@ void record_models(RunPlan& plan, const RunModels& models) {
   settings.layer_sizes = models.main.layer_sizes();
   set_pace(models.main, settings);
   plan.job.version = NNFUZZ_VERSION;
-  plan.job.runtime = "ONNX Runtime " + runtime_version();
+  const RuntimeRecord& own = plan.job.runtimes[0];
+  plan.job.runtime =
+      fmt::format("{} {}", own.name == kOnnxRuntime ? "ONNX Runtime" : own.name, own.version);
   plan.job.cpu = cpu_features();
 }
 
@@ -88,7 +97,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
                             const ProfileSource& profile, std::optional<uint64_t> sample,
                             WorkerPool& pool, Console& console) {
   const RunSettings& settings = plan.settings;
-  record_models(plan, models);
+  record_models(plan, models, console);
   const FeatureSpace space = feature_space(settings);
   const Dataset data = load_data(seeds.path, seeds.options, pool, console, seeds.limit);
   record_data(plan, seeds.path, data);
@@ -137,7 +146,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
 
 RunStore start_generated_run(RunPlan plan, const RunModels& models, const ProfileSource& profile,
                              WorkerPool& pool, Console& console) {
-  record_models(plan, models);
+  record_models(plan, models, console);
   if (needs_profile(plan.settings.criteria) && profile.train.empty()) {
     throw InputError("--track: kmnc, nbc and snac need neuron ranges; give --train");
   }

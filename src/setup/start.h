@@ -31,8 +31,8 @@ struct RunPlan {
   Job job;
 };
 
-// Fills in what follows from the models.
-void record_models(RunPlan& plan, const RunModels& models);
+// Fills in what follows from the models, and gives their cautions.
+void record_models(RunPlan& plan, const RunModels& models, Console& console);
 
 // `sample` is the size of the unguided sample; unset, it suits the model.
 RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,

@@ -27,12 +27,18 @@ Kinship kinship_of(const Model& a, const Model& b) {
   const auto way = [](const Model& model) {
     const ModelSpec& spec = model.spec();
     return std::tuple(spec.preprocess, model.output().tensor, model.input().layout(),
-                      model.shape().text(), spec.device.text(), spec.optimization);
+                      model.shape().text(), spec.device.text(), spec.device.tf32, spec.optimization,
+                      spec.exact_int8, spec.exact_float16, runtime_of(spec).name,
+                      runtime_of(spec).option);
   };
   if (way(a) != way(b) || a.graph().nodes().size() != b.graph().nodes().size())
     return Kinship::kNone;
-  if (a.graph().hash() == b.graph().hash()) return Kinship::kIdentical;
-  return differ_only_by_rounding(a.graph(), b.graph()) ? Kinship::kRounded : Kinship::kNone;
+  // A Python function need not run the file that it is given.
+  if (runtime_of(a.spec()).name == kPython) return Kinship::kNone;
+  if (a.hash() == b.hash()) return Kinship::kIdentical;
+  return a.has_graph() && b.has_graph() && differ_only_by_rounding(a.graph(), b.graph())
+             ? Kinship::kRounded
+             : Kinship::kNone;
 }
 
 std::vector<SweptRow> order_of(const DataReader& reader, size_t limit, const Job& job) {
@@ -59,7 +65,7 @@ Shape swept_shape(const RunModels& models) {
 RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& source,
                      const DataReader& reader, Console& console) {
   RunSettings& settings = plan.settings;
-  record_models(plan, models);
+  record_models(plan, models, console);
   settings.shape = reader.info().shape;
   settings.mutation.constraint = kNoConstraint;
   settings.data = plan.folder.record(source.path, identity_of(source.path, reader));
@@ -80,7 +86,7 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
     if (other.preprocess().framing == models.main.preprocess().framing) continue;
     console.warn(
         fmt::format("{} is meant to frame photos otherwise than {}, but both get the same images",
-                    other.graph().name(), models.main.graph().name()));
+                    other.name(), models.main.name()));
   }
   const std::vector<SweptRow> order = order_of(reader, source.limit, plan.job);
   if (order.empty()) {

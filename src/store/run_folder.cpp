@@ -31,7 +31,14 @@ std::vector<fs::path> RunFolder::database_files() const {
 
 void RunFolder::install(const fs::path& database) const {
   std::vector<fs::path> old = database_files();
-  old.insert(old.begin(), {report(), contact_sheet()});
+  old.insert(old.begin(), {report(), contact_sheet(), named_model()});
+  if (fs::is_directory(crashes())) {
+    for (const auto& entry : fs::directory_iterator(crashes())) {
+      const std::string name = entry.path().filename();
+      if (name.starts_with("crash-") || name.starts_with("suspect-"))
+        old.insert(old.begin(), entry.path());
+    }
+  }
   for (const fs::path& file : old) require_replaceable(file);
   // The database goes last: while it is there, the others are known to be a run's.
   old.pop_back();

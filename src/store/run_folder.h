@@ -19,6 +19,10 @@ class RunFolder {
   std::vector<fs::path> database_files() const;
   fs::path report() const { return path_ / "report.html"; }
   fs::path contact_sheet() const { return path_ / "findings.png"; }
+  // The main model with a name for every node, where blame needs that.
+  fs::path named_model() const { return path_ / "nnfuzz-named.onnx"; }
+  // The inputs that killed a worker.
+  fs::path crashes() const { return path_ / "nnfuzz-crashes"; }
   // The reader's own file: nnfuzz never writes or deletes it.
   fs::path marks() const { return path_ / "marks.json"; }
 

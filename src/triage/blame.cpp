@@ -5,8 +5,10 @@
 
 #include "base/console.h"
 #include "base/error.h"
+#include "graph/operators.h"
 #include "graph/taps.h"
 #include "runtime/feeder.h"
+#include "runtime/overflow.h"
 #include "runtime/trial.h"
 
 namespace nnfuzz {
@@ -71,7 +73,7 @@ class Probe {
       outputs_.push_back(builder.as_float(tensor, main ? pair.main_type : pair.other_type));
       if (role == Role::kIsolated) feeds_.push_back(builder.feed(tensor, pair.other_type));
     }
-    session_.emplace(builder.finish(outputs_), model.spec().device, model.spec().optimization);
+    session_.emplace(builder.finish(outputs_), model.session_settings());
   }
 
   std::vector<Tensor> run(ImageSpan image, size_t batch, const std::vector<Tensor>& main = {}) {
@@ -108,13 +110,13 @@ struct Power {
   }
 };
 
-// Up to `limit` of the findings on which that model differs, spread over the seeds.
-Images findings_against(const std::vector<Finding>& findings, size_t other, size_t limit,
-                        Rebuilder& rebuilder, Shape shape) {
+// Up to `limit` of them, spread over the seeds.
+Images findings_where(const std::vector<Finding>& findings,
+                      const std::function<bool(const Opinions&)>& wanted, size_t limit,
+                      Rebuilder& rebuilder, Shape shape) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (finding.opinions.others()[other].label != finding.opinions.main().label)
-      own.push_back(&finding);
+    if (wanted(finding.opinions)) own.push_back(&finding);
   }
   Images images{shape, {}};
   const size_t count = std::min(limit, own.size());
@@ -122,10 +124,41 @@ Images findings_against(const std::vector<Finding>& findings, size_t other, size
   return images;
 }
 
+std::optional<Overflow> overflow_among(const std::vector<Finding>& findings, const Model& model,
+                                       size_t place, const SeedIndex& seeds) {
+  Rebuilder rebuilder(seeds);
+  const auto non_finite = [&](const Opinions& opinions) {
+    return opinions.all[place].label == kNonFiniteLabel;
+  };
+  return find_overflow(model, findings_where(findings, non_finite, model.budgets().blame_images,
+                                             rebuilder, seeds.store().settings().shape)
+                                  .span());
+}
+
+// All that follows an overflow is infinite too, so the first comes first whatever the ratios say.
+void put_first(const Overflow& overflow, Blame& blame) {
+  blame.overflow = overflow.text;
+  LayerNoise layer{overflow.tensor, {overflow.node}, -kNoNoiseDb, -kNoNoiseDb};
+  const auto same = std::ranges::find_if(blame.layers, [&](const LayerNoise& one) {
+    return one.tensor == overflow.tensor || std::ranges::count(one.nodes, overflow.node) > 0;
+  });
+  if (same != blame.layers.end()) {
+    layer.nodes = same->nodes;
+    blame.layers.erase(same);
+  }
+  blame.layers.insert(blame.layers.begin(), layer);
+}
+
 }  // namespace
 
 Blame blame_layers(const Model& main, const Model& other, ImageSpan images) {
   if (images.count == 0) return {{}, "there are no disagreements to explain"};
+  for (const Model* model : {&main, &other}) {
+    if (!model->has_graph())
+      return {{},
+              fmt::format("no layer is blamed, since those of {} cannot be read on {}",
+                          model->name(), model->runtime_record().name)};
+  }
   const std::vector<LayerSite> layers = default_layers(main.graph());
   std::vector<Pair> pairs = propose_pairs(layers, other.graph());
   const size_t batch = check_pairs(main, other, pairs);
@@ -165,15 +198,35 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models)
   const std::vector<Finding> findings = seeds.store().findings(1);
   std::vector<Blame> all;
   for (size_t i = 0; i < models.others.size(); ++i) {
-    const Images images = findings_against(findings, i, models.main.budgets().blame_images,
-                                           rebuilder, models.main.shape());
+    const auto differs = [&](const Opinions& opinions) {
+      return opinions.others()[i].label != opinions.main().label;
+    };
+    const Images images = findings_where(findings, differs, models.main.budgets().blame_images,
+                                         rebuilder, models.main.shape());
     try {
       all.push_back(blame_layers(models.main, models.others[i], images.span()));
     } catch (const InputError& error) {
       all.push_back({.note = fmt::format("the layers cannot be compared ({})", error.what())});
     }
+    if (const auto overflow = overflow_among(findings, models.others[i], i + 1, seeds))
+      put_first(*overflow, all.back());
   }
   return all;
+}
+
+std::string main_overflow(const SeedIndex& seeds, const RunModels& models) {
+  const auto overflow = overflow_among(seeds.store().findings(1), models.plain, 0, seeds);
+  return overflow ? overflow->text : "";
+}
+
+std::optional<Graph> with_named_nodes(const Model& model) {
+  GraphEdit edit;
+  for (const Node& node : model.graph().nodes()) {
+    if (node.name.empty() && model.graph().is_activation(node.outputs[0]))
+      edit.node_names[node.outputs[0]] = node_name(node);
+  }
+  if (edit.node_names.empty() && !model.file().graph.has_functions()) return std::nullopt;
+  return model.graph().edited(edit);
 }
 
 }  // namespace nnfuzz

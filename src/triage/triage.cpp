@@ -33,8 +33,17 @@ void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console&
   throw_if_interrupted();
   const SeedIndex seeds(store);
   if (!models.others.empty()) {
-    const std::vector<Blame> blame = blame_others(seeds, models);
+    std::vector<Blame> blame = blame_others(seeds, models);
+    const bool any =
+        std::ranges::any_of(blame, [](const Blame& one) { return !one.layers.empty(); });
+    if (const auto named = any ? with_named_nodes(models.main) : std::nullopt) {
+      named->save(store.folder().named_model());
+      for (Blame& one : blame) one.renamed = true;
+    }
     store.writing(console, [&] { store.put_blame(blame); });
+  }
+  if (const std::string overflow = main_overflow(seeds, models); !overflow.empty()) {
+    store.writing(console, [&] { store.put(stored::kOverflow, overflow); });
   }
   minimize_showcase(store, seeds, models, pool, console);
 } catch (const Interrupted&) {

@@ -19,6 +19,7 @@ struct AssessFlags {
   std::string data;
   std::string judge;
   std::string judge_preprocess;
+  std::string judge_runtime;
   std::vector<std::string> layers;
   uint64_t images = 2000;
   uint64_t tests = 1000;
@@ -31,14 +32,15 @@ struct AssessFlags {
 
 Model open_judge(const AssessFlags& flags, const Model& model, const Generator& generator,
                  Console& console) {
-  const Graph graph = Graph::load(flags.judge);
-  Model judge(graph, second_model_spec(flags.judge, flags.judge_preprocess, model),
-              judge_taps(graph));
+  const ModelSpec spec =
+      second_model_spec(flags.judge, flags.judge_preprocess, model, flags.judge_runtime);
+  const ModelFile file = open_model_file(spec);
+  Model judge(file, spec, file.runtime ? Taps{} : judge_taps(file.graph.inlined()));
   if (judge.classes() != model.classes()) {
     throw InputError("{}: it has {} classes, and the model {}; give a judge with the same classes",
                      flags.judge, judge.classes(), model.classes());
   }
-  const std::string hash = to_hex(graph.hash());
+  const std::string hash = to_hex(judge.hash());
   if (hash == generator.info().model_hash ||
       hash == Graph::load(flags.generator).metadata(kRefereeHashKey)) {
     console.warn(fmt::format(
@@ -82,6 +84,7 @@ void add_assess(Program& program) {
   command.add("--data", &flags.data, "DATA", "Labelled real images to compare with").required();
   command.add("--judge", &flags.judge, "MODEL", "A classifier that had no part in the training");
   command.add("--judge-preprocess", &flags.judge_preprocess, "SPEC", "The judge's preprocessing");
+  command.add("--judge-runtime", &flags.judge_runtime, "R", "Default: by its file");
   command.add("--images", &flags.images, "N", "Images to draw, and real ones to set beside them")
       .range(10, 1e6);
   command.add("--seed", &flags.seed, "S", "Decides every random choice");

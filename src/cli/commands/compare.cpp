@@ -60,7 +60,7 @@ Outcomes clean_accuracy(Context& context, const Flags& flags, const Model& model
     const Results results = runner.run(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i)
       right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
-    context.console.progress(model.graph().name(), right.all.size(), reader->info().rows);
+    context.console.progress(model.name(), right.all.size(), reader->info().rows);
   }
   return right;
 }
@@ -82,7 +82,7 @@ Outcomes suite_accuracy(Context& context, const Model& model, const SeedIndex& s
       const int32_t label = results.predicted[i];
       right.add(part[i].seed, label >= 0 && label + shift == seeds.at(part[i].seed).label);
     }
-    context.console.progress(model.graph().name(), first, tests.size());
+    context.console.progress(model.name(), first, tests.size());
   }
   return right;
 }
@@ -161,10 +161,11 @@ int compare(Context& context, const Flags& flags) {
     spec.path = path;
     if (store) spec.inherited = store->settings().model.spec.for_copies();
     const Model model(spec);
+    model.warn(context.console);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;
     standing.suite = suite_accuracy(context, model, *seeds, tests);
-    standing.made_the_suite = to_hex(model.graph().hash()) == store->settings().model.file.hash;
+    standing.made_the_suite = to_hex(model.hash()) == store->settings().model.file.hash;
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
     return std::pair(standing.ranked_by().share(), standing.clean.share());
@@ -180,7 +181,7 @@ void add_compare(Program& program) {
       program.add_command("compare", "Rank models on clean data and on a run's passing tests",
                           "nnfuzz compare a.onnx b.onnx --data test.npz --suite run");
   auto& flags = command.hold<Flags>();
-  command.add("MODEL", &flags.models, "", "ONNX files").required();
+  command.add("MODEL", &flags.models, "", "The models' files").required();
   command.add("--data", &flags.data, "DATA", "Labelled images").required();
   command.add("--suite", &flags.suite, "RUN", "A run whose corpus of passing mutants is the suite");
   command.add("--max-tests", &flags.max_tests, "N", "Take N of them, evenly spread, or all for 0");

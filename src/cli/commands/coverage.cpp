@@ -43,6 +43,7 @@ int coverage(Context& context, const Flags& flags) {
   ProfileSource source = profile_source(flags.profile, flags.train);
   const Model model =
       load_model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers}, source);
+  model.warn(context.console);
   const auto open = [&](const std::string& path) {
     return open_data(path, flags.model.data_options(model), context.pool, context.console);
   };

@@ -8,6 +8,8 @@
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "data/writer.h"
+#include "flags/runtime_flags.h"
+#include "runtime/crashes.h"
 #include "store/run_inputs.h"
 #include "transform/conditions.h"
 #include "triage/minimize.h"
@@ -22,6 +24,7 @@ struct Flags {
   std::string what = "findings";
   bool minimize = false;
   SelectionFlags selection;
+  RuntimeFlags runtimes;
 };
 
 // A passing test takes the form of a finding whose prediction is right.
@@ -52,8 +55,10 @@ std::vector<Finding> choose(Context& context, const Flags& flags, const SeedInde
   }
   std::vector<Finding> findings = select_findings(store, flags.selection.selection());
   if (flags.minimize) {
-    minimize(findings, seeds, load_models(store.folder(), store.settings(), false), context.pool,
-             context.console);
+    keep_crashes_in(store.folder().crashes(), true);
+    minimize(findings, seeds,
+             load_models(store.folder(), flags.runtimes.applied_to(store.settings()), false),
+             context.pool, context.console);
     absl::flat_hash_set<uint64_t> distinct;
     std::erase_if(findings,
                   [&](const Finding& finding) { return !distinct.insert(finding.hash).second; });
@@ -185,6 +190,7 @@ void add_export(Program& program) {
   command.add("--minimize", &flags.minimize, "",
               "Drop and shrink steps while each image still fails");
   flags.selection.add_to(command, "1, or all for a generated run");
+  flags.runtimes.add_to(command);
   command.on_run([&flags](Context& context) { return export_run(context, flags); });
 }
 

@@ -14,7 +14,8 @@ namespace {
 RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (flags.guides.empty()) {
     flags.guides = {"margin"};
-    if (flags.search.track.empty()) flags.search.track = {"all"};
+    if (flags.search.track.empty() && has_readable_graph(flags.model.spec()))
+      flags.search.track = {"all"};
   }
   if (flags.guides.size() > 1 && std::ranges::count(flags.guides, "none") > 0) {
     throw InputError("--guide: none goes with no other guide; to measure a criterion, use --track");

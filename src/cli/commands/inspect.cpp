@@ -37,8 +37,9 @@ std::string describe_model(const Model& model, Json& json) {
   const char* kind = kKinds[static_cast<int>(model.output().kind)];
   const ImageInput& input = model.input();
   const Graph& graph = model.graph();
+  const RuntimeRecord runtime = model.runtime_record();
   json = {{"model", graph.name()},
-          {"hash", to_hex(graph.hash())},
+          {"hash", to_hex(model.hash())},
           {"opset", graph.opset()},
           {"inputs", ports_json(graph.inputs())},
           {"outputs", ports_json(graph.outputs())},
@@ -51,7 +52,9 @@ std::string describe_model(const Model& model, Json& json) {
           {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
           {"classes", model.classes()},
           {"batch_dependent", model.signature().batch_dependent},
-          {"multiply_adds", model.cost().multiply_adds}};
+          {"multiply_adds", model.has_graph() ? Json(model.cost().multiply_adds) : Json()},
+          {"runtime", runtime},
+          {"cautions", model.cautions()}};
   std::string text = one_line(graph.name()) + "\n";
   text += row("input",
               fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
@@ -60,15 +63,23 @@ std::string describe_model(const Model& model, Json& json) {
   text += row("preprocess", model.preprocess().spec);
   text += row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
                                     counted(model.classes(), "class")));
-  text += row("graph", fmt::format("{} at opset {}; {} multiply-adds an image",
-                                   counted(graph.nodes().size(), "node"), graph.opset(),
-                                   with_commas(static_cast<size_t>(model.cost().multiply_adds))));
+  if (const auto [scale, zero_point] = input.scale; scale > 0)
+    text += row("quantized", fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
+  text +=
+      row("runtime", fmt::format("{} {} ({})", runtime.name, runtime.version, runtime.precision));
+  if (model.has_graph())
+    text += row("graph", fmt::format("{} at opset {}; {} multiply-adds an image",
+                                     counted(graph.nodes().size(), "node"), graph.opset(),
+                                     with_commas(static_cast<size_t>(model.cost().multiply_adds))));
   if (model.signature().batch_dependent)
     text += row("batch", "results depend on the batch, so images are run one at a time");
   return text;
 }
 
 std::string describe_layers(const Model& model, Json& json) {
+  json.update({{"layers", Json::array()}, {"neurons", 0}});
+  if (!model.has_graph())
+    return row("neurons", "none can be read, so it takes no coverage criterion");
   std::string text = fmt::format("\n{} in {}\n", counted(model.neurons(), "neuron"),
                                  counted(model.layers().size(), "layer"));
   for (const Layer& layer : model.layers()) {
@@ -127,7 +138,11 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
 }
 
 int inspect(Context& context, const Flags& flags) {
-  const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
+  const ModelSpec spec = flags.model.spec();
+  const bool wants_layers = flags.tensors || !flags.coverage.layers.empty();
+  const Model model(
+      spec, {.neurons = wants_layers || has_readable_graph(spec), .layers = flags.coverage.layers});
+  model.warn(context.console);
   Json json;
   std::string text = describe_model(model, json);
   text += describe_layers(model, json);

@@ -7,6 +7,7 @@
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
+#include "flags/runtime_flags.h"
 #include "report/summary.h"
 #include "store/run_inputs.h"
 #include "triage/triage.h"
@@ -21,6 +22,7 @@ struct Flags {
   std::vector<std::string> models;
   std::string inputs;
   GateFlags gates;
+  RuntimeFlags runtimes;
 };
 
 std::vector<FileRecord*> model_files(RunSettings& settings) {
@@ -46,7 +48,10 @@ RunSettings relocated_settings(const Flags& flags, const std::vector<RunStore>& 
     }
   }
   for (const std::string& model : flags.models) {
-    const std::string hash = to_hex(Graph::load(model).hash());
+    // As a graph if it is one, or else as the plain file that a Python function is given.
+    std::string hash = to_hex(hash_model({.path = model, .runtime = std::string(kLiteRt)}));
+    if (std::ranges::count(files, hash, &FileRecord::hash) == 0)
+      hash = to_hex(hash_model({.path = model}));
     if (std::ranges::count(files, hash, &FileRecord::hash) == 0) {
       throw InputError("{}: is none of the runs' models; give the file that they were made with",
                        model);
@@ -82,11 +87,12 @@ int merge(Context& context, const Flags& flags) {
   const Gates gates = flags.gates.gates(*settings.kind);
   RunStore store = merge_runs(runs, out, settings);
   try {
-    triage(store, load_models(out, settings, false), context.pool, context.console);
+    triage(store, load_models(out, flags.runtimes.applied_to(settings), false), context.pool,
+           context.console);
   } catch (const InputError& error) {
     if (!settings.against.empty()) {
       context.console.warn(
-          fmt::format("no layer is blamed: {}, or give it as --model", error.what()));
+          fmt::format("no layer is blamed: {} (--model says where a model is)", error.what()));
     }
   }
   const Summary summary = present(context, store, gates);
@@ -108,6 +114,7 @@ void add_merge(Program& program) {
   command.add("--inputs", &flags.inputs, "LIST",
               "A JSON list of the runs' other inputs on this machine, which no output may replace");
   flags.gates.add_to(command);
+  flags.runtimes.add_to(command);
   command.on_run([&flags](Context& context) { return merge(context, flags); });
 }
 

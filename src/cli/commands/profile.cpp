@@ -20,6 +20,7 @@ struct Flags {
 int profile(Context& context, const Flags& flags) {
   claim_output_file(flags.out, flags.force);
   const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
+  model.warn(context.console);
   const auto reader =
       open_data(flags.data, flags.model.data_options(model), context.pool, context.console);
   const Profile ranges =

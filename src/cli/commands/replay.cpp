@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
+#include "flags/runtime_flags.h"
 #include "flags/values.h"
 #include "stats/gates.h"
 
@@ -18,28 +19,43 @@ struct Flags {
   std::string output;
   std::string device;
   std::string max_still_failing;
+  std::string int8;
+  std::string float16;
+  RuntimeFlags runtimes;
   SelectionFlags selection;
 };
+
+void set_arithmetic(const Flags& flags, ModelSpec& spec) {
+  if (!flags.int8.empty()) spec.exact_int8 = flags.int8 == "exact";
+  if (!flags.float16.empty()) spec.exact_float16 = flags.float16 == "exact";
+}
 
 // The new model is run like the one that it replaces, unless the user or its metadata says
 // otherwise.
 Model load_replacement(const Flags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
       (settings.against.empty() ? settings.model : settings.against[0]).spec;
-  return Model({.path = flags.model,
-                .preprocess = flags.preprocess,
-                .output = flags.output,
-                .height = settings.shape.height,
-                .width = settings.shape.width,
-                .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
-                .inherited = replaced.for_copies()});
+  ModelSpec spec{.path = flags.model,
+                 .preprocess = flags.preprocess,
+                 .output = flags.output,
+                 .height = settings.shape.height,
+                 .width = settings.shape.width,
+                 .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
+                 .runtime = flags.runtimes.main,
+                 .exact_int8 = replaced.exact_int8,
+                 .runtime_given = true,
+                 .inherited = replaced.for_copies()};
+  set_arithmetic(flags, spec);
+  return Model(spec);
 }
 
 RunModels load_own_models(const Flags& flags, const RunStore& store) {
   if (!flags.preprocess.empty() || !flags.output.empty()) {
     throw InputError("--preprocess and --output describe another model; give it as --model");
   }
-  RunSettings settings = store.settings();
+  RunSettings settings = flags.runtimes.applied_to(store.settings(), true);
+  set_arithmetic(flags, settings.model.spec);
+  for (ModelRecord& other : settings.against) set_arithmetic(flags, other.spec);
   if (!flags.device.empty()) {
     settings.model.spec.device = parse_device(flags.device);
     for (ModelRecord& other : settings.against) other.spec.device = settings.model.spec.device;
@@ -108,6 +124,10 @@ void add_replay(Program& program) {
               "For --model. Default: its metadata, else the run's");
   command.add("--output", &flags.output, "NAME", "The output of --model that holds the scores");
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
+  command.add("--int8", &flags.int8, "MODE", "Default: the run's").choices({"native", "exact"});
+  command.add("--float16", &flags.float16, "MODE", "Default: the run's, or exact for --model")
+      .choices({"exact", "native"});
+  flags.runtimes.add_to(command);
   command.on_run([&flags](Context& context) { return replay_run(context, flags); });
 }
 

@@ -4,6 +4,8 @@
 #include "cli/commands/sweep.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
+#include "flags/runtime_flags.h"
+#include "runtime/crashes.h"
 #include "setup/start_sweep.h"
 
 namespace nnfuzz {
@@ -12,6 +14,7 @@ namespace {
 struct Flags {
   std::string run;
   BudgetFlags budget;
+  RuntimeFlags runtimes;
 };
 
 [[noreturn]] void refuse_changed(const fs::path& file, const RunStore& store) {
@@ -66,16 +69,17 @@ int resume(Context& context, const Flags& flags) {
                     "be reproducible",
                     job.version, job.cpu));
   }
+  keep_crashes_in(store.folder().crashes(), true);
+  const RunSettings settings = flags.runtimes.applied_to(store.settings());
   if (swept) {
     const bool goes_on = budget || is_cut_short(job.stop);
     job.budget = budget.value_or(job.budget);
     const auto open = [&] { return reopen_data(store, context.pool, context.console); };
-    if (goes_on)
-      sweep(context, store, load_models(store.folder(), store.settings(), false), open, job);
+    if (goes_on) sweep(context, store, load_models(store.folder(), settings, false), open, job);
     return exit_code(present(context, store));
   }
   check_data(store);
-  const RunModels models = load_models(store.folder(), store.settings(), true);
+  const RunModels models = load_models(store.folder(), settings, true);
   const std::optional<Generator> generator = load_generator(store);
   search(context, store, models, generator ? &*generator : nullptr, budget);
   return exit_code(present(context, store));
@@ -90,6 +94,7 @@ void add_resume(Program& program) {
   auto& flags = command.hold<Flags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
   flags.budget.add_to(command);
+  flags.runtimes.add_to(command);
   command.on_run([&flags](Context& context) { return resume(context, flags); });
 }
 

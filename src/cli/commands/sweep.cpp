@@ -50,7 +50,7 @@ std::string check_set_up(Context& context, const Summary& summary, const RunMode
     const Advice advice = advise(model, flags.data, options, context.pool);
     if (advice.text.empty()) continue;
     tell(fmt::format(
-        "{} is right on {}; {}", model.graph().name(), rate_text(clean, "clean image"),
+        "{} is right on {}; {}", model.name(), rate_text(clean, "clean image"),
         i == 0 || advice.preprocess.empty()
             ? advice.text
             : fmt::format("try {}-preprocess {}", flags.others.flag, advice.preprocess)));

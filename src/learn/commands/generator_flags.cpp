@@ -87,7 +87,7 @@ GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
                      flags.model.path, shape.text());
   }
   return {.model_name = fs::path(flags.model.path).filename().string(),
-          .model_hash = to_hex(model.graph().hash()),
+          .model_hash = to_hex(model.hash()),
           .preprocess = model.preprocess().spec,
           .layers = model.layer_names(),
           .layer_sizes = model.layer_sizes(),

@@ -58,7 +58,7 @@ void add_run(const std::string& run, const RetrainFlags& flags, const Model& mod
   if (suite.images.shape != model.shape() || std::ranges::max(suite.labels) >= model.classes()) {
     throw InputError(
         "{}: its findings ({}) do not fit {} ({}, {} classes); give a run of this model", run,
-        suite.images.shape.text(), model.graph().name(), model.shape().text(), model.classes());
+        suite.images.shape.text(), model.name(), model.shape().text(), model.classes());
   }
   findings.add({std::move(suite.images), std::move(suite.labels)}, suite.seeds);
 }
@@ -117,7 +117,7 @@ std::string summary(const Json& result) {
 
 Json curriculum_settings(const RetrainFlags& flags, const Model& model, const Samples& joined) {
   Json settings = flags.training.settings(joined);
-  settings.update({{"MODEL's hash", to_hex(model.graph().hash())},
+  settings.update({{"MODEL's hash", to_hex(model.hash())},
                    {"--preprocess", model.preprocess().spec},
                    {"--epochs", flags.epochs},
                    {"--augment", flags.augment}});
@@ -129,6 +129,7 @@ int retrain(const RetrainFlags& flags, Context& context) {
   Curriculum curriculum(training.out, training.start(), context.console);
   const Backend backend = training.backend(flags.model.device, context);
   const Model model(spec_on_cpu(flags.model), {.logits = true});
+  model.require_graph("has no gradients to train with");
   const FitSettings settings{.batch = training.batch.value_or(64),
                              .rate = training.rate.value_or(usual_rate(model.graph())),
                              .augmentation = parse_augmentation(flags.augment),

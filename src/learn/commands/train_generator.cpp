@@ -76,7 +76,7 @@ class GeneratorTraining {
           flags_.referee, referee().shape().text(), referee().classes(), model_.shape().text(),
           model_.classes());
     }
-    if (referee().graph().hash() == model_.graph().hash()) {
+    if (referee().hash() == model_.hash()) {
       throw InputError(
           "{}: a model cannot referee its own errors; give another, or none to have "
           "one trained",
@@ -150,7 +150,7 @@ class GeneratorTraining {
     const fs::path draft = flags_.beside("progress") / "latest.onnx";
     const fs::path path = last ? fs::path(flags_.training.out) : draft;
     GraphEdit edit;
-    if (!flags_.paper()) edit.metadata[kRefereeHashKey] = to_hex(referee().graph().hash());
+    if (!flags_.paper()) edit.metadata[kRefereeHashKey] = to_hex(referee().hash());
     generator.edited(edit).save(path);
     // A few seconds' worth of the model at most.
     const double affordable =
@@ -171,19 +171,18 @@ class GeneratorTraining {
 
   Json fixed_settings() {
     Json settings = flags_.training.settings(data_.samples);
-    settings.update(
-        {{"MODEL's hash", info_.model_hash},
-         {"--preprocess", info_.preprocess},
-         {"--recipe", info_.method},
-         {"--time", seconds_},
-         {"--steps", flags_.steps.value_or(0)},
-         {"--referee's hash", flags_.referee.empty() ? "" : to_hex(referee().graph().hash())},
-         {"--layers", info_.layers},
-         {"--signed-neurons", flags_.signed_neurons},
-         {"--nc-threshold", settings_.threshold},
-         {"--error-weight", settings_.error_weight},
-         {"--neuron-weight", settings_.neuron_weights},
-         {"--flip", flags_.flip}});
+    settings.update({{"MODEL's hash", info_.model_hash},
+                     {"--preprocess", info_.preprocess},
+                     {"--recipe", info_.method},
+                     {"--time", seconds_},
+                     {"--steps", flags_.steps.value_or(0)},
+                     {"--referee's hash", flags_.referee.empty() ? "" : to_hex(referee().hash())},
+                     {"--layers", info_.layers},
+                     {"--signed-neurons", flags_.signed_neurons},
+                     {"--nc-threshold", settings_.threshold},
+                     {"--error-weight", settings_.error_weight},
+                     {"--neuron-weight", settings_.neuron_weights},
+                     {"--flip", flags_.flip}});
     return settings;
   }
 

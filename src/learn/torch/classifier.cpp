@@ -53,6 +53,7 @@ double relative_difference(const at::Tensor& ours, const at::Tensor& theirs) {
 }  // namespace
 
 void require_differentiable(const Model& model) {
+  model.require_graph("has no gradients to train with");
   const Network network(model.graph(), at::kCPU, tensors_to_read(model));
 }
 
@@ -92,7 +93,7 @@ Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::D
     throw InputError(
         "{}: its results on LibTorch differ from ONNX Runtime's by {:.1f}%, so its gradients "
         "cannot be trusted; check that it gives finite scores, and export it as float32",
-        model.graph().name(), 100 * found);
+        model.name(), 100 * found);
   }
 }
 

@@ -31,7 +31,7 @@ class TorchFit : public TorchStage<Fit> {
         bank_(samples, device_),
         adam_(classifier_.network(), {.weight_decay = settings.weight_decay}) {
     if (classifier_.network().weights().empty()) {
-      throw InputError("{}: it has no weights to train; give a float model", model.graph().name());
+      throw InputError("{}: it has no weights to train; give a float model", model.name());
     }
     learning_.training = !settings.fine_tune;
     ledger_.keep("classifier", classifier_.network());

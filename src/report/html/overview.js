@@ -49,6 +49,9 @@ function cautions() {
   return [
     ...summary.gates.map((gate) => `${gate.passed ? "Passed" : "Failed"} ${gate.text}.`),
     nonFinite > 0 && `Scores are NaN or infinite on ${counted(nonFinite, "finding")}.`,
+    summary.overflow && `In this model, ${summary.overflow}.`,
+    ...(summary.against ?? []).map((other) => other.overflow && `In ${baseName(other.model)}, ${other.overflow}.`),
+    ...summary.cautions.map((caution) => `${caution}.`),
     cut && `The search is ${summary.stopped}; nnfuzz resume continues it.`,
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,
     untried > 0 && `Untried: ${counted(untried, "seed")} had no fair try, and may yet break.`,

@@ -14,7 +14,7 @@ function comparisonTable(label, entries) {
   ]));
 }
 
-function blamePanel({ blame, blame_note: note }) {
+function blamePanel({ blame, blame_note: note, blame_model: named }) {
   const noise = (layer) => 10 ** (-layer.snr_db / 20);
   const decibels = (value) => (value > 100 ? "over 100 dB" : `${value.toFixed(1)} dB`);
   return panel("Layer blame",
@@ -22,6 +22,7 @@ function blamePanel({ blame, blame_note: note }) {
     blame.length > 0 && table("Layer blame", ["Tensor", "Own noise", "Own", "With all before it", "Nodes"],
       blame.slice(0, 12).map((layer) => [layer.tensor, meter(noise(layer) / noise(blame[0])),
         decibels(layer.snr_db), decibels(layer.cumulative_snr_db), layer.nodes.join(", ")])),
+    named !== summary.model && h("p.note", `The nodes have these names in ${named}; quantize that.`),
     note !== "" && h("p.note", note));
 }
 
@@ -151,5 +152,7 @@ function reproduceSection() {
   return h("div.panel", data.parts.map(part),
     data.part_count > data.parts.length && h("p.note", `And ${data.part_count - data.parts.length} more.`),
     table("Inputs and their hashes", ["", "File", "Hash (XXH3)"], files.filter(Boolean), "files"),
+    summary.runtimes.length > 0 && table("Runtimes", ["Model", "Runtime", "Version", "Precision"],
+      summary.runtimes.map(({ model, name, version, precision }) => [baseName(model), name, version, precision])),
     h("details", h("summary", "All settings"), h("pre", { tabindex: 0 }, JSON.stringify(settings, null, 2))));
 }

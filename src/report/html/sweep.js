@@ -84,6 +84,7 @@ function checkAnswer() {
 function sweepOverview() {
   const notes = [
     ...(summary.remarks ?? []).map((remark) => `${remark}.`),
+    ...summary.cautions.map((caution) => `${caution}.`),
     summary.advice && `Set-up: ${summary.advice}.`,
     !["done", "settled"].includes(summary.stopped) && "This is a part of the whole, and a fair sample of it. nnfuzz resume takes more.",
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,

@@ -1,11 +1,11 @@
-#include "runtime/byte_sums.h"
+#include "runtime/ort/byte_sums.h"
 
 #include <algorithm>
 #include <numeric>
 #include <vector>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "runtime/byte_sums.cpp"
+#define HWY_TARGET_INCLUDE "runtime/ort/byte_sums.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 

@@ -1,4 +1,4 @@
-#include "runtime/session.h"
+#include "runtime/ort/session.h"
 
 #include <onnxruntime_cxx_api.h>
 
@@ -6,7 +6,9 @@
 #include <regex>
 
 #include "base/error.h"
-#include "runtime/byte_means.h"
+#include "base/files.h"
+#include "graph/taps.h"
+#include "runtime/ort/operators.h"
 
 namespace nnfuzz {
 namespace {
@@ -42,7 +44,7 @@ void use_cuda(Ort::SessionOptions& options, Device device) {
     Ort::CUDAProviderOptions cuda;
     // TF32 and timed kernel choices would make results differ from the CPU's and between runs.
     cuda.Update({{"device_id", std::to_string(device.index)},
-                 {"use_tf32", "0"},
+                 {"use_tf32", device.tf32 ? "1" : "0"},
                  {"cudnn_conv_algo_search", "HEURISTIC"}});
     options.AppendExecutionProvider_CUDA_V2(*cuda);
   } catch (const Ort::Exception& error) {
@@ -65,20 +67,52 @@ GraphOptimizationLevel level_of(Optimization optimization) {
   return ORT_ENABLE_ALL;
 }
 
-Ort::Session open(const Graph& graph, Device device, Optimization optimization) {
-  const Ort::Env& env = environment();
+Graph with_rounding(const Graph& graph, const std::vector<std::string>& halves) {
+  GraphEdit edit;
+  for (const std::string& tensor : halves) {
+    if (graph.producer(tensor) == nullptr) continue;
+    const std::string unrounded = edit.rename[tensor] = "nnfuzz/unrounded/" + tensor;
+    edit.add_nodes.push_back(
+        {kKeepHalfOp, {unrounded}, {tensor}, {}, "nnfuzz/round/" + tensor, kTapDomain});
+  }
+  return edit.add_nodes.empty() ? graph : graph.edited(edit);
+}
+
+Ort::SessionOptions options_for(const SessionSettings& settings) {
+  environment();
   Ort::SessionOptions options;
   options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
-  options.SetGraphOptimizationLevel(level_of(optimization));
+  options.SetGraphOptimizationLevel(level_of(settings.optimization));
+  options.Add(own_operators());
+  if (settings.exact_int8) options.AddConfigEntry("session.x64quantprecision", "1");
+  if (settings.device.cuda) use_cuda(options, settings.device);
+  return options;
+}
+
+// The runtime tells where it placed the nodes only by refusing to place any on the CPU.
+Ort::Session open(const std::string& bytes, const Ort::SessionOptions& options, Device device,
+                  bool& partly_on_cpu) {
+  if (device.cuda) {
+    try {
+      Ort::SessionOptions strict = options.Clone();
+      strict.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
+      return {environment(), bytes.data(), bytes.size(), strict};
+    } catch (const Ort::Exception&) {
+      partly_on_cpu = true;
+    }
+  }
+  return {environment(), bytes.data(), bytes.size(), options};
+}
+
+Ort::Session open(const Graph& graph, const SessionSettings& settings, bool& partly_on_cpu) {
+  const Device device = settings.device;
+  Ort::SessionOptions options = options_for(settings);
   if (!graph.folder().empty()) {
     options.AddConfigEntry("session.model_external_initializers_file_folder_path",
                            graph.folder().c_str());
   }
-  options.Add(byte_means_domain());
-  if (device.cuda) use_cuda(options, device);
-  const std::string bytes = graph.serialize();
   try {
-    return {env, bytes.data(), bytes.size(), options};
+    return open(with_rounding(graph, settings.halves).serialize(), options, device, partly_on_cpu);
   } catch (const Ort::Exception& error) {
     constexpr int kOldestOpset = 7;
     if (graph.opset() < kOldestOpset) {
@@ -98,6 +132,12 @@ Ort::Value wrap(ElementType type, const Dims& dims, const void* data, size_t siz
   const auto cpu = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
   return Ort::Value::CreateTensor(cpu, const_cast<void*>(data), size, dims.data(), dims.size(),
                                   static_cast<ONNXTensorElementDataType>(type));
+}
+
+Port port_of(const std::string& name, const Ort::TypeInfo& type) {
+  if (type.GetONNXType() != ONNX_TYPE_TENSOR) return {name};
+  const auto tensor = type.GetTensorTypeAndShapeInfo();
+  return {name, static_cast<ElementType>(tensor.GetElementType()), tensor.GetShape()};
 }
 
 std::vector<const char*> c_strings(const std::vector<std::string>& names) {
@@ -121,7 +161,8 @@ std::vector<std::string> runtime_devices() {
 
 struct Session::State {
   std::string name;
-  Ort::Session session;
+  Ort::Session session{nullptr};
+  bool partly_on_cpu = false;
 
   void run(std::span<const char* const> input_names, const Ort::Value* inputs,
            std::span<const char* const> output_names, std::vector<Ort::Value>& outputs) {
@@ -137,8 +178,52 @@ struct Session::State {
   }
 };
 
-Session::Session(const Graph& graph, Device device, Optimization optimization)
-    : state_(std::make_shared<State>(graph.name(), open(graph, device, optimization))) {}
+Session::Session(const Graph& graph, const SessionSettings& settings)
+    : state_(std::make_shared<State>(graph.name())) {
+  state_->session = open(graph, settings, state_->partly_on_cpu);
+}
+
+Session::Session(const std::string& path, const SessionSettings& settings)
+    : state_(std::make_shared<State>(path)) {
+  Ort::SessionOptions options = options_for(settings);
+  options.AddConfigEntry("session.load_model_format", "ORT");
+  try {
+    state_->session = open(read_file(path), options, settings.device, state_->partly_on_cpu);
+  } catch (const Ort::Exception& error) {
+    throw InputError(
+        "{}: ONNX Runtime {} cannot load it as ORT format ({}); convert it again, or give the "
+        ".onnx file",
+        path, runtime_version(), cause_of(error));
+  }
+}
+
+Outline Session::outline() const {
+  const Ort::Session& session = state_->session;
+  Outline outline;
+  for (const std::string& name : session.GetInputNames())
+    outline.inputs.push_back(port_of(name, session.GetInputTypeInfo(outline.inputs.size())));
+  for (const std::string& name : session.GetOutputNames())
+    outline.outputs.push_back(port_of(name, session.GetOutputTypeInfo(outline.outputs.size())));
+  Ort::AllocatorWithDefaultOptions allocator;
+  const Ort::ModelMetadata metadata = session.GetModelMetadata();
+  for (const auto& key : metadata.GetCustomMetadataMapKeysAllocated(allocator)) {
+    outline.metadata[key.get()] =
+        metadata.LookupCustomMetadataMapAllocated(key.get(), allocator).get();
+  }
+  return outline;
+}
+
+RuntimeRecord Session::describe() const {
+  return {
+      .name = std::string(kOnnxRuntime), .version = runtime_version(), .precision = "as stored"};
+}
+
+std::vector<std::string> Session::cautions() const {
+  if (!state_->partly_on_cpu) return {};
+  return {
+      "ONNX Runtime placed some of its nodes on the CPU, not the GPU; that is usual for those that "
+      "compute shapes, and slow for others"};
+}
 
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs,
                                  const std::vector<std::string>& outputs) const {
@@ -170,39 +255,42 @@ std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs,
   return tensors;
 }
 
-struct Binding::State {
-  std::shared_ptr<Session::State> session;
-  std::string input_name;
-  std::vector<std::string> output_names;
-  std::vector<const char*> output_pointers;
-  std::vector<uint8_t> buffer;
-  Ort::Value input{nullptr};
-  std::vector<Ort::Value> outputs;
+class Session::Binding : public Executor {
+ public:
+  Binding(std::shared_ptr<State> session, const Port& input, std::vector<std::string> outputs)
+      : session_(std::move(session)),
+        input_name_(input.name),
+        output_names_(std::move(outputs)),
+        output_pointers_(c_strings(output_names_)),
+        buffer_(element_count(input.dims) * element_size(input.type)),
+        input_(wrap(input.type, input.dims, buffer_.data(), buffer_.size())) {}
+
+  uint8_t* input() override { return buffer_.data(); }
+
+  void run() override {
+    const char* name = input_name_.c_str();
+    session_->run({&name, 1}, &input_, output_pointers_, outputs_);
+  }
+
+  TensorView output(size_t index) const override {
+    const auto info = outputs_[index].GetTensorTypeAndShapeInfo();
+    return {static_cast<ElementType>(info.GetElementType()), outputs_[index].GetTensorRawData(),
+            info.GetElementCount()};
+  }
+
+ private:
+  std::shared_ptr<State> session_;
+  std::string input_name_;
+  std::vector<std::string> output_names_;
+  std::vector<const char*> output_pointers_;
+  std::vector<uint8_t> buffer_;
+  Ort::Value input_;
+  std::vector<Ort::Value> outputs_;
 };
 
-Binding::Binding(const Session& session, const Port& input, const std::vector<std::string>& outputs)
-    : state_(std::make_unique<State>(session.state_, input.name, outputs)) {
-  state_->output_pointers = c_strings(state_->output_names);
-  state_->buffer.resize(element_count(input.dims) * element_size(input.type));
-  state_->input = wrap(input.type, input.dims, state_->buffer.data(), state_->buffer.size());
-}
-
-Binding::Binding(Binding&&) noexcept = default;
-Binding& Binding::operator=(Binding&&) noexcept = default;
-Binding::~Binding() = default;
-
-uint8_t* Binding::input() { return state_->buffer.data(); }
-
-void Binding::run() {
-  const char* name = state_->input_name.c_str();
-  state_->session->run({&name, 1}, &state_->input, state_->output_pointers, state_->outputs);
-}
-
-TensorView Binding::output(size_t index) const {
-  const Ort::Value& value = state_->outputs[index];
-  const auto info = value.GetTensorTypeAndShapeInfo();
-  return {static_cast<ElementType>(info.GetElementType()), value.GetTensorRawData(),
-          info.GetElementCount()};
+std::unique_ptr<Executor> Session::bind(const Port& input,
+                                        const std::vector<std::string>& outputs) const {
+  return std::make_unique<Binding>(state_, input, outputs);
 }
 
 }  // namespace nnfuzz

@@ -1,4 +1,4 @@
-#include "runtime/byte_means.h"
+#include "runtime/ort/operators.h"
 
 #include <onnxruntime_cxx_api.h>
 
@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "graph/taps.h"
-#include "runtime/byte_sums.h"
+#include "runtime/ort/byte_sums.h"
 
 namespace nnfuzz {
 namespace {
@@ -52,13 +52,36 @@ struct ByteMeans : Ort::CustomOpBase<ByteMeans, Kernel> {
   }
 };
 
+struct CopyKernel {
+  static void Compute(OrtKernelContext* handle) {
+    const Ort::KernelContext context(handle);
+    const Ort::ConstValue input = context.GetInput(0);
+    const auto info = input.GetTensorTypeAndShapeInfo();
+    std::copy_n(input.GetTensorData<Ort::Float16_t>(), info.GetElementCount(),
+                context.GetOutput(0, info.GetShape()).GetTensorMutableData<Ort::Float16_t>());
+  }
+};
+
+struct KeepHalf : Ort::CustomOpBase<KeepHalf, CopyKernel> {
+  static const char* GetName() { return kKeepHalfOp; }
+  static size_t GetInputTypeCount() { return 1; }
+  static size_t GetOutputTypeCount() { return 1; }
+  static auto GetInputType(size_t /*index*/) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16; }
+  static auto GetOutputType(size_t /*index*/) { return ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16; }
+  static void* CreateKernel(const OrtApi& /*api*/, const OrtKernelInfo* /*info*/) {
+    return new CopyKernel;
+  }
+};
+
 }  // namespace
 
-OrtCustomOpDomain* byte_means_domain() {
-  static const ByteMeans op;
+OrtCustomOpDomain* own_operators() {
+  static const ByteMeans byte_means;
+  static const KeepHalf keep_half;
   static const Ort::CustomOpDomain domain = [] {
     Ort::CustomOpDomain made(kTapDomain);
-    made.Add(&op);
+    made.Add(&byte_means);
+    made.Add(&keep_half);
     return made;
   }();
   return domain;

@@ -1,0 +1,132 @@
+#include "runtime/worker/worker.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/files.h"
+
+namespace nnfuzz {
+namespace {
+
+// Loading may compile the model, as TensorRT does.
+constexpr double kLoadingPatience = 10;
+
+std::vector<Port> ports_of(const Json& list) {
+  std::vector<Port> ports;
+  for (const Json& port : list)
+    ports.push_back({port.at("name"), port.at("type"), port.at("dims")});
+  return ports;
+}
+
+class WorkerExecutor : public Executor {
+ public:
+  WorkerExecutor(const WorkerRuntime& runtime, const Port& input, std::vector<std::string> outputs)
+      : runtime_(&runtime),
+        inputs_{{input.name,
+                 {input.type, input.dims,
+                  std::string(element_count(input.dims) * element_size(input.type), '\0')}}},
+        names_(std::move(outputs)) {}
+
+  uint8_t* input() override { return reinterpret_cast<uint8_t*>(inputs_[0].tensor.bytes.data()); }
+  void run() override { outputs_ = runtime_->run(inputs_, names_); }
+  TensorView output(size_t index) const override {
+    return {ElementType::kFloat32, outputs_[index].bytes.data(),
+            outputs_[index].bytes.size() / sizeof(float)};
+  }
+
+ private:
+  const WorkerRuntime* runtime_;
+  std::vector<NamedTensor> inputs_;
+  std::vector<std::string> names_;
+  std::vector<Tensor> outputs_;
+};
+
+}  // namespace
+
+WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
+    : heard_(runtime_of(spec).name == kPython) {
+  const RuntimeChoice choice = runtime_of(spec);
+  if (choice.name == kPython && !spec.runtime_given) {
+    throw InputError(
+        "{}: ran as {}, and a stored run never starts a Python file by itself; if you trust that "
+        "file, give it again as --runtime (or --against-runtime, --baseline-runtime, "
+        "--referee-runtime)",
+        spec.path, spec.runtime);
+  }
+  if (choice.name == kPython) require_file(choice.file);
+  if (spec.device.cuda) {
+    throw InputError("--device {}: is for ONNX Runtime, and {} runs on {}; leave the flag out",
+                     spec.device.text(), spec.path, choice.name);
+  }
+  request_ = json_text({{"runtime", choice.name},
+                        {"option", choice.option},
+                        {"file", choice.file},
+                        {"model", spec.path},
+                        {"known_input", known_input},
+                        {"height", spec.height},
+                        {"width", spec.width},
+                        {"layout", spec.layout.empty() ? spec.inherited.layout : spec.layout}});
+  Json greeting;
+  try {
+    idle_.push_back(start(greeting));
+  } catch (const WorkerFailure& failure) {
+    throw InputError("{}: cannot be loaded by {}: {}", spec.path,
+                     choice.name == kPython ? spec.runtime : choice.name, failure.what());
+  }
+  outline_ = {.inputs = ports_of(greeting.at("inputs")),
+              .outputs = ports_of(greeting.at("outputs")),
+              .input_scale = {greeting.value("scale", 0.0F), greeting.value("zero_point", 0)},
+              .probabilities = greeting.value("probabilities", false)};
+  record_ = {.name = choice.name == kPython ? spec.runtime : choice.name,
+             .version = greeting.at("version"),
+             .precision = greeting.at("precision")};
+  most_processes_ = greeting.value("workers", most_processes_);
+}
+
+std::unique_ptr<WorkerProcess> WorkerRuntime::start(Json& greeting) const {
+  auto process = std::make_unique<WorkerProcess>(heard_);
+  std::string none;
+  greeting = process->ask(Json::parse(request_), {}, none, kLoadingPatience);
+  return process;
+}
+
+std::unique_ptr<WorkerProcess> WorkerRuntime::borrow() const {
+  std::unique_lock guard(mutex_);
+  freed_.wait(guard, [&] { return busy_ < most_processes_; });
+  ++busy_;
+  if (idle_.empty()) return nullptr;
+  auto process = std::move(idle_.back());
+  idle_.pop_back();
+  return process;
+}
+
+void WorkerRuntime::give_back(std::unique_ptr<WorkerProcess> process) const {
+  const std::scoped_lock guard(mutex_);
+  if (process) idle_.push_back(std::move(process));
+  --busy_;
+  freed_.notify_one();
+}
+
+std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
+                                       const std::vector<std::string>& outputs) const {
+  const Tensor& input = inputs.at(0).tensor;
+  std::unique_ptr<WorkerProcess> process = borrow();
+  Tensor scores;
+  try {
+    if (Json greeting; !process) process = start(greeting);
+    const Json request{{"type", input.type}, {"dims", input.dims}, {"output", outputs.at(0)}};
+    process->ask(request, input.bytes, scores.bytes).at("dims").get_to(scores.dims);
+  } catch (...) {
+    process.reset();
+    give_back(nullptr);
+    throw;
+  }
+  give_back(std::move(process));
+  return {std::move(scores)};
+}
+
+std::unique_ptr<Executor> WorkerRuntime::bind(const Port& input,
+                                              const std::vector<std::string>& outputs) const {
+  return std::make_unique<WorkerExecutor>(*this, input, outputs);
+}
+
+}  // namespace nnfuzz
