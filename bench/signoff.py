@@ -26,8 +26,9 @@ def against_int8(bench: Bench, each: Subject, runs: int) -> list[str]:
     summary = bench.saved(f"{each.name}-int8", bench.nnfuzz, "fuzz", *each.flags, *flags)
     result = summary["against"][0]
     rates = [
-        "{disagreement:.2%} ({low:.2%} to {high:.2%})".format(**result[part])
+        form.format(**result[part])
         for part in ("clean", "unguided")
+        for form in ("{disagreement:.2%}", "{low:.2%} to {high:.2%}")
     ]
     searched = f"{result['seeds']:,} of {summary['seeds']['used']:,}"
     worst = "{tensor}, {snr_db:.1f} dB".format(**result["blame"][0])
@@ -49,7 +50,9 @@ def run(bench: Bench) -> None:
             "model",
             "inputs",
             "clean rate",
+            "95% interval",
             "unguided rate",
+            "95% interval",
             "seeds searched out",
             "with a confident flip",
             "worst layer",

@@ -72,6 +72,8 @@ def test_a_copy_that_overflows_fails_and_is_blamed():
     assert (
         json.loads(native.stdout)["kinds"]["non_finite"] == 0 and "hides overflows" in native.stderr
     )
+    pair = [half, "--baseline", whole, "--data", "images.npy", "--out", "check"]
+    assert "'hidden'" in run_nnfuzz("check", *pair, code=1)["advice"]
     assert run_nnfuzz("resume", "run", "--runs", 1000)["kinds"]["non_finite"] == 0
 
 
@@ -154,9 +156,10 @@ def in_function(path):
 def test_layers_are_read_inside_functions_and_missed_ones_are_mentioned():
     assert run_nnfuzz("inspect", in_function("f.onnx"))["neurons"] == 258
     graph = onnx.load(DEMO.model).graph
-    body = helper.make_graph(graph.node, "body", [], graph.output, graph.initializer)
+    body = helper.make_graph(graph.node, "body", [], graph.output)
+    weights = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
     choice = [node("If", ["yes"], ["y"], then_branch=body, else_branch=body)]
-    save("if.onnx", choice, graph.input, [tensor("y", ["n", 10])], yes=True)
+    save("if.onnx", choice, graph.input, [tensor("y", ["n", 10])], yes=True, **weights)
     assert "inside its If node are not read" in call("inspect", "if.onnx").stderr
 
 

@@ -17,7 +17,7 @@ from support import CIFAR_SPEC, DEMO, call, command, export, predict, refusal, r
 
 FUNCTION = """
 import os, subprocess, sys, time
-import onnxruntime
+import numpy, onnxruntime
 session = onnxruntime.InferenceSession(MODEL)
 def scores(images):
     {}
@@ -56,7 +56,8 @@ from ai_edge_litert.interpreter import Interpreter
 model = Interpreter(sys.argv[1]); model.allocate_tensors()
 [image], [scores] = model.get_input_details(), model.get_output_details()
 def label(x):
-    model.set_tensor(image["index"], (x[None] + np.int32(image["quantization"][1])).astype(image["dtype"]))
+    levels = x[None] + np.int32(image["quantization"][1])
+    model.set_tensor(image["index"], levels.astype(image["dtype"]))
     model.invoke()
     return int(model.get_tensor(scores["index"]).argmax())
 print(json.dumps([label(x) for x in np.load(sys.argv[2])["x"]]))
@@ -78,7 +79,12 @@ print(json.dumps([label(x) for x in np.load(sys.argv[2])["x"]]))
 
 
 def test_openvino_runs_onnx_and_its_own_format_alike_on_any_threads(makers):
-    save = "import openvino as ov, sys; ov.save_model(ov.Core().read_model(sys.argv[1]), 'm.xml', False)"
+    save = """
+import sys
+sys.modules["openvino_telemetry"] = None
+import openvino
+openvino.save_model(openvino.Core().read_model(sys.argv[1]), "m.xml", compress_to_fp16=False)
+"""
     subprocess.run([makers, "-c", save, DEMO.model], check=True)
     flags = [*SMALL, "--runs", 3000, "--force"]
     runs = [
@@ -194,9 +200,7 @@ def test_an_input_that_kills_the_worker_is_kept_and_the_run_goes_on(monkeypatch,
     call("fuzz", DEMO.model, *OWN, *flags)
     fatal = export("run")["x"][0]
     np.save("fatal.npy", fatal.squeeze())
-    own(
-        f"import numpy; [{fault} for x in images if ((255 * x[0]).round() == numpy.load('fatal.npy')).all()]"
-    )
+    own(f"[{fault} for x in images if ((255 * x[0]).round() == numpy.load('fatal.npy')).all()]")
     assert words in call("fuzz", DEMO.model, *OWN, *flags, code=3).stderr
     [kept] = Path("run/nnfuzz-crashes").iterdir()
     assert (np.asarray(Image.open(kept)) == fatal.squeeze()).all()
@@ -205,9 +209,7 @@ def test_an_input_that_kills_the_worker_is_kept_and_the_run_goes_on(monkeypatch,
 
 
 def test_no_worker_or_child_of_one_outlives_a_killed_nnfuzz():
-    own(
-        "child = subprocess.Popen(['sleep', '99']); print(os.getpid(), child.pid, flush=True); child.wait()"
-    )
+    own("c = subprocess.Popen(['sleep', '99']); print(os.getpid(), c.pid, flush=True); c.wait()")
     with subprocess.Popen(
         command("inspect", DEMO.model, *OWN), stderr=subprocess.PIPE, text=True
     ) as process:

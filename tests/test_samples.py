@@ -13,6 +13,9 @@ RUN_DIGESTS = {
     "format-1/against": "38a1a7982a253111",
     "format-2/mutation": "75a3c4be9c6b1742",
     "format-2/against": "38a1a7982a253111",
+    "format-2/real": "89c6dac1e40bbf77",
+    "format-2/sweep": "1b2769a98ed49fc1",
+    "format-2/check": "19f6f14304954c8b",
 }
 
 
@@ -30,12 +33,15 @@ def test_a_stored_run_reports_exports_replays_and_resumes(stored, name):
     assert summary["digest"] == RUN_DIGESTS[name]
     found = export(run, "--per-bucket", 0)
     assert len(found["x"]) == summary["findings"] > 0
-    assert (predict(f"{stored}/model.onnx", found["x"]) == found["predicted"]).all()
-    assert len(export(run, "--what", "corpus")["x"]) == summary["corpus"]
+    model = Path(stored, Path(summary["model"]).name)
+    assert (predict(model, found["x"]) == found["predicted"]).all()
+    if "corpus" in summary:
+        assert len(export(run, "--what", "corpus")["x"]) == summary["corpus"]
     assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"]
     assert (run / "run.sqlite").read_bytes() == before
-    assert run_nnfuzz("resume", run, "--runs", 2000)["findings"] > summary["findings"]
-    assert set(found["id"]) < set(export(run, "--per-bucket", 0)["id"])
+    resumed = run_nnfuzz("resume", run, "--runs", 2000, code=int("verdict" in summary))
+    assert resumed["findings"] >= summary["findings"] + (summary["stopped"] != "done")
+    assert set(found["id"]) <= set(export(run, "--per-bucket", 0)["id"])
 
 
 @pytest.mark.parametrize("name", ["kmnc", "margin", "against", "colour", "generated"])

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
-from timm.data import ImageNetInfo
+from timm.data.imagenet_info import ImageNetInfo
 
 from bench.conditions import NAMES
 from bench.harness import BIN, ROOT

@@ -1,5 +1,5 @@
-"""Runs a fuzz, sweep or check as shards on a Ray cluster, and merges them. No file system is shared: inputs and
-results travel through Ray's object store."""
+"""Runs a fuzz, sweep or check as shards on a Ray cluster, and merges them. No file system is
+shared: inputs and results travel through Ray's object store."""
 
 import json
 import os
@@ -64,10 +64,16 @@ def _check(shards: int, flags: dict[str, Any]) -> None:
 def _share_profile(flags: dict[str, Any], folder: Path) -> None:
     """Profiles here, once: workers with other CPUs would each get slightly different ranges."""
     guides = ",".join(listed(flags.get("guide", []))).split(",")
-    tracked = ",".join(listed(flags.get("track", [] if "guide" in flags else "all"))).split(",")
+    # Only an ONNX graph on ONNX Runtime has neurons.
+    opaque = Path(flags["model"][0]).suffix.lower() in (".ort", ".tflite", ".xml")
+    opaque = opaque or flags.get("runtime", "onnxruntime").lower() != "onnxruntime"
+    usual = [] if "guide" in flags or opaque else "all"
+    tracked = ",".join(listed(flags.get("track", usual))).split(",")
     if "profile" in flags or not {"kmnc", "nbc", "snac", "all"}.intersection(guides + tracked):
         return
-    same = {name: flags[name] for name in (*_PROFILE_FLAGS, "quiet") if name in flags}
+    same = {
+        name: flags[name] for name in (*_PROFILE_FLAGS, "int8", "float16", "quiet") if name in flags
+    }
     flags["profile"] = folder / "profile.json"
     _commands.profile(
         flags["model"][0], flags.pop("train", flags["seeds"]), flags["profile"], **same

@@ -11,6 +11,8 @@
 namespace nnfuzz {
 namespace {
 
+// The workers wait for each other at the end of a round, each for half a chunk.
+constexpr uint64_t kChunksPerWorker = 32;
 constexpr const char* kSweepState = "sweep";
 
 // 250 inputs, and each doubling of that.
@@ -69,10 +71,10 @@ void Sweep::plan_visit(size_t size, uint64_t random_seed) {
 size_t Sweep::plan(const Job& job) {
   // Rounds start small, so that a short time budget is met closely.
   const uint64_t busy = settings_->chunk * workers_.size();
-  const uint64_t size =
-      std::min({std::clamp(job.inputs, busy, std::max(8 * busy, settings_->round_limit)),
-                milestone_after(job.inputs) - job.inputs,
-                job.budget.runs.value_or(UINT64_MAX) - job.inputs});
+  const uint64_t size = std::min(
+      {std::clamp(job.inputs, busy, std::max(kChunksPerWorker * busy, settings_->round_limit)),
+       milestone_after(job.inputs) - job.inputs,
+       job.budget.runs.value_or(UINT64_MAX) - job.inputs});
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())

@@ -109,7 +109,7 @@ void Model::require_graph(std::string_view lack) const {
   throw InputError(
       "{}: {}, since nnfuzz cannot see inside {}; give the .onnx file on ONNX Runtime, or use "
       "--guide margin, `sweep` or `check`",
-      name(), lack, compact ? "an .ort file" : "a model on " + runtime_->describe().name);
+      name(), lack, compact ? "an .ort file" : "a model on " + file_.runtime->describe().name);
 }
 
 RuntimeRecord Model::runtime_record() const {

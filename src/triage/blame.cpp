@@ -124,15 +124,21 @@ Images findings_where(const std::vector<Finding>& findings,
   return images;
 }
 
-std::optional<Overflow> overflow_among(const std::vector<Finding>& findings, const Model& model,
-                                       size_t place, const SeedIndex& seeds) {
-  Rebuilder rebuilder(seeds);
+std::optional<Overflow> overflow_among(const SeedIndex& seeds, const Model& model, size_t place) {
+  const RunStore& store = seeds.store();
+  const size_t limit = std::min<size_t>(model.budgets().blame_images, 8);
+  std::vector<Finding> findings;
   const auto non_finite = [&](const Opinions& opinions) {
     return opinions.all[place].label == kNonFiniteLabel;
   };
-  return find_overflow(model, findings_where(findings, non_finite, model.budgets().blame_images,
-                                             rebuilder, seeds.store().settings().shape)
-                                  .span());
+  if (!store.settings().kind->seeded) findings = store.findings(1);  // with their pixels
+  store.each_finding([&](const Finding& finding) {
+    if (finding.seed != kNoSeed && findings.size() < limit && non_finite(finding.opinions))
+      findings.push_back(finding);
+  });
+  Rebuilder rebuilder(seeds);
+  return find_overflow(
+      model, findings_where(findings, non_finite, limit, rebuilder, store.settings().shape).span());
 }
 
 // All that follows an overflow is infinite too, so the first comes first whatever the ratios say.
@@ -208,14 +214,14 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models)
     } catch (const InputError& error) {
       all.push_back({.note = fmt::format("the layers cannot be compared ({})", error.what())});
     }
-    if (const auto overflow = overflow_among(findings, models.others[i], i + 1, seeds))
+    if (const auto overflow = overflow_among(seeds, models.others[i], i + 1))
       put_first(*overflow, all.back());
   }
   return all;
 }
 
 std::string main_overflow(const SeedIndex& seeds, const RunModels& models) {
-  const auto overflow = overflow_among(seeds.store().findings(1), models.plain, 0, seeds);
+  const auto overflow = overflow_among(seeds, models.plain, 0);
   return overflow ? overflow->text : "";
 }
 

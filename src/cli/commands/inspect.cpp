@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "flags/model_flags.h"
+#include "runtime/overflow.h"
 #include "runtime/runner.h"
 #include "setup/advice.h"
 #include "setup/measure.h"
@@ -108,8 +109,13 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
   ParallelRunner runner(model, context.pool);
   std::vector<int32_t> predicted;
   std::vector<int32_t> labels;
+  std::optional<Overflow> overflow;
   for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
-    std::ranges::copy(runner.run(batch.images.span()).predicted, std::back_inserter(predicted));
+    const std::vector<int32_t> answers = runner.run(batch.images.span()).predicted;
+    const size_t lost = std::ranges::find(answers, -1) - answers.begin();
+    if (!overflow && lost < answers.size())
+      overflow = find_overflow(model, batch.images.span().slice(lost, 1));
+    std::ranges::copy(answers, std::back_inserter(predicted));
     std::ranges::copy(batch.labels, std::back_inserter(labels));
     context.console.progress("Measuring accuracy", labels.size(), info.rows);
   }
@@ -126,6 +132,10 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
       row("accuracy", info.labelled ? rate_text(rate) : "unknown, since the data has no labels");
   if (const size_t count = std::ranges::count(predicted, -1); count > 0) {
     text += row("non-finite", counted(count, "image") + " with NaN or infinite scores");
+  }
+  if (overflow) {
+    json["overflow"] = overflow->text;
+    return text + row("", overflow->text);
   }
   if (info.labelled ? !is_suspicious(score, model) : !is_one_answer(predicted)) return text;
   if (!info.labelled) text += row("answers", "nearly all the same");

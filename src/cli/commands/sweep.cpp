@@ -8,6 +8,7 @@
 #include "flags/condition_flags.h"
 #include "setup/advice.h"
 #include "setup/start_sweep.h"
+#include "triage/blame.h"
 
 namespace nnfuzz {
 namespace {
@@ -32,13 +33,18 @@ SweepSettings sweep_settings(const SweepFlags& flags) {
 }
 
 // A long sweep of a model that is fed wrongly would be time lost, and its verdict wrong.
-std::string check_set_up(Context& context, const Summary& summary, const RunModels& models,
+std::string check_set_up(Context& context, const RunStore& store, const RunModels& models,
                          const SweepFlags& flags, const DataOptions& options) {
+  const Summary summary = summarize(store);
   std::string all;
   const auto tell = [&](const std::string& text) {
     context.console.warn(text);
     all += (all.empty() ? "" : "; ") + text;
   };
+  if (const std::string overflow = main_overflow(SeedIndex(store), models); !overflow.empty()) {
+    tell(fmt::format("in {}, {}", models.main.name(), overflow));
+    return all;
+  }
   if (summary.one_answer) {
     tell(fmt::format("{} gives nearly every image the same answer; {}", flags.model.path,
                      advise_without_labels(models.main, flags.data, options, context.pool).text));
@@ -82,19 +88,19 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 }  // namespace
 
 void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
-           const Job& job, const std::function<std::string(const Summary&)>& advise) {
+           const Job& job, const std::function<std::string()>& advise) {
   Sweep rounds(store, models, std::move(open), context.pool.size());
   bool advised = !advise;
   // A shard does not stop early, since it does not see what the others do.
   const bool may_settle =
       store.settings().kind == &kCheckRun && job.shards == 1 && job.stop != Stop::kSettled;
   run_rounds(rounds, job, store, context.pool, context.console, [&](Job& now) {
-    if (!std::exchange(advised, true)) now.advice = advise(summarize(store));
+    if (!std::exchange(advised, true)) now.advice = advise();
     return may_settle && now.inputs >= kFewestToSettle && is_settled(store);
   });
   Job last = store.jobs().at(0);
   if (advised || last.stop == Stop::kInterrupted) return;
-  last.advice = advise(summarize(store));
+  last.advice = advise();
   store.writing(context.console, [&] { store.put_jobs({last}); });
 }
 
@@ -124,9 +130,7 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   RunStore store = start_sweep(std::move(plan), models, source, *reader, context.console);
   sweep(
       context, store, models, [&] { return std::move(reader); }, store.jobs().at(0),
-      [&](const Summary& summary) {
-        return check_set_up(context, summary, models, flags, source.options);
-      });
+      [&] { return check_set_up(context, store, models, flags, source.options); });
   return store;
 }
 

@@ -27,8 +27,8 @@ struct SweepFlags {
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags);
 
 // Goes on until the sweep is done, its budget is spent or a check is settled. `advise` is called
-// once if the first images suggest a wrong set-up, and its words are kept with the run.
+// once, after the first images, and its words on the set-up are kept with the run.
 void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
-           const Job& job, const std::function<std::string(const Summary&)>& advise = {});
+           const Job& job, const std::function<std::string()>& advise = {});
 
 }  // namespace nnfuzz
