@@ -208,6 +208,24 @@ def test_an_input_that_kills_the_worker_is_kept_and_the_run_goes_on(monkeypatch,
     assert (summary["inputs"], summary["kinds"]["non_finite"]) == (3000, 1)
 
 
+def test_what_kills_one_model_still_runs_on_the_other():
+    np.save("fatal.npy", np.load(DEMO.seeds)["x"][0].squeeze())
+    own("[1 / 0 for x in images if ((255 * x[0]).round() == numpy.load('fatal.npy')).all()]")
+    flags = [
+        "--baseline",
+        DEMO.model,
+        "--data",
+        DEMO.seeds,
+        "--conditions",
+        "fog",
+        "--severities",
+        1,
+    ]
+    call("check", DEMO.model, *OWN, *flags, "--out", "run", code=3)
+    summary = run_nnfuzz("resume", "run", *OWN, code=1)
+    assert summary["kinds"]["non_finite"] == 1 and summary["clean"]["change"]["value"] < 0
+
+
 def test_no_worker_or_child_of_one_outlives_a_killed_nnfuzz():
     own("c = subprocess.Popen(['sleep', '99']); print(os.getpid(), c.pid, flush=True); c.wait()")
     with subprocess.Popen(

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from graphs import extended, never_says, node, save, tensor
 from PIL import Image
-from support import DEMO, call, export, predict, refusal, run_nnfuzz
+from support import DEMO, call, export, predict, refusal, run_nnfuzz, scores
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"].squeeze(), arrays["y"]
@@ -187,3 +187,42 @@ def test_a_check_passes_nothing_that_is_set_up_wrongly():
     check(DEMO.model, "--shard", "1/2", "--runs", 1000)
     merged = run_nnfuzz("merge", "run", "--tolerance", 1, "--out", "merged", code=1)
     assert merged["verdict"] == "inconclusive" and "2/2" in merged["missing"][0]
+
+
+def test_nan_on_a_few_clean_images_or_a_class_never_run_is_no_pass():
+    back = [
+        node("Sub", ["inner", "limit"], ["over"]),
+        node("Neg", ["over"], ["under"]),
+        node("Sqrt", ["under"], ["root"]),
+        node("Sub", ["root", "root"], ["zero"]),
+        node("Add", ["inner", "zero"], ["y"]),
+    ]
+    limit = np.float32(np.sort(scores(DEMO.model, X).max(axis=1))[-3])
+    rare = extended(DEMO.model, "nan.onnx", back, [tensor("y", ["n", 10])], limit=limit)
+    flags = ["--conditions", "jpeg", "--tolerance", 5]
+    assert "NaN" in check(rare, *flags, code=1)["missing"][0]
+
+    kept = np.flatnonzero((Y != 3) | (np.cumsum(Y == 3) == 1))
+    np.savez("rare.npz", x=X[kept], y=Y[kept])
+    same = never_says(DEMO.model, 99, "same.onnx")
+    result = check(same, *flags, "--runs", 400, data="rare.npz", code=1)
+    assert "9 of the data's 10 classes" in result["missing"][0]
+    assert run_nnfuzz("resume", "run", "--runs", 10**5)["verdict"] == "no_worse"
+
+
+def test_a_sweep_knows_its_own_model_data_and_files():
+    np.savez("parts.npz", x_test=X, y_test=Y)
+    sweep(
+        "--against",
+        DEMO.model,
+        "--against-preprocess",
+        "signed",
+        "--runs",
+        800,
+        data="parts.npz:test",
+    )
+    replayed = run_nnfuzz("replay", "run", "--model", DEMO.model)
+    assert replayed["still_failing"] == replayed["replayed"] > 0
+    np.savez("parts.npz", x_test=255 - X, y_test=Y)
+    assert "has changed" in refusal("resume", "run", "--runs", 5000)
+    assert "own files" in check(DEMO.model, "--junit", "new/run.sqlite", out="new", code=2)["error"]

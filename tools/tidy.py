@@ -3,11 +3,13 @@
 A file that passed is passed over until it, a project header that it includes, or the checks change.
 """
 
+import functools
 import hashlib
 import os
 import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -30,6 +32,9 @@ FLAGS = [
     '-DNNFUZZ_VERSION="0"',
     '-DNNFUZZ_SOURCE_DIR=""',
 ]
+COMMON = ["algorithm", "filesystem", "functional", "map", "optional", "span", "fmt/format.h"]
+LARGE = ["nlohmann/json.hpp", "gtest/gtest.h", "onnx/onnx_pb.h", "ATen/core/Tensor.h"]
+PRECOMPILING = threading.Lock()
 
 
 def with_headers(source: Path) -> list[Path]:
@@ -41,12 +46,26 @@ def with_headers(source: Path) -> list[Path]:
     return files
 
 
+@functools.cache
+def precompiled(libraries: tuple[str, ...]) -> Path:
+    """Parsing these again for each source would be a third of the time."""
+    header = PASSED / f"headers-{'-'.join(name.split('/')[0] for name in libraries)}.h"
+    header.write_text("".join(f"#include <{name}>\n" for name in [*COMMON, *libraries]))
+    result = header.with_suffix(".pch")
+    options = ["-x", "c++-header", "-fpch-instantiate-templates", *FLAGS]
+    subprocess.run(["clang-22", *options, header, "-o", result], check=True)
+    return result
+
+
 def tidy(source: Path) -> bool:
     inputs = [*with_headers(source), ROOT / ".clang-tidy", Path(__file__)]
     stamp = PASSED / hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
     if stamp.exists():
         return True
-    command = ["clang-tidy", "--quiet", str(source), "--", *FLAGS]
+    text = "".join(file.read_text() for file in inputs[:-2])
+    with PRECOMPILING:
+        headers = precompiled(tuple(name for name in LARGE if f"<{name}>" in text))
+    command = ["clang-tidy", "--quiet", str(source), "--", *FLAGS, "-include-pch", str(headers)]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode == 0:
         stamp.touch()

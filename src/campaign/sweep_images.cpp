@@ -29,8 +29,9 @@ std::shared_ptr<Seed> SweepImages::first_visit(size_t index) {
     // Blocks start small, for a small budget's sake, and grow, since each is a pass over a
     // compressed file.
     constexpr size_t kFirstBlock = 64;
+    constexpr size_t kLargestBlock = 4096;
     constexpr size_t kBlockBytes = size_t{32} << 20;
-    const size_t most = 1 + kBlockBytes / store_->settings().shape.size();
+    const size_t most = std::min(kLargestBlock, 1 + kBlockBytes / store_->settings().shape.size());
     block_end_ = std::min(index + std::min(kFirstBlock + index, most), order_.size());
     std::vector<uint32_t> rows;
     for (size_t i = index; i < block_end_; ++i) rows.push_back(order_[i].row);

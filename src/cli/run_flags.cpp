@@ -62,7 +62,7 @@ void VerdictFiles::add_to(Command& command) {
   command.add("--markdown", &markdown, "FILE", "Also write a check's verdict for a pull request");
 }
 
-void VerdictFiles::claim(const RunKind& kind) const {
+void VerdictFiles::claim(const RunFolder& run, const RunKind& kind) const {
   if (!markdown.empty() && &kind != &kCheckRun)
     throw InputError("--markdown: is for a run of `nnfuzz check`; leave the flag out");
   if (!junit.empty() && fs::weakly_canonical(fs::absolute(junit)) ==
@@ -70,7 +70,11 @@ void VerdictFiles::claim(const RunKind& kind) const {
     throw InputError("{}: is given as both --junit and --markdown; name two files", junit);
   }
   for (const std::string& file : {junit, markdown}) {
-    if (!file.empty()) claim_output_file(file, true);
+    if (file.empty()) continue;
+    require_replaceable(file);
+    if (run.is_own(file))
+      throw InputError("{}: is one of the run's own files; choose another name", file);
+    claim_output_file(file, true);
   }
 }
 

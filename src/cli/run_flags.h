@@ -48,7 +48,7 @@ struct VerdictFiles {
 
   void add_to(Command& command);
   bool any() const { return !junit.empty() || !markdown.empty(); }
-  void claim(const RunKind& kind) const;
+  void claim(const RunFolder& run, const RunKind& kind) const;
   void write(const Summary& summary) const;
 };
 

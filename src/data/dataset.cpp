@@ -58,12 +58,8 @@ DataForm read_form(const DataRequest& request) {
 }
 
 DataForm open_form(const fs::path& path, const DataOptions& options, Console& console) try {
-  const std::string text = path.string();
-  const size_t colon = text.rfind(':');
-  if (!fs::exists(path) && colon != std::string::npos && fs::exists(text.substr(0, colon))) {
-    return read_form({text.substr(0, colon), text.substr(colon + 1), options, console});
-  }
-  return read_form({path, "", options, console});
+  const auto [file, part] = split_part(path);
+  return read_form({file, part, options, console});
 } catch (const fs::filesystem_error& error) {
   throw InputError("{}: cannot be read ({}); check the path and its permissions",
                    error.path1().empty() ? path.string() : error.path1().string(),
@@ -169,6 +165,14 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
 }
 
 }  // namespace
+
+std::pair<fs::path, std::string> split_part(const fs::path& path) {
+  const std::string text = path.string();
+  const size_t colon = text.rfind(':');
+  if (colon == std::string::npos || fs::exists(path) || !fs::exists(text.substr(0, colon)))
+    return {path, ""};
+  return {text.substr(0, colon), text.substr(colon + 1)};
+}
 
 std::unique_ptr<DataReader> open_data(const fs::path& path, const DataOptions& options,
                                       WorkerPool& pool, Console& console) {

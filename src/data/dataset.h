@@ -68,6 +68,9 @@ class DataReader {
 std::unique_ptr<DataReader> open_data(const std::filesystem::path& path, const DataOptions& options,
                                       WorkerPool& pool, Console& console);
 
+// "mnist.npz:test" is the file and its part, unless a file has that whole name.
+std::pair<std::filesystem::path, std::string> split_part(const std::filesystem::path& path);
+
 struct Dataset {
   DataInfo info;
   Samples samples;

@@ -37,6 +37,7 @@ void job_fields(auto& job, const auto& field) {
   field("flat_images", job.flat_images);
   field("advice", job.advice);
   field("skipped_images", job.skipped_images);
+  field("classes", job.classes);
   field("profile_source", job.profile_source);
   field("rounds", job.rounds);
   field("inputs", job.inputs);

@@ -55,6 +55,7 @@ struct Job {
   Budget budget;
   Gates gates;
   uint64_t skipped_images = 0;
+  uint64_t classes = 0;  // among the labels of the images that a sweep is to take
   std::string profile_source;
   bool flat_images = false;  // most are all one colour, and get one answer
   std::string advice;        // on the set-up, where it looks wrong

@@ -24,6 +24,7 @@ struct Line {
 
 std::vector<Line> condition_lines(const Check& check) {
   std::vector<Line> lines;
+  lines.reserve(check.by_condition.size());
   for (const auto& [condition, compared] : check.by_condition)
     lines.push_back({condition_words(*condition), compared});
   return lines;
@@ -62,6 +63,7 @@ std::string badge(Outcome outcome) {
 std::vector<std::string> remarks(const Summary& summary) {
   const Check& check = *summary.check;
   std::vector<std::string> all;
+  all.reserve(check.missing.size());
   for (const std::string& lack : check.missing) all.push_back("Incomplete: " + lack);
   if (check.outcome == Outcome::kInconclusive && check.more_images) {
     all.push_back(fmt::format(

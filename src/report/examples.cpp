@@ -14,9 +14,11 @@ constexpr size_t kEach = 12;
 // The best few findings of one condition or class.
 class Shortlist {
  public:
-  void offer(const Finding& finding) {
+  // One that fails when clean too says nothing of its condition.
+  void offer(const Finding& finding, bool fails_clean) {
     // Of equally mild ones, a confident mistake says more than a near-tie.
-    best_.emplace(std::tuple(finding.rank, -finding.opinions.main().gap, finding.hash), finding);
+    best_.emplace(std::tuple(fails_clean, finding.rank, -finding.opinions.main().gap, finding.hash),
+                  finding);
     if (best_.size() > 2 * kEach) best_.erase(std::prev(best_.end()));
   }
 
@@ -32,7 +34,7 @@ class Shortlist {
   }
 
  private:
-  std::map<std::tuple<double, float, uint64_t>, Finding> best_;
+  std::map<std::tuple<bool, double, float, uint64_t>, Finding> best_;
 };
 
 }  // namespace
@@ -56,11 +58,13 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
   classes.resize(std::min(classes.size(), kLeaders));
   std::map<const Transform*, Shortlist> by_condition;
   std::map<int32_t, Shortlist> by_class;
+  std::set<int64_t> fail_clean;  // an image's clean input comes before its others
   store.each_finding([&](const Finding& finding) {
+    if (finding.recipe.count == 0) fail_clean.insert(finding.seed);
     by_condition[finding.recipe.count > 0 ? finding.recipe.slots[0].transform : nullptr].offer(
-        finding);
+        finding, fail_clean.contains(finding.seed));
     if (std::ranges::count(classes, finding.expected) > 0)
-      by_class[finding.expected].offer(finding);
+      by_class[finding.expected].offer(finding, false);
   });
   std::vector<Finding> chosen;
   for (size_t turn = 0; turn < kEach; ++turn) {

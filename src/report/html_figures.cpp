@@ -171,7 +171,7 @@ Json map_json(const Summary& summary) {
   const SweepRates& rates = summary.swept[0];
   std::vector<const Transform*> columns;
   std::vector<int32_t> rows;
-  for (const ConditionRates& one : rates.conditions) columns.push_back(one.condition);
+  std::ranges::transform(rates.conditions, std::back_inserter(columns), &ConditionRates::condition);
   // A class that is wrong even when clean says nothing about the conditions, so those come last.
   for (const bool ever_right : {true, false}) {
     for (const ClassRates& one : rates.classes) {

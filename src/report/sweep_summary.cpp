@@ -36,6 +36,13 @@ void judge(const Changes& changes, Evidence evidence, const Gates& gates, double
   if (check.by_condition.size() < summary.settings.sweep.conditions.size()) {
     check.missing.emplace_back("some conditions have had no image; raise --runs or --time");
   }
+  const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
+  if (check.by_class.size() < classes && summary.stopped != Stop::kDone &&
+      summary.settings.sweep.kinship == Kinship::kNone) {
+    check.missing.push_back(
+        fmt::format("only {} of the data's {} have had an image; raise --runs or --time",
+                    with_commas(check.by_class.size()), counted(classes, "class")));
+  }
   if (passes(check.outcome) && !check.missing.empty()) check.outcome = Outcome::kInconclusive;
   summary.check = std::move(check);
 }
@@ -51,10 +58,13 @@ void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summa
     tallies.emplace_back(settings, model);
   Changes changes;
   std::map<int32_t, uint64_t> answers;
+  uint64_t non_finite = 0;
   store.each_image([&](const Seed& image, std::span<const Observation> inputs) {
     for (SweepTally& tally : tallies) tally.add(image, inputs);
     if (check) changes.add(image, inputs, cells);
     ++answers[image.opinions.all[check ? 1 : 0].label];
+    non_finite +=
+        std::ranges::count(image.opinions.each(), kNonFiniteLabel, &Opinion::label) > 0 ? 1 : 0;
     ++summary.seeds.given;
     summary.seeds.used += image.used ? 1 : 0;
     for (const Observation& input : inputs)
@@ -66,7 +76,7 @@ void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summa
   summary.one_answer = !settings.labelled && is_one_answer(answers);
   if (!check) return;
   Evidence evidence = evidence_of(store, summary);
-  evidence.non_finite_seeds = answers[kNonFiniteLabel];
+  evidence.non_finite_seeds = non_finite;
   for (Job& job : evidence.jobs) job.flat_images = job.flat_images && is_one_answer(answers);
   judge(changes, evidence, gates, risk, summary);
 }

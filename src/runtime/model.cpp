@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/hash.h"
 #include "graph/operators.h"
 #include "graph/taps.h"
 #include "runtime/precision.h"
@@ -58,6 +59,7 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
     return;
   }
   runtime_ = file_.runtime;
+  worker_identity_ = hash() ^ hash_text(runtime_of(spec_).name + ":" + runtime_of(spec_).option);
   signature_.output.logits.clear();
   reads_ = {{output().tensor}};
   complete_signature(signature_, graph_,

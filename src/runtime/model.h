@@ -29,6 +29,8 @@ class Model {
   const std::string& name() const { return graph_.name(); }
   // Of its file.
   uint64_t hash() const;
+  // Of its file and runtime, where it has no graph; else zero.
+  uint64_t worker_identity() const { return worker_identity_; }
   const ModelFile& file() const { return file_; }
   // Whether ONNX Runtime runs its ONNX graph. Otherwise it has no taps, and graph() may be an
   // outline.
@@ -84,6 +86,7 @@ class Model {
   std::vector<Layer> layers_;
   Cost cost_;
   Reads reads_;
+  uint64_t worker_identity_ = 0;
   SessionSettings settings_;
   std::shared_ptr<const Runtime> runtime_;
 };

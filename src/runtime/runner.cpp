@@ -72,11 +72,13 @@ const Results& Runner::run(ImageSpan images) {
     const size_t count = std::min(step, images.count - first);
     const ImageSpan part = images.slice(first, count);
     size_t safe = 0;
-    while (safe < count && is_known_crash(part[safe])) ++safe;
+    while (safe < count && is_known_crash(model_->worker_identity(), part[safe])) ++safe;
     if (safe < count) {
       // Spare slots get a copy, since what they held before could be fatal to a worker.
       for (size_t slot = 0; slot < (alone || !model_->has_graph() ? batch_ : count); ++slot) {
-        feed(slot, images.shape, part[slot < count && !is_known_crash(part[slot]) ? slot : safe]);
+        feed(slot, images.shape,
+             part[slot < count && !is_known_crash(model_->worker_identity(), part[slot]) ? slot
+                                                                                         : safe]);
       }
       try {
         executor_->run();
@@ -86,7 +88,7 @@ const Results& Runner::run(ImageSpan images) {
       collect(first, count);
     }
     for (size_t i = 0; i < count; ++i) {
-      if (is_known_crash(part[i])) results_.predicted[first + i] = -1;
+      if (is_known_crash(model_->worker_identity(), part[i])) results_.predicted[first + i] = -1;
     }
   }
   return results_;
@@ -99,7 +101,7 @@ void Runner::feed(size_t slot, Shape shape, ConstPixels image) {
 void Runner::blame_crash(ImageSpan images, const std::string& cause) {
   constexpr const char* kGoOn = "A run that had begun goes on with `nnfuzz resume`";
   for (size_t i = 0; i < images.count; ++i) {
-    if (is_known_crash(images[i])) continue;
+    if (is_known_crash(model_->worker_identity(), images[i])) continue;
     for (size_t slot = 0; slot < batch_; ++slot) feed(slot, images.shape, images[i]);
     try {
       executor_->run();
@@ -107,11 +109,13 @@ void Runner::blame_crash(ImageSpan images, const std::string& cause) {
       throw IoError(
           "{}: {}. The input that does it is kept as {}. {}, which counts it as non-finite while "
           "that file is there",
-          model_->name(), cause, keep_crash(images.shape, images[i], true).string(), kGoOn);
+          model_->name(), cause,
+          keep_crash(model_->worker_identity(), images.shape, images[i], true).string(), kGoOn);
     }
   }
   fs::path file;
-  for (size_t i = 0; i < images.count; ++i) file = keep_crash(images.shape, images[i], false);
+  for (size_t i = 0; i < images.count; ++i)
+    file = keep_crash(model_->worker_identity(), images.shape, images[i], false);
   throw IoError("{}: {}. No one input does it again; those of the batch are kept in {}. {}",
                 model_->name(), cause, file.parent_path().string(), kGoOn);
 }

@@ -109,6 +109,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   Screening screening = screen_seeds(models, data.samples, plan.job, pool, console);
   check_accuracy(models.plain, seeds, screening.seeds, plan, pool, console);
   std::vector<int32_t> answers;
+  answers.reserve(screening.seeds.size());
   for (const Seed& seed : screening.seeds) answers.push_back(seed.opinions.main().label);
   check_answers(models.plain, seeds, data.samples.images.span(), answers, plan, pool, console);
   check_others(models, seeds, screening.seeds, settings.labelled, pool, console);

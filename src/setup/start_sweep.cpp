@@ -1,6 +1,7 @@
 #include "setup/start_sweep.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -15,7 +16,9 @@ constexpr uint64_t kOrderBranch = 0x4f72646572;
 
 // Of what can be known without reading every image of a folder.
 std::string identity_of(const fs::path& path, const DataReader& reader) {
-  uint64_t hash = fs::is_regular_file(path) ? hash_file(path) : 0;
+  const auto [whole, part] = split_part(path);
+  uint64_t hash = fs::is_regular_file(whole) ? hash_file(whole) : 0;
+  if (!part.empty()) hash = split_key(hash, hash_text(part));
   for (uint32_t row = 0; row < reader.info().rows; ++row) {
     const std::string* file = reader.file(row);
     hash = split_key(hash, file != nullptr ? hash_text(*file) : 0);
@@ -93,6 +96,9 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
                      source.path.string(), plan.job.shard, plan.job.shards);
   }
+  std::set<int32_t> classes;
+  for (const SweptRow& image : order) classes.insert(image.label);
+  plan.job.classes = classes.size();
   return RunStore::create(plan.folder, settings, [&](RunStore& store) {
     store.put(stored::kOrder, encode_order(order));
     store.put_jobs({plan.job});
@@ -103,7 +109,7 @@ std::unique_ptr<DataReader> reopen_data(const RunStore& store, WorkerPool& pool,
   const RunSettings& settings = store.settings();
   fs::path path = settings.data.absolute;
   if (const fs::path moved = store.folder().path() / settings.data.relative;
-      !fs::exists(path) && fs::exists(moved))
+      !fs::exists(split_part(path).first) && fs::exists(split_part(moved).first))
     path = moved;
   // The run has its own list of labels.
   const DataOptions options{.shape = settings.shape,

@@ -1,5 +1,6 @@
 #include "store/run_folder.h"
 
+#include <algorithm>
 #include "base/error.h"
 
 namespace nnfuzz {
@@ -27,6 +28,15 @@ void RunFolder::check_new(bool force) const {
 std::vector<fs::path> RunFolder::database_files() const {
   const std::string name = database().string();
   return {name + "-journal", name + "-wal", name + "-shm", name};
+}
+
+bool RunFolder::is_own(const fs::path& file) const {
+  const auto resolved = [](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path));
+  };
+  std::vector<fs::path> own = database_files();
+  own.insert(own.end(), {report(), contact_sheet(), named_model(), marks()});
+  return std::ranges::count(own, resolved(file), resolved) > 0;
 }
 
 void RunFolder::install(const fs::path& database) const {

@@ -26,6 +26,8 @@ class RunFolder {
   // The reader's own file: nnfuzz never writes or deletes it.
   fs::path marks() const { return path_ / "marks.json"; }
 
+  // Whether the path is one of those, there yet or not.
+  bool is_own(const fs::path& file) const;
   bool holds_run() const { return fs::is_regular_file(database()); }
 
   // Claims the folder, and throws InputError unless a new run may go there. Call it before any long

@@ -34,7 +34,8 @@ void set_arithmetic(const Flags& flags, ModelSpec& spec) {
 // otherwise.
 Model load_replacement(const Flags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
-      (settings.against.empty() ? settings.model : settings.against[0]).spec;
+      (settings.kind->failure == Failure::kDisagreement ? settings.against[0] : settings.model)
+          .spec;
   ModelSpec spec{.path = flags.model,
                  .preprocess = flags.preprocess,
                  .output = flags.output,
@@ -115,8 +116,9 @@ void add_replay(Program& program) {
                           "nnfuzz replay run --model next.onnx --max-still-failing 20");
   auto& flags = command.hold<Flags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
-  command.add("--model", &flags.model, "OTHER.onnx",
-              "Replay on this model; in an --against run it takes the second model's place");
+  command.add(
+      "--model", &flags.model, "OTHER.onnx",
+      "Replay on this model; in a search --against another it takes the second model's place");
   command.add("--max-still-failing", &flags.max_still_failing, "PCT",
               "Exit 1 if more than this still fail");
   flags.selection.add_to(command, "all");

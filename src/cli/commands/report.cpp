@@ -17,7 +17,7 @@ struct Flags {
 int report(Context& context, const Flags& flags) {
   const RunStore store = RunStore::open(flags.run);
   if (flags.files.any()) protect_run(store);
-  flags.files.claim(*store.settings().kind);
+  flags.files.claim(store.folder(), *store.settings().kind);
   const Gates gates = flags.gates.gates(*store.settings().kind);
   const Summary summary = present(context, store, gates);
   flags.files.write(summary);

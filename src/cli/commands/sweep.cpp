@@ -115,7 +115,7 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   plan.job.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
-  flags.files.claim(*flags.kind);
+  flags.files.claim(plan.folder, *flags.kind);
   ModelSpec spec = flags.model.spec();
   spec.optimization = optimization_named(flags.others.own_optimization);
   const Model model(spec);

@@ -79,6 +79,9 @@ function figures(card, form) {
     const asked = h("span.answer", h("small", "asked for"), h("b", card.expected));
     return h("figure", finding, h("figcaption", asked, found));
   }
+  if (swept && form.transforms.length === 0) {
+    return [h("figure", finding, h("figcaption", h("small", "clean"), found)), h("figure")];
+  }
   const seed = picture(card.seed.png, `Seed, of class ${card.expected}`);
   return [
     h("figure", seed, h("figcaption", h("small", swept ? "clean" : `seed ${card.seed.row}`),

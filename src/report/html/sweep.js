@@ -29,6 +29,7 @@ function example(title, sentence, fits) {
     card && h(settings.shape.width <= 100 ? "div.figures.coarse" : "div.figures", figures(card, card.found)));
 }
 
+const classTitle = (name) => (/^\d+$/.test(name) ? `Class ${name}` : name);
 const underCondition = (name) => (card) => card.found.transforms.includes(name);
 const ofClass = (name) => (card) => card.expected === name;
 
@@ -57,7 +58,7 @@ function sweepAnswer() {
       h("h2", "Weakest classes"),
       h("p.note", "Of those that it ever gets right when clean.", few && " With so few images a class, take these as hints."),
       h("div.columns", weakest.map((one) =>
-        example(one.name, `Under the conditions: ${rateText(one.accuracy)}.`, ofClass(one.name)))),
+        example(classTitle(one.name), `Under the conditions: ${rateText(one.accuracy)}.`, ofClass(one.name)))),
     ],
   ];
 }
@@ -70,7 +71,7 @@ function checkAnswer() {
   const conditions = group("Conditions that fell most", lowest(summary.by_condition), (one) =>
     example(capital(words(one.name)), sentence(one), underCondition(one.name)));
   const classes = group("Classes that fell most", lowest(summary.by_class), (one) =>
-    example(one.name, sentence(one), ofClass(one.name)));
+    example(classTitle(one.name), sentence(one), ofClass(one.name)));
   const least = (parts) => parts[0]?.verdict === "worse" ? parts[0].change.value : 0;
   return [
     h("p.lead", `Both models ran on the same images. Each change is the new model's ${measure} less the ` +
