@@ -9,6 +9,7 @@ import numpy as np
 
 
 def openvino(path: str, batch: int) -> Callable[[], Any]:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
     import openvino as ov
 
     core = ov.Core()

@@ -115,8 +115,10 @@ def open_litert(request: Facts, np: Any) -> tuple[Facts, Run]:
         dims = one["shape_signature"] if single else one["shape"]
         return port(one["name"], np.dtype(kind), [-1, *dims[1:]] if single else dims)
 
+    ins[0]["shape"] = tuple(map(int, ins[0]["shape"]))
+
     def once(batch: Any, out: Facts) -> Any:
-        if batch.shape != tuple(ins[0]["shape"]):
+        if batch.shape != ins[0]["shape"]:
             interpreter.resize_tensor_input(ins[0]["index"], batch.shape)
             interpreter.allocate_tensors()
             ins[0]["shape"] = batch.shape
