@@ -197,10 +197,12 @@ def test_nan_on_a_few_clean_images_or_a_class_never_run_is_no_pass():
         node("Sub", ["root", "root"], ["zero"]),
         node("Add", ["inner", "zero"], ["y"]),
     ]
-    limit = np.float32(np.sort(scores(DEMO.model, X).max(axis=1))[-3])
+    # Few enough images that the check meets them all before it can settle.
+    np.savez("few.npz", x=X[::3], y=Y[::3])
+    limit = np.float32(np.sort(scores(DEMO.model, X[::3]).max(axis=1))[-3:-1].mean())
     rare = extended(DEMO.model, "nan.onnx", back, [tensor("y", ["n", 10])], limit=limit)
     flags = ["--conditions", "jpeg", "--tolerance", 5]
-    assert "NaN" in check(rare, *flags, code=1)["missing"][0]
+    assert "NaN" in check(rare, *flags, data="few.npz", code=1)["missing"][0]
 
     kept = np.flatnonzero((Y != 3) | (np.cumsum(Y == 3) == 1))
     np.savez("rare.npz", x=X[kept], y=Y[kept])
