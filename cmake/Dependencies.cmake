@@ -26,6 +26,12 @@ nnfuzz_import(zlib zlib.h z)
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)
+# Abseil's set compares a function's address with null in a constant expression, which GCC refuses
+# under these three checks. AddressSanitizer still stops at a null dereference in the set's users.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_FLAGS_RELEASE MATCHES "-fsanitize=.*undefined")
+  target_compile_options(absl::flat_hash_set
+    INTERFACE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
+endif()
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)
