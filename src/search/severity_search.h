@@ -32,7 +32,7 @@ class SeveritySearch : public Search {
     // The highest severity at which `best`, weakened, was seen to pass; and its margin there.
     int32_t holds = 0;
     float holding_margin = 0;
-    uint64_t met = 0;  // a bit for each condition that it has had since its last gain
+    uint64_t met = 0;  // a bit for each condition that it has had; cleared once it has had all
   };
   struct Record {
     uint32_t tries = 0;
