@@ -23,6 +23,7 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
       seeds_(store.seeds()),
       criteria_(stored_criteria(store)),
       covered_(criteria_.space().size()),
+      highs_(criteria_, store.headroom()),
       slots_(settings_->round_limit),
       recipes_(settings_->round_limit),
       chunks_(settings_->round_limit / settings_->chunk + settings_->searches.size() + 1) {
@@ -31,7 +32,9 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
   tries_.resize(seeds_.size());
   for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
-  for (int i = 0; i < workers; ++i) evaluators_.emplace_back(*settings_, seeds_, models, criteria_);
+  const bool exact_taps = taps_are_exact(models, seeds_, settings_->chunk);
+  for (int i = 0; i < workers; ++i)
+    evaluators_.emplace_back(*settings_, seeds_, models, criteria_, exact_taps);
   const SearchContext context{*settings_, seeds_,   models.main.budgets(),
                               criteria_,  covered_, generator};
   for (const std::string& name : settings_->searches) {
@@ -85,7 +88,9 @@ size_t Campaign::plan(const Job& job) {
 
   shares_.clear();
   chunk_count_ = 0;
-  const size_t share = size / searches_.size();
+  // Headroom has a fifth of a round, and the other searches share the rest equally.
+  const bool headroom = settings_->has_search(kHeadroomSearch);
+  const size_t share = (size - (headroom ? size / 5 : 0)) / (searches_.size() - (headroom ? 1 : 0));
   for (const auto& search : searches_) {
     const size_t first = shares_.size() * share;
     const auto slots =
@@ -102,7 +107,7 @@ size_t Campaign::plan(const Job& job) {
 }
 
 void Campaign::evaluate(int worker, size_t chunk) {
-  evaluators_[worker].evaluate(chunks_[chunk], covered_);
+  evaluators_[worker].evaluate(chunks_[chunk], covered_, highs_);
 }
 
 void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
@@ -132,6 +137,10 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
 
 void Campaign::commit(Job& job) {
   for (Chunk& chunk : std::span(chunks_).first(chunk_count_)) {
+    for (size_t i = 0; i < chunk.highs.size(); ++i) {
+      const Slot& slot = chunk.slots[chunk.high_slots[i]];
+      highs_.take(chunk.highs[i], seeds_[slot.seed].row, *slot.recipe);
+    }
     size_t features = 0;
     Finding* finding = chunk.findings.data();
     auto candidate = chunk.candidates.begin();
@@ -181,6 +190,7 @@ void Campaign::save(RunStore& store) const {
   store.add(unsaved_findings_);
   store.add(unsaved_entries_);
   store.put(stored::kCoverage, covered_.bytes());
+  store.put(stored::kHeadroom, encode_headroom(highs_.headroom()));
   SeedTries tries;
   for (size_t i = 0; i < seeds_.size(); ++i)
     tries.emplace_hint(tries.end(), seeds_[i].row, tries_[i]);

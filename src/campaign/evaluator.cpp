@@ -11,17 +11,19 @@ constexpr uint64_t kSampleOneIn = 128;
 }  // namespace
 
 Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds,
-                     const RunModels& models, const Criteria& criteria)
+                     const RunModels& models, const Criteria& criteria, bool exact_taps)
     : settings_(&settings),
       seeds_(&seeds),
       criteria_(&criteria),
       mutator_(settings.shape, settings.mutation),
-      examiner_(models, settings.chunk),
+      examiner_(models, settings.chunk, exact_taps),
       images_{settings.shape, {}} {
   images_.resize(settings.chunk);
 }
 
-void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
+void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs) {
+  chunk.highs.clear();
+  chunk.high_slots.clear();
   chunk.candidates.clear();
   chunk.features.clear();
   chunk.findings.clear();
@@ -39,6 +41,11 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered) {
     if (!slot.change) continue;
     const Examination result = examiner_.examine(i, slot.expected, true);
     slot.verdict = result.verdict;
+    if (measured && settings_->kind->seeded) {
+      chunk.search->watch(slot, results.neurons(i));
+      highs.find_higher(results.neurons(i), chunk.highs);
+      chunk.high_slots.resize(chunk.highs.size(), i);
+    }
     const bool failed = result.verdict.failure.has_value();
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
     const bool counts = settings_->kind->seeded ? result.verdict.passes : failed;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "coverage/criteria.h"
+#include "coverage/highs.h"
 #include "oracle/examiner.h"
 #include "search/search.h"
 
@@ -24,15 +25,17 @@ struct Chunk {
   std::vector<Candidate> candidates;
   std::vector<Feature> features;
   std::vector<Finding> findings;
+  std::vector<Approach> highs;       // see Highs
+  std::vector<uint32_t> high_slots;  // one for each of those
 };
 
 // One Evaluator serves one thread.
 class Evaluator {
  public:
   Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const RunModels& models,
-            const Criteria& criteria);
+            const Criteria& criteria, bool exact_taps);
 
-  void evaluate(Chunk& chunk, const CoverageMap& covered);
+  void evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs);
 
  private:
   Finding describe_finding(const Slot& slot, const Examination& result, ImageSpan image);

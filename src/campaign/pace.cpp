@@ -11,9 +11,11 @@ void set_pace(const Model& model, RunSettings& settings) {
   const bool cuda = model.spec().device.cuda;
   settings.chunk = model.good_batch();
   settings.round_limit = cuda ? budgets.cuda_round : budgets.cpu_round;
-  if (settings.climbs()) {
+  if (settings.climbs() || settings.has_search(kFrontierSearch)) {
     settings.round_limit =
-        std::min(settings.round_limit, cuda ? 4 * settings.chunk : budgets.climbing_round);
+        std::min(settings.round_limit, cuda               ? 4 * settings.chunk
+                                       : getenv("KROUND") ? atoi(getenv("KROUND"))
+                                                          : budgets.climbing_round);
   }
   if (settings.has_search(kGeneratorSearch)) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);

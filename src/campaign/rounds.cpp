@@ -15,10 +15,17 @@ constexpr double kMostSaveGap = 5;
 constexpr uint64_t kRejectedToStop = 50;
 constexpr double kHistoryGrowth = 1.1;
 
-std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job) {
+double seconds_to_search(const Job& job) {
+  return *job.budget.seconds - job.opening_seconds - job.closing_seconds;
+}
+
+// The next round is taken to last as long as the `last_round` did.
+std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, double last_round = 0) {
   if (const auto own = rounds.finished(job)) return own;
   if (job.budget.runs && job.inputs >= *job.budget.runs) return Stop::kRuns;
-  if (job.budget.seconds && job.seconds >= *job.budget.seconds) return Stop::kTime;
+  if (job.budget.seconds && job.rounds > 0 &&
+      job.seconds + last_round / 2 >= seconds_to_search(job))
+    return Stop::kTime;
   if (job.rejected >= kRejectedToStop * (job.inputs + 10)) return Stop::kRejected;
   if (interrupted()) return Stop::kInterrupted;
   return std::nullopt;
@@ -29,7 +36,8 @@ std::string status_line(const Rounds& rounds, const Job& job) {
   const auto inputs = static_cast<double>(job.inputs);
   const double done = std::clamp(
       std::max({budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
-                budget.seconds ? job.seconds / *budget.seconds : 0, rounds.progress(job)}),
+                budget.seconds ? job.seconds / std::max(seconds_to_search(job), 1e-3) : 0,
+                rounds.progress(job)}),
       1e-9, 1.0);
   return fmt::format("{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.seconds,
                      job.seconds / done, counted(job.inputs, "input"),
@@ -86,7 +94,7 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
         job.history.push_back(rounds.snapshot(job));
       }
       if (console.status_due()) console.status(status_line(rounds, job));
-      reason = reason_to_stop(rounds, job);
+      reason = reason_to_stop(rounds, job, parallel.seconds());
       if (!reason && look && rounds.at_milestone(job)) {
         store.writing(console, write);
         rounds.saved();

@@ -15,7 +15,7 @@ namespace nnfuzz {
 
 void BudgetFlags::add_to(Command& command) {
   command.add("--runs", &runs, "N", "Stop after N inputs in all");
-  command.add("--time", &time, "T", "Stop after this long in all, such as 90s or 10m");
+  command.add("--time", &time, "T", "End the whole command in about this long, such as 90s or 10m");
 }
 
 Budget BudgetFlags::budget() const {
@@ -147,7 +147,7 @@ void RunFlags::add_to(Command& command) {
 }
 
 RunPlan RunFlags::plan(const Context& context) const {
-  RunPlan plan{.folder = RunFolder(out)};
+  RunPlan plan{.folder = RunFolder(out), .clock = context.clock};
   plan.job.random_seed = seed;
   std::tie(plan.job.shard, plan.job.shards) = parse_shard("--shard", shard);
   plan.job.budget = budget.budget();

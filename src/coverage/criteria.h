@@ -17,6 +17,9 @@ class Criteria {
   Criteria(FeatureSpace space, const Profile& profile);
 
   const FeatureSpace& space() const { return space_; }
+  // The profile's ranges; empty without one.
+  std::span<const float> min() const { return min_; }
+  std::span<const float> max() const { return max_; }
 
   // Appends the features that the input covers and `known` lacks.
   void find_new(std::span<const float> neurons, const CoverageMap& known,

@@ -27,6 +27,7 @@ struct Context {
   WorkerPool& pool;
   bool json = false;
   std::vector<std::string> arguments;  // the command line as typed
+  Stopwatch clock;                     // which --time goes by
 
   // Prints the result to stdout: the object with --json, else the text.
   void print(const Json& object, const std::string& text) const;

@@ -15,7 +15,8 @@ void Examiner::Runners::run(ImageSpan images) {
   for (Runner& runner : runners) results.push_back(&runner.run(images));
 }
 
-Examiner::Examiner(const RunModels& models, size_t batch) : models_(&models), shifts_{0} {
+Examiner::Examiner(const RunModels& models, size_t batch, bool exact_taps)
+    : models_(&models), trusted_(exact_taps || !models.main.cost().low_precision), shifts_{0} {
   batched_.runners.emplace_back(models.main, batch);
   alone_.runners.emplace_back(models.plain, 1);
   for (const Model& other : models.others) {
@@ -56,8 +57,7 @@ Examination Examiner::read(const Runners& runners, size_t index, int32_t expecte
 
 Examination Examiner::examine(size_t index, int32_t expected, bool brief) {
   const Examination first = read(batched_, index, expected, brief);
-  const bool plain_miss = first.verdict.failure == FindingKind::kMisclassified &&
-                          !models_->main.cost().low_precision &&
+  const bool plain_miss = first.verdict.failure == FindingKind::kMisclassified && trusted_ &&
                           first.opinions.main().gap >= kNeedsConfirming;
   if (!first.verdict.failure || plain_miss) return first;
   return confirm(images_.slice(index, 1), expected);
@@ -74,6 +74,19 @@ Referee Examiner::ask_referee(ImageSpan image, int32_t expected) {
   const bool keeps =
       own >= 0 && own + label_shift(models_->main.classes(), *models_->referee) == expected;
   return keeps ? Referee::kKeeps : Referee::kDoubts;
+}
+
+bool taps_are_exact(const RunModels& models, const std::vector<Seed>& seeds, size_t batch) {
+  constexpr size_t kLogits = 4000;
+  const size_t count = std::max<size_t>(kLogits / models.main.classes(), 4);
+  // Another runtime's choice of kernels cannot be seen.
+  if (!models.main.cost().low_precision || !models.main.has_graph() || !models.others.empty() ||
+      seeds.size() < count)
+    return false;
+  Images images{models.main.shape(), {}};
+  for (size_t i = 0; i < count; ++i) images.add(seeds[i * seeds.size() / count].pixels);
+  return Runner(models.main, batch).run(images.span()).all_logits ==
+         Runner(models.plain, 1).run(images.span()).all_logits;
 }
 
 }  // namespace nnfuzz

@@ -18,7 +18,8 @@ struct Examination {
 // One Examiner serves one thread.
 class Examiner {
  public:
-  Examiner(const RunModels& models, size_t batch);
+  // With `exact_taps`, a quantized model's plain failures need no confirming.
+  Examiner(const RunModels& models, size_t batch, bool exact_taps = false);
 
   // Runs every model on a batch. The main model's results stay valid until the next call.
   const Results& run(ImageSpan images);
@@ -43,11 +44,17 @@ class Examiner {
   Examination read(const Runners& runners, size_t index, int32_t expected, bool brief) const;
 
   const RunModels* models_;
+  bool trusted_;  // whether the main model's batched results are its own
   std::vector<int> shifts_;
   Runners batched_;
   Runners alone_;
   std::optional<Runner> referee_;
   ImageSpan images_;
 };
+
+// Whether a quantized or float16 model, tapped and in batches of that size, gives the very logits
+// that it gives unmodified and alone. A tap that costs it a fusion changes many of them, so this
+// compares some thousands, on the seeds; with too few to tell, it is false.
+bool taps_are_exact(const RunModels& models, const std::vector<Seed>& seeds, size_t batch);
 
 }  // namespace nnfuzz

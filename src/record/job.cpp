@@ -44,6 +44,9 @@ void job_fields(auto& job, const auto& field) {
   field("rejected", job.rejected);
   field("seconds", job.seconds);
   field("serial_seconds", job.serial_seconds);
+  field("opening_seconds", job.opening_seconds);
+  field("closing_seconds", job.closing_seconds);
+  field("seeds_left_out", job.seeds_left_out);
   field("threads", job.threads);
   field("stop", job.stop);
   field("history", job.history);

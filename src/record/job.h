@@ -55,7 +55,8 @@ struct Job {
   Budget budget;
   Gates gates;
   uint64_t skipped_images = 0;
-  uint64_t classes = 0;  // among the labels of the images that a sweep is to take
+  uint64_t seeds_left_out = 0;  // since the time would not have sufficed to check them
+  uint64_t classes = 0;         // among the labels of the images that a sweep is to take
   std::string profile_source;
   bool flat_images = false;  // most are all one colour, and get one answer
   std::string advice;        // on the set-up, where it looks wrong
@@ -65,6 +66,10 @@ struct Job {
   uint64_t rejected = 0;  // mutants that the constraint refused; they are no inputs
   double seconds = 0;
   double serial_seconds = 0;  // spent planning and committing, on one thread
+  // A budget of time holds these two as well: what its commands took before they searched, and what
+  // is kept back for shrinking findings and the report.
+  double opening_seconds = 0;
+  double closing_seconds = 0;
   int threads = 1;
   Stop stop = Stop::kUnfinished;
   std::vector<HistoryPoint> history;

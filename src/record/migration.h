@@ -24,6 +24,7 @@ inline constexpr const char* kOrder = "order";
 inline constexpr const char* kInputs = "inputs";
 inline constexpr const char* kOverflow = "overflow";
 inline constexpr const char* kMerged = "merged";
+inline constexpr const char* kHeadroom = "headroom";
 inline std::string search(const std::string& name) { return "search/" + name; }
 }  // namespace stored
 

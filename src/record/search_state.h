@@ -19,6 +19,16 @@ inline constexpr const char* kMarginSearch = "margin";
 inline constexpr const char* kSeveritySearch = "severity";
 inline constexpr const char* kRandomSearch = "random";
 inline constexpr const char* kGeneratorSearch = "generator";
+inline constexpr const char* kFrontierSearch = "frontier";
+inline constexpr const char* kHeadroomSearch = "headroom";
+
+// The values of --schedule. The frontier is a search of its own, and the others are the corpus's.
+inline constexpr const char* kDeepHunterSchedule = "deephunter";
+inline constexpr const char* kUniformSchedule = "uniform";
+inline constexpr const char* kTensorFuzzSchedule = "tensorfuzz";
+inline constexpr const char* kDeepTestSchedule = "deeptest";
+inline constexpr const char* kSchedules[] = {kDeepHunterSchedule, kFrontierSearch, kUniformSchedule,
+                                             kTensorFuzzSchedule, kDeepTestSchedule};
 
 class SearchState {
  public:
@@ -42,6 +52,11 @@ class SearchState {
       if (!take(bytes, std::invoke(member, row))) return false;
     }
     return bytes.empty();
+  }
+
+  // Of a column of four-byte numbers; zero if it is absent.
+  size_t rows(const std::string& name) const {
+    return columns_.contains(name) ? columns_.at(name).size() / sizeof(uint32_t) : 0;
   }
 
  private:

@@ -42,6 +42,7 @@ void settings_fields(auto& settings, const auto& field) {
   field("labelled", settings.labelled);
   field("guides", settings.guides);
   field("searches", settings.searches);
+  field("schedule", settings.schedule);
   field("criteria", settings.criteria);
   field("layers", settings.layers);
   field("layer_sizes", settings.layer_sizes);

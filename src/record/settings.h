@@ -54,9 +54,10 @@ struct RunSettings {
   std::vector<std::string> class_names;
   bool labelled = true;
 
-  std::vector<std::string> searches;  // by name; they share each round equally
-  std::vector<std::string> guides;    // the criteria that guide
-  std::vector<std::string> criteria;  // those, and the ones that are only tracked
+  std::vector<std::string> searches;           // by name; they share each round
+  std::string schedule = kDeepHunterSchedule;  // of the criteria that guide
+  std::vector<std::string> guides;             // the criteria that guide
+  std::vector<std::string> criteria;           // those, and the ones that are only tracked
   std::vector<std::string> layers;
   std::vector<int> layer_sizes;
   bool absolute = false;

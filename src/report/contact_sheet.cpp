@@ -36,10 +36,14 @@ void write_contact_sheet(const RunStore& store, const Summary& summary) {
     return Image{settings.shape, {pixels.begin(), pixels.end()}};
   };
 
-  std::vector<Finding> findings =
-      settings.kind->swept ? examples(store, summary) : store.findings(seeded ? 1 : room);
-  if (settings.kind->swept) findings.resize(std::min(findings.size(), room));
-  if (!seeded) std::ranges::stable_sort(findings, {}, &Finding::expected);
+  std::vector<Finding> findings = seeded ? examples(store, summary) : store.findings(room);
+  if (seeded) findings.resize(std::min(findings.size(), room));
+  if (!settings.kind->swept) std::ranges::stable_sort(findings, {}, &Finding::expected);
+  const MinimizedFindings shrunk = store.minimized();
+  for (Finding& finding : findings) {
+    if (shrunk.contains(finding.hash)) finding = shrunk.at(finding.hash);
+  }
+
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   std::vector<Tile> tiles;

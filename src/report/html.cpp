@@ -101,6 +101,7 @@ void write_html_report(const RunStore& store, const Summary& summary, WorkerPool
   const std::string text = html_text(summary_text(summary));
   Json data = html_figures(store, summary);
   data["summary"] = trimmed(summary);
+  data["headroom"] = html_headroom(store, summary);
   data["marks"] = saved_marks(store.folder(), console);
   // The gallery is most of the page, and comes as text from the workers.
   std::string all = json_text(data);

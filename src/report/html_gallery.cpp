@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include <ranges>
 #include "base/hash.h"
 #include "base/json.h"
 #include "image/codec.h"
@@ -107,6 +108,25 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
   }
   return fmt::format(R"({{"cards":[{}],"shrunk":{}}})", cards,
                      shown_shape(settings.shape) != settings.shape);
+}
+
+Json html_headroom(const RunStore& store, const Summary& summary) {
+  constexpr size_t kShown = 4;
+  const RunSettings& settings = store.settings();
+  std::multimap<double, size_t, std::greater<>> furthest;
+  for (size_t i = 0; i < summary.headroom.size(); ++i) {
+    if (summary.headroom[i].measured()) furthest.emplace(summary.headroom[i].reached(), i);
+  }
+  Json json{{"remarks", headroom_remarks(summary)}, {"images", Json::array()}};
+  const SeedIndex seeds(store);
+  Rebuilder rebuilder(seeds);
+  for (const auto& [reached, layer] : furthest | std::views::take(kShown)) {
+    const LayerHigh& high = summary.headroom[layer];
+    json["images"].push_back(
+        {{"layer", settings.layers[layer]},
+         {"png", png_text(settings.shape, rebuilder.render(high.seed, high.recipe).first[0])}});
+  }
+  return json;
 }
 
 }  // namespace nnfuzz

@@ -90,6 +90,7 @@ void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   summary.stopped = std::ranges::min(jobs, {}, &Job::stop).stop;
   summary.missing_shards = missing_shards(jobs);
   summary.advice = jobs[0].advice;
+  summary.seeds_left_out = jobs[0].seeds_left_out;
   summary.runtimes = jobs[0].runtimes;
   summary.cautions = jobs[0].cautions;
   // Each shard of a search reads all the files, and each of a sweep only its own.
@@ -146,6 +147,7 @@ void measure_search(const RunStore& store, const Gates& gates, Summary& summary)
   const std::vector<Observation> sample = store.observations();
   summary.seeds = {seeds.size(), static_cast<uint64_t>(std::ranges::count_if(seeds, &Seed::used))};
   summary.coverage = coverage_gains(store);
+  summary.headroom = store.headroom();
   summary.overflow = store.get(stored::kOverflow);
 
   const std::vector<Blame> blame = store.blame();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "record/headroom.h"
 #include "report/differential.h"
 #include "stats/check.h"
 #include "stats/gates.h"
@@ -46,6 +47,7 @@ struct Summary {
   Stop stopped = Stop::kUnfinished;  // the least finished
   std::vector<std::string> missing_shards;
   uint64_t skipped_images = 0;
+  uint64_t seeds_left_out = 0;
   std::string profile_source;
 
   SeedCounts seeds;
@@ -54,6 +56,7 @@ struct Summary {
   std::map<FindingKind, uint64_t> kinds;  // has every kind
   uint64_t corpus = 0;
   std::vector<CoverageGain> coverage;
+  Headroom headroom;
   uint64_t digest = 0;
 
   std::vector<RuntimeRecord> runtimes;
@@ -98,6 +101,8 @@ std::string text_row(std::string_view heading, std::string_view body);
 // What ran each model, unless that is ONNX Runtime in float32 for all; and the cautions.
 std::string runtime_rows(const Summary& summary);
 std::string stop_text(Stop stop);
+// What the headroom means for an int8 copy and for a float16 one, a sentence each.
+std::vector<std::string> headroom_remarks(const Summary& summary);
 // One test case for the search, and one for each gate.
 std::string summary_junit(const Summary& summary);
 

@@ -59,6 +59,7 @@ Json summary_json(const Summary& summary) {
             {"kind", settings.kind->name},
             {"source", settings.kind->source},
             {"guide", summary.guides()},
+            {"schedule", settings.guides.empty() ? Json() : Json(settings.schedule)},
             {"inputs", summary.inputs},
             {"rejected", summary.rejected},
             {"seconds", summary.seconds},
@@ -73,6 +74,7 @@ Json summary_json(const Summary& summary) {
               {"broken", seeds.broken}}},
             {"broken_rate", rate_json(summary.broken_share())},
             {"skipped_images", summary.skipped_images},
+            {"left_out", summary.seeds_left_out},
             {"findings", summary.findings},
             {"buckets", summary.buckets}};
   for (const auto& [kind, count] : summary.kinds) json["kinds"][kind_name(kind)] = count;
@@ -82,6 +84,17 @@ Json summary_json(const Summary& summary) {
     json["coverage"][criterion] = {{"initial", initial}, {"final", last}};
   }
   if (!summary.profile_source.empty()) json["profile"] = summary.profile_source;
+  for (size_t i = 0; i < summary.headroom.size(); ++i) {
+    const LayerHigh& high = summary.headroom[i];
+    if (!high.measured()) continue;
+    json["headroom"].push_back({{"layer", settings.layers[i]},
+                                {"reached", high.reached()},
+                                {"value", high.value},
+                                {"profiled", high.profiled},
+                                {"peak", high.peak > 0 ? Json(high.peak) : Json()},
+                                {"seed", high.seed},
+                                {"recipe", describe(high.recipe)}});
+  }
   json["digest"] = to_hex(summary.digest);
 
   if (summary.error_rate) {
@@ -119,7 +132,8 @@ Json summary_json(const Summary& summary) {
     }
   }
   if (summary.swept.empty()) return json;
-  for (const char* searched : {"guide", "rejected", "corpus", "coverage", "broken_rate"})
+  for (const char* searched :
+       {"guide", "schedule", "rejected", "corpus", "coverage", "broken_rate"})
     json.erase(searched);
   json.update(summary.check ? check_json(summary) : sweep_json(summary));
   return json;

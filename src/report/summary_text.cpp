@@ -1,6 +1,7 @@
 // The summary in words; see summary.h.
 #include <fmt/ranges.h>
 
+#include <utility>
 #include "base/console.h"
 #include "base/hash.h"
 #include "report/summary.h"
@@ -43,7 +44,10 @@ std::string search_rows(const Summary& summary) {
   if (!summary.overflow.empty()) out += text_row("", summary.overflow);
   out +=
       text_row("search",
-               fmt::format("{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
+               fmt::format("{}{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
+                           summary.settings.schedule == kDeepHunterSchedule
+                               ? ""
+                               : " by " + summary.settings.schedule,
                            counted(summary.inputs, "input"), summary.seconds,
                            with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
                            stop_text(summary.stopped)));
@@ -57,6 +61,10 @@ std::string search_rows(const Summary& summary) {
   }
   if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
     out += text_row("set aside", counted(aside, "seed") + " that the model gets wrong already");
+  }
+  if (summary.seeds_left_out > 0) {
+    out += text_row("left out", counted(summary.seeds_left_out, "image") +
+                                    ", to fit --time; --max-seeds 0 takes all");
   }
   if (summary.skipped_images > 0) {
     out += text_row("skipped", counted(summary.skipped_images, "unreadable image"));
@@ -78,6 +86,9 @@ std::string coverage_rows(const Summary& summary) {
                                                                percent(initial), percent(last)));
   }
   if (summary.profile_source == "the seeds") out += text_row("", "(ranges profiled on the seeds)");
+  const char* heading = "headroom";
+  for (const std::string& remark : headroom_remarks(summary))
+    out += text_row(std::exchange(heading, ""), remark);
   return out;
 }
 
@@ -95,6 +106,9 @@ std::string referee_rows(const Summary& summary) {
                                       with_commas(summary.findings - kept)));
   if (summary.seeds.used > 0)
     out += text_row("", counted(seeds_broken, "seed") + " broke with the label kept");
+  if (kept < summary.findings)
+    out += text_row(
+        "", "a referee can be wrong too; the report shows what it doubts, for you to judge");
   return out;
 }
 

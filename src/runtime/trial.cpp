@@ -12,16 +12,6 @@
 namespace nnfuzz {
 namespace {
 
-// Two images of noise: a dim one that is always the same, and one up to `brightest`.
-Images trial_images(Shape shape, int brightest) {
-  Images images{shape, {}};
-  images.resize(2);
-  Random random(0);
-  for (uint8_t& value : images[0]) value = random.below(128);
-  for (uint8_t& value : images[1]) value = random.below(brightest + 1);
-  return images;
-}
-
 bool first_rows_differ(const Tensor& one, const Tensor& other, size_t batch) {
   const std::vector<float> a = one.floats();
   const std::vector<float> b = other.floats();
@@ -32,6 +22,15 @@ bool first_rows_differ(const Tensor& one, const Tensor& other, size_t batch) {
 }
 
 }  // namespace
+
+Images trial_images(Shape shape, int brightest) {
+  Images images{shape, {}};
+  images.resize(2);
+  Random random(0);
+  for (uint8_t& value : images[0]) value = random.below(128);
+  for (uint8_t& value : images[1]) value = random.below(brightest + 1);
+  return images;
+}
 
 Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
                 const std::string& scores, std::vector<std::string> tensors) {

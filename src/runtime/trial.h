@@ -16,6 +16,9 @@ struct Trial {
   bool batch_dependent = false;
 };
 
+// Two images of noise: a dim one that is always the same, and one up to `brightest`.
+Images trial_images(Shape shape, int brightest);
+
 // Reads `scores` and the other tensors named.
 Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
                 const std::string& scores, std::vector<std::string> tensors);

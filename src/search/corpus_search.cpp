@@ -7,15 +7,9 @@
 namespace nnfuzz {
 namespace {
 
-constexpr int kGamma = 20;
-constexpr double kLeastPriority = 0.5;
 constexpr size_t kMutantsPerParent = 20;
 
 }  // namespace
-
-double priority(int times_fuzzed) {
-  return std::max(1 - static_cast<double>(times_fuzzed) / kGamma, kLeastPriority);
-}
 
 void share_out(std::span<const double> potentials, size_t total, std::vector<size_t>& shares) {
   const double sum = std::accumulate(potentials.begin(), potentials.end(), 0.0);
@@ -49,10 +43,7 @@ uint32_t CorpusSearch::choose_parent(Random& random) {
   // corpus, and most seeds are hardly tried. The stride is prime, and so visits each seed once.
   constexpr uint64_t kStride = 2'654'435'761;
   if (seeds_served_ < seeds_->size()) return seeds_served_++ * kStride % seeds_->size();
-  while (true) {
-    const uint32_t parent = random.below(parents_.size());
-    if (random.chance(priority(times_fuzzed_[parent]))) return parent;
-  }
+  return schedule_(times_fuzzed_, seeds_->size(), random);
 }
 
 void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
@@ -61,6 +52,7 @@ void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
   while (chosen_.size() * kMutantsPerParent < slots.size()) {
     const uint32_t parent = chosen_.emplace_back(choose_parent(random));
     potentials_.push_back(parents_[parent].potential);
+    if (times_fuzzed_[parent] < kMostTimesFuzzed) ++times_fuzzed_[parent];
   }
   share_out(potentials_, slots.size(), shares_);
   Slot* slot = slots.data();
@@ -71,7 +63,6 @@ void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
       slot->seed = seed;
       slot->expected = (*seeds_)[seed].label;
     }
-    if (times_fuzzed_[chosen_[i]] < kGamma) ++times_fuzzed_[chosen_[i]];
   }
 }
 

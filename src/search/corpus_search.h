@@ -1,20 +1,20 @@
-// DeepHunter's search: parents from the corpus by priority, and mutations shared out by potential.
+// DeepHunter's search: parents from the corpus by a schedule, and mutations shared out by
+// potential.
 #pragma once
 
+#include "search/schedules.h"
 #include "search/search.h"
 #include "transform/mutation.h"
 
 namespace nnfuzz {
 
-// How likely an entry is to be chosen, once it has been `times_fuzzed` times.
-double priority(int times_fuzzed);
 // Shares `total` out in proportion to the potentials.
 void share_out(std::span<const double> potentials, size_t total, std::vector<size_t>& shares);
 
 class CorpusSearch : public Search {
  public:
-  CorpusSearch(const std::vector<Seed>& seeds, Constraint constraint)
-      : seeds_(&seeds), constraint_(constraint) {}
+  CorpusSearch(const std::vector<Seed>& seeds, Constraint constraint, Schedule schedule)
+      : seeds_(&seeds), constraint_(constraint), schedule_(schedule) {}
 
   // The seeds come first, in their order.
   void add_parent(uint32_t seed, const Recipe& recipe, uint64_t change) override;
@@ -35,9 +35,10 @@ class CorpusSearch : public Search {
 
   const std::vector<Seed>* seeds_;
   Constraint constraint_;
+  Schedule schedule_;
   std::vector<Parent> parents_;
   std::string recipes_;       // encoded, which takes a fifth of the memory
-  std::string times_fuzzed_;  // a byte a parent; the priority stops changing long before 127
+  std::string times_fuzzed_;  // a byte a parent
   size_t seeds_served_ = 0;
   std::vector<uint32_t> chosen_;
   std::vector<double> potentials_;

@@ -7,9 +7,11 @@
 #include <string>
 #include <vector>
 
+#include "coverage/targets.h"
 #include "oracle/oracle.h"
 #include "record/finding.h"
 #include "record/search_state.h"
+#include "search/moves.h"
 #include "transform/mutator.h"
 
 namespace nnfuzz {
@@ -25,6 +27,10 @@ struct Slot {
   Drawn change = 0;          // empty for a rejected mutant, which is not run and has no verdict
 
   Verdict verdict;
+  // Of a climb.
+  Move move = Move::kCorner;
+  uint32_t donor = 0;
+  std::vector<Approach> approaches;  // filled by watch()
 };
 
 class Search {
@@ -34,6 +40,8 @@ class Search {
   // Fills each slot's choice, seed and expected label.
   virtual void plan(Random& random, std::span<Slot> slots) = 0;
   virtual void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const = 0;
+  // Sees the neurons of an input that has its verdict, on the thread that made it.
+  virtual void watch(Slot& /*slot*/, std::span<const float> /*neurons*/) const {}
   virtual void learn(std::span<const Slot> /*slots*/) {}
 
   // These tell of any search's results, and of the stored ones when a run is resumed.

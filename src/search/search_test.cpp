@@ -2,8 +2,8 @@
 
 #include <map>
 
+#include "search/boundary_search.h"
 #include "search/corpus_search.h"
-#include "search/margin_search.h"
 
 namespace nnfuzz {
 namespace {

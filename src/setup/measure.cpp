@@ -46,6 +46,10 @@ Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool
     const Results results = runner.run(images);
     for (size_t i = 0; i < results.count; ++i) profiler.add(results.neurons(i));
   });
+  return finish_profile(model, profiler);
+}
+
+Profile finish_profile(const Model& model, const Profiler& profiler) {
   Profile profile{.model = fs::path(model.name()).filename().string(),
                   .model_hash = to_hex(model.hash()),
                   .preprocess = model.preprocess().spec,

@@ -23,6 +23,8 @@ Blocks blocks_of(ImageSpan images, Console& console, const std::string& task);
 
 // The model has its neurons tapped.
 Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool);
+// From a profiler that has had the model's neurons.
+Profile finish_profile(const Model& model, const Profiler& profiler);
 CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
                              WorkerPool& pool);
 

@@ -6,10 +6,12 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "campaign/pace.h"
+#include "coverage/highs.h"
 #include "setup/measure.h"
 #include "setup/range_check.h"
 #include "setup/seed_checks.h"
 #include "setup/survey.h"
+#include "setup/time_plan.h"
 
 namespace nnfuzz {
 namespace {
@@ -27,33 +29,76 @@ void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   plan.job.skipped_images = data.info.skipped;
 }
 
-Profile obtain_profile(RunPlan& plan, const Model& model, const ProfileSource& source,
-                       const DataOptions& options, ImageSpan seeds, WorkerPool& pool,
-                       Console& console) {
-  Profile profile;
-  if (!needs_profile(plan.settings.criteria)) return profile;
-  if (source.profile) {
-    profile = *source.profile;
-    plan.job.profile_source = source.profile_name;
-  } else if (!source.train.empty()) {
-    const auto reader = open_data(source.train, options, pool, console);
-    profile = profile_model(model, blocks_of(*reader, console, "Profiling"), pool);
-    plan.job.profile_source = source.train.string();
-    console.note(fmt::format("Profiled {} on {}", counted(model.neurons(), "neuron"),
-                             counted(profile.images, "training image")));
-  } else {
-    console.note(
-        "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
-        "will read higher than against the training set");
-    profile = profile_model(model, blocks_of(seeds, console, "Profiling"), pool);
-    plan.job.profile_source = "the seeds";
+Profile profile_training_set(RunPlan& plan, const Model& model, const fs::path& train,
+                             const DataOptions& options, const TimePlan& time, WorkerPool& pool,
+                             Console& console) {
+  const auto reader = open_data(train, options, pool, console);
+  const size_t rows = reader->info().rows;
+  plan.job.profile_source = train.string();
+  if (const size_t most = time.most_profiled().value_or(rows); most < rows) {
+    Console silent = Console::silent();
+    const Dataset part = load_data(train, options, pool, silent, most);
+    plan.job.profile_source = fmt::format("{} of {}", counted(most, "image"), train.string());
+    console.warn(fmt::format(
+        "{}: --time allows a profile of only {} of its {}, so the ranges are narrow; make a whole "
+        "one with `nnfuzz profile`, and give it as --profile",
+        train.string(), with_commas(most), counted(rows, "image")));
+    return profile_model(model, blocks_of(part.samples.images.span(), console, "Profiling"), pool);
   }
-  plan.settings.profile_hash = to_hex(profile.hash());
+  Profile profile = profile_model(model, blocks_of(*reader, console, "Profiling"), pool);
+  console.note(fmt::format("Profiled {} on {}", counted(model.neurons(), "neuron"),
+                           counted(profile.images, "training image")));
   return profile;
 }
 
-RunStore create_run(const RunPlan& plan, const Profile& profile, const CoverageMap& covered,
+// Of all shards' seeds, so that their coverage can be merged.
+Profile profile_seeds(RunPlan& plan, const Model& model, ImageSpan all, const Screening& screening,
+                      WorkerPool& pool, Console& console) {
+  console.note(
+      "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
+      "will read higher than against the training set");
+  plan.job.profile_source = "the seeds";
+  if (plan.job.shards > 1) return profile_model(model, blocks_of(all, console, "Profiling"), pool);
+  Profiler profiler(model.neurons());
+  for (size_t i = 0; i < screening.seeds.size(); ++i) profiler.add(screening.neurons(i));
+  return finish_profile(model, profiler);
+}
+
+Dataset load_seeds(RunPlan& plan, const SeedSource& source, const TimePlan& time, WorkerPool& pool,
+                   Console& console) {
+  const size_t limit = source.limit.value_or(time.most_seeds().value_or(0));
+  Dataset data = load_data(source.path, source.options, pool, console, limit);
+  record_data(plan, source.path, data);
+  if (!source.limit && limit > 0 && limit < data.info.rows) {
+    plan.job.seeds_left_out = data.info.rows - limit;
+    console.note(fmt::format("Took {} of {}, to fit the time; --max-seeds 0 takes all",
+                             with_commas(limit), counted(data.info.rows, "image")));
+  }
+  return data;
+}
+
+// What the seeds in use cover, and how high they drive each layer.
+std::pair<CoverageMap, Headroom> measure_seeds(const Criteria& criteria,
+                                               const Screening& screening) {
+  CoverageMap covered(criteria.space().size());
+  Highs highs(criteria, {});
+  std::vector<Feature> features;
+  std::vector<Approach> higher;
+  for (size_t i = 0; i < screening.seeds.size(); ++i) {
+    if (!screening.seeds[i].used) continue;
+    features.clear();
+    higher.clear();
+    criteria.find_new(screening.neurons(i), covered, features);
+    highs.find_higher(screening.neurons(i), higher);
+    for (const Feature feature : features) covered.add(feature);
+    for (const Approach& high : higher) highs.take(high, screening.seeds[i].row, {});
+  }
+  return {std::move(covered), highs.headroom()};
+}
+
+RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& covered,
                     const std::function<void(RunStore&)>& add_rows) {
+  if (!profile.layers.empty()) plan.settings.profile_hash = to_hex(profile.hash());
   return RunStore::create(plan.folder, plan.settings, [&](RunStore& store) {
     if (!profile.layers.empty()) store.put(stored::kProfile, serialize_profile(profile));
     store.put(stored::kInitialCoverage, covered.bytes());
@@ -99,8 +144,11 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const RunSettings& settings = plan.settings;
   record_models(plan, models, console);
   const FeatureSpace space = feature_space(settings);
-  const Dataset data = load_data(seeds.path, seeds.options, pool, console, seeds.limit);
-  record_data(plan, seeds.path, data);
+  const TimePlan time(models, plan.job, plan.clock, pool);
+  const Dataset data = load_seeds(plan, seeds, time, pool, console);
+  const size_t usual_sample = sample_size(models.main, settings, plan.job);
+  time.announce((data.samples.size() + 2 * sample.value_or(usual_sample)) / plan.job.shards,
+                data.samples.size(), console);
   if (!settings.labelled && models.others.empty()) {
     console.warn(seeds.path.string() +
                  " has no labels, so the model's own answers stand in for them");
@@ -113,35 +161,35 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   for (const Seed& seed : screening.seeds) answers.push_back(seed.opinions.main().label);
   check_answers(models.plain, seeds, data.samples.images.span(), answers, plan, pool, console);
   check_others(models, seeds, screening.seeds, settings.labelled, pool, console);
-  // Of all shards' seeds, so that their coverage can be merged.
-  const Profile ranges = obtain_profile(plan, models.main, profile, seeds.options,
-                                        data.samples.images.span(), pool, console);
-  const std::vector<Observation> observations =
-      sample_unguided(models, settings, data.samples, screening.seeds,
-                      sample.value_or(sample_size(models.main, settings, plan.job)),
-                      plan.job.random_seed, pool, console);
+  Profile ranges;
+  if (needs_profile(settings.criteria) && profile.profile) {
+    ranges = *profile.profile;
+    plan.job.profile_source = profile.profile_name;
+  } else if (needs_profile(settings.criteria)) {
+    ranges = profile.train.empty() ? profile_seeds(plan, models.main, data.samples.images.span(),
+                                                   screening, pool, console)
+                                   : profile_training_set(plan, models.main, profile.train,
+                                                          seeds.options, time, pool, console);
+  }
+  // Each of the sample is a whole recipe and a single transform.
+  const std::vector<Observation> observations = sample_unguided(
+      models, settings, data.samples, screening.seeds,
+      sample.value_or(std::min(usual_sample, time.most_sampled().value_or(SIZE_MAX) / 2)),
+      plan.job.random_seed, pool, console);
 
-  Images used{settings.shape, {}};
   std::vector<CorpusEntry> corpus;
   for (Seed& seed : screening.seeds) {
-    if (!seed.used) {
-      seed.pixels = {};
-      continue;
-    }
-    used.add(seed.pixels);
-    corpus.push_back({{hash_bytes(seed.pixels), seed.row}, true});
+    if (seed.used) corpus.push_back({{hash_bytes(seed.pixels), seed.row}, true});
+    if (!seed.used) seed.pixels = {};
   }
-  const CoverageMap covered =
-      settings.criteria.empty()
-          ? CoverageMap()
-          : measure_coverage(models.main, Criteria(space, ranges),
-                             blocks_of(used.span(), console, "Measuring the seeds' coverage"),
-                             pool);
+  const auto [covered, headroom] = measure_seeds(Criteria(space, ranges), screening);
+  plan.job.closing_seconds = time.closing_seconds(corpus.size());
   return create_run(plan, ranges, covered, [&](RunStore& store) {
     store.add(screening.seeds);
     store.add(screening.findings);
     store.add(corpus);
     store.add(observations);
+    store.put(stored::kHeadroom, encode_headroom(headroom));
   });
 }
 
@@ -153,7 +201,11 @@ RunStore start_generated_run(RunPlan plan, const RunModels& models, const Profil
   }
   const DataOptions options{.shape = models.main.shape(),
                             .framing = models.main.preprocess().framing};
-  const Profile ranges = obtain_profile(plan, models.main, profile, options, {}, pool, console);
+  Profile ranges;
+  if (needs_profile(plan.settings.criteria)) {
+    ranges = profile_training_set(plan, models.main, profile.train, options,
+                                  TimePlan(models, plan.job, plan.clock, pool), pool, console);
+  }
   return create_run(plan, ranges, CoverageMap(feature_space(plan.settings).size()),
                     [](RunStore&) {});
 }

@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "base/stopwatch.h"
 #include "coverage/profile.h"
 #include "data/dataset.h"
 #include "oracle/examiner.h"
@@ -13,8 +14,8 @@ namespace nnfuzz {
 struct SeedSource {
   fs::path path;
   DataOptions options;
-  size_t limit = 0;           // zero for all
-  double least_accuracy = 0;  // below this the set-up is taken to be wrong
+  std::optional<size_t> limit;  // zero for all; unset for all that the time allows
+  double least_accuracy = 0;    // below this the set-up is taken to be wrong
 };
 
 // With neither, the seeds are profiled.
@@ -29,6 +30,7 @@ struct RunPlan {
   // The user's choices. What follows from the models and the data is filled in here.
   RunSettings settings;
   Job job;
+  Stopwatch clock;  // since the command began
 };
 
 // Fills in what follows from the models, and gives their cautions.

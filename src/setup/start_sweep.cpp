@@ -91,7 +91,7 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
         fmt::format("{} is meant to frame photos otherwise than {}, but both get the same images",
                     other.name(), models.main.name()));
   }
-  const std::vector<SweptRow> order = order_of(reader, source.limit, plan.job);
+  const std::vector<SweptRow> order = order_of(reader, source.limit.value_or(0), plan.job);
   if (order.empty()) {
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
                      source.path.string(), plan.job.shard, plan.job.shards);

@@ -35,7 +35,7 @@ void examine_all(const RunModels& models, size_t count, WorkerPool& pool, Consol
     for (size_t i = 0; i < images.count; ++i) fill(worker, first + i, buffers[worker][i]);
     const Results& results = examiners[worker].run(images);
     for (size_t i = 0; i < images.count; ++i) {
-      visit(first + i, examiners[worker], i, results.predicted[i], images.slice(i, 1));
+      visit(first + i, examiners[worker], i, results, images.slice(i, 1));
     }
   });
 }
@@ -54,15 +54,18 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
   std::vector<size_t> mine;
   for (size_t i = job.shard - 1; i < samples.size(); i += job.shards) mine.push_back(i);
   Screening screening{std::vector<Seed>(mine.size())};
+  screening.all_neurons.resize(mine.size() * models.main.neurons());
   std::vector<std::optional<Finding>> failures(mine.size());
   examine_all(
       models, mine.size(), pool, console, "Checking the seeds",
       [&](int /*worker*/, size_t i, Pixels image) {
         std::ranges::copy(samples.images[mine[i]], image.begin());
       },
-      [&](size_t i, Examiner& examiner, size_t slot, int32_t predicted, ImageSpan image) {
+      [&](size_t i, Examiner& examiner, size_t slot, const Results& results, ImageSpan image) {
+        std::ranges::copy(results.neurons(slot),
+                          screening.all_neurons.data() + i * results.neuron_count);
         const int32_t given = samples.labels[mine[i]];
-        const int32_t label = given != kNoLabel ? given : std::max(predicted, 0);
+        const int32_t label = given != kNoLabel ? given : std::max(results.predicted[slot], 0);
         // Taps can change a quantized model's answer, and a seed has to be right without them.
         const Examination result = models.main.cost().low_precision ? examiner.confirm(image, label)
                                                                     : examiner.examine(slot, label);
@@ -132,7 +135,8 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
           sample[i].strength = strength_of(recipe, settings.mutation);
         }
       },
-      [&](size_t i, Examiner& examiner, size_t slot, int32_t /*predicted*/, ImageSpan /*image*/) {
+      [&](size_t i, Examiner& examiner, size_t slot, const Results& /*results*/,
+          ImageSpan /*image*/) {
         sample[i].opinions = examiner.examine(slot, sources[i]->label).opinions;
       });
   size_t kept = 0;
@@ -149,7 +153,7 @@ size_t sample_size(const Model& model, const RunSettings& settings, const Job& j
     return std::max(full, sample_for_limit(*limit));
   // With no second model it only informs the report, and should not outlast the search.
   if (!settings.against.empty()) return full;
-  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 10);
+  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 20);
 }
 
 }  // namespace nnfuzz

@@ -12,8 +12,14 @@
 namespace nnfuzz {
 
 struct Screening {
-  std::vector<Seed> seeds;        // those of the shard, by row, all with pixels
-  std::vector<Finding> findings;  // seeds in use on which the models disagree as they are
+  std::vector<Seed> seeds;         // those of the shard, by row, all with pixels
+  std::vector<Finding> findings;   // seeds in use on which the models disagree as they are
+  std::vector<float> all_neurons;  // kept, so that the profile and coverage need no second pass
+
+  std::span<const float> neurons(size_t seed) const {
+    const size_t width = all_neurons.size() / seeds.size();
+    return std::span(all_neurons).subspan(seed * width, width);
+  }
 };
 
 // A seed is used if the main model gives its label. Shard i of n takes every nth image from the

@@ -39,6 +39,7 @@ struct Contents {
   std::vector<Observation> observations;
   MinimizedFindings minimized;
   SeedTries tries;
+  Headroom headroom;
   std::map<std::string, std::string> maps;
 
   void add(const RunStore& run) {
@@ -47,6 +48,7 @@ struct Contents {
     append(findings, run.findings(0));
     append(observations, run.observations());
     minimized.merge(run.minimized());
+    unite(headroom, run.headroom());
     for (const auto [row, count] : seed_tries(run)) tries[row] = std::max(tries[row], count);
     run.each_entry([&](const CorpusEntry& entry) { corpus.push_back(entry); });
     for (const char* name : {stored::kInitialCoverage, stored::kCoverage}) {
@@ -100,6 +102,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     store.put(stored::kProfile, profile);
     for (const auto& [name, bits] : all.maps) store.put(name, bits);
     store.put(stored::kTries, encode_tries(all.tries));
+    store.put(stored::kHeadroom, encode_headroom(all.headroom));
     store.put_jobs(all.jobs);
     for (const RunStore& run : runs)
       run.each_seed([&](const Seed& seed) { store.add(std::span(&seed, 1)); });

@@ -218,4 +218,11 @@ std::vector<Blame> RunStore::blame() const {
   return from_text<std::vector<Blame>>(*this, stored::kBlame);
 }
 
+Headroom RunStore::headroom() const {
+  const std::optional<Headroom> found = decode_headroom(get(stored::kHeadroom));
+  if (!found || (!found->empty() && found->size() != settings_.layers.size()))
+    damaged("its headroom cannot be read");
+  return *found;
+}
+
 }  // namespace nnfuzz

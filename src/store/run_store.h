@@ -12,6 +12,7 @@
 #include "base/console.h"
 #include "record/blame.h"
 #include "record/finding.h"
+#include "record/headroom.h"
 #include "record/job.h"
 #include "record/migration.h"
 #include "record/opinion_layout.h"
@@ -60,6 +61,8 @@ class RunStore {
   // One for each other model, or none.
   void put_blame(const std::vector<Blame>& blame);
   std::vector<Blame> blame() const;
+  // Empty for a run with no profile.
+  Headroom headroom() const;
 
   // A seed that is there stays, unless only the new one is in use.
   void add(std::span<const Seed> seeds);

@@ -26,8 +26,8 @@ std::string_view shown_kind(const Finding& finding) {
   return std::ranges::any_of(finding.opinions.others(), flips) ? "confident_flip" : "near_tie";
 }
 
-// In the order of their hashes; but the kinds, and a generator's classes, take turns, so that a
-// rare one is not crowded out.
+// In the order of their hashes; but the kinds, a generator's classes and what a referee doubts take
+// turns, so that a rare one is not crowded out.
 std::vector<Finding> showcase(const RunStore& store) {
   std::vector<Finding> findings = candidates(store);
   std::ranges::sort(findings, {}, &Finding::hash);
@@ -35,7 +35,9 @@ std::vector<Finding> showcase(const RunStore& store) {
   std::set<std::tuple<size_t, std::string_view, int32_t, size_t>> order;
   for (size_t i = 0; i < findings.size(); ++i) {
     const std::string_view kind = shown_kind(findings[i]);
-    const int32_t label = findings[i].seed == kNoSeed ? findings[i].expected : 0;
+    const int32_t label = findings[i].seed == kNoSeed               ? findings[i].expected
+                          : findings[i].referee == Referee::kDoubts ? 1
+                                                                    : 0;
     order.emplace(taken[{kind, label}]++, kind, label, i);
     if (order.size() > kMostShown) order.erase(std::prev(order.end()));
   }

@@ -41,6 +41,7 @@ struct Affine {
 Affine rotation(int angle);
 
 constexpr int kFieldSide = 7;
+constexpr size_t kFieldCells = size_t{kFieldSide} * kFieldSide;
 
 // Kernels that need working memory, which is allocated once for one shape.
 class Filters {

@@ -19,8 +19,6 @@ int moved(int value, float spread, Range range, Random& random) {
   return std::clamp(value + counts, range.low, range.high);
 }
 
-bool is_sparse(const Step& step) { return step.transform->sparse; }
-
 std::vector<const Transform*> forms_of(const Transform& head) {
   std::vector<const Transform*> forms;
   std::ranges::copy_if(all_transforms(), std::back_inserter(forms),
@@ -35,7 +33,7 @@ Mutator::Mutator(Shape shape, const MutationSettings& settings)
     : constraint_(settings.constraint),
       renderer_(shape),
       conditions_(settings),
-      field_cells_(static_cast<size_t>(kFieldSide) * kFieldSide * shape.channels),
+      corners_(shape, settings),
       parent_image_(shape.size()),
       parent_reference_(shape.size()),
       new_reference_(shape.size()) {
@@ -85,7 +83,8 @@ Step Mutator::draw(const Transform* transform, Random& random, Recipe& recipe) c
   if (transform->extra == Extra::kAmountY) step.amount_y = random.between(low, high);
   if (transform->extra == Extra::kKey) step.key = random.next();
   if (transform->extra == Extra::kField) {
-    for (size_t i = 0; i < field_cells_; ++i) recipe.field[i] = random.between(-127, 127);
+    for (size_t cell = 0; cell < kFieldCells; ++cell)
+      set_cell(recipe.field, renderer_.shape().channels, cell, random.between(-127, 127));
   }
   return step;
 }
@@ -169,6 +168,34 @@ Drawn Mutator::proposed(ConstPixels seed, const std::function<Recipe()>& propose
   return first_valid(seed, recipe, image, [&] { recipe = propose(); });
 }
 
+Drawn Mutator::fitted(ConstPixels seed, Recipe& recipe, Pixels image) {
+  constexpr int kWeakenings = 8;
+  for (int attempt = 0; attempt < kWeakenings; ++attempt) {
+    const Difference change = renderer_.render(seed, recipe, image);
+    if (change.total == 0 && !recipe.has(is_warp)) break;
+    if (constraint_.allows(change, image.size())) return change.total;
+    // The largest change is nearly in proportion to the amounts, so once is mostly enough.
+    const double share =
+        recipe.has(is_sparse) ? 0.9 : (constraint_.beta * 255 - 1 - attempt) / change.largest;
+    for (Step& step : recipe.steps()) {
+      const auto [low, high] = range(step.transform);
+      if (!is_warp(step))
+        step.amount = std::clamp(static_cast<int>(step.amount * share), low, high);
+    }
+  }
+  return std::nullopt;
+}
+
+Drawn Mutator::fitted_field(ConstPixels seed, const Field& valid, Recipe& recipe, Pixels image) {
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const Difference change = renderer_.render(seed, recipe, image);
+    if (change.total > 0 && constraint_.allows(change, image.size())) return change.total;
+    for (size_t i = 0; i < valid.size(); ++i)
+      recipe.field[i] = static_cast<int8_t>(valid[i] + (recipe.field[i] - valid[i]) * 3 / 4);
+  }
+  return fitted(seed, recipe, image);
+}
+
 void Mutator::draw_pixel_steps(Random& random, Recipe& recipe) const {
   const Transform* last = nullptr;
   for (const auto& [transform, chance] : options_) {
@@ -205,10 +232,11 @@ void Mutator::move_field(float stride, Random& random, Recipe& recipe) const {
     for (int8_t& cell : recipe.field) cell = static_cast<int8_t>(cell * step.amount / full);
     step.amount = static_cast<int16_t>(full);
   }
-  const size_t cells = 1 + random.below(field_cells_ / 4);
-  for (size_t i = 0; i < cells; ++i) {
-    int8_t& cell = recipe.field[random.below(field_cells_)];
-    cell = static_cast<int8_t>(moved(cell, 254 * stride, {-127, 127}, random));
+  const int channels = renderer_.shape().channels;
+  for (size_t left = 1 + random.below(kFieldCells / 4); left > 0; --left) {
+    const size_t cell = random.below(kFieldCells);
+    set_cell(recipe.field, channels, cell,
+             moved(recipe.field[cell * channels], 254 * stride, {-127, 127}, random));
   }
 }
 

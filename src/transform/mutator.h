@@ -8,6 +8,7 @@
 
 #include "base/random.h"
 #include "transform/condition_draws.h"
+#include "transform/corner_draws.h"
 #include "transform/mutation.h"
 #include "transform/renderer.h"
 
@@ -40,6 +41,14 @@ class Mutator {
   Drawn proposed(ConstPixels seed, const std::function<Recipe()>& propose, Recipe& recipe,
                  Pixels image);
 
+  // The recipe, with its pixel steps weakened together as far as the constraint needs.
+  Drawn fitted(ConstPixels seed, Recipe& recipe, Pixels image);
+  // The recipe, with its field drawn back toward that of `valid` as far as the constraint needs.
+  Drawn fitted_field(ConstPixels seed, const Field& valid, Recipe& recipe, Pixels image);
+
+  const CornerDraws& corners() const { return corners_; }
+  // Conditions have no corners.
+  bool is_real() const { return !conditions_.conditions().empty(); }
   // A random step within its range, valid or not. It may fill the recipe's field.
   Step draw(const Transform* transform, Random& random, Recipe& recipe) const;
   // The heads of the families that have a transform turned on.
@@ -63,7 +72,6 @@ class Mutator {
     double chance;
   };
 
-  bool is_real() const { return !conditions_.conditions().empty(); }
   void list_options();
   Range range(const Transform* transform) const { return ranges_[transform->id]; }
 
@@ -77,7 +85,7 @@ class Mutator {
   std::array<Range, 256> ranges_{};  // by id
   Renderer renderer_;
   ConditionDraws conditions_;  // which draws in place of all below, if it has any
-  size_t field_cells_;
+  CornerDraws corners_;
   std::vector<Family> families_;
   Transforms warps_;
   std::vector<Option> options_;

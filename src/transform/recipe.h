@@ -13,6 +13,7 @@
 namespace nnfuzz {
 
 inline bool is_warp(const Step& step) { return step.transform->warp != nullptr; }
+inline bool is_sparse(const Step& step) { return step.transform->sparse; }
 inline bool uses_field(const Step& step) { return step.transform->extra == Extra::kField; }
 
 // At most one step is a warp, and at most one uses the field.
@@ -29,6 +30,12 @@ struct Recipe {
   void remove(size_t index);
   bool has(bool (*test)(const Step&)) const { return std::ranges::any_of(steps(), test); }
 };
+
+// Sets one of the field's kFieldCells in every channel, so that it changes light and not hue. A
+// stored recipe may have channels that differ.
+inline void set_cell(Field& field, int channels, size_t cell, int value) {
+  std::fill_n(&field[cell * channels], channels, static_cast<int8_t>(value));
+}
 
 // Appends the stored form: the number of steps; each one's id, two amounts and key, little-endian
 // in 1, 2, 2 and 4 bytes; and any field, without its last zeros.

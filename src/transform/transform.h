@@ -30,7 +30,7 @@ struct Step {
 };
 
 // A small grid of values (HWC) that is scaled up to the image.
-using Field = std::array<int8_t, size_t{3} * kFieldSide * kFieldSide>;
+using Field = std::array<int8_t, 3 * kFieldCells>;
 
 // In the counts of Step::amount. From zero to zero turns a transform off.
 struct Range {

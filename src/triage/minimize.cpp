@@ -1,7 +1,9 @@
 #include "triage/minimize.h"
 
+#include <utility>
 #include "base/hash.h"
 #include "base/interrupt.h"
+#include "base/stopwatch.h"
 
 namespace nnfuzz {
 namespace {
@@ -11,7 +13,20 @@ class Minimizer {
   Minimizer(const SeedIndex& seeds, const RunModels& models)
       : seeds_(&seeds), rebuilder_(seeds), examiner_(models, 1) {}
 
-  void minimize(Finding& finding) {
+  // A warp moves an image much further from its seed than the pixel steps do, so it gives way
+  // first.
+  void minimize(Finding& finding, size_t tries) {
+    tries_left_ = tries;
+    const size_t warp =
+        std::ranges::find_if(finding.recipe.steps(), is_warp) - finding.recipe.steps().begin();
+    const bool warped = warp < finding.recipe.count && !drop(finding, warp);
+    if (tries < kTriesToMinimize) {
+      if (warped) weaken(finding, true, std::min<size_t>(tries / 2, 3));
+      weaken(finding, false, 2);
+    } else if (warped) {
+      shrink(finding, warp, &Step::amount);
+      shrink(finding, warp, &Step::amount_y);
+    }
     drop_steps(finding);
     for (size_t i = 0; i < finding.recipe.count; ++i) {
       shrink(finding, i, &Step::amount);
@@ -23,9 +38,11 @@ class Minimizer {
  private:
   // Takes the recipe for the finding's own if it still fails.
   bool adopt(Finding& finding, const Recipe& recipe) {
+    if (tries_left_ == 0) return false;
     const auto [image, change] = rebuilder_.render(finding.seed, recipe);
     if (!seeds_->store().settings().mutation.constraint.allows(change, image.shape.size()))
       return false;
+    --tries_left_;
     const Examination result = examiner_.confirm(image, finding.expected);
     if (result.verdict.failure != finding.kind) return false;
     finding.recipe = recipe;
@@ -35,12 +52,33 @@ class Minimizer {
     return true;
   }
 
+  bool drop(Finding& finding, size_t index) {
+    Recipe shorter = finding.recipe;
+    shorter.remove(index);
+    return adopt(finding, shorter);
+  }
+
   // Until no single step can go.
   void drop_steps(Finding& finding) {
-    for (size_t i = finding.recipe.count; i > 0;) {
-      Recipe shorter = finding.recipe;
-      shorter.remove(i - 1);
-      i = adopt(finding, shorter) ? finding.recipe.count : i - 1;
+    for (size_t i = finding.recipe.count; i > 0;)
+      i = drop(finding, i - 1) ? finding.recipe.count : i - 1;
+  }
+
+  // Bisects the warp, or all other steps at once, so many times.
+  void weaken(Finding& finding, bool warp, size_t times) {
+    const Recipe whole = finding.recipe;
+    double share = 0.5;
+    for (double stride = 0.25; times-- > 0; stride /= 2) {
+      Recipe milder = whole;
+      for (Step& step : milder.steps()) {
+        const int notch = step.transform->scale.notch;
+        for (int16_t* amount : {&step.amount, &step.amount_y}) {
+          if (is_warp(step) == warp && std::abs(*amount) > notch)
+            *amount = static_cast<int16_t>(std::lround(*amount * share / notch) * notch);
+        }
+      }
+      if (std::ranges::equal(milder.steps(), finding.recipe.steps())) return;
+      share += adopt(finding, milder) ? -stride : stride;
     }
   }
 
@@ -66,20 +104,27 @@ class Minimizer {
   const SeedIndex* seeds_;
   Rebuilder rebuilder_;
   Examiner examiner_;
+  size_t tries_left_ = 0;
 };
 
 }  // namespace
 
-void minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
-              WorkerPool& pool, Console& console) {
+size_t minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
+                WorkerPool& pool, Console& console, MinimizeEffort effort) {
+  const Stopwatch clock;
+  std::vector<uint8_t> done(findings.size());
   std::vector<Minimizer> minimizers;
   minimizers.reserve(pool.size());
   for (int worker = 0; worker < pool.size(); ++worker) minimizers.emplace_back(seeds, models);
   pool.run(findings.size(), [&](int worker, size_t i) {
     throw_if_interrupted();
     if (worker == 0) console.progress("Minimizing", i, findings.size());
-    if (findings[i].seed != kNoSeed) minimizers[worker].minimize(findings[i]);
+    // The first few even so, since a report leads with them.
+    if (clock.seconds() > effort.seconds && std::cmp_greater_equal(i, pool.size())) return;
+    if (findings[i].seed != kNoSeed) minimizers[worker].minimize(findings[i], effort.tries);
+    done[i] = 1;
   });
+  return std::ranges::find(done, 0) - done.begin();
 }
 
 }  // namespace nnfuzz

@@ -3,16 +3,23 @@
 
 #include <span>
 
+#include <cmath>
 #include "base/console.h"
 #include "oracle/examiner.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {
 
+struct MinimizeEffort {
+  // For each finding. With fewer than it takes, a finding is milder but not minimal.
+  size_t tries = SIZE_MAX;
+  double seconds = INFINITY;  // after which no more findings are begun
+};
+
 // In place. Each result fails in the same way on the unmodified models and meets the constraint; it
 // has the hash, distance and opinions of its new image, and the referee's verdict on the original.
-// Generated findings stay as they are.
-void minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
-              WorkerPool& pool, Console& console);
+// Generated findings stay as they are. Returns how many were done, from the first.
+size_t minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
+                WorkerPool& pool, Console& console, MinimizeEffort effort = {});
 
 }  // namespace nnfuzz

@@ -2,32 +2,50 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/stopwatch.h"
 #include "store/showcase.h"
 #include "triage/blame.h"
 #include "triage/minimize.h"
+#include "triage/peaks.h"
 
 namespace nnfuzz {
 namespace {
 
+// The inputs that triage may run: a sixth of the search's, or a second's worth if that is more.
+size_t allowance(const RunStore& store, const RunModels& models) {
+  constexpr double kMultiplyAddsASecond = 8e10;
+  uint64_t inputs = 0;
+  for (const Job& job : store.jobs()) inputs += job.inputs;
+  const double cost =
+      models.main.cost().multiply_adds * static_cast<double>(1 + models.others.size());
+  return std::max<size_t>(inputs / 6, static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
+}
+
 void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels& models,
-                       WorkerPool& pool, Console& console) {
-  const size_t others = models.others.size();
+                       WorkerPool& pool, Console& console, double seconds) {
+  constexpr size_t kFewestTries = 4;
+  const size_t inputs = allowance(store, models);
   std::vector<Finding> wanted = showcase(store);
-  wanted.resize(std::min(wanted.size(), (models.main.budgets().minimized + others) / (1 + others)));
+  wanted.resize(
+      std::min({wanted.size(), models.main.budgets().minimized, 1 + inputs / kFewestTries}));
+  const size_t tries = std::max(inputs / std::max<size_t>(wanted.size(), 1), kFewestTries);
   const MinimizedFindings known = store.minimized();
   std::erase_if(wanted, [&](const Finding& finding) {
     return finding.seed == kNoSeed || known.contains(finding.hash);
   });
   std::vector<Finding> milder = wanted;
-  minimize(milder, seeds, models, pool, console);
+  const size_t done = minimize(milder, seeds, models, pool, console,
+                               {tries < kTriesToMinimize ? tries : SIZE_MAX, seconds});
   MinimizedFindings added;
-  for (size_t i = 0; i < wanted.size(); ++i) added[wanted[i].hash] = std::move(milder[i]);
+  for (size_t i = 0; i < done; ++i) added[wanted[i].hash] = std::move(milder[i]);
   store.writing(console, [&] { store.add(added); });
 }
 
 }  // namespace
 
-void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console) try {
+void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console,
+            double seconds) try {
+  const Stopwatch clock;
   // A sweep has its findings at the severities that were asked for, and blames no layer.
   if (store.settings().kind->swept) return;
   throw_if_interrupted();
@@ -45,7 +63,11 @@ void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console&
   if (const std::string overflow = main_overflow(seeds, models); !overflow.empty()) {
     store.writing(console, [&] { store.put(stored::kOverflow, overflow); });
   }
-  minimize_showcase(store, seeds, models, pool, console);
+  if (Headroom headroom = store.headroom(); !headroom.empty() && store.settings().kind->seeded) {
+    measure_peaks(headroom, seeds, models.plain, allowance(store, models) / 20, pool);
+    store.writing(console, [&] { store.put(stored::kHeadroom, encode_headroom(headroom)); });
+  }
+  minimize_showcase(store, seeds, models, pool, console, seconds - clock.seconds());
 } catch (const Interrupted&) {
   console.note("Findings are left as found; `nnfuzz resume` minimises them");
 }

@@ -64,6 +64,7 @@ int demo(Context& context, const Flags& flags) {
           "    nnfuzz sweep MODEL.onnx --data IMAGES --out sweep\n"
           "    nnfuzz fuzz MODEL.onnx --seeds IMAGES --out run\n",
           shell_word(run.model.path), shell_word(run.seeds));
+  context.clock = {};
   return fuzz(context, run, {advice, {{"sweep", swept}}});
 }
 

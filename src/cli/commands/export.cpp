@@ -37,8 +37,38 @@ std::vector<Finding> corpus_as_findings(const SeedIndex& seeds) {
   return items;
 }
 
-std::vector<Finding> choose(Context& context, const Flags& flags, const SeedIndex& seeds) {
+// Whether the model gets these right is not recorded.
+std::vector<Finding> headroom_as_findings(const SeedIndex& seeds,
+                                          std::vector<NamedColumn>& columns) {
+  const Headroom headroom = seeds.store().headroom();
+  Rebuilder rebuilder(seeds);
+  std::vector<Finding> items;
+  std::vector<std::string> layers;
+  std::vector<float> reached;
+  for (size_t i = 0; i < headroom.size(); ++i) {
+    const LayerHigh& high = headroom[i];
+    if (!high.measured()) continue;
+    Finding& item = items.emplace_back(Mutant{
+        hash_bytes(rebuilder.render(high.seed, high.recipe).first[0]), high.seed, high.recipe});
+    item.expected = seeds.at(high.seed).label;
+    layers.push_back(seeds.store().settings().layers[i]);
+    reached.push_back(static_cast<float>(high.reached()));
+  }
+  if (items.empty()) {
+    throw InputError(
+        "{}: has no headroom, which needs a profile; fuzz with --track snac or --schedule frontier",
+        seeds.store().folder().path().string());
+  }
+  columns = {{"layer", layers}, {"reached", reached}};
+  return items;
+}
+
+std::vector<Finding> choose(Context& context, const Flags& flags, const SeedIndex& seeds,
+                            std::vector<NamedColumn>& own_columns) {
   const RunStore& store = seeds.store();
+  if (flags.minimize && flags.what != "findings")
+    throw InputError("--minimize: only findings can be minimized; leave it out");
+  if (flags.what == "headroom") return headroom_as_findings(seeds, own_columns);
   if (!store.settings().kind->seeded && (flags.minimize || flags.what == "corpus")) {
     throw InputError(
         "{}: is a generated run, with no corpus and no recipes; export its findings as they are",
@@ -49,8 +79,6 @@ std::vector<Finding> choose(Context& context, const Flags& flags, const SeedInde
       throw InputError(
           "{}: is a sweep, with no corpus; `nnfuzz convert --condition` writes its images",
           flags.run);
-    if (flags.minimize)
-      throw InputError("--minimize: only findings can be minimized; leave it out");
     return corpus_as_findings(seeds);
   }
   std::vector<Finding> findings = select_findings(store, flags.selection.selection());
@@ -75,13 +103,14 @@ std::vector<T> column(const std::vector<Finding>& items, auto value) {
 }
 
 std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
-                                 bool findings) {
+                                 const std::string& what) {
   std::vector<NamedColumn> columns;
   const auto add = [&]<typename T>(const char* name, const T& /*type*/, auto value) {
     columns.push_back({name, column<T>(items, value)});
   };
   const int64_t integer = 0;
-  add("predicted", integer, [](auto& item) { return item.opinions.main().label; });
+  if (what != "headroom")
+    add("predicted", integer, [](auto& item) { return item.opinions.main().label; });
   add("id", std::string(), [](auto& item) { return to_hex(item.hash); });
   if (!settings.kind->seeded) {
     add("neuron", integer, [](auto& item) { return item.neuron; });
@@ -99,7 +128,7 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
       return worst != nullptr ? worst->value() : 0;
     });
   }
-  if (!findings) return columns;
+  if (what != "findings") return columns;
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
   add("confidence", 0.0F, [](auto& item) { return item.opinions.main().confidence; });
   if (!settings.against.empty()) {
@@ -116,7 +145,7 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
 }
 
 void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
-           const SeedIndex& seeds) {
+           std::vector<NamedColumn> columns, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
   Rebuilder rebuilder(seeds);
   const auto stream = [&](bool reference) {
@@ -127,14 +156,16 @@ void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
                        }};
   };
   const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
-  std::vector<NamedColumn> columns = details(items, settings, flags.what == "findings");
+  std::ranges::move(details(items, settings, flags.what), std::back_inserter(columns));
   if (archive) {
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
     if (settings.kind->seeded) columns.push_back({"reference", stream(true)});
     write_npz(flags.out, columns);
     return;
   }
-  const auto stems = column<std::string>(items, [](const Finding& item) {
+  const auto stems = column<std::string>(items, [&](const Finding& item) {
+    if (flags.what == "headroom")
+      return fmt::format("seed{:05}-layer{}", item.seed, &item - items.data());
     const int32_t label = item.opinions.main().label;
     return fmt::format("{}as-{}-{}",
                        item.seed == kNoSeed ? "" : fmt::format("seed{:05}-", item.seed),
@@ -151,8 +182,9 @@ int export_run(Context& context, const Flags& flags) {
   if (archive) claim_output_file(flags.out, flags.force);
   if (!archive) claim_output_folder(flags.out);
   const SeedIndex seeds(store);
-  const std::vector<Finding> items = choose(context, flags, seeds);
-  write(flags, archive, items, seeds);
+  std::vector<NamedColumn> own_columns;
+  const std::vector<Finding> items = choose(context, flags, seeds, own_columns);
+  write(flags, archive, items, std::move(own_columns), seeds);
 
   const RunSettings& settings = store.settings();
   Json json{{"out", flags.out}, {"what", flags.what}, {"images", items.size()}};
@@ -185,8 +217,10 @@ void add_export(Program& program) {
   command.add("--out", &flags.out, "X.npz|FOLDER", "NumPy arrays, or PNGs in class folders")
       .required();
   command.add("--force", &flags.force, "", "Replace an earlier export");
-  command.add("--what", &flags.what, "WHAT", "The failing images, or the passing ones kept")
-      .choices({"findings", "corpus"});
+  command
+      .add("--what", &flags.what, "WHAT",
+           "The failing images, the passing ones kept, or those that drive each layer highest")
+      .choices({"findings", "corpus", "headroom"});
   command.add("--minimize", &flags.minimize, "",
               "Drop and shrink steps while each image still fails");
   flags.selection.add_to(command, "1, or all for a generated run");

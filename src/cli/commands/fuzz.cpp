@@ -12,7 +12,9 @@ namespace nnfuzz {
 namespace {
 
 RunPlan plan_run(const Context& context, FuzzFlags& flags) {
-  if (flags.guides.empty()) {
+  if (flags.guides.empty() && !flags.schedule.empty()) flags.guides = criterion_names();
+  const bool usual_guide = flags.guides.empty();
+  if (usual_guide) {
     flags.guides = {"margin"};
     if (flags.search.track.empty() && has_readable_graph(flags.model.spec()))
       flags.search.track = {"all"};
@@ -30,13 +32,23 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   RunPlan plan = flags.search.plan(context, flags.guides);
   plan.settings.kind = &kind;
   std::vector<std::string>& searches = plan.settings.searches;
-  if (!plan.settings.guides.empty()) searches.emplace_back(kCorpusSearch);
+  if (!flags.schedule.empty()) plan.settings.schedule = flags.schedule;
+  if (!plan.settings.guides.empty()) {
+    searches.emplace_back(flags.schedule == kFrontierSearch ? kFrontierSearch : kCorpusSearch);
+  } else if (plan.settings.schedule != kDeepHunterSchedule) {
+    throw InputError(
+        "--schedule {}: is for coverage, and no criterion guides this run; give one, as in --guide "
+        "kmnc",
+        flags.schedule);
+  }
   if (std::ranges::count(flags.guides, "margin") > 0) {
     // Two models disagree only at a boundary, which is not where a condition is mildest.
     searches.emplace_back(flags.mutation.is_real() && &kind == &kMutationRun ? kSeveritySearch
                                                                              : kMarginSearch);
   }
   if (searches.empty()) searches.emplace_back(kRandomSearch);
+  if (usual_guide && &kind == &kDifferentialRun && needs_profile(plan.settings.criteria))
+    searches.emplace_back(kHeadroomSearch);
   plan.job.gates = gates;
   return plan;
 }
@@ -82,8 +94,13 @@ void add_fuzz(Program& program) {
       .commas()
       .several()
       .choices(guides);
+  command
+      .add("--schedule", &flags.schedule, "NAME",
+           "How a criterion picks what to mutate; frontier covers the most. Default: deephunter")
+      .choices({std::begin(kSchedules), std::end(kSchedules)});
   flags.search.add_to(command);
-  command.add("--max-seeds", &flags.max_seeds, "N", "Take N images, evenly spread, or all for 0");
+  command.add("--max-seeds", &flags.max_seeds, "N",
+              "Take N images, evenly spread, or all for 0. Default: all that --time allows");
   command.add("--min-accuracy", &flags.min_accuracy, "PCT",
               "Refuse if fewer seeds than this are usable");
   command.add("--sample", &flags.sample, "N", "Unguided mutants to measure rates on").range(0, 1e7);

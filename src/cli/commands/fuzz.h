@@ -16,10 +16,11 @@ struct FuzzFlags {
   GateFlags gates;
   std::string seeds;
   bool list_inputs = false;
-  uint64_t max_seeds = 0;
+  std::optional<uint64_t> max_seeds;
   std::string min_accuracy = "20";
   std::string profile;
   std::vector<std::string> guides;
+  std::string schedule;
   std::optional<uint64_t> sample;
   OtherModelFlags others;
 };

@@ -87,14 +87,15 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 
 }  // namespace
 
-void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
-           const Job& job, const std::function<std::string()>& advise) {
+void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
+           const std::function<std::string()>& advise) {
+  job.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
   bool advised = !advise;
   // A shard does not stop early, since it does not see what the others do.
   const bool may_settle =
       store.settings().kind == &kCheckRun && job.shards == 1 && job.stop != Stop::kSettled;
-  run_rounds(rounds, job, store, context.pool, context.console, [&](Job& now) {
+  run_rounds(rounds, std::move(job), store, context.pool, context.console, [&](Job& now) {
     if (!std::exchange(advised, true)) now.advice = advise();
     return may_settle && now.inputs >= kFewestToSettle && is_settled(store);
   });

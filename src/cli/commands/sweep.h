@@ -28,7 +28,7 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
 
 // Goes on until the sweep is done, its budget is spent or a check is settled. `advise` is called
 // once, after the first images, and its words on the set-up are kept with the run.
-void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open,
-           const Job& job, const std::function<std::string()>& advise = {});
+void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
+           const std::function<std::string()>& advise = {});
 
 }  // namespace nnfuzz

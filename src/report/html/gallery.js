@@ -104,7 +104,7 @@ function cardView(card, form, onMark) {
   const buttons = ["valid", "invalid"].map((mark) =>
     h(`button.${mark}`, { value: mark, onclick: () => toggle(mark) },
       mark === "valid" ? "Valid" : "Not valid"));
-  const view = h("article.card", { tabindex: 0, "data-id": card.id, onkeydown: onKey,
+  const view = h("article.card", { tabindex: 0, "data-id": card.id, onkeydown: onKey, onmarked: show,
     "aria-label": `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}` },
     h("div.figures", figures(card, form)),
     card.seed && !swept && recipeLines(card),
@@ -119,7 +119,8 @@ function cardView(card, form, onMark) {
   }
   function toggle(mark) {
     marks.toggle(card.id, mark);
-    show();
+    // The same finding may be shown among those that the referee doubts.
+    for (const other of document.querySelectorAll(".card")) other.dispatchEvent(new Event("marked"));
     onMark();
   }
   function onKey(event) {
@@ -181,7 +182,7 @@ function gallery() {
     cardFilter("Referee", (card) => ("kept" in card ? [card.kept ? "keeps" : "doubts"] : []), refresh),
     cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),
   ];
-  const minimal = h("input", { type: "checkbox", name: "minimized", onchange: refresh });
+  const minimal = h("input", { type: "checkbox", name: "minimized", checked: true, onchange: refresh });
   const grid = h(generated ? "div.cards.samples" : "div.cards");
   grid.classList.toggle("coarse", settings.shape.width <= 100);
   const more = h("button.more", { onclick: () => extend()[0].focus() }, "Show more");

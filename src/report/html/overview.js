@@ -58,6 +58,7 @@ function cautions() {
     summary.rejected > summary.inputs / 10 && `The constraint refused ${counted(summary.rejected, "mutant")}.`,
     aside > 0 && `Set aside: ${counted(aside, "seed")} that the model gets wrong already.`,
     summary.skipped_images > 0 && `Skipped: ${counted(summary.skipped_images, "unreadable image")}.`,
+    summary.left_out > 0 && `Left out: ${counted(summary.left_out, "image")}, to fit the time.`,
     !settings.labelled && "The seeds have no labels, so the model's own answers stand in for them.",
   ].filter(Boolean);
 }

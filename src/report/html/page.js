@@ -9,10 +9,11 @@ function switchTheme() {
 const searchSections = () => [
   ["findings", "Findings", generated ? "Samples" : "Findings", gallery()],
   ["against", "Comparison", "Model against model", againstSection()],
-  ["referee", "Referee", "The referee's agreement", refereeSection()],
+  ["referee", "Referee", generated ? "The referee's agreement" : "What the referee doubts", refereeSection()],
   ["strength", "Strength", "Failure rate by strength", strengthSection()],
   ["confusion", "Confusion", "Confusion matrix", confusionSection()],
   ["progress", "Progress", "Over the search", progressSection()],
+  ["headroom", "Headroom", "Headroom", headroomSection()],
   ["layers", "Layers", "Coverage by layer", layerSection()],
 ];
 

@@ -46,9 +46,22 @@ function againstSection() {
   ]);
 }
 
+function doubtedFindings() {
+  const cards = data.gallery.cards.filter((card) => card.kept === false);
+  return cards.length > 0 && [
+    h("p.note", `The referee doubts ${counted(summary.referee.doubted, "finding")}. It can be wrong too: ` +
+      "a plain network falls for the same faint blotches as the model, so many of these still plainly " +
+      "show their label. Judge them yourself; your marks count before the referee's. " +
+      "nnfuzz train --harden makes a referee that is harder to fool."),
+    h("div.cards", { class: `cards${generated ? " samples" : ""}${settings.shape.width <= 100 ? " coarse" : ""}` },
+      cards.slice(0, 6).map((card) => cardView(card, card.found, () => {}))),
+    cards.length > 6 && h("p.note", "The Referee filter above shows the rest."),
+  ];
+}
+
 function refereeSection() {
   const { referee } = summary;
-  if (!generated || summary.findings === 0) return false;
+  if (!generated || summary.findings === 0) return doubtedFindings();
   if (!referee) return h("p.note", "This run had no referee, so nothing has checked its labels.");
   return panel(`${baseName(referee.model)} keeps the requested class of ${number(referee.kept)} of ${number(summary.findings)}`,
     "Model-labelled. A referee that took part in the generator's training flatters it; " +
@@ -126,6 +139,23 @@ function layerSection() {
   ];
 }
 
+function headroomSection() {
+  const layers = [...summary.headroom ?? []].sort((a, b) => b.reached - a.reached);
+  const figure = (value) => (value === null ? "" : value.toLocaleString("en-US", { maximumSignificantDigits: 3 }));
+  const image = ({ layer, png }, i) => h("figure", picture(png, `The image that drives ${layer} highest`),
+    h("figcaption", h("small", layer), h("b", `${layers[i].reached.toFixed(2)}×`),
+      h("small", `seed ${layers[i].seed}: ${layers[i].recipe}`)));
+  return layers.length > 0 && [
+    h("ul", data.headroom.remarks.map((remark) => h("li", `${capital(remark)}.`))),
+    h("div.panel", h(settings.shape.width <= 100 ? "div.highs.coarse" : "div.highs", data.headroom.images.map(image)),
+      table("Headroom", ["Layer", "Times its profiled maximum", "Highest neuron", "Profiled", "Largest single value"],
+        layers.slice(0, 12).map((high) =>
+          [high.layer, high.reached.toFixed(2), figure(high.value), figure(high.profiled), figure(high.peak)]))),
+    h("p.note", "These are what the search met, not bounds; --schedule frontier drives layers further. " +
+      "nnfuzz export --what headroom writes every layer's image."),
+  ];
+}
+
 function reproduceSection() {
   const file = (role, { given, hash }, fallback = "") => given !== "" && [role, given, h("code", hash || fallback)];
   const model = (role, record) => record && file(role, record.file);
@@ -147,7 +177,8 @@ function reproduceSection() {
     h("pre", { tabindex: 0 }, one.command.map(shellWord).join(" ")),
     h("p.note", `nnfuzz ${one.version} · ${one.runtime} · ${one.cpu} · ${counted(one.threads, "thread")} · ` +
       `${partName(one)}.`,
-      !repeats(one) && ` To repeat this search exactly, give it --runs ${one.inputs} and no --time.`),
+      !repeats(one) && ` To repeat this search exactly, give it --runs ${one.inputs} and no --time` +
+        `${one.seeds_left_out > 0 ? `, with --max-seeds ${summary.seeds.given + summary.skipped_images}` : ""}.`),
   ];
   return h("div.panel", data.parts.map(part),
     data.part_count > data.parts.length && h("p.note", `And ${data.part_count - data.parts.length} more.`),

@@ -1,5 +1,6 @@
-// Margin search: for each seed, a hill climb on a recipe's parameters toward a failure. The budget
-// goes to the unbroken seeds that are nearest to breaking.
+// Margin search for a disagreement: for each seed, a climb in ever smaller steps toward the
+// decision boundary, where two models part ways. The budget goes to the unbroken seeds that are
+// nearest to it.
 #pragma once
 
 #include <cmath>
@@ -9,11 +10,11 @@
 
 namespace nnfuzz {
 
-class MarginSearch : public Search {
+class BoundarySearch : public Search {
  public:
   // A climb toward a disagreement goes on past it until that is confident. `warm_up` is
   // the number of fresh recipes that a climb starts from, and that every seed gets at first.
-  MarginSearch(const std::vector<Seed>& seeds, Failure failure, uint32_t warm_up);
+  BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up);
 
   void seed_broke(uint32_t seed) override { climbers_[seed].broken = true; }
 
@@ -43,7 +44,6 @@ class MarginSearch : public Search {
   float stride(const Climber& climber, Random& random) const;
 
   const std::vector<Seed>* seeds_;
-  bool differential_;
   uint32_t warm_up_;
   float typical_margin_ = 1;
   std::vector<Climber> climbers_;

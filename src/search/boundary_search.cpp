@@ -1,4 +1,4 @@
-#include "search/margin_search.h"
+#include "search/boundary_search.h"
 
 #include <algorithm>
 #include <numeric>
@@ -12,7 +12,7 @@ constexpr uint32_t kPatience = 150;
 // Seeds are served by margin, in units of the seeds' median margin, plus their tries divided by
 // this. A smaller value spreads the budget more evenly; a larger one stays longer with near misses.
 constexpr float kTriesPerMargin = 2000;
-// One turn in this many of a differential round makes disagreements more confident.
+// One turn in this many makes disagreements more confident.
 constexpr size_t kDeepeningShare = 10;
 // One turn in this many goes to a seed that is not in play yet and has had no try, so that a gate
 // does not wait for every seed to be admitted.
@@ -20,9 +20,9 @@ constexpr size_t kUntriedShare = 4;
 
 }  // namespace
 
-MarginSearch::MarginSearch(const std::vector<Seed>& seeds, Failure failure, uint32_t warm_up)
+BoundarySearch::BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up)
     : seeds_(&seeds),
-      differential_(failure == Failure::kDisagreement),
+
       warm_up_(warm_up),
       climbers_(seeds.size()) {
   const auto gap = [&](uint32_t seed) { return seeds[seed].opinions.main().gap; };
@@ -32,7 +32,7 @@ MarginSearch::MarginSearch(const std::vector<Seed>& seeds, Failure failure, uint
   if (const float median = gap(by_margin_[seeds.size() / 2]); median > 0) typical_margin_ = median;
 }
 
-std::span<const uint32_t> MarginSearch::admitted() const {
+std::span<const uint32_t> BoundarySearch::admitted() const {
   constexpr uint64_t kAtOnce = 1000;
   constexpr uint64_t kBudgetPerWarmUp = 4;
   uint64_t tries = 0;
@@ -45,7 +45,7 @@ std::span<const uint32_t> MarginSearch::admitted() const {
   return std::span(by_margin_).first(std::min<uint64_t>(count, by_margin_.size()));
 }
 
-void MarginSearch::fill_queues() {
+void BoundarySearch::fill_queues() {
   constexpr float kFirstOfAll = -1e4F;
   unbroken_.clear();
   broken_.clear();
@@ -61,7 +61,7 @@ void MarginSearch::fill_queues() {
     const float own_margin = (*seeds_)[seed].opinions.main().gap;
     const float nearness = std::min(climber.margin, own_margin) / typical_margin_;
     if (climber.broken) {
-      broken_.emplace_back(differential_ ? nearness + tries / kTriesPerMargin : tries, seed);
+      broken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
     } else if (climber.tries < warm_up_) {
       unbroken_.emplace_back(kFirstOfAll + tries + std::min(nearness, 4.0F), seed);
     } else {
@@ -70,13 +70,13 @@ void MarginSearch::fill_queues() {
   }
 }
 
-void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
+void BoundarySearch::plan(Random& /*random*/, std::span<Slot> slots) {
   fill_queues();
   const size_t for_untried = std::min(slots.size() / kTurn / kUntriedShare, untried_.size());
   const size_t turns = (slots.size() + kTurn - 1) / kTurn - for_untried;
   size_t for_unbroken = turns;
   if (!broken_.empty()) {
-    if (differential_) for_unbroken -= std::min(turns / kDeepeningShare, broken_.size());
+    for_unbroken -= std::min(turns / kDeepeningShare, broken_.size());
     for_unbroken = std::min(for_unbroken, unbroken_.size() * kMostTurns);
   }
   const auto serve = [&](Queue& queue, size_t count) {
@@ -97,15 +97,14 @@ void MarginSearch::plan(Random& /*random*/, std::span<Slot> slots) {
   serve(broken_, turns - for_unbroken);
 }
 
-float MarginSearch::stride(const Climber& climber, Random& random) const {
+float BoundarySearch::stride(const Climber& climber, Random& random) const {
   const auto spread = static_cast<float>(1 << random.below(3));
   constexpr float kStride = 0.3F;
-  if (!differential_) return kStride * spread;
   // Two models part ways only in a thin band at the boundary, so steps shrink on the way there.
   return std::clamp(std::fabs(climber.margin) / typical_margin_ * 4, 0.002F, kStride) * spread;
 }
 
-void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
+void BoundarySearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
   const size_t size = images.size() / slots.size();
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
@@ -122,7 +121,7 @@ void MarginSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
   }
 }
 
-void MarginSearch::learn(std::span<const Slot> slots) {
+void BoundarySearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     Climber& climber = climbers_[slot.seed];
     const float margin = slot.change ? slot.verdict.margin : INFINITY;
@@ -138,13 +137,11 @@ void MarginSearch::learn(std::span<const Slot> slots) {
   // Only now, so that a restarted climb does not take up the old one's other tries of this round.
   for (const Slot& slot : slots) {
     Climber& climber = climbers_[slot.seed];
-    const bool arrived =
-        differential_ ? climber.margin < -kConfidentGap : slot.change && slot.verdict.failure;
-    if (arrived || climber.stalled > kPatience) climber.restart();
+    if (climber.margin < -kConfidentGap || climber.stalled > kPatience) climber.restart();
   }
 }
 
-void MarginSearch::save(SearchState& state) const {
+void BoundarySearch::save(SearchState& state) const {
   state.put("best", climbers_, &Climber::best);
   state.put("margin", climbers_, &Climber::margin);
   state.put("tries", climbers_, &Climber::tries);
@@ -152,7 +149,7 @@ void MarginSearch::save(SearchState& state) const {
   state.put("stalled", climbers_, &Climber::stalled);
 }
 
-bool MarginSearch::restore(const SearchState& state) {
+bool BoundarySearch::restore(const SearchState& state) {
   return state.get("best", climbers_, &Climber::best) &&
          state.get("margin", climbers_, &Climber::margin) &&
          state.get("tries", climbers_, &Climber::tries) &&

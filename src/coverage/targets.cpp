@@ -1,0 +1,157 @@
+#include "coverage/targets.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include "coverage/scans.h"
+
+namespace nnfuzz {
+namespace {
+
+float K(const char* n, float d) {
+  const char* v = getenv(n);
+  return v ? atof(v) : d;
+}
+const int kBands = K("KBANDS", 20);
+// A target that is covered waits behind those that are this far off.
+const float kCoveredDistance = K("KCOV", 0.5F);
+
+bool is_of_layers(Aim aim) { return aim == Aim::kHighest || aim == Aim::kLowest; }
+
+Criterion criterion_of(Aim aim) {
+  return aim == Aim::kActive ? Criterion::kNc
+         : aim == Aim::kTop  ? Criterion::kTknc
+                             : Criterion::kBknc;
+}
+
+}  // namespace
+
+std::vector<Aim> aims_for(const std::vector<std::string>& criteria, bool layers) {
+  const auto has = [&](const char* name) { return std::ranges::count(criteria, name) > 0; };
+  std::vector<Aim> aims;
+  if (has("snac") || has("nbc")) aims.push_back(Aim::kAbove);
+  if (has("nbc")) aims.push_back(Aim::kBelow);
+  if (has("kmnc")) aims.push_back(Aim::kSections);
+  if (has("nc")) aims.push_back(Aim::kActive);
+  if (has("tknc")) aims.push_back(Aim::kTop);
+  if (has("bknc")) aims.push_back(Aim::kBottom);
+  if (layers) aims.insert(aims.end(), {Aim::kHighest, Aim::kLowest});
+  return aims;
+}
+
+Targets::Targets(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered)
+    : criteria_(&criteria),
+      covered_(&covered),
+      bands_(std::min(kBands, criteria.space().settings().kmnc_sections)) {
+  const FeatureSpace& space = criteria.space();
+  for (const Aim aim : aims) {
+    const size_t count = is_of_layers(aim) ? space.layer_sizes().size() : space.neurons();
+    groups_.emplace_back(aim, values_.size(), count);
+    values_.resize(values_.size() + count, -INFINITY);
+    if (aim == Aim::kSections) emptiness_.resize(count * bands_);
+  }
+  nearness_ = values_;
+  for (size_t i = 0; i < criteria.min().size(); ++i) {
+    const float range = criteria.max()[i] - criteria.min()[i];
+    per_range_.push_back(range > 1e-30F ? 1 / range : 1);
+  }
+}
+
+void Targets::refresh() {
+  const size_t sections = criteria_->space().settings().kmnc_sections;
+  for (size_t i = 0; i < emptiness_.size(); ++i) {
+    const size_t first = i * sections / bands_;
+    const size_t length = (i + 1) * sections / bands_ - first;
+    const size_t full = covered_->count(criteria_->space().first(Criterion::kKmnc) + first, length);
+    emptiness_[i] = 1 - static_cast<float>(full) / static_cast<float>(length);
+  }
+  for (const Group& group : groups_) {
+    for (uint32_t target = group.first; target < group.first + group.count; ++target)
+      nearness_[target] = nearness(group, target, values_[target]);
+  }
+}
+
+float Targets::nearness(const Group& group, uint32_t target, float value) const {
+  if (group.aim != Aim::kSections) return value;
+  if (!(value > 0 && value < 1)) return -INFINITY;
+  const auto band = static_cast<size_t>(value * static_cast<float>(bands_));
+  return emptiness_[(target - group.first) * bands_ + std::min(band, bands_ - 1)];
+}
+
+void Targets::measure(Aim aim, std::span<const float> neurons, std::span<float> values) const {
+  if (aim == Aim::kAbove || aim == Aim::kBelow || aim == Aim::kSections) {
+    const std::span<const float> from = aim == Aim::kAbove ? criteria_->max() : criteria_->min();
+    const float sign = aim == Aim::kBelow ? -1 : 1;
+    for (size_t i = 0; i < values.size(); ++i)
+      values[i] = (neurons[i] - from[i]) * per_range_[i] * sign;
+    return;
+  }
+  const CoverageSettings& settings = criteria_->space().settings();
+  float* out = values.data();
+  for (const int size : criteria_->space().layer_sizes()) {
+    const std::span<const float> layer = neurons.first(size);
+    neurons = neurons.subspan(size);
+    if (is_of_layers(aim)) {
+      *out++ = aim == Aim::kHighest ? kth_value(layer, 1, true) : -kth_value(layer, 1, false);
+      continue;
+    }
+    const float low = kth_value(layer, 1, false);
+    const float spread = kth_value(layer, 1, true) - low;
+    const float bar = aim == Aim::kActive ? low + static_cast<float>(settings.nc_threshold) * spread
+                                          : kth_value(layer, settings.top_k, aim == Aim::kTop);
+    const float scale = (aim == Aim::kBottom ? -1.0F : 1.0F) / spread;
+    // A neuron that is silent tells nothing of how near it is to firing.
+    for (const float value : layer) *out++ = value == 0 ? -INFINITY : (value - bar) * scale;
+  }
+}
+
+void Targets::find_approaches(std::span<const float> neurons, bool passes,
+                              std::vector<Approach>& found) const {
+  thread_local std::vector<float> values;
+  for (const Group& group : groups_) {
+    if (!passes && !is_of_layers(group.aim)) continue;
+    values.resize(group.count);
+    measure(group.aim, neurons, values);
+    for (uint32_t i = 0, target = group.first; i < group.count; ++i, ++target) {
+      if (nearness(group, target, values[i]) > nearness_[target] && std::isfinite(values[i]))
+        found.push_back({target, values[i]});
+    }
+  }
+}
+
+const Targets::Group& Targets::group_of(uint32_t target) const {
+  return *std::prev(std::ranges::upper_bound(groups_, target, {}, &Group::first));
+}
+
+float Targets::take(const Approach& approach) {
+  const auto [target, value] = approach;
+  const float near = nearness(group_of(target), target, value);
+  const float gain = near - nearness_[target];
+  if (gain > 0) {
+    values_[target] = value;
+    nearness_[target] = near;
+  }
+  return gain;
+}
+
+std::optional<float> Targets::distance(const Group& group, uint32_t target) const {
+  const float near = nearness_[target];
+  // At exactly its bound, a neuron is held there by its activation.
+  if (!std::isfinite(near) || near == 0) return std::nullopt;
+  switch (group.aim) {
+    case Aim::kAbove:
+    case Aim::kBelow:
+      return near < 0 ? -near : kCoveredDistance;
+    case Aim::kSections:
+      return 1 - near;
+    case Aim::kHighest:
+    case Aim::kLowest:
+      return near > 0 ? std::optional(0.0F) : std::nullopt;
+    default:
+      const Feature feature =
+          criteria_->space().first(criterion_of(group.aim)) + target - group.first;
+      return covered_->has(feature) ? std::nullopt : std::optional(-near);
+  }
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,183 @@
+#include "search/frontier_search.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <map>
+#include <queue>
+
+namespace nnfuzz {
+namespace {
+
+float K(const char* n, float d) {
+  const char* v = getenv(n);
+  return v ? atof(v) : d;
+}
+const float kFirst = K("KFIRST", 2), kExplore = K("KEXP", 0.1F), kTurn = K("KTURN", 5),
+            kPen = K("KPEN", 0.05F), kOther = K("KOTHER", 0.1F), kSame = K("KSAME", 0.7F);
+
+constexpr uint32_t kNoTarget = UINT32_MAX;
+
+float rough_log2(uint32_t count) {
+  const int whole = std::bit_width(count) - 1;
+  return static_cast<float>(whole - 1) +
+         static_cast<float>(count) / static_cast<float>(1U << whole);
+}
+
+}  // namespace
+
+FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, Targets targets, double layer_share)
+    : seeds_(&seeds),
+      targets_(std::move(targets)),
+      layer_share_(layer_share),
+      climbs_(targets_.size()) {}
+
+std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns,
+                                              Random& /*random*/) const {
+  float largest = 0;
+  std::vector<std::tuple<float, uint32_t, uint32_t>> open;  // urgency, target and tries
+  for (const Targets::Group& group : targets_.groups()) {
+    if ((group.aim >= Aim::kHighest) != of_layers) continue;
+    for (uint32_t target = group.first; target < group.first + group.count; ++target) {
+      const auto distance = targets_.distance(group, target);
+      if (!distance) continue;
+      const uint32_t tries = climbs_[target].tries + kTurn;
+      open.emplace_back(*distance + kPen * rough_log2(tries), target, tries);
+      largest = std::max(largest, targets_.values()[target]);
+    }
+  }
+  // The layer with the largest values is the first to overflow, so it has eight times the tries.
+  for (auto& [urgency, target, tries] : open) {
+    if (of_layers) urgency -= 3 * kPen * targets_.values()[target] / largest;
+  }
+  std::priority_queue queue(std::greater{}, std::move(open));
+  std::vector<uint32_t> chosen;
+  while (chosen.size() < turns && !queue.empty()) {
+    const auto [urgency, target, tries] = queue.top();
+    queue.pop();
+    chosen.push_back(target);
+    queue.emplace(urgency + kPen * (rough_log2(tries + kTurn) - rough_log2(tries) + 0.5F), target,
+                  tries + kTurn);
+  }
+  return chosen;
+}
+
+std::vector<uint32_t> FrontierSearch::choose_targets(size_t turns, Random& random) const {
+  const auto for_layers =
+      static_cast<size_t>(layer_share_ * static_cast<double>(turns) + random.unit());
+  std::vector<uint32_t> chosen = nearest(false, turns - for_layers, random);
+  for (const uint32_t target : nearest(true, turns - chosen.size(), random))
+    chosen.push_back(target);
+  return chosen;
+}
+
+void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
+  targets_.refresh();
+  size_t turns = 0;
+  if (explored_[0] >= kFirst * seeds_->size())
+    turns = static_cast<size_t>((1 - kExplore) * slots.size() / kTurn + random.unit());
+  const std::vector<uint32_t> chosen = choose_targets(turns, random);
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Slot& slot = slots[i];
+    if (const size_t turn = i / static_cast<size_t>(kTurn); turn < chosen.size()) {
+      const Climb& climb = climbs_[slot.choice = chosen[turn]];
+      slot.seed = climb.champion->seed;
+      slot.move = chooser_.choose(climb.tries + 1, random);
+      slot.donor = chosen[random.below(chosen.size())];
+      if (random.chance(kOther)) {
+        const int32_t label = (*seeds_)[slot.seed].label;
+        const bool kin = random.chance(kSame);
+        for (int n = 0; n < 30; ++n) {
+          slot.seed = random.below(seeds_->size());
+          if (!kin || (*seeds_)[slot.seed].label == label) break;
+        }
+        slot.move = Move::kBorrow;
+        slot.donor = slot.choice;
+      }
+    } else {
+      slot.choice = kNoTarget;
+      slot.seed = explored_[0]++ * 2'654'435'761 % seeds_->size();
+    }
+    slot.expected = (*seeds_)[slot.seed].label;
+  }
+}
+
+void FrontierSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
+  const size_t size = images.size() / slots.size();
+  for (size_t i = 0; i < slots.size(); ++i) {
+    Slot& slot = slots[i];
+    Random random(slot.key);
+    slot.approaches.clear();
+    const bool aimed = slot.choice != kNoTarget;
+    const Champion* own = aimed ? climbs_[slot.choice].champion.get() : nullptr;
+    *slot.recipe = aimed && own->seed == slot.seed ? own->recipe : Recipe{};
+    slot.change = make_move(
+        aimed ? slot.move : Move::kCorner, aimed ? climbs_[slot.donor].champion->recipe : Recipe{},
+        (*seeds_)[slot.seed].pixels, mutator, random, *slot.recipe, images.subspan(i * size, size));
+  }
+}
+
+void FrontierSearch::watch(Slot& slot, std::span<const float> neurons) const {
+  targets_.find_approaches(neurons, slot.verdict.passes, slot.approaches);
+}
+
+void FrontierSearch::learn(std::span<const Slot> slots) {
+  for (const Slot& slot : slots) {
+    std::shared_ptr<const Champion> champion;
+    float gained = 0;
+    for (const Approach& approach : slot.approaches) {
+      const float gain = targets_.take(approach);
+      if (!(gain > 0)) continue;
+      if (!champion) champion = std::make_shared<Champion>(slot.seed, *slot.recipe);
+      climbs_[approach.target].champion = champion;
+      gained += std::min(gain, 0.05F);
+    }
+    if (slot.choice == kNoTarget) continue;
+    const uint32_t tries = ++climbs_[slot.choice].tries;
+    if (slot.donor != slot.choice) chooser_.reward(tries, slot.move, std::min(gained, 0.1F));
+  }
+}
+
+void FrontierSearch::save(SearchState& state) const {
+  std::vector<Champion> distinct;
+  std::map<const Champion*, uint32_t> places{{nullptr, kNoTarget}};
+  state.put("champion", climbs_, [&](const Climb& climb) {
+    const auto [place, added] = places.emplace(climb.champion.get(), distinct.size());
+    if (added) distinct.push_back(*climb.champion);
+    return place->second;
+  });
+  state.put("seed", distinct, &Champion::seed);
+  state.put("recipe", distinct, &Champion::recipe);
+  state.put("tries", climbs_, &Climb::tries);
+  state.put("value", targets_.values(), std::identity());
+  state.put("explored", explored_, std::identity());
+  chooser_.save(state);
+}
+
+bool FrontierSearch::restore(const SearchState& state) {
+  std::vector<Champion> distinct(state.rows("seed"));
+  std::vector<uint32_t> places(climbs_.size(), kNoTarget);
+  if (!state.get("seed", distinct, &Champion::seed) ||
+      !state.get("recipe", distinct, &Champion::recipe) ||
+      !state.get("champion", places, std::identity()) ||
+      !state.get("tries", climbs_, &Climb::tries) ||
+      !state.get("value", targets_.values(), std::identity()) ||
+      !state.get("explored", explored_, std::identity())) {
+    return false;
+  }
+  std::vector<std::shared_ptr<const Champion>> shared;
+  for (const Champion& champion : distinct) {
+    if (champion.seed >= seeds_->size()) return false;
+    shared.push_back(std::make_shared<Champion>(champion));
+  }
+  for (size_t i = 0; i < climbs_.size(); ++i) {
+    if (places[i] < shared.size()) {
+      climbs_[i].champion = shared[places[i]];
+    } else if (std::isfinite(targets_.values()[i])) {
+      return false;
+    }
+  }
+  return chooser_.restore(state);
+}
+
+}  // namespace nnfuzz

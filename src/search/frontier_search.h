@@ -1,0 +1,47 @@
+// Coverage search that climbs. Each target has a champion: the recipe that has come nearest to it.
+// A round changes the champions of the nearest targets, and every result may become the champion of
+// any target.
+//
+// Champions are shared between targets, so there are never more of them than targets.
+#pragma once
+
+#include <memory>
+#include "search/search.h"
+
+namespace nnfuzz {
+
+class FrontierSearch : public Search {
+ public:
+  // `layer_share` of the climbs go to the targets of whole layers, if there are others too.
+  FrontierSearch(const std::vector<Seed>& seeds, Targets targets, double layer_share);
+
+  void plan(Random& random, std::span<Slot> slots) override;
+  void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
+  void watch(Slot& slot, std::span<const float> neurons) const override;
+  void learn(std::span<const Slot> slots) override;
+  void save(SearchState& state) const override;
+  bool restore(const SearchState& state) override;
+
+ private:
+  struct Champion {
+    uint32_t seed = 0;
+    Recipe recipe;
+  };
+  struct Climb {
+    std::shared_ptr<const Champion> champion;
+    uint32_t tries = 0;
+  };
+
+  // The targets to climb toward in this round, in the order of their turns.
+  std::vector<uint32_t> choose_targets(size_t turns, Random& random) const;
+  std::vector<uint32_t> nearest(bool of_layers, size_t turns, Random& random) const;
+
+  const std::vector<Seed>* seeds_;
+  Targets targets_;
+  double layer_share_;
+  std::vector<Climb> climbs_;           // one for each target
+  std::array<uint64_t, 1> explored_{};  // random recipes so far
+  MoveChooser chooser_;
+};
+
+}  // namespace nnfuzz

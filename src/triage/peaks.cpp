@@ -1,0 +1,40 @@
+#include "triage/peaks.h"
+
+#include <algorithm>
+#include <mutex>
+#include "graph/taps.h"
+#include "runtime/feeder.h"
+
+namespace nnfuzz {
+
+void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& model, size_t most,
+                   WorkerPool& pool) {
+  Headroom highest = headroom;
+  std::erase_if(highest, [](const LayerHigh& high) { return high.seed == kNoSeed; });
+  std::ranges::stable_sort(highest, std::greater{}, &LayerHigh::value);
+  highest.resize(std::min(highest.size(), std::max<size_t>(most, 2)));
+
+  TapBuilder builder(model.graph());
+  std::vector<std::string> tensors;
+  for (const LayerSite& site : named_layers(model.graph(), seeds.store().settings().layers))
+    tensors.push_back(builder.as_float(site.tensor, ElementType::kUnknown));
+  // For so few images, optimising would take longer than it saves.
+  const Session session(builder.finish(tensors), {.optimization = Optimization::kNone});
+  std::mutex writing;
+  pool.run(highest.size(), [&](int /*worker*/, size_t i) {
+    Rebuilder rebuilder(seeds);
+    const ImageSpan image = rebuilder.render(highest[i].seed, highest[i].recipe).first;
+    Feeder feeder(model.input(), model.preprocess());
+    const std::vector<Tensor> values =
+        session.run({feeder.tensor(image, std::max(model.input().fixed_batch, 1))}, tensors);
+    const std::scoped_lock guard(writing);
+    for (size_t layer = 0; layer < values.size(); ++layer) {
+      for (const float value : values[layer].floats()) {
+        if (std::isfinite(value))
+          headroom[layer].peak = std::max(headroom[layer].peak, std::fabs(value));
+      }
+    }
+  });
+}
+
+}  // namespace nnfuzz
