@@ -51,7 +51,8 @@ def recipe(name: str) -> dict[str, Any]:
     build: dict[str, Any] = {"script": script}
     requirements: dict[str, Any] = {"run": linked_packages(ROOT / "build/bin" / name)}
     if name == "nnfuzz":
-        script.append(f'install -D -m 644 -t "$SP_DIR/nnfuzz" {root}/python/nnfuzz/*.*')
+        for package in ("nnfuzz", "nnfuzz/int8"):
+            script.append(f'install -D -m 644 -t "$SP_DIR/{package}" {root}/python/{package}/*.*')
         build["python"] = {"version_independent": True}
         requirements["host"] = ["python 3.11.*"]
         requirements["ignore_run_exports"] = {"from_package": ["python"]}

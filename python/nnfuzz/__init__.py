@@ -26,6 +26,7 @@ from ._commands import (
 from ._errors import Error, GateFailed, InputError
 from ._process import executable
 from ._results import Findings, Result, Run
+from .int8 import quantize_int8
 
 __all__ = [
     "Error",
@@ -49,6 +50,7 @@ __all__ = [
     "open_run",
     "profile",
     "quantize",
+    "quantize_int8",
     "replay",
     "report",
     "resume",

@@ -160,8 +160,16 @@ def assess(model: Model, generator: File, data: Data, **flags: Any) -> Result:
     return _call(Result, "assess", {"generator": generator, "data": data, **flags}, [model])
 
 
-def retrain(model: Model, data: Data, add: Data, test: Data, out: File, **flags: Any) -> Result:
-    """Fine-tunes a model on its training data and `add`: a run, data, or a list of paths."""
+def retrain(
+    model: Model,
+    data: Data,
+    add: Data = None,
+    test: Data = None,
+    out: File | None = None,
+    **flags: Any,
+) -> Result:
+    """Fine-tunes a model on hard mutants of its training data, with `search=True`, or on that data
+    and `add`: a run, data, or a list of paths. `test` and `out` are required."""
     return _call(
         Result, "retrain", {"data": data, "add": add, "test": test, "out": out, **flags}, [model]
     )

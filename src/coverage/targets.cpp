@@ -8,13 +8,10 @@
 namespace nnfuzz {
 namespace {
 
-float K(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
-const int kBands = K("KBANDS", 20);
+// A search cannot aim at one section in a thousand, so it aims at the emptiest of these bands.
+constexpr int kBands = 20;
 // A target that is covered waits behind those that are this far off.
-const float kCoveredDistance = K("KCOV", 0.5F);
+constexpr float kCoveredDistance = 0.5F;
 
 bool is_of_layers(Aim aim) { return aim == Aim::kHighest || aim == Aim::kLowest; }
 

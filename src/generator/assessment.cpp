@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/random.h"
+#include "generator/handling.h"
 #include "generator/measures.h"
 #include "generator/sample.h"
 #include "runtime/runner.h"
@@ -13,7 +14,7 @@
 namespace nnfuzz {
 namespace {
 
-enum Branch { kDrawn, kReal };
+enum Branch { kDrawn, kReal, kShifts };
 
 Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
@@ -57,6 +58,28 @@ Json error_measures(const Side& side) {
   return measures;
 }
 
+// Of the valid errors, the shares that stay errors.
+void add_survival(const Side& side, const AssessTask& task, WorkerPool& pool, Json& measures) {
+  measures.update({{"survives_shift", nullptr}, {"survives_jpeg", nullptr}});
+  Samples errors{.images = {side.samples.images.shape, {}}};
+  for (size_t i = 0; i < side.by_judge.predicted.size(); ++i) {
+    const int32_t label = side.samples.labels[i];
+    if (side.by_model.predicted[i] == label || side.by_judge.predicted[i] != label) continue;
+    errors.images.add(side.samples.images[i]);
+    errors.labels.push_back(label);
+  }
+  if (errors.size() == 0) return;
+  measures["valid_errors"] = errors.size();
+  const auto add = [&](const char* key, const Images& changed) {
+    const Results results = ParallelRunner(task.model, pool).run(changed.span());
+    measures[key] = 1 - accuracy(results.predicted, errors.labels);
+    measures["rates"][key] = rate_json(from_share(measures[key], errors.size()));
+  };
+  add("survives_shift",
+      shifted_by_a_pixel(errors.images.span(), split_key(task.growth.key, kShifts)));
+  add("survives_jpeg", through_jpeg(errors.images.span()));
+}
+
 // Both sides are measured from one half of the real images, with as many images as the other half:
 // the distance shrinks with the count, so only equal counts compare.
 void add_frechet(const Results& drawn, const Results& real, Json& ours, Json& theirs) {
@@ -94,7 +117,7 @@ void add_intervals(Json& measures) {
 }
 
 std::string interval_cell(const Json& measures, const char* key) {
-  return interval_text(rate_from_json(measures["rates"][key]));
+  return measures[key].is_null() ? "-" : interval_text(rate_from_json(measures["rates"][key]));
 }
 
 std::string cell(const Json& value, bool as_percent) {
@@ -120,7 +143,8 @@ Json assess_generator(const AssessTask& task, std::string& sheet, WorkerPool& po
                       Console& console) {
   const GrowthSettings& growth = task.growth;
   console.note(fmt::format("measuring {}", counted(task.images, "generated image")));
-  Drawn sample = draw_sample(task.generator, task.images, split_key(growth.key, kDrawn), pool);
+  DrawnSample sample =
+      draw_sample(task.generator, task.images, split_key(growth.key, kDrawn), pool);
   const Side drawn(std::move(sample.samples), task, pool);
   Samples matching =
       matching_sample(task.real.samples, drawn.samples.labels, split_key(growth.key, kReal));
@@ -133,6 +157,8 @@ Json assess_generator(const AssessTask& task, std::string& sheet, WorkerPool& po
 
   Json ours = error_measures(drawn);
   Json theirs = error_measures(real);
+  add_survival(drawn, task, pool, ours);
+  add_survival(real, task, pool, theirs);
   add_frechet(drawn.by_judge, real.by_judge, ours, theirs);
   ours["nearest_neighbour"] = or_null(nearest_distance(drawn.samples, drawn.samples, pool));
   ours["nearest_real"] = or_null(nearest_distance(drawn.samples, real.samples, pool));
@@ -173,6 +199,8 @@ std::string assessment_text(const Json& assessment) {
   add_rate("valid errors", "valid_error_rate");
   add_rate("valid errors in the worst class", "worst_class_valid_error_rate");
   if (assessment.contains("worst_class_images")) add("  images", "worst_class_images", false);
+  add_rate("valid errors that survive a shift", "survives_shift");
+  add_rate("valid errors that survive JPEG", "survives_jpeg");
   add_rate("judge gives the label", "judge_agreement");
   add("Inception-style score", "inception_score", false);
   add("Frechet distance from real images", "frechet_distance", false);

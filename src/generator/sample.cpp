@@ -25,14 +25,14 @@ std::vector<int32_t> shuffled_numbers(size_t count, Random& random) {
 
 }  // namespace
 
-Drawn draw_sample(const Generator& generator, size_t count, uint64_t key, WorkerPool& pool) {
+DrawnSample draw_sample(const Generator& generator, size_t count, uint64_t key, WorkerPool& pool) {
   const GeneratorInfo& info = generator.info();
   const int neurons = std::reduce(info.layer_sizes.begin(), info.layer_sizes.end());
   Random random(key);
   std::vector<int32_t> classes = shuffled_numbers(info.classes, random);
   classes.resize(std::clamp<size_t>(count / kColumns, 1, classes.size()));
 
-  Drawn drawn;
+  DrawnSample drawn;
   std::vector<Request> requests;
   for (size_t i = 0; i < count; ++i) {
     drawn.samples.labels.push_back(classes[i % classes.size()]);

@@ -13,14 +13,14 @@
 
 namespace nnfuzz {
 
-struct Drawn {
+struct DrawnSample {
   Samples samples;               // labelled with the class that was requested
   std::vector<int32_t> neurons;  // each image's target
 };
 
 // Classes in turn, and targets at random. With so many classes that some would get fewer than ten
 // images, a random choice of them is drawn, since variety is measured within a class.
-Drawn draw_sample(const Generator& generator, size_t count, uint64_t key, WorkerPool& pool);
+DrawnSample draw_sample(const Generator& generator, size_t count, uint64_t key, WorkerPool& pool);
 
 // A random choice of real images with as many of each class as `labels` has, as far as they go.
 Samples matching_sample(const Samples& real, std::span<const int32_t> labels, uint64_t key);

@@ -8,6 +8,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/json.h"
+#include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
@@ -36,24 +37,30 @@ Curriculum::Curriculum(const fs::path& out, Start start, Console& console)
   }
   claim_output_file(out, start != Start::kNew);
   claim_output_file(path_, true);
+  if (start != Start::kResume) return;
+  adopt_output(path_);
+  saved_ = read_checkpoint(path_);
+  earlier_seconds_ = saved_.position.seconds;
 }
 
 void Curriculum::resume(const Json& settings) {
-  adopt_output(path_);
-  saved_ = read_checkpoint(path_);
-  for (const auto& [flag, value] : settings.items()) {
-    const Json earlier = saved_.settings.contains(flag) ? saved_.settings[flag] : Json();
+  // A flag that is not given may be absent, on either side.
+  Json both = saved_.settings;
+  both.update(settings);
+  for (const auto& entry : both.items()) {
+    const std::string& flag = entry.key();
+    const Json value = settings.value(flag, Json());
+    const Json earlier = saved_.settings.value(flag, Json());
     if (earlier == value) continue;
     throw InputError("{}: {} was {}, and is now {}; repeat the first command with --resume",
                      path_.string(), flag, json_text(earlier), json_text(value));
   }
-  earlier_seconds_ = saved_.position.seconds;
   console_->note(fmt::format("resuming at step {}", with_commas(saved_.position.step)));
 }
 
 void Curriculum::run(const Json& settings, double seconds, const std::vector<StagePlan>& stages) {
-  saved_.settings = settings;
   if (start_ == Start::kResume) resume(settings);
+  saved_.settings = settings;
   Position& at = saved_.position;
   while (at.stage < stages.size()) {
     const StagePlan& plan = stages[at.stage];
@@ -82,11 +89,14 @@ void Curriculum::run(const Json& settings, double seconds, const std::vector<Sta
 
 void Curriculum::run_stage(const StagePlan& plan, Stage& stage, double limit) {
   Position& at = saved_.position;
+  const StageLimits most = plan.limits ? plan.limits(at.stage_start) : StageLimits{plan.steps};
   while (at.milestones < plan.milestones) {
     throw_if_interrupted();
-    const double by_steps = plan.steps > 0 ? static_cast<double>(at.step) / plan.steps : 0;
     const double progress =
-        at.step == 0 ? 0 : std::max(by_steps, (seconds() - at.stage_start) / limit);
+        at.step == 0
+            ? 0
+            : std::max({ratio(at.step, most.steps), ratio(at.step_seconds, most.step_seconds),
+                        (seconds() - at.stage_start) / limit});
     if (progress < static_cast<double>(at.milestones + 1) / plan.milestones) {
       const Stopwatch watch;
       stage.step(at.step, progress);

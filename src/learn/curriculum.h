@@ -14,6 +14,12 @@
 
 namespace nnfuzz {
 
+// A stage ends at the first of these that it reaches. Zero is no limit.
+struct StageLimits {
+  size_t steps = 0;
+  double step_seconds = 0;  // spent in its steps alone
+};
+
 struct StagePlan {
   std::string name;
   size_t steps = 0;       // the most to take; zero leaves it to the time
@@ -22,6 +28,9 @@ struct StagePlan {
   bool inherits = false;  // starts from the state that the stage before it ended in
   std::function<std::unique_ptr<Stage>()> make;
   std::function<void(Stage&, int milestone)> at_milestone;  // counted from 1; may be empty
+  // In place of `steps`, for limits that follow from earlier stages. It is given the time on the
+  // curriculum's clock at which the stage began. May be empty.
+  std::function<StageLimits(double start)> limits;
 };
 
 // What to do about files from an earlier command.
@@ -36,6 +45,11 @@ class Curriculum {
   // `settings` holds, by flag, whatever decides the result. `seconds` is zero for no time limit.
   // On Ctrl-C it saves a checkpoint and throws Interrupted.
   void run(const Json& settings, double seconds, const std::vector<StagePlan>& stages);
+
+  // Whether it resumes training that began before `setting` existed, and so must go on as it began.
+  bool predates(const std::string& setting) const {
+    return start_ == Start::kResume && !saved_.settings.contains(setting);
+  }
 
   // Results that outlast an interruption. "stages" lists {name, steps, seconds} of those finished.
   Json& notes() { return saved_.notes; }

@@ -5,9 +5,11 @@
 #include <memory>
 #include <vector>
 
+#include <optional>
 #include "data/dataset.h"
 #include "learn/backend.h"
 #include "learn/stage.h"
+#include "learn/training_mutants.h"
 #include "runtime/model.h"
 
 namespace nnfuzz {
@@ -15,11 +17,13 @@ namespace nnfuzz {
 // The largest random change of each kind.
 struct Augmentation {
   double degrees = 0;
-  double scale = 0;   // as a share of the size
-  double shift = 0;   // the same
-  double colour = 0;  // of contrast, and half as much of brightness
-  double noise = 0;   // standard deviation, on the 0-1 scale
-  bool flip = false;  // left to right
+  double scale = 0;     // as a share of the size
+  double shift = 0;     // the same
+  double colour = 0;    // of contrast, and half as much of brightness
+  double noise = 0;     // standard deviation, on the 0-1 scale
+  bool flip = false;    // left to right
+  double blotches = 0;  // of a smooth field like the fuzzer's, on the 0-1 scale
+  double blur = 0;      // the share of a 3x3 mean
 };
 
 struct FitSettings {
@@ -30,6 +34,7 @@ struct FitSettings {
   // Keeps batch normalisation's statistics and leaves dropout off, as befits a trained model.
   bool fine_tune = false;
   uint64_t key = 0;
+  std::optional<MutantSettings> mutants;  // that take the place of most images
 };
 
 class Fit : public Stage {

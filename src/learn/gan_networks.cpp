@@ -100,6 +100,18 @@ Value enlarge(GraphBuilder& net, const Value& x) {
                    {x.dims[0], 2 * x.dims[1], 2 * x.dims[2]});
 }
 
+// A transposed convolution gives neighbouring pixels different weights, which shows as hatching
+// (Odena et al., 2016). Here all pixels share theirs.
+Value smooth_reconstructor(GraphBuilder& net, Value x, const FirstGrid& grid, Shape shape) {
+  const int64_t last = shape.size() > 4096 ? 32 : 64;
+  const auto channels = [&](int left) { return std::min(last << (left - 1), kMostChannels); };
+  x = net.relu(net.norm(grid.sow(net, x, channels(grid.doublings))));
+  for (int left = grid.doublings - 1; left > 0; --left)
+    x = net.relu(net.conv_norm(enlarge(net, x), {channels(left)}));
+  // Few channels at full size, where memory is the cost.
+  return net.conv(enlarge(net, net.leaky(net.conv(x, {8}))), {shape.channels});
+}
+
 Value residual(GraphBuilder& net, const Value& x) {
   const ConvShape shape{x.dims[0]};
   return net.add(net.conv_norm(net.relu(net.conv_norm(x, shape)), shape), x);
@@ -165,7 +177,7 @@ int valid_noise_size(Shape shape) {
   return shape.size() <= 4096 ? 64 : 128;
 }
 
-Graph valid_generator(const GeneratorInfo& info, uint64_t key) {
+Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key) {
   GeneratorBuilder net(info, key);
   const Value encoded = net.named(net.leaky(net.dense(net.request(), kLatentWidth)), "encoded");
   // All the transformers are one matrix, so that a batch can mix layers.
@@ -174,6 +186,8 @@ Graph valid_generator(const GeneratorInfo& info, uint64_t key) {
   Value x = net.named(net.add(encoded, net.leaky(net.own_layer(changes))), "transformed");
 
   const FirstGrid grid(info.shape, 7);
+  if (info.shape.channels > 1 && !transposed)
+    return net.finish_image(unit_tanh(net, smooth_reconstructor(net, x, grid, info.shape)));
   const auto channels = [&](int doublings_left) {
     return std::min(base_channels(info.shape) << (doublings_left - 1), kMostChannels);
   };

@@ -15,7 +15,8 @@
 namespace nnfuzz {
 
 int valid_noise_size(Shape shape);
-Graph valid_generator(const GeneratorInfo& info, uint64_t key);
+// Colour images are enlarged and then convolved, which leaves no hatching, unless `transposed`.
+Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key);
 // It also takes `class`, which the score is conditioned on.
 Graph valid_discriminator(const GeneratorInfo& info, uint64_t key);
 // For the warm-up: `image` and `class` in, the noise's `mean` and `log_variance` out.

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <queue>
 #include <tuple>
+#include "search/rough_log2.h"
 
 namespace nnfuzz {
 namespace {
@@ -12,15 +13,41 @@ float K(const char* n, float d) {
   const char* v = getenv(n);
   return v ? atof(v) : d;
 }
-const float kC = K("KC", 0.2F), kSame = K("KSAME", 0.7F), kTour = K("KTOUR", 4),
-            kPat = K("KPAT", 150), kCrowd = K("KCROWD", 0.3F), kEase = K("KEASE", 7),
-            kFine = K("KFINE", 0.1F);
+// A seed's urgency is the log2 of its tries plus this many times its margin over the typical one.
+// From 5 to 10 does equally well on LeNet-5 and ResNet-18; at 2, far seeds waste the first tries.
+constexpr float kMarginWeight = 5;
+// A round's tries for one seed all start from the same recipe, so each is worth less than the last.
+constexpr float kCrowding = 0.3F;
+constexpr uint32_t kMostPlanned = 20;
+// The urgency of making a finding milder, and how it grows with the log2 of the tries spent on
+// that.
+const float kMildening = K("KEASE", 6), kMildeningGrowth = K("KGROW", 0.5F);
+const double kWeakening = K("KW", 0.85F);
+constexpr uint32_t kPatience = 150;  // tries without a gain, before a restart
+// A donor is the best of this many, which mostly have the seed's class if enough seeds do.
+const int kCandidates = K("KTOUR", 4);
+const double kSameClass = K("KSAME", 0.7);
+constexpr size_t kEnoughKin = 10;
 
-// Within a tenth, and the same on every platform.
-float rough_log2(uint32_t count) {
-  const int whole = std::bit_width(count) - 1;
-  return static_cast<float>(whole - 1) +
-         static_cast<float>(count) / static_cast<float>(1U << whole);
+// False if that changes nothing that can be seen.
+bool weaken(Recipe& recipe) {
+  bool seen = false;
+  for (Step& step : recipe.steps()) {
+    static const int mode = K("KM", 0);
+    if (mode == 0 && is_warp(step)) continue;
+    if (mode == 1 && !is_warp(step)) continue;
+    if (mode == 3 && step.transform->extra == Extra::kAmountY) continue;
+    if (mode == 4 && (!is_warp(step) || step.transform->extra == Extra::kAmountY)) continue;
+    if (mode == 5 && uses_field(step)) continue;
+    if (mode == 6 && (uses_field(step) || is_warp(step))) continue;
+    if (mode == 7 && (uses_field(step) || step.transform->extra == Extra::kAmountY ||
+                      step.transform->extra == Extra::kKey))
+      continue;
+    step.amount_y *= kWeakening;
+    seen = seen || std::abs(step.amount) > 2 * step.transform->scale.notch;
+    step.amount = static_cast<int16_t>(step.amount * kWeakening);
+  }
+  return seen;
 }
 
 }  // namespace
@@ -38,21 +65,25 @@ float CornerSearch::urgency(uint32_t seed, uint32_t planned) const {
   constexpr float kTier = 1000;
   const Climber& climber = climbers_[seed];
   const uint32_t tries = climber.tries + planned;
-  const float crowding = kCrowd * static_cast<float>(planned);
-  if (climber.easing()) return planned == 0 ? kEase : 3 * kTier;
+  const float crowding = kCrowding * static_cast<float>(planned);
+  if (climber.phase == kWeakened && planned > 0) return 3 * kTier;
+  if (climber.phase != kClimbing)
+    return kMildening + kMildeningGrowth * rough_log2(climber.age + planned + 1) + crowding;
   if (climber.broken) return kTier + rough_log2(tries + 1);
-  const float nearness = std::min({climber.margin, clean_margin(seed)}) / typical_margin_;
-  const float cost = std::min(nearness / kC + rough_log2(tries + 1) + crowding, kTier / 2);
-  return tries < kFairTries ? cost + 10.F * planned - kTier
-         : planned >= 20    ? cost + 2 * kTier
-                            : cost;
+  const float nearness = std::min(climber.margin, clean_margin(seed)) / typical_margin_;
+  const float cost =
+      std::min(kMarginWeight * nearness + rough_log2(tries + 1) + crowding, kTier / 2);
+  // Every seed has its fair tries first, one at a time if there are enough seeds.
+  if (tries < kFairTries) return cost + 10 * static_cast<float>(planned) - kTier;
+  return planned < kMostPlanned ? cost : cost + 2 * kTier;
 }
 
 uint32_t CornerSearch::choose_donor(uint32_t seed, Random& random) const {
   const std::vector<uint32_t>& kin = by_label_.at((*seeds_)[seed].label);
-  const std::vector<uint32_t>& among = kin.size() >= 10 && random.chance(kSame) ? kin : by_margin_;
+  const std::vector<uint32_t>& among =
+      kin.size() >= kEnoughKin && random.chance(kSameClass) ? kin : by_margin_;
   uint32_t best = seed;
-  for (int met = 0, drawn = 0; met < kTour && drawn < 8 * kTour; ++drawn) {
+  for (int met = 0, drawn = 0; met < kCandidates && drawn < 8 * kCandidates; ++drawn) {
     const uint32_t other = among[random.below(among.size())];
     if (other == seed || climbers_[other].lent.count == 0) continue;
     if (met++ == 0 || climbers_[other].drop > climbers_[best].drop) best = other;
@@ -73,8 +104,10 @@ void CornerSearch::plan(Random& random, std::span<Slot> slots) {
     queue.emplace(urgency(seed, planned + 1), seed, planned + 1);
     slot.seed = seed;
     slot.expected = (*seeds_)[seed].label;
-    slot.choice = climbers_[seed].easing() ? UINT32_MAX : climbers_[seed].age;
-    slot.move = chooser_.choose(slot.choice, random);
+    const Climber& climber = climbers_[seed];
+    slot.move = climber.phase == kClimbing ? chooser_.choose(climber.age, random)
+                : random.chance(0.5)       ? Move::kFlipCells
+                                           : Move::kFlipBlock;
     slot.donor = choose_donor(seed, random);
   }
 }
@@ -86,75 +119,61 @@ void CornerSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
     Random random(slot.key);
     const Climber& climber = climbers_[slot.seed];
     *slot.recipe = climber.best;
-    if (climber.easing()) {
-      for (Step& step : slot.recipe->steps()) {
-        if (!is_warp(step))
-          step.amount =
-              static_cast<int16_t>(step.amount * (climber.passes_at + 2 * climber.fails_at) / 3);
-      }
-      slot.change =
-          mutator.fitted((*seeds_)[slot.seed].pixels, *slot.recipe, images.subspan(i * size, size));
-      continue;
-    }
-    slot.change = make_move(slot.move, climbers_[slot.donor].lent, (*seeds_)[slot.seed].pixels,
-                            mutator, random, *slot.recipe, images.subspan(i * size, size));
+    const ConstPixels seed = (*seeds_)[slot.seed].pixels;
+    const Pixels image = images.subspan(i * size, size);
+    slot.change = climber.phase == kWeakened
+                      ? mutator.fitted(seed, *slot.recipe, image)
+                      : make_move(slot.move, climbers_[slot.donor].lent, seed, mutator, random,
+                                  *slot.recipe, image);
   }
 }
 
 void CornerSearch::climb(const Slot& slot) {
   Climber& climber = climbers_[slot.seed];
   const float margin = slot.change ? slot.verdict.margin : INFINITY;
+  ++climber.tries;
   ++climber.age;
   climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
   // Taking equals too lets a climb cross the flat ground that saturated scores make.
   if (!slot.change || margin > climber.margin) return;
   climber.best = *slot.recipe;
   climber.margin = margin;
-  if (const float drop = clean_margin(slot.seed) - margin; drop > climber.drop) {
+  const float drop = clean_margin(slot.seed) - margin;
+  if (climber.phase == kClimbing && drop > climber.drop) {
     climber.lent = climber.best;
     climber.drop = drop;
   }
 }
 
-void CornerSearch::ease(const Slot& slot) {
-  Climber& climber = climbers_[slot.seed];
-  if (!climber.easing()) return;
-  (slot.change && slot.verdict.failure ? climber.fails_at : climber.passes_at) =
-      (climber.passes_at + 2 * climber.fails_at) / 3;
-  if (climber.fails_at - climber.passes_at < kFine) climber.restart();
+void CornerSearch::end_turn(Climber& climber, bool failed) {
+  if (failed) {
+    if (climber.phase == kClimbing) climber.age = 0;
+    climber.phase = kWeakened;
+    climber.margin = INFINITY;
+    if (!weaken(climber.best)) climber.restart();
+  } else if (climber.phase == kWeakened && climber.best.has(uses_field)) {
+    climber.phase = kRefining;
+  } else if (climber.phase == kWeakened || climber.stalled > kPatience) {
+    climber.restart();
+  }
 }
 
 void CornerSearch::learn(std::span<const Slot> slots) {
+  turns_.clear();
   for (const Slot& slot : slots) {
-    if (slot.choice == UINT32_MAX) continue;
-    const float before = std::min(climbers_[slot.seed].margin, clean_margin(slot.seed));
+    const Climber& climber = climbers_[slot.seed];
+    turns_.emplace_back(slot.seed, !(slot.change && slot.verdict.failure));
+    if (climber.phase != kClimbing) continue;
+    const float before = std::min(climber.margin, clean_margin(slot.seed));
     const float gain = slot.change ? (before - slot.verdict.margin) / typical_margin_ : 0;
-    chooser_.reward(slot.choice, slot.move, gain > 0 ? std::min(gain, 1.0F) : 0);
+    chooser_.reward(climber.age, slot.move, gain > 0 ? std::min(gain, 1.0F) : 0);
   }
-  for (const Slot& slot : slots) {
-    ++climbers_[slot.seed].tries;
-    slot.choice == UINT32_MAX ? ease(slot) : climb(slot);
-  }
-  // Only now, so that a restarted climb does not take up the old one's other tries of this round.
-  for (const Slot& slot : slots) {
-    Climber& climber = climbers_[slot.seed];
-    if (slot.choice == UINT32_MAX) continue;
-    if (slot.change && slot.verdict.failure) {
-      climber.fails_at = 1;
-    } else if (climber.stalled > kPat && !climber.easing()) {
-      climber.restart();
-    }
-  }
-  if (getenv("KDBG") && climbers_[by_margin_[300 % by_margin_.size()]].tries > 0) {
-    static int n;
-    if (++n % atoi(getenv("KDBG")) == 0) {
-      SearchState st;
-      chooser_.save(st);
-      std::vector<float> g(60);
-      st.get("move_gain", g, std::identity());
-      for (int i = 0; i < 60; ++i) fprintf(stderr, "%6.1f%c", 1000 * g[i], i % 10 == 9 ? 10 : 32);
-      fputs("\n", stderr);
-    }
+  for (const Slot& slot : slots) climb(slot);
+  // Once for each seed, and only now: a new phase must not take up the old one's other tries.
+  std::ranges::sort(turns_);
+  for (size_t i = 0; i < turns_.size(); ++i) {
+    const auto [seed, held] = turns_[i];
+    if (i == 0 || seed != turns_[i - 1].first) end_turn(climbers_[seed], !held);
   }
 }
 
@@ -166,8 +185,7 @@ void CornerSearch::save(SearchState& state) const {
   state.put("stalled", climbers_, &Climber::stalled);
   state.put("lent", climbers_, &Climber::lent);
   state.put("drop", climbers_, &Climber::drop);
-  state.put("passes_at", climbers_, &Climber::passes_at);
-  state.put("fails_at", climbers_, &Climber::fails_at);
+  state.put("phase", climbers_, &Climber::phase);
   chooser_.save(state);
 }
 
@@ -179,8 +197,7 @@ bool CornerSearch::restore(const SearchState& state) {
          state.get("stalled", climbers_, &Climber::stalled) &&
          state.get("lent", climbers_, &Climber::lent) &&
          state.get("drop", climbers_, &Climber::drop) &&
-         state.get("passes_at", climbers_, &Climber::passes_at) &&
-         state.get("fails_at", climbers_, &Climber::fails_at) && chooser_.restore(state);
+         state.get("phase", climbers_, &Climber::phase) && chooser_.restore(state);
 }
 
 }  // namespace nnfuzz

@@ -2,7 +2,8 @@
 //
 // A seed's first tries are whole recipes, mostly those that did most for other seeds. Its later
 // ones flip parts of its best. So the strategy follows from the tries that a seed gets, and a short
-// run is still a prefix of a long one.
+// run is still a prefix of a long one. Corners are harsh, so tries that would do little for the
+// seeds that hold go to making findings milder.
 #pragma once
 
 #include <map>
@@ -22,6 +23,13 @@ class CornerSearch : public Search {
   bool restore(const SearchState& state) override;
 
  private:
+  // A recipe that breaks a seed is then made milder by the last two in turn.
+  enum Phase : uint8_t {
+    kClimbing,
+    kWeakened,  // its pixel steps have just been weakened, and it is yet to be tried so
+    kRefining,  // it passes at this strength, and its field is being improved
+  };
+
   struct Climber {
     Recipe best;
     float margin = INFINITY;  // the verdict's, for the best recipe
@@ -30,12 +38,9 @@ class CornerSearch : public Search {
     uint32_t stalled = 0;  // tries since the last gain
     Recipe lent;           // the best of all its climbs, for other seeds to try
     float drop = 0;        // by which that lowered its margin
-    // Of a recipe that has just failed: the shares of its pixel steps known to pass and to fail.
-    float passes_at = 0;
-    float fails_at = 0;
     bool broken = false;
+    uint8_t phase = kClimbing;
 
-    bool easing() const { return fails_at > 0; }
     void restart() { *this = {.tries = tries, .lent = lent, .drop = drop, .broken = broken}; }
   };
 
@@ -45,7 +50,7 @@ class CornerSearch : public Search {
   uint32_t choose_donor(uint32_t seed, Random& random) const;
 
   void climb(const Slot& slot);
-  void ease(const Slot& slot);
+  static void end_turn(Climber& climber, bool failed);
 
   const std::vector<Seed>* seeds_;
   float typical_margin_ = 1;
@@ -53,6 +58,8 @@ class CornerSearch : public Search {
   std::vector<uint32_t> by_margin_;
   std::map<int32_t, std::vector<uint32_t>> by_label_;
   MoveChooser chooser_;
+  std::vector<std::pair<uint32_t, bool>>
+      turns_;  // of a round: each try's seed, and whether it held
 };
 
 }  // namespace nnfuzz

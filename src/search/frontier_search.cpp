@@ -5,24 +5,21 @@
 #include <cstdlib>
 #include <map>
 #include <queue>
+#include "search/rough_log2.h"
 
 namespace nnfuzz {
 namespace {
 
-float K(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
-const float kFirst = K("KFIRST", 2), kExplore = K("KEXP", 0.1F), kTurn = K("KTURN", 5),
-            kPen = K("KPEN", 0.05F), kOther = K("KOTHER", 0.1F), kSame = K("KSAME", 0.7F);
-
+// Random corners come first, this many a seed, and then keep a share of every round.
+constexpr size_t kFirstTries = 2;
+constexpr double kExploring = 0.1;
+constexpr uint32_t kTurn = 5;  // changes to one champion
+// A doubling of a target's tries weighs as much as this distance.
+constexpr float kTriesWeight = 0.05F;
+// How often a champion's recipe is put on another seed, and how often that has the same class.
+constexpr double kOtherSeed = 0.1;
+constexpr double kSameClass = 0.7;
 constexpr uint32_t kNoTarget = UINT32_MAX;
-
-float rough_log2(uint32_t count) {
-  const int whole = std::bit_width(count) - 1;
-  return static_cast<float>(whole - 1) +
-         static_cast<float>(count) / static_cast<float>(1U << whole);
-}
 
 }  // namespace
 
@@ -32,8 +29,7 @@ FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, Targets targets, 
       layer_share_(layer_share),
       climbs_(targets_.size()) {}
 
-std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns,
-                                              Random& /*random*/) const {
+std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) const {
   float largest = 0;
   std::vector<std::tuple<float, uint32_t, uint32_t>> open;  // urgency, target and tries
   for (const Targets::Group& group : targets_.groups()) {
@@ -42,13 +38,13 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns,
       const auto distance = targets_.distance(group, target);
       if (!distance) continue;
       const uint32_t tries = climbs_[target].tries + kTurn;
-      open.emplace_back(*distance + kPen * rough_log2(tries), target, tries);
+      open.emplace_back(*distance + kTriesWeight * rough_log2(tries), target, tries);
       largest = std::max(largest, targets_.values()[target]);
     }
   }
   // The layer with the largest values is the first to overflow, so it has eight times the tries.
   for (auto& [urgency, target, tries] : open) {
-    if (of_layers) urgency -= 3 * kPen * targets_.values()[target] / largest;
+    if (of_layers) urgency -= 3 * kTriesWeight * targets_.values()[target] / largest;
   }
   std::priority_queue queue(std::greater{}, std::move(open));
   std::vector<uint32_t> chosen;
@@ -56,8 +52,8 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns,
     const auto [urgency, target, tries] = queue.top();
     queue.pop();
     chosen.push_back(target);
-    queue.emplace(urgency + kPen * (rough_log2(tries + kTurn) - rough_log2(tries) + 0.5F), target,
-                  tries + kTurn);
+    queue.emplace(urgency + kTriesWeight * (rough_log2(tries + kTurn) - rough_log2(tries) + 0.5F),
+                  target, tries + kTurn);
   }
   return chosen;
 }
@@ -65,37 +61,43 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns,
 std::vector<uint32_t> FrontierSearch::choose_targets(size_t turns, Random& random) const {
   const auto for_layers =
       static_cast<size_t>(layer_share_ * static_cast<double>(turns) + random.unit());
-  std::vector<uint32_t> chosen = nearest(false, turns - for_layers, random);
-  for (const uint32_t target : nearest(true, turns - chosen.size(), random))
-    chosen.push_back(target);
+  std::vector<uint32_t> chosen = nearest(false, turns - for_layers);
+  for (const uint32_t target : nearest(true, turns - chosen.size())) chosen.push_back(target);
   return chosen;
+}
+
+uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
+  constexpr int kMostDraws = 30;
+  uint32_t other = random.below(seeds_->size());
+  for (int left = random.chance(kSameClass) ? kMostDraws : 0;
+       left > 0 && (*seeds_)[other].label != (*seeds_)[seed].label; --left) {
+    other = random.below(seeds_->size());
+  }
+  return other;
 }
 
 void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
   targets_.refresh();
   size_t turns = 0;
-  if (explored_[0] >= kFirst * seeds_->size())
-    turns = static_cast<size_t>((1 - kExplore) * slots.size() / kTurn + random.unit());
+  if (explored_[0] >= kFirstTries * seeds_->size())
+    turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTurn +
+                                random.unit());
   const std::vector<uint32_t> chosen = choose_targets(turns, random);
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
-    if (const size_t turn = i / static_cast<size_t>(kTurn); turn < chosen.size()) {
+    if (const size_t turn = i / kTurn; turn < chosen.size()) {
       const Climb& climb = climbs_[slot.choice = chosen[turn]];
       slot.seed = climb.champion->seed;
       slot.move = chooser_.choose(climb.tries + 1, random);
       slot.donor = chosen[random.below(chosen.size())];
-      if (random.chance(kOther)) {
-        const int32_t label = (*seeds_)[slot.seed].label;
-        const bool kin = random.chance(kSame);
-        for (int n = 0; n < 30; ++n) {
-          slot.seed = random.below(seeds_->size());
-          if (!kin || (*seeds_)[slot.seed].label == label) break;
-        }
+      if (random.chance(kOtherSeed)) {
+        slot.seed = other_seed(slot.seed, random);
         slot.move = Move::kBorrow;
         slot.donor = slot.choice;
       }
     } else {
       slot.choice = kNoTarget;
+      // The stride is prime, and so visits each seed in turn.
       slot.seed = explored_[0]++ * 2'654'435'761 % seeds_->size();
     }
     slot.expected = (*seeds_)[slot.seed].label;
@@ -130,7 +132,7 @@ void FrontierSearch::learn(std::span<const Slot> slots) {
       if (!(gain > 0)) continue;
       if (!champion) champion = std::make_shared<Champion>(slot.seed, *slot.recipe);
       climbs_[approach.target].champion = champion;
-      gained += std::min(gain, 0.05F);
+      gained += std::min(gain, 0.05F);  // a target's first approach is an endless gain
     }
     if (slot.choice == kNoTarget) continue;
     const uint32_t tries = ++climbs_[slot.choice].tries;

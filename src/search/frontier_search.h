@@ -34,7 +34,8 @@ class FrontierSearch : public Search {
 
   // The targets to climb toward in this round, in the order of their turns.
   std::vector<uint32_t> choose_targets(size_t turns, Random& random) const;
-  std::vector<uint32_t> nearest(bool of_layers, size_t turns, Random& random) const;
+  std::vector<uint32_t> nearest(bool of_layers, size_t turns) const;
+  uint32_t other_seed(uint32_t seed, Random& random) const;
 
   const std::vector<Seed>* seeds_;
   Targets targets_;

@@ -133,6 +133,16 @@ bool CornerDraws::graft_block(Recipe& recipe, const Recipe& donor, Random& rando
   return recipe.field != before;
 }
 
+bool CornerDraws::follow_slopes(Recipe& recipe, std::span<const float> slopes) const {
+  const auto option = std::ranges::find(pixel_steps_, Extra::kField,
+                                        [](const Option& one) { return one.transform->extra; });
+  if (option == pixel_steps_.end()) return false;
+  for (size_t cell = 0; cell < kFieldCells; ++cell)
+    set_cell(recipe.field, channels_, cell, slopes[cell] > 0 ? kCellEnd : -kCellEnd);
+  put({option->transform, static_cast<int16_t>(option->range.high)}, recipe);
+  return true;
+}
+
 Recipe CornerDraws::crossed(const Recipe& warped, const Recipe& lit) {
   Recipe recipe = lit;
   const auto warp = std::ranges::find_if(warped.steps(), is_warp);

@@ -26,6 +26,8 @@ class CornerDraws {
   bool flip_block(Recipe& recipe, int side, Random& random) const;
   // Takes a block of the field from another recipe.
   bool graft_block(Recipe& recipe, const Recipe& donor, Random& random) const;
+  // Sets the field at full strength, each of its kFieldCells at the end that its slope points to.
+  bool follow_slopes(Recipe& recipe, std::span<const float> slopes) const;
 
   // The warp of one recipe with the pixel steps of another.
   static Recipe crossed(const Recipe& warped, const Recipe& lit);

@@ -23,6 +23,7 @@ struct Flags {
   std::string size;
   std::string channels;
   std::string classes;
+  ModelFlags model;
   std::vector<std::string> conditions;
   uint64_t seed = 0;
   int label_offset = 0;
@@ -30,7 +31,21 @@ struct Flags {
   bool force = false;
 };
 
+DataOptions options_for_model(const Flags& flags) {
+  if (flags.crop || !flags.channels.empty())
+    throw InputError(
+        "--model: decides the channels and the crop itself; leave out --channels and --crop");
+  ModelFlags model = flags.model;
+  model.size = flags.size;
+  model.classes = flags.classes;
+  model.label_offset = flags.label_offset;
+  return model.data_options(Model(model.spec()));
+}
+
 DataOptions options_for(const Flags& flags) {
+  if (!flags.model.path.empty()) return options_for_model(flags);
+  if (!(flags.model.preprocess + flags.model.output + flags.model.layout).empty())
+    throw InputError("--preprocess, --output and --layout describe a model; add --model");
   if (flags.crop && flags.size.empty())
     throw InputError("--crop: has no size to crop to; add --size");
   DataOptions options = own_data_options(flags.size, flags.classes, flags.label_offset);
@@ -117,6 +132,12 @@ void add_convert(Program& program) {
   command.add("--classes", &flags.classes, "FILE", "Class names, one a line, in label order");
   command.add("--label-offset", &flags.label_offset, "N", "Add N to every label");
   command.add("--force", &flags.force, "", "Replace an existing --out");
+  command.section("For a model");
+  command.add("--model", &flags.model.path, "MODEL",
+              "Size, crop and label the images as this model gets them");
+  command.add("--preprocess", &flags.model.preprocess, "SPEC", "The model's");
+  command.add("--output", &flags.model.output, "NAME", "The model's");
+  command.add("--layout", &flags.model.layout, "ORDER", "The model's").choices({"nchw", "nhwc"});
   command.on_run([&flags](Context& context) { return convert(context, flags); });
 }
 

@@ -33,6 +33,21 @@ Json ports_json(const std::vector<Port>& ports) {
   return json;
 }
 
+// All that another program needs in order to feed the model as nnfuzz does.
+Json feed_json(const Model& model) {
+  const ImageInput& input = model.input();
+  const Preprocess& preprocess = model.preprocess();
+  return {{"input", input.name},
+          {"shape", input.dims(std::max<size_t>(model.signature().forced_batch,
+                                                std::max(input.fixed_batch, 1)))},
+          {"batched", input.batched},
+          {"channels_first", input.planar},
+          {"bgr", preprocess.bgr},
+          {"divisor", preprocess.divisor},
+          {"mean", std::span(preprocess.mean).first(input.shape.channels)},
+          {"std", std::span(preprocess.deviation).first(input.shape.channels)}};
+}
+
 std::string describe_model(const Model& model, Json& json) {
   constexpr const char* kKinds[] = {"logits", "probabilities", "log-probabilities"};
   const char* kind = kKinds[static_cast<int>(model.output().kind)];
@@ -50,6 +65,7 @@ std::string describe_model(const Model& model, Json& json) {
             {"channels", input.shape.channels},
             {"layout", input.layout()}}},
           {"preprocess", model.preprocess().spec},
+          {"feed", feed_json(model)},
           {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
           {"classes", model.classes()},
           {"batch_dependent", model.signature().batch_dependent},

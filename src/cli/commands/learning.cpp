@@ -20,8 +20,8 @@ struct LearningCommand {
 
 constexpr LearningCommand kCommands[] = {
     {"train", "Train a built-in architecture", "--arch lenet5 --data train.npz --out model.onnx"},
-    {"retrain", "Fine-tune a model on its training data and a run's findings",
-     "model.onnx --data train.npz --add run --test test.npz --out fixed.onnx"},
+    {"retrain", "Fine-tune a model on hard mutants or on findings, beside controls",
+     "model.onnx --data train.npz --search --test test.npz --out fixed.onnx"},
     {"train-generator", "Train a FuzzGAN generator for a model",
      "model.onnx --data train.npz --out generator.onnx"},
 };
@@ -42,11 +42,31 @@ void add_learning_commands(Program& program) {
         [entry](Context&) -> int { throw InputError("`nnfuzz {}` {}", entry.name, kHowToGetIt); });
   }
   // The flags that only they have; a test compares these with their help.
-  program.allow_in_config(
-      {"--add",          "--arch",   "--augment",  "--batch-size",    "--epochs",
-       "--error-weight", "--flip",   "--hold-out", "--learning-rate", "--neuron-weight",
-       "--precision",    "--recipe", "--repeat",   "--resume",        "--signed-neurons",
-       "--snapshots",    "--steps",  "--test",     "--validation",    "--weight-decay"});
+  program.allow_in_config({"--add",
+                           "--arch",
+                           "--augment",
+                           "--batch-size",
+                           "--epochs",
+                           "--error-weight",
+                           "--flip",
+                           "--hold-out",
+                           "--learning-rate",
+                           "--neuron-weight",
+                           "--precision",
+                           "--recipe",
+                           "--repeat",
+                           "--resume",
+                           "--signed-neurons",
+                           "--snapshots",
+                           "--steps",
+                           "--test",
+                           "--validation",
+                           "--weight-decay",
+                           "--harden",
+                           "--unbounded-error",
+                           "--search",
+                           "--save",
+                           "--no-controls"});
 }
 
 void hand_over_to_learner(const Program& program, int argc, char** argv) {

@@ -21,8 +21,10 @@ struct Flags {
 int quantize(Context& context, const Flags& flags) {
   if (flags.weights != "fp16") {
     throw InputError(
-        "--weights: nnfuzz makes fp16 only; for int8 use onnxruntime.quantization.quantize_static, "
-        "then test its result with `nnfuzz fuzz --against`");
+        "--weights: this command makes fp16 only; for int8, run `python -m nnfuzz.int8 MODEL "
+        "--data "
+        "DATA --out int8.onnx`, which searches the options of "
+        "onnxruntime.quantization.quantize_static");
   }
   claim_output_file(flags.out, flags.force);
   const Quantized result = round_weights_to_half(Graph::load(flags.model), flags.ratio, flags.seed);

@@ -40,6 +40,8 @@ void GeneratorFlags::add_to(Command& command) {
   command.section("Training");
   command.add("--recipe", &method, "NAME", "paper is the paper as printed, for comparison")
       .choices({"valid", "paper"});
+  command.add("--unbounded-error", &unbounded_error, "",
+              "For --recipe paper: read its error term over logits, which draws stripes");
   command.add("--time", &time, "T", "For all stages; by default 10m, or the paper's epochs");
   command.add("--steps", &steps, "N", "GAN steps, and half as many for each earlier stage")
       .range(1, 1e12);
@@ -67,7 +69,10 @@ double GeneratorFlags::seconds() const {
 }
 
 // The paper's values are those of its Table III.
-GanSettings gan_settings(const GeneratorFlags& flags, const Model& model) {
+GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool old_checkpoint) {
+  if (flags.unbounded_error && !flags.paper())
+    throw InputError("--unbounded-error: is a reading of the paper's loss; add --recipe paper");
+  const bool first_edition = old_checkpoint || flags.unbounded_error;
   const bool large = takes_large_networks(model.shape());
   const double paper_rate = large ? 4e-4 : 2e-4;
   const double paper_error_weight = large ? 0.1 : 0.5;
@@ -77,6 +82,7 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model) {
           .neuron_weights = neuron_weights(flags, model.layers().size()),
           .threshold = flags.threshold,
           .flip = flags.flip,
+          .first_edition = first_edition,
           .key = split_key(flags.training.seed, kGan)};
 }
 

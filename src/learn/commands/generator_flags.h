@@ -33,6 +33,7 @@ struct GeneratorFlags {
   std::optional<double> error_weight;
   std::vector<std::string> neuron_weights;
   bool flip = false;
+  bool unbounded_error = false;
 
   void add_to(Command& command);
   bool paper() const { return method == "paper"; }
@@ -48,7 +49,8 @@ struct GeneratorFlags {
   }
 };
 
-GanSettings gan_settings(const GeneratorFlags& flags, const Model& model);
+// `old_checkpoint` if it resumes training that release 1 began.
+GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool old_checkpoint);
 GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model);
 
 }  // namespace nnfuzz

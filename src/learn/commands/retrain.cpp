@@ -1,223 +1,280 @@
-// nnfuzz retrain: fine-tunes a model on its findings, beside a control that gets none of them.
+// nnfuzz retrain: fine-tunes a model on hard mutants or on findings, beside two controls.
 #include <algorithm>
 #include <cmath>
-
+#include <nlohmann/json.hpp>
+#include <unordered_set>
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/outputs.h"
 #include "base/random.h"
-#include "flags/values.h"
 #include "generator/sample.h"
-#include "learn/commands/commands.h"
-#include "learn/samples.h"
+#include "learn/commands/retrain_flags.h"
+#include "learn/commands/retrain_table.h"
 #include "learn/weights.h"
-#include "store/suite.h"
+#include "runtime/runner.h"
 
 namespace nnfuzz {
-namespace {
 
-enum Branch { kSplit, kSteps };
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScoringSizes, clean, seeds, inputs, conditions)
+
+namespace {
 
 // Findings are repeated until they are about this share of the training images, or this often.
 constexpr double kAddedShare = 0.1;
 constexpr size_t kMostRepeats = 10;
-
-struct RetrainFlags {
-  ModelFlags model;
-  TrainingFlags training;
-  std::vector<std::string> add;
-  std::string test;
-  int epochs = 5;
-  std::string hold_out = "20%";
-  std::optional<uint64_t> per_bucket;
-  bool referee_kept = false;
-  std::optional<uint64_t> repeat;
-  std::vector<std::string> augment;
-};
-
-struct Findings {
-  Samples samples;
-  // Mutants of one seed share a group; any other image shares one only with its copies.
-  std::vector<int64_t> groups;
-
-  void add(const Samples& more, const std::vector<int64_t>& seeds) {
-    append(samples, more);
-    for (size_t i = 0; i < more.size(); ++i) {
-      const bool mutant = !seeds.empty() && seeds[i] >= 0;
-      groups.push_back(mutant ? seeds[i] : static_cast<int64_t>(hash_bytes(more.images[i])));
-    }
-  }
-};
-
-void add_run(const std::string& run, const RetrainFlags& flags, const Model& model,
-             Findings& findings) {
-  Suite suite =
-      load_findings(run, {.per_bucket = flags.per_bucket, .referee_kept_only = flags.referee_kept});
-  if (suite.labels.empty()) {
-    throw InputError("{}: it has no findings to add; run it for longer", run);
-  }
-  if (suite.images.shape != model.shape() || std::ranges::max(suite.labels) >= model.classes()) {
-    throw InputError(
-        "{}: its findings ({}) do not fit {} ({}, {} classes); give a run of this model", run,
-        suite.images.shape.text(), model.name(), model.shape().text(), model.classes());
-  }
-  findings.add({std::move(suite.images), std::move(suite.labels)}, suite.seeds);
-}
-
-Split load_added(const RetrainFlags& flags, const Model& model, Context& context) {
-  const double share = parse_percent("--hold-out", flags.hold_out);
-  Findings findings;
-  for (const std::string& path : flags.add) {
-    if (is_run(path)) {
-      add_run(path, flags, model, findings);
-    } else {
-      const DataOptions options = flags.model.data_options(model);
-      findings.add(load_labelled(path, options, context.pool, context.console).samples, {});
-    }
-  }
-  return split_groups(findings.samples, findings.groups, share,
-                      split_key(flags.training.seed, kSplit));
-}
+// Of --time, for scoring each row.
+constexpr double kScoringShare = 0.04;
 
 size_t usual_repeats(size_t training, size_t added) {
+  if (added == 0) return 0;
   return std::clamp<size_t>(std::lround(kAddedShare * training / added), 1, kMostRepeats);
 }
 
-// Adam moves every weight by about the rate, so a larger model needs a smaller one.
-double usual_rate(const Graph& graph) {
-  return std::clamp(0.1 / std::sqrt(find_weights(graph).count + 1.0), 2e-5, 1e-3);
+// Adam moves every weight by about the rate, so a larger model needs a smaller one. Search has more
+// to teach a small model than a run's findings do.
+double usual_rate(const Graph& graph, bool search) {
+  const double weights = find_weights(graph).count + 1.0;
+  const double rate = std::clamp(0.1 / std::sqrt(weights), 2e-5, 1e-3);
+  return search ? std::clamp(100 / weights, rate, 2e-3) : rate;
 }
 
-std::string cell(const Json& scores, const char* key) {
-  if (scores[key].is_null()) return "-";
-  // A checkpoint of release 1 holds the value alone.
-  if (!scores.contains("rates")) return percent(scores[key], 2);
-  const Estimate rate = rate_from_json(scores["rates"][key]);
-  return fmt::format("{} ({})", percent(rate.value, 2), interval_text(rate));
+void warn_of_overlap(const RetrainFlags& flags, const Samples& training, const Samples& test,
+                     Console& console) {
+  std::unordered_set<uint64_t> trained;
+  for (size_t i = 0; i < training.size(); ++i) trained.insert(hash_bytes(training.images[i]));
+  size_t shared = 0;
+  for (size_t i = 0; i < test.size(); ++i) shared += trained.count(hash_bytes(test.images[i]));
+  // Public sets have a few duplicates, too few to matter.
+  if (shared * 100 <= test.size()) return;
+  console.warn(fmt::format(
+      "{}: {} of its {} are also in {}, so the table flatters the result; "
+      "give separate images",
+      flags.test, with_commas(shared), counted(test.size(), "image"), flags.training.data));
 }
 
-std::string summary(const Json& result) {
-  const auto line = [](std::string_view title, std::string_view clean, std::string_view held) {
-    return fmt::format("{:<9}{:>30}{:>32}\n", title, clean, held);
-  };
-  const Json& first = result["before"]["rates"];
-  std::string text = "Accuracy, with 95% intervals\n" +
-                     line("", counted(first["clean"]["images"], "clean image"),
-                          counted(first["held_out"]["images"], "held-out finding"));
-  for (const char* row : {"before", "control", "after"}) {
-    text += line(row, cell(result[row], "clean"), cell(result[row], "held_out"));
+// Holds all that the stages refer to.
+class Retraining {
+ public:
+  Retraining(const RetrainFlags& flags, Context& context)
+      : flags_(flags),
+        context_(context),
+        seconds_(flags.seconds()),
+        curriculum_(flags.training.out, flags.training.start(), context.console),
+        backend_(flags.training.backend(flags.model.device, context)),
+        model_(spec_on_cpu(flags.model), {.logits = true}),
+        mutation_(flags.mutation.settings(model_.shape())) {
+    // Release 1's checkpoints have `control` and `after` first, in that order.
+    rows_ = flags.no_controls ? Rows{"after"}
+            : flags.search    ? Rows{"after", "augmented", "control"}
+                              : Rows{"control", "after", "augmented"};
+    for (const std::string& row : rows_) {
+      if (row != "after" && !flags.file_of(row).empty())
+        claim_output_file(flags.file_of(row), flags.training.start() != Start::kNew);
+    }
+    require_differentiable(model_);
+    const DataOptions options = flags.model.data_options(model_);
+    added_ = load_added(flags, model_, context);
+    test_ = load_labelled(flags.test, options, context.pool, context.console).samples;
+    plain_ = flags.training.load(options, context).samples;
+    warn_of_overlap(flags, plain_, test_, context.console);
+    repeats_ = flags.repeat.value_or(usual_repeats(plain_.size(), added_.kept.size()));
+    if (added_.kept.size() > 0) joined_ = plain_;
+    for (size_t i = 0; i < repeats_; ++i) append(joined_, added_.kept);
+    fit_ = {.batch = flags.training.batch.value_or(64),
+            .rate = flags.training.rate.value_or(usual_rate(model_.graph(), flags.search)),
+            .augmentation = parse_augmentation(flags.augment),
+            .fine_tune = true,
+            .key = split_key(flags.training.seed, kRetrainSteps)};
   }
-  return text +
-         fmt::format(
-             "\nThe control had the same training without the findings: only what `after` gains\n"
-             "over it is owed to them.\nwrote {}, trained with {}; {} held out\n",
-             one_line(result["model"].get<std::string>()),
-             counted(result["added"].get<size_t>(), "finding"),
-             with_commas(result["held_out"].get<size_t>()));
-}
 
-Json curriculum_settings(const RetrainFlags& flags, const Model& model, const Samples& joined) {
-  Json settings = flags.training.settings(joined);
-  settings.update({{"MODEL's hash", to_hex(model.hash())},
-                   {"--preprocess", model.preprocess().spec},
-                   {"--epochs", flags.epochs},
-                   {"--augment", flags.augment}});
-  return settings;
-}
+  void run() {
+    if (!notes().contains("sizes")) notes()["sizes"] = sizes();
+    scorer_.emplace(model_, test_, mutation_, notes()["sizes"].get<ScoringSizes>(),
+                    split_key(flags_.training.seed, kScoring), context_.pool);
+    if (!notes().contains("scoring_seconds")) {
+      const Stopwatch watch;
+      notes()["before"] = measure("before", model_.graph(), true);
+      notes()["scoring_seconds"] = watch.seconds();
+    }
+    std::vector<StagePlan> stages;
+    for (size_t place = 0; place < rows_.size(); ++place) stages.push_back(stage(place));
+    curriculum_.run(fixed_settings(), 0, stages);
+    report();
+  }
 
-int retrain(const RetrainFlags& flags, Context& context) {
-  const TrainingFlags& training = flags.training;
-  Curriculum curriculum(training.out, training.start(), context.console);
-  const Backend backend = training.backend(flags.model.device, context);
-  const Model model(spec_on_cpu(flags.model), {.logits = true});
-  model.require_graph("has no gradients to train with");
-  const FitSettings settings{.batch = training.batch.value_or(64),
-                             .rate = training.rate.value_or(usual_rate(model.graph())),
-                             .augmentation = parse_augmentation(flags.augment),
-                             .fine_tune = true,
-                             .key = split_key(training.seed, kSteps)};
+ private:
+  using Rows = std::vector<std::string>;
 
-  const DataOptions options = flags.model.data_options(model);
-  const Split added = load_added(flags, model, context);
-  const Samples test = load_labelled(flags.test, options, context.pool, context.console).samples;
-  const Samples clean = training.load(options, context).samples;
-  const size_t repeats = flags.repeat.value_or(usual_repeats(clean.size(), added.kept.size()));
-  Samples joined = clean;
-  for (size_t i = 0; i < repeats; ++i) append(joined, added.kept);
+  Json& notes() { return curriculum_.notes(); }
+  const Samples& with_findings() const { return joined_.size() > 0 ? joined_ : plain_; }
 
-  const auto measure = [&](const Graph& graph) -> Json {
-    const Model candidate(graph, model.spec());
-    const Estimate on_test = measure_accuracy(candidate, test, context.pool);
-    const Estimate held =
-        measure_accuracy(candidate, added.held_out, context.pool, added.held_groups);
-    return {{"clean", value_or_null(on_test)},
-            {"held_out", value_or_null(held)},
-            {"rates", {{"clean", rate_json(on_test)}, {"held_out", rate_json(held)}}}};
-  };
-  // Both take the same number of steps, so that the findings are the only difference.
-  const auto plan = [&](const std::string& name, const Samples& samples) -> StagePlan {
-    return {.name = name,
-            .steps = flags.epochs * steps_per_epoch(joined.size(), settings.batch),
-            .milestones = flags.epochs,
-            .make = [&] { return start_fit(model, samples, settings, backend); },
-            .at_milestone =
-                [&, name](Stage& stage, int epoch) {
-                  const Graph graph = stage.result();
-                  const Json scores = measure(graph);
-                  if (name == "after" && epoch == flags.epochs) graph.save(training.out);
-                  curriculum.notes()["epochs"][name].push_back(scores);
-                  context.console.note(
-                      fmt::format("{}, epoch {}/{}: clean {}, held out {}", name, epoch,
-                                  flags.epochs, rate_text(rate_from_json(scores["rates"]["clean"])),
-                                  rate_text(rate_from_json(scores["rates"]["held_out"]))));
-                }};
-  };
-  const Json before = measure(model.graph());
-  curriculum.run(curriculum_settings(flags, model, joined), 0,
-                 {plan("control", clean), plan("after", joined)});
+  // Without --time they go by the model's cost, so that they are the same on any machine.
+  ScoringSizes sizes() const {
+    constexpr double kMultiplyAdds = 4e11;
+    double inputs = std::max(kMultiplyAdds / (model_.cost().multiply_adds + 1), 2000.0);
+    if (seconds_ > 0) {
+      const size_t count = std::min(test_.size(), 4 * model_.good_batch() * context_.pool.size());
+      const Stopwatch watch;
+      ParallelRunner(model_, context_.pool).run(test_.images.span().slice(0, count));
+      inputs = kScoringShare * seconds_ * static_cast<double>(count) / watch.seconds();
+    }
+    ScoringSizes sizes = scoring_sizes(test_.size(), inputs, mutation_.is_real());
+    if (seconds_ == 0) sizes.clean = test_.size();
+    if (flags_.max_seeds) sizes.seeds = *flags_.max_seeds > 0 ? *flags_.max_seeds : test_.size();
+    sizes.inputs = flags_.runs.value_or(sizes.inputs);
+    return sizes;
+  }
 
-  const Json epochs = curriculum.notes()["epochs"];
-  const Json result = {{"model", training.out},
-                       {"before", before},
-                       {"after", epochs["after"].back()},
-                       {"control", epochs["control"].back()},
-                       {"epochs", epochs},
-                       {"added", added.kept.size()},
-                       {"held_out", added.held_out.size()},
-                       {"repeats", repeats},
-                       {"learning_rate", settings.rate},
-                       {"seconds", curriculum.seconds()}};
-  context.print(result, summary(result));
-  return kExitOk;
-}
+  // The first row sets the steps, and `after` the time that `augmented` gets.
+  StageLimits limits(size_t place, double start) {
+    const std::string& row = rows_[place];
+    const Json& earlier = notes()["stages"];
+    StageLimits most{flags_.most_epochs() * steps_per_epoch(with_findings().size(), fit_.batch)};
+    if (row == "augmented") {
+      most = {.step_seconds = earlier.back()["seconds"]};
+    } else if (place > 0) {
+      most.steps = earlier[0]["steps"];
+    }
+    if (seconds_ == 0) return most;
+    const double scoring =
+        notes()["scoring_seconds"].get<double>() * static_cast<double>(rows_.size() - place);
+    const double left = std::max(seconds_ - start - scoring, 1e-3);
+    // A step on plain images takes about two fifths of the time of one that searches.
+    const double share = place > 0 || rows_.size() == 1 ? 1 : flags_.search ? 0.41 : 0.33;
+    most.step_seconds = row == "augmented" ? std::min(most.step_seconds, left) : left * share;
+    return most;
+  }
+
+  StagePlan stage(size_t place) {
+    const std::string& row = rows_[place];
+    const int milestones =
+        seconds_ > 0 || row == "augmented" ? 1 : static_cast<int>(flags_.most_epochs());
+    const auto make = [this, row] {
+      FitSettings settings = fit_;
+      if (row == "augmented" || (row == "after" && flags_.search))
+        settings.mutants = {mutation_, row == "after", plain_.size(), &context_.pool};
+      return start_fit(model_, row == "after" ? with_findings() : plain_, settings, backend_);
+    };
+    const auto at_milestone = [this, row, milestones](Stage& fit, int milestone) {
+      const Graph graph = fit.result();
+      const bool last = milestone == milestones;
+      if (last && !flags_.file_of(row).empty()) graph.save(flags_.file_of(row));
+      const Json scores = measure(row, graph, last);
+      notes()["epochs"][row].push_back(scores);
+      if (last) return;
+      context_.console.note(fmt::format("{}, epoch {}/{}: clean {}", row, milestone, milestones,
+                                        rate_text(rate_from_json(scores["rates"]["clean"]))));
+    };
+    return {.name = row,
+            .milestones = milestones,
+            .make = make,
+            .at_milestone = at_milestone,
+            .limits = [this, place](double start) { return limits(place, start); }};
+  }
+
+  // Only a row's `last` model is searched.
+  Json measure(const std::string& row, const Graph& graph, bool last) {
+    const Model model(graph, model_.spec(), {.logits = true});
+    std::map<std::string, Estimate> rates = {
+        {"held_out", measure_accuracy(model, added_.held_out, context_.pool, added_.held_groups)}};
+    if (last) {
+      const Outcomes outcomes = scorer_->score(model);
+      notes()["outcomes"][row] = outcomes;
+      for (const auto& [measure, own] : outcomes) rates[measure] = rate_of(own);
+      context_.console.note(
+          fmt::format("{}: a fresh search breaks {}", row, rate_text(rates["broken"], "seed")));
+    } else {
+      rates["clean"] = measure_accuracy(model, scorer_->clean(), context_.pool);
+    }
+    Json scores;
+    for (const auto& [measure, rate] : rates) {
+      scores[measure] = value_or_null(rate);
+      scores["rates"][measure] = rate_json(rate);
+    }
+    return scores;
+  }
+
+  Json fixed_settings() const {
+    Json settings = flags_.training.settings(with_findings());
+    settings.update({{"MODEL's hash", to_hex(model_.hash())},
+                     {"--preprocess", model_.preprocess().spec},
+                     {"--epochs", flags_.most_epochs()},
+                     {"--augment", flags_.augment}});
+    if (flags_.search) settings["--search"] = true;
+    if (flags_.no_controls) settings["--no-controls"] = true;
+    if (seconds_ > 0) settings["--time"] = seconds_;
+    if (curriculum_.predates("--mutation")) return settings;
+    const auto [alpha, beta] = mutation_.constraint;
+    Json ranges = {{"alpha", alpha}, {"beta", beta}};
+    for (const auto& [name, range] : mutation_.ranges) ranges[name] = {range.low, range.high};
+    settings.update({{"--mutation", ranges},
+                     {"--test's hash", fingerprint(test_)},
+                     {"--save", flags_.save},
+                     {"--runs", flags_.runs ? Json(*flags_.runs) : Json()},
+                     {"--max-seeds", flags_.max_seeds ? Json(*flags_.max_seeds) : Json()}});
+    return settings;
+  }
+
+  void report() {
+    std::vector<std::string_view> kept_out;
+    for (const Transform* one : kept_out_conditions(mutation_))
+      kept_out.push_back(plain_name(*one));
+    Json result = {{"model", flags_.training.out},
+                   {"before", notes()["before"]},
+                   {"control", nullptr},
+                   {"augmented", nullptr},
+                   {"epochs", notes()["epochs"]},
+                   {"search", flags_.search},
+                   {"searched", notes()["sizes"]["inputs"]},
+                   {"kept_out_conditions", kept_out},
+                   {"added", added_.kept.size()},
+                   {"held_out", added_.held_out.size()},
+                   {"repeats", repeats_},
+                   {"learning_rate", fit_.rate},
+                   {"seconds", curriculum_.seconds()}};
+    for (const Json& stage : notes()["stages"]) {
+      const std::string row = stage["name"];
+      result[row] = notes()["epochs"][row].back();
+      result[row].update({{"steps", stage["steps"]}, {"seconds", stage["seconds"]}});
+      if (!flags_.file_of(row).empty()) result[row]["model"] = flags_.file_of(row).string();
+    }
+    add_conclusions(notes()["outcomes"], result);
+    for (const Json& warning : result["warnings"])
+      context_.console.warn(warning.get<std::string>());
+    context_.print(result, retrain_text(result));
+  }
+
+  const RetrainFlags& flags_;
+  Context& context_;
+  double seconds_;
+  Curriculum curriculum_;
+  Backend backend_;
+  Model model_;
+  MutationSettings mutation_;
+  Rows rows_;  // in the order of their training
+  Split added_;
+  Samples test_;
+  Samples plain_;
+  Samples joined_;  // those and the findings; empty if there are none
+  size_t repeats_ = 0;
+  FitSettings fit_;
+  std::optional<Scorer> scorer_;
+};
 
 }  // namespace
 
 void add_retrain(Program& program) {
   Command& command = program.add_command(
-      "retrain", "Fine-tune a model on its findings, beside a control",
-      "nnfuzz retrain M.onnx --data train.npz --add RUN --test test.npz --out M2.onnx");
+      "retrain", "Fine-tune a model on hard mutants or on findings, beside controls",
+      "nnfuzz retrain M.onnx --data train.npz --test test.npz --search --time 10m --out M2.onnx\n"
+      "  nnfuzz retrain M.onnx --data train.npz --test test.npz --add RUN --out M2.onnx");
   auto& flags = command.hold<RetrainFlags>();
-  flags.training.add_files(command, "the retrained model");
-  command.add("--test", &flags.test, "DATA", "Labelled images for clean accuracy").required();
-  command.section("Findings");
-  command.add("--add", &flags.add, "RUN|DATA", "Findings or other images to add").required();
-  command.add("--hold-out", &flags.hold_out, "PCT",
-              "Findings to measure on instead; mutants by seed");
-  command.add("--per-bucket", &flags.per_bucket, "K",
-              "A run's findings from each bucket, 0 for all; by default as in export");
-  command.add("--referee-kept", &flags.referee_kept, "",
-              "Take only findings whose label the run's referee keeps");
-  command
-      .add("--repeat", &flags.repeat, "N",
-           "Copies of each finding in an epoch; by default up to 10, to reach a tenth of DATA")
-      .range(1, 1000);
-  command.section("Training");
-  command.add("--epochs", &flags.epochs, "N", "Passes over the images").range(1, 100'000);
-  add_augment_flag(command, flags.augment, "none");
-  flags.training.add_training(command, "64", "0.001 or less, by the model's size");
-  command.section("Model");
-  flags.model.add_to(command);
-  command.on_run([&flags](Context& context) { return retrain(flags, context); });
+  flags.add_to(command);
+  command.on_run([&flags](Context& context) {
+    flags.check();
+    Retraining(flags, context).run();
+    return kExitOk;
+  });
 }
 
 }  // namespace nnfuzz

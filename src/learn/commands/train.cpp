@@ -27,6 +27,7 @@ struct TrainFlags {
   std::vector<std::string> augment;
   double weight_decay = 0.05;
   bool snapshots = false;
+  bool harden = false;
   std::string size;
   std::string preprocess = "unit";
   std::string classes;
@@ -54,6 +55,20 @@ ClassifierPlan classifier_plan(const TrainFlags& flags, const Dataset& data) {
   if (std::ssize(names) <= highest) names.clear();
   const int classes = std::max(highest + 1, static_cast<int>(names.size()));
   return {flags.architecture, data.info.shape, classes, flags.preprocess, names};
+}
+
+// A hardened judge must see through any change of pixels that the constraint allows. Its warps stay
+// milder than the fuzzer's, or it would vouch for a six that is turned into a nine.
+Augmentation augmentation(const TrainFlags& flags) {
+  Augmentation limits = parse_augmentation(
+      flags.augment.empty() ? std::vector<std::string>{"affine"} : flags.augment);
+  if (flags.harden) {
+    limits.colour = 0.2;
+    limits.noise = 0.1;
+    limits.blotches = 0.25;
+    limits.blur = 1;
+  }
+  return limits;
 }
 
 fs::path snapshot_path(const fs::path& out, int epoch) {
@@ -85,6 +100,7 @@ Json curriculum_settings(const TrainFlags& flags, const Samples& samples) {
                    {"--augment", flags.augment},
                    {"--weight-decay", flags.weight_decay},
                    {"--preprocess", flags.preprocess}});
+  if (flags.harden) settings["--harden"] = true;
   return settings;
 }
 
@@ -123,8 +139,7 @@ int train(const TrainFlags& flags, Context& context) {
       .batch = training.batch.value_or(64),
       .rate = training.rate.value_or(flags.architecture.starts_with("vgg") ? 1e-3 : 3e-3),
       .weight_decay = flags.weight_decay,
-      .augmentation = parse_augmentation(flags.augment.empty() ? std::vector<std::string>{"affine"}
-                                                               : flags.augment),
+      .augmentation = augmentation(flags),
       .key = split_key(training.seed, kSteps)};
   const Backend backend = training.backend(flags.device, context);
 
@@ -166,6 +181,9 @@ void add_train(Program& program) {
   command.add("--epochs", &flags.epochs, "N", "Passes over the images").range(1, 100'000);
   command.add("--validation", &flags.validation, "PCT", "Images to hold out and measure on");
   add_augment_flag(command, flags.augment, "affine");
+  command.add(
+      "--harden", &flags.harden, "",
+      "For a judge or referee: also train through blotches, noise, blur and changes of light");
   command.add("--weight-decay", &flags.weight_decay, "W", "AdamW's weight decay").range(0, 10);
   flags.training.add_training(command, "64", "0.003, or 0.001 for VGG");
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");

@@ -16,6 +16,7 @@
 namespace nnfuzz {
 namespace {
 
+constexpr const char* kEdition = "--unbounded-error";  // release 1 had no such setting
 constexpr size_t kRefereeBatch = 64;
 constexpr size_t kMostEpochs = 60;  // for the referee and the warm-up, which gain little from more
 
@@ -33,7 +34,7 @@ class GeneratorTraining {
                                           .layers = flags.layers,
                                           .absolute = !flags.signed_neurons}),
         info_(generator_info(flags, model_)),
-        settings_(gan_settings(flags, model_)) {
+        settings_(gan_settings(flags, model_, course_.predates(kEdition))) {
     const bool replace = flags.training.start() != Start::kNew;
     for (int milestone = 1; milestone <= kGrids; ++milestone)
       claim_output_file(flags.grid(milestone), replace);
@@ -183,6 +184,7 @@ class GeneratorTraining {
                      {"--error-weight", settings_.error_weight},
                      {"--neuron-weight", settings_.neuron_weights},
                      {"--flip", flags_.flip}});
+    if (!course_.predates(kEdition)) settings[kEdition] = flags_.unbounded_error;
     return settings;
   }
 

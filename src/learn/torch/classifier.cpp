@@ -68,6 +68,12 @@ at::Tensor to_unit(const at::Tensor& pixels) {
   return pixels.to(at::kFloat).div_(255).permute({0, 3, 1, 2});
 }
 
+at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels) {
+  constexpr double kFar = 1e9;
+  const at::Tensor column = labels.unsqueeze(1);
+  return logits.gather(1, column).squeeze(1) - logits.scatter(1, column, -kFar).amax(1);
+}
+
 Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::Device device)
     : model_(&model),
       absolute_(absolute),

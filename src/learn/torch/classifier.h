@@ -49,4 +49,7 @@ at::Tensor view_images(ImageSpan images);
 // uint8 NHWC as the floats that networks take.
 at::Tensor to_unit(const at::Tensor& pixels);
 
+// Each label's logit less the best other.
+at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels);
+
 }  // namespace nnfuzz

@@ -8,12 +8,20 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "learn/torch/classifier.h"
+#include "learn/torch/image_changes.h"
 #include "learn/torch/training.h"
 
 namespace nnfuzz {
 namespace {
 
 constexpr double kRise = 0.1;
+// One image in this many is not mutated, so that clean accuracy holds.
+constexpr int64_t kCleanOneIn = 8;
+
+template <typename T>
+std::span<const T> values_of(const at::Tensor& on_cpu) {
+  return {on_cpu.const_data_ptr<T>(), static_cast<size_t>(on_cpu.numel())};
+}
 
 // A short rise, then half a cosine down to zero.
 double one_cycle(double progress) {
@@ -33,6 +41,7 @@ class TorchFit : public TorchStage<Fit> {
     if (classifier_.network().weights().empty()) {
       throw InputError("{}: it has no weights to train; give a float model", model.name());
     }
+    if (settings.mutants) mutants_.emplace(samples.images.span(), *settings.mutants);
     learning_.training = !settings.fine_tune;
     ledger_.keep("classifier", classifier_.network());
     ledger_.keep("adam", adam_.state());
@@ -41,7 +50,9 @@ class TorchFit : public TorchStage<Fit> {
   void step(size_t number, double progress) override {
     const Batch batch = bank_.take(rows(number));
     at::manual_seed(split_key(settings_.key, 1, number));
-    const at::Tensor images = augment(batch.images, settings_.augmentation);
+    const at::Tensor images =
+        augment(mutants_ ? with_mutants(batch, split_key(settings_.key, 2, number)) : batch.images,
+                settings_.augmentation);
     const at::Tensor loss =
         at::cross_entropy_loss(classifier_.read(images, learning_).logits, batch.labels);
     loss.backward();
@@ -64,6 +75,39 @@ class TorchFit : public TorchStage<Fit> {
  private:
   int64_t batch() const { return static_cast<int64_t>(settings_.batch); }
 
+  at::Tensor with_mutants(const Batch& batch, uint64_t key) {
+    const int64_t count = batch.rows.size(0) - batch.rows.size(0) / kCleanOneIn;
+    const at::Tensor rows = batch.rows.slice(0, 0, count).cpu();
+    const at::Tensor drawn = on_device(mutants_->draw(values_of<int64_t>(rows), key));
+    return at::cat(
+        {mutants_->tries() > 1 ? hardest(rows, drawn, batch.labels.slice(0, 0, count)) : drawn,
+         batch.images.slice(0, count)});
+  }
+
+  // Each row's mutant of the least margin, after one signed step of the gradient on its field.
+  at::Tensor hardest(const at::Tensor& rows, const at::Tensor& drawn, const at::Tensor& labels) {
+    const auto tries = static_cast<int64_t>(mutants_->tries());
+    const Mode mode{.bf16 = learning_.bf16};
+    at::Tensor chosen;
+    {
+      const at::NoGradGuard no_gradients;
+      const at::Tensor logits = classifier_.read(drawn, mode).logits;
+      chosen = margins(logits, labels.repeat_interleave(tries)).view({-1, tries}).argmin(1) +
+               at::arange(labels.size(0), labels.options()) * tries;
+    }
+    at::Tensor images = drawn.index_select(0, chosen);
+    if (!mutants_->has_field()) return images;
+    images.requires_grad_();
+    (-margins(classifier_.read(images, mode).logits, labels).sum())
+        .backward({}, false, false, images);
+    const at::Tensor slopes = field_slopes(images.grad()).cpu().contiguous();
+    chosen = chosen.cpu();
+    return on_device(mutants_->refine(values_of<int64_t>(rows), values_of<int64_t>(chosen),
+                                      values_of<float>(slopes)));
+  }
+
+  at::Tensor on_device(ImageSpan images) const { return to_unit(view_images(images).to(device_)); }
+
   // The last batch of a pass is filled up from its start: batch normalisation needs full ones.
   at::Tensor rows(size_t number) {
     const size_t steps = steps_per_epoch(bank_.size(), settings_.batch);
@@ -80,6 +124,7 @@ class TorchFit : public TorchStage<Fit> {
   Classifier classifier_;
   ImageBank bank_;
   Adam adam_;
+  std::optional<TrainingMutants> mutants_;
   std::optional<size_t> pass_;
   at::Tensor order_;
 };

@@ -50,11 +50,15 @@ class PaperGan : public TorchStage<> {
     critic_loss.backward();
     discriminator_adam_.step(settings_.rate);
 
-    const Verdict verdict = criticise(fake, labels, false);
+    // The paper's cross-entropy is over confidence scores, so it has a bound. Over logits it has
+    // none, and outgrows a GAN loss that saturates.
+    const bool bounded = !settings_.first_edition;
+    const Verdict verdict = criticise(fake, labels, bounded);
     const Reading reading = model_.read(fake);
+    const at::Tensor scores = bounded ? reading.logits.softmax(1) : reading.logits;
     const at::Tensor loss =
-        verdict.class_loss - verdict.real_loss -
-        settings_.error_weight * at::cross_entropy_loss(reading.logits, labels) +
+        verdict.class_loss + (bounded ? verdict.real_loss : -verdict.real_loss) -
+        settings_.error_weight * at::cross_entropy_loss(scores, labels) +
         settings_.neuron_weights[layer] *
             at::cross_entropy_loss(reading.neurons.narrow(1, first, sizes[layer]), targets);
     loss.backward({}, false, false, generator_adam_.weights());

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numbers>
 
 #include "base/error.h"
 #include "learn/torch/classifier.h"
@@ -26,28 +25,6 @@ void require_gpu(Device device) {
   throw InputError("--device {}: {}; use --device cpu, or see docs/training.md", device.text(),
                    at::Context::hasCUDART() ? "LibTorch finds no CUDA GPU"
                                             : "this build's LibTorch has no CUDA support");
-}
-
-// Uniform between -limit and limit, one for each image.
-at::Tensor spread(const at::Tensor& images, double limit) {
-  return at::empty({images.size(0)}, images.options()).uniform_(-limit, limit);
-}
-
-at::Tensor warp(const at::Tensor& images, const Augmentation& limits) {
-  const at::Tensor angle = spread(images, limits.degrees * std::numbers::pi / 180);
-  const at::Tensor zoom = spread(images, limits.scale) + 1;
-  const at::Tensor cos = angle.cos() * zoom;
-  const at::Tensor sin = angle.sin() * zoom;
-  // The grid runs from -1 to 1 along both sides, whatever their lengths.
-  const double aspect = static_cast<double>(images.size(2)) / images.size(3);
-  const at::Tensor matrices = at::stack({cos, sin * -aspect, spread(images, 2 * limits.shift),
-                                         sin / aspect, cos, spread(images, 2 * limits.shift)},
-                                        1);
-  const at::Tensor grid =
-      at::affine_grid_generator(matrices.view({-1, 2, 3}), images.sizes(), false);
-  constexpr int64_t kBilinear = 0;
-  constexpr int64_t kNearestEdge = 1;
-  return at::grid_sampler(images, grid, kBilinear, kNearestEdge, false);
 }
 
 }  // namespace
@@ -120,15 +97,6 @@ Batch ImageBank::take(const at::Tensor& rows) const {
 
 Batch ImageBank::draw(size_t count) const {
   return take(at::randint(size(), {static_cast<int64_t>(count)}, indices()));
-}
-
-at::Tensor augment(const at::Tensor& images, const Augmentation& limits) {
-  const auto each = [&](double limit) { return spread(images, limit).view({-1, 1, 1, 1}); };
-  at::Tensor x = limits.degrees + limits.scale + limits.shift > 0 ? warp(images, limits) : images;
-  if (limits.flip) x = at::where(each(1) > 0, x.flip(3), x);
-  if (limits.colour > 0) x = x + (x - 0.5) * each(limits.colour) + each(limits.colour / 2);
-  if (limits.noise > 0) x = x + at::randn_like(x) * each(limits.noise);
-  return limits.colour + limits.noise > 0 ? x.clamp(0, 1) : x;
 }
 
 Ledger::Ledger(std::vector<std::string> figures, at::Device device)

@@ -59,9 +59,6 @@ class ImageBank {
   at::Tensor labels_;
 };
 
-// Changes each image in a random way of its own.
-at::Tensor augment(const at::Tensor& images, const Augmentation& limits);
-
 // A stage's tensors that a checkpoint holds, and its running figures.
 class Ledger {
  public:

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
+#include "learn/torch/image_changes.h"
 #include "learn/torch/valid_method.h"
 
 namespace nnfuzz {
@@ -24,12 +25,9 @@ constexpr double kSoftmaxScale = 0.1;  // from a gap between logits to one betwe
 constexpr size_t kAverageInterval = 4;
 constexpr double kAverageMomentum = 0.02;
 constexpr double kFar = 1e9;
-
-// The label's logit less the best other.
-at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels) {
-  const at::Tensor column = labels.unsqueeze(1);
-  return logits.gather(1, column).squeeze(1) - logits.scatter(1, column, -kFar).amax(1);
-}
+constexpr double kSpeckWeight = 2;
+// A model that costs fewer multiply-adds than this is cheap beside the generator.
+constexpr double kCheapModel = 5e6;
 
 at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).mean(); }
 
@@ -114,11 +112,14 @@ class ValidGan : public TorchStage<> {
   ValidGan(const GanTask& task, const Model& referee)
       : TorchStage({"errors", "referee agrees", "activated", "critic loss"}, task.backend),
         settings_(task.settings),
+        copies_(task.model.cost().multiply_adds < kCheapModel ? 4 : 1),
         bank_(task.samples, device_),
         model_(task.model, task.info.absolute, task.samples.images.span(), device_),
         referee_(referee, false, task.samples.images.span(), device_),
         aim_(task, model_, device_),
-        generator_(valid_generator(task.info, split_key(settings_.key, kGenerator)), device_),
+        generator_(valid_generator(task.info, settings_.first_edition,
+                                   split_key(settings_.key, kGenerator)),
+                   device_),
         average_(generator_.trained(), device_),
         discriminator_(valid_discriminator(task.info, split_key(settings_.key, kDiscriminator)),
                        device_),
@@ -147,13 +148,17 @@ class ValidGan : public TorchStage<> {
     const at::Tensor strayed =
         squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
-    const Reading reading = model_.read(fake);
-    const at::Tensor margin = margins(reading.logits, real.labels);
+    const Reading reading = model_.read(views(fake, number));
+    const at::Tensor margin =
+        margins(reading.logits, real.labels.repeat(reading.logits.size(0) / fake.size(0)));
     const at::Tensor kept =
         margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
-    const auto [inactivity, activated] = aim_.judge(reading.drives, request["neuron"]);
-    const at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
-                            kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
+    const auto [inactivity, activated] =
+        aim_.judge(reading.drives.slice(0, 0, fake.size(0)), request["neuron"]);
+    at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
+                      kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
+    if (is_photo(fake) && !settings_.first_edition)
+      aims = aims + kSpeckWeight * excess_specks(fake, real.images);
     const double ramp = std::clamp((progress - 0.01) / 0.05, 0.0, 1.0);
     (realism + kAnchorWeight * anchor + ramp * aims).backward();
 
@@ -175,6 +180,15 @@ class ValidGan : public TorchStage<> {
   }
 
  private:
+  // What the model is to get wrong. An error that a shift undoes tells a user little, so three
+  // quarters are shaken: further copies for a cheap model, and else the images themselves.
+  at::Tensor views(const at::Tensor& fake, size_t turn) const {
+    if (settings_.first_edition) return fake;
+    const at::Tensor all = fake.repeat({copies_, 1, 1, 1});
+    const int64_t still = all.size(0) / 4;
+    return at::cat({all.slice(0, 0, still), shake(all.slice(0, still), turn)});
+  }
+
   NamedTensors new_request(const at::Tensor& labels) const {
     return {{"noise", at::randn({labels.size(0), posteriors_.means.size(1)}, device_)},
             {"class", labels},
@@ -223,6 +237,7 @@ class ValidGan : public TorchStage<> {
   }
 
   GanSettings settings_;
+  int64_t copies_;  // of each image, that the model sees
   ImageBank bank_;
   Classifier model_;
   Classifier referee_;

@@ -1,0 +1,138 @@
+"""Makes a good int8 copy of a model with ONNX Runtime's quantizer, and checks it."""
+
+import importlib.util
+import math
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _commands
+from .._commands import Data, File, Model
+from .._errors import InputError
+from .._inputs import Stage
+from .._results import Result, Run
+from ._parts import split
+from ._table import write_table
+
+MODEL_FLAGS = ("preprocess", "output", "size", "layout")
+LABEL_FLAGS = ("classes", "label_offset")
+
+
+def _require_packages() -> None:
+    if missing := [name for name in ("onnx", "onnxruntime") if not importlib.util.find_spec(name)]:
+        raise InputError(f"quantize_int8 needs more packages; run: pip install {' '.join(missing)}")
+
+
+def _number(name: str, value: Any, most: float) -> float:
+    try:
+        number = float(str(value).removesuffix("%"))
+    except ValueError:
+        number = math.nan
+    if not 0 < number <= most:
+        raise InputError(f"{name}: is {value!r}; give a number above 0, and up to {most:g}")
+    return number
+
+
+def _claim(outputs: list[Path], inputs: list[Any], force: bool) -> None:
+    given = [Path(path) for path in inputs if isinstance(path, str | Path) and Path(path).exists()]
+    for path in filter(Path.exists, outputs):
+        if any(path.samefile(other) for other in given):
+            raise InputError(f"{path}: is an input of this command; choose another out")
+        if not force:
+            raise InputError(f"{path}: exists; choose another out, or give force=True (--force)")
+    try:
+        outputs[0].parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{outputs[0]}: {error.strerror}; choose another out") from None
+
+
+def quantize_int8(
+    model: Model,
+    data: Data,
+    out: File,
+    preprocess: str | None = None,
+    tolerance: float = 1.0,
+    *,
+    max_size: float = 0.4,
+    options: Mapping[str, Any] | None = None,
+    check: bool = True,
+    **flags: Any,
+) -> Result:
+    """Writes the int8 copy that agrees best with the model, and raises GateFailed unless `check`
+    finds it no worse, within `tolerance` points of accuracy.
+
+    Layers stay in float only while the copy is within `max_size` of the model's size. `options`
+    fixes any of `per_channel`, `reduce_range` and `calibration`. Other flags are those of `check`.
+    """
+    _require_packages()
+    from ._search import CopySearch, fixed_options
+
+    tolerance, max_size = _number("tolerance", tolerance, 100), _number("max_size", max_size, 2)
+    fixed = fixed_options(options or {})
+    out = Path(out)
+    table, run = Path(f"{out}.md"), Path(f"{out}.check")
+    _claim([out, table, run], [model, data], flags.get("force", False))
+    flags = {**flags, "preprocess": preprocess}
+    common = {name: flags.get(name) for name in (*MODEL_FLAGS, "threads")} | {"quiet": True}
+
+    def say(text: str) -> None:
+        if not flags.get("quiet"):
+            print(text, file=sys.stderr, flush=True)
+
+    with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
+        folder = Path(name)
+        stage = Stage(folder, _commands.shelf_of(run), flags.pop("input_shape", None))
+        data = stage.data("data", data)
+        model = Path(stage.model(model))
+        facts = _commands.inspect(model, **common)
+        if facts.runtime.precision != "float32":
+            raise InputError(
+                f"{model}: is no float32 ONNX model; give the one that it was made from"
+            )
+        labels = {name: flags.pop(name, None) for name in LABEL_FLAGS}
+        read = _commands.convert(data, folder / "all.npz", model=model, **common, **labels)
+        with np.load(folder / "all.npz") as arrays:
+            parts = split(str(data), dict(arrays), int(flags.get("seed") or 0), folder)
+        sizes = {part: len(images) for part, (images, _) in parts.items()}
+        say(
+            "Calibrating on {calibrate} images, choosing on {choose}, judging on {judge}".format(
+                **sizes
+            )
+        )
+
+        search = CopySearch(model, facts, parts, folder, common, say)
+        best = search.run(fixed, tolerance, max_size)
+        shutil.move(best.file, out)
+        judged = search.disagreement(out, parts["judge"][0])
+        names = read.class_names if len(read.class_names) == facts.classes else None
+        verdict: Run = _commands.check(
+            out,
+            model,
+            parts["judge"][1],
+            run,
+            **{**flags, "preprocess": facts.preprocess, "baseline_preprocess": facts.preprocess},
+            tolerance=tolerance,
+            classes=names,
+            check=False,
+        )
+
+    fields = {
+        "out": str(out),
+        "table": str(table),
+        "images": sizes,
+        **best.json(),
+        "disagreement": judged,
+        "tried": [{**copy.json(), "chosen": copy is best} for copy in search.tried],
+        "check": verdict.to_dict(),
+        **{key: verdict[key] for key in ("verdict", "answer", "remarks")},
+    }
+    write_table(table, fields)
+    result = Result(fields)
+    if check and not _commands.passed(result):
+        raise _commands.gate_failure(result)
+    return result

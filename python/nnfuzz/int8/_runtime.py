@@ -1,0 +1,170 @@
+"""Runs and quantizes models on ONNX Runtime, fed as nnfuzz feeds them."""
+
+import contextlib
+import io
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+import onnxruntime
+from numpy.typing import NDArray
+from onnxruntime import quantization
+
+from .._results import Result
+from ._parts import Images
+
+PER_CHANNEL_OPSET = 13
+# The share of each tensor's values that its range holds; None for all of them.
+PERCENTILES = {"minmax": None, "99.999%": 99.999, "99.99%": 99.99, "99.9%": 99.9}
+CALIBRATIONS = [*PERCENTILES, "entropy"]
+# A histogram calibrator holds every tensor of the images that it is given at once.
+CALIBRATED_PIXELS = 2**20
+
+
+@dataclass(frozen=True)
+class Options:
+    per_channel: bool = True
+    reduce_range: bool = False
+    calibration: str = "minmax"
+    float_nodes: tuple[str, ...] = ()
+
+
+@contextlib.contextmanager
+def _silence() -> Iterator[None]:
+    """The quantizer prints, and logs to the root logger."""
+    level = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with contextlib.redirect_stdout(io.StringIO()):
+            yield
+    finally:
+        logging.disable(level)
+
+
+class Feeder:
+    """From the `feed` and `scores` that `inspect` gives."""
+
+    def __init__(self, facts: Result) -> None:
+        self.feed, self.scores = facts.feed, facts.scores
+        self.raw = facts.inputs[0].type == "uint8"
+        self.batch: int = self.feed.shape[0] if self.feed.batched else 1
+
+    def batches(self, images: Images) -> Iterator[dict[str, NDArray[Any]]]:
+        """The last is filled up from the first images."""
+        for first in range(0, len(images), self.batch):
+            x: NDArray[Any] = images.take(range(first, first + self.batch), axis=0, mode="wrap")
+            x = x[..., ::-1] if self.feed.bgr else x
+            if not self.raw:
+                x = ((x / self.feed.divisor - self.feed.mean) / self.feed.std).astype(np.float32)
+            x = x.transpose(0, 3, 1, 2) if self.feed.channels_first else x
+            yield {self.feed.input: np.ascontiguousarray(x).reshape(self.feed.shape)}
+
+    def run(self, model: Path, images: Images) -> tuple[NDArray[np.float64], float]:
+        """Each image's probabilities, and the median seconds for a batch on one thread."""
+        graph = onnx.load(model)
+        if all(output.name != self.scores.tensor for output in graph.graph.output):
+            graph.graph.output.add().name = self.scores.tensor
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads, settings.log_severity_level = 1, 4
+        session = onnxruntime.InferenceSession(
+            graph.SerializeToString(), settings, ["CPUExecutionProvider"]
+        )
+        rows, seconds = [], []
+        for batch in self.batches(images):
+            start = time.perf_counter()
+            rows.append(session.run([self.scores.tensor], batch)[0].reshape(self.batch, -1))
+            seconds.append(time.perf_counter() - start)
+        scores = np.concatenate(rows)[: len(images)].astype(np.float64)
+        return self._probabilities(scores), float(np.median(seconds))
+
+    def _probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        kind = self.scores.kind
+        if scores.shape[1] == 1 and kind == "logits":
+            scores = np.hstack([np.zeros_like(scores), scores])
+        if kind != "probabilities":
+            scores = np.exp(scores - (scores.max(axis=1, keepdims=True) if kind == "logits" else 0))
+        if scores.shape[1] == 1:
+            scores = np.hstack([1 - scores, scores])
+        return np.asarray(scores / np.maximum(scores.sum(axis=1, keepdims=True), 1e-30))
+
+
+class _Reader:
+    """A CalibrationDataReader that can be read a stretch at a time."""
+
+    def __init__(self, feeder: Feeder, images: Images) -> None:
+        self.feeder, self.images = feeder, images
+        batches = -(-len(images) // feeder.batch)
+        self.stride = min(max(CALIBRATED_PIXELS // (images[0].size * feeder.batch), 1), batches)
+        self.count = -(-batches // self.stride) * self.stride
+        self.set_range(0, self.count)
+
+    def __len__(self) -> int:
+        return self.count
+
+    def set_range(self, start_index: int, end_index: int) -> None:
+        rows = range(start_index * self.feeder.batch, end_index * self.feeder.batch)
+        self.batches = self.feeder.batches(self.images.take(rows, axis=0, mode="wrap"))
+
+    def get_next(self) -> dict[str, NDArray[Any]] | None:
+        return next(self.batches, None)
+
+
+def prepare(model: Path, out: Path) -> None:
+    """With batch normalisation folded in, a name for every node, and an opset that has scales by
+    channel."""
+    graph = onnx.load(model)
+    opset = max(entry.version for entry in graph.opset_import if entry.domain in ("", "ai.onnx"))
+    if opset < PER_CHANNEL_OPSET:
+        graph = onnx.version_converter.convert_version(graph, PER_CHANNEL_OPSET)
+    # Old exporters list the weights as inputs, which keeps the runtime from folding them.
+    weights = {tensor.name for tensor in graph.graph.initializer}
+    inputs = [entry for entry in graph.graph.input if entry.name not in weights]
+    del graph.graph.input[:]
+    graph.graph.input.extend(inputs)
+    graph.ir_version = max(
+        graph.ir_version, onnx.helper.find_min_ir_version_for(graph.opset_import, True)
+    )
+    settings = onnxruntime.SessionOptions()
+    settings.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    settings.optimized_model_filepath, settings.log_severity_level = str(out), 4
+    onnxruntime.InferenceSession(graph.SerializeToString(), settings, ["CPUExecutionProvider"])
+    graph = onnx.load(out)
+    for number, node in enumerate(graph.graph.node):
+        node.name = node.name or f"{node.op_type}_nnfuzz_{number}"
+    onnx.save(graph, out)
+
+
+def weight_bytes(model: Path, layers: Sequence[Sequence[str]]) -> list[int]:
+    """Of each list of nodes."""
+    graph = onnx.load(model).graph
+    sizes = {tensor.name: tensor.ByteSize() for tensor in graph.initializer}
+    by_node = {node.name: sum(sizes.get(name, 0) for name in node.input) for node in graph.node}
+    return [sum(by_node.get(name, 0) for name in nodes) for nodes in layers]
+
+
+def quantize(model: Path, out: Path, feeder: Feeder, images: Images, options: Options) -> None:
+    reader = _Reader(feeder, images)
+    methods = quantization.CalibrationMethod
+    method, extra = methods.MinMax, dict[str, Any](CalibStridedMinMax=reader.stride)
+    if options.calibration == "entropy":
+        method = methods.Entropy
+    elif percentile := PERCENTILES[options.calibration]:
+        method, extra["CalibPercentile"] = methods.Percentile, percentile
+    with _silence():
+        quantization.quantize_static(
+            model,
+            out,
+            reader,
+            per_channel=options.per_channel,
+            reduce_range=options.reduce_range,
+            # The type that the runtime's x86 kernels take.
+            activation_type=quantization.QuantType.QUInt8,
+            nodes_to_exclude=list(options.float_nodes),
+            calibrate_method=method,
+            extra_options=extra,
+        )

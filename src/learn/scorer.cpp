@@ -1,0 +1,115 @@
+#include "learn/scorer.h"
+
+#include <algorithm>
+#include "base/random.h"
+#include "campaign/quick_search.h"
+#include "data/order.h"
+#include "runtime/runner.h"
+#include "transform/condition_draws.h"
+#include "transform/renderer.h"
+
+namespace nnfuzz {
+namespace {
+
+void add_image(Samples& samples, const Samples& from, size_t row) {
+  samples.images.shape = from.images.shape;
+  samples.images.add(from.images[row]);
+  samples.labels.push_back(from.labels[row]);
+}
+
+Samples spread_sample(const Samples& all, size_t count) {
+  if (count >= all.size()) return all;
+  Samples part{.images = {all.images.shape, {}}};
+  for (const uint32_t row : spread_rows(all.size(), count, all.labels)) add_image(part, all, row);
+  return part;
+}
+
+}  // namespace
+
+ScoringSizes scoring_sizes(size_t test_images, double inputs, bool real) {
+  constexpr size_t kMostSeeds = 1000;
+  constexpr size_t kMostUnderConditions = 5000;
+  // Fewer tries break too few seeds to tell models apart, and more find little else.
+  constexpr size_t kFewestTries = 10;
+  constexpr size_t kMostTries = 300;
+  const auto part = static_cast<size_t>(std::clamp(inputs / (real ? 8 : 4), 50.0, 1e9));
+  const size_t clean = std::min(test_images, part);
+  const size_t searched = part * (real ? 5 : 3);
+  const size_t seeds = std::min({clean, kMostSeeds, searched / kFewestTries});
+  return {clean, seeds, std::min(searched, seeds * kMostTries),
+          real ? std::min(clean, kMostUnderConditions) : 0};
+}
+
+Estimate rate_of(const std::string& outcomes) {
+  return binomial(std::ranges::count(outcomes, '1'), outcomes.size());
+}
+
+Estimate change_between(const std::string& first, const std::string& second) {
+  PairedChange change;
+  for (int64_t i = 0; i < std::ssize(first); ++i)
+    change.add(i, first[i] == '1', second.at(i) == '1');
+  return change.estimate();
+}
+
+Conditions kept_out_conditions(const MutationSettings& mutation) {
+  Conditions others = mutation.is_real() ? condition_set("all") : Conditions{};
+  std::erase_if(others, [&](const Transform* one) { return mutation.range(*one).enabled(); });
+  return others;
+}
+
+Scorer::Scorer(const Model& first, const Samples& test, MutationSettings mutation,
+               ScoringSizes sizes, uint64_t key, WorkerPool& pool)
+    : mutation_(std::move(mutation)),
+      inputs_(sizes.inputs),
+      key_(key),
+      pool_(&pool),
+      clean_(spread_sample(test, sizes.clean)) {
+  // Twice as many as are wanted, since some will be wrong already.
+  const Samples candidates = spread_sample(test, 2 * sizes.seeds);
+  const std::string right = right_answers(first, candidates);
+  Samples usable{.images = {test.images.shape, {}}};
+  for (size_t row = 0; row < right.size(); ++row) {
+    if (right[row] == '1') add_image(usable, candidates, row);
+  }
+  seeds_ = spread_sample(usable, sizes.seeds);
+
+  if (!mutation_.is_real()) return;
+  const Samples images = spread_sample(test, sizes.conditions);
+  conditioned_["conditions"] = under(ConditionDraws(mutation_).conditions(), images);
+  if (const Conditions others = kept_out_conditions(mutation_); !others.empty())
+    conditioned_["kept_out"] = under(others, images);
+}
+
+// Each image under one of them, at the highest severity that training meets.
+Samples Scorer::under(const Conditions& conditions, const Samples& images) const {
+  Samples changed = images;
+  const int severity = ConditionDraws(mutation_).cap();
+  // In a random order, or a condition could fall in step with a class.
+  const std::vector<uint32_t> order = stratified_order(images.labels, key_);
+  std::vector<Renderer> renderers(pool_->size(), Renderer(images.images.shape));
+  pool_->run(order.size(), [&](int worker, size_t i) {
+    Recipe recipe;
+    recipe.add(swept_step(*conditions[i % conditions.size()], severity, key_, order[i]));
+    renderers[worker].render(images.images[order[i]], recipe, changed.images[order[i]]);
+  });
+  return changed;
+}
+
+std::string Scorer::right_answers(const Model& model, const Samples& samples) const {
+  const Results results = ParallelRunner(model, *pool_).run(samples.images.span());
+  std::string right;
+  for (size_t i = 0; i < samples.size(); ++i)
+    right += results.predicted[i] == samples.labels[i] ? '1' : '0';
+  return right;
+}
+
+Outcomes Scorer::score(const Model& model) const {
+  Outcomes outcomes = {{"clean", right_answers(model, clean_)}, {"broken", ""}};
+  for (const bool broken : quick_search(model, seeds_, mutation_, inputs_, key_, *pool_))
+    outcomes["broken"] += broken ? '1' : '0';
+  for (const auto& [measure, samples] : conditioned_)
+    outcomes[measure] = right_answers(model, samples);
+  return outcomes;
+}
+
+}  // namespace nnfuzz
