@@ -7,23 +7,24 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Toolchain
+  # part: fuzz
   - cxx-compiler
   - cmake
   - ninja
   - ccache
-  - pkg-config
-  # Libraries
   - onnxruntime-cpp=1.26.0=*cuda*
   - onnx=1.21
   - python=3.11
   - libtorch=2.10.0=cuda*
   - eigen
   - libabseil
+  - giflib
+  - libarchive
   - libhwy
   - libiconv
   - libjpeg-turbo
   - libpng
+  - libtiff
   - libutf8proc
   - libwebp-base
   - libzip
@@ -34,4 +35,6 @@ dependencies:
   - fmt
   - nlohmann_json
   - tomlplusplus
+  - yaml-cpp
+  # part: test
   - gtest

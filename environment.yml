@@ -1,27 +1,29 @@
-# Everything that builds, tests and packages nnfuzz. `./dev` creates it on first use.
+# Everything that builds, tests and packages nnfuzz. `./dev` installs each part when it is first
+# wanted; a part runs from its "# part:" line to the next.
 name: nnfuzz
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  # Toolchain
+  # part: fuzz
   - cxx-compiler
   - cmake
   - ninja
   - ccache
-  - pkg-config
-  - clang-tools=22
-  - clang-22  # the headers that clang-tidy needs
-  # Libraries
   - onnxruntime-cpp=1.24.2=*cpu
   - libonnx=1.22
-  - libtorch=2.13.0=cpu_mkl*
+  # These three are the versions that LibTorch needs, so that adding it changes nothing built.
+  - libabseil=20260526
+  - libprotobuf=7.35.1
+  - fmt=12.1
   - eigen
-  - libabseil
+  - giflib
+  - libarchive
   - libhwy
   - libiconv
   - libjpeg-turbo
   - libpng
+  - libtiff
   - libutf8proc
   - libwebp-base
   - libzip
@@ -29,22 +31,30 @@ dependencies:
   - libsqlite
   - xxhash
   - cli11
-  - fmt
   - nlohmann_json
   - tomlplusplus
-  - gtest
-  # Tests, linters and packaging
+  - yaml-cpp
+  # part: learn
+  - libtorch=2.13.0=cpu_mkl*
+  # part: python
   - python=3.11
   - pip
+  - numpy
+  # part: test
+  - gtest
   - pytorch=2.13.0=cpu_mkl*
   - onnx
   - onnxruntime=*=*cpu
-  - numpy
   - pillow
   - timm
   - transformers
   - pytest
+  # part: lint
+  - clang-tools=22
+  - clang-22  # the headers that clang-tidy needs
   - ruff
   - mypy
+  # part: package
   - scikit-build-core
   - rattler-build
+  - wheel

@@ -31,6 +31,16 @@ function(nnfuzz_library name)
   endif()
   add_library(nnfuzz_${name} STATIC ${sources})
   target_link_libraries(nnfuzz_${name} PUBLIC nnfuzz_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # A folder compiles as one unit, so the standard library, fmt and JSON are parsed and instantiated
+  # once. Names in its anonymous namespaces must therefore differ. Highway's kernels include
+  # themselves once for each SIMD target, and stay apart.
+  set_target_properties(nnfuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  foreach(source IN LISTS sources)
+    file(STRINGS "${source}" dispatches REGEX "hwy/foreach_target.h" LIMIT_COUNT 1)
+    if(dispatches)
+      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    endif()
+  endforeach()
   if(NNFUZZ_TESTS AND tests)
     add_executable(${name}_test ${tests})
     # One translation unit parses GoogleTest once.

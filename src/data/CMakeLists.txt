@@ -1,1 +1,2 @@
-nnfuzz_library(data PUBLIC nnfuzz_image PRIVATE hwy::hwy external::utf8proc external::zip external::zlib)
+nnfuzz_library(data PUBLIC nnfuzz_image
+  PRIVATE hwy::hwy external::archive external::utf8proc external::zip external::zlib)

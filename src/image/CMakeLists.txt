@@ -1,2 +1,3 @@
 nnfuzz_library(image PUBLIC nnfuzz_base
-  PRIVATE external::jpeg external::png external::webp external::zlib)
+  PRIVATE external::gif external::jpeg external::png external::tiff external::turbojpeg
+    external::webp external::zlib)

@@ -14,13 +14,9 @@ nnfuzz_program(nnfuzz-learn nnfuzz_learn)
 
 # The time goes into LibTorch's kernels, so optimising this folder further only slows the build.
 target_compile_options(nnfuzz_learn PRIVATE -O1)
-# Only torch/ includes LibTorch.
-target_precompile_headers(nnfuzz_learn PRIVATE torch/aten.h)
+# Only torch/ includes LibTorch, and is a unit of its own.
+set_target_properties(nnfuzz_learn PROPERTIES UNITY_BUILD_MODE GROUP)
 file(GLOB plain CONFIGURE_DEPENDS *.cpp commands/*.cpp)
-set_source_files_properties(${plain} PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -Og)
-if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "ccache$" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # Without these, ccache stores nothing that uses a precompiled header.
-  set_property(TARGET nnfuzz_learn APPEND PROPERTY
-    CXX_COMPILER_LAUNCHER sloppiness=pch_defines,time_macros)
-  target_compile_options(nnfuzz_learn PRIVATE -fpch-preprocess)
-endif()
+file(GLOB torch CONFIGURE_DEPENDS torch/*.cpp)
+set_source_files_properties(${plain} PROPERTIES UNITY_GROUP plain)
+set_source_files_properties(${torch} PROPERTIES UNITY_GROUP torch)

@@ -29,7 +29,7 @@ auto largest(const Map& map, auto score) {
 }
 
 // Mutants count by their seeds, since raw counts reward near-duplicates.
-struct ClassTally {
+struct ConfusionTally {
   struct Count {
     uint64_t seeds = 0;
     uint64_t failed = 0;  // seeds broken, or generated findings
@@ -38,7 +38,7 @@ struct ClassTally {
   std::map<int32_t, Count> classes;
   std::map<std::pair<int32_t, int32_t>, uint64_t> confusions;
 
-  ClassTally(const RunStore& store, const std::vector<Seed>& seeds) {
+  ConfusionTally(const RunStore& store, const std::vector<Seed>& seeds) {
     for (const Seed& seed : seeds) classes[seed.label].seeds += seed.used ? 1 : 0;
     const bool differential = !store.settings().against.empty();
     std::set<int64_t> broken;
@@ -56,14 +56,14 @@ struct ClassTally {
   }
 };
 
-Json classes_json(const RunSettings& settings, const ClassTally& tally) {
+Json classes_json(const RunSettings& settings, const ConfusionTally& tally) {
   // One more seed than there is, so that 1 of 1 ranks below 9 of 10.
-  const auto weakness = [](const ClassTally::Count& count) {
+  const auto weakness = [](const ConfusionTally::Count& count) {
     return static_cast<double>(count.failed) / static_cast<double>(count.seeds + 1);
   };
   Json json = Json::array();
   for (const int32_t label : largest(tally.classes, weakness)) {
-    const ClassTally::Count& count = tally.classes.at(label);
+    const ConfusionTally::Count& count = tally.classes.at(label);
     if (count.failed == 0) break;
     json.push_back({{"name", shown_class(settings, label)},
                     {"seeds", count.seeds},
@@ -74,7 +74,7 @@ Json classes_json(const RunSettings& settings, const ClassTally& tally) {
 }
 
 // With few classes, all of them; with many, those of the most frequent confusions.
-Json confusion_json(const RunSettings& settings, const ClassTally& tally) {
+Json confusion_json(const RunSettings& settings, const ConfusionTally& tally) {
   const bool whole = std::cmp_less_equal(settings.classes, kClassesShown);
   std::set<int32_t> rows;
   for (int32_t label = 0; whole && label < settings.classes; ++label) rows.insert(label);
@@ -240,7 +240,7 @@ Json html_figures(const RunStore& store, const Summary& summary) {
       return;
     }
     const std::vector<Seed> seeds = store.seeds(false);
-    const ClassTally tally(store, seeds);
+    const ConfusionTally tally(store, seeds);
     json["classes"] = classes_json(settings, tally);
     json["confusion"] = confusion_json(settings, tally);
     json["strength"] = strength_json(store, seeds);

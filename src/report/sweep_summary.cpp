@@ -12,7 +12,7 @@ constexpr double kDefaultTolerance = 0.01;
 // wrong is taken for one that is set up wrongly.
 constexpr double kDefaultMaxLost = 0.5;
 
-void count_findings(const RunStore& store, Summary& summary) {
+void count_swept_findings(const RunStore& store, Summary& summary) {
   for (const auto& [kind, name] : kFindingKinds) summary.kinds[kind] = 0;
   store.each_finding([&](const Finding& finding) {
     ++summary.findings;
@@ -72,7 +72,7 @@ void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summa
   });
   summary.seeds.tried = summary.seeds.used;
   for (const SweepTally& tally : tallies) summary.swept.push_back(tally.result());
-  count_findings(store, summary);
+  count_swept_findings(store, summary);
   summary.one_answer = !settings.labelled && is_one_answer(answers);
   if (!check) return;
   Evidence evidence = evidence_of(store, summary);

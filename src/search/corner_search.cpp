@@ -1,7 +1,7 @@
 #include "search/corner_search.h"
 
 #include <algorithm>
-#include <cstdlib>
+#include <cmath>
 #include <numeric>
 #include <queue>
 #include <tuple>
@@ -9,10 +9,7 @@
 
 namespace nnfuzz {
 namespace {
-float K(const char* n, float d) {
-  const char* v = getenv(n);
-  return v ? atof(v) : d;
-}
+
 // A seed's urgency is the log2 of its tries plus this many times its margin over the typical one.
 // From 5 to 10 does equally well on LeNet-5 and ResNet-18; at 2, far seeds waste the first tries.
 constexpr float kMarginWeight = 5;
@@ -21,29 +18,22 @@ constexpr float kCrowding = 0.3F;
 constexpr uint32_t kMostPlanned = 20;
 // The urgency of making a finding milder, and how it grows with the log2 of the tries spent on
 // that.
-const float kMildening = K("KEASE", 6), kMildeningGrowth = K("KGROW", 0.5F);
-const double kWeakening = K("KW", 0.85F);
-constexpr uint32_t kPatience = 150;  // tries without a gain, before a restart
+constexpr float kMildening = 6;
+constexpr float kMildeningGrowth = 0.5F;
+constexpr double kWeakening = 0.85;
+constexpr uint32_t kStalledTries = 150;  // tries without a gain, before a restart
 // A donor is the best of this many, which mostly have the seed's class if enough seeds do.
-const int kCandidates = K("KTOUR", 4);
-const double kSameClass = K("KSAME", 0.7);
+constexpr int kCandidates = 4;
+constexpr double kKinDonor = 0.7;
 constexpr size_t kEnoughKin = 10;
 
-// False if that changes nothing that can be seen.
+// The field keeps its strength, since it is what the refining works on. False if that changes
+// nothing that can be seen.
 bool weaken(Recipe& recipe) {
   bool seen = false;
   for (Step& step : recipe.steps()) {
-    static const int mode = K("KM", 0);
-    if (mode == 0 && is_warp(step)) continue;
-    if (mode == 1 && !is_warp(step)) continue;
-    if (mode == 3 && step.transform->extra == Extra::kAmountY) continue;
-    if (mode == 4 && (!is_warp(step) || step.transform->extra == Extra::kAmountY)) continue;
-    if (mode == 5 && uses_field(step)) continue;
-    if (mode == 6 && (uses_field(step) || is_warp(step))) continue;
-    if (mode == 7 && (uses_field(step) || step.transform->extra == Extra::kAmountY ||
-                      step.transform->extra == Extra::kKey))
-      continue;
-    step.amount_y *= kWeakening;
+    if (uses_field(step)) continue;
+    step.amount_y = static_cast<int16_t>(step.amount_y * kWeakening);
     seen = seen || std::abs(step.amount) > 2 * step.transform->scale.notch;
     step.amount = static_cast<int16_t>(step.amount * kWeakening);
   }
@@ -81,7 +71,7 @@ float CornerSearch::urgency(uint32_t seed, uint32_t planned) const {
 uint32_t CornerSearch::choose_donor(uint32_t seed, Random& random) const {
   const std::vector<uint32_t>& kin = by_label_.at((*seeds_)[seed].label);
   const std::vector<uint32_t>& among =
-      kin.size() >= kEnoughKin && random.chance(kSameClass) ? kin : by_margin_;
+      kin.size() >= kEnoughKin && random.chance(kKinDonor) ? kin : by_margin_;
   uint32_t best = seed;
   for (int met = 0, drawn = 0; met < kCandidates && drawn < 8 * kCandidates; ++drawn) {
     const uint32_t other = among[random.below(among.size())];
@@ -153,7 +143,7 @@ void CornerSearch::end_turn(Climber& climber, bool failed) {
     if (!weaken(climber.best)) climber.restart();
   } else if (climber.phase == kWeakened && climber.best.has(uses_field)) {
     climber.phase = kRefining;
-  } else if (climber.phase == kWeakened || climber.stalled > kPatience) {
+  } else if (climber.phase == kWeakened || climber.stalled > kStalledTries) {
     climber.restart();
   }
 }

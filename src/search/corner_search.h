@@ -26,7 +26,7 @@ class CornerSearch : public Search {
   // A recipe that breaks a seed is then made milder by the last two in turn.
   enum Phase : uint8_t {
     kClimbing,
-    kWeakened,  // its pixel steps have just been weakened, and it is yet to be tried so
+    kWeakened,  // its steps have just been weakened, and it is yet to be tried so
     kRefining,  // it passes at this strength, and its field is being improved
   };
 

@@ -13,7 +13,7 @@ namespace {
 // Random corners come first, this many a seed, and then keep a share of every round.
 constexpr size_t kFirstTries = 2;
 constexpr double kExploring = 0.1;
-constexpr uint32_t kTurn = 5;  // changes to one champion
+constexpr uint32_t kTriesATurn = 5;  // changes to one champion
 // A doubling of a target's tries weighs as much as this distance.
 constexpr float kTriesWeight = 0.05F;
 // How often a champion's recipe is put on another seed, and how often that has the same class.
@@ -37,7 +37,7 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) cons
     for (uint32_t target = group.first; target < group.first + group.count; ++target) {
       const auto distance = targets_.distance(group, target);
       if (!distance) continue;
-      const uint32_t tries = climbs_[target].tries + kTurn;
+      const uint32_t tries = climbs_[target].tries + kTriesATurn;
       open.emplace_back(*distance + kTriesWeight * rough_log2(tries), target, tries);
       largest = std::max(largest, targets_.values()[target]);
     }
@@ -52,8 +52,9 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) cons
     const auto [urgency, target, tries] = queue.top();
     queue.pop();
     chosen.push_back(target);
-    queue.emplace(urgency + kTriesWeight * (rough_log2(tries + kTurn) - rough_log2(tries) + 0.5F),
-                  target, tries + kTurn);
+    queue.emplace(
+        urgency + kTriesWeight * (rough_log2(tries + kTriesATurn) - rough_log2(tries) + 0.5F),
+        target, tries + kTriesATurn);
   }
   return chosen;
 }
@@ -80,12 +81,12 @@ void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
   targets_.refresh();
   size_t turns = 0;
   if (explored_[0] >= kFirstTries * seeds_->size())
-    turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTurn +
+    turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTriesATurn +
                                 random.unit());
   const std::vector<uint32_t> chosen = choose_targets(turns, random);
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
-    if (const size_t turn = i / kTurn; turn < chosen.size()) {
+    if (const size_t turn = i / kTriesATurn; turn < chosen.size()) {
       const Climb& climb = climbs_[slot.choice = chosen[turn]];
       slot.seed = climb.champion->seed;
       slot.move = chooser_.choose(climb.tries + 1, random);

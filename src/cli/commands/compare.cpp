@@ -13,7 +13,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct CompareFlags {
   std::vector<std::string> models;
   ModelFlags options;
   std::string data;
@@ -49,7 +49,7 @@ struct Standing {
   const Outcomes& ranked_by() const { return suite ? *suite : clean; }
 };
 
-Outcomes clean_accuracy(Context& context, const Flags& flags, const Model& model) {
+Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model& model) {
   const auto reader =
       open_data(flags.data, flags.options.data_options(model), context.pool, context.console);
   if (!reader->info().labelled)
@@ -143,7 +143,7 @@ void print(const Context& context, const std::vector<Standing>& standings, size_
   context.print(json, text);
 }
 
-int compare(Context& context, const Flags& flags) {
+int compare(Context& context, const CompareFlags& flags) {
   std::optional<RunStore> store;
   std::optional<SeedIndex> seeds;
   std::vector<CorpusEntry> tests;
@@ -180,7 +180,7 @@ void add_compare(Program& program) {
   Command& command =
       program.add_command("compare", "Rank models on clean data and on a run's passing tests",
                           "nnfuzz compare a.onnx b.onnx --data test.npz --suite run");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<CompareFlags>();
   command.add("MODEL", &flags.models, "", "The models' files").required();
   command.add("--data", &flags.data, "DATA", "Labelled images").required();
   command.add("--suite", &flags.suite, "RUN", "A run whose corpus of passing mutants is the suite");

@@ -17,7 +17,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ConvertFlags {
   std::string data;
   std::string out;
   std::string size;
@@ -31,7 +31,7 @@ struct Flags {
   bool force = false;
 };
 
-DataOptions options_for_model(const Flags& flags) {
+DataOptions options_for_model(const ConvertFlags& flags) {
   if (flags.crop || !flags.channels.empty())
     throw InputError(
         "--model: decides the channels and the crop itself; leave out --channels and --crop");
@@ -42,7 +42,7 @@ DataOptions options_for_model(const Flags& flags) {
   return model.data_options(Model(model.spec()));
 }
 
-DataOptions options_for(const Flags& flags) {
+DataOptions options_for(const ConvertFlags& flags) {
   if (!flags.model.path.empty()) return options_for_model(flags);
   if (!(flags.model.preprocess + flags.model.output + flags.model.layout).empty())
     throw InputError("--preprocess, --output and --layout describe a model; add --model");
@@ -80,7 +80,7 @@ void apply_condition(const Dosage& dose, uint64_t seed, Samples& samples, Worker
   });
 }
 
-int convert(Context& context, const Flags& flags) {
+int convert(Context& context, const ConvertFlags& flags) {
   if (!flags.out.ends_with(".npz"))
     throw InputError("{}: is not named as an .npz file; add .npz", flags.out);
   claim_output_file(flags.out, flags.force);
@@ -115,7 +115,7 @@ void add_convert(Program& program) {
   Command& command =
       program.add_command("convert", "Save any DATA as one .npz, as nnfuzz reads it",
                           "nnfuzz convert photos/ --size 224 --crop --out photos.npz");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ConvertFlags>();
   command.add("DATA", &flags.data, "", "Images, in any form that nnfuzz reads").required();
   command.add("--out", &flags.out, "X.npz", "Where to write x, y and each image's file").required();
   command

@@ -9,7 +9,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct MeasureFlags {
   ModelFlags model;
   CoverageFlags coverage;
   std::string data;
@@ -39,7 +39,7 @@ std::string table(const Json& result) {
   return text + "\n";
 }
 
-int coverage(Context& context, const Flags& flags) {
+int coverage(Context& context, const MeasureFlags& flags) {
   ProfileSource source = profile_source(flags.profile, flags.train);
   const Model model =
       load_model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers}, source);
@@ -82,7 +82,7 @@ void add_coverage(Program& program) {
   Command& command =
       program.add_command("coverage", "Measure all six criteria on a dataset",
                           "nnfuzz coverage model.onnx --data test.npz --profile profile.json");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<MeasureFlags>();
   command.add("--data", &flags.data, "DATA", "The images to measure").required();
   command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
   command.add("--train", &flags.train, "DATA", "Or the training images to take the ranges from");

@@ -15,7 +15,7 @@ namespace {
 
 constexpr uint64_t kDemoInputs = 100'000;
 
-struct Flags {
+struct DemoFlags {
   std::string out;
   bool force = false;
   uint64_t seed = 0;
@@ -27,7 +27,7 @@ std::string free_name() {
   return name;
 }
 
-int demo(Context& context, const Flags& flags) {
+int demo(Context& context, const DemoFlags& flags) {
   const fs::path out = flags.out.empty() ? free_name() : flags.out;
   RunFolder(out).check_new(flags.force);
   // The run keeps its inputs, so that it can be replayed and the commands below work.
@@ -73,7 +73,7 @@ int demo(Context& context, const Flags& flags) {
 void add_demo(Program& program) {
   Command& command = program.add_command(
       "demo", "Sweep and fuzz a built-in digit classifier, in a few seconds", "nnfuzz demo");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<DemoFlags>();
   command.add("--out", &flags.out, "RUN", "The folder to make. Default: nnfuzz-demo");
   command.add("--force", &flags.force, "", "Replace a run that is there");
   command.add("--seed", &flags.seed, "S", "The random seed");

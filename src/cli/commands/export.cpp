@@ -17,7 +17,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ExportFlags {
   std::string run;
   std::string out;
   bool force = false;
@@ -63,7 +63,7 @@ std::vector<Finding> headroom_as_findings(const SeedIndex& seeds,
   return items;
 }
 
-std::vector<Finding> choose(Context& context, const Flags& flags, const SeedIndex& seeds,
+std::vector<Finding> choose(Context& context, const ExportFlags& flags, const SeedIndex& seeds,
                             std::vector<NamedColumn>& own_columns) {
   const RunStore& store = seeds.store();
   if (flags.minimize && flags.what != "findings")
@@ -144,7 +144,7 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   return columns;
 }
 
-void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
+void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& items,
            std::vector<NamedColumn> columns, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
   Rebuilder rebuilder(seeds);
@@ -174,7 +174,7 @@ void write(const Flags& flags, bool archive, const std::vector<Finding>& items,
   write_class_folders(flags.out, stream(false), labels, stems, columns, flags.force);
 }
 
-int export_run(Context& context, const Flags& flags) {
+int export_run(Context& context, const ExportFlags& flags) {
   constexpr size_t kRecipesShown = 10;
   const bool archive = lower_case(flags.out).ends_with(".npz");
   const RunStore store = RunStore::open(flags.run);
@@ -212,7 +212,7 @@ int export_run(Context& context, const Flags& flags) {
 void add_export(Program& program) {
   Command& command = program.add_command("export", "Write a run's findings or corpus as images",
                                          "nnfuzz export run --out findings/ --minimize");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ExportFlags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
   command.add("--out", &flags.out, "X.npz|FOLDER", "NumPy arrays, or PNGs in class folders")
       .required();

@@ -9,7 +9,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct GenerateFlags {
   ModelFlags model;
   SearchFlags search;
   std::string generator;
@@ -22,7 +22,7 @@ std::string own_referee(const std::string& path, const GeneratorInfo& info) {
   return fs::is_regular_file(referee) ? referee.string() : "";
 }
 
-int generate(Context& context, Flags flags) {
+int generate(Context& context, GenerateFlags flags) {
   flags.search.track.emplace_back("nc");
   RunPlan plan = flags.search.plan(context, {});
   if (!flags.until_coverage.empty()) {
@@ -51,7 +51,7 @@ void add_generate(Program& program) {
   Command& command = program.add_command(
       "generate", "Draw failing images from noise with a trained generator",
       "nnfuzz generate model.onnx --generator generator.onnx --runs 2000 --out run");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<GenerateFlags>();
   flags.search.coverage.settings.nc_threshold = kFuzzGanThreshold;
   command.add("--generator", &flags.generator, "G.onnx", "From `nnfuzz train-generator`")
       .required();

@@ -14,7 +14,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct InspectFlags {
   ModelFlags model;
   CoverageFlags coverage;
   std::string data;
@@ -118,7 +118,8 @@ std::string describe_tensors(const Graph& graph, Json& json) {
   return text;
 }
 
-std::string describe_data(Context& context, const Flags& flags, const Model& model, Json& json) {
+std::string describe_data(Context& context, const InspectFlags& flags, const Model& model,
+                          Json& json) {
   const DataOptions options = flags.model.data_options(model);
   const auto reader = open_data(flags.data, options, context.pool, context.console);
   const DataInfo& info = reader->info();
@@ -163,7 +164,7 @@ std::string describe_data(Context& context, const Flags& flags, const Model& mod
   return text + row("advice", advice.text);
 }
 
-int inspect(Context& context, const Flags& flags) {
+int inspect(Context& context, const InspectFlags& flags) {
   const ModelSpec spec = flags.model.spec();
   const bool wants_layers = flags.tensors || !flags.coverage.layers.empty();
   const Model model(
@@ -184,7 +185,7 @@ void add_inspect(Program& program) {
   Command& command = program.add_command(
       "inspect", "Show a model's input, output and layers, and check its set-up",
       "nnfuzz inspect model.onnx --data photos/ --preprocess imagenet");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<InspectFlags>();
   command.add("--data", &flags.data, "DATA",
               "Measure accuracy on these images, and advise if it is low");
   command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");

@@ -15,7 +15,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct MergeFlags {
   std::vector<std::string> runs;
   std::string out;
   bool force = false;
@@ -33,7 +33,7 @@ std::vector<FileRecord*> model_files(RunSettings& settings) {
 }
 
 // The first run's settings, with each model recorded where this machine has it.
-RunSettings relocated_settings(const Flags& flags, const std::vector<RunStore>& runs) {
+RunSettings relocated_settings(const MergeFlags& flags, const std::vector<RunStore>& runs) {
   const RunFolder out(flags.out);
   RunSettings settings = runs[0].settings();
   const std::vector<FileRecord*> files = model_files(settings);
@@ -71,7 +71,7 @@ void protect_listed(const std::string& file) {
   for (const Json& path : list) protect_input(path.get<std::string>());
 }
 
-int merge(Context& context, const Flags& flags) {
+int merge(Context& context, const MergeFlags& flags) {
   const RunFolder out(flags.out);
   std::vector<RunStore> runs;
   for (const std::string& run : flags.runs) {
@@ -105,7 +105,7 @@ void add_merge(Program& program) {
   Command& command =
       program.add_command("merge", "Unite shards, or runs with different random seeds",
                           "nnfuzz merge shard1 shard2 --out run");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<MergeFlags>();
   command.add("RUN", &flags.runs, "", "Runs of one model, data and settings").required();
   command.add("--out", &flags.out, "RUN", "The folder to make").required();
   command.add("--force", &flags.force, "", "Replace a run that is there");

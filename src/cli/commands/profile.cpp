@@ -9,7 +9,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ProfileFlags {
   ModelFlags model;
   CoverageFlags coverage;
   std::string data;
@@ -17,7 +17,7 @@ struct Flags {
   bool force = false;
 };
 
-int profile(Context& context, const Flags& flags) {
+int profile(Context& context, const ProfileFlags& flags) {
   claim_output_file(flags.out, flags.force);
   const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
   model.warn(context.console);
@@ -43,7 +43,7 @@ void add_profile(Program& program) {
   Command& command =
       program.add_command("profile", "Record each neuron's range over the training data",
                           "nnfuzz profile model.onnx --data train.npz --out profile.json");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ProfileFlags>();
   command.add("--data", &flags.data, "DATA", "The training images").required();
   command.add("--out", &flags.out, "P.json", "The file to write").required();
   command.add("--force", &flags.force, "", "Replace that file");

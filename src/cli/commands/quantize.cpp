@@ -9,7 +9,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct QuantizeFlags {
   std::string model;
   std::string weights = "fp16";
   double ratio = 1;
@@ -18,7 +18,7 @@ struct Flags {
   bool force = false;
 };
 
-int quantize(Context& context, const Flags& flags) {
+int quantize(Context& context, const QuantizeFlags& flags) {
   if (flags.weights != "fp16") {
     throw InputError(
         "--weights: this command makes fp16 only; for int8, run `python -m nnfuzz.int8 MODEL "
@@ -41,7 +41,7 @@ void add_quantize(Program& program) {
   Command& command =
       program.add_command("quantize", "Round a share of a model's weights to float16",
                           "nnfuzz quantize model.onnx --weights fp16 --ratio 0.5 --out half.onnx");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<QuantizeFlags>();
   command.add("MODEL", &flags.model, "", "An ONNX file").required();
   command.add("--out", &flags.out, "OUT.onnx", "The file to write").required();
   command.add("--force", &flags.force, "", "Replace that file");

@@ -12,7 +12,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ReplayFlags {
   std::string run;
   std::string model;
   std::string preprocess;
@@ -25,14 +25,14 @@ struct Flags {
   SelectionFlags selection;
 };
 
-void set_arithmetic(const Flags& flags, ModelSpec& spec) {
+void set_arithmetic(const ReplayFlags& flags, ModelSpec& spec) {
   if (!flags.int8.empty()) spec.exact_int8 = flags.int8 == "exact";
   if (!flags.float16.empty()) spec.exact_float16 = flags.float16 == "exact";
 }
 
 // The new model is run like the one that it replaces, unless the user or its metadata says
 // otherwise.
-Model load_replacement(const Flags& flags, const RunSettings& settings) {
+Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
       (settings.kind->failure == Failure::kDisagreement ? settings.against[0] : settings.model)
           .spec;
@@ -50,7 +50,7 @@ Model load_replacement(const Flags& flags, const RunSettings& settings) {
   return Model(spec);
 }
 
-RunModels load_own_models(const Flags& flags, const RunStore& store) {
+RunModels load_own_models(const ReplayFlags& flags, const RunStore& store) {
   if (!flags.preprocess.empty() || !flags.output.empty()) {
     throw InputError("--preprocess and --output describe another model; give it as --model");
   }
@@ -64,7 +64,7 @@ RunModels load_own_models(const Flags& flags, const RunStore& store) {
   return load_models(store.folder(), settings, false);
 }
 
-int replay_run(Context& context, const Flags& flags) {
+int replay_run(Context& context, const ReplayFlags& flags) {
   const bool gated = !flags.max_still_failing.empty();
   const double limit = gated ? parse_percent("--max-still-failing", flags.max_still_failing) : 1;
   const RunStore store = RunStore::open(flags.run);
@@ -114,7 +114,7 @@ void add_replay(Program& program) {
   Command& command =
       program.add_command("replay", "Run a run's findings again, on its model or the next one",
                           "nnfuzz replay run --model next.onnx --max-still-failing 20");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ReplayFlags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
   command.add(
       "--model", &flags.model, "OTHER.onnx",

@@ -8,13 +8,13 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ReportFlags {
   std::string run;
   VerdictFiles files;
   GateFlags gates;
 };
 
-int report(Context& context, const Flags& flags) {
+int report(Context& context, const ReportFlags& flags) {
   const RunStore store = RunStore::open(flags.run);
   if (flags.files.any()) protect_run(store);
   flags.files.claim(store.folder(), *store.settings().kind);
@@ -31,7 +31,7 @@ void add_report(Program& program) {
   Command& command =
       program.add_command("report", "Show a run's summary again, and write its report",
                           "nnfuzz report run --junit nnfuzz.xml");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ReportFlags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
   flags.files.add_to(command);
   flags.gates.add_to(command);

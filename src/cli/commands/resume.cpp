@@ -11,7 +11,7 @@
 namespace nnfuzz {
 namespace {
 
-struct Flags {
+struct ResumeFlags {
   std::string run;
   BudgetFlags budget;
   RuntimeFlags runtimes;
@@ -40,7 +40,7 @@ std::optional<Generator> load_generator(const RunStore& store) {
   return generator;
 }
 
-int resume(Context& context, const Flags& flags) {
+int resume(Context& context, const ResumeFlags& flags) {
   RunStore store = RunStore::open_to_write(flags.run);
   if (!store.get(stored::kMerged).empty()) {
     throw InputError("{}: is a merged run; resume the runs that it was made from, and merge again",
@@ -91,7 +91,7 @@ void add_resume(Program& program) {
   Command& command =
       program.add_command("resume", "Continue a run, to its own budget or to a new total",
                           "nnfuzz resume run --runs 2000000");
-  auto& flags = command.hold<Flags>();
+  auto& flags = command.hold<ResumeFlags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
   flags.budget.add_to(command);
   flags.runtimes.add_to(command);
