@@ -57,4 +57,5 @@ dependencies:
   # part: package
   - scikit-build-core
   - rattler-build
+  - patchelf
   - wheel

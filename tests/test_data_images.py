@@ -1,11 +1,14 @@
 """Decoding and resizing give the same bytes as Pillow."""
 
 import struct
+import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
 from conversion import complaint, convert, noise
-from PIL import Image, ImageOps
+from graphs import node, save, tensor
+from PIL import Image, ImageOps, PngImagePlugin
 
 
 def photo(height=37, width=53):
@@ -33,6 +36,12 @@ def assert_decodes_as_pillow(path):
         ("JPEG", "RGB", {"subsampling": 0}),
         ("JPEG", "RGB", {"subsampling": 1}),
         ("JPEG", "RGB", {"keep_rgb": True}),
+        *[("TIFF", mode, {}) for mode in ("1", "L", "LA", "P", "RGB", "RGBA")],
+        *[("TIFF", "RGB", {"compression": name}) for name in ("tiff_lzw", "tiff_deflate")],
+        *[("TIFF", "RGB", {"tiffinfo": {274: turn}}) for turn in (3, 6)],
+        ("TIFF", "L", {"big_tiff": True}),
+        *[("GIF", mode, {"interlace": on}) for mode in ("L", "P") for on in (False, True)],
+        *[("PPM", mode, {}) for mode in ("1", "L", "RGB")],
         *[("WEBP", mode, {"lossless": on}) for mode in ("RGB", "RGBA") for on in (False, True)],
     ],
     ids=str,
@@ -131,3 +140,60 @@ def test_imagenet_photos(shared_data):
 def test_an_image_of_the_right_size_is_not_cropped_again(tmp_path):
     photo(28, 28).save(tmp_path / "a.png")
     np.testing.assert_array_equal(convert(tmp_path, "--size", 28, "--crop").x[0], photo(28, 28))
+
+
+@pytest.mark.parametrize(
+    "text", ["P1 3 2 0 1 0\n101\n", "P2\n# note\n2 1 15 0 7\n", "P3 1 1 255 1 2 3 "]
+)
+def test_pnm_as_text(text):
+    Path("image").write_text(text)
+    assert_decodes_as_pillow("image")
+
+
+@pytest.mark.parametrize("kind", ["TIFF", "GIF", "PPM"])
+def test_a_file_that_is_cut_short_is_named(kind):
+    photo().save("image", kind)
+    Path("image").write_bytes(Path("image").read_bytes()[:900])
+    assert "image: is a" in complaint("image")
+
+
+def test_orientation_wherever_pillow_finds_it():
+    exif = Image.Exif()
+    exif[274] = 6
+    xmp = b'<rdf:Description tiff:Orientation="6"/>'
+    photo().save("a.jpg", xmp=xmp)
+    photo().save("a.webp", xmp=xmp.replace(b'n="6"/', b"n>6<"))
+    hexadecimal = f"\nexif\n  20\n{exif.tobytes().hex()}\n"
+    for i, (key, text) in enumerate(
+        [("XML:com.adobe.xmp", xmp.decode()), ("Raw profile type exif", hexadecimal)]
+    ):
+        info = PngImagePlugin.PngInfo()
+        info.add_itxt(key, text, zip=bool(i))
+        photo().save(f"a{i}.png", pnginfo=info)
+    photo().save("a2.png")
+    plain, chunk = Path("a2.png").read_bytes(), b"eXIf" + exif.tobytes()[6:]
+    late = struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk))
+    Path("a2.png").write_bytes(plain[:-12] + late + plain[-12:])
+    for path in Path().glob("a*"):
+        assert pillow(path).shape == (53, 37, 3), path
+        assert_decodes_as_pillow(path)
+
+
+def as_fed(spec):
+    pool = [node("GlobalAveragePool", ["x"], ["pool"]), node("Flatten", ["pool"], ["y"])]
+    save("m.onnx", pool, [tensor("x", [1, 3, 20, 20])], [tensor("y", [1, 3])])
+    photo().save("a.png")
+    return convert("a.png", "--model", "m.onnx", "--preprocess", spec).x[0]
+
+
+@pytest.mark.parametrize("name", ["bilinear", "bicubic", "nearest", "lanczos"])
+def test_each_filter_and_a_share_of_the_crop(name):
+    resized = photo().resize((35, 25), Image.Resampling[name.upper()])
+    np.testing.assert_array_equal(as_fed(f"unit:crop=0.8:{name}"), resized.crop((8, 2, 28, 22)))
+
+
+@pytest.mark.parametrize(("spec", "top"), [("letterbox", 3), ("letterbox=corner", 0)])
+def test_letterbox(spec, top):
+    expected = Image.new("RGB", (20, 20), (114, 114, 114))
+    expected.paste(photo().resize((20, 14), Image.BILINEAR), (0, top))
+    np.testing.assert_array_equal(as_fed(spec), expected)

@@ -131,7 +131,7 @@ def compare(models: Sequence[Model], data: Data, **flags: Any) -> Result:
 def convert(data: Data, out: File, **flags: Any) -> Result:
     """Writes any data as an .npz; with `condition="fog:3"`, under that condition."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
-        path = Stage(Path(name), Path(name), None).data("data", data)
+        path = Stage(Path(name), Path(name), None).data("data", data, bool(flags.get("classes")))
         return _call(Result, "convert", {"out": out, **flags}, paths=[path])
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from ._arguments import is_path, listed
 from ._errors import InputError
+from ._parquet import parquet_files, unpack
 from ._results import Findings
 
 DATA_FLAGS = ("seeds", "data", "test", "train", "add")
@@ -116,10 +117,12 @@ class Stage:
         self.shape = input_shape
         self.shelf = shelf
 
-    def data(self, name: str, data: Any) -> Any:
+    def data(self, name: str, data: Any, by_name: bool = False) -> Any:
+        """`by_name` is for labels that are to be looked up in a list of classes."""
         paths = listed(data)
         if paths and all(map(is_path, paths)):
-            return data
+            files = parquet_files(paths)
+            return unpack(files, self.folder / name, by_name) if files else data
         arrays: dict[str, Any] = as_arrays(name, data)
         if self.shape is None and "x" in arrays:
             self.shape = image_shape(arrays["x"])
@@ -146,7 +149,7 @@ class Stage:
         # Data first, since it gives the shape to export modules for.
         for name in DATA_FLAGS:
             if name in staged:
-                staged[name] = self.data(name, staged[name])
+                staged[name] = self.data(name, staged[name], "classes" in staged)
         for name in MODEL_FLAGS:
             if name in staged:
                 staged[name] = [self.model(model) for model in listed(staged[name])]

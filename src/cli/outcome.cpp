@@ -83,7 +83,8 @@ void add_list_inputs_flag(Command& command, bool& wanted) {
 int list_inputs(Context& context, const std::vector<SeedSource>& data) {
   for (const SeedSource& source : data)
     open_data(source.path, source.options, context.pool, context.console);
-  const std::vector<std::string> files = protected_inputs();
+  std::vector<std::string> files = protected_inputs();
+  std::erase_if(files, is_unpacked);
   std::string text;
   for (const std::string& file : files) text += one_line(file) + "\n";
   context.print({{"inputs", files}}, text);

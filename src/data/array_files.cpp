@@ -111,10 +111,9 @@ DataForm read_npz(const DataRequest& request) {
     if (!member.name.ends_with(".npy")) continue;
     members[member.name.substr(0, member.name.size() - 4)] = std::move(member.open);
   }
-  if (members.empty()) {
-    throw InputError("{}: is a zip archive with no NumPy arrays; if it holds images, unpack it",
-                     request.name());
-  }
+  if (members.empty() && request.path.extension() == ".npz")
+    throw InputError("{}: holds no NumPy arrays; save it again", request.name());
+  if (members.empty()) return read_archive(request);
   const Choice choice = choose_images(members, request);
   DataForm form{array_rows(read_array(members.at(choice.key)), request)};
   members.erase(choice.key);
@@ -150,6 +149,17 @@ DataForm read_array_file(const DataRequest& request) {
   if (idx) {
     request.console.warn(fmt::format("{}: read without labels, since there is no {} beside it",
                                      request.name(), name.empty() ? "labels file" : name.string()));
+    return form;
+  }
+  // One file of labels may serve several of images, as in CIFAR-10-C.
+  const fs::path shared = request.path.parent_path() / "labels.npy";
+  if (!fs::is_regular_file(shared) || shared == request.path) return form;
+  try {
+    form.labels = read_label_array(array_in(shared), form.images->count);
+    request.console.note(fmt::format("{}: labels from {}", request.name(), shared.string()));
+  } catch (const InputError& error) {
+    request.console.warn(
+        fmt::format("{}: read without labels. Passed over {}", request.name(), error.what()));
   }
   return form;
 }

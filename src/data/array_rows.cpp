@@ -115,7 +115,8 @@ class ArrayRows final : public ImageRows {
         read_row(rows[first + i], {&raw_[i * row_bytes_], row_bytes_});
       pool.run(length, [&](int, size_t i) {
         std::vector<uint8_t> pixels = to_pixels(&raw_[i * row_bytes_], rows[first + i]);
-        if (layout_.planar || layout_.channels == 4) pixels = to_rgb(pixels);
+        if (layout_.planar || layout_.channels == 4)
+          pixels = to_rgb(pixels, framing.alpha && layout_.channels == 4);
         fit_image(first_shape, pixels, out.shape, framing, out[first + i]);
       });
     }
@@ -154,13 +155,14 @@ class ArrayRows final : public ImageRows {
     return pixels;
   }
 
-  std::vector<uint8_t> to_rgb(const std::vector<uint8_t>& pixels) const {
+  std::vector<uint8_t> to_rgb(const std::vector<uint8_t>& pixels, bool alpha) const {
     const size_t area = layout_.height * layout_.width;
     const size_t pixel_step = layout_.planar ? 1 : layout_.channels;
     const size_t channel_step = layout_.planar ? area : 1;
     std::vector<uint8_t> rgb(3 * area);
     for (size_t i = 0; i < area; ++i) {
-      for (size_t c = 0; c < 3; ++c) rgb[3 * i + c] = pixels[i * pixel_step + c * channel_step];
+      for (size_t c = 0; c < 3; ++c)
+        rgb[3 * i + c] = pixels[i * pixel_step + (alpha ? 3 : c) * channel_step];
     }
     return rgb;
   }

@@ -1,10 +1,12 @@
-// Class lists: one name a line, a numbered table, one line of names, or JSON.
+// Class lists: one name a line, a numbered table, one line of names, JSON, YAML or Python.
 #include <algorithm>
+#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "base/yaml.h"
 #include "data/class_finder.h"
 #include "data/dataset.h"
 #include "data/labels.h"
@@ -33,18 +35,25 @@ Names in_order(const Numbered& numbered, const std::string& file) {
 }
 
 // A name, or a code and a name as in Keras's imagenet_class_index.json.
-std::string json_name(const nlohmann::json& value) {
+std::string json_name(const Json& value) {
   if (value.is_array() && value.size() == 2) {
     return value[0].get<std::string>() + " " + value[1].get<std::string>();
   }
-  return value.get<std::string>();
+  return value.is_number_integer() ? value.dump() : value.get<std::string>();
 }
 
-Names json_names(const nlohmann::json& whole, const std::string& file) try {
-  const nlohmann::json& json = whole.contains("id2label") ? whole["id2label"] : whole;
+constexpr std::array kListKeys = {"id2label",    "names",   "class_names",
+                                  "label_names", "classes", "labels"};
+
+Names json_names(const Json& whole, const std::string& file) try {
+  const auto* list = std::ranges::find_if(kListKeys, [&](const char* key) {
+    return whole.contains(key) && whole[key].is_structured();
+  });
+  const bool nested = list != kListKeys.end();
+  const Json& json = nested ? whole[*list] : whole;
   Numbered numbered;
   for (const auto& [key, value] : json.items()) {
-    if (json.is_object() && value.is_number_integer()) {
+    if (json.is_object() && value.is_number_integer() && !(nested && label_number(key))) {
       numbered.emplace(value.get<int32_t>(), key);
     } else if (const auto number = label_number(key)) {
       numbered.emplace(*number, trim(json_name(value)));
@@ -54,8 +63,7 @@ Names json_names(const nlohmann::json& whole, const std::string& file) try {
   }
   return in_order(numbered, file);
 } catch (const nlohmann::json::exception&) {
-  throw InputError("{}: is JSON, but not a list of names or a map of numbers to names; check it",
-                   file);
+  throw InputError("{}: holds no list of names or map of numbers to names; check it", file);
 }
 
 std::vector<CsvRow> rows_of(std::string_view text, char separator) {
@@ -132,16 +140,47 @@ Names text_names(std::string_view text, const std::string& file) {
   return names;
 }
 
+// The list or dict of `names = [...]`, as YAML reads it; empty if the text is no such thing.
+std::string python_literal(std::string_view text) {
+  while (text.starts_with('#') && text.find('\n') != text.npos)
+    text = trim(text.substr(text.find('\n')));
+  const size_t sign = text.find('=');
+  if (sign < text.find_first_of("[({'\"\n")) text = trim(text.substr(sign + 1));
+  if (text.starts_with('(') && text.ends_with(')') && text.find_first_of("'\"") != text.npos)
+    return fmt::format("[{}]", text.substr(1, text.size() - 2));
+  const bool whole = (text.starts_with('[') && text.ends_with(']')) || text.starts_with('{');
+  return whole ? std::string(text) : "";
+}
+
+bool is_yaml(const std::string& text, const std::string& extension) {
+  const std::string lines = "\n" + text;
+  return extension == ".yaml" || extension == ".yml" || text.starts_with("- ") ||
+         lines.find("\nnames:") != lines.npos;
+}
+
+// Empty for plain text.
+std::optional<Json> structured(const std::string& text, const std::filesystem::path& path) {
+  if (Json json = Json::parse(text, nullptr, false); json.is_structured()) return json;
+  const std::string extension = lower_case(path.extension().string());
+  const std::string literal = python_literal(trim(text));
+  if (!literal.empty() || is_yaml(text, extension)) {
+    if (auto json = parse_yaml(literal.empty() ? text : literal); json && json->is_structured())
+      return json;
+  }
+  if (extension == ".json" || extension == ".yaml" || extension == ".yml" ||
+      literal.starts_with('{')) {
+    throw InputError("{}: is not valid {}; correct it, or list one name a line", path.string(),
+                     extension.starts_with(".y") ? "YAML" : "JSON");
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   const std::string text = read_text(path);
-  const auto json = nlohmann::json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (json.is_discarded() && (path.extension() == ".json" || trim(text).starts_with('{'))) {
-    throw InputError("{}: is not valid JSON; correct it, or list one name a line", path.string());
-  }
-  Names names =
-      json.is_structured() ? json_names(json, path.string()) : text_names(text, path.string());
+  const std::optional<Json> json = structured(text, path);
+  Names names = json ? json_names(*json, path.string()) : text_names(text, path.string());
   if (names.empty()) throw InputError("{}: is empty; list one class name a line", path.string());
   return names;
 }

@@ -15,46 +15,28 @@ namespace {
 
 [[noreturn]] void unknown_form(const DataRequest& request, std::string_view start) {
   const char* cause =
-      "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder of images, "
-      "or "
-      "a CSV of file and label";
+      "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder or archive "
+      "of images, or a CSV of file and label";
   if (start.starts_with("\x80")) {
     cause =
         "is a Python pickle, which nnfuzz never loads; save it as .npz, or use CIFAR's binary "
         "version";
-  } else if (start.size() > 262 && start.substr(257).starts_with("ustar")) {
-    cause = "is a tar archive; unpack it and name the folder";
+  } else if (start.starts_with("PAR1")) {
+    cause =
+        "is a Parquet file, which the Python package reads; use it from there, or convert it with "
+        "nnfuzz.convert(FILE, out=\"data.npz\")";
   }
   throw InputError("{}: {}", request.name(), cause);
+}
+
+bool looks_like_tar(std::string_view start, const fs::path& path) {
+  return (start.size() > 262 && start.substr(257).starts_with("ustar")) ||
+         lower_case(path.stem().extension().string()) == ".tar";
 }
 
 bool looks_like_text(std::string_view start) {
   const bool wide = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
   return wide || (start.find('\0') == std::string_view::npos && !start.starts_with("\x80"));
-}
-
-DataForm read_form(const DataRequest& request) {
-  const bool folder = fs::is_directory(request.path);
-  const std::string start = folder ? "" : file_start(request.path);
-  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
-  if (auto batches = cifar_batches(request.path); !batches.empty()) {
-    return read_cifar(std::move(batches), request);
-  }
-  if (!request.part.empty()) {
-    throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
-  }
-  if (folder) return read_image_folder(request);
-  if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
-  const fs::path extension = request.path.extension();
-  if (extension == ".npz") return read_npz(request);
-  if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
-    return read_array_file(request);
-  }
-  if (looks_like_image(start) || has_image_extension(request.name())) {
-    return {file_rows(request.path.parent_path(), {request.path.filename().string()}, request)};
-  }
-  if (!looks_like_text(start) && extension != ".csv") unknown_form(request, start);
-  return read_csv(request);
 }
 
 DataForm open_form(const fs::path& path, const DataOptions& options, Console& console) try {
@@ -165,6 +147,32 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
 }
 
 }  // namespace
+
+DataForm read_form(const DataRequest& request) {
+  const bool folder = fs::is_directory(request.path);
+  const std::string start = folder ? "" : file_start(request.path);
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
+  if (!folder && looks_like_tar(start, request.path)) return read_archive(request);
+  if (auto batches = cifar_batches(request.path); !batches.empty()) {
+    return read_cifar(std::move(batches), request);
+  }
+  if (!request.part.empty()) {
+    throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
+  }
+  if (folder) return read_image_folder(request);
+  if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
+  const fs::path extension = request.path.extension();
+  if (extension == ".npz") return read_npz(request);
+  if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
+    return read_array_file(request);
+  }
+  if (looks_like_image(start) || has_image_extension(request.name())) {
+    return {file_rows(request.path.parent_path(), {request.path.filename().string()}, request)};
+  }
+  if ((!looks_like_text(start) && extension != ".csv") || extension == ".parquet")
+    unknown_form(request, start);
+  return read_table(request);
+}
 
 std::pair<fs::path, std::string> split_part(const fs::path& path) {
   const std::string text = path.string();

@@ -19,15 +19,19 @@ constexpr int32_t kNoLabel = -1;
 struct DataOptions {
   // What every image is brought to. A part left at zero is taken from the data.
   Shape shape;
-  Framing framing = Framing::kStretch;
+  Framing framing;
   // Class names in the order of the model's outputs, if known.
   std::vector<std::string> class_names;
+  // Whether those come from the model's metadata, and so give way to data that has other names.
+  bool names_are_hints = false;
   // The number of classes that the model has, or zero. A label outside them is an error.
   int classes = 0;
   // Added to every label that is given as a number or by sorted order.
   int label_offset = 0;
   // Whether `shape` is a model's. Arrays that evidently are not meant for it are then an error.
   bool for_model = true;
+  // Where a table's images are; empty to look for them.
+  std::filesystem::path images;
 };
 
 struct Samples {
@@ -70,6 +74,9 @@ std::unique_ptr<DataReader> open_data(const std::filesystem::path& path, const D
 
 // "mnist.npz:test" is the file and its part, unless a file has that whole name.
 std::pair<std::filesystem::path, std::string> split_part(const std::filesystem::path& path);
+
+// Whether the file is a temporary one, out of an archive.
+bool is_unpacked(const std::filesystem::path& path);
 
 struct Dataset {
   DataInfo info;

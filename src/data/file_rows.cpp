@@ -26,7 +26,7 @@ class FileRows final : public ImageRows {
             std::span<std::string> problems) override {
     pool.run(rows.size(), [&](int, size_t i) {
       throw_if_interrupted();
-      if (const auto image = load(rows[i], problems[i])) {
+      if (const auto image = load(rows[i], problems[i], framing.alpha)) {
         fit_image(image->shape, image->pixels, out.shape, framing, out[i]);
       }
     });
@@ -34,10 +34,10 @@ class FileRows final : public ImageRows {
 
   const std::string* file(uint32_t row) const override { return &files_[row]; }
 
-  std::optional<Image> load(size_t row, std::string& problem) const {
+  std::optional<Image> load(size_t row, std::string& problem, bool alpha = false) const {
     const fs::path path = image_path(root_, files_[row]);
     try {
-      return decode_image(read_file(path, kMaxImageFileBytes), path.string());
+      return decode_image(read_file(path, kMaxImageFileBytes), path.string(), alpha);
     } catch (const InputError& error) {
       problem = error.what();
     } catch (const std::bad_alloc&) {
@@ -93,9 +93,9 @@ fs::path image_path(const fs::path& root, const std::string& file) {
 }
 
 bool has_image_extension(std::string_view file) {
-  static constexpr std::array<std::string_view, 15> kExtensions = {
-      ".png", ".jpg",  ".jpeg", ".jpe",  ".jfif", ".webp", ".bmp", ".gif",
-      ".tif", ".tiff", ".heic", ".avif", ".ppm",  ".pgm",  ".jp2"};
+  static constexpr std::array<std::string_view, 17> kExtensions = {
+      ".png",  ".jpg",  ".jpeg", ".jpe", ".jfif", ".webp", ".bmp", ".gif", ".tif",
+      ".tiff", ".heic", ".avif", ".ppm", ".pgm",  ".pbm",  ".pnm", ".jp2"};
   const size_t dot = file.rfind('.');
   return dot != std::string_view::npos &&
          std::ranges::count(kExtensions, lower_case(file.substr(dot))) != 0;

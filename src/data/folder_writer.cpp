@@ -14,7 +14,6 @@
 namespace nnfuzz {
 namespace {
 
-constexpr std::string_view kIndex = "index.csv";
 // Tells an index of ours from a user's file of the same name.
 constexpr std::string_view kMarker = ".nnfuzz-export";
 constexpr std::string_view kStaging = ".nnfuzz-partial";
@@ -65,11 +64,11 @@ std::string index_text(const std::vector<std::string>& files, const std::vector<
 // The files of an earlier export, its index included. The index may have been edited since, so
 // only names of the form that an export has are believed.
 std::set<std::string> earlier_files(const fs::path& folder) {
-  if (!fs::exists(folder / kMarker) || !fs::exists(folder / kIndex)) return {};
-  std::set<std::string> files = {std::string(kIndex)};
-  require_replaceable(folder / kIndex);
-  adopt_output(folder / kIndex);
-  const std::string text = read_file(folder / kIndex);
+  if (!fs::exists(folder / kMarker) || !fs::exists(folder / kExportIndex)) return {};
+  std::set<std::string> files = {std::string(kExportIndex)};
+  require_replaceable(folder / kExportIndex);
+  adopt_output(folder / kExportIndex);
+  const std::string text = read_file(folder / kExportIndex);
   CsvReader reader(text, ',');
   while (const auto row = reader.next()) {
     const fs::path file = (*row)[0];
@@ -91,7 +90,7 @@ std::set<std::string> check_way(const fs::path& folder, std::vector<std::string>
                      folder.string());
   }
   std::set<std::string> earlier = earlier_files(folder);
-  files.emplace_back(kIndex);
+  files.emplace_back(kExportIndex);
   for (const std::string& file : files) {
     if (earlier.contains(file) || !fs::exists(folder / file)) continue;
     throw InputError("{}: is in the way, and nnfuzz did not write it; move it, or export elsewhere",
@@ -123,17 +122,17 @@ void write_class_folders(const fs::path& folder, const ImageStream& images,
   const std::set<std::string> earlier = check_way(folder, files, force);
   // An earlier export stays whole until all of this one is written.
   const fs::path staging = folder / kStaging;
-  write_file(staging / kIndex, index_text(files, labels, extra));
+  write_file(staging / kExportIndex, index_text(files, labels, extra));
   stage(staging, images, files);
   write_file(folder / kMarker, kMarkerText);
   for (const std::string& file : earlier) {
-    if (file == kIndex) continue;
+    if (file == kExportIndex) continue;
     fs::remove(folder / file);
     std::error_code still_in_use;
     fs::remove((folder / file).parent_path(), still_in_use);
   }
   // The index comes first, so that --force can clear an export that was cut short.
-  fs::rename(staging / kIndex, folder / kIndex);
+  fs::rename(staging / kExportIndex, folder / kExportIndex);
   for (const std::string& file : files) {
     fs::create_directories((folder / file).parent_path());
     fs::rename(staging / file, folder / file);

@@ -20,7 +20,15 @@ struct DataRequest {
   const DataOptions& options;
   Console& console;
 
-  std::string name() const { return path.string(); }
+  std::string shown;  // its name in messages, if that is not its path
+
+  std::string name() const { return shown.empty() ? path.string() : shown; }
+  // For a file or folder within this folder.
+  DataRequest inside(const std::filesystem::path& relative) const {
+    const char* mark = shown.find(':') == std::string::npos ? ":" : "/";
+    return {path / relative, "", options, console,
+            shown.empty() ? "" : shown + mark + relative.string()};
+  }
 };
 
 class ImageRows {
@@ -51,12 +59,24 @@ std::unique_ptr<ImageRows> file_rows(const std::filesystem::path& root,
 DataForm read_npz(const DataRequest& request);
 // A .npy or IDX file, with the labels of the file that is named to match.
 DataForm read_array_file(const DataRequest& request);
-DataForm read_csv(const DataRequest& request);
+// A CSV or JSON table of files and labels, or of pixels. With `headed`, labels are taken only from
+// a column whose heading says so.
+DataForm read_table(const DataRequest& request, bool headed = false);
+// Any of the forms.
+DataForm read_form(const DataRequest& request);
+// A zip or tar archive of any other form. It is unpacked once, into a folder that goes at exit.
+DataForm read_archive(const DataRequest& request);
 DataForm read_image_folder(const DataRequest& request);
 
 // The CIFAR binary batches that `path` is or holds; none if it is something else.
 std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);
 DataForm read_cifar(std::vector<std::filesystem::path> batches, const DataRequest& request);
+
+// In order, less hidden ones and those that other systems leave.
+std::vector<std::filesystem::path> visible_entries(const std::filesystem::path& folder);
+// The images in `folder` and below, as paths from `root`.
+void find_images(const std::filesystem::path& root, const std::filesystem::path& folder,
+                 std::vector<std::string>& files);
 
 // Where a table's or folder's image is. On a cluster's worker, absolute paths lie under another
 // root.

@@ -21,8 +21,57 @@ bool is_number(std::string_view text) { return label_number(text).has_value(); }
 
 class Mapper {
  public:
-  Mapper(const DataOptions& options, const std::string& name, Console& console)
-      : options_(options), name_(name), console_(console) {}
+  Mapper(const StoredLabels& stored, const DataOptions& options, const std::string& name,
+         Console& console)
+      : stored_(stored), options_(options), name_(name), console_(console) {}
+
+  // The data's name, and the line of a table where the text is first met.
+  std::string where(const std::string& text) const {
+    const size_t i = std::ranges::find(stored_.texts, text) - stored_.texts.begin();
+    return i < stored_.lines.size() && stored_.lines[i] > 0
+               ? fmt::format("{}, line {}", name_, stored_.lines[i])
+               : name_;
+  }
+
+  // For classes that are named by numbers, as 0, 1, 10, 2 are: the class of each name. Empty unless
+  // every one of `numbers` is such a name.
+  std::map<int32_t, int32_t> numbers_as_names(const std::vector<int32_t>& numbers) const {
+    std::map<int32_t, int32_t> classes;
+    for (int32_t label = 0; std::cmp_less(label, options_.class_names.size()); ++label) {
+      if (const auto number = label_number(options_.class_names[label]))
+        classes.emplace(*number, label);
+    }
+    const bool all = std::ranges::all_of(numbers, [&](int32_t n) { return classes.contains(n); });
+    return all && options_.label_offset == 0 ? classes : std::map<int32_t, int32_t>{};
+  }
+
+  // An array's numbers are class numbers, unless they cannot be and are all names.
+  std::vector<int32_t> from_array(std::vector<int32_t> numbers) const {
+    const auto outside = [&](int32_t n) {
+      return n < 0 || std::cmp_greater_equal(n, options_.class_names.size());
+    };
+    const auto classes = numbers_as_names(numbers);
+    if (classes.empty() || std::ranges::none_of(numbers, outside))
+      return all_numbered(std::move(numbers));
+    for (int32_t& number : numbers) number = classes.at(number);
+    return numbers;
+  }
+
+  // A model's own names are no use to data that goes by others, as ImageNet's folders go by codes.
+  bool can_use_names(const std::vector<std::string>& texts) const {
+    if (options_.class_names.empty() || !options_.names_are_hints)
+      return !options_.class_names.empty();
+    const ClassFinder finder(options_.class_names);
+    const size_t known = std::ranges::count_if(
+        texts, [&](const std::string& text) { return !finder.find(text).empty(); });
+    if (known == texts.size() || (known > 0 && std::cmp_not_equal(texts.size(), options_.classes)))
+      return true;
+    console_.warn(fmt::format(
+        "{}: {} of its {} are not among the model's own names (\"{}\", ...), so sorted order is "
+        "used; if that is wrong, give --classes",
+        name_, texts.size() - known, counted(texts.size(), "class"), options_.class_names[0]));
+    return false;
+  }
 
   int32_t numbered(int32_t number) const {
     const int64_t label = int64_t{number} + options_.label_offset;
@@ -31,14 +80,15 @@ class Mapper {
     const std::string shown = label == number
                                   ? std::to_string(label)
                                   : fmt::format("{} ({} after --label-offset)", number, label);
+    const std::string place = where(std::to_string(number));
     if (label < 0) {
-      throw InputError("{}: has the negative label {}; number the classes from 0", name_, shown);
+      throw InputError("{}: has the negative label {}; number the classes from 0", place, shown);
     }
     if (options_.classes == 0) {
       throw InputError("{}: has the label {}, over the limit of {} classes; number them from 0",
-                       name_, shown, with_commas(kMaxClasses));
+                       place, shown, with_commas(kMaxClasses));
     }
-    throw InputError("{}: has the label {}, but the model's classes are 0 to {}; {}", name_, shown,
+    throw InputError("{}: has the label {}, but the model's classes are 0 to {}; {}", place, shown,
                      classes - 1,
                      label == classes ? "if the labels count from 1, pass --label-offset -1"
                                       : "check that the data is meant for this model");
@@ -55,7 +105,11 @@ class Mapper {
     std::vector<int32_t> map;
     map.reserve(texts.size());
     for (const std::string& text : texts) map.push_back(*label_number(text));
-    return all_numbered(std::move(map));
+    const auto classes = numbers_as_names(map);
+    if (classes.empty() || stored_.numbers_are_indices) return all_numbered(std::move(map));
+    for (int32_t& number : map) number = classes.at(number);
+    show(texts, map, "by name");
+    return map;
   }
 
   std::vector<int32_t> by_name(const std::vector<std::string>& texts) const {
@@ -65,12 +119,13 @@ class Mapper {
       const std::set<int32_t> found = finder.find(text);
       if (found.size() > 1) {
         throw InputError("{}: \"{}\" could be any of the classes {}; use the class number instead",
-                         name_, text, fmt::join(found, ", "));
+                         where(text), text, fmt::join(found, ", "));
       }
       if (found.empty() && !label_number(text)) {
         throw InputError(
-            "{}: \"{}\" is not among the {} (\"{}\", ...); rename it, or check --classes", name_,
-            text, counted(options_.class_names.size(), "class name"), options_.class_names[0]);
+            "{}: \"{}\" is not among the {} (\"{}\", ...); rename it, or check --classes",
+            where(text), text, counted(options_.class_names.size(), "class name"),
+            options_.class_names[0]);
       }
       map.push_back(found.empty() ? numbered(*label_number(text)) : *found.begin());
     }
@@ -80,6 +135,7 @@ class Mapper {
 
   std::vector<int32_t> by_order(const std::vector<std::string>& texts) const {
     const int count = static_cast<int>(texts.size());
+    refuse_stray_name(texts);
     if (count != options_.classes) refuse_near_twins(texts);
     if (options_.classes > 0 && count > options_.classes) {
       throw InputError("{}: has {}, but the model has {}; check that the data is meant for it",
@@ -110,6 +166,17 @@ class Mapper {
   }
 
  private:
+  void refuse_stray_name(const std::vector<std::string>& texts) const {
+    const size_t numbers = std::ranges::count_if(texts, is_number);
+    if (stored_.lines.empty() || stored_.lines[0] == 0 || 2 * numbers <= texts.size() ||
+        std::cmp_equal(texts.size(), options_.classes))
+      return;
+    const std::string& stray = *std::ranges::find_if_not(texts, is_number);
+    throw InputError(
+        "{}: has the label {:?} among class numbers; correct it, or list the names with --classes",
+        where(stray), stray);
+  }
+
   // One stray spelling would become a class of its own, and shift all those after it.
   void refuse_near_twins(const std::vector<std::string>& texts) const {
     std::map<std::string, std::string_view> seen;
@@ -119,7 +186,7 @@ class Mapper {
       throw InputError(
           "{}: {:?} and {:?} may be one class or two; spell them alike, or list the classes with "
           "--classes",
-          name_, twin->second, text);
+          where(text), twin->second, text);
     }
   }
 
@@ -136,6 +203,7 @@ class Mapper {
     console_.note(fmt::format("{}: classes {}: {}", name_, how, fmt::join(pairs, ", ")));
   }
 
+  const StoredLabels& stored_;
   const DataOptions& options_;
   const std::string& name_;
   Console& console_;
@@ -155,9 +223,12 @@ std::vector<std::string> names_by_label(const std::vector<std::string>& names,
 
 }  // namespace
 
-int32_t StoredLabels::intern(const std::string& text) {
+int32_t StoredLabels::intern(const std::string& text, size_t line) {
   const auto [entry, added] = places_.try_emplace(text, static_cast<int32_t>(texts.size()));
-  if (added) texts.push_back(text);
+  if (added) {
+    texts.push_back(text);
+    lines.push_back(line);
+  }
   return entry->second;
 }
 
@@ -177,10 +248,10 @@ std::optional<int32_t> label_number(std::string_view text) {
 
 MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
                         Console& console) {
-  const Mapper mapper(options, name, console);
+  const Mapper mapper(stored, options, name, console);
   MappedLabels labels{std::move(stored.values), options.class_names};
   if (stored.texts.empty()) {
-    labels.values = mapper.all_numbered(std::move(labels.values));
+    labels.values = mapper.from_array(std::move(labels.values));
     if (labels.class_names.empty() && options.label_offset == 0) {
       labels.class_names = std::move(stored.class_names);
     }
@@ -189,11 +260,11 @@ MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const s
   std::vector<int32_t> map;
   if (std::ranges::all_of(stored.texts, is_number)) {
     map = mapper.by_number(stored.texts);
-  } else if (!options.class_names.empty()) {
+  } else if (mapper.can_use_names(stored.texts)) {
     map = mapper.by_name(stored.texts);
   } else {
     map = mapper.by_order(stored.texts);
-    labels.class_names = names_by_label(stored.texts, map);
+    if (labels.class_names.empty()) labels.class_names = names_by_label(stored.texts, map);
   }
   for (int32_t& value : labels.values) value = map[value];
   return labels;

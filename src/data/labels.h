@@ -13,16 +13,23 @@
 
 namespace nnfuzz {
 
+// The table in a folder that nnfuzz exported.
+constexpr std::string_view kExportIndex = "index.csv";
+
 struct StoredLabels {
   // One a row: a class number, or with `texts` an index into them. Empty for unlabelled data.
   std::vector<int32_t> values;
   // The distinct folder names or cells that serve as labels.
   std::vector<std::string> texts;
+  // Of a table: where each of those texts is first met.
+  std::vector<size_t> lines;
+  // Whether a text that is a number is the class's number, whatever the classes are named.
+  bool numbers_are_indices = false;
   // The data's own names for its class numbers, if it has any.
   std::vector<std::string> class_names;
 
   // Gives `text` a place among the classes, and returns it.
-  int32_t intern(const std::string& text);
+  int32_t intern(const std::string& text, size_t line = 0);
 
  private:
   std::unordered_map<std::string, int32_t> places_;
@@ -39,8 +46,8 @@ struct MappedLabels {
   std::vector<std::string> class_names;
 };
 
-// Numbers are class numbers; names follow options.class_names, else sorted order. Shows the map.
-// `name` is the data's, for messages.
+// Labels follow options.class_names. Without those, numbers are class numbers and names are taken
+// in sorted order. Shows the map. `name` is the data's, for messages.
 MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
                         Console& console);
 

@@ -94,6 +94,22 @@ class ZipStream final : public ByteStream {
   zip_file_t* file_;
 };
 
+class MemoryStream final : public ByteStream {
+ public:
+  MemoryStream(std::string name, std::shared_ptr<const std::string> bytes)
+      : ByteStream(std::move(name)), bytes_(std::move(bytes)) {}
+
+  size_t read_some(std::span<uint8_t> out) override {
+    const size_t count = bytes_->copy(reinterpret_cast<char*>(out.data()), out.size(), at_);
+    at_ += count;
+    return count;
+  }
+
+ private:
+  std::shared_ptr<const std::string> bytes_;
+  size_t at_ = 0;
+};
+
 }  // namespace
 
 void ByteStream::skip(uint64_t count) {
@@ -142,6 +158,12 @@ void ByteStream::check_expansion(uint64_t packed, uint64_t unpacked) const {
 std::unique_ptr<ByteStream> open_file(const fs::path& path) {
   require_file(path);
   return std::make_unique<FileStream>(path);
+}
+
+StreamOpener in_memory(std::string name, std::string bytes) {
+  return [name = std::move(name), held = std::make_shared<const std::string>(std::move(bytes))] {
+    return std::make_unique<MemoryStream>(name, held);
+  };
 }
 
 std::vector<ZipMember> open_zip(const fs::path& path) {

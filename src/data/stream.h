@@ -46,6 +46,8 @@ using StreamOpener = std::function<std::unique_ptr<ByteStream>()>;
 // A gzip file, told by content, is unpacked.
 std::unique_ptr<ByteStream> open_file(const std::filesystem::path& path);
 
+StreamOpener in_memory(std::string name, std::string bytes);
+
 struct ZipMember {
   std::string name;
   StreamOpener open;

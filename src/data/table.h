@@ -21,7 +21,8 @@ struct CsvRow {
 // Hands out the rows that are not empty. With a space for separator, several count as one.
 class CsvReader {
  public:
-  CsvReader(std::string_view text, char separator) : rest_(text), separator_(separator) {}
+  CsvReader(std::string_view text, char separator, size_t first_line = 1)
+      : rest_(text), separator_(separator), line_(first_line) {}
   std::optional<CsvRow> next();
 
  private:
@@ -29,7 +30,7 @@ class CsvReader {
 
   std::string_view rest_;
   char separator_;
-  size_t line_ = 1;
+  size_t line_;
 };
 
 // `text` as a cell of a comma-separated file, which no spreadsheet will run as a formula.

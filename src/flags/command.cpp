@@ -165,6 +165,10 @@ Flag Command::add(const std::string& name, Target target, const std::string& val
   return Flag(option);
 }
 
+bool Command::has(const std::string& flag) const {
+  return app_->get_option_no_throw(flag) != nullptr;
+}
+
 void Command::accept_anything() { app_->allow_extras(); }
 
 struct Program::State {

@@ -62,6 +62,7 @@ class Command {
            const std::string& help);
   // Flags added from now on are listed under this heading. Returns the one before.
   std::string section(const std::string& heading) { return std::exchange(section_, heading); }
+  bool has(const std::string& flag) const;
   // Passes over arguments that it does not know.
   void accept_anything();
   void on_run(Action action) { action_ = std::move(action); }

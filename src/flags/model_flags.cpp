@@ -14,12 +14,14 @@ void ModelFlags::add_to(Command& command) {
 
 void ModelFlags::add_options(Command& command) {
   const std::string outer = command.section("Model and data");
-  command.add("--preprocess", &preprocess, "SPEC",
-              "unit (x/255), raw, signed, imagenet, caffe, or mean=M:std=S[:bgr][:crop]. Default: "
-              "the model's own metadata, else unit");
+  command.add(
+      "--preprocess", &preprocess, "SPEC",
+      "unit (x/255), raw, signed, imagenet, caffe, or mean=M:std=S; then :bgr, :crop[=0.95], "
+      ":bicubic, :invert and others. Default: the model's metadata or config, else unit");
   command.add("--classes", &classes, "FILE", "Class names, one a line, in the model's order");
   command.add("--label-offset", &label_offset, "N",
               "Add N to every label, as for a model with a background class");
+  if (!command.has("--images")) add_images_flag(command, images);
   command.add("--size", &size, "HxW", "The image size, for a model that takes any");
   command.add("--layout", &layout, "ORDER", "Where the graph leaves it open, as for flat inputs")
       .choices({"nchw", "nhwc"});
@@ -56,11 +58,14 @@ ModelSpec ModelFlags::spec() const {
 }
 
 DataOptions ModelFlags::data_options(const Model& model) const {
-  DataOptions options{.shape = model.shape(),
-                      .framing = model.preprocess().framing,
-                      .class_names = model.output().class_names,
-                      .classes = model.classes(),
-                      .label_offset = label_offset};
+  DataOptions options{
+      .shape = model.shape(),
+      .framing = model.preprocess().framing,
+      .class_names = model.output().class_names,
+      .names_are_hints = classes.empty() && model.graph().metadata(kClassesKey).empty(),
+      .classes = model.classes(),
+      .label_offset = label_offset,
+      .images = images};
   if (!size.empty() &&
       parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
     throw InputError("{}: takes only {} images, not --size {}; leave the flag out", model.name(),
@@ -78,9 +83,13 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   return options;
 }
 
-DataOptions own_data_options(const std::string& size, const std::string& classes,
-                             int label_offset) {
-  DataOptions options{.label_offset = label_offset};
+void add_images_flag(Command& command, std::string& folder) {
+  command.add("--images", &folder, "DIR", "Where the images are that a table lists");
+}
+
+DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset,
+                             const std::string& images) {
+  DataOptions options{.label_offset = label_offset, .images = images};
   if (!size.empty())
     std::tie(options.shape.height, options.shape.width) = parse_size("--size", size);
   if (!classes.empty()) options.class_names = read_class_names(classes);
@@ -99,7 +108,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .exact_int8 = main.spec().exact_int8,
                  .exact_float16 = main.spec().exact_float16,
                  .runtime_given = true,
-                 .inherited = main.spec().for_copies()};
+                 .inherited = main.for_copies()};
   if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};
   return spec;
 }

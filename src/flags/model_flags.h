@@ -23,6 +23,7 @@ struct ModelFlags {
   bool tf32 = false;
   std::string classes;
   int label_offset = 0;
+  std::string images;
 
   // MODEL, and then the flags of add_options.
   void add_to(Command& command);
@@ -34,8 +35,11 @@ struct ModelFlags {
   DataOptions data_options(const Model& model) const;
 };
 
-// From --size, --classes and --label-offset, for data that is read with no model at hand.
-DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset);
+void add_images_flag(Command& command, std::string& folder);
+
+// From --size, --classes, --label-offset and --images, for data that is read with no model at hand.
+DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset,
+                             const std::string& images);
 
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
 // main model's; it shares the main model's size, device and arithmetic, and inherits its output and

@@ -4,6 +4,8 @@
 #include <set>
 
 #include <onnx/inliner/inliner.h>
+#include <algorithm>
+#include <mutex>
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
@@ -24,6 +26,8 @@ struct Graph::State {
   std::map<std::string, const Node*> producers;
   std::map<std::string, std::vector<const Node*>> consumers;
   std::set<std::string> activations;
+  mutable std::once_flag hashing;
+  mutable uint64_t hash = 0;
 };
 
 Graph::State::State(onnx::ModelProto proto, Origin from)
@@ -79,6 +83,18 @@ std::string advice_for(std::string_view bytes) {
   if (bytes.size() > 8 && bytes.substr(4, 4) == "ORTM")
     return "it is in ORT format, which runs as an .ort file where no graph is needed";
   return "check that it is the right file and was copied whole";
+}
+
+void read_weights_in(onnx::ModelProto& model, const Origin& origin) {
+  for_each_tensor(*model.mutable_graph(), origin, [&](onnx::TensorProto& tensor) {
+    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
+    const auto value = from_proto(tensor, origin);
+    if (!value) {
+      throw InputError("{}: cannot copy external tensor '{}'; save the model as one file first",
+                       origin.name, tensor.name());
+    }
+    to_proto(*value, tensor);
+  });
 }
 
 }  // namespace
@@ -181,6 +197,17 @@ std::optional<Dims> Graph::constant_dims(const std::string& tensor) const {
   return value ? std::optional(value->dims) : std::nullopt;
 }
 
+std::vector<std::string> Graph::constant_texts(const std::string& tensor) const {
+  const auto found = state_->initializers.find(tensor);
+  if (found == state_->initializers.end()) return {};
+  std::vector<std::string> texts(found->second->string_data().begin(),
+                                 found->second->string_data().end());
+  if (const auto value = constant(tensor); value && !is_floating(value->type)) {
+    for (const int64_t number : value->ints()) texts.push_back(std::to_string(number));
+  }
+  return texts;
+}
+
 ElementType Graph::constant_type(const std::string& tensor) const {
   const auto found = state_->initializers.find(tensor);
   return found == state_->initializers.end() ? ElementType::kUnknown
@@ -209,17 +236,21 @@ Graph Graph::edited(const GraphEdit& edit) const {
 
 std::string Graph::serialize() const { return state_->model.SerializeAsString(); }
 
+Graph Graph::unlinked() const {
+  if (std::ranges::none_of(state_->external_files,
+                           [](const fs::path& file) { return fs::is_symlink(file); }))
+    return *this;
+  onnx::ModelProto model = state_->model;
+  read_weights_in(model, state_->origin);
+  if (model.ByteSizeLong() > INT_MAX)
+    throw InputError("{}: has over 2 GB of weights behind links; copy its folder with `cp -rL`",
+                     name());
+  return Graph(std::make_shared<State>(std::move(model), state_->origin));
+}
+
 void Graph::save(const fs::path& path) const {
   onnx::ModelProto model = state_->model;
-  for_each_tensor(*model.mutable_graph(), state_->origin, [&](onnx::TensorProto& tensor) {
-    if (tensor.data_location() != onnx::TensorProto::EXTERNAL) return;
-    const auto value = from_proto(tensor, state_->origin);
-    if (!value) {
-      throw InputError("{}: cannot copy external tensor '{}'; save the model as one file first",
-                       name(), tensor.name());
-    }
-    to_proto(*value, tensor);
-  });
+  read_weights_in(model, state_->origin);
   if (model.ByteSizeLong() > INT_MAX) {
     throw InputError("{}: would be over 2 GB, the most that nnfuzz writes; use a smaller model",
                      path.string());
@@ -228,9 +259,12 @@ void Graph::save(const fs::path& path) const {
 }
 
 uint64_t Graph::hash() const {
-  uint64_t hash = hash_text(serialize());
-  for (const fs::path& file : state_->external_files) hash = split_key(hash, hash_file(file));
-  return hash;
+  std::call_once(state_->hashing, [this] {
+    state_->hash = hash_text(serialize());
+    for (const fs::path& file : state_->external_files)
+      state_->hash = split_key(state_->hash, hash_file(file));
+  });
+  return state_->hash;
 }
 
 }  // namespace nnfuzz

@@ -93,6 +93,8 @@ class Graph {
   // Its dimensions alone, without reading the values.
   std::optional<Dims> constant_dims(const std::string& tensor) const;
 
+  // The values of an initializer that holds strings or whole numbers, as text.
+  std::vector<std::string> constant_texts(const std::string& tensor) const;
   // Of an initializer; kUnknown for any other tensor.
   ElementType constant_type(const std::string& tensor) const;
 
@@ -103,6 +105,8 @@ class Graph {
 
   // As loaded: references to external weights stay references.
   std::string serialize() const;
+  // With any external weights that lie behind links read in, since ONNX Runtime follows none.
+  Graph unlinked() const;
   // Writes one self-contained file.
   void save(const std::filesystem::path& path) const;
   // Of the serialized model and its external weights.

@@ -1,5 +1,6 @@
 #include "graph/proto.h"
 
+#include <algorithm>
 #include <charconv>
 #include <fstream>
 
@@ -135,7 +136,14 @@ fs::path external_file(const onnx::TensorProto& tensor, const Origin& origin) {
   std::error_code error;
   fs::path file = fs::weakly_canonical(folder / location, error);
   const fs::path inside = file.lexically_relative(folder);
-  if (error || location.is_absolute() || inside.empty() || *inside.begin() == "..") {
+  // Hugging Face's cache links a model and its weights into one folder of blobs.
+  std::error_code no_file;
+  const bool linked_alike = fs::is_symlink(origin.name, no_file) &&
+                            std::ranges::count(location, fs::path("..")) == 0 &&
+                            file.parent_path() == fs::canonical(origin.name, no_file).parent_path();
+  if (linked_alike && !location.is_absolute()) file = folder / location;
+  if (error || location.is_absolute() || inside.empty() ||
+      (*inside.begin() == ".." && !linked_alike)) {
     throw InputError(
         "{}: its weights file '{}' lies outside the model's folder; save the model again with its "
         "weights beside it",

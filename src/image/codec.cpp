@@ -7,19 +7,40 @@
 namespace nnfuzz {
 namespace {
 
-using Decoder = Image (*)(std::string_view);
+using Decoder = Image (*)(std::string_view, bool alpha);
+
+template <Image (*kDecode)(std::string_view)>
+Image opaque(std::string_view bytes, bool /*alpha*/) {
+  return kDecode(bytes);
+}
+
+// A list of files may start with "P1 " too, but has no comment or two numbers after it.
+bool is_pnm(std::string_view bytes) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  if (bytes.size() < 8 || bytes[0] != 'P' || bytes[1] < '1' || bytes[1] > '6' ||
+      kSpace.find(bytes[2]) == kSpace.npos)
+    return false;
+  const std::string_view size = bytes.substr(3, 5);
+  const size_t other = size.find_first_not_of("0123456789 \t\r\n");
+  return other >= 4 || size[other] == '#';
+}
 
 Decoder decoder_for(std::string_view bytes) {
   if (bytes.starts_with("\x89PNG")) return decode_png;
-  if (bytes.starts_with("\xff\xd8\xff")) return decode_jpeg;
+  if (bytes.starts_with("\xff\xd8\xff")) return opaque<decode_jpeg>;
   if (bytes.starts_with("RIFF") && bytes.size() >= 12 && bytes.substr(8, 4) == "WEBP") {
     return decode_webp;
   }
   // Text may start with "BM" too, but has no small header size after it.
   if (bytes.starts_with("BM") && bytes.size() >= 18 && integer_at(bytes, 14, 4) <= 124) {
-    return decode_bmp;
+    return opaque<decode_bmp>;
   }
-  return nullptr;
+  using namespace std::string_view_literals;
+  for (const std::string_view magic : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (bytes.starts_with(magic)) return decode_tiff;
+  }
+  if (bytes.starts_with("GIF87a") || bytes.starts_with("GIF89a")) return opaque<decode_gif>;
+  return is_pnm(bytes) ? opaque<decode_pnm> : nullptr;
 }
 
 }  // namespace
@@ -34,16 +55,23 @@ Image blank_image(int64_t height, int64_t width, int channels) {
   return {shape, std::vector<uint8_t>(shape.size())};
 }
 
+Image last_channel(const Image& image) {
+  Image result = blank_image(image.shape.height, image.shape.width, 1);
+  for (size_t i = 0; i < result.pixels.size(); ++i)
+    result.pixels[i] = image.pixels[(i + 1) * image.shape.channels - 1];
+  return result;
+}
+
 bool looks_like_image(std::string_view start) { return decoder_for(start) != nullptr; }
 
-Image decode_image(std::string_view bytes, const std::string& name) {
+Image decode_image(std::string_view bytes, const std::string& name, bool alpha) {
   const Decoder decode = decoder_for(bytes);
   if (decode == nullptr) {
     throw InputError("{}: is {}; replace or remove it", name,
-                     bytes.empty() ? "empty" : "not a PNG, JPEG, WebP or BMP image");
+                     bytes.empty() ? "empty" : fmt::format("not a {} image", kImageFormats));
   }
   try {
-    return decode(bytes);
+    return decode(bytes, alpha);
   } catch (const InputError& error) {
     throw InputError("{}: {}; replace or remove it", name, error.what());
   }

@@ -8,9 +8,11 @@
 
 namespace nnfuzz {
 
-// Decodes PNG, JPEG, WebP or BMP, told by content, to grey or RGB. Throws InputError, whose message
-// starts with `name`.
-Image decode_image(std::string_view bytes, const std::string& name);
+constexpr std::string_view kImageFormats = "PNG, JPEG, WebP, BMP, TIFF, GIF or PNM";
+
+// Decodes any of kImageFormats, told by content, to grey or RGB; with `alpha`, to that channel if
+// it has one. Throws InputError, whose message starts with `name`.
+Image decode_image(std::string_view bytes, const std::string& name, bool alpha = false);
 
 // Whether a file that starts with these bytes, of which 18 are enough, is in one of those formats.
 bool looks_like_image(std::string_view start);

@@ -1,19 +1,46 @@
 #include "image/exif.h"
 
 #include <algorithm>
+#include <charconv>
 #include <utility>
 
 #include "image/formats.h"
 
 namespace nnfuzz {
+namespace {
 
-int exif_orientation(std::string_view exif) {
+int xmp_orientation(std::string_view xmp) {
+  for (const std::string_view key : {"tiff:Orientation=\"", "tiff:Orientation>"}) {
+    const size_t at = xmp.find(key);
+    if (at == xmp.npos) continue;
+    const int value = static_cast<int>(integer_at(xmp, at + key.size(), 1)) - '0';
+    if (value >= 1 && value <= 8) return value;
+  }
+  return 1;
+}
+
+}  // namespace
+
+std::string exif_from_hex(std::string_view text) {
+  for (int line = 0; line < 3; ++line) text.remove_prefix(text.find('\n') + 1);
+  std::string digits(text);
+  std::erase(digits, '\n');
+  std::string bytes;
+  for (size_t i = 0; i + 1 < digits.size(); i += 2) {
+    uint8_t value = 0;
+    std::from_chars(&digits[i], digits.data() + i + 2, value, 16);
+    bytes += static_cast<char>(value);
+  }
+  return bytes;
+}
+
+int exif_orientation(std::string_view exif, std::string_view xmp) {
   constexpr uint32_t kOrientationTag = 0x0112;
   constexpr uint32_t kLongType = 4;
   constexpr uint64_t kEntryBytes = 12;
   if (exif.starts_with(kExifPrefix)) exif.remove_prefix(kExifPrefix.size());
   const bool big_endian = exif.starts_with("MM");
-  if (!big_endian && !exif.starts_with("II")) return 1;
+  if (!big_endian && !exif.starts_with("II")) return xmp_orientation(xmp);
   const auto at = [&](uint64_t offset, int size) {
     return integer_at(exif, offset, size, big_endian);
   };
@@ -24,7 +51,7 @@ int exif_orientation(std::string_view exif) {
     const uint32_t value = at(entry + 8, at(entry + 2, 2) == kLongType ? 4 : 2);
     return value >= 1 && value <= 8 ? static_cast<int>(value) : 1;
   }
-  return 1;
+  return xmp_orientation(xmp);
 }
 
 Image upright(Image image, int orientation) {

@@ -1,5 +1,6 @@
 // The decoders behind codec.h. Each throws InputError with a cause, to which the caller adds the
 // file's name. Like Pillow's convert("RGB"), they drop alpha and ignore gamma and colour profiles.
+// With `alpha`, an image that has that channel is given as it alone.
 #pragma once
 
 #include <cstdint>
@@ -9,10 +10,16 @@
 
 namespace nnfuzz {
 
-Image decode_png(std::string_view bytes);
+Image decode_png(std::string_view bytes, bool alpha);
 Image decode_jpeg(std::string_view bytes);
-Image decode_webp(std::string_view bytes);
+Image decode_webp(std::string_view bytes, bool alpha);
 Image decode_bmp(std::string_view bytes);
+Image decode_tiff(std::string_view bytes, bool alpha);
+Image decode_gif(std::string_view bytes);
+Image decode_pnm(std::string_view bytes);
+
+// Of interleaved channels, the last.
+Image last_channel(const Image& image);
 
 // A black image; refuses a size that is empty or over the limit.
 Image blank_image(int64_t height, int64_t width, int channels);

@@ -43,7 +43,9 @@ class JpegReader {
   Image decode(std::string_view bytes) {
     if (setjmp(jump_) != 0) throw InputError("is a damaged JPEG image ({})", error_);
     read(bytes);
-    return upright(std::move(image_), orientation());
+    return upright(
+        std::move(image_),
+        exif_orientation(marker_with(kExifPrefix), marker_with("http://ns.adobe.com/xap/1.0/")));
   }
 
  private:
@@ -67,12 +69,12 @@ class JpegReader {
     }
   }
 
-  int orientation() const {
+  std::string_view marker_with(std::string_view prefix) const {
     for (auto* marker = jpeg_.marker_list; marker != nullptr; marker = marker->next) {
       const std::string_view block = as_text({marker->data, marker->data_length});
-      if (block.starts_with(kExifPrefix)) return exif_orientation(block);
+      if (block.starts_with(prefix)) return block;
     }
-    return 1;
+    return {};
   }
 
   [[noreturn]] static void fail(j_common_ptr jpeg, const char* message) {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/limits.h"
 #include "image/codec.h"
 #include "image/exif.h"
 #include "image/formats.h"
@@ -17,8 +18,9 @@ namespace {
 // libpng reports errors by longjmp, so all that needs a destructor lives here, outside read().
 class PngReader {
  public:
-  explicit PngReader(std::string_view bytes)
+  PngReader(std::string_view bytes, bool alpha)
       : rest_(bytes),
+        alpha_(alpha),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
@@ -27,27 +29,51 @@ class PngReader {
 
   Image decode() {
     if (info_ == nullptr) throw std::bad_alloc();
-    if (setjmp(png_jmpbuf(png_)) != 0) throw InputError("is a damaged PNG image ({})", error_);
-    read();
-    png_bytep exif = nullptr;
-    png_uint_32 size = 0;
-    png_get_eXIf_1(png_, info_, &size, &exif);
-    return upright(std::move(image_), exif_orientation(as_text({exif, size})));
+    // What follows the pixels may hold the orientation, but they are good without it.
+    if (setjmp(png_jmpbuf(png_)) == 0) {
+      read();
+      has_pixels_ = true;
+      png_read_end(png_, info_);
+    }
+    if (!has_pixels_) throw InputError("is a damaged PNG image ({})", error_);
+    return upright(alpha_ ? last_channel(image_) : std::move(image_), orientation());
   }
 
  private:
+  std::string_view text(std::string_view key) const {
+    png_textp texts = nullptr;
+    const int count = png_get_text(png_, info_, &texts, nullptr);
+    for (const png_text& entry : std::span(texts, count)) {
+      if (entry.key == key) return entry.text;
+    }
+    return {};
+  }
+
+  int orientation() const {
+    png_bytep exif = nullptr;
+    png_uint_32 size = 0;
+    png_get_eXIf_1(png_, info_, &size, &exif);
+    return exif_orientation(size > 0 ? std::string(as_text({exif, size}))
+                                     : exif_from_hex(text("Raw profile type exif")),
+                            text("XML:com.adobe.xmp"));
+  }
+
   void read() {
     png_set_read_fn(png_, this, on_read);
-    // Compressed text and profiles are never used, and could expand without bound.
+    // Compressed text and profiles could expand without bound.
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER,
-                                reinterpret_cast<png_const_bytep>("zTXt\0iTXt\0iCCP"), 3);
+                                reinterpret_cast<png_const_bytep>("iCCP"), 1);
+    png_set_chunk_malloc_max(png_, kMaxPngTextBytes);
+    png_set_chunk_cache_max(png_, kMaxPngTexts);
     png_read_info(png_, info_);
     const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
+    alpha_ = alpha_ && ((png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
+                        png_get_valid(png_, info_, PNG_INFO_tRNS) != 0);
     image_ = blank_image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
-                         colour ? 3 : 1);
+                         (colour ? 3 : 1) + (alpha_ ? 1 : 0));
     png_set_expand(png_);
     png_set_strip_16(png_);
-    png_set_strip_alpha(png_);
+    if (!alpha_) png_set_strip_alpha(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     const size_t stride = image_.pixels.size() / image_.shape.height;
@@ -71,6 +97,8 @@ class PngReader {
   static void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
 
   std::string_view rest_;
+  bool alpha_;
+  bool has_pixels_ = false;
   std::string error_;
   Image image_;
   png_structp png_;
@@ -79,7 +107,7 @@ class PngReader {
 
 }  // namespace
 
-Image decode_png(std::string_view bytes) { return PngReader(bytes).decode(); }
+Image decode_png(std::string_view bytes, bool alpha) { return PngReader(bytes, alpha).decode(); }
 
 std::string encode_png(Shape shape, ConstPixels pixels) {
   std::string bytes;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <numbers>
 #include <vector>
 
 namespace nnfuzz {
@@ -18,6 +19,7 @@ struct Axis {
   int64_t resized;
   int64_t first;
   int count;
+  Framing::Filter filter;
 };
 
 // The source pixels that make up one target pixel.
@@ -26,18 +28,47 @@ struct Taps {
   std::vector<int32_t> weights;
 };
 
-// A triangle filter, widened by the reduction so that it also antialiases.
+double sinc(double x) {
+  return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi);
+}
+
+// In source pixels, at the same size.
+int support(Framing::Filter filter) {
+  return filter == Framing::kLanczos ? 3 : filter == Framing::kBicubic ? 2 : 1;
+}
+
+double filter_weight(Framing::Filter filter, double x) {
+  if (x >= support(filter)) return 0;
+  if (filter == Framing::kLanczos) return sinc(x) * sinc(x / 3);
+  if (filter == Framing::kBilinear) return 1 - x;
+  // Keys' cubic with a = -0.5.
+  return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
+}
+
+// The position is a running sum, as in Pillow, which decides where exact ties go.
+std::vector<Taps> nearest_taps(const Axis& axis, double scale) {
+  std::vector<Taps> all;
+  double position = scale / 2;
+  for (int64_t i = 0; i < axis.first + axis.count; ++i, position += scale) {
+    if (i >= axis.first)
+      all.push_back({std::min(static_cast<int>(position), axis.from - 1), {1 << kWeightBits}});
+  }
+  return all;
+}
+
+// The filter is widened by the reduction, so that it also antialiases.
 std::vector<Taps> taps_for(const Axis& axis) {
   const double scale = static_cast<double>(axis.from) / static_cast<double>(axis.resized);
-  const double reach = std::max(scale, 1.0);
-  const double slope = 1 / reach;
+  if (axis.filter == Framing::kNearest) return nearest_taps(axis, scale);
+  const double reach = std::max(scale, 1.0) * support(axis.filter);
+  const double slope = 1 / std::max(scale, 1.0);
   std::vector<Taps> all(axis.count);
   for (int i = 0; i < axis.count; ++i) {
     const double centre = (static_cast<double>(axis.first + i) + 0.5) * scale;
     const int first = std::max(static_cast<int>(std::floor(centre - reach + 0.5)), 0);
     const int end = std::min(static_cast<int>(std::floor(centre + reach + 0.5)), axis.from);
     const auto weight = [&](int x) {
-      return std::max(0.0, 1 - std::abs((x - centre + 0.5) * slope));
+      return filter_weight(axis.filter, std::abs((x - centre + 0.5) * slope));
     };
     double total = 0;
     for (int x = first; x < end; ++x) total += weight(x);
@@ -62,38 +93,36 @@ std::vector<uint8_t> resample(ConstPixels source, size_t outer, const Axis& axis
       for (size_t i = 0; i < inner; ++i) {
         int32_t sum = kHalf;
         for (size_t k = 0; k < taps.weights.size(); ++k) sum += in[k * inner + i] * taps.weights[k];
-        *out++ = std::min(sum >> kWeightBits, 255);
+        *out++ = std::clamp(sum >> kWeightBits, 0, 255);
       }
     }
   }
   return result;
 }
 
-// Halves go to the even neighbour, as in torchvision's center_crop.
-Axis centred(int from, int64_t resized, int count) {
-  return {from, resized, std::llrint(static_cast<double>(resized - count) / 2), count};
+// The part of a resized side that falls inside the target.
+Axis visible(int from, int64_t resized, int64_t start, int target, Framing::Filter filter) {
+  return {from, resized, std::max<int64_t>(-start, 0),
+          static_cast<int>(std::min<int64_t>(resized, target)), filter};
 }
 
-std::vector<uint8_t> resize(Shape from, ConstPixels source, Shape to, Framing framing) {
-  int64_t height = to.height;
-  int64_t width = to.width;
-  if (framing == Framing::kCentreCrop) {
-    height = (height * 256 + 112) / 224;
-    width = (width * 256 + 112) / 224;
-    if (from.height * width <= from.width * height) {
-      width = height * from.width / from.height;
-    } else {
-      height = width * from.height / from.width;
-    }
-  }
-  const Axis down = centred(from.height, height, to.height);
-  const Axis across = centred(from.width, width, to.width);
+std::vector<uint8_t> resize(Shape from, ConstPixels source, Shape to, const Framing& framing) {
+  constexpr uint8_t kPadding = 114;
+  const Placement at = place(from, to, framing);
+  const Axis down = visible(from.height, at.height, at.top, to.height, framing.filter);
+  const Axis across = visible(from.width, at.width, at.left, to.width, framing.filter);
   const size_t channels = from.channels;
+  const size_t row = across.count * channels;
   // Widening every row of a very tall image first would take far more memory than either image.
-  if (from.height > int64_t{100} * from.width && to.height < from.height) {
-    return resample(resample(source, 1, down, from.width * channels), to.height, across, channels);
-  }
-  return resample(resample(source, from.height, across, channels), 1, down, to.width * channels);
+  std::vector<uint8_t> inner =
+      from.height > int64_t{100} * from.width && to.height < from.height
+          ? resample(resample(source, 1, down, from.width * channels), down.count, across, channels)
+          : resample(resample(source, from.height, across, channels), 1, down, row);
+  if (down.count == to.height && across.count == to.width) return inner;
+  std::vector<uint8_t> padded(channels * to.height * to.width, kPadding);
+  for (int y = 0; y < down.count; ++y)
+    std::copy_n(&inner[y * row], row, &padded[((at.top + y) * to.width + at.left) * channels]);
+  return padded;
 }
 
 // ITU-R 601 luma.
@@ -107,7 +136,32 @@ std::vector<uint8_t> to_grey(ConstPixels rgb) {
 
 }  // namespace
 
-void fit_image(Shape from, ConstPixels source, Shape to, Framing framing, Pixels target) {
+Placement place(Shape from, Shape to, const Framing& framing) {
+  if (from.height == to.height && from.width == to.width) return {to.height, to.width};
+  if (framing.kind == Framing::kLetterbox || framing.kind == Framing::kCornerLetterbox) {
+    const double scale = std::min(1.0 * to.height / from.height, 1.0 * to.width / from.width);
+    const int64_t height = std::max(std::llrint(from.height * scale), 1LL);
+    const int64_t width = std::max(std::llrint(from.width * scale), 1LL);
+    if (framing.kind == Framing::kCornerLetterbox) return {height, width};
+    return {height, width, (to.height - height) / 2, (to.width - width) / 2};
+  }
+  const auto enlarged = [&](int64_t side) {
+    if (framing.share > 0) return static_cast<int64_t>(static_cast<double>(side) / framing.share);
+    return framing.kind == Framing::kCrop ? (side * 256 + 112) / 224 : side;
+  };
+  int64_t height = enlarged(to.height);
+  int64_t width = enlarged(to.width);
+  if (framing.kind == Framing::kCrop && from.height * width <= from.width * height) {
+    width = height * from.width / from.height;
+  } else if (framing.kind == Framing::kCrop) {
+    height = width * from.height / from.width;
+  }
+  // Halves go to the even neighbour, as in torchvision's center_crop.
+  return {height, width, std::llrint(static_cast<double>(to.height - height) / 2),
+          std::llrint(static_cast<double>(to.width - width) / 2)};
+}
+
+void fit_image(Shape from, ConstPixels source, Shape to, const Framing& framing, Pixels target) {
   std::vector<uint8_t> held;
   if (from.channels > to.channels) {
     source = held = to_grey(source);

@@ -53,7 +53,7 @@ void draw_image(Image& sheet, int top, int left, const Image& image, Colour fram
   const int factor = std::max(1, shown.width / image.shape.width);
   const Shape fitted{shown.height / factor, shown.width / factor, 3};
   std::vector<uint8_t> rgb(fitted.size());
-  fit_image(image.shape, image.pixels, fitted, Framing::kStretch, rgb);
+  fit_image(image.shape, image.pixels, fitted, {}, rgb);
   fill(sheet, top, left, shown.height + 2 * kFrame, shown.width + 2 * kFrame, frame);
   for (int y = 0; y < shown.height; ++y) {
     for (int x = 0; x < shown.width; ++x) {

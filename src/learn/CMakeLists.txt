@@ -9,7 +9,7 @@ foreach(library torch torch_cpu c10)
 endforeach()
 
 nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_campaign nnfuzz_generator nnfuzz_store
-  PRIVATE nnfuzz_torch TEST nnfuzz_torch)
+  PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf)
 nnfuzz_program(nnfuzz-learn nnfuzz_learn)
 
 # The time goes into LibTorch's kernels, so optimising this folder further only slows the build.

@@ -12,14 +12,17 @@ bool is_made_by(const Graph& graph, const std::string& tensor, const std::set<st
 }
 
 std::vector<size_t> learned_inputs(const Graph& graph, const Node& node) {
-  static const std::map<std::string, std::vector<size_t>> kInputs = {{"BatchNormalization", {1, 2}},
-                                                                     {"Conv", {1, 2}},
-                                                                     {"ConvTranspose", {1, 2}},
-                                                                     {"Gather", {0}},
-                                                                     {"Gemm", {0, 1, 2}},
-                                                                     {"LayerNormalization", {1, 2}},
-                                                                     {"MatMul", {0, 1}},
-                                                                     {"PRelu", {1}}};
+  static const std::map<std::string, std::vector<size_t>> kInputs = {
+      {"BatchNormalization", {1, 2}},
+      {"Conv", {1, 2}},
+      {"ConvTranspose", {1, 2}},
+      {"Gather", {0}},
+      {"Gemm", {0, 1, 2}},
+      {"GroupNormalization", {1, 2}},
+      {"InstanceNormalization", {1, 2}},
+      {"LayerNormalization", {1, 2}},
+      {"MatMul", {0, 1}},
+      {"PRelu", {1}}};
   if (const auto found = kInputs.find(node.op); found != kInputs.end()) return found->second;
   if (node.op != "Add") return {};
   for (const size_t side : {0, 1}) {

@@ -53,7 +53,13 @@ Taps taps_for(const RunSettings& settings) {
 }
 
 RunModels load_models(const RunFolder& folder, const RunSettings& settings, bool search) {
-  Model main = load_recorded(folder, settings.model, search ? taps_for(settings) : Taps{});
+  ModelRecord record = settings.model;
+  // Release 1 took a column input for a picture one pixel wide, and its runs keep that reading.
+  if (std::min(settings.shape.height, settings.shape.width) == 1) {
+    record.spec.height = settings.shape.height;
+    record.spec.width = settings.shape.width;
+  }
+  Model main = load_recorded(folder, record, search ? taps_for(settings) : Taps{});
   std::vector<Model> others;
   others.reserve(settings.against.size());
   for (const ModelRecord& other : settings.against) others.push_back(load_recorded(folder, other));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -37,14 +38,41 @@ bool apply_preset(const std::string& name, Preprocess& result) {
   } else if (name == "imagenet") {
     result.mean = {0.485F, 0.456F, 0.406F};
     result.deviation = {0.229F, 0.224F, 0.225F};
-    result.framing = Framing::kCentreCrop;
+    result.framing = {Framing::kCrop};
   } else if (name == "caffe") {
     result.divisor = 1;
     result.mean = {103.939F, 116.779F, 123.68F};
     result.bgr = true;
-    result.framing = Framing::kCentreCrop;
+    result.framing = {Framing::kCrop};
   } else {
     return name == "unit";
+  }
+  return true;
+}
+
+bool apply_framing(const std::string& part, Framing& framing) {
+  static const std::map<std::string, Framing::Kind> kKinds = {
+      {"stretch", Framing::kStretch},
+      {"crop", Framing::kCrop},
+      {"letterbox", Framing::kLetterbox},
+      {"letterbox=corner", Framing::kCornerLetterbox}};
+  static const std::map<std::string, Framing::Filter> kFilters = {{"bilinear", Framing::kBilinear},
+                                                                  {"bicubic", Framing::kBicubic},
+                                                                  {"nearest", Framing::kNearest},
+                                                                  {"lanczos", Framing::kLanczos}};
+  if (kFilters.contains(part)) {
+    framing.filter = kFilters.at(part);
+  } else if (kKinds.contains(part)) {
+    framing.kind = kKinds.at(part);
+    framing.share = 0;
+  } else if (part.starts_with("crop=") || part.starts_with("stretch=")) {
+    const size_t sign = part.find('=');
+    const char* last = part.data() + part.size();
+    framing.kind = kKinds.at(part.substr(0, sign));
+    const auto [end, error] = std::from_chars(part.data() + sign + 1, last, framing.share);
+    return error == std::errc() && end == last && framing.share >= 0.1 && framing.share <= 1;
+  } else {
+    return false;
   }
   return true;
 }
@@ -52,18 +80,22 @@ bool apply_preset(const std::string& name, Preprocess& result) {
 bool apply_part(const std::string& part, Preprocess& result) {
   if (part == "bgr" || part == "rgb") {
     result.bgr = part == "bgr";
-  } else if (part == "crop" || part == "stretch") {
-    result.framing = part == "crop" ? Framing::kCentreCrop : Framing::kStretch;
+  } else if (part == "invert") {
+    result.inverted = true;
+  } else if (part == "transpose") {
+    result.transposed = true;
+  } else if (part == "alpha") {
+    result.framing.alpha = true;
   } else if (part.starts_with("mean=")) {
     const auto mean = parse_triple(part.substr(5));
     if (!mean) return false;
     result.mean = *mean;
   } else if (part.starts_with("std=")) {
     const auto deviation = parse_triple(part.substr(4));
-    if (!deviation || std::ranges::min(*deviation) <= 0) return false;
+    if (!deviation || std::ranges::count(*deviation, 0) > 0) return false;
     result.deviation = *deviation;
   } else {
-    return false;
+    return apply_framing(part, result.framing);
   }
   return true;
 }
@@ -78,11 +110,17 @@ Preprocess parse_preprocess(const std::string& spec) {
     if (!(i == 0 && apply_preset(part, result)) && !apply_part(part, result)) {
       throw InputError(
           "--preprocess: cannot read '{}'; use unit, raw, signed, imagenet, caffe, or "
-          "mean=M:std=S with one or three numbers each (S above 0), then optionally :bgr or :crop",
+          "mean=M:std=S with one or three numbers each (S not 0), then any of :bgr, :crop, "
+          ":crop=0.95 (from 0.1 to 1), :letterbox, :bicubic, :nearest, :invert, :transpose and "
+          ":alpha",
           part);
     }
   }
   for (int channel = 0; channel < 3; ++channel) {
+    if (result.inverted) {
+      result.mean[channel] = 255 / result.divisor - result.mean[channel];
+      result.deviation[channel] *= -1;
+    }
     if (std::isfinite(result.apply(0, channel)) && std::isfinite(result.apply(255, channel)))
       continue;
     throw InputError("--preprocess: '{}' makes pixels infinite; check the mean and std", spec);

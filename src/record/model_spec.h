@@ -16,7 +16,9 @@ struct Preprocess {
   std::array<float, 3> mean = {0, 0, 0};  // in the order in which the model takes its channels
   std::array<float, 3> deviation = {1, 1, 1};
   bool bgr = false;
-  Framing framing = Framing::kStretch;
+  bool inverted = false;    // the mean and deviation allow for it already
+  bool transposed = false;  // rows become columns
+  Framing framing;
 
   float apply(float value, int channel) const {
     return (value / divisor - mean[channel]) / deviation[channel];
@@ -81,11 +83,14 @@ struct Inherited {
   std::string preprocess;
   std::string output;
   std::string layout;
+  std::string described;  // the SPEC that its metadata or config gives, used or not
+  std::string path;       // in place of that, for a model that is known only from a run
 };
 
 struct ModelSpec {
   std::string path;
-  // If empty: the model's metadata, else the inherited one, else raw for uint8 inputs, else unit.
+  // If empty: what the model says of itself, else the inherited one, else raw for uint8 inputs,
+  // else unit.
   std::string preprocess;
   std::string output;  // which output holds the scores; empty to choose
   int height = 0;      // for a model that takes any size
@@ -100,7 +105,7 @@ struct ModelSpec {
   bool runtime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it
 
-  Inherited for_copies() const { return {preprocess, output, layout}; }
+  Inherited for_copies() const { return {preprocess, output, layout, "", path}; }
 };
 
 // Throws InputError.

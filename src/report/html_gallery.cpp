@@ -43,7 +43,7 @@ Shape shown_shape(Shape shape) {
 std::string png_text(Shape shape, ConstPixels pixels) {
   const Shape shown = shown_shape(shape);
   std::vector<uint8_t> fitted(shown.size());
-  fit_image(shape, pixels, shown, Framing::kStretch, fitted);
+  fit_image(shape, pixels, shown, {}, fitted);
   return base64(encode_png(shown, fitted));
 }
 

@@ -40,9 +40,9 @@ inline const Budgets& budgets_for(double cost) {
     // cost  batch      round        climb warm sample  advice      blame minimised
     {5e6,    50, 1000,  5000, 10000, 1000, 30,  20'000, 0.90, 1000, 200,  300},  // LeNet
     {1e8,    10, 500,   500,  5000,  500,  10,  4000,   0.85, 400,  100,  100},   // ResNet-20
-    {1e9,    1,  50,    250,  1000,  50,   5,   200,    0.60, 64,   8,    48},   // MobileNet
-    {2e9,    1,  50,    50,   1000,  50,   5,   200,    0.60, 64,   8,    48},   // ResNet-18
-    {1e300,  1,  50,    50,   1000,  50,   5,   200,    0.60, 32,   8,    48},    // ResNet-50
+    {1e9,    1,  50,    250,  1000,  50,   5,   200,    0.75, 200,  8,    48},   // MobileNet
+    {2e9,    1,  50,    50,   1000,  50,   5,   200,    0.75, 200,  8,    48},   // ResNet-18
+    {1e300,  1,  50,    50,   1000,  50,   5,   200,    0.75, 200,  8,    48},    // ResNet-50
   };
   // clang-format on
   const Budgets* row = kTable;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "image/exif.h"
 #include "image/resize.h"
 
 namespace nnfuzz {
@@ -25,8 +26,9 @@ Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
   for (int channel = 0; channel < input.shape.channels; ++channel) {
     for (int pixel = 0; pixel < 256; ++pixel) {
       values.push_back(preprocess.apply(static_cast<float>(pixel), channel));
-      table_.push_back(
-          static_cast<char>(input.scale.scale > 0 ? quantized(values.back(), input) : pixel));
+      table_.push_back(static_cast<char>(input.scale.scale > 0 ? quantized(values.back(), input)
+                                         : preprocess.inverted ? 255 - pixel
+                                                               : pixel));
     }
   }
   if (is_floating(input.type)) table_ = Tensor::of_floats({}, values, input.type).bytes;
@@ -52,7 +54,12 @@ void Feeder::look_up(const uint8_t* pixels, uint8_t* values) const {
 void Feeder::write(Shape shape, ConstPixels image, uint8_t* values) {
   if (shape != input_.shape) {
     // The image is framed already, so it is not cropped again.
-    fit_image(shape, image, input_.shape, Framing::kStretch, fitted_);
+    fit_image(shape, image, input_.shape, {}, fitted_);
+    image = fitted_;
+  }
+  if (preprocess_.transposed) {
+    constexpr int kMirroredDiagonally = 5;
+    fitted_ = upright({input_.shape, {image.begin(), image.end()}}, kMirroredDiagonally).pixels;
     image = fitted_;
   }
   switch (element_size(input_.type)) {

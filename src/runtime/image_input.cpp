@@ -49,6 +49,7 @@ Entrance find_entrance(const Graph& graph) {
 
 bool has_batch_axis(const Dims& dims) {
   if (dims.size() == 1) return false;
+  if (dims.size() == 2 && dims[1] == 1 && dims[0] > 1) return false;
   if (dims.size() == 2) return dims[0] <= 1 || dims[0] != dims[1] || square_side(dims[1]) > 16;
   if (dims.size() == 3) return dims[0] != 3 && (dims[0] <= 3 || !is_channels(dims[2]));
   return true;
@@ -80,6 +81,16 @@ Declared declare_flat(const Graph& graph, int64_t length, const ModelSpec& spec)
   declared.planar = entrance.channels > 0 ? !entrance.transposed : guess;
   if (!spec.layout.empty()) declared.planar = spec.layout == "nchw";
   return declared;
+}
+
+// The length of a row or column, as in 784x1 or 1x1x784, that holds a whole image; else zero.
+int64_t column_length(const Dims& dims, const ModelSpec& spec) {
+  if (std::ranges::count(dims, 1) + 1 != std::ssize(dims)) return 0;
+  const int64_t length = std::ranges::max(dims);
+  const int64_t area = int64_t{spec.height} * spec.width;
+  const bool image = length == area || length == 3 * area || square_side(length) > 0 ||
+                     (length % 3 == 0 && square_side(length / 3) > 0);
+  return image && length > 3 ? length : 0;
 }
 
 Declared declare_with_channels(const Graph& graph, const Dims& dims, const ModelSpec& spec) {
@@ -147,7 +158,7 @@ Dims ImageInput::dims(size_t batch) const {
 }
 
 std::string ImageInput::layout() const {
-  if (image_dims.size() == 1) return "flat";
+  if (flat) return "flat";
   return std::string(batched ? "N" : "") + (image_dims.size() == 2 ? "HW" : planar ? "CHW" : "HWC");
 }
 
@@ -162,7 +173,9 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
   input.fixed_batch = input.batched ? static_cast<int>(std::max<int64_t>(dims[0], 0)) : 1;
   if (input.batched) dims.erase(dims.begin());
 
-  Declared declared = dims.size() == 1   ? declare_flat(graph, dims[0], spec)
+  const int64_t length = dims.size() == 1 ? dims[0] : column_length(dims, spec);
+  input.flat = dims.size() == 1 || length > 0;
+  Declared declared = input.flat         ? declare_flat(graph, length, spec)
                       : dims.size() == 2 ? Declared{dims[0], dims[1]}
                                          : declare_with_channels(graph, dims, spec);
   if (declared.height == kDynamic) declared.height = spec.height > 0 ? spec.height : kDynamic;
@@ -179,6 +192,7 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
   input.shape = {static_cast<int>(height), static_cast<int>(width), static_cast<int>(channels)};
   input.planar = planar;
   input.image_dims = dims.size() == 1   ? Dims{height * width * channels}
+                     : input.flat       ? dims
                      : dims.size() == 2 ? Dims{height, width}
                      : planar           ? Dims{channels, height, width}
                                         : Dims{height, width, channels};

@@ -5,17 +5,17 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/hash.h"
 #include "graph/operators.h"
 #include "graph/taps.h"
+#include "runtime/label_output.h"
 #include "runtime/precision.h"
 
 namespace nnfuzz {
 namespace {
 
 ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
-  if (spec.preprocess.empty()) spec.preprocess = file.graph.metadata(kPreprocessKey);
-  if (spec.preprocess.empty()) spec.preprocess = spec.inherited.preprocess;
   if (spec.output.empty() &&
       std::ranges::count(file.ends.outputs(), spec.inherited.output, &Port::name) > 0) {
     spec.output = spec.inherited.output;
@@ -34,6 +34,10 @@ std::string usual_preprocess(const ImageInput& input) {
   return least > -1 && most > 100 ? "raw" : "unit";
 }
 
+bool is_for_colour(const Preprocess& preprocess) {
+  return preprocess.apply(1, 0) != preprocess.apply(1, 2);
+}
+
 }  // namespace
 
 Model::Model(const ModelSpec& spec, const Taps& taps) : Model(open_model_file(spec), spec, taps) {}
@@ -43,18 +47,22 @@ Model::Model(const Graph& graph, ModelSpec spec, const Taps& taps)
 
 Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
     : file_(std::move(file)),
-      graph_(file_.graph.inlined()),
+      graph_(file_.graph.unlinked().inlined()),
       spec_(with_defaults(std::move(spec), file_)) {
   if (taps.neurons) require_graph("has no neurons for coverage or a generator");
-  signature_ = {find_image_input(graph_, spec_, file_.input_scale),
+  Description description(graph_, spec_.path);
+  const std::string given = spec_.preprocess;
+  signature_ = {find_input(description),
                 find_score_output(has_graph() ? graph_ : file_.ends, spec_)};
-  set_preprocess(spec_.preprocess);
+  choose_preprocess(description, given);
   // An order that the graph left open goes on record, for a run to store and for copies to inherit.
   const bool guessed = input().layout() == "flat" && shape().channels > 1;
   if (guessed || !spec_.inherited.layout.empty()) spec_.layout = input().planar ? "nchw" : "nhwc";
   settings_ = {spec_.device, spec_.optimization, spec_.exact_int8};
   if (has_graph()) {
     study_graph(taps);
+    apply_description(description, given);
+    check_labels();
     open_session(taps);
     return;
   }
@@ -64,7 +72,68 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
   reads_ = {{output().tensor}};
   complete_signature(signature_, graph_,
                      run_trial(*runtime_, graph_, input(), preprocess_, reads_.tensors));
+  apply_description(description, given);
   cost_ = guess_cost(graph_, shape());
+}
+
+ImageInput Model::find_input(const Description& description) {
+  const auto size = description.size();
+  const bool open =
+      graph_.inputs().size() == 1 &&
+      (graph_.inputs()[0].dims.empty() ||
+       std::ranges::count(graph_.inputs()[0].dims | std::views::drop(1), kDynamic) > 0);
+  if (spec_.height == 0 && open && !size.from.empty()) {
+    std::tie(spec_.height, spec_.width) = size.value;
+    size_from_ = size.from;
+  }
+  return find_image_input(graph_, spec_, file_.input_scale);
+}
+
+void Model::choose_preprocess(const Description& description, const std::string& given) {
+  const auto own = description.preprocess(
+      shape(), input().type == ElementType::kUint8 && input().scale.scale == 0);
+  described_ = own.value;
+  if (!described_.empty() && graph_.metadata(kPreprocessKey).empty() && shape().channels == 1 &&
+      is_for_colour(parse_preprocess(described_)))
+    described_.clear();
+  // A copy that says what its original does is fed as that is, which the user may have corrected.
+  const Inherited& main = spec_.inherited;
+  const bool same_folder =
+      !main.path.empty() && fs::absolute(main.path).parent_path() ==
+                                fs::absolute(spec_.path.empty() ? "." : spec_.path).parent_path();
+  const bool differs = main.preprocess.empty() || (described_ != main.described && !same_folder) ||
+                       !graph_.metadata(kPreprocessKey).empty();
+  const Stated<std::string> chosen =
+      !given.empty()                   ? Stated<std::string>{given, "--preprocess"}
+      : !described_.empty() && differs ? own
+      : !main.preprocess.empty() ? Stated<std::string>{main.preprocess, "the main model"}
+                                 : Stated<std::string>{usual_preprocess(input()), "the default"};
+  set_preprocess(chosen.value);
+  preprocess_from_ = chosen.from;
+}
+
+// Only now is it known how many classes there are, and so whether the files are this model's.
+void Model::apply_description(Description& description, const std::string& given) {
+  description.expect_classes(classes());
+  choose_preprocess(description, given);
+  if (given.empty()) cautions_ = description.cautions();
+  for (const auto& names :
+       {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
+        description.class_names()}) {
+    if (std::ssize(names.value) != classes()) continue;
+    signature_.output.class_names = names.value;
+    signature_.output.names_from = names.from;
+  }
+}
+
+void Model::check_labels() {
+  const LabelCheck check = check_label_output(graph_, signature_, preprocess_);
+  signature_.output.reversed = check == LabelCheck::kReversed;
+  if (check != LabelCheck::kOther) return;
+  cautions_.push_back(
+      fmt::format("its label output often names another class than the highest of '{}', which "
+                  "nnfuzz goes by; export it with scores that decide the label",
+                  output().tensor));
 }
 
 // One trial run serves the signature, the cost, the taps and the rounding.
@@ -88,13 +157,16 @@ void Model::study_graph(const Taps& taps) {
 }
 
 void Model::set_preprocess(const std::string& spec) {
-  preprocess_ = parse_preprocess(!spec.empty() ? spec : usual_preprocess(input()));
+  preprocess_ = parse_preprocess(spec);
   spec_.preprocess = preprocess_.spec;
-  if (input().shape.channels == 1 && preprocess_.apply(1, 0) != preprocess_.apply(1, 2)) {
+  if (input().shape.channels == 1 && is_for_colour(preprocess_)) {
     throw InputError(
         "{}: takes grey images, and --preprocess {} is for colour; give one mean and std", name(),
         spec);
   }
+  if (preprocess_.transposed && shape().height != shape().width)
+    throw InputError("{}: takes {} images, and :transpose is for square ones; leave it out", name(),
+                     shape().text());
 }
 
 void Model::open_session(const Taps& taps) {
@@ -132,6 +204,7 @@ RuntimeRecord Model::runtime_record() const {
 
 std::vector<std::string> Model::cautions() const {
   std::vector<std::string> all = runtime_->cautions();
+  all.insert(all.end(), cautions_.begin(), cautions_.end());
   const bool halves =
       runtime_of(spec_).name == kOnnxRuntime && !spec_.device.cuda && mentions_float16(graph_);
   if (halves && settings_.halves.empty() && (!has_graph() || !spec_.exact_float16)) {
@@ -143,6 +216,12 @@ std::vector<std::string> Model::cautions() const {
     all.emplace_back(
         "this CPU has no VNNI, so ONNX Runtime's int8 kernels can saturate on its weights, and err "
         "where other processors would not; give --int8 exact, or quantize with reduce_range=True");
+  }
+  if (output().independent && output().width > 1) {
+    all.push_back(
+        fmt::format("its {} scores are independent sigmoids, as a multi-label head's are, so a "
+                    "change of the highest need be no error",
+                    output().width));
   }
   const auto branches = std::ranges::find_if(
       graph_.nodes(), [](const Node& node) { return is_op(node, {"If", "Loop", "Scan"}); });

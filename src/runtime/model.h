@@ -10,6 +10,7 @@
 #include "record/model_spec.h"
 #include "runtime/budgets.h"
 #include "runtime/cost.h"
+#include "runtime/description.h"
 #include "runtime/model_file.h"
 #include "runtime/ort/session.h"
 #include "runtime/signature.h"
@@ -42,6 +43,15 @@ class Model {
   const ModelSpec& spec() const { return spec_; }
   const Preprocess& preprocess() const { return preprocess_; }
 
+  // "--preprocess", a config file, "the model's metadata", "the main model" or "the default".
+  const std::string& preprocess_from() const { return preprocess_from_; }
+  // Empty unless the graph leaves the size open, and the model's description gave it.
+  const std::string& size_from() const { return size_from_; }
+  // The SPEC that its description gives, whether or not it is in use.
+  const std::string& described_preprocess() const { return described_; }
+  Inherited for_copies() const {
+    return {spec_.preprocess, spec_.output, spec_.layout, described_};
+  }
   const Signature& signature() const { return signature_; }
   const ImageInput& input() const { return signature_.input; }
   const ScoreOutput& output() const { return signature_.output; }
@@ -75,6 +85,10 @@ class Model {
 
  private:
   void set_preprocess(const std::string& spec);
+  ImageInput find_input(const Description& description);
+  void choose_preprocess(const Description& description, const std::string& given);
+  void apply_description(Description& description, const std::string& given);
+  void check_labels();
   void study_graph(const Taps& taps);
   void open_session(const Taps& taps);
 
@@ -83,6 +97,10 @@ class Model {
   ModelSpec spec_;
   Signature signature_;
   Preprocess preprocess_;
+  std::string preprocess_from_;
+  std::string size_from_;
+  std::string described_;
+  std::vector<std::string> cautions_;
   std::vector<Layer> layers_;
   Cost cost_;
   Reads reads_;

@@ -133,6 +133,8 @@ void Runner::collect(size_t first, size_t count) {
   const size_t width = model_->output().width;
   const ScoreKind kind = model_->output().kind;
   read(0, width, count, scores_.data());
+  for (size_t i = 0; model_->output().reversed && i < count; ++i)
+    std::swap(scores_[2 * i], scores_[2 * i + 1]);
   for (size_t i = 0; i < count; ++i) {
     const std::span<const float> scores(&scores_[i * width], width);
     int32_t& predicted = results_.predicted[first + i];

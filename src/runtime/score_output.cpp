@@ -20,7 +20,6 @@ ScoreOutput describe(const Graph& graph, const std::string& name) {
   const Node* node = graph.producer(name);
   if (node != nullptr && node->op == "ZipMap") {
     output.tensor = input_of(*node, 0);
-    output.class_names = node->attribute("classlabels_strings", std::vector<std::string>{});
     node = graph.producer(output.tensor);
   }
   bool logged = false;
@@ -28,6 +27,7 @@ ScoreOutput describe(const Graph& graph, const std::string& name) {
   for (; node != nullptr; node = graph.producer(input_of(*node, 0))) {
     if (is_op(*node, {"Softmax", "LogSoftmax", "Sigmoid", "QLinearSoftmax", "QLinearSigmoid"})) {
       logged = logged || node->op == "LogSoftmax";
+      output.independent = node->op.ends_with("Sigmoid");
       output.kind = logged ? ScoreKind::kLogProbabilities : ScoreKind::kProbabilities;
       if (whole) output.logits = input_of(*node, 0);
       break;

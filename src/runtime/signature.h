@@ -22,6 +22,7 @@ struct ImageInput {
   bool planar = true;   // values run channel by channel (CHW), not pixel by pixel (HWC)
   Dims image_dims;      // the input's dimensions after the batch: {3, 32, 32}, {784}, ...
   int fixed_batch = 0;  // zero if any batch size is declared
+  bool flat = false;    // one axis holds all of an image
   bool batched = true;  // false for an input with no batch axis
 
   Dims dims(size_t batch) const;
@@ -44,9 +45,12 @@ struct ScoreOutput {
   // The input of a final Softmax, LogSoftmax or Sigmoid; empty if there is none.
   std::string logits;
   ScoreKind kind = ScoreKind::kLogits;
-  // From a map output's keys or the model's metadata; usually empty.
+  // From a map output's keys or the model's description; often empty.
   std::vector<std::string> class_names;
-  int width = 0;  // scores an image
+  std::string names_from;
+  bool reversed = false;     // the model's own label output shows its two scores to be swapped
+  bool independent = false;  // each score is a sigmoid of its own
+  int width = 0;             // scores an image
   ElementType type = ElementType::kFloat32;
   ElementType logit_type = ElementType::kFloat32;
 

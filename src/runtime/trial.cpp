@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -19,6 +20,22 @@ bool first_rows_differ(const Tensor& one, const Tensor& other, size_t batch) {
     if (std::fabs(a[i] - b[i]) > 1e-5F * std::fabs(a[i])) return true;
   }
   return false;
+}
+
+// The sizes that an exporter may have traced the graph at: those that its Reshapes start with.
+std::set<size_t> built_in_batches(const Graph& graph) {
+  constexpr int64_t kLargest = 1024;
+  std::set<size_t> sizes;
+  for (const Node& node : graph.nodes()) {
+    const auto shape = node.op == "Reshape" && node.inputs.size() > 1
+                           ? graph.constant(node.inputs[1])
+                           : std::nullopt;
+    if (!shape || shape->type != ElementType::kInt64 || shape->bytes.empty() ||
+        !graph.is_activation(node.inputs[0]))
+      continue;
+    if (const int64_t first = shape->ints()[0]; first > 1 && first <= kLargest) sizes.insert(first);
+  }
+  return sizes;
 }
 
 }  // namespace
@@ -55,12 +72,27 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
   };
 
   Trial trial{.batch = static_cast<size_t>(std::max(input.fixed_batch, 1))};
-  std::vector<Tensor> values = run(trial.batch, 255, tensors);
+  std::vector<Tensor> values;
+  try {
+    values = run(trial.batch, 255, tensors);
+  } catch (const InputError&) {
+    for (const size_t batch :
+         input.fixed_batch == 0 ? built_in_batches(graph) : std::set<size_t>{}) {
+      try {
+        values = run(batch, 255, tensors);
+        trial = {.batch = batch, .built_in = true};
+        break;
+      } catch (
+          const InputError&) {  // NOLINT(bugprone-empty-catch): the first error is the one to give
+      }
+    }
+    if (!trial.built_in) throw;
+  }
   if (element_size(values[0].type) == 0) {
     throw InputError("{}: its output '{}' holds no numbers; choose another with --output",
                      graph.name(), scores);
   }
-  if (input.fixed_batch == 0) {
+  if (input.fixed_batch == 0 && !trial.built_in) {
     // Some graphs declare any batch size, yet have a size of one written into a Reshape.
     try {
       std::vector<Tensor> pair = run(2, 255, tensors);

@@ -14,6 +14,7 @@ struct Trial {
   size_t batch = 1;  // two if the graph takes any batch size
   std::map<std::string, Tensor> tensors;
   bool batch_dependent = false;
+  bool built_in = false;  // the graph declares any batch size, and runs only at this one
 };
 
 // Two images of noise: a dim one that is always the same, and one up to `brightest`.

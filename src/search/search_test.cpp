@@ -3,7 +3,9 @@
 #include <map>
 
 #include "search/boundary_search.h"
+#include "search/corner_search.h"
 #include "search/corpus_search.h"
+#include "search/schedules.h"
 
 namespace nnfuzz {
 namespace {
@@ -33,7 +35,7 @@ TEST(DeepHunter, PriorityFallsToItsFloor) {
 
 TEST(DeepHunter, SharesMutationsOutByPotential) {
   const std::vector<Seed> seeds = blank_seeds(2);
-  CorpusSearch search(seeds, {});
+  CorpusSearch search(seeds, {}, make_schedule("deephunter"));
   search.add_parent(0, {}, 0);
   search.add_parent(1, {}, 51 * 100 * 2 / 3);
   EXPECT_EQ(tries_by_seed(search, 40, 1), (std::map<uint32_t, int>{{0, 30}, {1, 10}}));
@@ -41,24 +43,33 @@ TEST(DeepHunter, SharesMutationsOutByPotential) {
 
 TEST(DeepHunter, GivesEverySeedATurnFirst) {
   const std::vector<Seed> seeds = blank_seeds(50);
-  CorpusSearch search(seeds, {});
+  CorpusSearch search(seeds, {}, make_schedule("deephunter"));
   for (uint32_t seed = 0; seed < 50; ++seed) search.add_parent(seed, {}, 0);
   EXPECT_EQ(tries_by_seed(search, 100, 10).size(), 50U);
 }
 
 TEST(MarginSearch, SpendsItsBudgetOnUnbrokenSeeds) {
   const std::vector<Seed> seeds = blank_seeds(20);
-  MarginSearch search(seeds, Failure::kWrongLabel, 0);
+  CornerSearch search(seeds);
   for (uint32_t seed = 0; seed < 15; ++seed) search.seed_broke(seed);
   const auto tries = tries_by_seed(search, 100, 1);
   EXPECT_EQ(tries.size(), 5U);
   EXPECT_EQ(tries.begin()->first, 15U);
 }
 
-TEST(MarginSearch, StartsWithTheWeakestOfManySeeds) {
+TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
+  std::vector<Seed> seeds = blank_seeds(30);
+  for (size_t i = 20; i < 30; ++i) seeds[i].opinions.all[0].gap = 1;
+  CornerSearch search(seeds);
+  const auto tries = tries_by_seed(search, 10, 1);
+  EXPECT_EQ(tries.size(), 10U);
+  EXPECT_EQ(tries.begin()->first, 20U);
+}
+
+TEST(BoundarySearch, StartsWithTheWeakestOfManySeeds) {
   std::vector<Seed> seeds = blank_seeds(3000);
   for (size_t i = 2000; i < 3000; ++i) seeds[i].opinions.all[0].gap = 1;
-  MarginSearch search(seeds, Failure::kWrongLabel, 30);
+  BoundarySearch search(seeds, 30);
   auto tries = tries_by_seed(search, 20'000, 1);
   EXPECT_EQ(tries[2000], 15);
   EXPECT_EQ(tries[0], 5);

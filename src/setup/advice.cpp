@@ -1,97 +1,212 @@
 #include "setup/advice.h"
 
+#include <fmt/ranges.h>
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <numeric>
+#include <set>
 
-#include "base/error.h"
-#include "runtime/runner.h"
-#include "stats/gates.h"
+#include "setup/alternatives.h"
 
 namespace nnfuzz {
 namespace {
 
-// The presets, then the statistics that tutorials for MNIST and CIFAR-10 use.
-std::vector<std::string> preprocess_candidates(const Model& model) {
-  std::vector<std::string> specs{model.preprocess().spec, "unit", "raw", "signed"};
-  if (model.shape().channels == 1) {
-    specs.emplace_back("mean=0.1307:std=0.3081");
-    return specs;
-  }
-  specs.insert(specs.end(), {"imagenet", "caffe"});
-  if (model.shape().width <= 64)
-    specs.emplace_back("mean=0.4914,0.4822,0.4465:std=0.247,0.2435,0.2616");
-  for (size_t i = 0, count = specs.size(); i < count; ++i) {
-    specs.push_back(specs[i] + (parse_preprocess(specs[i]).bgr ? ":rgb" : ":bgr"));
-  }
-  return specs;
+// A few dozen set-ups are tried, so each may pass by chance only this rarely.
+constexpr double kFalseAlarm = 0.002;
+// A further change joins one that helps on less evidence.
+constexpr double kStepAlarm = 0.04;
+constexpr double kLeastGain = 0.02;
+
+struct Attempt {
+  Model model;
+  std::vector<int32_t> answers;
+  int offset = 0;  // added to the labels
+};
+
+double share_of(const std::vector<bool>& hits) {
+  return static_cast<double>(std::ranges::count(hits, true)) / static_cast<double>(hits.size());
 }
 
-class Trials {
- public:
-  Trials(const std::filesystem::path& data, const DataOptions& options, size_t size,
-         WorkerPool& pool)
-      : data_(&data), options_(&options), size_(size), pool_(&pool) {}
+// That of so large a gain, if the two were equally good.
+double gain_chance(const std::vector<bool>& before, const std::vector<bool>& after) {
+  size_t gains = 0;
+  size_t losses = 0;
+  for (size_t i = 0; i < before.size(); ++i) {
+    if (before[i] != after[i]) ++(after[i] ? gains : losses);
+  }
+  return sign_test(gains, losses);
+}
 
-  // Tries the model as it is with each label offset, and remembers the best so far.
-  void attempt(const Model& model, const std::string& flags, const std::string& preprocess = "") {
-    const Samples& samples = sample(model.preprocess().framing);
-    const Results results = ParallelRunner(model, *pool_).run(samples.images.span());
-    for (const int offset : {0, 1, -1}) {
-      std::vector<int32_t> labels = samples.labels;
-      for (int32_t& label : labels) label += offset;
-      const double score = accuracy(results.predicted, labels);
-      if (current_ < 0) current_ = score;
-      if (score <= best_.accuracy) continue;
-      const int total = options_->label_offset + offset;
-      best_ = {offset == 0 ? flags : fmt::format("{} --label-offset {}", flags, total), score,
-               preprocess};
-    }
+// Changes one thing at a time, while that helps.
+class Adviser {
+ public:
+  explicit Adviser(AdviceSample& sample) : sample_(&sample) {}
+
+  std::vector<bool> hits(const Attempt& attempt) const {
+    std::vector<bool> all(sample_->size());
+    for (size_t i = 0; i < all.size(); ++i)
+      all[i] = attempt.answers[i] == sample_->labels()[i] + attempt.offset;
+    return all;
   }
 
-  bool none_right() const { return current_ == 0; }
-
-  Advice conclude(int classes) {
-    // Two standard errors of the difference, and at least five points.
-    const double noise = 2 * std::sqrt(2 * std::max(current_ * (1 - current_), 0.02) /
-                                       static_cast<double>(samples_.begin()->second.size()));
-    const double chance = 1.0 / classes;
-    if (best_.accuracy > std::max(current_, chance) + std::max(noise, 0.05) &&
-        best_.accuracy > chance + 0.2) {
-      best_.flags.erase(0, 1);
-      const size_t count = samples_.begin()->second.size();
-      best_.text = fmt::format(
-          "try {}: the model then gets {:.0f} of a sample of {} right, and now {:.0f}", best_.flags,
-          best_.accuracy * count, counted(count, "image"), current_ * count);
-      return best_;
+  Attempt improve(Attempt now) {
+    constexpr int kMostChanges = 3;
+    Attempt shifted = now;
+    choose_offset(shifted);
+    if (gain_chance(hits(now), hits(shifted)) <= kStepAlarm) now = shifted;
+    for (int change = 0; change < kMostChanges; ++change) {
+      std::optional<Attempt> best;
+      const std::vector<bool> before = hits(now);
+      for (const Model& model : finalists(now, before)) {
+        Attempt attempt{model, sample_->run(model).predicted};
+        choose_offset(attempt);
+        if (!best || share_of(hits(attempt)) > share_of(hits(*best))) best = std::move(attempt);
+      }
+      if (!best || gain_chance(before, hits(*best)) > kStepAlarm) break;
+      now = std::move(*best);
     }
-    if (current_ > chance + 0.25 * (1 - chance)) return {};
-    return {
-        .text =
-            "no other preset, channel order or label offset helps; check that the labels are in "
-            "the model's class order (--classes) and that the data is of the model's task"};
+    return now;
   }
 
  private:
-  const Samples& sample(Framing framing) {
-    auto [entry, added] = samples_.try_emplace(framing);
-    if (added) {
-      DataOptions options = *options_;
-      options.framing = framing;
-      Console silent = Console::silent();  // the user has seen what there is to say about this data
-      entry->second = load_data(*data_, options, *pool_, silent, size_).samples;
+  void choose_offset(Attempt& attempt) const {
+    std::pair<double, int> best{-1, 0};
+    for (const int offset : {0, 1, -1}) {
+      attempt.offset = offset;
+      if (share_of(hits(attempt)) > best.first) best = {share_of(hits(attempt)), offset};
     }
-    return entry->second;
+    attempt.offset = best.second;
   }
 
-  const std::filesystem::path* data_;
-  const DataOptions* options_;
-  size_t size_;
-  WorkerPool* pool_;
-  std::map<Framing, Samples> samples_;
-  double current_ = -1;  // the first attempt's
-  Advice best_;
+  std::vector<Model> candidates(const Model& now) {
+    std::vector<Model> all;
+    for (const std::string& spec : other_specs(now)) {
+      const Model model = now.with_preprocess(spec);
+      const auto alike = [&](const Model& other) { return sample_->fed_alike(model, other); };
+      if (!alike(now) && std::ranges::none_of(all, alike)) all.push_back(model);
+    }
+    if (now.input().flat && now.shape().channels > 1) {
+      ModelSpec spec = now.spec();
+      spec.layout = now.input().planar ? "nhwc" : "nchw";
+      all.emplace_back(now.file(), spec);
+    }
+    return all;
+  }
+
+  // The share of these images that a model gets right, under the offset that suits it.
+  double share_right(const Model& model, const std::vector<size_t>& places) const {
+    if (places.empty()) return 0;
+    const std::vector<int32_t> answers = sample_->run(model, places).predicted;
+    std::map<int32_t, double> by_offset;
+    for (size_t i = 0; i < places.size(); ++i)
+      by_offset[answers[i] - sample_->labels()[places[i]]] += 1;
+    return std::max({by_offset[0], by_offset[1], by_offset[-1]}) /
+           static_cast<double>(places.size());
+  }
+
+  // A large model cannot try everything on every image. Only those that it gets wrong can gain, so
+  // a few of them, and fewer of the rest, pick the two candidates that are worth it.
+  std::vector<Model> finalists(const Attempt& now, const std::vector<bool>& hits) {
+    const size_t wrong = std::ranges::count(hits, false);
+    if (sign_test(wrong, 0) > kStepAlarm) return {};
+    std::vector<Model> all = candidates(now.model);
+    if (now.model.budgets().advice_images > 200 || sample_->size() <= 16) return all;
+    const std::vector<size_t> misses = spread_places(hits, false, 20);
+    const std::vector<size_t> others = spread_places(hits, true, 10);
+    std::multimap<double, const Model*, std::greater<>> by_gain;
+    for (const Model& model : all) {
+      const double gains = share_right(model, misses) * static_cast<double>(wrong);
+      if (gains < 4 || gains < 0.24 * static_cast<double>(wrong)) continue;
+      const double losses =
+          (1 - share_right(model, others)) * static_cast<double>(hits.size() - wrong);
+      if (2 * gains > losses) by_gain.emplace(gains - losses / 2, &model);
+    }
+    std::vector<Model> best;
+    for (const auto& [gain, model] : by_gain) {
+      if (best.size() < 2) best.push_back(*model);
+    }
+    return best;
+  }
+
+  static std::vector<size_t> spread_places(const std::vector<bool>& hits, bool wanted,
+                                           size_t most) {
+    std::vector<size_t> all;
+    for (size_t i = 0; i < hits.size(); ++i) {
+      if (hits[i] == wanted) all.push_back(i);
+    }
+    std::vector<size_t> some(std::min(most, all.size()));
+    for (size_t i = 0; i < some.size(); ++i) some[i] = all[i * all.size() / some.size()];
+    return some;
+  }
+
+  AdviceSample* sample_;
 };
+
+struct Reordering {
+  std::map<int32_t, int32_t>
+      classes;  // the model's usual answer for each label; empty if none fits
+  std::vector<bool> hits;
+};
+
+// An image counts as right if the others of its label would have led to its answer, so that the
+// order is not judged on the images that chose it.
+Reordering find_reordering(const std::vector<int32_t>& labels,
+                           const std::vector<int32_t>& answers) {
+  std::map<int32_t, std::map<int32_t, int>> counts;
+  for (size_t i = 0; i < labels.size(); ++i) ++counts[labels[i]][answers[i]];
+  Reordering order;
+  std::set<int32_t> taken;
+  for (const auto& [label, row] : counts) {
+    const int32_t usual =
+        std::ranges::max_element(row, {}, [](const auto& cell) { return cell.second; })->first;
+    if (usual < 0 || !taken.insert(usual).second) return {};
+    order.classes[label] = usual;
+  }
+  for (size_t i = 0; i < labels.size(); ++i) {
+    const auto& row = counts[labels[i]];
+    const int own = row.at(answers[i]) - 1;
+    order.hits.push_back(own > 0 && std::ranges::none_of(row, [&](const auto& cell) {
+                           return cell.first != answers[i] && cell.second >= own;
+                         }));
+  }
+  return counts.size() > 1 ? order : Reordering{};
+}
+
+std::string reordering_text(const Reordering& order, const std::vector<std::string>& names) {
+  constexpr size_t kShown = 12;
+  std::vector<std::string> moves;
+  for (const auto [label, usual] : order.classes) {
+    if (label == usual || moves.size() > kShown) continue;
+    const std::string name =
+        std::cmp_less(label, names.size()) ? names[label] : std::to_string(label);
+    moves.push_back(moves.size() == kShown ? "..."
+                                           : fmt::format("\"{}\" is its class {}", name, usual));
+  }
+  return fmt::to_string(fmt::join(moves, ", "));
+}
+
+Advice flags_for(const Attempt& attempt, const Model& now, const DataOptions& options) {
+  Advice advice;
+  std::vector<std::string> flags;
+  if (attempt.model.preprocess().spec != now.preprocess().spec) {
+    advice.preprocess = attempt.model.preprocess().spec;
+    flags.push_back("--preprocess " + advice.preprocess);
+  }
+  if (attempt.model.input().planar != now.input().planar)
+    flags.push_back("--layout " + attempt.model.spec().layout);
+  if (attempt.offset != 0)
+    flags.push_back(fmt::format("--label-offset {}", options.label_offset + attempt.offset));
+  advice.flags = fmt::to_string(fmt::join(flags, " "));
+  return advice;
+}
+
+std::string diagnosis(const Model& now, const Model& better) {
+  const Preprocess& a = now.preprocess();
+  const Preprocess& b = better.preprocess();
+  return b.framing.alpha && !a.framing.alpha ? "the images' ink is in their alpha channel; "
+         : b.transposed && !a.transposed     ? "the images seem to be transposed; "
+         : b.inverted && !a.inverted         ? "the images seem to be inverted; "
+                                             : "";
+}
 
 }  // namespace
 
@@ -100,52 +215,54 @@ bool is_suspicious(double accuracy, const Model& model) {
 }
 
 Advice advise(const Model& model, const std::filesystem::path& data, const DataOptions& options,
-              WorkerPool& pool) {
-  Trials trials(data, options, model.budgets().advice_images, pool);
-  const std::vector<std::string> specs = preprocess_candidates(model);
-  for (size_t i = 0; i < specs.size(); ++i) {
-    if (i > 0 && specs[i] == specs[0]) continue;
-    trials.attempt(model.with_preprocess(specs[i]), i == 0 ? "" : " --preprocess " + specs[i],
-                   i == 0 ? "" : specs[i]);
-  }
-  if (model.input().layout() == "flat" && model.shape().channels > 1) {
-    ModelSpec spec = model.spec();
-    spec.layout = model.input().planar ? "nhwc" : "nchw";
-    trials.attempt(Model(model.file(), spec), " --layout " + spec.layout);
-  }
-  Advice advice = trials.conclude(model.classes());
-  if (trials.none_right()) advice.text += " (unless these are findings, which fail by design)";
-  return advice;
-}
+              WorkerPool& pool, const Answers& known) {
+  AdviceSample sample(model, data, options, known, pool);
+  if (sample.size() == 0) return {};
+  Adviser adviser(sample);
+  Attempt now{model};
+  for (size_t i = 0; !known.empty() && i < sample.size(); ++i)
+    now.answers.push_back(known.at(sample.rows()[i]));
+  if (known.empty()) now.answers = sample.run(model).predicted;
+  const std::vector<bool> before = adviser.hits(now);
+  const size_t right = std::ranges::count(before, true);
+  const Attempt best = adviser.improve(now);
+  const std::vector<bool> after = adviser.hits(best);
+  const auto outcome = [&](const std::vector<bool>& hits) {
+    return fmt::format("the model then gets {} of a sample of {} right, and now {}{}",
+                       std::ranges::count(hits, true), counted(sample.size(), "image"), right,
+                       right == 0 ? " (unless these are findings, which fail by design)" : "");
+  };
+  const double chance = 1.0 / model.classes();
+  const auto helps = [&](const std::vector<bool>& hits) {
+    return gain_chance(before, hits) <= kFalseAlarm &&
+           share_of(hits) > std::max(chance + 0.2, share_of(before) + kLeastGain);
+  };
 
-Advice advise_without_labels(const Model& model, const std::filesystem::path& data,
-                             const DataOptions& options, WorkerPool& pool) {
-  Console silent = Console::silent();
-  const Samples samples =
-      load_data(data, options, pool, silent, model.budgets().advice_images).samples;
-  Advice advice{
-      .text = "no other preset changes that; if the images are of one class, say so with labels"};
-  double best = 0;
-  for (const std::string& spec : preprocess_candidates(model)) {
-    const Model fed = model.with_preprocess(spec);
-    const Results results = ParallelRunner(fed, pool).run(samples.images.span());
-    if (is_one_answer(results.predicted) || std::ranges::min(results.predicted) < 0) continue;
-    std::map<int32_t, double> shares;
-    double sureness = 0;
-    for (size_t i = 0; i < results.count; ++i) {
-      shares[results.predicted[i]] += ratio(1, results.count);
-      sureness += confidence(results.logits(i), results.predicted[i]) / results.count;
-    }
-    double entropy = 0;
-    for (const auto [label, share] : shares) entropy -= share * std::log(share);
-    // An earlier preset is the commoner, so a later one has to be clearly better.
-    if (entropy * sureness <= 1.05 * best) continue;
-    best = entropy * sureness;
-    advice = {.flags = "--preprocess " + spec, .preprocess = spec};
-    advice.text = fmt::format("try {}: it spreads the answers for {} over {}", advice.flags,
-                              counted(results.count, "image"), counted(shares.size(), "class"));
+  // Another labelling can hide what any set-up is worth, so the present one is tried with it too.
+  for (const Attempt* attempt : {static_cast<const Attempt*>(&now), &best}) {
+    const Reordering order = find_reordering(sample.labels(), attempt->answers);
+    if (order.classes.empty() || !helps(order.hits) || gain_chance(after, order.hits) > kStepAlarm)
+      continue;
+    Advice advice = flags_for({attempt->model}, model, options);
+    advice.text = fmt::format(
+        "the labels seem to be in another order than the model's classes ({}); list the classes in "
+        "the model's order with --classes{}: {}",
+        reordering_text(order, sample.class_names()),
+        advice.flags.empty() ? "" : ", and give " + advice.flags, outcome(order.hits));
+    return advice;
   }
-  return advice;
+  if (helps(after)) {
+    Advice advice = flags_for(best, model, options);
+    advice.text =
+        fmt::format("{}try {}: {}", diagnosis(model, best.model), advice.flags, outcome(after));
+    return advice;
+  }
+  if (share_of(before) > chance + 0.25 * (1 - chance)) return {};
+  return {
+      .text = fmt::format(
+          "no other preset, framing, channel order or labelling helps; check that the labels are "
+          "in the model's class order (--classes) and that the data is of the model's task{}",
+          right == 0 ? " (unless these are findings, which fail by design)" : "")};
 }
 
 }  // namespace nnfuzz

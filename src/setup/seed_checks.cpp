@@ -1,6 +1,7 @@
 #include "setup/seed_checks.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "runtime/overflow.h"
@@ -44,8 +45,17 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
   }
   const std::string found =
       fmt::format("{} gets {} of {} right", model.name(), used, counted(seeds.size(), "seed"));
-  const bool ask = plan.settings.labelled && is_suspicious(share, model);
-  const std::string advice = ask ? advise(model, source.path, source.options, pool).text : "";
+  // A few seeds may fall short by chance.
+  const double error = std::sqrt(share * (1 - share) / static_cast<double>(seeds.size()));
+  Answers known;
+  for (const Seed& seed : seeds) known[seed.row] = seed.opinions.main().label;
+  const bool ask = plan.settings.labelled &&
+                   (is_suspicious(share + error, model) || share < source.least_accuracy);
+  const std::string advice =
+      ask ? advise(model, source.path, source.options, pool,
+                   plan.job.shards == 1 && seeds.size() >= 20 ? known : Answers{})
+                .text
+          : "";
   // A small shard may be unlucky where the whole is fine.
   const bool too_few =
       share < source.least_accuracy && (plan.job.shards == 1 || seeds.size() >= 20);
@@ -89,9 +99,10 @@ void check_answers(const Model& model, const SeedSource& source, ImageSpan image
   const bool alike = std::ranges::count(answers, answers.at(0)) == std::ssize(answers);
   plan.job.flat_images = 2 * flat > images.count && (one_answer || alike);
   if (plan.job.flat_images) {
-    console.warn(fmt::format(
-        "{}: {} of its {} are all one colour, so they test little; check how they were saved",
-        source.path.string(), with_commas(flat), counted(images.count, "image")));
+    console.warn(fmt::format("{}: {} of its {} are all one colour, so they test little; {}",
+                             source.path.string(), with_commas(flat),
+                             counted(images.count, "image"),
+                             explain_flat_images(source.path, source.options, pool)));
   } else if (one_answer && !plan.settings.labelled) {
     plan.job.advice = advise_without_labels(model, source.path, source.options, pool).text;
     console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.name(),

@@ -1,13 +1,17 @@
 #include <algorithm>
 #include <cstdlib>
+#include <regex>
 
 #include "base/files.h"
+#include "base/limits.h"
 #include "base/text.h"
 #include "data/dataset.h"
 #include "data/labels.h"
 #include "image/codec.h"
 #include "image/exif.h"
 #include "image/formats.h"
+#include "record/model_spec.h"
+#include "runtime/description.h"
 #include "targets.h"
 
 namespace nnfuzz::fuzz {
@@ -49,7 +53,7 @@ void array(std::string_view bytes) {
     const auto labels = map_labels(read_label_array(stored, rows), {}, "array", console);
     ensure(labels.values.size() == rows, "one label a row");
   } else if (ends_odd(bytes)) {
-    read_all(path, {.shape = {3, 2, 3}, .framing = Framing::kCentreCrop});
+    read_all(path, {.shape = {3, 2, 3}, .framing = {Framing::kCrop}});
   } else {
     read_all(path, {});
   }
@@ -64,12 +68,46 @@ void csv(std::string_view bytes) {
   if (!may_name_other_files(read_text(path))) read_all(path, options);
 }
 
+// JSON Lines and pixel columns, where no name has to be a file's.
+void table(std::string_view bytes) {
+  const fs::path path = saved("table.jsonl", bytes);
+  if (!may_name_other_files(read_text(path)) && bytes.find('\\') == bytes.npos)
+    read_all(path, {.shape = {8, 8, 1}, .classes = 3});
+}
+
+void pnm(std::string_view bytes) {
+  // As for BMP, large images would take most of the time.
+  static const std::regex kLarge("[0-9]{4}");
+  if (!bytes.starts_with('P') || std::regex_search(std::string(bytes.substr(0, 500)), kLarge))
+    return;
+  const Image image = decode_image(bytes, "image");
+  ensure(image.pixels.size() == image.shape.size(), "pixels match the shape");
+}
+
+// As the config of timm, as a processor's, and as metadata.
+void config(std::string_view bytes) {
+  const std::string text(bytes);
+  saved("preprocessor_config.json", ends_odd(bytes) ? bytes : "{}");
+  const fs::path model = saved("config.json", bytes).replace_filename("model.onnx");
+  Description description(
+      Graph::empty("model").edited({.metadata = {{"names", text}, {"imgsz", text}}}),
+      model.string());
+  ensure(description.size().value.first <= kMaxModelSide, "a size within the limit");
+  description.class_names();
+  description.task();
+  description.expect_classes(2);
+  if (const std::string spec = description.preprocess({288, 288, 3}, false).value; !spec.empty())
+    parse_preprocess(spec);
+}
+
 void classes(std::string_view bytes) {
   ensure(!read_class_names(saved("classes.txt", bytes)).empty(), "at least one name");
 }
 
 void exif(std::string_view bytes) {
-  const Image turned = upright({{2, 3, 1}, {1, 2, 3, 4, 5, 6}}, exif_orientation(bytes));
+  const Image turned =
+      upright({{2, 3, 1}, {1, 2, 3, 4, 5, 6}},
+              exif_orientation(ends_odd(bytes) ? exif_from_hex(bytes) : std::string(bytes), bytes));
   ensure(std::ranges::is_permutation(turned.pixels, std::array{1, 2, 3, 4, 5, 6}),
          "no pixel is lost");
 }

@@ -17,6 +17,9 @@ void csv(std::string_view bytes);
 void classes(std::string_view bytes);
 void exif(std::string_view bytes);
 void bmp(std::string_view bytes);
+void table(std::string_view bytes);
+void pnm(std::string_view bytes);
+void config(std::string_view bytes);
 void options(std::string_view bytes);
 void recipe(std::string_view bytes);
 void graph(std::string_view bytes);
@@ -42,6 +45,9 @@ constexpr auto kTargets = std::to_array<Target>({
     {"classes", classes},
     {"exif", exif},
     {"bmp", bmp},
+    {"table", table},
+    {"pnm", pnm},
+    {"config", config},
     {"options", options},
     {"recipe", recipe},
     {"graph", graph},

@@ -20,7 +20,7 @@ from ._parts import split
 from ._table import write_table
 
 MODEL_FLAGS = ("preprocess", "output", "size", "layout")
-LABEL_FLAGS = ("classes", "label_offset")
+LABEL_FLAGS = ("classes", "label_offset", "images")
 
 
 def _require_packages() -> None:

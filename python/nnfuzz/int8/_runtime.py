@@ -59,6 +59,7 @@ class Feeder:
         for first in range(0, len(images), self.batch):
             x: NDArray[Any] = images.take(range(first, first + self.batch), axis=0, mode="wrap")
             x = x[..., ::-1] if self.feed.bgr else x
+            x = x.swapaxes(1, 2) if self.feed.transposed else x
             if not self.raw:
                 x = ((x / self.feed.divisor - self.feed.mean) / self.feed.std).astype(np.float32)
             x = x.transpose(0, 3, 1, 2) if self.feed.channels_first else x

@@ -87,6 +87,7 @@ void add_assess(Program& program) {
   command.add("--judge-runtime", &flags.judge_runtime, "R", "Default: by its file");
   command.add("--images", &flags.images, "N", "Images to draw, and real ones to set beside them")
       .range(10, 1e6);
+  command.add("--images-in", &flags.model.images, "DIR", "Where the images are that a table lists");
   command.add("--seed", &flags.seed, "S", "Decides every random choice");
   command.add("--grid", &flags.grid, "FILE.png", "Write the first images of each class here");
   command.add("--force", &flags.force, "", "Replace the --grid file");

@@ -23,6 +23,7 @@ struct ConvertFlags {
   std::string size;
   std::string channels;
   std::string classes;
+  std::string images;
   ModelFlags model;
   std::vector<std::string> conditions;
   uint64_t seed = 0;
@@ -38,6 +39,7 @@ DataOptions options_for_model(const ConvertFlags& flags) {
   ModelFlags model = flags.model;
   model.size = flags.size;
   model.classes = flags.classes;
+  model.images = flags.images;
   model.label_offset = flags.label_offset;
   return model.data_options(Model(model.spec()));
 }
@@ -48,8 +50,9 @@ DataOptions options_for(const ConvertFlags& flags) {
     throw InputError("--preprocess, --output and --layout describe a model; add --model");
   if (flags.crop && flags.size.empty())
     throw InputError("--crop: has no size to crop to; add --size");
-  DataOptions options = own_data_options(flags.size, flags.classes, flags.label_offset);
-  options.framing = flags.crop ? Framing::kCentreCrop : Framing::kStretch;
+  DataOptions options =
+      own_data_options(flags.size, flags.classes, flags.label_offset, flags.images);
+  options.framing = {flags.crop ? Framing::kCrop : Framing::kStretch};
   options.for_model = false;
   if (!flags.channels.empty()) options.shape.channels = std::stoi(flags.channels);
   return options;
@@ -130,6 +133,7 @@ void add_convert(Program& program) {
   command.add("--crop", &flags.crop, "",
               "Resize and crop the centre, as --preprocess imagenet does");
   command.add("--classes", &flags.classes, "FILE", "Class names, one a line, in label order");
+  add_images_flag(command, flags.images);
   command.add("--label-offset", &flags.label_offset, "N", "Add N to every label");
   command.add("--force", &flags.force, "", "Replace an existing --out");
   command.section("For a model");

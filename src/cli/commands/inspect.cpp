@@ -43,6 +43,7 @@ Json feed_json(const Model& model) {
           {"batched", input.batched},
           {"channels_first", input.planar},
           {"bgr", preprocess.bgr},
+          {"transposed", preprocess.transposed},
           {"divisor", preprocess.divisor},
           {"mean", std::span(preprocess.mean).first(input.shape.channels)},
           {"std", std::span(preprocess.deviation).first(input.shape.channels)}};
@@ -65,6 +66,11 @@ std::string describe_model(const Model& model, Json& json) {
             {"channels", input.shape.channels},
             {"layout", input.layout()}}},
           {"preprocess", model.preprocess().spec},
+          {"preprocess_from", model.preprocess_from()},
+          {"size_from", model.size_from().empty() ? Json() : Json(model.size_from())},
+          {"class_names", model.output().class_names},
+          {"class_names_from",
+           model.output().names_from.empty() ? Json() : Json(model.output().names_from)},
           {"feed", feed_json(model)},
           {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
           {"classes", model.classes()},
@@ -77,9 +83,18 @@ std::string describe_model(const Model& model, Json& json) {
               fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
                           dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
                           input.shape.channels == 1 ? "grey" : "colour", input.layout()));
-  text += row("preprocess", model.preprocess().spec);
+  if (!model.size_from().empty()) text += row("size", "from " + model.size_from());
+  text += row("preprocess",
+              fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
   text += row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
                                     counted(model.classes(), "class")));
+  if (const auto& names = model.output().class_names; !names.empty())
+    text += row("classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(),
+                                       model.output().names_from));
+  if (model.output().reversed)
+    text += row("", "its two scores are the other way round, as its label output shows");
+  if (input.fixed_batch > 1)
+    text += row("batch", fmt::format("the graph has a batch of {} built in", input.fixed_batch));
   if (const auto [scale, zero_point] = input.scale; scale > 0)
     text += row("quantized", fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
   text +=
@@ -126,12 +141,18 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   ParallelRunner runner(model, context.pool);
   std::vector<int32_t> predicted;
   std::vector<int32_t> labels;
+  Answers known;
+  size_t flat = 0;
   std::optional<Overflow> overflow;
   for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
     const std::vector<int32_t> answers = runner.run(batch.images.span()).predicted;
     const size_t lost = std::ranges::find(answers, -1) - answers.begin();
     if (!overflow && lost < answers.size())
       overflow = find_overflow(model, batch.images.span().slice(lost, 1));
+    for (size_t i = 0; i < batch.size(); ++i) {
+      if (info.rows <= 100 * model.budgets().advice_images) known[batch.rows[i]] = answers[i];
+      flat += is_flat(info.shape, batch.images[i]) ? 1 : 0;
+    }
     std::ranges::copy(answers, std::back_inserter(predicted));
     std::ranges::copy(batch.labels, std::back_inserter(labels));
     context.console.progress("Measuring accuracy", labels.size(), info.rows);
@@ -154,10 +175,21 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
     json["overflow"] = overflow->text;
     return text + row("", overflow->text);
   }
-  if (info.labelled ? !is_suspicious(score, model) : !is_one_answer(predicted)) return text;
-  if (!info.labelled) text += row("answers", "nearly all the same");
-  const Advice advice =
-      (info.labelled ? advise : advise_without_labels)(model, flags.data, options, context.pool);
+  if (2 * flat > labels.size()) {
+    context.console.warn(fmt::format("{}: {} of its {} are all one colour; {}", flags.data,
+                                     with_commas(flat), counted(labels.size(), "image"),
+                                     explain_flat_images(flags.data, options, context.pool)));
+  }
+  const bool one_answer = !info.labelled && is_one_answer(predicted);
+  if (one_answer) text += row("answers", "nearly all the same");
+  // A model that says how it is fed is believed, until its results say otherwise.
+  const bool believed = model.preprocess().spec == model.described_preprocess() && !one_answer &&
+                        !(info.labelled && is_suspicious(score, model));
+  if (believed || (info.labelled && score > 0.97)) return text;
+  context.console.status("Trying other set-ups");
+  const Advice advice = info.labelled
+                            ? advise(model, flags.data, options, context.pool, known)
+                            : advise_without_labels(model, flags.data, options, context.pool);
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);
@@ -187,7 +219,7 @@ void add_inspect(Program& program) {
       "nnfuzz inspect model.onnx --data photos/ --preprocess imagenet");
   auto& flags = command.hold<InspectFlags>();
   command.add("--data", &flags.data, "DATA",
-              "Measure accuracy on these images, and advise if it is low");
+              "Measure accuracy on these images, and advise if another set-up does better");
   command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");
   flags.coverage.add_layers(command);
   flags.model.add_to(command);

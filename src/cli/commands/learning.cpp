@@ -28,7 +28,7 @@ constexpr LearningCommand kCommands[] = {
 
 constexpr const char* kHowToGetIt =
     "needs nnfuzz-learn, which is neither beside nnfuzz nor on the PATH; install the nnfuzz-learn "
-    "conda package, or build it in a checkout with `./dev build`";
+    "conda package, or build it in a checkout with `./dev build`; the wheel leaves it out";
 
 }  // namespace
 

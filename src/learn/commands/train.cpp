@@ -31,12 +31,14 @@ struct TrainFlags {
   std::string size;
   std::string preprocess = "unit";
   std::string classes;
+  std::string images;
   int label_offset = 0;
   std::string device = "cpu";
 };
 
 DataOptions data_options(const TrainFlags& flags) {
-  DataOptions options = own_data_options(flags.size, flags.classes, flags.label_offset);
+  DataOptions options =
+      own_data_options(flags.size, flags.classes, flags.label_offset, flags.images);
   options.framing = parse_preprocess(flags.preprocess).framing;
   return options;
 }
@@ -192,6 +194,7 @@ void add_train(Program& program) {
   command.add("--preprocess", &flags.preprocess, "SPEC",
               "How pixels become inputs; the model keeps it");
   command.add("--classes", &flags.classes, "FILE", "Class names in label order, one a line");
+  add_images_flag(command, flags.images);
   command.add("--label-offset", &flags.label_offset, "N", "Added to every label");
   command.on_run([&flags](Context& context) { return train(flags, context); });
 }

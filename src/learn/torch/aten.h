@@ -1,4 +1,4 @@
-// The parts of LibTorch that this folder uses, as its precompiled header. Naming each operation
+// The parts of LibTorch that this folder uses. Naming each operation
 // takes half the time that <torch/torch.h> does.
 #pragma once
 

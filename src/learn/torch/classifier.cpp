@@ -128,6 +128,7 @@ at::Tensor Classifier::to_input(const at::Tensor& images) const {
   const ImageInput& input = model_->input();
   at::Tensor x = model_->preprocess().bgr ? images.flip(1) : images;
   if (model_->preprocess().spec != "unit") x = x * gain_ + offset_;
+  if (model_->preprocess().transposed) x = x.transpose(2, 3);
   if (!input.planar) x = x.permute({0, 2, 3, 1});
   const Dims dims = input.dims(images.size(0));
   return x.sizes() == dims ? x : x.reshape(dims);
@@ -136,6 +137,7 @@ at::Tensor Classifier::to_input(const at::Tensor& images) const {
 at::Tensor Classifier::to_logits(const at::Tensor& scores, int64_t count) const {
   at::Tensor logits = scores.reshape({count, -1});
   const ScoreOutput& output = model_->output();
+  if (output.reversed) logits = logits.flip(1);
   const bool single = logits.size(1) == 1;
   if (output.logits.empty() && output.kind == ScoreKind::kProbabilities) {
     if (single) logits = at::cat({1 - logits, logits}, 1);

@@ -59,6 +59,9 @@ at::Tensor sum_over(const at::Tensor& x, at::IntArrayRef axes, bool keep) {
 at::Tensor max_over(const at::Tensor& x, at::IntArrayRef axes, bool keep) {
   return x.amax(axes, keep);
 }
+at::Tensor length_over(const at::Tensor& x, at::IntArrayRef axes, bool keep) {
+  return x.norm(2, axes, keep);
+}
 at::Tensor plus(const at::Tensor& a, const at::Tensor& b) { return a + b; }
 at::Tensor larger(const at::Tensor& a, const at::Tensor& b) { return a.maximum(b); }
 at::Tensor smaller(const at::Tensor& a, const at::Tensor& b) { return a.minimum(b); }
@@ -86,16 +89,24 @@ OperatorTable math_operators() {
       {"LogSoftmax", [](const Call& c) { return softmax(c, true); }},
       {"Max", [](const Call& c) { return fold(c, larger); }},
       {"Min", [](const Call& c) { return fold(c, smaller); }},
+      {"Mish", [](const Call& c) { return c[0] * at::softplus(c[0]).tanh(); }},
+      {"Mod",
+       [](const Call& c) {
+         return c.integer("fmod", 0) != 0 ? c[0].fmod(c[1]) : c[0].remainder(c[1]);
+       }},
       {"Mul", [](const Call& c) { return c[0] * c[1]; }},
       {"Neg", [](const Call& c) { return -c[0]; }},
       {"PRelu", [](const Call& c) { return at::where(c[0] < 0, c[0] * c[1], c[0]); }},
       {"Pow", [](const Call& c) { return c[0].pow(c[1]); }},
+      {"Reciprocal", [](const Call& c) { return c[0].reciprocal(); }},
+      {"ReduceL2", [](const Call& c) { return reduce(c, length_over); }},
       {"ReduceMax", [](const Call& c) { return reduce(c, max_over); }},
       {"ReduceMean", [](const Call& c) { return reduce(c, mean_over); }},
       {"ReduceSum", [](const Call& c) { return reduce(c, sum_over); }},
       {"Relu", [](const Call& c) { return c.may_overwrite ? c[0].relu_() : c[0].relu(); }},
       {"Sigmoid", [](const Call& c) { return c[0].sigmoid(); }},
       {"Softmax", [](const Call& c) { return softmax(c, false); }},
+      {"Softplus", [](const Call& c) { return at::softplus(c[0]); }},
       {"Sqrt", [](const Call& c) { return c[0].sqrt(); }},
       {"Sub", [](const Call& c) { return c[0] - c[1]; }},
       {"Sum", [](const Call& c) { return fold(c, plus); }},

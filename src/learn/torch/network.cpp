@@ -15,14 +15,8 @@ namespace {
 constexpr size_t kLargestSetting = 16;
 
 Operator find_operator(const Node& node) {
-  static const OperatorTable kTable = [] {
-    OperatorTable table = layer_operators();
-    table.merge(math_operators());
-    table.merge(shape_operators());
-    return table;
-  }();
-  const auto found = kTable.find(node.op);
-  return node.domain.empty() && found != kTable.end() ? found->second : nullptr;
+  const auto found = all_operators().find(node.op);
+  return node.domain.empty() && found != all_operators().end() ? found->second : nullptr;
 }
 
 [[noreturn]] void refuse(const Graph& graph, const std::set<std::string>& operators) {
@@ -38,6 +32,18 @@ Operator find_operator(const Node& node) {
 
 }  // namespace
 
+const OperatorTable& all_operators() {
+  static const OperatorTable kTable = [] {
+    OperatorTable table = layer_operators();
+    table.merge(math_operators());
+    table.merge(pool_operators());
+    table.merge(resize_operators());
+    table.merge(shape_operators());
+    return table;
+  }();
+  return kTable;
+}
+
 Network::Network(Graph graph, at::Device device, std::vector<std::string> outputs)
     : graph_(std::move(graph)) {
   if (outputs.empty()) {
@@ -46,7 +52,8 @@ Network::Network(Graph graph, at::Device device, std::vector<std::string> output
   std::set<std::string> unsupported;
   for (const Node* node : needed_nodes(outputs)) {
     if (const Operator apply = find_operator(*node)) {
-      add_step(*node, apply);
+      for (size_t i = 0; i < (node->op == "Split" ? node->outputs.size() : 1); ++i)
+        add_step(*node, apply, i);
     } else {
       unsupported.insert(node->domain.empty() ? node->op : node->domain + "." + node->op);
     }
@@ -64,6 +71,10 @@ std::vector<const Node*> Network::needed_nodes(const std::vector<std::string>& o
     };
     if (node.op == "Constant" || std::ranges::none_of(node.outputs, is_needed)) continue;
     needed.insert(node.inputs.begin(), node.inputs.end());
+    if (node.op != "Split" &&
+        std::any_of(node.outputs.begin() + 1, node.outputs.end(), is_needed) &&
+        find_operator(node) != nullptr)
+      refuse(graph_, {"the further outputs of " + node.op});
     nodes.push_back(&node);
   }
   std::ranges::reverse(nodes);
@@ -74,12 +85,13 @@ int Network::slot(const std::string& tensor) {
   return slots_.try_emplace(tensor, static_cast<int>(slots_.size())).first->second;
 }
 
-void Network::add_step(const Node& node, Operator apply) {
+void Network::add_step(const Node& node, Operator apply, size_t output) {
   static const std::set<std::string> kScratchMakers = {"Add", "BatchNormalization", "Conv", "Gemm"};
   const Node* maker = graph_.producer(node.inputs[0]);
   Step step{.node = &node,
             .apply = apply,
-            .output = slot(node.outputs[0]),
+            .output = slot(node.outputs[output]),
+            .place = output,
             .on_activation = graph_.is_activation(node.inputs[0]),
             .input_is_scratch = maker != nullptr && kScratchMakers.contains(maker->op)};
   for (const std::string& input : node.inputs) {
@@ -151,7 +163,8 @@ std::vector<at::Tensor> Network::run(const NamedTensors& feeds,
               {},
               step->on_host,
               step->on_activation,
-              sole && step->input_is_scratch};
+              sole && step->input_is_scratch,
+              step->place};
     for (const int input : step->inputs) {
       call.inputs.push_back(input < 0 ? at::Tensor() : values[input]);
       if (input >= 0 && --readers[input] == 0) values[input].reset();

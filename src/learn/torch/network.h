@@ -13,6 +13,8 @@ namespace nnfuzz {
 
 using NamedTensors = std::map<std::string, at::Tensor>;
 
+const OperatorTable& all_operators();
+
 class Network {
  public:
   // Loads what the `outputs` depend on; with none given, the graph's own. Weights start frozen.
@@ -37,6 +39,7 @@ class Network {
     Operator apply;
     std::vector<int> inputs;  // slots; -1 where omitted
     int output;
+    size_t place;  // of that among the node's outputs
     std::vector<at::Tensor> on_host;
     bool on_activation;
     bool input_is_scratch;  // the first input's maker needs no copy of it for its gradient
@@ -44,7 +47,7 @@ class Network {
 
   int slot(const std::string& tensor);
   std::vector<const Node*> needed_nodes(const std::vector<std::string>& outputs) const;
-  void add_step(const Node& node, Operator apply);
+  void add_step(const Node& node, Operator apply, size_t output);
   void load_constants(at::Device device);
   at::Tensor run_step(const Step& step, const Call& call) const;
 

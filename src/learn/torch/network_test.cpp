@@ -64,6 +64,20 @@ std::vector<OperatorCase> layer_cases() {
        kImage,
        {},
        pool_with({{"pads", Ints{0, 0, 2, 1}}, {"count_include_pad", 1L}})},
+      {"MaxPool", kImage, {}, pool_with({{"ceil_mode", 1L}, {"pads", Ints{0, 0, 2, 1}}})},
+      {"MaxPool", {2, 3, 9}, {}, {{"kernel_shape", Ints{3}}, {"strides", Ints{2}}}},
+      {"AveragePool", kImage, {}, pool_with({{"ceil_mode", 1L}, {"pads", Ints{0, 0, 1, 1}}})},
+      {"GlobalAveragePool", {2, 3, 9}},
+      {"GlobalMaxPool", {2, 3, 9}},
+      {"InstanceNormalization", kImage, {four, random_tensor({4})}},
+      {"Resize", kImage, {{}, {}, int_list({2, 4, 10, 5})}, {{"mode", "linear"}}},
+      {"Resize", kImage, {{}, {}, int_list({2, 4, 9, 13})}, {{"mode", "cubic"}}},
+      {"Resize", kImage, {{}, {}, int_list({2, 4, 11, 4})}},
+      {"Reciprocal", kImage, {}, {}, 0.5},
+      {"ReduceL2", kImage, {}, {{"axes", Ints{1}}}},
+      {"Softplus", kImage},
+      {"Split", kImage, {int_list({4})}, {{"axis", 1L}}},
+      {"Tile", kImage, {int_list({1, 2, 1, 3})}},
       {"GlobalAveragePool", kImage},
       {"GlobalMaxPool", kImage},
       {"Dropout", kImage, {real_scalar(0.5)}},
@@ -160,9 +174,7 @@ void expect_same_values_and_gradient(const Graph& graph, const at::Tensor& x) {
 TEST(Network, OperatorsMatchRuntimeAndFiniteDifferences) {
   at::manual_seed(1);
   std::set<std::string> untested;
-  for (const auto& table : {layer_operators(), math_operators(), shape_operators()}) {
-    for (const auto& entry : table) untested.insert(entry.first);
-  }
+  for (const auto& entry : all_operators()) untested.insert(entry.first);
   for (const auto& cases : {layer_cases(), math_cases(), shape_cases()}) {
     for (const OperatorCase& one : cases) {
       SCOPED_TRACE(fmt::format("{}, case {}", one.op, &one - cases.data()));
@@ -170,9 +182,10 @@ TEST(Network, OperatorsMatchRuntimeAndFiniteDifferences) {
       untested.erase(one.op);
     }
   }
-  // The next test has four of these. Gelu and ImageScaler need other opsets: see tests/.
-  EXPECT_EQ(untested, (std::set<std::string>{"ConstantOfShape", "Equal", "Gelu", "ImageScaler",
-                                             "Shape", "Where"}));
+  // The next test has four of these, and ONNX's node tests have the values of the rest.
+  EXPECT_EQ(untested,
+            (std::set<std::string>{"ConstantOfShape", "Equal", "Gelu", "GroupNormalization",
+                                   "ImageScaler", "Mish", "Mod", "Shape", "Upsample", "Where"}));
 }
 
 TEST(Network, ComputesWithShapes) {

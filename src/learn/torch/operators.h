@@ -29,6 +29,7 @@ struct Call {
   const std::vector<at::Tensor>& on_host;
   bool on_activation;  // the first input depends on the image
   bool may_overwrite;  // nothing else reads the first input, not even a gradient
+  size_t output = 0;   // which of a Split's outputs is wanted
 
   const at::Tensor& operator[](size_t i) const { return inputs[i]; }
   bool has(size_t i) const { return i < inputs.size() && inputs[i].defined(); }
@@ -47,12 +48,15 @@ struct Call {
   int64_t axis(int64_t fallback) const;
 };
 
-// Gives a node's first output. Throws std::invalid_argument for a variant that it does not cover.
+// Gives a node's first output, or any of a Split's. Throws std::invalid_argument for a variant that
+// it does not cover.
 using Operator = at::Tensor (*)(const Call&);
 using OperatorTable = std::map<std::string, Operator>;
 
 OperatorTable layer_operators();
 OperatorTable math_operators();
+OperatorTable pool_operators();
+OperatorTable resize_operators();
 OperatorTable shape_operators();
 
 at::ScalarType torch_type(ElementType type);

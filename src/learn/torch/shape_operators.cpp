@@ -90,6 +90,16 @@ at::Tensor slice(const Call& call) {
   return x;
 }
 
+at::Tensor split_part_of(const Call& call) {
+  const int64_t axis = call.axis(0);
+  const Dims sizes = call.ints(1, "split");
+  const auto part = static_cast<int64_t>(call.output);
+  if (!sizes.empty())
+    return call[0].narrow(axis, std::reduce(sizes.begin(), sizes.begin() + part), sizes.at(part));
+  const int64_t each = (call[0].size(axis) - 1) / std::ssize(call.node.outputs) + 1;
+  return call[0].slice(axis, part * each, (part + 1) * each);
+}
+
 at::Tensor pad(const Call& call) {
   const Dims given = call.ints(1, "pads");
   const int64_t rank = call[0].dim();
@@ -197,7 +207,9 @@ OperatorTable shape_operators() {
       {"Reshape", reshape},
       {"Shape", shape},
       {"Slice", slice},
+      {"Split", split_part_of},
       {"Squeeze", squeeze},
+      {"Tile", [](const Call& c) { return c[0].repeat(c.ints(1)); }},
       {"Transpose", transpose},
       {"Unsqueeze", unsqueeze},
   };

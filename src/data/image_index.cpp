@@ -1,0 +1,58 @@
+#include "data/image_index.h"
+
+#include <algorithm>
+
+#include "base/files.h"
+#include "base/text.h"
+#include "data/form.h"
+
+namespace nnfuzz {
+namespace {
+
+// Counted back from the file.
+size_t folders_in_common(const std::string& file, const std::string& lower_name) {
+  const std::vector<std::string> a = split(lower_case(file), '/');
+  const std::vector<std::string> b = split(lower_name, '/');
+  return std::mismatch(a.rbegin() + 1, a.rend(), b.rbegin() + 1, b.rend()).first - a.rbegin();
+}
+
+}  // namespace
+
+ImageIndex::ImageIndex(const fs::path& root, bool deep) {
+  std::vector<std::string> files;
+  if (deep) {
+    find_images(root, "", files);
+  } else {
+    for (const fs::path& path : visible_entries(root.empty() ? "." : root)) {
+      if (has_image_extension(path.string())) files.push_back(path.filename().string());
+    }
+  }
+  std::ranges::sort(files);
+  for (const std::string& file : files) {
+    const fs::path lower = lower_case(file);
+    files_[lower.filename().string()].push_back(file);
+    if (lower.has_extension()) files_[lower.stem().string()].push_back(file);
+  }
+}
+
+std::vector<std::string> ImageIndex::find(std::string_view name) const {
+  std::string path = lower_case(name);
+  if (path.find("://") != path.npos && path.find("?d=") == path.npos)
+    path.resize(std::min(path.find('?'), path.size()));
+  const std::string last = path.substr(path.find_last_of("/=") + 1);
+  // Label Studio puts eight hexadecimal digits before the name of an upload.
+  const bool uploaded = last.find_first_not_of("0123456789abcdef") == 8 && last[8] == '-';
+  for (const std::string& key :
+       {fs::path(path).filename().string(), last, uploaded ? last.substr(9) : last}) {
+    const auto found = files_.find(key);
+    if (found == files_.end()) continue;
+    std::vector<std::string> best = found->second;
+    const auto fit = [&](const std::string& file) { return folders_in_common(file, path); };
+    const size_t most = fit(*std::ranges::max_element(best, {}, fit));
+    std::erase_if(best, [&](const std::string& file) { return fit(file) < most; });
+    return best;
+  }
+  return {};
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,35 @@
+// A table with a row for each image, and the columns that hold its labels.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/form.h"
+#include "data/table.h"
+
+namespace nnfuzz {
+
+struct LabelTable {
+  CsvRow header;
+  std::vector<CsvRow> rows;
+  size_t file_column = 0;
+};
+
+// "Class ID" and "class_id" are one heading.
+std::string plain_heading(std::string_view heading);
+// The column whose heading says most clearly that it holds the labels.
+std::optional<size_t> label_heading(const CsvRow& header);
+bool is_index_heading(std::string_view heading);
+
+// None if it has no such column; with `headed`, if no heading names one.
+StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& request);
+
+// JSON Lines, a list of objects, or an object of files and labels, as comma-separated text: a
+// header, and then a line for each of its own. Empty if the text is none of those.
+std::optional<std::string> json_as_csv(const std::string& text, const DataRequest& request);
+
+// Empty unless the rows are images' pixels.
+std::optional<DataForm> read_pixel_table(std::string_view text, const DataRequest& request);
+
+}  // namespace nnfuzz

@@ -1,0 +1,75 @@
+"""`retrain --search` and `quantize_int8`."""
+
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import nnfuzz
+import numpy as np
+import pytest
+from support import DEMO, ROOT, call, command, predict, refusal, run_nnfuzz
+
+SEARCH = ["retrain", DEMO.model, "--data", DEMO.train, "--test", DEMO.seeds, "--search"]
+
+
+def test_the_search_pays_and_each_row_is_what_a_fresh_search_finds():
+    flags = ["--epochs", 6, "--runs", 10000, "--save", "augmented", "--out", "new.onnx"]
+    table = run_nnfuzz(*SEARCH, *flags)
+    assert table["after"]["broken"] < 0.7 * table["before"]["broken"]
+    assert table["augmented"]["broken"] < table["control"]["broken"]
+    with np.load(DEMO.seeds) as test:
+        for row, file in [("after", "new.onnx"), ("augmented", "new.augmented.onnx")]:
+            right = predict(file, test["x"]) == test["y"]
+            assert table[row]["clean"] == pytest.approx(right.mean())
+    fuzz = ["--seeds", DEMO.seeds, "--runs", 10000, "--seed", 9, "--out", "run"]
+    seeds = run_nnfuzz("fuzz", "new.onnx", *fuzz)["seeds"]
+    assert 1 - (seeds["used"] - seeds["broken"]) / len(right) == pytest.approx(
+        table["after"]["broken"], abs=0.06
+    )
+
+
+def test_real_conditions_keep_some_out_of_training():
+    flags = ["--mutation", "real", "--epochs", 1, "--max-images", 200, "--max-seeds", 40]
+    table = run_nnfuzz(*SEARCH, *flags, "--runs", 200, "--no-controls", "--out", "new.onnx")
+    assert table["kept_out_conditions"] and 0 < table["after"]["kept_out"] < table["after"]["clean"]
+    assert table.get("augmented") is None
+
+
+def test_an_interrupted_search_resumes_to_the_same_file():
+    flags = [*SEARCH, "--epochs", 3, "--runs", 200, "--no-controls", "--threads", 1]
+    call(*flags, "--out", "whole.onnx")
+    with subprocess.Popen(
+        command(*flags, "--out", "parts.onnx"), stderr=subprocess.PIPE
+    ) as process:
+        next(line for line in process.stderr if line.startswith(b"after"))
+        process.send_signal(signal.SIGINT)
+    assert process.returncode == 130
+    call(*flags, "--out", "parts.onnx", "--resume")
+    assert Path("parts.onnx").read_bytes() == Path("whole.onnx").read_bytes()
+
+
+def test_retrain_needs_something_to_train_on():
+    assert "--search" in refusal(*SEARCH[:-1], "--out", "new.onnx")
+
+
+def test_the_int8_copy_is_small_agrees_and_is_judged_on_other_images():
+    made = nnfuzz.quantize_int8(DEMO.model, DEMO.train, "int8.onnx", tolerance=5, runs=3000)
+    assert made.verdict in ("no_worse", "better")
+    with np.load(DEMO.train) as train, np.load(DEMO.seeds) as unseen:
+        assert sum(made.images.to_dict().values()) <= len(train["y"])
+        assert (predict("int8.onnx", unseen["x"]) != predict(DEMO.model, unseen["x"])).mean() < 0.02
+    assert made.size == pytest.approx(
+        Path("int8.onnx").stat().st_size / DEMO.model.stat().st_size, rel=0.02
+    )
+    assert made.verdict in Path(made.table).read_text().replace("no worse", "no_worse")
+    with pytest.raises(nnfuzz.InputError, match="exists"):
+        nnfuzz.quantize_int8(DEMO.model, DEMO.train, "int8.onnx")
+
+
+def test_a_verdict_without_evidence_fails_the_command_and_still_leaves_the_copy():
+    flags = ["--data", DEMO.seeds, "--out", "int8.onnx", "--tolerance", "0.01", "--runs", "300"]
+    program = [sys.executable, "-m", "nnfuzz.int8", DEMO.model, *flags]
+    done = subprocess.run(program, env={"PYTHONPATH": str(ROOT / "python")}, capture_output=True)
+    assert done.returncode == 1 and b"inconclusive" in (done.stdout + done.stderr).lower()
+    assert Path("int8.onnx").exists() and Path("int8.onnx.md").exists()
