@@ -35,6 +35,7 @@ dependencies:
   - fmt
   - nlohmann_json
   - tomlplusplus
+  - pugixml
   - yaml-cpp
   # part: test
   - gtest

@@ -33,6 +33,7 @@ dependencies:
   - cli11
   - nlohmann_json
   - tomlplusplus
+  - pugixml
   - yaml-cpp
   # part: learn
   - libtorch=2.13.0=cpu_mkl*

@@ -17,6 +17,8 @@ constexpr uint32_t kMaxPngTexts = 64;
 
 constexpr uint64_t kMaxRows = 100'000'000;
 constexpr int kMaxClasses = 1'000'000;
+// Labelled in one image.
+constexpr uint64_t kMaxObjects = 10'000;
 constexpr uint64_t kMaxArrayBytes = uint64_t{1} << 40;
 // The pixels that a command holds at once, as opposed to streaming them.
 constexpr uint64_t kMaxLoadedBytes = uint64_t{1} << 35;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <utility>
 #include "campaign/pace.h"
 #include "search/searches.h"
 #include "store/tries.h"
@@ -30,6 +31,9 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
   std::erase_if(seeds_, [](const Seed& seed) { return !seed.used; });
   broken_.resize(seeds_.size());
   tries_.resize(seeds_.size());
+  for (const Seed& seed : seeds_) {
+    if (seed.opinions.scene) broken_objects_.emplace_back(seed.opinions.scene->targets.size() + 1);
+  }
   for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   const bool exact_taps = taps_are_exact(models, seeds_, settings_->chunk);
@@ -59,8 +63,9 @@ void Campaign::restore(const RunStore& store) {
   });
   store.each_finding([&](const Finding& finding) {
     finding_hashes_.insert(finding.hash);
-    if (finding.seed != kNoSeed) mark_broken(index_of(finding.seed));
+    if (finding.seed != kNoSeed) mark_broken(index_of(finding.seed), finding.object);
   });
+  moved_.clear();
   for (size_t i = 0; i < searches_.size(); ++i) {
     const auto state = SearchState::decode(store.get(stored::search(settings_->searches[i])));
     if (!state || !searches_[i]->restore(*state)) {
@@ -73,10 +78,25 @@ void Campaign::add_parent(uint32_t seed, const Mutant& mutant) {
   for (const auto& search : searches_) search->add_parent(seed, mutant.recipe, mutant.change);
 }
 
-void Campaign::mark_broken(uint32_t seed) {
-  if (broken_[seed]) return;
+bool Campaign::mark_object(uint32_t seed, int32_t object) {
+  std::vector<uint8_t>& broken = broken_objects_[seed];
+  if (object != kWholeImage &&
+      std::exchange(object == kPhantomObject ? broken.back() : broken.at(object), 1) == 0)
+    moved_.push_back(seed);
+  const std::vector<Target>& targets = seeds_[seed].opinions.scene->targets;
+  float nearest = INFINITY;
+  for (size_t i = 0; i < targets.size(); ++i)
+    nearest = broken[i] != 0 ? nearest : std::min(nearest, targets[i].margin);
+  if (nearest == INFINITY) return false;
+  seeds_[seed].opinions.all[0].gap = nearest;
+  return true;
+}
+
+void Campaign::mark_broken(uint32_t seed, int32_t object) {
+  const bool first = !broken_[seed];
   broken_[seed] = true;
-  ++broken_count_;
+  broken_count_ += first ? 1 : 0;
+  if (broken_objects_.empty() ? !first : mark_object(seed, object)) return;
   for (const auto& search : searches_) search->seed_broke(seed);
 }
 
@@ -107,7 +127,7 @@ size_t Campaign::plan(const Job& job) {
 }
 
 void Campaign::evaluate(int worker, size_t chunk) {
-  evaluators_[worker].evaluate(chunks_[chunk], covered_, highs_);
+  evaluators_[worker].evaluate(chunks_[chunk], covered_, highs_, broken_objects_);
 }
 
 void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
@@ -128,7 +148,7 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
     finding->seed = row;
     finding->found_at = place;
     unsaved_findings_.push_back(std::move(*finding));
-    if (row != kNoSeed) mark_broken(slot.seed);
+    if (row != kNoSeed) mark_broken(slot.seed, unsaved_findings_.back().object);
   } else if (adds && corpus_hashes_.insert(hash).second) {
     unsaved_entries_.push_back({{hash, row, *slot.recipe, *slot.change}, guides});
     if (guides) add_parent(slot.seed, unsaved_entries_.back());
@@ -157,6 +177,9 @@ void Campaign::commit(Job& job) {
     }
   }
   for (size_t i = 0; i < searches_.size(); ++i) searches_[i]->learn(shares_[i]);
+  for (const uint32_t seed : std::exchange(moved_, {})) {
+    for (const auto& search : searches_) search->margin_moved(seed);
+  }
 }
 
 std::optional<Stop> Campaign::finished(const Job& job) const {

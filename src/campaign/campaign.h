@@ -36,7 +36,9 @@ class Campaign : public Rounds {
   void commit_input(const Slot& slot, uint64_t place, uint64_t hash,
                     std::span<const Feature> features, Finding* finding);
   void add_parent(uint32_t seed, const Mutant& mutant);
-  void mark_broken(uint32_t seed);
+  void mark_broken(uint32_t seed, int32_t object);
+  // Returns whether the seed has others left.
+  bool mark_object(uint32_t seed, int32_t object);
 
   const RunSettings* settings_;
   std::vector<Seed> seeds_;  // those in use
@@ -57,6 +59,8 @@ class Campaign : public Rounds {
   absl::flat_hash_set<uint64_t> corpus_hashes_;
   std::vector<uint8_t> tries_;
   std::vector<bool> broken_;
+  BrokenObjects broken_objects_;
+  std::vector<uint32_t> moved_;  // seeds of which an object broke in this round
   uint64_t broken_count_ = 0;
   std::vector<Finding> unsaved_findings_;
   std::vector<CorpusEntry> unsaved_entries_;

@@ -21,7 +21,8 @@ Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds
   images_.resize(settings.chunk);
 }
 
-void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs) {
+void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs,
+                         const BrokenObjects& broken) {
   chunk.highs.clear();
   chunk.high_slots.clear();
   chunk.candidates.clear();
@@ -39,8 +40,15 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& 
   for (uint32_t i = 0; i < images.count; ++i) {
     Slot& slot = chunk.slots[i];
     if (!slot.change) continue;
-    const Examination result = examiner_.examine(i, slot.expected, true);
+    Expected expected{slot.expected};
+    if (!broken.empty())
+      expected = {slot.expected, (*seeds_)[slot.seed].opinions.scene.get(), slot.recipe,
+                  broken[slot.seed]};
+    const Examination result = examiner_.examine(i, expected, true);
     slot.verdict = result.verdict;
+    // A climb goes on to the seed's other objects, so to it a failure is no end.
+    if (result.open_margin && settings_->has_search(kMarginSearch))
+      slot.verdict = {std::nullopt, result.verdict.passes, *result.open_margin};
     if (measured && settings_->kind->seeded) {
       chunk.search->watch(slot, results.neurons(i));
       highs.find_higher(results.neurons(i), chunk.highs);
@@ -54,16 +62,16 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& 
     const bool sampled = counts && !measured && slot.key % kSampleOneIn == 0;
     if (!failed && !sampled && chunk.features.size() == before) continue;
     chunk.candidates.emplace_back(i, chunk.features.size(), hash_bytes(images[i]), failed);
-    if (failed) chunk.findings.push_back(describe_finding(slot, result, images.slice(i, 1)));
+    if (failed)
+      chunk.findings.push_back(describe_finding(slot, expected, result, images.slice(i, 1)));
   }
 }
 
-Finding Evaluator::describe_finding(const Slot& slot, const Examination& result, ImageSpan image) {
-  Finding finding{{.recipe = *slot.recipe, .change = *slot.change},
-                  *result.verdict.failure,
-                  slot.expected,
-                  result.opinions,
-                  examiner_.ask_referee(image, slot.expected)};
+Finding Evaluator::describe_finding(const Slot& slot, const Expected& expected,
+                                    const Examination& result, ImageSpan image) {
+  Finding finding{{.recipe = *slot.recipe, .change = *slot.change}};
+  result.describe(finding, slot.expected);
+  finding.referee = examiner_.ask_referee(image, expected, finding);
   if (seeds_->empty()) {
     finding.neuron = static_cast<int32_t>(slot.choice);
     finding.pixels.assign(image[0].begin(), image[0].end());

@@ -29,16 +29,21 @@ struct Chunk {
   std::vector<uint32_t> high_slots;  // one for each of those
 };
 
+// For each seed, Expected::broken; none for a classifier.
+using BrokenObjects = std::vector<std::vector<uint8_t>>;
+
 // One Evaluator serves one thread.
 class Evaluator {
  public:
   Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const RunModels& models,
             const Criteria& criteria, bool exact_taps);
 
-  void evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs);
+  void evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs,
+                const BrokenObjects& broken = {});
 
  private:
-  Finding describe_finding(const Slot& slot, const Examination& result, ImageSpan image);
+  Finding describe_finding(const Slot& slot, const Expected& expected, const Examination& result,
+                           ImageSpan image);
 
   const RunSettings* settings_;
   const std::vector<Seed>* seeds_;

@@ -35,6 +35,7 @@ void position_columns(const auto& column) {
 Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int workers)
     : store_(&store),
       settings_(&store.settings()),
+      task_(models.task.get()),
       images_(store, std::move(open)),
       schedule_(settings_->sweep, images_.count()),
       findings_(store.finding_count()) {
@@ -53,16 +54,16 @@ void Sweep::plan_visit(size_t size, uint64_t random_seed) {
   const std::vector<Cell> cells = schedule_.cells(at_.visit);
   const size_t index = schedule_.image(at_.visit);
   const bool first = schedule_.is_first(at_.visit) && at_.cell == 0;
-  const std::shared_ptr<Seed> seed =
+  const std::shared_ptr<SweptImage> image =
       first ? images_.first_visit(index) : images_.later_visit(index);
-  if (first) ++(seed ? at_.images : at_.unreadable);
-  if (first && seed && is_flat(settings_->shape, seed->pixels)) ++at_.flat;
-  for (; seed && at_.cell < cells.size(); ++at_.cell) {
+  if (first) ++(image ? at_.images : at_.unreadable);
+  if (first && image && is_flat(settings_->shape, image->seed.pixels)) ++at_.flat;
+  for (; image && at_.cell < cells.size(); ++at_.cell) {
     if (inputs_.size() == size) return;
     const auto [condition, severity] = cells[at_.cell];
-    inputs_.push_back({seed, condition == nullptr
-                                 ? Step{}
-                                 : swept_step(*condition, severity, random_seed, seed->row)});
+    inputs_.push_back({image, condition == nullptr ? Step{}
+                                                   : swept_step(*condition, severity, random_seed,
+                                                                image->seed.row)});
   }
   ++at_.visit;
   at_.cell = 0;
@@ -91,37 +92,52 @@ void Sweep::evaluate(int worker, size_t chunk) {
   const Recipe no_field;
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].step.transform == nullptr) {
-      std::ranges::copy(inputs[i].seed->pixels, images[i].begin());
+      std::ranges::copy(inputs[i].image->seed.pixels, images[i].begin());
     } else {
-      renderer.apply(inputs[i].step, no_field, inputs[i].seed->pixels, images[i]);
+      renderer.apply(inputs[i].step, no_field, inputs[i].image->seed.pixels, images[i]);
     }
     inputs[i].hash = hash_bytes(images[i]);
   }
   examiner.run(images.span().slice(0, inputs.size()));
-  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].opinions = examiner.opinions(i);
+  for (size_t i = 0; i < inputs.size(); ++i) judge(inputs[i], examiner, i);
 }
 
-void Sweep::commit_input(const Input& input, const Job& job) {
-  Seed& seed = *input.seed;
+void Sweep::judge(Input& input, Examiner& examiner, size_t index) const {
+  if (task_ == nullptr) {
+    input.result.opinions = examiner.opinions(index);
+    return;
+  }
+  survey_once(*input.image, *settings_, *task_, examiner);
+  Recipe recipe;
+  if (input.step.transform != nullptr) recipe.add(input.step);
+  input.result =
+      grade_input(input.image->seed, recipe, *settings_, *task_, examiner.answers(index));
+}
+
+void Sweep::commit_input(Input& input, const Job& job) {
+  Seed& seed = input.image->seed;
   const Failure failure = settings_->kind->failure;
-  const Opinions& opinions = input.opinions;
+  Examination& result = input.result;
+  const Opinions& opinions = result.opinions;
   const Step& step = input.step;
-  if (step.transform == nullptr) {
+  if (step.transform != nullptr) {
+    unsaved_observations_.push_back(
+        {split_key(job.random_seed, seed.row, step.transform->id, step.amount), seed.row,
+         step.transform, static_cast<float>(step.value()), opinions});
+  } else if (task_ == nullptr) {
     const Opinion& trusted =
         failure == Failure::kRegression ? opinions.others()[0] : opinions.main();
     if (seed.label == kNoLabel) seed.label = std::max(trusted.label, 0);
     seed.used = trusted.label == seed.label;
     seed.opinions = opinions;
-  } else {
-    unsaved_observations_.push_back(
-        {split_key(job.random_seed, seed.row, step.transform->id, step.amount), seed.row,
-         step.transform, static_cast<float>(step.value()), opinions});
   }
+
   // A condition is not to blame for an image that the model gets wrong anyway.
-  if (!seed.used && failure != Failure::kRegression) return;
-  const auto kind = decide(failure, opinions, seed.label, -opinions.main().gap).failure;
-  if (!kind) return;
-  Finding finding{{input.hash, seed.row}, *kind, seed.label, opinions};
+  if (task_ == nullptr && (seed.used || failure == Failure::kRegression))
+    result.verdict = decide(failure, opinions, seed.label, -opinions.main().gap);
+  if (!result.verdict.failure) return;
+  Finding finding{{input.hash, seed.row}};
+  result.describe(finding, seed.label);
   if (step.transform != nullptr) finding.recipe.add(step);
   finding.rank = harshness(finding.recipe);
   finding.found_at = job.inputs;
@@ -130,7 +146,7 @@ void Sweep::commit_input(const Input& input, const Job& job) {
 }
 
 void Sweep::commit(Job& job) {
-  for (const Input& input : inputs_) {
+  for (Input& input : inputs_) {
     ++job.inputs;
     commit_input(input, job);
   }

@@ -28,9 +28,9 @@ class Sweep : public Rounds {
 
  private:
   struct Input {
-    std::shared_ptr<Seed> seed;
+    std::shared_ptr<SweptImage> image;
     Step step;  // with no transform for the clean image
-    Opinions opinions;
+    Examination result;
     uint64_t hash = 0;
   };
   struct Worker {
@@ -47,10 +47,12 @@ class Sweep : public Rounds {
   };
 
   void plan_visit(size_t size, uint64_t random_seed);
-  void commit_input(const Input& input, const Job& job);
+  void judge(Input& input, Examiner& examiner, size_t index) const;
+  void commit_input(Input& input, const Job& job);
 
   const RunStore* store_;
   const RunSettings* settings_;
+  const Task* task_;
   SweepImages images_;
   SweepSchedule schedule_;
   Position at_;

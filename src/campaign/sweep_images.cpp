@@ -24,7 +24,7 @@ SweepImages::SweepImages(const RunStore& store, OpenData open)
   if (order_.empty()) store.damaged("it lists no images");
 }
 
-std::shared_ptr<Seed> SweepImages::first_visit(size_t index) {
+std::shared_ptr<SweptImage> SweepImages::first_visit(size_t index) {
   if (index >= block_end_) {
     // Blocks start small, for a small budget's sake, and grow, since each is a pass over a
     // compressed file.
@@ -42,21 +42,22 @@ std::shared_ptr<Seed> SweepImages::first_visit(size_t index) {
   const auto [row, label] = order_[index];
   const size_t place = std::ranges::lower_bound(block_.rows, row) - block_.rows.begin();
   if (place == block_.size() || block_.rows[place] != row) return nullptr;
-  const auto seed = std::make_shared<Seed>(Seed{row, label});
-  if (!block_.names.empty()) seed->name = block_.names[place];
-  seed->pixels.assign(block_.images[place].begin(), block_.images[place].end());
-  return unsaved_[row] = seed;
+  const auto image = std::make_shared<SweptImage>(Seed{row, label});
+  if (!block_.names.empty()) image->seed.name = block_.names[place];
+  if (!block_.annotations.empty()) image->given = std::move(block_.annotations[place]);
+  image->seed.pixels.assign(block_.images[place].begin(), block_.images[place].end());
+  return unsaved_[row] = image;
 }
 
-std::shared_ptr<Seed> SweepImages::later_visit(size_t index) const {
+std::shared_ptr<SweptImage> SweepImages::later_visit(size_t index) const {
   const uint32_t row = order_[index].row;
   if (const auto found = unsaved_.find(row); found != unsaved_.end()) return found->second;
   std::optional<Seed> stored = store_->seed(row);
-  return stored ? std::make_shared<Seed>(std::move(*stored)) : nullptr;
+  return stored ? std::make_shared<SweptImage>(std::move(*stored)) : nullptr;
 }
 
 void SweepImages::save(RunStore& store) const {
-  for (const auto& [row, seed] : unsaved_) store.add(std::span(seed.get(), 1));
+  for (const auto& [row, image] : unsaved_) store.add(std::span(&image->seed, 1));
 }
 
 }  // namespace nnfuzz

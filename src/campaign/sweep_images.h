@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 
+#include "campaign/swept_scenes.h"
 #include "data/dataset.h"
 #include "store/run_store.h"
 
@@ -29,8 +30,8 @@ class SweepImages {
 
   size_t count() const { return order_.size(); }
   // Both are null for an image that cannot be read. The caller fills in what the models say.
-  std::shared_ptr<Seed> first_visit(size_t index);
-  std::shared_ptr<Seed> later_visit(size_t index) const;
+  std::shared_ptr<SweptImage> first_visit(size_t index);
+  std::shared_ptr<SweptImage> later_visit(size_t index) const;
 
   void save(RunStore& store) const;
   void saved() { unsaved_.clear(); }
@@ -42,7 +43,7 @@ class SweepImages {
   std::vector<SweptRow> order_;
   Samples block_;
   size_t block_end_ = 0;  // in the order
-  std::map<uint32_t, std::shared_ptr<Seed>> unsaved_;
+  std::map<uint32_t, std::shared_ptr<SweptImage>> unsaved_;
 };
 
 }  // namespace nnfuzz

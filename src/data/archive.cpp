@@ -184,7 +184,7 @@ DataForm read_archive(const DataRequest& request) {
   if (!request.part.empty())
     throw InputError("{}: holds no \"{}\"; name a folder or file in it", request.name(),
                      request.part);
-  return read_image_folder(whole);
+  return read_form(whole);
 }
 
 }  // namespace nnfuzz

@@ -44,7 +44,7 @@ TEST(ClassNames, SaysWhatIsWrong) {
   EXPECT_TRUE(refuses([] { names_in("0,a\n1,b\n3,c\n"); }, "class 2 is missing"));
   EXPECT_TRUE(refuses([] { names_in("0,a\n1,b\n1,c\n"); }, "class 1 is repeated"));
   EXPECT_TRUE(refuses([] { names_in("{\"0\": "); }, "not valid JSON"));
-  EXPECT_TRUE(refuses([] { names_in("[null]"); }, "not a list of names"));
+  EXPECT_TRUE(refuses([] { names_in("[null]"); }, "holds no list of names"));
 }
 
 }  // namespace

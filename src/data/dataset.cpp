@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "data/annotator.h"
 #include "data/form.h"
 #include "data/order.h"
 #include "image/codec.h"
@@ -55,8 +56,13 @@ class Reader final : public DataReader {
          size_t limit)
       : framing_(options.framing), pool_(pool), console_(console) {
     DataForm form = open_form(path, options, console);
+    if (options.task != TaskKind::kClassify)
+      annotator_.emplace(form, DataRequest{path, "", options, console});
     images_ = std::move(form.images);
-    MappedLabels labels = map_labels(std::move(form.labels), options, path.string(), console);
+    MappedLabels labels =
+        annotator_ ? MappedLabels{std::vector<int32_t>(annotator_->labelled() ? images_->count : 0),
+                                  annotator_->class_names()}
+                   : map_labels(std::move(form.labels), options, path.string(), console);
     labels_ = std::move(labels.values);
     const Shape stored = images_->first_shape;
     const auto either = [](int given, int own) { return given != 0 ? given : own; };
@@ -65,7 +71,8 @@ class Reader final : public DataReader {
                        either(options.shape.width, stored.width),
                        either(options.shape.channels, images_->colour ? 3 : 1)},
              .labelled = !labels_.empty(),
-             .class_names = std::move(labels.class_names)};
+             .class_names = std::move(labels.class_names),
+             .annotations_hash = annotator_ ? annotator_->hash() : 0};
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
     // Photos are expected to need fitting; arrays are not.
@@ -98,10 +105,12 @@ class Reader final : public DataReader {
     batch.labels.clear();
     batch.rows.clear();
     batch.names.clear();
+    batch.annotations.clear();
     const size_t count = rows.size();
     std::vector<std::string> problems(count);
     batch.images.resize(count);
     images_->read(rows, framing_, pool_, batch.images, problems);
+    std::vector<Annotation> annotations = annotate(rows, problems);
     for (size_t i = 0; i < count; ++i) {
       if (!problems[i].empty()) {
         console_.warn("skipped " + problems[i]);
@@ -111,12 +120,31 @@ class Reader final : public DataReader {
       if (batch.size() != i) std::ranges::copy(batch.images[i], batch.images[batch.size()].begin());
       batch.labels.push_back(info_.labelled ? labels_[rows[i]] : kNoLabel);
       batch.rows.push_back(rows[i]);
+      if (annotator_) batch.annotations.push_back(std::move(annotations[i]));
       if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);
     }
     batch.images.resize(batch.size());
   }
 
  private:
+  std::vector<Annotation> annotate(std::span<const uint32_t> rows,
+                                   std::span<std::string> problems) const {
+    if (!annotator_) return {};
+    std::vector<Annotation> all(rows.size());
+    pool_.run(rows.size(), [&](int /*worker*/, size_t i) {
+      const std::vector<Shape>& stored = images_->stored_shapes;
+      try {
+        if (problems[i].empty())
+          all[i] = annotator_->annotate(rows[i], stored.empty() ? images_->first_shape : stored[i],
+                                        info_.shape);
+      } catch (const InputError& error) {
+        problems[i] = error.what();
+      }
+    });
+    return all;
+  }
+
+  std::optional<Annotator> annotator_;
   Framing framing_;
   WorkerPool& pool_;
   Console& console_;
@@ -153,6 +181,9 @@ DataForm read_form(const DataRequest& request) {
   const std::string start = folder ? "" : file_start(request.path);
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
   if (!folder && looks_like_tar(start, request.path)) return read_archive(request);
+  if (request.options.task != TaskKind::kClassify) {
+    if (auto form = read_boxed_set(request)) return std::move(*form);
+  }
   if (auto batches = cifar_batches(request.path); !batches.empty()) {
     return read_cifar(std::move(batches), request);
   }
@@ -199,6 +230,7 @@ Dataset load_data(const fs::path& path, const DataOptions& options, WorkerPool& 
     append(all.labels, batch.labels);
     append(all.rows, batch.rows);
     append(all.names, batch.names);
+    append(all.annotations, batch.annotations);
     console.progress("reading", reader.done(), reader.wanted());
   }
   console.clear();

@@ -9,6 +9,8 @@
 
 #include "base/console.h"
 #include "base/pool.h"
+#include "base/task_kind.h"
+#include "image/annotation.h"
 #include "image/image.h"
 #include "image/resize.h"
 
@@ -32,13 +34,20 @@ struct DataOptions {
   bool for_model = true;
   // Where a table's images are; empty to look for them.
   std::filesystem::path images;
+
+  // For any task but classification, images come with annotations, and every label is 0.
+  TaskKind task = TaskKind::kClassify;
+  bool open_classes = false;    // `classes` is only a bound
+  bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
+  std::filesystem::path masks;
 };
 
 struct Samples {
   Images images;
-  std::vector<int32_t> labels;     // kNoLabel throughout for unlabelled data
-  std::vector<uint32_t> rows;      // each image's row in DATA; skipped images leave gaps
-  std::vector<std::string> names;  // each image's file within DATA; empty for arrays
+  std::vector<int32_t> labels;          // kNoLabel throughout for unlabelled data
+  std::vector<uint32_t> rows;           // each image's row in DATA; skipped images leave gaps
+  std::vector<std::string> names;       // each image's file within DATA; empty for arrays
+  std::vector<Annotation> annotations;  // see DataOptions::task
 
   size_t size() const { return labels.size(); }
 };
@@ -50,6 +59,7 @@ struct DataInfo {
   // Indexed by label: those of DataOptions, else the data's own; empty if there are none.
   std::vector<std::string> class_names;
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
+  uint64_t annotations_hash = 0;
 };
 
 // Streams a dataset from first row to last in constant memory.

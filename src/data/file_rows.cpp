@@ -24,15 +24,18 @@ class FileRows final : public ImageRows {
 
   void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
             std::span<std::string> problems) override {
+    stored_shapes.assign(rows.size(), {});
     pool.run(rows.size(), [&](int, size_t i) {
       throw_if_interrupted();
       if (const auto image = load(rows[i], problems[i], framing.alpha)) {
+        stored_shapes[i] = image->shape;
         fit_image(image->shape, image->pixels, out.shape, framing, out[i]);
       }
     });
   }
 
   const std::string* file(uint32_t row) const override { return &files_[row]; }
+  fs::path path(uint32_t row) const override { return image_path(root_, files_[row]); }
 
   std::optional<Image> load(size_t row, std::string& problem, bool alpha = false) const {
     const fs::path path = image_path(root_, files_[row]);

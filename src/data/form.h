@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "data/array.h"
 #include "data/dataset.h"
 #include "data/labels.h"
@@ -40,15 +41,26 @@ class ImageRows {
                     std::span<std::string> problems) = 0;
   // The row's file within DATA; null for arrays.
   virtual const std::string* file(uint32_t /*row*/) const { return nullptr; }
+  // Where that file is.
+  virtual std::filesystem::path path(uint32_t /*row*/) const { return {}; }
 
   size_t count = 0;
   Shape first_shape;
+  std::vector<Shape> stored_shapes;  // of the rows read last; empty if they are all first_shape
   bool colour = false;  // whether the data is in colour, though its first image may not be
+};
+
+struct BoxedImage {
+  std::vector<Object> objects;
+  bool in_pixels = false;  // else in shares of the image
 };
 
 struct DataForm {
   std::unique_ptr<ImageRows> images;
   StoredLabels labels;
+  // For other tasks, one of these for each row, or none.
+  std::vector<BoxedImage> boxes;
+  std::vector<std::string> class_names;  // of those
 };
 
 // The two ways in which images are stored.
@@ -67,6 +79,10 @@ DataForm read_form(const DataRequest& request);
 // A zip or tar archive of any other form. It is unpacked once, into a folder that goes at exit.
 DataForm read_archive(const DataRequest& request);
 DataForm read_image_folder(const DataRequest& request);
+
+// A YOLO, COCO or Pascal VOC set, or for a task that has no use for class folders any folder of
+// images. Empty for anything else.
+std::optional<DataForm> read_boxed_set(const DataRequest& request);
 
 // The CIFAR binary batches that `path` is or holds; none if it is something else.
 std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);

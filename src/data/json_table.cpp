@@ -24,6 +24,12 @@ std::string json_cell(const nlohmann::json& whole, size_t line, bool is_label,
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
   if (value.is_number()) return value.dump();
+  if (value.is_array() && request.options.task == TaskKind::kMultiLabel) {
+    std::string all;
+    for (const nlohmann::json& one : value)
+      all += (one.is_structured() ? "" : json_cell(one, line, false, request)) + ";";
+    return all;
+  }
   if (is_label && value.size() > 1) {
     throw InputError("{}: line {} has {} labels, and a classifier's image has one; correct it",
                      request.name(), line, value.size());

@@ -43,7 +43,7 @@ int32_t one_hot_label(const std::vector<double>& values, const StoredArray& arra
 
 }  // namespace
 
-StoredLabels read_label_array(const StoredArray& array, size_t rows) {
+StoredLabels read_label_array(const StoredArray& array, size_t rows, bool sets) {
   const bool one_each = array.count() == rows && (array.dims.size() < 2 || array.dims[0] == 1);
   const uint64_t given = one_each ? rows : array.dims.empty() ? 1 : array.dims[0];
   if (given != rows) {
@@ -67,6 +67,13 @@ StoredLabels read_label_array(const StoredArray& array, size_t rows) {
       continue;
     }
     array.type.decode(raw.data(), values);
+    if (sets && width > 1) {
+      for (size_t i = 0; i < width; ++i) {
+        if (values[i] > 0.5) labels.values.push_back(static_cast<int32_t>(i));
+      }
+      labels.set_ends.push_back(labels.values.size());
+      continue;
+    }
     labels.values.push_back(width == 1 ? number_label(values[0], array, row)
                                        : one_hot_label(values, array, row));
   }

@@ -63,12 +63,15 @@ StoredLabels one_hot_labels(const LabelTable& table, const std::vector<size_t>& 
                          row.line, row[columns[i]], labels.class_names[i]);
       if (*flag) set.push_back(i);
     }
-    if (set.size() != 1) {
+    const bool sets = request.options.task == TaskKind::kMultiLabel;
+    if (set.size() != 1 && !sets) {
       throw InputError(
           "{}: line {} marks {}, and a classifier's image has one; correct it, or remove the line",
           request.name(), row.line, counted(set.size(), "class"));
     }
-    labels.values.push_back(by_name ? labels.intern(labels.class_names[set[0]], row.line) : set[0]);
+    for (const int32_t i : set)
+      labels.values.push_back(by_name ? labels.intern(labels.class_names[i], row.line) : i);
+    if (sets) labels.set_ends.push_back(labels.values.size());
   }
   return labels;
 }
@@ -135,6 +138,37 @@ std::string label_in(const CsvRow& row, size_t column, const DataRequest& reques
   return std::string(label);
 }
 
+// A cell lists its labels, as "cat;dog", "cat dog" or "['cat', 'dog']" do, or flags each class.
+void add_sets(const LabelTable& table, size_t column, const DataRequest& request,
+              StoredLabels& labels) {
+  const ClassFinder finder(request.options.class_names);
+  const bool marked = std::ranges::any_of(table.rows, [&](const CsvRow& row) {
+    return row[column].find_first_of(",;|") != std::string_view::npos;
+  });
+  for (const CsvRow& row : table.rows) {
+    std::string cell(row[column]);
+    const bool spaced = !marked && finder.find(cell).empty();
+    std::erase_if(cell, [listed = cell.starts_with('[') || cell.starts_with('(')](char c) {
+      return listed && std::string_view("[]()'\"").find(c) != std::string_view::npos;
+    });
+    std::ranges::replace_if(
+        cell, [&](char c) { return c == ',' || c == '|' || (c == ' ' && spaced); }, ';');
+    std::vector<std::string> names;
+    for (const std::string& name : split(cell, ';')) {
+      if (!trim(name).empty()) names.emplace_back(trim(name));
+    }
+    const bool flags = names.size() > 2 && std::cmp_equal(names.size(), request.options.classes) &&
+                       std::ranges::all_of(names, [](const std::string& name) {
+                         return flag_in(name).has_value();
+                       });
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (!flags || flag_in(names[i]) == true)
+        labels.values.push_back(labels.intern(flags ? std::to_string(i) : names[i], row.line));
+    }
+    labels.set_ends.push_back(labels.values.size());
+  }
+}
+
 }  // namespace
 
 std::string plain_heading(std::string_view heading) {
@@ -172,6 +206,10 @@ StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& 
   const std::string heading = plain_heading(table.header[*column]);
   labels.numbers_are_indices = request.path.filename() == kExportIndex ||
                                heading.ends_with("index") || heading.ends_with("idx");
+  if (request.options.task == TaskKind::kMultiLabel) {
+    add_sets(table, *column, request, labels);
+    return labels;
+  }
   for (const CsvRow& row : table.rows)
     labels.values.push_back(labels.intern(label_in(row, *column, request), row.line));
   return labels;

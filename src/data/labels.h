@@ -19,6 +19,8 @@ constexpr std::string_view kExportIndex = "index.csv";
 struct StoredLabels {
   // One a row: a class number, or with `texts` an index into them. Empty for unlabelled data.
   std::vector<int32_t> values;
+  // Where rows have any number of labels: the end of each row's values.
+  std::vector<size_t> set_ends;
   // The distinct folder names or cells that serve as labels.
   std::vector<std::string> texts;
   // Of a table: where each of those texts is first met.
@@ -39,7 +41,8 @@ struct StoredLabels {
 std::optional<int32_t> label_number(std::string_view text);
 
 // From an array of numbers or names, a column of them, or one-hot rows. It must have `rows` rows.
-StoredLabels read_label_array(const StoredArray& array, size_t rows);
+// With `sets`, a row may have any number of ones.
+StoredLabels read_label_array(const StoredArray& array, size_t rows, bool sets = false);
 
 struct MappedLabels {
   std::vector<int32_t> values;

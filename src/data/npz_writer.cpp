@@ -37,6 +37,13 @@ Rows rows_of(const std::vector<T>& numbers) {
           [&](size_t i, Pixels out) { std::memcpy(out.data(), &numbers[i], sizeof(T)); }};
 }
 
+Rows rows_of(const FloatRows& rows) {
+  return {"<f4", fmt::format(" {}", rows.width), rows.values.size() / rows.width,
+          rows.width * sizeof(float), [&](size_t i, Pixels out) {
+            std::memcpy(out.data(), &rows.values[i * rows.width], out.size());
+          }};
+}
+
 // File names need not be UTF-8; every byte is some character in Latin-1.
 std::string to_utf32(const std::string& text) {
   if (auto wide = recode(text, "UTF-8", "UTF-32LE")) return *wide;

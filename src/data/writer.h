@@ -8,6 +8,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/task_kind.h"
+#include "image/annotation.h"
 #include "image/image.h"
 
 namespace nnfuzz {
@@ -19,9 +21,15 @@ struct ImageStream {
   std::function<void(size_t index, Pixels image)> fill;
 };
 
+// `width` numbers for each image.
+struct FloatRows {
+  size_t width = 0;
+  std::vector<float> values;
+};
+
 // Saved as uint8 NHWC, int64, float32, or NumPy's fixed-width Unicode.
-using Column =
-    std::variant<ImageStream, std::vector<int64_t>, std::vector<float>, std::vector<std::string>>;
+using Column = std::variant<ImageStream, std::vector<int64_t>, std::vector<float>,
+                            std::vector<std::string>, FloatRows>;
 
 struct NamedColumn {
   std::string name;
@@ -37,5 +45,19 @@ void write_npz(const std::filesystem::path& path, const std::vector<NamedColumn>
 void write_class_folders(const std::filesystem::path& folder, const ImageStream& images,
                          const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
                          const std::vector<NamedColumn>& extra, bool force);
+
+// Images with what is in them, for training.
+struct AnnotatedStream {
+  TaskKind task = TaskKind::kDetect;
+  std::vector<std::string> class_names;
+  std::function<Annotation(size_t index)> truth;
+};
+
+// The same, as FOLDER/images/<stems[i]>.png. Boxes go to labels/ with a data.yaml, as YOLO has
+// them, and to COCO's annotations.json; masks to masks/; and sets of labels to labels.csv.
+void write_annotated_folder(const std::filesystem::path& folder, const ImageStream& images,
+                            const AnnotatedStream& annotations, const std::vector<int64_t>& labels,
+                            const std::vector<std::string>& stems,
+                            const std::vector<NamedColumn>& extra, bool force);
 
 }  // namespace nnfuzz

@@ -4,11 +4,12 @@
 
 #include "base/error.h"
 #include "flags/values.h"
+#include "runtime/data_options.h"
 
 namespace nnfuzz {
 
 void ModelFlags::add_to(Command& command) {
-  command.add("MODEL", &path, "", "The classifier: .onnx, .ort, .tflite or .xml").required();
+  command.add("MODEL", &path, "", "The model: .onnx, .ort, .tflite or .xml").required();
   add_options(command);
 }
 
@@ -39,6 +40,21 @@ void ModelFlags::add_options(Command& command) {
       .add("--float16", &float16, "MODE",
            "Round every float16 tensor as a device would, or leave it to ONNX Runtime")
       .choices({"exact", "native"});
+  command.section("Detectors, segmenters and multi-label models");
+  command.add("--task", &task, "TASK", "Default: by the model's outputs and metadata")
+      .choices({"classify", "multilabel", "detect", "segment"});
+  command.add("--decode", &decode, "NAME", "A detector's head, where its outputs do not settle it")
+      .choices({std::begin(kDecoders), std::end(kDecoders)});
+  command.add("--masks", &masks, "DIR",
+              "A segmenter's labels: a PNG of class numbers for each image");
+  command
+      .add("--score-threshold", &score_threshold, "T",
+           "From which the model reports a thing. Default: 0.25 for boxes, else 0.5")
+      .range(0.001, 0.999);
+  command
+      .add("--iou-threshold", &iou_threshold, "T",
+           "The overlap at which two boxes, or regions, are the same")
+      .range(0.05, 0.95);
   command.section(outer);
 }
 
@@ -51,21 +67,27 @@ ModelSpec ModelFlags::spec() const {
                    .runtime = runtime,
                    .exact_int8 = int8 == "exact",
                    .exact_float16 = float16 == "exact",
+                   .task = task,
+                   .decode = decode,
+                   .score_threshold = static_cast<float>(score_threshold.value_or(0)),
+                   .iou_threshold = static_cast<float>(iou_threshold),
                    .runtime_given = true};
   result.device.tf32 = tf32 && result.device.cuda;
+  if (!decode.empty() && !task.empty() && task != "detect")
+    throw InputError("--decode: is for detectors, not --task {}; leave one out", task);
   if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
   return result;
 }
 
 DataOptions ModelFlags::data_options(const Model& model) const {
-  DataOptions options{
-      .shape = model.shape(),
-      .framing = model.preprocess().framing,
-      .class_names = model.output().class_names,
-      .names_are_hints = classes.empty() && model.graph().metadata(kClassesKey).empty(),
-      .classes = model.classes(),
-      .label_offset = label_offset,
-      .images = images};
+  DataOptions options = data_options_for(model);
+  options.names_are_hints = options.names_are_hints && classes.empty();
+  options.label_offset = label_offset;
+  options.images = images;
+  options.masks = masks;
+  if (!masks.empty() && model.task() != TaskKind::kSegment)
+    throw InputError("--masks: is for a segmenter, and {} is {}; leave it out", model.name(),
+                     words_for(model.task()).model);
   if (!size.empty() &&
       parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
     throw InputError("{}: takes only {} images, not --size {}; leave the flag out", model.name(),
@@ -73,10 +95,12 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   }
   if (classes.empty()) return options;
   options.class_names = read_class_names(classes);
-  if (model.classes() == 1001 && options.class_names.size() == 1000) {
+  const bool background =
+      model.classes() == 1001 || model.task() == TaskKind::kSegment || options.sparse_classes;
+  if (background && std::ssize(options.class_names) + 1 == model.classes()) {
     options.class_names.insert(options.class_names.begin(), "background");
   }
-  if (std::ssize(options.class_names) != model.classes()) {
+  if (std::ssize(options.class_names) != model.classes() && !model.has_open_classes()) {
     throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
                      classes, options.class_names.size(), model.name(), model.classes());
   }
@@ -107,6 +131,9 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .runtime = runtime,
                  .exact_int8 = main.spec().exact_int8,
                  .exact_float16 = main.spec().exact_float16,
+                 .task = main.spec().task,
+                 .score_threshold = main.spec().score_threshold,
+                 .iou_threshold = main.spec().iou_threshold,
                  .runtime_given = true,
                  .inherited = main.for_copies()};
   if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};

@@ -24,6 +24,11 @@ struct ModelFlags {
   std::string classes;
   int label_offset = 0;
   std::string images;
+  std::string masks;
+  std::string task;
+  std::string decode;
+  std::optional<double> score_threshold;
+  double iou_threshold = 0.5;
 
   // MODEL, and then the flags of add_options.
   void add_to(Command& command);

@@ -24,6 +24,8 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
            "Where its graph leaves it open. Default: the main model's")
       .choices({"nchw", "nhwc"});
   command.add(flag + "-size", &size, "HxW", "If it takes any. Default: the main model's");
+  command.add(flag + "-decode", &decode, "NAME", "Its head, where its outputs do not settle it")
+      .choices({std::begin(kDecoders), std::end(kDecoders)});
   command.add(flag + "-runtime", &runtime, "R", "Default: by its file");
   command.add(flag + "-int8", &int8, "MODE", "Default: --int8").choices({"native", "exact"});
   command.add(flag + "-float16", &float16, "MODE", "Default: --float16")
@@ -59,6 +61,7 @@ std::vector<Model> OtherModelFlags::load(const Model& main) const {
     spec.optimization = optimization_named(value("optimization", optimization, "all"));
     spec.output = value("output", output);
     spec.layout = value("layout", layout);
+    spec.decode = value("decode", decode);
     others.emplace_back(spec);
   }
   return others;

@@ -23,6 +23,7 @@ struct OtherModelFlags {
   std::vector<std::string> runtime;
   std::vector<std::string> int8;
   std::vector<std::string> float16;
+  std::vector<std::string> decode;
 
   // Returns the flag that names the models.
   Flag add_to(Command& command, const std::string& help);

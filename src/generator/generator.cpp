@@ -91,7 +91,7 @@ Model Generator::open_model(ModelSpec spec, const std::vector<std::string>& laye
   if (spec.height == 0) spec.height = info_.shape.height;
   if (spec.width == 0) spec.width = info_.shape.width;
   // Untapped first: another model would be refused for lacking the layers, which hides the cause.
-  const Model plain(spec);
+  const Model plain = open_classifier(spec, {}, "generate");
   plain.require_graph("has no neurons for a generator to aim at");
   check_fits(plain);
   Taps wanted = taps();

@@ -48,6 +48,7 @@ struct GraphEdit {
   std::vector<std::string> remove_nodes;    // by first output; applied before add_nodes
   std::map<std::string, Tensor> constants;  // adds initializers, or replaces their values
   std::vector<Port> add_inputs;
+  std::vector<std::string> remove_inputs;
   std::optional<std::vector<Port>> outputs;     // replaces the list
   std::map<std::string, std::string> redirect;  // existing nodes read the value for the key
   std::map<std::string, std::string> rename;    // existing nodes make the value in place of the key

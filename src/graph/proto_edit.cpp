@@ -138,6 +138,9 @@ void apply_edit(const GraphEdit& edit, onnx::ModelProto& model, const Origin& or
     to_proto(node, *graph.add_node());
     import_domain(node.domain, model);
   }
+  remove_where(*graph.mutable_input(), [&](const auto& input) {
+    return std::ranges::count(edit.remove_inputs, input.name()) > 0;
+  });
   for (const Port& port : edit.add_inputs) to_proto(port, *graph.add_input());
   set_constants(edit.constants, model);
   if (edit.outputs) set_outputs(*edit.outputs, graph);

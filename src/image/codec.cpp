@@ -77,4 +77,13 @@ Image decode_image(std::string_view bytes, const std::string& name, bool alpha) 
   }
 }
 
+Image decode_mask(std::string_view bytes, const std::string& name) {
+  if (decoder_for(bytes) != decode_png) return decode_image(bytes, name);
+  try {
+    return decode_png_numbers(bytes);
+  } catch (const InputError& error) {
+    throw InputError("{}: {}; replace it", name, error.what());
+  }
+}
+
 }  // namespace nnfuzz

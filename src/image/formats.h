@@ -11,6 +11,7 @@
 namespace nnfuzz {
 
 Image decode_png(std::string_view bytes, bool alpha);
+Image decode_png_numbers(std::string_view bytes);
 Image decode_jpeg(std::string_view bytes);
 Image decode_webp(std::string_view bytes, bool alpha);
 Image decode_bmp(std::string_view bytes);

@@ -18,9 +18,10 @@ namespace {
 // libpng reports errors by longjmp, so all that needs a destructor lives here, outside read().
 class PngReader {
  public:
-  PngReader(std::string_view bytes, bool alpha)
+  PngReader(std::string_view bytes, bool alpha, bool numbers = false)
       : rest_(bytes),
         alpha_(alpha),
+        numbers_(numbers),
         png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {}
   ~PngReader() { png_destroy_read_struct(&png_, &info_, nullptr); }
@@ -36,7 +37,11 @@ class PngReader {
       png_read_end(png_, info_);
     }
     if (!has_pixels_) throw InputError("is a damaged PNG image ({})", error_);
-    return upright(alpha_ ? last_channel(image_) : std::move(image_), orientation());
+    const bool wide = numbers_ && image_.shape.channels == 2;
+    for (size_t i = 0; wide && i < image_.pixels.size(); i += 2) {
+      if (image_.pixels[i] != 0) image_.pixels[i + 1] = 255;
+    }
+    return upright(alpha_ || wide ? last_channel(image_) : std::move(image_), orientation());
   }
 
  private:
@@ -66,13 +71,19 @@ class PngReader {
     png_set_chunk_malloc_max(png_, kMaxPngTextBytes);
     png_set_chunk_cache_max(png_, kMaxPngTexts);
     png_read_info(png_, info_);
-    const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
+    numbers_ = numbers_ && png_get_channels(png_, info_) == 1;
+    const bool colour = !numbers_ && (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
+    const bool wide = numbers_ && png_get_bit_depth(png_, info_) == 16;
     alpha_ = alpha_ && ((png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
                         png_get_valid(png_, info_, PNG_INFO_tRNS) != 0);
     image_ = blank_image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
-                         (colour ? 3 : 1) + (alpha_ ? 1 : 0));
-    png_set_expand(png_);
-    png_set_strip_16(png_);
+                         (colour ? 3 : 1) + (alpha_ || wide ? 1 : 0));
+    if (numbers_) {
+      png_set_packing(png_);
+    } else {
+      png_set_expand(png_);
+      png_set_strip_16(png_);
+    }
     if (!alpha_) png_set_strip_alpha(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
@@ -98,6 +109,7 @@ class PngReader {
 
   std::string_view rest_;
   bool alpha_;
+  bool numbers_;
   bool has_pixels_ = false;
   std::string error_;
   Image image_;
@@ -108,6 +120,8 @@ class PngReader {
 }  // namespace
 
 Image decode_png(std::string_view bytes, bool alpha) { return PngReader(bytes, alpha).decode(); }
+
+Image decode_png_numbers(std::string_view bytes) { return PngReader(bytes, false, true).decode(); }
 
 std::string encode_png(Shape shape, ConstPixels pixels) {
   std::string bytes;

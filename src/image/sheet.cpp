@@ -17,7 +17,6 @@ constexpr Colour kInk = {40, 40, 40};
 constexpr Colour kAlert = {205, 30, 30};
 
 constexpr int kSmallestSide = 96;
-constexpr int kLargestSide = 256;
 constexpr int kFrame = 2;
 constexpr int kGap = 6;
 constexpr int kGroupGap = 18;
@@ -36,11 +35,11 @@ void fill(Image& sheet, int top, int left, int height, int width, Colour colour)
 }
 
 // Small images grow by a whole factor, so that single pixels stay sharp; large ones shrink.
-Shape shown_shape(Shape shape) {
+Shape shown_shape(Shape shape, int largest_side) {
   const int side = std::max(shape.height, shape.width);
-  if (side > kLargestSide) {
+  if (side > largest_side) {
     const auto shrunk = [&](int64_t length) {
-      return std::max<int>(1, length * kLargestSide / side);
+      return std::max<int>(1, length * largest_side / side);
     };
     return {shrunk(shape.height), shrunk(shape.width), 3};
   }
@@ -48,8 +47,9 @@ Shape shown_shape(Shape shape) {
   return {shape.height * factor, shape.width * factor, 3};
 }
 
-void draw_image(Image& sheet, int top, int left, const Image& image, Colour frame) {
-  const Shape shown = shown_shape(image.shape);
+void draw_image(Image& sheet, int top, int left, const Image& image, Colour frame,
+                int largest_side) {
+  const Shape shown = shown_shape(image.shape, largest_side);
   const int factor = std::max(1, shown.width / image.shape.width);
   const Shape fitted{shown.height / factor, shown.width / factor, 3};
   std::vector<uint8_t> rgb(fitted.size());
@@ -80,7 +80,8 @@ void draw_line(Image& sheet, int top, int left, int width, std::string text, Col
 
 }  // namespace
 
-std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group) {
+std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group,
+                              int largest_side) {
   const int count = static_cast<int>(tiles.size());
   columns = std::clamp(columns, 1, std::max(count, 1));
   int picture_height = 0;
@@ -89,7 +90,7 @@ std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int g
   for (const Tile& tile : tiles) {
     if (!tile.caption.empty()) lines = std::max<int>(lines, split(tile.caption, '\n').size());
     if (tile.image.pixels.empty()) continue;
-    const Shape shown = shown_shape(tile.image.shape);
+    const Shape shown = shown_shape(tile.image.shape, largest_side);
     picture_height = std::max(picture_height, shown.height + 2 * kFrame);
     cell_width = std::max(cell_width, shown.width + 2 * kFrame);
   }
@@ -105,7 +106,7 @@ std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int g
     const Colour colour = tile.alert ? kAlert : kInk;
     const int left = left_of(i % columns);
     int top = 2 * kGap + i / columns * row_height;
-    if (!tile.image.pixels.empty()) draw_image(sheet, top, left, tile.image, colour);
+    if (!tile.image.pixels.empty()) draw_image(sheet, top, left, tile.image, colour, largest_side);
     top += picture_height + 2 * kDot;
     for (const std::string& line : split(tile.caption, '\n')) {
       draw_line(sheet, top, left, cell_width, line, colour);

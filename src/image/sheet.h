@@ -16,6 +16,7 @@ struct Tile {
 
 // Lays tiles out row by row, scaled to a size that is easy to look at. Columns are spaced in groups
 // of `group` (2 sets a seed beside its finding).
-std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group = 1);
+std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group = 1,
+                              int largest_side = 256);
 
 }  // namespace nnfuzz

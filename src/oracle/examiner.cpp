@@ -12,7 +12,15 @@ constexpr float kNeedsConfirming = 0.01F;
 
 void Examiner::Runners::run(ImageSpan images) {
   results.clear();
+  shape = images.shape;
   for (Runner& runner : runners) results.push_back(&runner.run(images));
+}
+
+std::vector<const Annotation*> Examiner::Runners::answers(size_t index) const {
+  std::vector<const Annotation*> all;
+  all.reserve(results.size());
+  for (const Results* one : results) all.push_back(&one->answers[index]);
+  return all;
 }
 
 Examiner::Examiner(const RunModels& models, size_t batch, bool exact_taps)
@@ -33,8 +41,12 @@ const Results& Examiner::run(ImageSpan images) {
   return *batched_.results[0];
 }
 
-Examination Examiner::read(const Runners& runners, size_t index, int32_t expected,
+Examination Examiner::read(const Runners& runners, size_t index, const Expected& wanted,
                            bool brief) const {
+  if (models_->task)
+    return judge_scene(*models_->task, models_->failure, wanted, runners.answers(index),
+                       runners.shape);
+  const int32_t expected = wanted.label;
   Opinions opinions{.count = static_cast<uint8_t>(runners.results.size())};
   for (size_t i = 0; i < opinions.count; ++i) {
     const int32_t own = runners.results[i]->predicted[index];
@@ -55,24 +67,37 @@ Examination Examiner::read(const Runners& runners, size_t index, int32_t expecte
   return {opinions, verdict};
 }
 
-Examination Examiner::examine(size_t index, int32_t expected, bool brief) {
-  const Examination first = read(batched_, index, expected, brief);
-  const bool plain_miss = first.verdict.failure == FindingKind::kMisclassified && trusted_ &&
-                          first.opinions.main().gap >= kNeedsConfirming;
-  if (!first.verdict.failure || plain_miss) return first;
+Examination Examiner::examine(size_t index, const Expected& expected, bool brief) {
+  Examination first = read(batched_, index, expected, brief);
+  const bool plain = first.about ? models_->failure == Failure::kWrongLabel &&
+                                       first.verdict.failure != FindingKind::kNonFinite &&
+                                       first.verdict.margin <= -kNeedsConfirming
+                                 : first.verdict.failure == FindingKind::kMisclassified &&
+                                       first.opinions.main().gap >= kNeedsConfirming;
+  if (!first.verdict.failure || (plain && trusted_)) return first;
   return confirm(images_.slice(index, 1), expected);
 }
 
-Examination Examiner::confirm(ImageSpan image, int32_t expected) {
+Examination Examiner::confirm(ImageSpan image, const Expected& expected) {
   alone_.run(image);
   return read(alone_, 0, expected, false);
 }
 
-Referee Examiner::ask_referee(ImageSpan image, int32_t expected) {
+std::vector<const Annotation*> Examiner::answers_alone(ImageSpan image) {
+  alone_.run(image);
+  return alone_.answers(0);
+}
+
+Referee Examiner::ask_referee(ImageSpan image, const Expected& expected, const Finding& finding) {
   if (!referee_) return Referee::kAbsent;
+  if (models_->task)
+    return has_it_right(*models_->task, *expected.seed, finding, referee_->run(image).answers[0],
+                        image.shape)
+               ? Referee::kKeeps
+               : Referee::kDoubts;
   const int32_t own = referee_->run(image).predicted[0];
   const bool keeps =
-      own >= 0 && own + label_shift(models_->main.classes(), *models_->referee) == expected;
+      own >= 0 && own + label_shift(models_->main.classes(), *models_->referee) == expected.label;
   return keeps ? Referee::kKeeps : Referee::kDoubts;
 }
 
@@ -81,7 +106,7 @@ bool taps_are_exact(const RunModels& models, const std::vector<Seed>& seeds, siz
   const size_t count = std::max<size_t>(kLogits / models.main.classes(), 4);
   // Another runtime's choice of kernels cannot be seen.
   if (!models.main.cost().low_precision || !models.main.has_graph() || !models.others.empty() ||
-      seeds.size() < count)
+      models.task || seeds.size() < count)
     return false;
   Images images{models.main.shape(), {}};
   for (size_t i = 0; i < count; ++i) images.add(seeds[i * seeds.size() / count].pixels);

@@ -6,14 +6,10 @@
 
 #include "oracle/oracle.h"
 #include "oracle/run_models.h"
+#include "oracle/scene_oracle.h"
 #include "runtime/runner.h"
 
 namespace nnfuzz {
-
-struct Examination {
-  Opinions opinions;
-  Verdict verdict;
-};
 
 // One Examiner serves one thread.
 class Examiner {
@@ -26,22 +22,30 @@ class Examiner {
   // Of an image in that batch. A failure that the taps or the batch might have caused is checked
   // with confirm().
   // With `brief`, a passing image's confidences are left at zero.
-  Examination examine(size_t index, int32_t expected, bool brief = false);
+  Examination examine(size_t index, const Expected& expected, bool brief = false);
 
   // The same image's, as they are.
-  Opinions opinions(size_t index) const { return read(batched_, index, 0, false).opinions; }
+  Opinions opinions(size_t index) const { return read(batched_, index, {}, false).opinions; }
   // The last word: each unmodified model, on this image alone.
-  Examination confirm(ImageSpan image, int32_t expected);
-  Referee ask_referee(ImageSpan image, int32_t expected);
+  Examination confirm(ImageSpan image, const Expected& expected);
+  Referee ask_referee(ImageSpan image, const Expected& expected, const Finding& finding);
+
+  // For a task beyond classification: the models' answers to an image of that batch, or of the
+  // unmodified models to this one. They stay valid until the next such call.
+  std::vector<const Annotation*> answers(size_t index) const { return batched_.answers(index); }
+  std::vector<const Annotation*> answers_alone(ImageSpan image);
 
  private:
   // The main model and the others, with their latest results.
   struct Runners {
     std::vector<Runner> runners;
     std::vector<const Results*> results;
+    Shape shape;
     void run(ImageSpan images);
+    std::vector<const Annotation*> answers(size_t index) const;
   };
-  Examination read(const Runners& runners, size_t index, int32_t expected, bool brief) const;
+  Examination read(const Runners& runners, size_t index, const Expected& expected,
+                   bool brief) const;
 
   const RunModels* models_;
   bool trusted_;  // whether the main model's batched results are its own

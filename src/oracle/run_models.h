@@ -7,6 +7,7 @@
 #include "record/settings.h"
 #include "runtime/model.h"
 #include "store/run_folder.h"
+#include "task/task.h"
 
 namespace nnfuzz {
 
@@ -20,6 +21,7 @@ struct RunModels {
   Model plain;  // the main model with no taps
   std::vector<Model> others;
   std::optional<Model> referee;
+  std::shared_ptr<const Task> task;  // null for a classifier
 };
 
 // What to add to the other model's labels to get the main one's: nonzero where only one of them has

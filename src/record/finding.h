@@ -8,12 +8,20 @@
 #include <string>
 #include <vector>
 
+#include <memory>
+#include "record/scene.h"
 #include "transform/recipe.h"
 
 namespace nnfuzz {
 
 // The label of a model whose scores are NaN or infinite.
 constexpr int32_t kNonFiniteLabel = -1;
+// In tasks other than classification, a finding's opinions are of its object, where a model may see
+// nothing. Those of a seed or an observation are of the whole image: kHolds, or else kNothing.
+constexpr int32_t kNothing = -2;
+constexpr int32_t kHolds = 0;
+// A region that a segmenter has let grow far past its outline.
+constexpr int32_t kSpread = -4;
 // The seed of a generated image.
 constexpr int64_t kNoSeed = -1;
 constexpr size_t kMaxOthers = 8;
@@ -31,6 +39,7 @@ struct Opinion {
 struct Opinions {
   std::array<Opinion, 1 + kMaxOthers> all{};
   uint8_t count = 1;
+  std::shared_ptr<const Scene> scene;  // null for a classifier
 
   const Opinion& main() const { return all[0]; }
   std::span<const Opinion> each() const { return {all.data(), count}; }
@@ -69,7 +78,13 @@ inline std::map<uint32_t, int32_t> labels_by_row(const std::vector<Seed>& seeds)
 }
 
 // The numbers are stored in runs.
-enum class FindingKind : uint8_t { kMisclassified = 0, kNonFinite = 1, kDisagreement = 2 };
+enum class FindingKind : uint8_t {
+  kMisclassified = 0,
+  kNonFinite = 1,
+  kDisagreement = 2,
+  kMissed = 3,
+  kPhantom = 4
+};
 enum class Referee : int8_t { kDoubts = -1, kAbsent = 0, kKeeps = 1 };
 
 struct FindingKindName {
@@ -78,7 +93,9 @@ struct FindingKindName {
 };
 inline constexpr FindingKindName kFindingKinds[] = {{FindingKind::kMisclassified, "misclassified"},
                                                     {FindingKind::kNonFinite, "non_finite"},
-                                                    {FindingKind::kDisagreement, "disagreement"}};
+                                                    {FindingKind::kDisagreement, "disagreement"},
+                                                    {FindingKind::kMissed, "missed"},
+                                                    {FindingKind::kPhantom, "phantom"}};
 
 inline const char* kind_name(FindingKind kind) {
   return std::ranges::find(kFindingKinds, kind, &FindingKindName::kind)->name;
@@ -92,6 +109,10 @@ struct Mutant {
   uint64_t change = 0;  // L1, from the reference image
 };
 
+// What a finding is about, if it is none of its seed's targets.
+constexpr int32_t kPhantomObject = -1;
+constexpr int32_t kWholeImage = -2;
+
 struct Finding : Mutant {
   FindingKind kind = FindingKind::kMisclassified;
   int32_t expected = 0;
@@ -99,9 +120,14 @@ struct Finding : Mutant {
   Referee referee = Referee::kAbsent;
   // Orders a bucket, best first: the mildest mutation, or the most confident disagreement.
   double rank = 0;
-  uint64_t found_at = 0;        // inputs run by then
-  int32_t neuron = -1;          // that the generator aimed at
-  std::vector<uint8_t> pixels;  // of a generated image, which has no recipe
+  uint64_t found_at = 0;         // inputs run by then
+  int32_t neuron = -1;           // that the generator aimed at
+  std::vector<uint8_t> pixels;   // of a generated image, which has no recipe
+  int32_t object = kWholeImage;  // its place among the seed's targets; `expected` is its class
+
+  int32_t right_answer() const {
+    return opinions.scene && opinions.scene->absent ? kNothing : expected;
+  }
 };
 
 struct CorpusEntry : Mutant {

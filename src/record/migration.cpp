@@ -77,6 +77,7 @@ SearchState margin_state_from_1(std::string_view bytes) {
 }  // namespace
 
 NamedValues migrate_run(int version, const std::function<std::string(const std::string&)>& get) {
+  // Format 3 adds tasks, and reads a classifier's run as format 2 did.
   if (version >= 2) return {};
   const Json settings = settings_from_1(Json::parse(get("settings")));
   NamedValues values{{stored::kSettings, json_text(settings)},

@@ -5,6 +5,7 @@
 #include <string>
 #include <utility>
 
+#include "base/task_kind.h"
 #include "image/resize.h"
 
 namespace nnfuzz {
@@ -85,6 +86,7 @@ struct Inherited {
   std::string layout;
   std::string described;  // the SPEC that its metadata or config gives, used or not
   std::string path;       // in place of that, for a model that is known only from a run
+  std::string decode;
 };
 
 struct ModelSpec {
@@ -101,11 +103,16 @@ struct ModelSpec {
   std::string runtime;  // empty to go by the file
   bool exact_int8 = false;
   bool exact_float16 = true;
+
+  std::string task;           // empty to go by the outputs; in a stored run, that is a classifier
+  std::string decode;         // the kind of a detector's head; empty to go by the outputs
+  float score_threshold = 0;  // zero for the task's usual one
+  float iou_threshold = 0.5;
   // These are not stored. So a run cannot vouch for its own Python file.
   bool runtime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it
 
-  Inherited for_copies() const { return {preprocess, output, layout, "", path}; }
+  Inherited for_copies() const { return {preprocess, output, layout, "", path, decode}; }
 };
 
 // Throws InputError.

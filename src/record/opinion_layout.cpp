@@ -43,11 +43,12 @@ std::string OpinionLayout::encode(const Opinions& opinions) const {
       }
     }
   }
-  return bytes;
+  if (!opinions.scene) return bytes;
+  return bytes + encode_scene(*opinions.scene);
 }
 
 bool OpinionLayout::decode(std::string_view bytes, Opinions& opinions) const {
-  if (bytes.size() != opinions.count * fields_.size() * sizeof(int32_t)) return false;
+  if (bytes.size() != size(opinions)) return false;
   for (Opinion& opinion : std::span(opinions.all).first(opinions.count)) {
     for (const Field* field : fields_) {
       if (field == nullptr) {

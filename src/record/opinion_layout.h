@@ -18,7 +18,11 @@ class OpinionLayout {
   explicit OpinionLayout(std::string_view text);
 
   const std::string& text() const { return text_; }
+  // Any scene follows them, after size() bytes.
   std::string encode(const Opinions& opinions) const;
+  size_t size(const Opinions& opinions) const {
+    return opinions.count * fields_.size() * sizeof(int32_t);
+  }
   // False unless the bytes hold `opinions.count` of them.
   bool decode(std::string_view bytes, Opinions& opinions) const;
 

@@ -16,7 +16,8 @@ void from_json(const Json& json, Optimization& level) { level = optimization_nam
 NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
 NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
-                       runtime, exact_int8, exact_float16)
+                       runtime, exact_int8, exact_float16, task, decode, score_threshold,
+                       iou_threshold)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -35,6 +36,10 @@ void settings_fields(auto& settings, const auto& field) {
   field("referee", settings.referee);
   field("generator", settings.generator);
   field("data", settings.data);
+  field("images", settings.images);
+  field("masks", settings.masks);
+  field("label_offset", settings.label_offset);
+  field("named_by_user", settings.named_by_user);
   field("seeds", settings.seeds_hash);
   field("shape", settings.shape);
   field("classes", settings.classes);
@@ -70,7 +75,9 @@ Json identity(RunSettings settings) {
   for (ModelRecord& other : settings.against) forget_place(other);
   if (settings.referee) forget_place(*settings.referee);
   settings.generator = {.hash = settings.generator.hash};
-  settings.data = {};
+  settings.data = settings.images = settings.masks = {};
+  settings.label_offset = 0;
+  settings.named_by_user = false;
   return settings;
 }
 
@@ -78,6 +85,8 @@ Json identity(RunSettings settings) {
 
 std::string RunSettings::class_name(int32_t label) const {
   if (label == kNonFiniteLabel) return "NaN";
+  if (label == kNothing) return "nothing";
+  if (label == kSpread) return "too much";
   return label >= 0 && label < std::ssize(class_names) ? class_names[label] : std::to_string(label);
 }
 

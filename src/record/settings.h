@@ -46,6 +46,12 @@ struct RunSettings {
   std::optional<ModelRecord> referee;
   FileRecord generator;
   FileRecord data;
+  // How a sweep reads the data again.
+  FileRecord images;
+  FileRecord masks;
+  int label_offset = 0;
+  bool named_by_user = false;  // its class names are not the model's or the data's own
+
   std::string seeds_hash;  // of the images and labels as read
   std::string profile_hash;
 
@@ -68,6 +74,8 @@ struct RunSettings {
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
+  TaskKind task() const { return task_named(model.spec.task); }
+  bool classifies() const { return task() == TaskKind::kClassify; }
   bool has_search(std::string_view name) const { return std::ranges::count(searches, name) > 0; }
   // Whether --guide margin was given.
   bool climbs() const { return has_search(kMarginSearch) || has_search(kSeveritySearch); }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include <ranges>
 #include "base/console.h"
 #include "report/sweep_summary.h"
 
@@ -46,6 +47,10 @@ std::vector<Line> bad_parts(const Summary& summary) {
   std::ranges::stable_sort(lines, {}, [](const Line& line) {
     return std::pair(line.compared.outcome, line.compared.change.value);
   });
+  // These are why their class and condition are worse, so they come first.
+  for (const ClassUnderCondition& pair : std::views::reverse(summary.check->worse_pairs))
+    lines.insert(lines.begin(),
+                 {pair_words(pair, summary.settings), {pair.figure, Outcome::kWorse}});
   return lines;
 }
 
@@ -76,6 +81,9 @@ std::vector<std::string> remarks(const Summary& summary) {
         "The change is too near the tolerance for more images to settle it; choose another "
         "--tolerance");
   }
+  if (!summary.settings.classifies())
+    all.push_back(
+        fmt::format("Changes are in points of {}", words_for(summary.settings.task()).measure));
   if (!summary.settings.labelled)
     all.emplace_back(
         "There are no labels, so the baseline's answers for the clean images stand in for them");
@@ -167,8 +175,10 @@ std::string check_text(const Summary& summary) {
   }
   if (bad.size() > kShown)
     text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
-  text += text_row("regressed",
-                   counted(summary.findings, "input") + " that only the baseline gets right") +
+  text += text_row("regressed", counted(summary.findings, "input") +
+                                    (summary.settings.classifies()
+                                         ? " that only the baseline gets right"
+                                         : " with something that only the baseline gets right")) +
           sweep_extent(summary);
   for (const std::string& remark : remarks(summary)) text += one_line(remark) + ".\n";
   return text;
@@ -217,7 +227,7 @@ Json check_json(const Summary& summary) {
             {"complete", check.missing.empty() && check.outcome != Outcome::kInconclusive},
             {"missing", check.missing},
             {"tolerance", check.tolerance},
-            {"measure", settings.labelled ? "accuracy" : "agreement"},
+            {"measure", measure_key(settings)},
             {"change", rate_json(check.overall.change)},
             {"clean", compared_json(check.clean)},
             {"by_condition", Json::array()},
@@ -230,6 +240,9 @@ Json check_json(const Summary& summary) {
     json["by_class"].push_back(
         compared_json(compared, {{"class", label}, {"name", settings.class_name(label)}}));
   }
+  for (const ClassUnderCondition& pair : check.worse_pairs)
+    json["worse_pairs"].push_back(
+        compared_json({pair.figure, Outcome::kWorse}, pair_json(pair, settings)));
   return json;
 }
 

@@ -5,6 +5,7 @@
 #include "base/console.h"
 #include "image/sheet.h"
 #include "report/examples.h"
+#include "report/overlay.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {
@@ -24,11 +25,31 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
   return fmt::format("as {}\n{}", label, percent(main.confidence, 0));
 }
 
+// The seed, and the finding beside it.
+std::array<Tile, 2> scene_tiles(const RunSettings& settings, const Seed& seed,
+                                const Finding& finding, ConstPixels pixels) {
+  const auto said = [&](const Opinion& opinion) {
+    return fmt::format("{} {}", settings.class_name(opinion.label), percent(opinion.confidence, 0));
+  };
+  const auto& targets = seed.opinions.scene->targets;
+  const std::string before =
+      fmt::format("{}{} {}", finding.right_answer() == kNothing ? "no " : "",
+                  settings.class_name(finding.expected),
+                  finding.object >= 0 ? percent(targets.at(finding.object).clean, 0) : "");
+  const std::string after =
+      said(finding.opinions.main()) + (settings.kind->failure != Failure::kWrongLabel
+                                           ? " vs " + said(finding.opinions.dissent())
+                                           : "");
+  return {Tile{drawn_seed(settings, seed, finding), fmt::format("{}\n#{}", before, finding.seed)},
+          Tile{drawn_finding(settings, seed, finding, pixels),
+               fmt::format("{}\n{}", after, describe(finding.recipe)), true}};
+}
+
 }  // namespace
 
 void write_contact_sheet(const RunStore& store, const Summary& summary) {
   const RunSettings& settings = store.settings();
-  const int columns = settings.shape.width > 128 ? 6 : 12;
+  const int columns = !settings.classifies() ? 4 : settings.shape.width > 128 ? 6 : 12;
   const bool seeded = settings.kind->seeded;
   const int group = seeded ? 2 : 1;
   const size_t room = columns / group * (settings.shape.width > 128 ? 4 : 6);
@@ -50,6 +71,12 @@ void write_contact_sheet(const RunStore& store, const Summary& summary) {
   const size_t shown = std::min(room, findings.size());
   for (size_t i = 0; i < shown; ++i) {
     const Finding& finding = findings[i * findings.size() / shown];
+    if (!settings.classifies()) {
+      std::ranges::move(
+          scene_tiles(settings, seeds.at(finding.seed), finding, rebuilder.image(finding)[0]),
+          std::back_inserter(tiles));
+      continue;
+    }
     if (finding.seed != kNoSeed) {
       tiles.push_back(
           {image(seeds.at(finding.seed).pixels),
@@ -60,7 +87,9 @@ void write_contact_sheet(const RunStore& store, const Summary& summary) {
   if (tiles.empty())
     tiles.push_back({image(std::vector<uint8_t>(settings.shape.size())), "no\nfindings"});
   const int used_columns = std::min(columns, static_cast<int>(tiles.size()));
-  write_file(store.folder().contact_sheet(), contact_sheet_png(tiles, used_columns, group));
+  write_file(
+      store.folder().contact_sheet(),
+      contact_sheet_png(tiles, used_columns, group, settings.classifies() ? 256 : kOverlaySide));
 }
 
 }  // namespace nnfuzz

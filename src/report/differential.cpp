@@ -51,14 +51,15 @@ void Differential::count(const Finding& finding) {
     ++confident_flips;
     confident_seeds.insert(finding.seed);
   }
-  regressions += main.label == finding.expected ? 1 : 0;
-  fixes += own.label == finding.expected ? 1 : 0;
+  regressions += main.label == finding.right_answer() ? 1 : 0;
+  fixes += own.label == finding.right_answer() ? 1 : 0;
 }
 
 void Differential::measure(const std::vector<Seed>& clean_seeds,
                            const std::vector<Observation>& sample) {
   ClassTally as_they_are;
   for (const Seed& seed : clean_seeds) {
+    if (seed.opinions.scene && !seed.used) continue;  // it has nothing to disagree on
     as_they_are.add(seed.row, seed.label, seed.opinions.main().label,
                     seed.opinions.others()[other].label);
   }

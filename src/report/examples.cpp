@@ -58,6 +58,8 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
   classes.resize(std::min(classes.size(), kLeaders));
   std::map<const Transform*, Shortlist> by_condition;
   std::map<int32_t, Shortlist> by_class;
+  const auto& pairs = summary.check ? summary.check->worse_pairs : summary.swept[0].stand_outs;
+  std::vector<Shortlist> by_pair(std::min(pairs.size(), kLeaders));
   std::set<int64_t> fail_clean;  // an image's clean input comes before its others
   store.each_finding([&](const Finding& finding) {
     if (finding.recipe.count == 0) fail_clean.insert(finding.seed);
@@ -65,8 +67,14 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
         finding, fail_clean.contains(finding.seed));
     if (std::ranges::count(classes, finding.expected) > 0)
       by_class[finding.expected].offer(finding, false);
+    for (size_t i = 0; i < by_pair.size() && finding.recipe.count > 0; ++i) {
+      if (finding.expected == pairs[i].label &&
+          finding.recipe.slots[0].transform == pairs[i].condition)
+        by_pair[i].offer(finding, false);
+    }
   });
   std::vector<Finding> chosen;
+  for (Shortlist& list : by_pair) list.move_one(chosen);
   for (size_t turn = 0; turn < kEach; ++turn) {
     for (size_t i = 0; i < std::max(conditions.size(), classes.size()); ++i) {
       if (i < conditions.size()) by_condition[conditions[i]].move_one(chosen);

@@ -45,12 +45,13 @@ struct ConfusionTally {
     std::set<std::tuple<int64_t, int32_t, int32_t>> confused;
     store.each_finding([&](const Finding& finding) {
       const int32_t main = finding.opinions.main().label;
-      const int32_t row = differential ? main : finding.expected;
+      const int32_t row = differential ? main : finding.right_answer();
       const int32_t column = finding.opinions.dissent().label;
       const bool generated = finding.seed == kNoSeed;
       if (generated || confused.emplace(finding.seed, row, column).second)
         ++confusions[{row, column}];
-      if (generated || broken.insert(finding.seed).second) ++classes[finding.expected].failed;
+      if (!finding.opinions.scene && (generated || broken.insert(finding.seed).second))
+        ++classes[finding.expected].failed;
       if (generated && finding.referee == Referee::kKeeps) ++classes[finding.expected].kept;
     });
   }
@@ -165,6 +166,22 @@ Json layers_json(const RunStore& store) {
   return json;
 }
 
+// The figure, its images, and in a check the baseline's figure.
+Json graded_cell(const std::array<std::map<int32_t, const ClassRates*>, 2>& models, int32_t label,
+                 const Transform* condition) {
+  Json cell = Json::array();
+  for (const auto& classes : models) {
+    if (!classes.contains(label)) continue;
+    const ClassRates& one = *classes.at(label);
+    const Estimate figure = condition == nullptr             ? one.clean
+                            : one.graded.contains(condition) ? one.graded.at(condition)
+                                                             : Estimate{};
+    cell.push_back(figure.value);
+    if (cell.size() == 1) cell.push_back(figure.images);
+  }
+  return cell.empty() ? Json{0, 0} : cell;
+}
+
 // Each cell is the inputs that the model got right, all of them, and in a check the baseline's
 // right.
 Json map_json(const Summary& summary) {
@@ -198,6 +215,10 @@ Json map_json(const Summary& summary) {
   for (const int32_t label : std::span(rows).first(std::min(rows.size(), kMostMapped))) {
     Json& row = json["rows"].emplace_back(Json{{"name", shown_class(summary.settings, label)}});
     for (const Transform* column : columns) {
+      if (!summary.settings.classifies()) {
+        row["cells"].push_back(graded_cell(models, label, column));
+        continue;
+      }
       const auto [right, inputs] = count(*models[0].at(label), column);
       Json& cell = row["cells"].emplace_back(Json{right, inputs});
       if (summary.check) cell.push_back(count(*models[1].at(label), column).right);
@@ -230,6 +251,8 @@ Json html_figures(const RunStore& store, const Summary& summary) {
     jobs.resize(std::min(jobs.size(), kPartsShown));
     json["parts"] = jobs;
     json["settings"] = settings_json(settings);
+    json["words"] = {{"measure", words_for(settings.task()).measure},
+                     {"object", words_for(settings.task()).object}};
     if (settings.kind->swept) {
       json["sweep"] = sweep_json(summary);
       keep_first(json["sweep"]["classes"]);
@@ -240,7 +263,12 @@ Json html_figures(const RunStore& store, const Summary& summary) {
       return;
     }
     const std::vector<Seed> seeds = store.seeds(false);
-    const ConfusionTally tally(store, seeds);
+    ConfusionTally tally(store, seeds);
+    if (summary.objects) {
+      tally.classes.clear();
+      for (const auto& [label, count] : summary.objects->by_class)
+        tally.classes[label] = {count.counted, count.broken};
+    }
     json["classes"] = classes_json(settings, tally);
     json["confusion"] = confusion_json(settings, tally);
     json["strength"] = strength_json(store, seeds);

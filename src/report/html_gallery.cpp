@@ -10,6 +10,7 @@
 #include "image/codec.h"
 #include "image/resize.h"
 #include "report/html_figures.h"
+#include "report/overlay.h"
 #include "store/rebuild.h"
 #include "store/showcase.h"
 #include "transform/conditions.h"
@@ -47,6 +48,11 @@ std::string png_text(Shape shape, ConstPixels pixels) {
   return base64(encode_png(shown, fitted));
 }
 
+// Boxes need more pixels than a label does, and there is no difference to show exactly.
+std::string jpeg_text(const Image& image) {
+  return base64(encode_jpeg(image.shape, image.pixels, 90));
+}
+
 Json opinions_json(const RunSettings& settings, const Opinions& opinions) {
   Json json = Json::array();
   for (const Opinion& opinion : opinions.each()) {
@@ -56,10 +62,14 @@ Json opinions_json(const RunSettings& settings, const Opinions& opinions) {
   return json;
 }
 
-Json form_json(const RunSettings& settings, const Finding& finding, Rebuilder& rebuilder) {
+Json form_json(const SeedIndex& seeds, const Finding& finding, Rebuilder& rebuilder) {
+  const RunSettings& settings = seeds.store().settings();
+  const ConstPixels pixels = rebuilder.image(finding)[0];
   std::set<std::string> transforms;
   for (const Step& step : finding.recipe.steps()) transforms.emplace(plain_name(*step.transform));
-  return {{"png", png_text(settings.shape, rebuilder.image(finding)[0])},
+  return {{"png", settings.classifies() ? png_text(settings.shape, pixels)
+                                        : jpeg_text(drawn_finding(settings, seeds.at(finding.seed),
+                                                                  finding, pixels))},
           {"opinions", opinions_json(settings, finding.opinions)},
           {"recipe", describe(finding.recipe)},
           {"transforms", transforms}};
@@ -70,14 +80,20 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
   Json card{{"id", to_hex(finding.hash)},
             {"kind", shown_kind(finding)},
             {"expected", shown_class(settings, finding.expected)},
-            {"found", form_json(settings, finding, rebuilder)}};
+            {"found", form_json(seeds, finding, rebuilder)}};
   if (finding.referee != Referee::kAbsent) card["kept"] = finding.referee == Referee::kKeeps;
   if (finding.seed == kNoSeed) return card;
   const Seed seed = seeds.at(finding.seed);
   card["seed"] = {{"row", seed.row},
                   {"name", seed.name},
-                  {"png", png_text(settings.shape, seed.pixels)},
+                  {"png", settings.classifies() ? png_text(settings.shape, seed.pixels)
+                                                : jpeg_text(drawn_seed(settings, seed, finding))},
                   {"opinions", opinions_json(settings, seed.opinions)}};
+  if (settings.classifies()) return card;
+  card["right"] = shown_class(settings, finding.right_answer());
+  const Json clean =
+      finding.object >= 0 ? Json(seed.opinions.scene->targets.at(finding.object).clean) : Json();
+  card["seed"]["opinions"] = Json::array({{{"label", card["right"]}, {"confidence", clean}}});
   return card;
 }
 
@@ -98,7 +114,7 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
     pool.run(count, [&](int worker, size_t i) {
       Json card = card_json(shown[first + i], seeds, rebuilders[worker]);
       if (const auto milder = minimized.find(shown[first + i].hash); milder != minimized.end()) {
-        card["minimized"] = form_json(settings, milder->second, rebuilders[worker]);
+        card["minimized"] = form_json(seeds, milder->second, rebuilders[worker]);
       }
       made[i] = json_text(card);
     });
@@ -107,7 +123,9 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
     }
   }
   return fmt::format(R"({{"cards":[{}],"shrunk":{}}})", cards,
-                     shown_shape(settings.shape) != settings.shape);
+                     settings.classifies()
+                         ? shown_shape(settings.shape) != settings.shape
+                         : overlay_shape(settings.shape).width < settings.shape.width);
 }
 
 Json html_headroom(const RunStore& store, const Summary& summary) {

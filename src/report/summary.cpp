@@ -18,7 +18,7 @@ void count_findings(const RunStore& store, Summary& summary) {
   std::set<int64_t> broken_and_kept;
   std::set<std::tuple<int64_t, FindingKind, int32_t, int32_t>> buckets;
   Rate kept;
-  for (const auto& [kind, name] : kFindingKinds) summary.kinds[kind] = 0;
+  summary.count_kinds_from_zero();
   // The digest is a sum, so that the order of rows does not matter.
   store.each_finding([&](const Finding& finding) {
     const int32_t predicted = finding.opinions.main().label;
@@ -26,7 +26,11 @@ void count_findings(const RunStore& store, Summary& summary) {
     ++summary.kinds[finding.kind];
     summary.digest +=
         split_key(finding.hash, finding.seed, finding.kind, finding.expected, predicted);
-    buckets.emplace(finding.seed, finding.kind, finding.expected, predicted);
+    if (finding.opinions.scene) {
+      buckets.emplace(finding.seed, FindingKind{}, finding.expected, finding.object);
+    } else {
+      buckets.emplace(finding.seed, finding.kind, finding.expected, predicted);
+    }
     kept.add(finding.seed == kNoSeed ? summary.findings : finding.seed,
              finding.referee == Referee::kKeeps);
     for (Differential& other : summary.against) other.count(finding);
@@ -107,7 +111,8 @@ Evidence search_evidence(const RunStore& store, Summary& summary, const std::vec
   std::vector<int32_t> answers;
   answers.reserve(seeds.size());
   for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
-  summary.one_answer = !summary.settings.labelled && is_one_answer(answers);
+  summary.one_answer =
+      summary.settings.classifies() && !summary.settings.labelled && is_one_answer(answers);
   Evidence evidence = evidence_of(store, summary);
   evidence.non_finite_seeds = std::ranges::count(answers, kNonFiniteLabel);
   for (const Differential& other : summary.against) {
@@ -158,6 +163,7 @@ void measure_search(const RunStore& store, const Gates& gates, Summary& summary)
         i < blame.size() ? blame[i] : Blame{.note = "the run has not come to it; resume it"};
   }
   count_findings(store, summary);
+  if (!settings.classifies()) summary.objects = count_objects(store, seeds);
   if (!settings.kind->seeded) {
     summary.error_rate = binomial(summary.findings, summary.inputs);
   } else if (summary.against.empty()) {
@@ -178,6 +184,12 @@ Summary build_summary(const RunStore& store, const Gates& gates, double risk) {
 }
 
 }  // namespace
+
+void Summary::count_kinds_from_zero() {
+  for (const auto& [kind, name] : kFindingKinds) {
+    if (!settings.classifies() || kind < FindingKind::kMissed) kinds[kind] = 0;
+  }
+}
 
 std::vector<std::string> Summary::guides() const {
   std::vector<std::string> names = settings.guides;

@@ -9,6 +9,7 @@
 #include "base/json.h"
 #include "record/headroom.h"
 #include "report/differential.h"
+#include "report/objects.h"
 #include "stats/check.h"
 #include "stats/gates.h"
 #include "stats/sweep_rates.h"
@@ -53,7 +54,8 @@ struct Summary {
   SeedCounts seeds;
   uint64_t findings = 0;
   uint64_t buckets = 0;
-  std::map<FindingKind, uint64_t> kinds;  // has every kind
+  std::optional<ObjectCounts> objects;
+  std::map<FindingKind, uint64_t> kinds;  // has every kind that its task has
   uint64_t corpus = 0;
   std::vector<CoverageGain> coverage;
   Headroom headroom;
@@ -77,6 +79,7 @@ struct Summary {
   std::optional<RefereeCounts> referee;
   std::vector<GateResult> gates;
 
+  void count_kinds_from_zero();
   Estimate broken_share() const { return binomial(seeds.broken, seeds.used); }
   // As --guide names them.
   std::vector<std::string> guides() const;

@@ -12,13 +12,15 @@ Json comparison_json(const Comparison& comparison, const RunSettings& settings,
                      Json json = Json::object()) {
   json.update(rate_json(comparison.disagreement, "disagreement"));
   json["disagreements"] = comparison.disagreements;
-  if (settings.labelled) json["accuracy_change"] = rate_json(comparison.accuracy_change);
+  if (settings.labelled && settings.classifies())
+    json["accuracy_change"] = rate_json(comparison.accuracy_change);
   return json;
 }
 
 Json breakdown_json(const Breakdown& breakdown, const RunSettings& settings) {
   Json json = comparison_json(breakdown.all, settings);
   json["by_class"] = Json::array();
+  if (!settings.classifies()) return json;
   for (const auto& [label, comparison] : breakdown.by_class) {
     json["by_class"].push_back(comparison_json(
         comparison, settings, {{"class", label}, {"name", settings.class_name(label)}}));
@@ -57,6 +59,7 @@ Json summary_json(const Summary& summary) {
   Json json{{"run", summary.run},
             {"model", settings.model.file.given},
             {"kind", settings.kind->name},
+            {"task", words_for(settings.task()).name},
             {"source", settings.kind->source},
             {"guide", summary.guides()},
             {"schedule", settings.guides.empty() ? Json() : Json(settings.schedule)},
@@ -78,6 +81,7 @@ Json summary_json(const Summary& summary) {
             {"findings", summary.findings},
             {"buckets", summary.buckets}};
   for (const auto& [kind, count] : summary.kinds) json["kinds"][kind_name(kind)] = count;
+  if (summary.objects) json["objects"] = objects_json(*summary.objects, settings);
   json["corpus"] = summary.corpus;
   json["coverage"] = Json::object();
   for (const auto& [criterion, initial, last] : summary.coverage) {

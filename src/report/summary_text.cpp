@@ -40,7 +40,13 @@ std::string search_rows(const Summary& summary) {
   if (const size_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
-  std::string out = text_row("findings", found);
+  for (const FindingKind kind :
+       {FindingKind::kMissed, FindingKind::kMisclassified, FindingKind::kPhantom}) {
+    if (summary.objects && summary.kinds.at(kind) > 0)
+      found += fmt::format("; {} {}", with_commas(summary.kinds.at(kind)), kind_name(kind));
+  }
+  std::string out = (summary.objects ? objects_text(*summary.objects, summary.settings) : "") +
+                    text_row("findings", found);
   if (!summary.overflow.empty()) out += text_row("", summary.overflow);
   out +=
       text_row("search",
@@ -60,7 +66,10 @@ std::string search_rows(const Summary& summary) {
                     counted(summary.rejected, "mutant") + " that the constraint refused, not run");
   }
   if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
-    out += text_row("set aside", counted(aside, "seed") + " that the model gets wrong already");
+    out +=
+        text_row("set aside", counted(aside, "seed") +
+                                  (summary.objects ? " in which it is sure of nothing that counts"
+                                                   : " that the model gets wrong already"));
   }
   if (summary.seeds_left_out > 0) {
     out += text_row("left out", counted(summary.seeds_left_out, "image") +
@@ -143,8 +152,8 @@ std::string against_rows(const Differential& other, const Summary& summary) {
   const RunSettings& settings = summary.settings;
   std::string out =
       fmt::format("\nAgainst {}\n", one_line(settings.against[other.other].file.given));
-  out += rate_rows("clean", other.clean.all, settings.labelled);
-  out += rate_rows("unguided", other.unguided.all, settings.labelled);
+  out += rate_rows("clean", other.clean.all, settings.labelled && settings.classifies());
+  out += rate_rows("unguided", other.unguided.all, settings.labelled && settings.classifies());
   out += text_row(
       "searched",
       fmt::format("{} from {} (counts, not rates): {}, {}", counted(other.findings, "disagreement"),

@@ -28,4 +28,11 @@ std::string listed(const std::vector<std::string>& items);
 // The rows that say how much was run, and what was left out.
 std::string sweep_extent(const Summary& summary);
 
+// "accuracy", "map" and so on; "agreement" without labels.
+const char* measure_key(const RunSettings& settings);
+
+// "person under low light at severity 5".
+std::string pair_words(const ClassUnderCondition& pair, const RunSettings& settings);
+Json pair_json(const ClassUnderCondition& pair, const RunSettings& settings);
+
 }  // namespace nnfuzz

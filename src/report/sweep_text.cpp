@@ -35,6 +35,23 @@ Json rates_json(const SweepRates& rates, const RunSettings& settings, Json json)
                                {"name", settings.class_name(one.label)},
                                {"clean", rate_json(one.clean)},
                                {"accuracy", rate_json(one.accuracy)}});
+    for (const ConditionRates& under : rates.conditions) {
+      if (one.graded.contains(under.condition))
+        json["classes"].back()["by_condition"][plain_name(*under.condition)] =
+            one.graded.at(under.condition).value;
+    }
+  }
+  if (settings.classifies()) return json;
+  json["by_size"] = json["stand_outs"] = Json::array();
+  for (size_t size = 0; size < kSizes.size(); ++size) {
+    const auto& [clean, under] = rates.by_size[size];
+    if (clean.images > 0)
+      json["by_size"].push_back(
+          {{"size", kSizes[size]}, {"clean", rate_json(clean)}, {"found", rate_json(under)}});
+  }
+  for (const ClassUnderCondition& pair : rates.stand_outs) {
+    json["stand_outs"].push_back(pair_json(pair, settings));
+    json["stand_outs"].back().update({{"clean", pair.clean}, {"accuracy", rate_json(pair.figure)}});
   }
   return json;
 }
@@ -54,6 +71,13 @@ std::string holds_text(const ConditionRates& one) {
   if (one.severities[0].accuracy.images == 0) return "-";
   return one.holds_until > 0 ? fmt::format("{:g}", one.holds_until)
                              : fmt::format("< {:g}", one.severities[0].severity);
+}
+
+std::string measure_heading(const RunSettings& settings) {
+  if (settings.classifies())
+    return settings.labelled ? "Accuracy" : "Agreement with the clean answer (there are no labels)";
+  return fmt::format("{}{}", words_for(settings.task()).measure,
+                     settings.labelled ? "" : " against the clean answer (there are no labels)");
 }
 
 // The main model's rows, each with the other models' below it.
@@ -82,9 +106,7 @@ std::string table(const Summary& summary) {
   return text + fmt::format(
                     "  {} in percent, with 95% intervals, on {}{} a cell.\n"
                     "  A model holds while it keeps {:g}% of what it gets right when clean.\n",
-                    summary.settings.labelled
-                        ? "Accuracy"
-                        : "Agreement with the clean answer (there are no labels)",
+                    measure_heading(summary.settings),
                     fewest < most ? with_commas(fewest) + " to " : "", counted(most, "image"),
                     100 * kHoldingShare);
 }
@@ -108,6 +130,16 @@ std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
         named++ == 0 ? "weakest" : "",
         fmt::format("class {}: {}", settings.class_name(one.label), pooled_text(one.accuracy)));
   }
+  for (const ClassUnderCondition& pair : rates.stand_outs)
+    text +=
+        text_row("stands out", fmt::format("{}: {}, from {} when clean", pair_words(pair, settings),
+                                           rate_text(pair.figure), percent(pair.clean)));
+  for (size_t size = 0; size < kSizes.size(); ++size) {
+    const auto& [clean, under] = rates.by_size[size];
+    if (clean.images > 0)
+      text += text_row(kSizes[size], fmt::format("it finds {} when clean, and {}",
+                                                 percent(clean.value), pooled_text(under)));
+  }
   return text;
 }
 
@@ -118,6 +150,23 @@ std::string condition_words(const Transform& condition) {
                                                                 : plain_name(condition));
   std::ranges::replace(words, '_', ' ');
   return words;
+}
+
+const char* measure_key(const RunSettings& settings) {
+  return settings.labelled ? words_for(settings.task()).key : "agreement";
+}
+
+std::string pair_words(const ClassUnderCondition& pair, const RunSettings& settings) {
+  return fmt::format("class {} under {}{}", settings.class_name(pair.label),
+                     condition_words(*pair.condition),
+                     pair.severity > 0 ? fmt::format(" at severity {:g}", pair.severity) : "");
+}
+
+Json pair_json(const ClassUnderCondition& pair, const RunSettings& settings) {
+  return {{"class", pair.label},
+          {"name", settings.class_name(pair.label)},
+          {"condition", plain_name(*pair.condition)},
+          {"severity", pair.severity > 0 ? Json(pair.severity) : Json()}};
 }
 
 std::string listed(const std::vector<std::string>& items) {
@@ -135,10 +184,13 @@ std::string sweep_answer(const Summary& summary) {
         one.accuracy.images > 0 && one.holds_until < one.severities.back().severity;
     if (gives_way && weakest.size() < kNamed) weakest.push_back(condition_words(*one.condition));
   }
+  const std::string lost = rates.stand_outs.empty()
+                               ? ""
+                               : "; it loses " + pair_words(rates.stand_outs[0], summary.settings);
   if (weakest.empty())
-    return fmt::format("{} held under every condition, on {}", model,
-                       counted(rates.accuracy.images, "image"));
-  return fmt::format("{} is weakest under {}", model, listed(weakest));
+    return fmt::format("{} held under every condition, on {}{}", model,
+                       counted(rates.accuracy.images, "image"), lost);
+  return fmt::format("{} is weakest under {}{}", model, listed(weakest), lost);
 }
 
 std::string sweep_extent(const Summary& summary) {
@@ -172,8 +224,7 @@ std::string sweep_text(const Summary& summary) {
 Json sweep_json(const Summary& summary) {
   const RunSettings& settings = summary.settings;
   Json json = rates_json(summary.swept[0], settings,
-                         {{"answer", sweep_answer(summary)},
-                          {"measure", settings.labelled ? "accuracy" : "agreement"}});
+                         {{"answer", sweep_answer(summary)}, {"measure", measure_key(settings)}});
   for (size_t model = 1; model < summary.swept.size(); ++model) {
     json["against"].push_back(
         rates_json(summary.swept[model], settings, {{"model", model_name(settings, model)}}));

@@ -110,7 +110,7 @@ const Port& only_input(const Graph& graph) {
   std::vector<std::string> names;
   for (const Port& port : graph.inputs()) names.push_back(port.name);
   if (names.size() != 1) {
-    throw InputError("{}: has {} inputs ({}), and a classifier takes one image; export it so",
+    throw InputError("{}: has {} inputs ({}), and nnfuzz feeds one image; export it so",
                      graph.name(), names.size(), fmt::join(names, ", "));
   }
   const Port& port = graph.inputs()[0];
@@ -197,6 +197,23 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
                      : planar           ? Dims{channels, height, width}
                                         : Dims{height, width, channels};
   return input;
+}
+
+Graph without_pixel_mask(const Graph& graph) {
+  const auto mask = std::ranges::find(graph.inputs(), "pixel_mask", &Port::name);
+  if (mask == graph.inputs().end() || mask->dims.size() != 3 || graph.inputs().size() != 2)
+    return graph;
+  // The model scales it to its features, so any size will do.
+  Dims dims = mask->dims;
+  for (size_t i = 0; i < dims.size(); ++i) {
+    if (dims[i] == kDynamic) dims[i] = i == 0 ? 1 : 64;
+  }
+  if (std::ranges::max(dims) > kMaxModelSide || dims[0] > 64) return graph;
+  const std::string ones = "nnfuzz/pixel_mask";
+  return graph.edited(
+      {.add_nodes = {{"Cast", {ones}, {mask->name}, {{"to", static_cast<int64_t>(mask->type)}}}},
+       .constants = {{ones, {ElementType::kUint8, dims, std::string(element_count(dims), '\1')}}},
+       .remove_inputs = {mask->name}});
 }
 
 }  // namespace nnfuzz

@@ -47,13 +47,15 @@ Model::Model(const Graph& graph, ModelSpec spec, const Taps& taps)
 
 Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
     : file_(std::move(file)),
-      graph_(file_.graph.unlinked().inlined()),
+      graph_(without_pixel_mask(file_.graph.unlinked().inlined())),
       spec_(with_defaults(std::move(spec), file_)) {
   if (taps.neurons) require_graph("has no neurons for coverage or a generator");
   Description description(graph_, spec_.path);
   const std::string given = spec_.preprocess;
-  signature_ = {find_input(description),
-                find_score_output(has_graph() ? graph_ : file_.ends, spec_)};
+  if (spec_.task.empty() && description.task() == "multi_label_classification")
+    spec_.task = "multilabel";
+  signature_ = {find_input(description)};
+  find_outputs(description);
   choose_preprocess(description, given);
   // An order that the graph left open goes on record, for a run to store and for copies to inherit.
   const bool guessed = input().layout() == "flat" && shape().channels > 1;
@@ -61,17 +63,20 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
   settings_ = {spec_.device, spec_.optimization, spec_.exact_int8};
   if (has_graph()) {
     study_graph(taps);
+    settle_task();
     apply_description(description, given);
-    check_labels();
+    if (head() == nullptr) check_labels();
     open_session(taps);
     return;
   }
   runtime_ = file_.runtime;
   worker_identity_ = hash() ^ hash_text(runtime_of(spec_).name + ":" + runtime_of(spec_).option);
   signature_.output.logits.clear();
-  reads_ = {{output().tensor}};
+  reads_ = {head() != nullptr ? head()->tensors : std::vector{output().tensor}};
   complete_signature(signature_, graph_,
-                     run_trial(*runtime_, graph_, input(), preprocess_, reads_.tensors));
+                     run_trial(*runtime_, graph_, input(), preprocess_, reads_.tensors),
+                     spec_.task);
+  settle_task();
   apply_description(description, given);
   cost_ = guess_cost(graph_, shape());
 }
@@ -89,6 +94,59 @@ ImageInput Model::find_input(const Description& description) {
   return find_image_input(graph_, spec_, file_.input_scale);
 }
 
+void Model::find_outputs(const Description& description) {
+  const Graph& ends = has_graph() ? graph_ : file_.ends;
+  const TaskKind asked = task();
+  const bool certain =
+      asked == TaskKind::kDetect || asked == TaskKind::kSegment || !spec_.decode.empty();
+  if (certain || (spec_.task.empty() && (may_have_head(ends) || may_have_head(graph_)))) {
+    // A trial's tensors are large, and a CPU takes such models one image at a time anyway.
+    ImageInput single = input();
+    single.fixed_batch = std::max(single.fixed_batch, 1);
+    std::vector<std::string> names;
+    for (const Port& port : ends.outputs()) {
+      if (spec_.output.empty() || port.name == spec_.output) names.push_back(port.name);
+    }
+    if (!names.empty()) {
+      const Preprocess trial_values =
+          parse_preprocess(spec_.preprocess.empty() ? usual_preprocess(input()) : spec_.preprocess);
+      const Trial trial = has_graph()
+                              ? run_trial(graph_, single, trial_values, names[0], names)
+                              : run_trial(*file_.runtime, graph_, single, trial_values, names);
+      HeadClues clues{
+          graph_, spec_, shape(), {}, static_cast<int>(description.class_names().value.size())};
+      for (const std::string& name : names) {
+        if (element_size(trial.tensors.at(name).type) > 0)
+          clues.outputs.push_back({name, trial.tensors.at(name)});
+      }
+      signature_.head = find_head(clues);
+    }
+    if (head() != nullptr &&
+        (!spec_.device.cuda || !head()->batched || file_.graph.inputs().size() > 1))
+      signature_.input = single;
+  }
+  signature_.output = head() != nullptr ? ScoreOutput{.tensor = head()->tensors[0]}
+                                        : find_score_output(ends, spec_);
+}
+
+void Model::settle_task() {
+  spec_.task = words_for(head() != nullptr ? head()->task : TaskKind::kClassify).name;
+  if (head() == nullptr) return;
+  spec_.decode = head()->decode;
+  if (spec_.score_threshold == 0) spec_.score_threshold = task() == TaskKind::kDetect ? 0.25 : 0.5;
+}
+
+void Model::require_classifier(std::string_view command) const {
+  if (head() == nullptr) return;
+  throw InputError(
+      "{}: is {}, and `nnfuzz {}` is only for classifiers; {}", name(), words_for(task()).model,
+      command,
+      task() == TaskKind::kMultiLabel ? "if each image has one class, give --task classify"
+      : command == "compare"
+          ? "use `nnfuzz sweep --against`, or `nnfuzz check`"
+          : "`nnfuzz export` writes findings with their labels, for the model's own training code");
+}
+
 void Model::choose_preprocess(const Description& description, const std::string& given) {
   const auto own = description.preprocess(
       shape(), input().type == ElementType::kUint8 && input().scale.scale == 0);
@@ -101,26 +159,34 @@ void Model::choose_preprocess(const Description& description, const std::string&
   const bool same_folder =
       !main.path.empty() && fs::absolute(main.path).parent_path() ==
                                 fs::absolute(spec_.path.empty() ? "." : spec_.path).parent_path();
-  const bool differs = main.preprocess.empty() || (described_ != main.described && !same_folder) ||
+  // Detectors of two families are each fed in their own way.
+  const bool other_family =
+      head() != nullptr && !main.decode.empty() && main.decode != head()->decode;
+  const bool differs = main.preprocess.empty() || other_family ||
+                       (described_ != main.described && !same_folder) ||
                        !graph_.metadata(kPreprocessKey).empty();
+  const std::string customary = head() != nullptr ? head()->usual_preprocess() : "";
   const Stated<std::string> chosen =
       !given.empty()                   ? Stated<std::string>{given, "--preprocess"}
       : !described_.empty() && differs ? own
-      : !main.preprocess.empty() ? Stated<std::string>{main.preprocess, "the main model"}
-                                 : Stated<std::string>{usual_preprocess(input()), "the default"};
+      : !main.preprocess.empty() && !other_family
+          ? Stated<std::string>{main.preprocess, "the main model"}
+      : customary.empty() ? Stated<std::string>{usual_preprocess(input()), "the default"}
+                          : Stated<std::string>{customary, "what is usual for " + head()->decode};
   set_preprocess(chosen.value);
   preprocess_from_ = chosen.from;
 }
 
 // Only now is it known how many classes there are, and so whether the files are this model's.
 void Model::apply_description(Description& description, const std::string& given) {
-  description.expect_classes(classes());
+  if (!has_open_classes()) description.expect_classes(classes());
   choose_preprocess(description, given);
   if (given.empty()) cautions_ = description.cautions();
   for (const auto& names :
        {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
         description.class_names()}) {
-    if (std::ssize(names.value) != classes()) continue;
+    if (names.value.empty() || (std::ssize(names.value) != classes() && !has_open_classes()))
+      continue;
     signature_.output.class_names = names.value;
     signature_.output.names_from = names.from;
   }
@@ -145,7 +211,7 @@ void Model::study_graph(const Taps& taps) {
   for (const LayerSite& site : sites) wanted.push_back(site.tensor);
   if (!output().logits.empty()) wanted.push_back(output().logits);
   const Trial trial = run_trial(graph_, input(), preprocess_, output().tensor, wanted);
-  complete_signature(signature_, graph_, trial);
+  complete_signature(signature_, graph_, trial, spec_.task);
   cost_ = measure_cost(graph_, trial);
   layers_ = measure_layers(graph_, signature_, std::move(sites), taps, trial);
   if (!std::ranges::all_of(layers_, &Layer::batch_first)) signature_.forced_batch = 1;
@@ -217,11 +283,11 @@ std::vector<std::string> Model::cautions() const {
         "this CPU has no VNNI, so ONNX Runtime's int8 kernels can saturate on its weights, and err "
         "where other processors would not; give --int8 exact, or quantize with reduce_range=True");
   }
-  if (output().independent && output().width > 1) {
-    all.push_back(
-        fmt::format("its {} scores are independent sigmoids, as a multi-label head's are, so a "
-                    "change of the highest need be no error",
-                    output().width));
+  if (output().independent && task() == TaskKind::kMultiLabel) {
+    all.push_back(fmt::format(
+        "its {} scores are independent sigmoids, so it is taken for a multi-label model, where a "
+        "change of the highest is no error; if each image has one class, give --task classify",
+        output().width));
   }
   const auto branches = std::ranges::find_if(
       graph_.nodes(), [](const Node& node) { return is_op(node, {"If", "Loop", "Scan"}); });
@@ -242,7 +308,7 @@ void Model::warn(Console& console) const {
 Model Model::unmodified() const {
   Model plain = *this;
   plain.layers_.clear();
-  if (reads_.tensors.size() > 1) plain.open_session({});
+  if (reads_.logits >= 0 || reads_.neurons >= 0) plain.open_session({});
   return plain;
 }
 
@@ -272,6 +338,12 @@ size_t Model::good_batch() const {
   const size_t batch = spec_.device.cuda ? budgets().cuda_batch : budgets().cpu_batch;
   const size_t forced = signature_.forced_batch;
   return forced > 1 ? forced * std::max<size_t>(batch / forced, 1) : batch;
+}
+
+Model open_classifier(const ModelSpec& spec, const Taps& taps, std::string_view command) {
+  Model model(spec, taps);
+  model.require_classifier(command);
+  return model;
 }
 
 }  // namespace nnfuzz

@@ -1,4 +1,4 @@
-// A classifier ready to run: its signature, preprocessing, taps, cost and session, put together.
+// A model ready to run: its signature, preprocessing, taps, cost and session, put together.
 #pragma once
 
 #include <memory>
@@ -21,7 +21,7 @@ namespace nnfuzz {
 // Immutable once made; each worker runs it through a Runner of its own.
 class Model {
  public:
-  // Throws InputError for a model that cannot be run as an image classifier.
+  // Throws InputError for a model that cannot be run on images, or whose outputs cannot be read.
   explicit Model(const ModelSpec& spec, const Taps& taps = {});
   // For a graph in memory; spec.path is not read.
   Model(const Graph& graph, ModelSpec spec, const Taps& taps = {});
@@ -50,13 +50,20 @@ class Model {
   // The SPEC that its description gives, whether or not it is in use.
   const std::string& described_preprocess() const { return described_; }
   Inherited for_copies() const {
-    return {spec_.preprocess, spec_.output, spec_.layout, described_};
+    return {spec_.preprocess, spec_.output, spec_.layout, described_, "", spec_.decode};
   }
   const Signature& signature() const { return signature_; }
   const ImageInput& input() const { return signature_.input; }
   const ScoreOutput& output() const { return signature_.output; }
   Shape shape() const { return input().shape; }
-  int classes() const { return output().classes(); }
+  // Null for a classifier.
+  const Head* head() const { return signature_.head ? &*signature_.head : nullptr; }
+  TaskKind task() const { return task_named(spec_.task); }
+  // Throws an InputError that says that `command` is only for classifiers.
+  void require_classifier(std::string_view command) const;
+  int classes() const { return head() != nullptr ? head()->classes : output().classes(); }
+  // Whether that is only a bound, since its outputs do not show how many it has.
+  bool has_open_classes() const { return head() != nullptr && head()->open; }
 
   // Empty unless neurons are tapped.
   const std::vector<Layer>& layers() const { return layers_; }
@@ -86,6 +93,8 @@ class Model {
  private:
   void set_preprocess(const std::string& spec);
   ImageInput find_input(const Description& description);
+  void find_outputs(const Description& description);
+  void settle_task();
   void choose_preprocess(const Description& description, const std::string& given);
   void apply_description(Description& description, const std::string& given);
   void check_labels();
@@ -108,5 +117,8 @@ class Model {
   SessionSettings settings_;
   std::shared_ptr<const Runtime> runtime_;
 };
+
+// For a command that takes no other kind of model.
+Model open_classifier(const ModelSpec& spec, const Taps& taps, std::string_view command);
 
 }  // namespace nnfuzz

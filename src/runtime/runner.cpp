@@ -57,7 +57,7 @@ Runner::Runner(const Model& model, size_t batch)
                                model.reads().tensors)),
       feeder_(model.input(), model.preprocess()),
       scores_(batch_ * model.output().width),
-      results_{.classes = static_cast<size_t>(model.classes()),
+      results_{.classes = static_cast<size_t>(model.head() != nullptr ? 0 : model.classes()),
                .neuron_count = static_cast<size_t>(model.neurons())} {}
 
 const Results& Runner::run(ImageSpan images) {
@@ -65,6 +65,8 @@ const Results& Runner::run(ImageSpan images) {
   results_.predicted.resize(images.count);
   results_.all_logits.resize(images.count * results_.classes);
   results_.all_neurons.resize(images.count * results_.neuron_count);
+  if (model_->head() != nullptr) results_.answers.resize(images.count);
+  image_shape_ = images.shape;
   // A batch-dependent model with a fixed batch size sees copies of one image.
   const bool alone = model_->signature().batch_dependent;
   const size_t step = alone ? 1 : batch_;
@@ -88,7 +90,9 @@ const Results& Runner::run(ImageSpan images) {
       collect(first, count);
     }
     for (size_t i = 0; i < count; ++i) {
-      if (is_known_crash(model_->worker_identity(), part[i])) results_.predicted[first + i] = -1;
+      if (!is_known_crash(model_->worker_identity(), part[i])) continue;
+      results_.predicted[first + i] = -1;
+      if (model_->head() != nullptr) results_.answers[first + i] = {.finite = false};
     }
   }
   return results_;
@@ -130,6 +134,46 @@ void Runner::read(int output, size_t width, size_t count, float* values) const {
 }
 
 void Runner::collect(size_t first, size_t count) {
+  if (model_->head() != nullptr) {
+    collect_answers(first, count);
+  } else {
+    collect_scores(first, count);
+  }
+  if (model_->reads().neurons >= 0) {
+    read(model_->reads().neurons, results_.neuron_count, count,
+         &results_.all_neurons[first * results_.neuron_count]);
+  }
+}
+
+void Runner::collect_answers(size_t first, size_t count) {
+  const Head& head = *model_->head();
+  std::vector<std::vector<float>> converted(head.tensors.size());
+  std::vector<std::span<const float>> whole;
+  for (size_t i = 0; i < head.tensors.size(); ++i) {
+    const TensorView view = executor_->output(i);
+    if (view.type != ElementType::kFloat32) {
+      converted[i].resize(view.count);
+      to_floats(view.type, view.data, converted[i]);
+    }
+    whole.emplace_back(view.type == ElementType::kFloat32 ? static_cast<const float*>(view.data)
+                                                          : converted[i].data(),
+                       view.count);
+  }
+  const size_t cells = static_cast<size_t>(head.height) * head.width * head.columns;
+  if (head.layout == Head::kMask && whole[0].size() != batch_ * cells)
+    throw InputError("{}: gave a mask of another size than at first; export it with a fixed size",
+                     model_->name());
+  for (size_t i = 0; i < count; ++i) {
+    std::vector<std::span<const float>> own = whole;
+    for (auto& values : own)
+      values = values.subspan(i * (values.size() / batch_), values.size() / batch_);
+    Annotation& answer = results_.answers[first + i];
+    decode_answer(head, own, model_->shape(), image_shape_, model_->spec().score_threshold, answer);
+    results_.predicted[first + i] = answer.finite ? 0 : -1;
+  }
+}
+
+void Runner::collect_scores(size_t first, size_t count) {
   const size_t width = model_->output().width;
   const ScoreKind kind = model_->output().kind;
   read(0, width, count, scores_.data());
@@ -154,10 +198,6 @@ void Runner::collect(size_t first, size_t count) {
       logits[i] = to_logit(scores_[i], source);
     }
   }
-  if (model_->reads().neurons >= 0) {
-    read(model_->reads().neurons, results_.neuron_count, count,
-         &results_.all_neurons[first * results_.neuron_count]);
-  }
 }
 
 ParallelRunner::ParallelRunner(const Model& model, WorkerPool& pool)
@@ -175,13 +215,16 @@ void ParallelRunner::run(ImageSpan images, const Visit& visit) {
 }
 
 Results ParallelRunner::run(ImageSpan images) {
-  Results all{images.count, static_cast<size_t>(model_->classes()),
+  const bool headed = model_->head() != nullptr;
+  Results all{images.count, static_cast<size_t>(headed ? 0 : model_->classes()),
               static_cast<size_t>(model_->neurons())};
   all.predicted.resize(all.count);
+  all.answers.resize(headed ? all.count : 0);
   all.all_logits.resize(all.count * all.classes);
   all.all_neurons.resize(all.count * all.neuron_count);
   run(images, [&](int /*worker*/, size_t first, const Results& part) {
     std::ranges::copy(part.predicted, all.predicted.data() + first);
+    if (headed) std::ranges::copy(part.answers, all.answers.data() + first);
     std::ranges::copy(part.all_logits, all.all_logits.data() + first * all.classes);
     std::ranges::copy(part.all_neurons, all.all_neurons.data() + first * all.neuron_count);
   });

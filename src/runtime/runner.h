@@ -22,6 +22,8 @@ struct Results {
   std::vector<int32_t> predicted;
   std::vector<float> all_logits;
   std::vector<float> all_neurons;
+  // Of a model with a head, in place of logits; `predicted` is then 0, or -1.
+  std::vector<Annotation> answers;
 
   // Log-odds up to a constant, whatever kind of score the model gives.
   std::span<const float> logits(size_t i) const { return {&all_logits[i * classes], classes}; }
@@ -48,12 +50,15 @@ class Runner {
   [[noreturn]] void blame_crash(ImageSpan images, const std::string& cause);
   void read(int output, size_t width, size_t count, float* values) const;
   void collect(size_t first, size_t count);
+  void collect_scores(size_t first, size_t count);
+  void collect_answers(size_t first, size_t count);
 
   const Model* model_;
   size_t batch_;
   std::unique_ptr<Executor> executor_;
   Feeder feeder_;
   std::vector<float> scores_;
+  Shape image_shape_;  // of the images being run
   Results results_;
 };
 

@@ -1,4 +1,4 @@
-// How a classifier takes images and gives scores, read from its graph.
+// How a model takes images and gives scores, read from its graph.
 #pragma once
 
 #include <string>
@@ -7,6 +7,7 @@
 #include "graph/graph.h"
 #include "image/image.h"
 #include "record/model_spec.h"
+#include "runtime/heads/head.h"
 
 namespace nnfuzz {
 
@@ -33,6 +34,9 @@ struct ImageInput {
 // Throws InputError unless the graph takes exactly one image tensor of a size that is known.
 // `scale` is what a runtime said of an integer input.
 ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScale scale = {});
+
+// DETR also takes a mask of the pixels that are no padding. Here that is all of them.
+Graph without_pixel_mask(const Graph& graph);
 
 enum class ScoreKind {
   kLogits,
@@ -63,14 +67,17 @@ ScoreOutput find_score_output(const Graph& graph, const ModelSpec& spec);
 
 struct Signature {
   ImageInput input;
-  ScoreOutput output;
-  size_t forced_batch = 0;  // the only batch size that can be run, or zero
+  ScoreOutput output;        // with a head, only its first tensor and the class names
+  std::optional<Head> head;  // unless it is a classifier
+  size_t forced_batch = 0;   // the only batch size that can be run, or zero
   // Whether an image's result depends on the rest of its batch; it is then run alone.
   bool batch_dependent = false;
 };
 
 struct Trial;
-// Fills in what the graph does not declare. Throws InputError unless it gives one score a class.
-void complete_signature(Signature& signature, const Graph& graph, const Trial& trial);
+// Fills in what the graph does not declare; `task` is as --task names it, or empty. Throws
+// InputError unless it has a head, or gives one score a class.
+void complete_signature(Signature& signature, const Graph& graph, const Trial& trial,
+                        std::string_view task);
 
 }  // namespace nnfuzz

@@ -44,11 +44,12 @@ TappedGraph add_taps(const Graph& graph, const Signature& signature,
   const ScoreOutput& output = signature.output;
   Reads reads{
       {is_floating(output.type) ? output.tensor : builder.as_float(output.tensor, output.type)}};
+  if (signature.head) reads.tensors = signature.head->tensors;
   const auto read = [&](std::string tensor) {
     reads.tensors.push_back(std::move(tensor));
     return static_cast<int>(reads.tensors.size()) - 1;
   };
-  if (taps.logits && !output.logits.empty()) {
+  if (taps.logits && !output.logits.empty() && !signature.head) {
     reads.logits = read(builder.as_float(output.logits, output.logit_type));
   }
   if (!layers.empty()) {
@@ -61,7 +62,7 @@ TappedGraph add_taps(const Graph& graph, const Signature& signature,
     const bool single = !std::ranges::all_of(layers, &Layer::batch_first);
     reads.neurons = read(builder.neurons(points, taps.absolute, single));
   }
-  const bool as_loaded = reads.tensors.size() == 1 &&
+  const bool as_loaded = reads.logits < 0 && reads.neurons < 0 &&
                          std::ranges::count(graph.outputs(), reads.tensors[0], &Port::name) > 0;
   return {as_loaded ? graph : builder.finish(reads.tensors), reads};
 }

@@ -36,7 +36,7 @@ std::vector<Layer> measure_layers(const Graph& graph, const Signature& signature
                                   std::vector<LayerSite> sites, const Taps& taps,
                                   const Trial& trial);
 
-// The outputs to ask a session for: the scores first.
+// The outputs to ask a session for: the scores first, or a head's tensors.
 struct Reads {
   std::vector<std::string> tensors;
   int logits = -1;  // its place among them, if it is read

@@ -96,7 +96,7 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
     // Some graphs declare any batch size, yet have a size of one written into a Reshape.
     try {
       std::vector<Tensor> pair = run(2, 255, tensors);
-      if (pair[0].bytes.size() == 2 * values[0].bytes.size()) {
+      if (!pair[0].bytes.empty() && pair[0].bytes.size() == 2 * values[0].bytes.size()) {
         values = std::move(pair);
         trial.batch = 2;
       }

@@ -17,6 +17,7 @@ class BoundarySearch : public Search {
   BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up);
 
   void seed_broke(uint32_t seed) override { climbers_[seed].broken = true; }
+  void margin_moved(uint32_t seed) override { climbers_[seed].restart(); }
 
   void plan(Random& random, std::span<Slot> slots) override;
   void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;

@@ -167,6 +167,13 @@ void CornerSearch::learn(std::span<const Slot> slots) {
   }
 }
 
+// What broke one object is a good start for the next.
+void CornerSearch::margin_moved(uint32_t seed) {
+  Climber& climber = climbers_[seed];
+  climber.margin = INFINITY;
+  climber.stalled = 0;
+}
+
 void CornerSearch::save(SearchState& state) const {
   state.put("best", climbers_, &Climber::best);
   state.put("margin", climbers_, &Climber::margin);

@@ -16,6 +16,7 @@ class CornerSearch : public Search {
   explicit CornerSearch(const std::vector<Seed>& seeds);
 
   void seed_broke(uint32_t seed) override { climbers_[seed].broken = true; }
+  void margin_moved(uint32_t seed) override;
   void plan(Random& random, std::span<Slot> slots) override;
   void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
   void learn(std::span<const Slot> slots) override;

@@ -46,6 +46,8 @@ class Search {
 
   // These tell of any search's results, and of the stored ones when a run is resumed.
   virtual void seed_broke(uint32_t /*seed*/) {}
+  // The margin is now that of other objects in the seed, since those that it followed broke.
+  virtual void margin_moved(uint32_t /*seed*/) {}
   // A seed, or a passing mutant that added to a guiding criterion.
   virtual void add_parent(uint32_t /*seed*/, const Recipe& /*recipe*/, uint64_t /*change*/) {}
 

@@ -46,6 +46,17 @@ std::vector<std::string> other_specs(const Model& model) {
 
   if (shape.channels == 3)
     specs.push_back(with_part(now.spec, {"bgr", "rgb"}, now.bgr ? "rgb" : "bgr"));
+  if (model.task() == TaskKind::kDetect || model.task() == TaskKind::kSegment) {
+    // The presets for classifiers crop, which would cut labelled objects off.
+    for (std::string& spec : specs) {
+      if (parse_preprocess(spec).framing.kind == Framing::kCrop &&
+          now.framing.kind != Framing::kCrop)
+        spec += ":stretch";
+    }
+    specs.push_back(with_part(now.spec, {"crop", "stretch", "letterbox"},
+                              now.framing.kind == Framing::kStretch ? "letterbox" : "stretch"));
+    return specs;
+  }
   for (const char* framing : {"crop", "stretch", "crop=1"})
     specs.push_back(with_part(now.spec, {"crop", "stretch", "letterbox"}, framing));
   specs.push_back(with_part(now.spec, {"invert"}, now.inverted ? "" : "invert"));

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "runtime/overflow.h"
 #include "setup/advice.h"
+#include "setup/task_advice.h"
 #include "stats/gates.h"
 
 namespace nnfuzz {
@@ -28,14 +29,8 @@ std::string non_finite_cause(const Model& model, size_t place, const std::vector
                      overflow ? overflow->text : "check the model and its runtime");
 }
 
-}  // namespace
-
 void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
                     const RunPlan& plan, WorkerPool& pool, Console& console) {
-  if (seeds.empty()) {
-    throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
-                     source.path.string(), plan.job.shard, plan.job.shards);
-  }
   const size_t used = std::ranges::count_if(seeds, &Seed::used);
   const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
   if (used == seeds.size()) return;
@@ -69,6 +64,7 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
                            counted(seeds.size() - used, "seed")));
 }
 
+// A second model that is fed wrongly would pass for a very bad copy.
 void check_others(const RunModels& models, const SeedSource& source, const std::vector<Seed>& seeds,
                   bool labelled, WorkerPool& pool, Console& console) {
   for (size_t i = 0; i < models.others.size(); ++i) {
@@ -90,6 +86,8 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
   }
 }
 
+// A model that gives one answer for everything cannot be broken, and agrees with any other that
+// does.
 void check_answers(const Model& model, const SeedSource& source, ImageSpan images,
                    const std::vector<int32_t>& answers, RunPlan& plan, WorkerPool& pool,
                    Console& console) {
@@ -108,6 +106,48 @@ void check_answers(const Model& model, const SeedSource& source, ImageSpan image
     console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.name(),
                              counted(answers.size(), "image"), plan.job.advice));
   }
+}
+
+void check_targets(const RunModels& models, const SeedSource& source,
+                   const std::vector<Seed>& seeds, const RunPlan& plan, WorkerPool& pool,
+                   Console& console) {
+  const Model& model = models.plain;
+  const size_t used = std::ranges::count_if(seeds, &Seed::used);
+  for (size_t i = 0; i <= models.others.size(); ++i) {
+    const std::string cause = non_finite_cause(i == 0 ? model : models.others[i - 1], i, seeds);
+    if (!cause.empty() && used == 0) throw InputError("{}", cause);
+    if (!cause.empty()) console.warn(cause);
+  }
+  if (used == seeds.size()) return;
+  const std::string noun = words_for(model.task()).object;
+  const std::string advice =
+      2 * used < seeds.size() ? advise_task(model, source.path, source.options, pool).text : "";
+  const std::string found = fmt::format("{} is sure of {} {} in {} of {}", model.name(),
+                                        plan.settings.labelled ? "a labelled" : "some", noun, used,
+                                        counted(seeds.size(), "image"));
+  if (used == 0)
+    throw InputError("{}: {}, so there is nothing to fuzz; {}", source.path.string(), found,
+                     advice.empty() ? "check --preprocess, --decode and --classes" : advice);
+  if (!advice.empty()) console.warn(found + "; " + advice);
+  console.note(fmt::format("Set aside {} with no {} that the model finds with confidence",
+                           counted(seeds.size() - used, "image"), noun));
+}
+
+}  // namespace
+
+void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan images,
+                 const std::vector<Seed>& seeds, RunPlan& plan, WorkerPool& pool,
+                 Console& console) {
+  if (seeds.empty())
+    throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
+                     source.path.string(), plan.job.shard, plan.job.shards);
+  if (models.task) return check_targets(models, source, seeds, plan, pool, console);
+  check_accuracy(models.plain, source, seeds, plan, pool, console);
+  std::vector<int32_t> answers;
+  answers.reserve(seeds.size());
+  for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
+  check_answers(models.plain, source, images, answers, plan, pool, console);
+  check_others(models, source, seeds, plan.settings.labelled, pool, console);
 }
 
 }  // namespace nnfuzz

@@ -21,7 +21,7 @@ void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   uint64_t hash = hash_bytes(samples.images.pixels);
   for (size_t i = 0; i < samples.size(); ++i)
     hash = split_key(hash, samples.rows[i], samples.labels[i]);
-  plan.settings.seeds_hash = to_hex(hash);
+  plan.settings.seeds_hash = to_hex(hash ^ data.info.annotations_hash);
   plan.settings.data =
       plan.folder.record(path, fs::is_regular_file(path) ? to_hex(hash_file(path)) : "");
   plan.settings.class_names = data.info.class_names;
@@ -120,6 +120,7 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
     // Where it makes no difference, as format 1 had it, so that runs of both can be merged.
     ModelSpec spec = model.spec();
     spec.exact_float16 = !model.session_settings().halves.empty();
+    if (model.head() == nullptr) spec.task.clear();
     return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.hash())), spec};
   };
   RunSettings& settings = plan.settings;
@@ -155,12 +156,8 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   }
   check_ranges(settings.mutation, data.samples.images.span(), console);
   Screening screening = screen_seeds(models, data.samples, plan.job, pool, console);
-  check_accuracy(models.plain, seeds, screening.seeds, plan, pool, console);
-  std::vector<int32_t> answers;
-  answers.reserve(screening.seeds.size());
-  for (const Seed& seed : screening.seeds) answers.push_back(seed.opinions.main().label);
-  check_answers(models.plain, seeds, data.samples.images.span(), answers, plan, pool, console);
-  check_others(models, seeds, screening.seeds, settings.labelled, pool, console);
+  check_seeds(models, seeds, data.samples.images.span(), screening.seeds, plan, pool, console);
+
   Profile ranges;
   if (needs_profile(settings.criteria) && profile.profile) {
     ranges = *profile.profile;

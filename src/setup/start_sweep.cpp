@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "data/order.h"
 #include "graph/quantize.h"
+#include "runtime/data_options.h"
 
 namespace nnfuzz {
 namespace {
@@ -23,7 +24,7 @@ std::string identity_of(const fs::path& path, const DataReader& reader) {
     const std::string* file = reader.file(row);
     hash = split_key(hash, file != nullptr ? hash_text(*file) : 0);
   }
-  return to_hex(hash);
+  return to_hex(hash ^ reader.info().annotations_hash);
 }
 
 Kinship kinship_of(const Model& a, const Model& b) {
@@ -72,6 +73,11 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   settings.shape = reader.info().shape;
   settings.mutation.constraint = kNoConstraint;
   settings.data = plan.folder.record(source.path, identity_of(source.path, reader));
+  const DataOptions& options = source.options;
+  if (!options.images.empty()) settings.images = plan.folder.record(options.images, "");
+  if (!options.masks.empty()) settings.masks = plan.folder.record(options.masks, "");
+  settings.label_offset = options.label_offset;
+  settings.named_by_user = !options.names_are_hints;
   uint64_t hash = hash_text(settings.data.hash);
   for (const int32_t label : reader.labels()) hash = split_key(hash, label);
   settings.seeds_hash = to_hex(hash);
@@ -105,15 +111,29 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   });
 }
 
-std::unique_ptr<DataReader> reopen_data(const RunStore& store, WorkerPool& pool, Console& console) {
+std::unique_ptr<DataReader> reopen_data(const RunStore& store, const Model& model, WorkerPool& pool,
+                                        Console& console) {
   const RunSettings& settings = store.settings();
-  fs::path path = settings.data.absolute;
-  if (const fs::path moved = store.folder().path() / settings.data.relative;
-      !fs::exists(split_part(path).first) && fs::exists(split_part(moved).first))
-    path = moved;
-  // The run has its own list of labels.
-  const DataOptions options{.shape = settings.shape,
-                            .framing = parse_preprocess(settings.model.spec.preprocess).framing};
+  const auto place_of = [&](const FileRecord& record) -> fs::path {
+    const fs::path moved = store.folder().path() / record.relative;
+    return !record.given.empty() && !fs::exists(split_part(record.absolute).first) &&
+                   fs::exists(split_part(moved).first)
+               ? moved
+               : fs::path(record.absolute);
+  };
+  const fs::path path = place_of(settings.data);
+  // A classifier's run has its own list of labels.
+  DataOptions options{.shape = settings.shape,
+                      .framing = parse_preprocess(settings.model.spec.preprocess).framing};
+  if (!settings.classifies()) {
+    options = data_options_for(model);
+    options.shape = settings.shape;
+    options.label_offset = settings.label_offset;
+    if (settings.named_by_user) options.class_names = settings.class_names;
+    options.names_are_hints = !settings.named_by_user;
+    options.masks = place_of(settings.masks);
+  }
+  options.images = place_of(settings.images);
   auto reader = open_data(path, options, pool, console);
   if (identity_of(path, *reader) != settings.data.hash) {
     throw InputError(

@@ -14,6 +14,7 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
                      const DataReader& reader, Console& console);
 
 // Throws InputError if the data is gone or has changed.
-std::unique_ptr<DataReader> reopen_data(const RunStore& store, WorkerPool& pool, Console& console);
+std::unique_ptr<DataReader> reopen_data(const RunStore& store, const Model& model, WorkerPool& pool,
+                                        Console& console);
 
 }  // namespace nnfuzz

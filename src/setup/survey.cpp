@@ -47,6 +47,31 @@ float strength_of(const Recipe& recipe, const MutationSettings& settings) {
          static_cast<float>(settings.range(*step.transform).reach());
 }
 
+// Taps can change a quantized model's answer, and a seed has to be right without them.
+Examination examine_seed(const RunModels& models, Examiner& examiner, size_t slot, ImageSpan image,
+                         const Expected& expected) {
+  return models.main.cost().low_precision ? examiner.confirm(image, expected)
+                                          : examiner.examine(slot, expected);
+}
+
+Examination screen_scene(const RunModels& models, Examiner& examiner, size_t slot, ImageSpan image,
+                         const Annotation& given, bool labelled) {
+  const auto answers = models.main.cost().low_precision || !models.others.empty()
+                           ? examiner.answers_alone(image)
+                           : examiner.answers(slot);
+  const auto scene = std::make_shared<const Scene>(
+      survey_scene(*models.task, models.failure, given, labelled, answers, image.shape));
+  const Recipe none;
+  Examination result =
+      judge_scene(*models.task, models.failure, {kHolds, scene.get(), &none}, answers, image.shape);
+  if (scene->targets.empty() && answers[0]->finite) result.opinions.all[0].label = kNothing;
+  for (size_t i = 1; scene->targets.empty() && i < answers.size(); ++i) {
+    if (answers[i]->finite) result.opinions.all[i].label = kNothing;
+  }
+  result.opinions.scene = scene;
+  return result;
+}
+
 }  // namespace
 
 Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
@@ -65,10 +90,12 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
         std::ranges::copy(results.neurons(slot),
                           screening.all_neurons.data() + i * results.neuron_count);
         const int32_t given = samples.labels[mine[i]];
-        const int32_t label = given != kNoLabel ? given : std::max(results.predicted[slot], 0);
-        // Taps can change a quantized model's answer, and a seed has to be right without them.
-        const Examination result = models.main.cost().low_precision ? examiner.confirm(image, label)
-                                                                    : examiner.examine(slot, label);
+        const Examination result =
+            models.task
+                ? screen_scene(models, examiner, slot, image, samples.annotations[mine[i]],
+                               given != kNoLabel)
+                : examine_seed(models, examiner, slot, image,
+                               {given != kNoLabel ? given : std::max(results.predicted[slot], 0)});
         Seed& seed = screening.seeds[i];
         const int32_t answer = result.opinions.main().label;
         seed = {samples.rows[mine[i]], given != kNoLabel ? given : std::max(answer, 0)};
@@ -77,12 +104,10 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
         if (!samples.names.empty()) seed.name = samples.names[mine[i]];
         seed.pixels.assign(image[0].begin(), image[0].end());
         if (!seed.used || !result.verdict.failure || models.others.empty()) return;
-        failures[i] = Finding{{hash_bytes(seed.pixels), seed.row},
-                              *result.verdict.failure,
-                              seed.label,
-                              result.opinions,
-                              examiner.ask_referee(image, seed.label),
-                              result.verdict.margin};
+        Finding& finding = failures[i].emplace(Finding{{hash_bytes(seed.pixels), seed.row}});
+        result.describe(finding, seed.label);
+        finding.referee = examiner.ask_referee(image, expected_of(seed, finding.recipe), finding);
+        finding.rank = result.verdict.margin;
       });
   absl::flat_hash_set<uint64_t> distinct;
   for (auto& failure : failures) {
@@ -110,7 +135,7 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
     const auto seed = std::ranges::lower_bound(seeds, row, {}, &Seed::row);
     if (seed == seeds.end() || seed->row != row) continue;
     // Leaving out the main model's mistakes would tilt a comparison in its favour.
-    if (!seed->used && models.others.empty()) continue;
+    if (!seed->used && (models.others.empty() || models.task)) continue;
     for (size_t i = first; i < n; ++i) {
       for (const Transform* transform :
            {static_cast<const Transform*>(nullptr), transforms[i % transforms.size()]}) {
@@ -122,6 +147,7 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
     }
   }
   std::vector<Drawn> drawn(sample.size());
+  std::vector<Recipe> recipes(models.task ? sample.size() : 1);
   examine_all(
       models, sample.size(), pool, console, "Sampling unguided mutants",
       [&](int worker, size_t i, Pixels image) {
@@ -134,10 +160,12 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
                                              recipe, image);
           sample[i].strength = strength_of(recipe, settings.mutation);
         }
+        if (models.task) recipes[i] = recipe;
       },
       [&](size_t i, Examiner& examiner, size_t slot, const Results& /*results*/,
           ImageSpan /*image*/) {
-        sample[i].opinions = examiner.examine(slot, sources[i]->label).opinions;
+        sample[i].opinions =
+            examiner.examine(slot, expected_of(*sources[i], recipes[models.task ? i : 0])).opinions;
       });
   size_t kept = 0;
   for (size_t i = 0; i < sample.size(); ++i) {

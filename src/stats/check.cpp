@@ -6,8 +6,6 @@
 namespace nnfuzz {
 namespace {
 
-// Fewer say nothing, even of two files that are the same: they may not even be read rightly.
-constexpr uint64_t kFewestImages = 30;
 constexpr double kSlack = 1e-6;
 
 class Judge {
@@ -34,7 +32,7 @@ class Judge {
   // Two unrelated models may differ on every input of some kind of image that the sample lacks.
   // Rounded weights only tip near-ties, one input at a time.
   double unseen_share(const Clusters& images) const {
-    if (kinship_ == Kinship::kNone || images.count() < kFewestImages) return 1;
+    if (kinship_ == Kinship::kNone || images.count() < kFewestToJudge) return 1;
     return kinship_ == Kinship::kIdentical ? 0 : 1 / images.typical_weight();
   }
 
@@ -50,36 +48,50 @@ Check judge_scaled(const Changes& changes, double tolerance, Kinship kinship, do
   Check check{tolerance};
   check.overall = judge.compare(changes.overall.images().scaled(factor), share, risk);
   check.clean = judge.compare(changes.clean.images().scaled(factor), share, risk);
+  const auto compare_parts = [&](const auto& tallies, auto& parts, auto key) {
+    const double each = share / static_cast<double>(tallies.size());
+    for (const auto& [id, tally] : tallies)
+      parts.emplace_back(key(id), judge.compare(tally.images().scaled(factor), each, each));
+  };
+  compare_parts(changes.by_condition, check.by_condition, transform_with_id);
+  compare_parts(changes.by_class, check.by_class, std::identity());
+  conclude(check, kinship);
+  return check;
+}
+
+}  // namespace
+
+void conclude(Check& check, Kinship kinship) {
   bool worse = false;
   bool suspect = false;
   const auto note = [&](const Compared& part) {
     worse = worse || part.outcome == Outcome::kWorse;
     suspect = suspect || part.suspect;
-    return part;
   };
-  const auto compare_parts = [&](const auto& tallies, auto& parts, auto key) {
-    const double each = share / static_cast<double>(tallies.size());
-    for (const auto& [id, tally] : tallies) {
-      parts.emplace_back(key(id), note(judge.compare(tally.images().scaled(factor), each, each)));
-    }
+  const auto note_all = [&](auto& parts) {
+    for (const auto& part : parts) note(part.second);
     std::ranges::stable_sort(parts, {}, [](const auto& part) {
       return std::pair(part.second.outcome != Outcome::kWorse, part.second.change.value);
     });
   };
   note(check.overall);
   note(check.clean);
-  compare_parts(changes.by_condition, check.by_condition, transform_with_id);
-  compare_parts(changes.by_class, check.by_class, std::identity());
+  note_all(check.by_condition);
+  note_all(check.by_class);
+
   const bool clean_holds = kinship != Kinship::kNone || passes(check.clean.outcome);
   if (worse) {
     check.outcome = Outcome::kWorse;
-  } else if (clean_holds && !suspect && check.clean.change.images >= kFewestImages) {
+  } else if (clean_holds && !suspect && check.clean.change.images >= kFewestToJudge) {
     check.outcome = check.overall.outcome;
   }
-  return check;
 }
 
-}  // namespace
+uint64_t images_to_add(uint64_t images, double factor) {
+  const double more = static_cast<double>(images) * (factor - 1);
+  const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(more)) - 1));
+  return std::llround(std::ceil(more / unit) * unit);
+}
 
 const char* outcome_name(Outcome outcome) {
   if (passes(outcome)) return outcome == Outcome::kBetter ? "better" : "no_worse";
@@ -120,14 +132,11 @@ Check judge_changes(const Changes& changes, double tolerance, Kinship kinship, d
               return part.first;
             })->second.suspect;
   });
-  const auto images = static_cast<double>(changes.clean.images().count());
   for (int step = 1; step <= 38 && !check.more_images; ++step) {
     const double factor = std::pow(1.2, step);  // up to a thousand
     if (judge_scaled(likely, tolerance, kinship, risk, factor).outcome == Outcome::kInconclusive)
       continue;
-    const double more = images * (factor - 1);
-    const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(more)) - 1));
-    check.more_images = std::llround(std::ceil(more / unit) * unit);
+    check.more_images = images_to_add(changes.clean.images().count(), factor);
   }
   return check;
 }

@@ -14,6 +14,7 @@
 #include "record/finding.h"
 #include "record/settings.h"
 #include "stats/image_tally.h"
+#include "stats/sweep_rates.h"
 
 namespace nnfuzz {
 
@@ -26,6 +27,8 @@ inline bool passes(Outcome outcome) { return outcome >= Outcome::kNoWorse; }
 // look at each doubling, so two dozen of them would still leave the sum under 5%.
 constexpr double kFinalRisk = 0.025;
 constexpr double kEarlyRisk = 0.001;
+// Fewer say nothing, even of two files that are the same: they may not even be read rightly.
+constexpr uint64_t kFewestToJudge = 30;
 
 // The main model's accuracy less that of the first other.
 struct Changes {
@@ -51,6 +54,9 @@ struct Check {
   Compared clean;
   std::vector<std::pair<const Transform*, Compared>> by_condition;  // lowest first, as by_class is
   std::vector<std::pair<int32_t, Compared>> by_class;
+  // For the tasks beyond classification: those that are surely worse, which makes both of their
+  // parts so.
+  std::vector<ClassUnderCondition> worse_pairs;
   // Of an inconclusive one: about how many would settle it, if they are like these. Empty if the
   // change is too near the tolerance to say.
   std::optional<uint64_t> more_images;
@@ -61,5 +67,11 @@ struct Check {
 };
 
 Check judge_changes(const Changes& changes, double tolerance, Kinship kinship, double risk);
+
+// Puts the parts in order, and gives the verdict that follows from them.
+void conclude(Check& check, Kinship kinship);
+
+// Rounded up to two digits: the images to add to those, to have `factor` times as many.
+uint64_t images_to_add(uint64_t images, double factor);
 
 }  // namespace nnfuzz

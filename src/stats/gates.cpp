@@ -99,7 +99,7 @@ Lacks run_lacks(const Evidence& evidence, const Gates& given, double max_lost) {
     lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
                                 fmt::join(evidence.missing_shards, ", ")));
   }
-  if (std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
+  if (!evidence.early && std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
     lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
   }
   check_lost(evidence, max_lost, lacks);

@@ -27,6 +27,7 @@ struct Evidence {
 
   std::vector<Job> jobs;
   bool merged = false;
+  bool early = false;        // it is a look at a run that is still going
   uint64_t unreadable = 0;   // images
   bool by_baseline = false;  // it is the baseline whose answers are counted here
   std::vector<std::string> missing_shards;

@@ -90,20 +90,23 @@ ConditionRates SweepTally::condition_rates(const Transform* condition) const {
   return rates;
 }
 
+void SweepRates::put_weakest_first() {
+  std::ranges::stable_sort(conditions, {}, [](const ConditionRates& one) {
+    return std::pair(one.accuracy.images == 0, one.accuracy.value);
+  });
+  // By the upper bound, so that a class is not the weakest for having one unlucky image.
+  std::ranges::stable_sort(classes, {}, [](const ClassRates& one) { return one.accuracy.high; });
+}
+
 SweepRates SweepTally::result() const {
   SweepRates rates{clean_.estimate(), all_.estimate()};
   for (const std::string& name : settings_->sweep.conditions)
     rates.conditions.push_back(condition_rates(find_condition(name)));
-  std::ranges::stable_sort(rates.conditions, {}, [](const ConditionRates& one) {
-    return std::pair(one.accuracy.images == 0, one.accuracy.value);
-  });
   for (const auto& [label, tally] : classes_) {
     rates.classes.push_back(
         {label, tally.clean.estimate(), tally.right.estimate(), tally.by_condition});
   }
-  // By the upper bound, so that a class is not the weakest for having one unlucky image.
-  std::ranges::stable_sort(rates.classes, {},
-                           [](const ClassRates& one) { return one.accuracy.high; });
+  rates.put_weakest_first();
   rates.mce = mean_corruption_error(*settings_, rates.conditions);
   return rates;
 }

@@ -38,6 +38,16 @@ struct ClassRates {
   Estimate clean;
   Estimate accuracy;  // over all conditions
   std::map<const Transform*, Count> by_condition;
+  std::map<const Transform*, Estimate> graded;  // in place of that, for the other tasks
+};
+
+// A class that one condition harms far more than it does the others.
+struct ClassUnderCondition {
+  int32_t label = 0;
+  const Transform* condition = nullptr;
+  double severity = 0;  // zero for all of them
+  double clean = 0;
+  Estimate figure;  // in a check, the change
 };
 
 // Without labels, "right" is the model's own answer for the clean image; in a check, the
@@ -48,6 +58,12 @@ struct SweepRates {
   std::vector<ConditionRates> conditions;  // weakest first, as the classes are
   std::vector<ClassRates> classes;
   std::optional<double> mce;
+  // Of the tasks beyond classification, whose "accuracy" is their own measure.
+  std::array<std::pair<Estimate, Estimate>, kSizes.size()>
+      by_size;  // found when clean, and under the conditions
+  std::vector<ClassUnderCondition> stand_outs;
+
+  void put_weakest_first();
 };
 
 class SweepTally {

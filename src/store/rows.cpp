@@ -15,8 +15,22 @@ constexpr int kWholeRecipe = -1;  // in place of a transform's id
 
 Opinions read_opinions(const RunStore& store, std::string_view bytes) {
   Opinions opinions{.count = static_cast<uint8_t>(1 + store.settings().against.size())};
+  if (!store.settings().classifies() && bytes.size() > store.opinion_layout().size(opinions)) {
+    const Shape shape = store.settings().shape;
+    const size_t own = store.opinion_layout().size(opinions);
+    auto scene = decode_scene(bytes.substr(own), shape.size() / shape.channels);
+    if (!scene) store.damaged("an answer cannot be read");
+    opinions.scene = std::make_shared<const Scene>(std::move(*scene));
+    bytes = bytes.substr(0, own);
+  }
   if (!store.opinion_layout().decode(bytes, opinions)) store.damaged("a prediction is cut short");
   return opinions;
+}
+
+void require_answers(const RunStore& store, const Opinions& opinions) {
+  if (!store.settings().classifies() &&
+      (!opinions.scene || opinions.scene->answers.size() != opinions.count))
+    store.damaged("an answer is missing");
 }
 
 int32_t read_label(const RunStore& store, int64_t label) {
@@ -43,14 +57,18 @@ Finding read_finding(const RunStore& store, const Statement& row) {
   if (std::ranges::count(kFindingKinds, kind, &FindingKindName::kind) == 0) {
     store.damaged("a finding is of no known kind");
   }
-  return {read_mutant(store, row),
-          kind,
-          read_label(store, row.integer(5)),
-          read_opinions(store, row.bytes(6)),
-          static_cast<Referee>(row.integer(7)),
-          row.real(8),
-          static_cast<uint64_t>(row.integer(9)),
-          static_cast<int32_t>(row.integer(10))};
+  Finding finding{read_mutant(store, row),
+                  kind,
+                  read_label(store, row.integer(5)),
+                  read_opinions(store, row.bytes(6)),
+                  static_cast<Referee>(row.integer(7)),
+                  row.real(8),
+                  static_cast<uint64_t>(row.integer(9))};
+  require_answers(store, finding.opinions);
+  // One column serves both, since a generator is only for classifiers.
+  (store.settings().classifies() ? finding.neuron : finding.object) =
+      static_cast<int32_t>(row.integer(10));
+  return finding;
 }
 
 // Of a row that ends in its pixels.
@@ -62,6 +80,9 @@ Finding read_whole_finding(const RunStore& store, const Statement& row) {
 
 // A sweep's buckets go by condition, whose id is a recipe's second byte.
 const char* bucket_columns(const RunSettings& settings) {
+  if (!settings.classifies())
+    return settings.kind->swept ? "seed, neuron, expected, substr(recipe, 2, 1)"
+                                : "seed, neuron, expected";
   return settings.kind->swept ? "seed, kind, substr(recipe, 2, 1)"
                               : "seed, kind, expected, predicted";
 }
@@ -74,6 +95,7 @@ std::string seed_query(bool with_pixels) {
 Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
   Seed seed{static_cast<uint32_t>(row.integer(0)), read_label(store, row.integer(1)),
             row.integer(2) != 0, read_opinions(store, row.bytes(3)), std::string(row.bytes(4))};
+  require_answers(store, seed.opinions);
   if (!with_pixels) return seed;
   seed.pixels = read_pixels(store, row.bytes(5), seed.used || store.settings().kind->swept);
   if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(6)))
@@ -95,7 +117,8 @@ void insert_finding(Statement& insert, const OpinionLayout& layout, const Findin
   insert
       .with(before..., found.hash, found.seed, encode_recipe(found.recipe), found.change,
             found.kind, found.expected, found.opinions.main().label, layout.encode(found.opinions),
-            found.referee, found.rank, found.found_at, found.neuron, as_text(found.pixels))
+            found.referee, found.rank, found.found_at,
+            found.opinions.scene ? found.object : found.neuron, as_text(found.pixels))
       .step();
 }
 

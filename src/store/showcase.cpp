@@ -21,7 +21,8 @@ std::vector<Finding> candidates(const RunStore& store) {
 }  // namespace
 
 std::string_view shown_kind(const Finding& finding) {
-  if (finding.kind != FindingKind::kDisagreement) return kind_name(finding.kind);
+  if (finding.kind != FindingKind::kDisagreement || finding.opinions.scene)
+    return kind_name(finding.kind);
   const auto flips = [&](auto& other) { return is_confident_flip(finding.opinions.main(), other); };
   return std::ranges::any_of(finding.opinions.others(), flips) ? "confident_flip" : "near_tie";
 }

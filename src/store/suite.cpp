@@ -47,6 +47,9 @@ bool is_run(const fs::path& path) { return RunFolder(path).holds_run(); }
 Suite load_findings(const fs::path& run, const Selection& selection) {
   const RunStore store = RunStore::open(run);
   protect_run(store);
+  if (!store.settings().classifies())
+    throw InputError("{}: is a run on {}, whose findings have no one label; give a classifier's",
+                     run.string(), words_for(store.settings().task()).model);
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   Suite suite{.images = {store.settings().shape, {}}};

@@ -14,6 +14,7 @@
 
 namespace nnfuzz {
 
+class Plane;
 struct Transform;
 
 // One use of a transform. An amount of zero changes nothing, so a milder step is one nearer to
@@ -93,6 +94,10 @@ struct Transform {
   // Stored recipes depend on the bytes that they give: to change those, add a new transform.
   void (*apply)(const Step&, const Canvas&) = nullptr;
   Affine (*warp)(const Step&, Shape) = nullptr;
+
+  // Where `apply` moves the scene or hides part of it, these say how, so that labels can follow.
+  Affine (*moves)(const Step&, Shape) = nullptr;
+  Plane (*covers)(const Step&, Shape) = nullptr;  // from 0 to 1
 
   // How often a fresh recipe has it.
   double chance = 1;

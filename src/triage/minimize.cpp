@@ -17,6 +17,7 @@ class Minimizer {
   // first.
   void minimize(Finding& finding, size_t tries) {
     tries_left_ = tries;
+    if (finding.opinions.scene) scene_ = seeds_->at(finding.seed).opinions.scene;
     const size_t warp =
         std::ranges::find_if(finding.recipe.steps(), is_warp) - finding.recipe.steps().begin();
     const bool warped = warp < finding.recipe.count && !drop(finding, warp);
@@ -43,12 +44,13 @@ class Minimizer {
     if (!seeds_->store().settings().mutation.constraint.allows(change, image.shape.size()))
       return false;
     --tries_left_;
-    const Examination result = examiner_.confirm(image, finding.expected);
+    const Examination result =
+        examiner_.confirm(image, {finding.expected, scene_.get(), &recipe, {}, &finding});
     if (result.verdict.failure != finding.kind) return false;
     finding.recipe = recipe;
     finding.hash = hash_bytes(image[0]);
     finding.change = change.total;
-    finding.opinions = result.opinions;
+    result.describe(finding, finding.expected);
     return true;
   }
 
@@ -105,6 +107,7 @@ class Minimizer {
   Rebuilder rebuilder_;
   Examiner examiner_;
   size_t tries_left_ = 0;
+  std::shared_ptr<const Scene> scene_;  // of the seed
 };
 
 }  // namespace

@@ -27,7 +27,10 @@ std::vector<uint8_t> replay(std::span<const Finding> findings, const SeedIndex& 
   for (int worker = 0; worker < pool.size(); ++worker) examiners.emplace_back(models, 1);
   return replay_each(
       findings, seeds, pool, console, [&](int worker, const Finding& finding, ImageSpan image) {
-        return examiners[worker].confirm(image, finding.expected).verdict.failure.has_value();
+        const auto scene = models.task ? seeds.at(finding.seed).opinions.scene : nullptr;
+        return examiners[worker]
+            .confirm(image, {finding.expected, scene.get(), &finding.recipe, {}, &finding})
+            .verdict.failure.has_value();
       });
 }
 
@@ -37,9 +40,18 @@ std::vector<uint8_t> replay_on(std::span<const Finding> findings, const SeedInde
   std::vector<Runner> runners;
   runners.reserve(pool.size());
   for (int worker = 0; worker < pool.size(); ++worker) runners.emplace_back(model, 1);
+  const std::shared_ptr<const Task> task = make_task(model.spec());
   return replay_each(
       findings, seeds, pool, console, [&](int worker, const Finding& finding, ImageSpan image) {
-        const int32_t label = runners[worker].run(image).predicted[0];
+        const Results& results = runners[worker].run(image);
+        if (task) {
+          const bool right = has_it_right(*task, *seeds.at(finding.seed).opinions.scene, finding,
+                                          results.answers[0], image.shape);
+          return !results.answers[0].finite ||
+                 right != (finding.kind != FindingKind::kDisagreement ||
+                           finding.opinions.main().label == finding.right_answer());
+        }
+        const int32_t label = results.predicted[0];
         const bool differential = finding.kind == FindingKind::kDisagreement;
         return label == kNonFiniteLabel ||
                label + shift != (differential ? finding.opinions.main().label : finding.expected);

@@ -1,6 +1,6 @@
 # fuzz_test replays the inputs in every build with tests; the fuzzer itself needs Clang.
-nnfuzz_library(fuzz PUBLIC nnfuzz_data nnfuzz_graph nnfuzz_record)
-# This needs none of the rest of its folder, which would bring in ONNX Runtime.
+nnfuzz_library(fuzz PUBLIC nnfuzz_data nnfuzz_runtime)
+# This needs none of the rest of its folder.
 target_sources(nnfuzz_fuzz PRIVATE ../../src/flags/values.cpp)
 if(NNFUZZ_FUZZER)
   add_executable(parser-fuzzer main.cpp)

@@ -160,7 +160,7 @@ int compare(Context& context, const CompareFlags& flags) {
     ModelSpec spec = flags.options.spec();
     spec.path = path;
     if (store) spec.inherited = store->settings().model.spec.for_copies();
-    const Model model(spec);
+    const Model model = open_classifier(spec, {}, "compare");
     model.warn(context.console);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;

@@ -64,7 +64,7 @@ std::vector<NamedColumn> columns_of(const Dataset& data) {
     std::ranges::copy(samples.images[i], image.begin());
   };
   std::vector<NamedColumn> columns = {{"x", ImageStream{data.info.shape, samples.size(), copy}}};
-  if (data.info.labelled) {
+  if (data.info.labelled && samples.annotations.empty()) {
     columns.push_back({"y", std::vector<int64_t>(samples.labels.begin(), samples.labels.end())});
   }
   if (!samples.names.empty()) columns.push_back({"file", samples.names});

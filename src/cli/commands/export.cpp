@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
@@ -11,6 +12,7 @@
 #include "flags/runtime_flags.h"
 #include "runtime/crashes.h"
 #include "store/run_inputs.h"
+#include "task/task.h"
 #include "transform/conditions.h"
 #include "triage/minimize.h"
 
@@ -88,8 +90,9 @@ std::vector<Finding> choose(Context& context, const ExportFlags& flags, const Se
              load_models(store.folder(), flags.runtimes.applied_to(store.settings()), false),
              context.pool, context.console);
     absl::flat_hash_set<uint64_t> distinct;
-    std::erase_if(findings,
-                  [&](const Finding& finding) { return !distinct.insert(finding.hash).second; });
+    std::erase_if(findings, [&](const Finding& finding) {
+      return !distinct.insert(split_key(finding.hash, finding.object)).second;
+    });
   }
   return findings;
 }
@@ -129,6 +132,15 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
     });
   }
   if (what != "findings") return columns;
+  if (!settings.classifies()) add("object", integer, [](auto& item) { return item.object; });
+  if (settings.task() == TaskKind::kDetect || settings.task() == TaskKind::kSegment) {
+    FloatRows boxes{4};
+    for (const Finding& item : items) {
+      const Box box = item.opinions.scene->box;
+      boxes.values.insert(boxes.values.end(), {box.x1, box.y1, box.x2, box.y2});
+    }
+    columns.push_back({"box", std::move(boxes)});
+  }
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
   add("confidence", 0.0F, [](auto& item) { return item.opinions.main().confidence; });
   if (!settings.against.empty()) {
@@ -144,6 +156,39 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   return columns;
 }
 
+// The seeds' labels, as they lie in each image.
+AnnotatedStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds) {
+  const RunSettings& settings = seeds.store().settings();
+  AnnotatedStream stream{settings.task(), settings.class_names,
+                         [&, task = make_task(settings.model.spec)](size_t i) {
+                           return task->carry(seeds.at(items[i].seed).opinions.scene->truth,
+                                              Motion(items[i].recipe, settings.shape));
+                         }};
+  while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses)
+    stream.class_names.push_back(std::to_string(stream.class_names.size()));
+  return stream;
+}
+
+// What one array can hold of those.
+void add_truths(const AnnotatedStream& annotations, Shape shape, size_t count,
+                std::vector<NamedColumn>& columns) {
+  if (annotations.task == TaskKind::kSegment) {
+    const auto fill = [&annotations](size_t i, Pixels mask) {
+      std::ranges::copy(annotations.truth(i).mask, mask.begin());
+    };
+    columns.push_back({"mask", ImageStream{{shape.height, shape.width, 1}, count, fill}});
+  }
+  if (annotations.task != TaskKind::kMultiLabel) return;
+  const size_t width = std::max<size_t>(annotations.class_names.size(), 1);
+  FloatRows sets{width, std::vector<float>(count * width)};
+  for (size_t i = 0; i < count; ++i) {
+    for (const Object& one : annotations.truth(i).objects) {
+      if (one.label >= 0 && std::cmp_less(one.label, width)) sets.values[i * width + one.label] = 1;
+    }
+  }
+  columns.push_back({"label_set", std::move(sets)});
+}
+
 void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& items,
            std::vector<NamedColumn> columns, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
@@ -157,7 +202,9 @@ void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& i
   };
   const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
   std::ranges::move(details(items, settings, flags.what), std::back_inserter(columns));
+  const AnnotatedStream annotations = annotations_of(items, seeds);
   if (archive) {
+    add_truths(annotations, settings.shape, items.size(), columns);
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
     if (settings.kind->seeded) columns.push_back({"reference", stream(true)});
     write_npz(flags.out, columns);
@@ -166,12 +213,18 @@ void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& i
   const auto stems = column<std::string>(items, [&](const Finding& item) {
     if (flags.what == "headroom")
       return fmt::format("seed{:05}-layer{}", item.seed, &item - items.data());
+    if (!settings.classifies())
+      return fmt::format("seed{:05}-{}-{}", item.seed,
+                         item.opinions.scene ? kind_name(item.kind) : "passing", to_hex(item.hash));
     const int32_t label = item.opinions.main().label;
     return fmt::format("{}as-{}-{}",
                        item.seed == kNoSeed ? "" : fmt::format("seed{:05}-", item.seed),
                        label == kNonFiniteLabel ? "nan" : std::to_string(label), to_hex(item.hash));
   });
-  write_class_folders(flags.out, stream(false), labels, stems, columns, flags.force);
+  if (settings.classifies())
+    return write_class_folders(flags.out, stream(false), labels, stems, columns, flags.force);
+  write_annotated_folder(flags.out, stream(false), annotations, labels, stems, columns,
+                         flags.force);
 }
 
 int export_run(Context& context, const ExportFlags& flags) {
@@ -198,7 +251,7 @@ int export_run(Context& context, const ExportFlags& flags) {
         answer += " vs " + settings.class_name(item.opinions.dissent().label);
       }
       text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
-                          one_line(settings.class_name(item.expected)), one_line(answer),
+                          one_line(settings.class_name(item.right_answer())), one_line(answer),
                           describe(item.recipe));
     }
     if (items.size() > kRecipesShown) text += "  ... the `recipe` column has them all\n";
@@ -214,7 +267,9 @@ void add_export(Program& program) {
                                          "nnfuzz export run --out findings/ --minimize");
   auto& flags = command.hold<ExportFlags>();
   command.add("RUN", &flags.run, "", "The run's folder").required();
-  command.add("--out", &flags.out, "X.npz|FOLDER", "NumPy arrays, or PNGs in class folders")
+  command
+      .add("--out", &flags.out, "X.npz|FOLDER",
+           "NumPy arrays, or PNGs in class folders or with YOLO and COCO labels")
       .required();
   command.add("--force", &flags.force, "", "Replace an earlier export");
   command

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/commands.h"
+#include "cli/inspect_task.h"
 #include "cli/run_flags.h"
 #include "flags/model_flags.h"
 #include "runtime/overflow.h"
@@ -20,10 +21,6 @@ struct InspectFlags {
   std::string data;
   bool tensors = false;
 };
-
-std::string row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<11} {}\n", heading, one_line(body));
-}
 
 Json ports_json(const std::vector<Port>& ports) {
   Json json = Json::array();
@@ -57,6 +54,7 @@ std::string describe_model(const Model& model, Json& json) {
   const RuntimeRecord runtime = model.runtime_record();
   json = {{"model", graph.name()},
           {"hash", to_hex(model.hash())},
+          {"task", words_for(model.task()).name},
           {"opset", graph.opset()},
           {"inputs", ports_json(graph.inputs())},
           {"outputs", ports_json(graph.outputs())},
@@ -79,39 +77,44 @@ std::string describe_model(const Model& model, Json& json) {
           {"runtime", runtime},
           {"cautions", model.cautions()}};
   std::string text = one_line(graph.name()) + "\n";
-  text += row("input",
-              fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
-                          dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
-                          input.shape.channels == 1 ? "grey" : "colour", input.layout()));
-  if (!model.size_from().empty()) text += row("size", "from " + model.size_from());
-  text += row("preprocess",
-              fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
-  text += row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
-                                    counted(model.classes(), "class")));
+  text += inspect_row(
+      "input", fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
+                           dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
+                           input.shape.channels == 1 ? "grey" : "colour", input.layout()));
+  if (!model.size_from().empty()) text += inspect_row("size", "from " + model.size_from());
+  text += inspect_row(
+      "preprocess", fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
+  text += model.head() != nullptr
+              ? describe_head(model, json)
+              : inspect_row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
+                                                  counted(model.classes(), "class")));
   if (const auto& names = model.output().class_names; !names.empty())
-    text += row("classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(),
-                                       model.output().names_from));
+    text += inspect_row("classes", fmt::format("{:?} to {:?} (from {})", names.front(),
+                                               names.back(), model.output().names_from));
   if (model.output().reversed)
-    text += row("", "its two scores are the other way round, as its label output shows");
+    text += inspect_row("", "its two scores are the other way round, as its label output shows");
   if (input.fixed_batch > 1)
-    text += row("batch", fmt::format("the graph has a batch of {} built in", input.fixed_batch));
+    text += inspect_row("batch",
+                        fmt::format("the graph has a batch of {} built in", input.fixed_batch));
   if (const auto [scale, zero_point] = input.scale; scale > 0)
-    text += row("quantized", fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
-  text +=
-      row("runtime", fmt::format("{} {} ({})", runtime.name, runtime.version, runtime.precision));
+    text += inspect_row("quantized",
+                        fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
+  text += inspect_row("runtime",
+                      fmt::format("{} {} ({})", runtime.name, runtime.version, runtime.precision));
   if (model.has_graph())
-    text += row("graph", fmt::format("{} at opset {}; {} multiply-adds an image",
-                                     counted(graph.nodes().size(), "node"), graph.opset(),
-                                     with_commas(static_cast<size_t>(model.cost().multiply_adds))));
+    text += inspect_row("graph",
+                        fmt::format("{} at opset {}; {} multiply-adds an image",
+                                    counted(graph.nodes().size(), "node"), graph.opset(),
+                                    with_commas(static_cast<size_t>(model.cost().multiply_adds))));
   if (model.signature().batch_dependent)
-    text += row("batch", "results depend on the batch, so images are run one at a time");
+    text += inspect_row("batch", "results depend on the batch, so images are run one at a time");
   return text;
 }
 
 std::string describe_layers(const Model& model, Json& json) {
   json.update({{"layers", Json::array()}, {"neurons", 0}});
   if (!model.has_graph())
-    return row("neurons", "none can be read, so it takes no coverage criterion");
+    return inspect_row("neurons", "none can be read, so it takes no coverage criterion");
   std::string text = fmt::format("\n{} in {}\n", counted(model.neurons(), "neuron"),
                                  counted(model.layers().size(), "layer"));
   for (const Layer& layer : model.layers()) {
@@ -136,6 +139,7 @@ std::string describe_tensors(const Graph& graph, Json& json) {
 std::string describe_data(Context& context, const InspectFlags& flags, const Model& model,
                           Json& json) {
   const DataOptions options = flags.model.data_options(model);
+  if (model.head() != nullptr) return describe_graded(context, flags.data, options, model, json);
   const auto reader = open_data(flags.data, options, context.pool, context.console);
   const DataInfo& info = reader->info();
   ParallelRunner runner(model, context.pool);
@@ -164,16 +168,16 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   const Estimate rate = from_share(score, labels.size());
   if (info.labelled) json["accuracy_rate"] = rate_json(rate);
   json["class_names"] = info.class_names;
-  std::string text =
-      fmt::format("\n{}\n", one_line(flags.data)) + row("images", images_read(labels.size(), info));
-  text +=
-      row("accuracy", info.labelled ? rate_text(rate) : "unknown, since the data has no labels");
+  std::string text = fmt::format("\n{}\n", one_line(flags.data)) +
+                     inspect_row("images", images_read(labels.size(), info));
+  text += inspect_row("accuracy",
+                      info.labelled ? rate_text(rate) : "unknown, since the data has no labels");
   if (const size_t count = std::ranges::count(predicted, -1); count > 0) {
-    text += row("non-finite", counted(count, "image") + " with NaN or infinite scores");
+    text += inspect_row("non-finite", counted(count, "image") + " with NaN or infinite scores");
   }
   if (overflow) {
     json["overflow"] = overflow->text;
-    return text + row("", overflow->text);
+    return text + inspect_row("", overflow->text);
   }
   if (2 * flat > labels.size()) {
     context.console.warn(fmt::format("{}: {} of its {} are all one colour; {}", flags.data,
@@ -181,7 +185,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                                      explain_flat_images(flags.data, options, context.pool)));
   }
   const bool one_answer = !info.labelled && is_one_answer(predicted);
-  if (one_answer) text += row("answers", "nearly all the same");
+  if (one_answer) text += inspect_row("answers", "nearly all the same");
   // A model that says how it is fed is believed, until its results say otherwise.
   const bool believed = model.preprocess().spec == model.described_preprocess() && !one_answer &&
                         !(info.labelled && is_suspicious(score, model));
@@ -193,7 +197,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);
-  return text + row("advice", advice.text);
+  return text + inspect_row("advice", advice.text);
 }
 
 int inspect(Context& context, const InspectFlags& flags) {

@@ -21,6 +21,7 @@ struct ReplayFlags {
   std::string max_still_failing;
   std::string int8;
   std::string float16;
+  std::string decode;
   RuntimeFlags runtimes;
   SelectionFlags selection;
 };
@@ -44,6 +45,10 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
                  .runtime = flags.runtimes.main,
                  .exact_int8 = replaced.exact_int8,
+                 .task = words_for(settings.task()).name,
+                 .decode = flags.decode,
+                 .score_threshold = replaced.score_threshold,
+                 .iou_threshold = replaced.iou_threshold,
                  .runtime_given = true,
                  .inherited = replaced.for_copies()};
   set_arithmetic(flags, spec);
@@ -125,6 +130,10 @@ void add_replay(Program& program) {
   command.add("--preprocess", &flags.preprocess, "SPEC",
               "For --model. Default: its metadata, else the run's");
   command.add("--output", &flags.output, "NAME", "The output of --model that holds the scores");
+  command
+      .add("--decode", &flags.decode, "NAME",
+           "The head of --model, where its outputs do not settle it")
+      .choices({std::begin(kDecoders), std::end(kDecoders)});
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
   command.add("--int8", &flags.int8, "MODE", "Default: the run's").choices({"native", "exact"});
   command.add("--float16", &flags.float16, "MODE", "Default: the run's, or exact for --model")

@@ -74,8 +74,12 @@ int resume(Context& context, const ResumeFlags& flags) {
   if (swept) {
     const bool goes_on = budget || is_cut_short(job.stop);
     job.budget = budget.value_or(job.budget);
-    const auto open = [&] { return reopen_data(store, context.pool, context.console); };
-    if (goes_on) sweep(context, store, load_models(store.folder(), settings, false), open, job);
+    if (goes_on) {
+      const RunModels models = load_models(store.folder(), settings, false);
+      sweep(
+          context, store, models,
+          [&] { return reopen_data(store, models.main, context.pool, context.console); }, job);
+    }
     return exit_code(present(context, store));
   }
   check_data(store);

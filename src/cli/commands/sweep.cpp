@@ -8,6 +8,7 @@
 #include "flags/condition_flags.h"
 #include "setup/advice.h"
 #include "setup/start_sweep.h"
+#include "setup/task_advice.h"
 #include "triage/blame.h"
 
 namespace nnfuzz {
@@ -52,11 +53,16 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
   for (size_t i = 0; summary.settings.labelled && i < summary.swept.size(); ++i) {
     const Model& model = i == 0 ? models.main : models.others[i - 1];
     const Estimate clean = summary.swept[i].clean;
-    if (clean.images == 0 || !is_suspicious(clean.high, model)) continue;
-    const Advice advice = advise(model, flags.data, options, context.pool);
+    constexpr double kLowFigure = 0.3;
+    if (clean.images == 0 ||
+        !(models.task ? clean.value < kLowFigure : is_suspicious(clean.high, model)))
+      continue;
+    const Advice advice = models.task ? advise_task(model, flags.data, options, context.pool)
+                                      : advise(model, flags.data, options, context.pool);
     if (advice.text.empty()) continue;
     tell(fmt::format(
-        "{} is right on {}; {}", model.name(), rate_text(clean, "clean image"),
+        "{} {} {}; {}", model.name(), models.task ? "scores" : "is right on",
+        rate_text(clean, "clean image"),
         i == 0 || advice.preprocess.empty()
             ? advice.text
             : fmt::format("try {}-preprocess {}", flags.others.flag, advice.preprocess)));

@@ -12,7 +12,7 @@
 namespace nnfuzz {
 namespace {
 
-std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers) {
+std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers, double usual) {
   std::vector<double> weights;
   for (const std::string& text : flags.neuron_weights) {
     char* end = nullptr;
@@ -21,7 +21,7 @@ std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers) {
       throw InputError("--neuron-weight: '{}' is no weight; give a number from 0 up", text);
     }
   }
-  if (weights.empty()) weights = {flags.paper() ? 0.1 : 4};
+  if (weights.empty()) weights = {usual};
   if (weights.size() == 1) weights.resize(layers, weights.front());
   if (weights.size() != layers) {
     throw InputError("--neuron-weight: there are {} for {}; give one in all, or one for each layer",
@@ -75,11 +75,15 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool o
   const bool first_edition = old_checkpoint || flags.unbounded_error;
   const bool large = takes_large_networks(model.shape());
   const double paper_rate = large ? 4e-4 : 2e-4;
-  const double paper_error_weight = large ? 0.1 : 0.5;
+  // The paper's weights go with its unbounded reading. The others come from a grid search on
+  // LeNet-1, which docs/results-fuzzgan.md has.
+  const double paper_error_weight = !first_edition ? 0.02 : large ? 0.1 : 0.5;
+  const double paper_neuron_weight = first_edition ? 0.1 : 0.02;
   return {.batch = flags.training.batch.value_or(flags.paper() ? 128 : 64),
           .rate = flags.training.rate.value_or(flags.paper() ? paper_rate : 1e-3),
           .error_weight = flags.error_weight.value_or(flags.paper() ? paper_error_weight : 0.4),
-          .neuron_weights = neuron_weights(flags, model.layers().size()),
+          .neuron_weights =
+              neuron_weights(flags, model.layers().size(), flags.paper() ? paper_neuron_weight : 4),
           .threshold = flags.threshold,
           .flip = flags.flip,
           .first_edition = first_edition,

@@ -61,7 +61,7 @@ class Retraining {
         seconds_(flags.seconds()),
         curriculum_(flags.training.out, flags.training.start(), context.console),
         backend_(flags.training.backend(flags.model.device, context)),
-        model_(spec_on_cpu(flags.model), {.logits = true}),
+        model_(open_classifier(spec_on_cpu(flags.model), {.logits = true}, "retrain")),
         mutation_(flags.mutation.settings(model_.shape())) {
     // Release 1's checkpoints have `control` and `after` first, in that order.
     rows_ = flags.no_controls ? Rows{"after"}

@@ -29,10 +29,12 @@ class GeneratorTraining {
         seconds_(flags.seconds()),
         course_(flags.training.out, flags.training.start(), context.console),
         backend_(flags.training.backend(flags.model.device, context)),
-        model_(spec_on_cpu(flags.model), {.logits = true,
-                                          .neurons = true,
-                                          .layers = flags.layers,
-                                          .absolute = !flags.signed_neurons}),
+        model_(open_classifier(spec_on_cpu(flags.model),
+                               {.logits = true,
+                                .neurons = true,
+                                .layers = flags.layers,
+                                .absolute = !flags.signed_neurons},
+                               "train-generator")),
         info_(generator_info(flags, model_)),
         settings_(gan_settings(flags, model_, course_.predates(kEdition))) {
     const bool replace = flags.training.start() != Start::kNew;

@@ -5,6 +5,9 @@ const KINDS = {
   non_finite: "NaN or infinite",
   confident_flip: "confident flip",
   near_tie: "near-tie",
+  missed: "missed",
+  phantom: "phantom",
+  disagreement: "disagreement",
 };
 
 // By finding id: those of the run's marks.json, or those last made in this browser on top of them.
@@ -36,8 +39,8 @@ const marks = {
   },
 };
 
-function picture(png, alt) {
-  return h("img", { src: `data:image/png;base64,${png}`, alt });
+function picture(bytes, alt) {
+  return h("img", { src: `data:image/${bytes.startsWith("/9j/") ? "jpeg" : "png"};base64,${bytes}`, alt });
 }
 
 // Grey is no change. Scaled so that the largest change is black or white.
@@ -74,7 +77,7 @@ function answers(opinions, expected) {
 
 function figures(card, form) {
   const finding = picture(form.png, `Finding, taken for ${form.opinions[0].label}`);
-  const found = answers(form.opinions, card.expected);
+  const found = answers(form.opinions, card.right ?? card.expected);
   if (!card.seed) {
     const asked = h("span.answer", h("small", "asked for"), h("b", card.expected));
     return h("figure", finding, h("figcaption", asked, found));
@@ -85,10 +88,10 @@ function figures(card, form) {
   const seed = picture(card.seed.png, `Seed, of class ${card.expected}`);
   return [
     h("figure", seed, h("figcaption", h("small", swept ? "clean" : `seed ${card.seed.row}`),
-      answers(card.seed.opinions, card.expected))),
+      answers(card.seed.opinions, card.right ?? card.expected))),
     h("figure", finding, h("figcaption",
       h("small", swept ? form.recipe : form === card.found ? "finding" : "minimised"), found)),
-    !swept && differenceFigure(seed, finding),
+    !swept && classifies && differenceFigure(seed, finding),
   ];
 }
 
@@ -110,7 +113,7 @@ function cardView(card, form, onMark) {
     card.seed && !swept && recipeLines(card),
     card.seed?.name && h("p.note", card.seed.name),
     h("footer", buttons,
-      card.kind !== "misclassified" && h("span.tag", KINDS[card.kind]),
+      (card.kind !== "misclassified" || !classifies) && h("span.tag", KINDS[card.kind]),
       card.kept === false && h("span.tag", "referee doubts")));
 
   function show() {
@@ -158,7 +161,12 @@ function galleryNote() {
     shrunk && "The images are scaled down.",
     !generated && !swept && minimized < cards.length &&
       `${minimized} are minimised; nnfuzz export --minimize does them all.`,
-    "A finding is valid if a person would still give it the expected label.",
+    classifies && "A finding is valid if a person would still give it the expected label.",
+    summary.task === "detect" && `Green boxes are the model's${settings.against.length > 0 && settings.kind !== "sweep" ? ", and blue ones the other model's" : ""}. ` +
+      "The object is amber in the seed and red in the finding, which is valid if a person would still see what is there.",
+    summary.task === "segment" && "Green is the part of the region that the model has right; amber in the seed, " +
+      "and red in the finding, is where it is wrong. Percentages are the region's IoU.",
+    summary.task === "multilabel" && "Each finding is about one label; percentages are its score.",
   ].filter(Boolean).join(" ");
 }
 
@@ -183,7 +191,7 @@ function gallery() {
     cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),
   ];
   const minimal = h("input", { type: "checkbox", name: "minimized", checked: true, onchange: refresh });
-  const grid = h(generated ? "div.cards.samples" : "div.cards");
+  const grid = h(generated ? "div.cards.samples" : classifies ? "div.cards" : "div.cards.scenes");
   grid.classList.toggle("coarse", settings.shape.width <= 100);
   const more = h("button.more", { onclick: () => extend()[0].focus() }, "Show more");
   const status = h("span.note", { role: "status" });

@@ -10,6 +10,10 @@ function headline() {
     const images = counted(summary.inputs, "generated image");
     return `${number(summary.findings)} of ${images} get another label than the one requested`;
   }
+  if (summary.objects?.broken > 0) {
+    const objects = `${number(summary.objects.broken)} of ${counted(summary.objects.counted, data.words.object)}`;
+    return differential ? `The models can be made to disagree on ${objects}` : `The model can be made to fail on ${objects}`;
+  }
   const seeds = `${number(broken)} of ${counted(used, "seed")}`;
   return differential
     ? `The models can be made to disagree on ${seeds}`
@@ -28,7 +32,9 @@ function explanation() {
     return "Any two models differ somewhere near a boundary, so judge by the rates on clean " +
       "images and random mutants, and by the confident flips.";
   }
-  return "A seed is an image that the model gets right. The search looks for the worst case; " +
+  const counts = classifies ? "A seed is an image that the model gets right."
+    : "Only what the model is sure of in a seed counts, and only while it is in view.";
+  return `${counts} The search looks for the worst case; ` +
     "the rate on random mutants is nearer to everyday use.";
 }
 
@@ -56,7 +62,7 @@ function cautions() {
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,
     untried > 0 && `Untried: ${counted(untried, "seed")} had no fair try, and may yet break.`,
     summary.rejected > summary.inputs / 10 && `The constraint refused ${counted(summary.rejected, "mutant")}.`,
-    aside > 0 && `Set aside: ${counted(aside, "seed")} that the model gets wrong already.`,
+    aside > 0 && `Set aside: ${counted(aside, "seed")} ${classifies ? "that the model gets wrong already" : "in which the model is sure of nothing that counts"}.`,
     summary.skipped_images > 0 && `Skipped: ${counted(summary.skipped_images, "unreadable image")}.`,
     summary.left_out > 0 && `Left out: ${counted(summary.left_out, "image")}, to fit the time.`,
     !settings.labelled && "The seeds have no labels, so the model's own answers stand in for them.",
@@ -114,8 +120,15 @@ function classPanel() {
   const row = ({ name, seeds, failed }) => generated
     ? { name, value: failed, text: number(failed) }
     : { name, value: failed / seeds, text: `${number(failed)} of ${number(seeds)}` };
-  return panel("Weakest classes", generated ? "Findings, by the class requested" : "Seeds broken",
+  return panel("Weakest classes", generated ? "Findings, by the class requested"
+    : classifies ? "Seeds broken" : `${capital(data.words.object)}s broken`,
     bars(data.classes.slice(0, LEADERS).map(row)));
+}
+
+function sizePanel() {
+  const sizes = summary.objects?.by_size ?? [];
+  return sizes.length > 0 && panel("By size", "Under 32 pixels square in the photo, under 96, and larger",
+    bars(sizes.map(({ size, counted: all, broken }) => ({ name: size, value: broken / all, text: `${number(broken)} of ${number(all)}` })), 1));
 }
 
 const confusionAxes = differential ? "This model → the other" : "Expected → predicted";
@@ -145,7 +158,7 @@ function overview() {
     h("p.lead", explanation()),
     notes.length > 0 && h("ul.cautions", notes.map((note) => h("li", note))),
     tiles(),
-    summary.findings > 0 && h("div.columns", transformPanel(), classPanel(), confusionPanel()),
+    summary.findings > 0 && h("div.columns", transformPanel(), classPanel(), sizePanel(), confusionPanel()),
   ];
 }
 

@@ -21,6 +21,7 @@ const sweepSections = () => [
   ["change", "Change", "Change by condition", changeSection()],
   ["severity", "Severity", `${capital(measure)} against severity`, severitySection()],
   ["map", "Classes", "Classes by condition", mapSection()],
+  ["size", "Sizes", "By size", sizeSection()],
   ["findings", checked ? "Regressions" : "Failures", checked ? "Regressions" : "Failures", gallery()],
 ];
 

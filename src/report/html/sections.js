@@ -4,13 +4,14 @@ function comparisonTable(label, entries) {
   const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(2)}`;
   const change = ({ value, low, high }) => `${points(value)} (${points(low)} to ${points(high)})`;
   const headings = [label, "Disagree", "Rate", "95% interval"];
-  if (settings.labelled) headings.push("Accuracy change, points");
+  const changes = settings.labelled && classifies;
+  if (changes) headings.push("Accuracy change, points");
   return table(label, headings, entries.filter(([, rate]) => rate.images > 0).map(([name, rate]) => [
     name,
     `${number(rate.disagreements)} of ${number(rate.images)}`,
     percent(rate.disagreement, 2),
     interval(rate),
-    ...(settings.labelled ? [change(rate.accuracy_change)] : []),
+    ...(changes ? [change(rate.accuracy_change)] : []),
   ]));
 }
 

@@ -1,9 +1,10 @@
 // A sweep or a check: its answer, accuracy against severity, and the map of classes and conditions.
 
 const checked = "verdict" in summary;
-const measure = settings.labelled ? "accuracy" : "agreement with the clean answer";
+const measure = settings.labelled ? data.words.measure
+  : classifies ? "agreement with the clean answer" : `${data.words.measure} against the clean answer`;
 const words = (name) => name.replaceAll("_", " ").replace("jpeg", "JPEG");
-const capital = (text) => text[0].toUpperCase() + text.slice(1);
+const capital = (text) => (text.startsWith("mAP") ? text : text[0].toUpperCase() + text.slice(1));
 const signed = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 const rateText = (rate) =>
   `${percent(rate.value)} (95% interval ${interval(rate)}, on ${counted(rate.images, "image")})`;
@@ -40,6 +41,20 @@ function conditionSentence({ severities, holds_until: holds }) {
   return `${start} At ${worst.severity} its ${measure} is ${rateText(worst.accuracy)}.`;
 }
 
+// Classes that one condition harms, each with a sentence from `say`.
+function pairPanels(title, pairs, say) {
+  const one = (pair) => example(`${classTitle(pair.name)} under ${words(pair.condition)}`,
+    `${pair.severity === null ? "Over all severities" : `At severity ${pair.severity}`}: ${say(pair)}.`,
+    (card) => ofClass(pair.name)(card) && underCondition(pair.condition)(card));
+  return pairs?.length > 0 && [h("h2", title), h("div.columns", pairs.slice(0, 3).map(one))];
+}
+
+function sizeSection() {
+  const sizes = data.sweep.by_size ?? [];
+  return sizes.length > 0 && h("div.panel", table("Found, by size", ["", "Found when clean", "Found under the conditions"],
+    sizes.map(({ size, clean, found }) => [size, rateText(clean), rateText(found)])));
+}
+
 function sweepAnswer() {
   const { clean, accuracy, conditions, classes, mce } = data.sweep;
   const weakest = classes.filter((one) => one.clean.value > 0 && one.accuracy.images > 0).slice(0, 3);
@@ -47,10 +62,12 @@ function sweepAnswer() {
   return [
     h("p.lead",
       accuracy.images === 0 ? "It needs a larger budget." : settings.labelled
-        ? `Its accuracy on clean images is ${rateText(clean)}. Over all the conditions and severities it is ${rateText(accuracy)}.`
+        ? `Its ${measure} on clean images is ${rateText(clean)}. Over all the conditions and severities it is ${rateText(accuracy)}.`
         : `The images have no labels, so this measures ${measure}: ${rateText(accuracy)}, over all the conditions.`,
       mce !== undefined && ` Its mCE is ${(100 * mce).toFixed(1)}, where AlexNet has 100.`,
       (data.sweep.against ?? []).map((other) => ` ${baseName(other.model)} gets ${rateText(other.accuracy)}.`)),
+    pairPanels("Classes that one condition hits hard", data.sweep.stand_outs,
+      (pair) => `${rateText(pair.accuracy)}, from ${percent(pair.clean)} when clean`),
     h("h2", "Weakest conditions"),
     h("div.columns", conditions.filter((one) => one.accuracy.images > 0).slice(0, 3).map((one) =>
       example(capital(words(one.name)), conditionSentence(one), underCondition(one.name)))),
@@ -78,6 +95,8 @@ function checkAnswer() {
       "baseline's, and a verdict on a condition or a class allows for how many of them there are."),
     h("dl.tiles", changeTile("Overall", summary.change), changeTile("Clean images", summary.clean.change),
       tile("Regressions", number(summary.findings), `of ${counted(summary.inputs, "input")}: only the baseline is right`)),
+    pairPanels("Classes lost under one condition", summary.worse_pairs,
+      ({ change }) => `${signed(change.value)} points ${changeNote(change)}`),
     least(summary.by_class) < least(summary.by_condition) ? [classes, conditions] : [conditions, classes],
   ];
 }
@@ -136,9 +155,10 @@ function mapSection() {
   const { columns, rows } = data.map;
   const cell = (name, column, [right, inputs, baseline]) => {
     if (inputs === 0) return h("td");
-    const value = (right - (baseline ?? 0)) / inputs;
-    const title = `${name}, ${words(column)}: ${right} of ${counted(inputs, "input")} right` +
-      (checked ? `; the baseline ${baseline}` : "");
+    const value = (right - (baseline ?? 0)) / (classifies ? inputs : 1);
+    const title = `${name}, ${words(column)}: ` +
+      (classifies ? `${right} of ${counted(inputs, "input")} right` : `${percent(right)} on ${counted(inputs, "image")}`) +
+      (checked ? `; the baseline ${classifies ? baseline : percent(baseline)}` : "");
     return h(checked && value > 0 ? "td.gain" : "td", { title, style: `--heat: ${60 * (checked ? Math.abs(value) : 1 - value)}%` },
       `${checked && value > 0 ? "+" : ""}${Math.round(100 * value)}`);
   };

@@ -110,18 +110,26 @@ std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
                                        const std::vector<std::string>& outputs) const {
   const Tensor& input = inputs.at(0).tensor;
   std::unique_ptr<WorkerProcess> process = borrow();
-  Tensor scores;
+  std::string bytes;
+  Json shapes;
   try {
     if (Json greeting; !process) process = start(greeting);
-    const Json request{{"type", input.type}, {"dims", input.dims}, {"output", outputs.at(0)}};
-    process->ask(request, input.bytes, scores.bytes).at("dims").get_to(scores.dims);
+    const Json request{{"type", input.type}, {"dims", input.dims}, {"outputs", outputs}};
+    shapes = process->ask(request, input.bytes, bytes).at("dims");
   } catch (...) {
     process.reset();
     give_back(nullptr);
     throw;
   }
   give_back(std::move(process));
-  return {std::move(scores)};
+  std::vector<Tensor> tensors;
+  size_t used = 0;
+  for (const Json& dims : shapes) {
+    Tensor& tensor = tensors.emplace_back(ElementType::kFloat32, dims.get<Dims>());
+    tensor.bytes = bytes.substr(used, element_count(tensor.dims) * sizeof(float));
+    used += tensor.bytes.size();
+  }
+  return tensors;
 }
 
 std::unique_ptr<Executor> WorkerRuntime::bind(const Port& input,

@@ -25,8 +25,8 @@ LENGTHS = struct.Struct("<QQ")
 TYPES = {1: "float32", 2: "uint8", 3: "int8", 6: "int32", 7: "int64", 10: "float16", 11: "float64"}
 
 Facts = dict[str, Any]
-# Takes a batch and an output's name.
-Run = Callable[[Any, str], Any]
+# Takes a batch and the names of outputs, and gives those.
+Run = Callable[[Any, list[str]], list[Any]]
 
 
 class Refusal(Exception):
@@ -75,7 +75,7 @@ def open_openvino(request: Facts, np: Any) -> tuple[Facts, Run]:
     places.update({name: i for i, end in enumerate(model.outputs) for name in end.names})
     requests: dict[tuple[int, ...], Any] = {}
 
-    def run(batch: Any, output: str) -> Any:
+    def run(batch: Any, outputs: list[str]) -> list[Any]:
         if batch.shape not in requests:  # it is quicker with every size fixed
             fixed = model.clone()
             if fixed.is_dynamic():
@@ -85,7 +85,8 @@ def open_openvino(request: Facts, np: Any) -> tuple[Facts, Run]:
             ).create_infer_request()
         inference = requests[batch.shape]
         inference.set_input_tensor(ov.Tensor(batch, shared_memory=True))
-        return inference.infer(share_outputs=True)[places[output]]
+        results = inference.infer(share_outputs=True)
+        return [results[places[output]] for output in outputs]
 
     # Asked of a compiled model, since a hint that this CPU cannot follow is passed over.
     blank = ov.opset13.parameter([1], np.float32)
@@ -117,20 +118,23 @@ def open_litert(request: Facts, np: Any) -> tuple[Facts, Run]:
 
     ins[0]["shape"] = tuple(map(int, ins[0]["shape"]))
 
-    def once(batch: Any, out: Facts) -> Any:
+    def read(out: Facts) -> Any:
+        values, (scale, zero) = interpreter.get_tensor(out["index"]), out["quantization"]
+        return (values.astype(np.float32) - zero) * scale if scale else values
+
+    def once(batch: Any, outputs: list[str]) -> list[Any]:
         if batch.shape != ins[0]["shape"]:
             interpreter.resize_tensor_input(ins[0]["index"], batch.shape)
             interpreter.allocate_tensors()
             ins[0]["shape"] = batch.shape
         interpreter.set_tensor(ins[0]["index"], batch)
         interpreter.invoke()
-        return interpreter.get_tensor(out["index"])
+        return [read(outs[output]) for output in outputs]
 
-    def run(batch: Any, output: str) -> Any:
+    def run(batch: Any, outputs: list[str]) -> list[Any]:
         parts = batch[:, None] if single else [batch]
-        scores = np.concatenate([once(part, outs[output]) for part in parts])
-        scale, zero = outs[output]["quantization"]
-        return (scores.astype(np.float32) - zero) * scale if scale else scores
+        results = [once(part, outputs) for part in parts]
+        return [np.concatenate(each) for each in zip(*results)]  # noqa: B905 (for Python 3.9)
 
     kinds = {np.dtype(one["dtype"]).name for one in interpreter.get_tensor_details()}
     precision = next((kind for kind in ("int8", "uint8", "float16") if kind in kinds), "float32")
@@ -159,7 +163,7 @@ def input_dims(request: Facts, scope: Facts, run: Run, np: Any) -> list[int]:
         raise Refusal("the size of its images is unknown; give --size, or set INPUT_SHAPE there")
     colour, grey = ([*size, n] if request["layout"] == "nhwc" else [n, *size] for n in (3, 1))
     try:
-        run(np.zeros([1, *colour], np.float32), "")
+        run(np.zeros([1, *colour], np.float32), [])
     except Exception:
         return [-1, *grey]
     return [-1, *colour]
@@ -173,17 +177,22 @@ def open_python(request: Facts, np: Any) -> tuple[Facts, Run]:
         raise Refusal(f"that file has no function named {request['option']!r}; check the name")
     named = inspect.isfunction(function) and "model" in inspect.signature(function).parameters
     keywords = {"model": request["model"]} if named else {}
+    names = list(scope.get("OUTPUTS", ["scores"]))
 
-    def run(batch: Any, output: str) -> Any:
+    def run(batch: Any, outputs: list[str]) -> list[Any]:
         scores = function(batch, **keywords)
         if scores is None:
             raise Refusal("the function returned nothing; return a row of scores for each image")
-        return scores.detach().cpu().float().numpy() if hasattr(scores, "detach") else scores
+        if "OUTPUTS" not in scope:
+            scores = [scores]
+        found = scores if hasattr(scores, "keys") else {n: scores[i] for i, n in enumerate(names)}
+        wanted = [found[output] for output in outputs]
+        return [v.detach().cpu().float().numpy() if hasattr(v, "detach") else v for v in wanted]
 
     dims = [] if request["known_input"] else input_dims(request, scope, run, np)
     return {
         "inputs": [port("images", np.dtype(scope.get("INPUT_TYPE", "float32")), dims)],
-        "outputs": [port("scores", "float32", [-1, -1])],
+        "outputs": [port(name, "float32", [-1] * min(len(names) + 1, 3)) for name in names],
         "version": str(scope.get("VERSION", f"Python {sys.version.split()[0]}")),
         "precision": str(scope.get("PRECISION", "unknown")),
         **({"workers": max(int(scope["WORKERS"]), 1)} if "WORKERS" in scope else {}),
@@ -230,8 +239,9 @@ def serve(link: socket.socket) -> None:
     while True:
         request, data = listen(link)
         batch = np.frombuffer(data, TYPES[request["type"]]).reshape(request["dims"])
-        scores = np.asarray(run(batch, request["output"]), np.float32)
-        answer(link, {"dims": scores.shape}, scores.tobytes())
+        tensors = [np.asarray(one, np.float32) for one in run(batch, request["outputs"])]
+        values = b"".join(one.tobytes() for one in tensors)
+        answer(link, {"dims": [one.shape for one in tensors]}, values)
 
 
 def main() -> None:

@@ -13,30 +13,45 @@ constexpr Levels kRefilled{{1, 1, 1, 1, 1}, {}, {}};
 
 int fixed(float value) { return static_cast<int>(std::lround(value * Affine::kOne)); }
 
-void turn(Dose& dose, const Canvas& canvas) {
+Affine turn(const Step& step, Shape shape) {
+  Dose dose(step, shape);
   const Direction to(dose.sign() * dose({{3, 8, 15, 24, 36}, {3, 8, 14, 21, 30}}));
-  const auto [least, most] = std::minmax(canvas.shape.height, canvas.shape.width);
+  const auto [least, most] = std::minmax(shape.height, shape.width);
   const float zoom =
       1 + dose(kRefilled) * std::min(to.x + std::fabs(to.y) * most / least - 1, 0.6F);
   const int cos = fixed(to.x / zoom);
   const int sin = fixed(to.y / zoom);
-  canvas.filters.warp(canvas.in, {.xx = cos, .xy = -sin, .yx = sin, .yy = cos}, canvas.out);
+  return {.xx = cos, .xy = -sin, .yx = sin, .yy = cos};
 }
 
-void aim_aside(Dose& dose, const Canvas& canvas) {
+Affine aim_aside(const Step& step, Shape shape) {
+  Dose dose(step, shape);
   // The centre moves by this share of the frame.
   const float shift = dose({{.04, .1, .18, .28, .4}, {.03, .07, .11, .16, .22}});
   const Direction to(dose.between(-180, 180));
   const float zoom = 1 + dose(kRefilled) * 2 * shift * std::max(std::fabs(to.x), std::fabs(to.y));
-  const Affine map{.xx = fixed(1 / zoom),
-                   .x0 = fixed(shift * to.x * canvas.shape.width / zoom),
-                   .yy = fixed(1 / zoom),
-                   .y0 = fixed(shift * to.y * canvas.shape.height / zoom)};
-  canvas.filters.warp(canvas.in, map, canvas.out);
+  return {.xx = fixed(1 / zoom),
+          .x0 = fixed(shift * to.x * shape.width / zoom),
+          .yy = fixed(1 / zoom),
+          .y0 = fixed(shift * to.y * shape.height / zoom)};
+}
+
+template <Affine (*kMap)(const Step&, Shape)>
+Transform moving_row(std::string_view name, const char* help) {
+  Transform row =
+      condition_row(name, help, Cause::kFraming, [](const Step& step, const Canvas& canvas) {
+        if (step.amount == 0) {
+          std::ranges::copy(canvas.in, canvas.out.begin());
+        } else {
+          canvas.filters.warp(canvas.in, kMap(step, canvas.shape), canvas.out);
+        }
+      });
+  row.moves = kMap;
+  return row;
 }
 
 // Something near the lens, and so out of focus, reaches in from one side.
-void block(Dose& dose, Planes& planes) {
+Plane obstacle(Dose& dose) {
   const float reach = dose({{.1, .22, .34, .44, .52}, {.12, .2, .28, .36, .44}});
   const Direction from(dose.between(-180, 180));
   const float breadth = reach * dose.between(0.8F, 1.1F);
@@ -53,6 +68,11 @@ void block(Dose& dose, Planes& planes) {
   cover.add(axis(-from.y, from.x, 0, breadth)).root();
   const float sharpness = reach / 0.04F;
   cover.scale(-sharpness, sharpness).clamp();
+  return cover;
+}
+
+void block(Dose& dose, Planes& planes) {
+  const Plane cover = obstacle(dose);
   const float shade = dose.between(0.08F, 0.55F);
   const float warmth = dose.between(-0.1F, 0.3F);
   const std::array<float, 3> colour{shade * (1 + warmth), shade, shade * (1 - warmth)};
@@ -61,18 +81,20 @@ void block(Dose& dose, Planes& planes) {
 
 }  // namespace
 
-Transform tilt() {
-  return condition_row("real/tilt", "The camera is not level", Cause::kFraming, on_pixels<turn>);
-}
+Transform tilt() { return moving_row<turn>("real/tilt", "The camera is not level"); }
 
 Transform off_centre() {
-  return condition_row("real/off_centre", "The camera points to one side", Cause::kFraming,
-                       on_pixels<aim_aside>);
+  return moving_row<aim_aside>("real/off_centre", "The camera points to one side");
 }
 
 Transform occlusion() {
-  return condition_row("real/occlusion", "Something is in the way", Cause::kFraming,
-                       on_planes<block>);
+  Transform row =
+      condition_row("real/occlusion", "Something is in the way", Cause::kFraming, on_planes<block>);
+  row.covers = [](const Step& step, Shape shape) {
+    Dose dose(step, shape);
+    return obstacle(dose);
+  };
+  return row;
 }
 
 }  // namespace nnfuzz::transforms

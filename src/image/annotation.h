@@ -1,0 +1,63 @@
+// What is in an image and where, as labels say it or a model does. Places are in its pixels.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+#include "image/image.h"
+
+namespace nnfuzz {
+
+struct Box {
+  float x1 = 0, y1 = 0, x2 = 0, y2 = 0;
+
+  static Box around(float x, float y, float width, float height) {
+    return {x - width / 2, y - height / 2, x + width / 2, y + height / 2};
+  }
+  static Box whole(Shape shape) {
+    return {0, 0, static_cast<float>(shape.width), static_cast<float>(shape.height)};
+  }
+  float width() const { return std::max(x2 - x1, 0.0F); }
+  float height() const { return std::max(y2 - y1, 0.0F); }
+  float area() const { return width() * height(); }
+  Box scaled(float across, float down) const {
+    return {x1 * across, y1 * down, x2 * across, y2 * down};
+  }
+  Box within(const Box& other) const {
+    return {std::max(x1, other.x1), std::max(y1, other.y1), std::min(x2, other.x2),
+            std::min(y2, other.y2)};
+  }
+  // The share of its area that lies in the other.
+  float share_in(const Box& other) const { return area() > 0 ? within(other).area() / area() : 0; }
+};
+
+inline float iou(const Box& a, const Box& b) {
+  const float both = a.within(b).area();
+  return both > 0 ? both / (a.area() + b.area() - both) : 0;
+}
+
+// The label of an object whose class the model does not have.
+constexpr int32_t kOtherClass = -3;
+
+// A multi-label model's labels are objects with no box.
+struct Object {
+  Box box;
+  int32_t label = 0;
+  float score = 1;
+  // In labels: a crowd, or too little of it shows, so it is neither to be found nor wrong to find.
+  // In an answer: another class scores higher for this box.
+  bool minor = false;
+};
+
+// A mask's value for a pixel that does not count.
+constexpr uint8_t kNoClass = 255;
+
+struct Annotation {
+  std::vector<Object> objects;
+  std::vector<uint8_t> mask;  // a class for each pixel
+  Box frame;                  // the photo, without any letterbox
+  float pixel_area = 1;       // of one pixel, in those of the photo as it was stored
+  bool finite = true;         // false for an answer with NaN or infinite values
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,19 @@
+// Draws boxes and masks on a seed and on its finding. Green is what the model gives, and blue what
+// another model does; amber is the finding's object in the seed, and red what went wrong.
+#pragma once
+
+#include "record/finding.h"
+#include "record/settings.h"
+
+namespace nnfuzz {
+
+// The longest side at which such images are shown.
+constexpr int kOverlaySide = 416;
+
+Shape overlay_shape(Shape shape);
+
+Image drawn_seed(const RunSettings& settings, const Seed& seed, const Finding& finding);
+Image drawn_finding(const RunSettings& settings, const Seed& seed, const Finding& finding,
+                    ConstPixels pixels);
+
+}  // namespace nnfuzz

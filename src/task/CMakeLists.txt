@@ -1,0 +1,1 @@
+nnfuzz_library(task PUBLIC nnfuzz_record)
