@@ -10,7 +10,7 @@ from bench.harness import ROOT, Bench
 # Each is a module of this package with a `run(bench)`.
 QUICK = ["speed", "findings"]
 PAPERS = ["deephunter", "ranking", "validity", "fuzzgan"]
-OTHERS = ["signoff", "large", "conditions", "photos", "runtimes"]
+OTHERS = ["search", "detection", "repair", "signoff", "large", "conditions", "photos", "runtimes"]
 
 
 def main() -> None:

@@ -83,6 +83,8 @@ def print_quality(title: str, columns: dict[str, Any]) -> None:
         "valid_error_rate": "{:.1%}",
         "worst_class_valid_error_rate": "{:.1%}",
         "judge_agreement": "{:.1%}",
+        "survives_shift": "{:.1%}",
+        "survives_jpeg": "{:.1%}",
         "inception_score": "{:.2f}",
         "frechet_distance": "{:.1f}",
         "nearest_neighbour": "{:.2f}",
@@ -158,7 +160,23 @@ def step_speed(bench: Bench, subject: Subject) -> None:
     )
 
 
+def weight_grid(bench: Bench) -> None:
+    """The paper recipe's two weights, as its authors chose theirs."""
+    rows = []
+    for error, neuron in [(0.5, 0.1), (0.1, 0.02), (0.02, 0.02)]:
+        weights = ["--error-weight", str(error), "--neuron-weight", str(neuron), "--steps", "1100"]
+        subject = digits(bench, "paper")
+        subject.name, subject.training[-2:] = f"lenet1-paper-{error}-{neuron}", weights
+        found = quality(bench, subject)
+        keys = ("error_rate", "judge_agreement", "valid_error_rate")
+        rows.append([error, neuron, *(f"{found[key]:.1%}" for key in keys)])
+    table(
+        "The paper's recipe", ["λ1", "λ2", "errors", "judge gives the label", "valid errors"], rows
+    )
+
+
 def run(bench: Bench) -> None:
+    weight_grid(bench)
     valid, paper = digits(bench, "valid"), digits(bench, "paper")
     found = quality(bench, valid)
     columns = {"valid": found, "paper": quality(bench, paper), "real": found["real"]}

@@ -77,6 +77,13 @@ def jitter(images: Tensor, degrees: float) -> Tensor:
     return F.grid_sample(images, grid, padding_mode="border", align_corners=False)
 
 
+def shake(images: Tensor) -> Tensor:
+    parts = F.pad(images, (1, 1, 1, 1), "replicate").chunk(8)
+    corners = [(y, x) for y in range(3) for x in range(3) if (y, x) != (1, 1)]
+    moved = [part[..., y : y + 28, x : x + 28] for part, (y, x) in zip(parts, corners, strict=True)]
+    return torch.cat(moved) + torch.randn_like(images) * 0.03 * torch.rand(len(images), 1, 1, 1)
+
+
 def margins(logits: Tensor, labels: Tensor) -> Tensor:
     column = labels[:, None]
     return logits.gather(1, column)[:, 0] - logits.scatter(1, column, -1e9).amax(1)
@@ -116,11 +123,11 @@ class Training:
         return (fake * (seen.grad * factor.view(-1, 1, 1, 1))).sum()
 
     def aims(self, fake: Tensor, labels: Tensor, targets: Tensor) -> Tensor:
-        x, drives = fake, []
+        x, drives = torch.cat([fake, shake(fake.repeat(3, 1, 1, 1))]), []
         for layer in self.model:
             x = layer(x)
             drives.append(x.sum((2, 3)) / x[0, 0].numel() if x.dim() == 4 else x.abs())
-        values = torch.cat([*drives, x], 1)
+        values = torch.cat([*drives, x], 1)[:BATCH]
         elsewhere = self.layers != self.layers[targets, None]
         high = values.masked_fill(elsewhere, -1e9).amax(1)
         low = values.masked_fill(elsewhere, 1e9).amin(1)
@@ -128,9 +135,8 @@ class Training:
         softmax = self.layers[targets] == len(LAYER_SIZES) - 1
         inactivity = torch.where(softmax, 0.1 * gap, (gap / (high - low + 1e-6) - 0.2).relu())
         kept = margins(self.referee(jitter(fake, 5)), labels)
-        return (
-            0.4 * (margins(x, labels) + 2).relu() + 0.4 * (6 - kept).relu() + 4 * inactivity
-        ).mean()
+        wrong = (margins(x, labels.repeat(4)) + 2).relu().mean()
+        return 0.4 * wrong + (0.4 * (6 - kept).relu() + 4 * inactivity).mean()
 
     def step(self, number: int) -> None:
         half = BATCH // 2

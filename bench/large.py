@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
         return
     rows = [
         against_bare(bench, "mobilenet-float", [1, 2, 4, 8], 10, 3),
-        against_bare(bench, "mobilenet", [1], 10, 3),
+        against_bare(bench, "mobilenet", [1], 5, 3),
         against_bare(bench, "resnet50", [1, 2, 4], 15, 3),
     ]
     ratio_table(rows, bench.threads)

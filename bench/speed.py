@@ -10,14 +10,14 @@ from bench.models import CRITERIA, Subject, fuzz, subject
 OTHER_GUIDES = [*(name for name in CRITERIA if name != "kmnc"), "margin"]
 
 
-def bare(bench: Bench, each: Subject, batch: int, seconds: float) -> float:
-    arguments = [each.model, bench.threads, batch, seconds, each.channels, each.side]
+def bare(bench: Bench, each: Subject, batch: int, seconds: float, threads: int = 0) -> float:
+    arguments = [each.model, threads or bench.threads, batch, seconds, each.channels, each.side]
     cuda = ["cuda"] if bench.device != "cpu" else []
     return float(subprocess.check_output([str(BIN / "nnfuzz-bare"), *map(str, arguments), *cuda]))
 
 
 def rate(bench: Bench, each: Subject, guide: str, seconds: float, *flags: object) -> Any:
-    return fuzz(bench, each, "--guide", guide, "--time", seconds, *flags)
+    return fuzz(bench, each, "--guide", guide, "--time", seconds, "--max-seeds", 0, *flags)
 
 
 def against_bare(
@@ -25,37 +25,35 @@ def against_bare(
 ) -> list[str]:
     each = subject(bench, name)
     batch = max(batches, key=lambda size: bare(bench, each, size, max(seconds / 8, 0.5)))
-    # Turn about, so that both see the same machine.
-    pairs = [
-        (bare(bench, each, batch, seconds / 2), rate(bench, each, "kmnc", seconds))
-        for _ in range(turns)
-    ]
-    yardstick = statistics.median(pair[0] for pair in pairs)
-    fuzzing = statistics.median(run["inputs_per_second"] for _, run in pairs)
-    ratio = statistics.median(run["inputs_per_second"] / bare_rate for bare_rate, run in pairs)
-    last = pairs[-1][1]
+
+    def turn(threads: int) -> tuple[float, Any]:
+        """One after the other, so that both see the same machine."""
+        yardstick = bare(bench, each, batch, seconds, threads)
+        runs = float(f"{yardstick * seconds:.1g}")
+        return yardstick, fuzz(
+            bench, each, "--guide", "kmnc", "--runs", int(runs), "--threads", threads
+        )
+
+    pairs = [(turn(1), turn(bench.threads)) for _ in range(turns)]
+    alone, together = (
+        statistics.median(pair[i][1]["inputs_per_second"] / pair[i][0] for pair in pairs)
+        for i in (0, 1)
+    )
+    last = pairs[-1][1][1]
     parallel = (last["seconds"] - last["serial_seconds"]) * bench.threads
-    serial = last["serial_seconds"] / (last["serial_seconds"] + parallel)
     return [
         name,
-        f"{yardstick:,.0f} ({batch})",
-        f"{fuzzing:,.0f}",
-        f"{ratio:.2f}×",
-        f"{serial:.2%}",
-        f"{1 / serial:,.0f}",
+        f"{statistics.median(pair[0][0] for pair in pairs):,.0f} ({batch})",
+        f"{alone:.2f}×",
+        f"{together:.2f}×",
+        f"{together / alone:.2f}",
+        f"{last['serial_seconds'] / (last['serial_seconds'] + parallel):.2%}",
     ]
 
 
 def ratio_table(rows: list[list[str]], threads: int) -> None:
-    header = [
-        "model",
-        "bare images/s (best batch)",
-        "KMNC inputs/s",
-        "ratio",
-        "serial share",
-        "cores at half efficiency",
-    ]
-    table(f"KMNC-guided fuzzing over bare inference, {threads} threads", header, rows)
+    header = ["model", "bare images/s on one thread (batch)", "one thread", f"{threads} threads"]
+    table("KMNC-guided fuzzing over bare inference", [*header, "scaling", "serial share"], rows)
 
 
 def over_kmnc(bench: Bench, each: Subject) -> None:
@@ -98,8 +96,8 @@ def growth(bench: Bench, each: Subject, runs: int) -> None:
 
 def run(bench: Bench) -> None:
     rows = [
-        against_bare(bench, "lenet5", [16, 32, 64, 128, 256], 4, 3),
-        against_bare(bench, "resnet20", [2, 4, 8, 16, 32], 4, 3),
+        against_bare(bench, "lenet5", [16, 32, 64, 128, 256], 3, 3),
+        against_bare(bench, "resnet20", [2, 4, 8, 16, 32], 3, 3),
     ]
     ratio_table(rows, bench.threads)
     over_kmnc(bench, subject(bench, "lenet5"))

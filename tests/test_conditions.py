@@ -78,8 +78,8 @@ def test_a_bad_condition_is_refused(condition, words):
     assert words in refusal("convert", DEMO.seeds, "--condition", condition, "--out", "x.npz")
 
 
-def real(*flags, out="run"):
-    common = ["--seeds", DEMO.seeds, "--mutation", "real", "--max-seeds", 100, "--runs", 5000]
+def real(*flags, out="run", runs=5000):
+    common = ["--seeds", DEMO.seeds, "--mutation", "real", "--max-seeds", 100, "--runs", runs]
     return run_nnfuzz("fuzz", DEMO.model, *common, "--out", out, "--force", *flags)
 
 
@@ -121,7 +121,8 @@ def test_real_mutation_repeats_resumes_and_minimises(guide):
 
 def test_real_mutation_finds_disagreements_and_feeds_retraining():
     call("quantize", DEMO.model, "--out", "half.onnx")
-    assert real("--against", "half.onnx", "--sample", 100, "--max-severity", 5)["findings"] > 0
+    flags = ["--against", "half.onnx", "--sample", 100, "--max-severity", 5]
+    assert real(*flags, runs=20000)["findings"] > 0
     found = export("run")
     assert (predict("half.onnx", found["x"]) != predict(DEMO.model, found["x"])).all()
     real()

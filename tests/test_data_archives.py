@@ -65,7 +65,7 @@ def test_unpacking_is_bounded_and_damage_is_named():
     assert "more than its limit" in complaint("a.zip")
     whole = Path(tar_of(("a.png", os.urandom(200_000), ""))).read_bytes()
     Path("a.tar.gz").write_bytes(whole[:100_000])
-    assert "a.tar.gz: cannot be unpacked" in complaint("a.tar.gz")
+    assert "a.tar.gz: is cut short" in complaint("a.tar.gz")
 
 
 PARQUET = """

@@ -139,9 +139,9 @@ def test_a_missing_file_is_skipped(table):
         (CLEAN.replace(",0", ",N/A"), "line 3 has no label"),
         (CLEAN.replace(",0", ",0.5"), "line 3 has the label 0.5"),
         (CLEAN.replace(",0", ",-1"), "negative"),
-        (CLEAN.replace(",0", ",cat"), "mixes class numbers"),
+        (CLEAN.replace(",0", ",cat"), 'line 3: has the label "cat" among class numbers'),
         ("images/a.png,cat\nimages/b.png,Cat.\n", "one class or two"),
-        (CLEAN.replace("images", "elsewhere"), "no image file that exists"),
+        (CLEAN.replace("images/", "elsewhere/other-"), "no image file that exists"),
     ],
     ids=range(9),
 )

@@ -109,14 +109,14 @@ def test_names_that_the_data_does_not_use_give_way_to_sorted_order(digits):
 
 
 def test_scores_that_the_label_output_shows_to_be_swapped():
-    labels = {"classlabels_strings": ["light", "dark"], "coefficients": [-1.0], "rho": [0.3]}
+    labels = {"classlabels_strings": ["light", "dark"], "coefficients": [-1.0, 0], "rho": [0.3]}
     svm = node(
         "SVMClassifier",
         ["x"],
         ["label", "scores"],
         domain="ai.onnx.ml",
-        vectors_per_class=[1, 0],
-        support_vectors=[1 / 64] * 64,
+        vectors_per_class=[1, 1],
+        support_vectors=[1 / 64] * 128,
         kernel_params=[1.0, 0.0, 1.0],
         **labels,
     )

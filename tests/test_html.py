@@ -10,6 +10,7 @@ import nnfuzz
 import numpy as np
 import onnx
 import pytest
+import squares
 from browser import Browser
 from facilities import lacking
 from graphs import damaged, save, tensor, weighted_nodes
@@ -254,3 +255,22 @@ def test_a_sweep_and_a_check_of_a_thousand_classes_fit_a_phone(browser):
         assert not re.search("NaN|undefined|false|null", browser.js("document.body.innerText"))
         assert browser.js("document.documentElement.scrollWidth") <= 360
     assert browser.each(".subject .badge") == ["Worse"] and browser.each("#findings .card")
+
+
+def test_a_detectors_search_and_check_draw_its_boxes(browser):
+    data, frail = squares.yolo_set("data", squares.scenes(30)), squares.model("frail.onnx")
+    objects = fuzz(model=frail, seeds=data, runs=300)["objects"]
+    browser.open(Path("run/report.html"))
+    assert "{broken} of {counted} objects".format(**objects) in browser.each("h1")[0]
+    assert "By size" in browser.each("#overview h3") and "missed" in browser.each(".card .tag")
+    finding = pixels(page_data(Path("run"))["gallery"]["cards"][0]["found"]).astype(int)
+    assert (np.abs(finding - [255, 40, 40]).max(axis=2) < 60).sum() > 100
+
+    flags = ["--data", data, "--conditions", "low_light", "--out", "check"]
+    dark = squares.model("dark.onnx", dark=True, fades_at=0.03)
+    run_nnfuzz(
+        "check", dark, "--baseline", squares.model("old.onnx", fades_at=0.03), *flags, code=1
+    )
+    browser.open(Path("check/report.html"))
+    assert "red under low light" in browser.each("#overview h3")
+    assert "NaN" not in browser.each("main")[0] and browser.each("#size th")

@@ -25,4 +25,7 @@ def test_an_include_of_a_folder_above_is_caught():
 def test_the_python_package_has_no_import_cycle():
     modules = (ROOT / "python/nnfuzz").glob("*.py")
     imports = {each.stem: re.findall(r"from \.(\w+) import", each.read_text()) for each in modules}
+    imports["int8"] = re.findall(
+        r"from \.\.(\w+) import", (ROOT / "python/nnfuzz/int8/__init__.py").read_text()
+    )
     assert set(graphlib.TopologicalSorter(imports).static_order()) == set(imports)

@@ -119,7 +119,7 @@ def test_retrain_mends_a_planted_weakness_that_its_control_keeps():
     assert result["after"]["held_out"] > result["control"]["held_out"] + 0.3
     assert result["before"]["clean"] == pytest.approx(accuracy(DEMO.model, DEMO.seeds))
     assert result["after"]["clean"] == pytest.approx(accuracy("new.onnx", DEMO.seeds))
-    assert [len(series) for series in result["epochs"].values()] == [5, 5]
+    assert [len(result["epochs"][row]) for row in ("control", "after")] == [5, 5]
     assert without_weights("new.onnx") == without_weights(DEMO.model)
 
 
@@ -228,3 +228,15 @@ def test_retrain_keeps_the_form_of_exported_models(shared_data, name, data, prep
 
 def test_a_quantized_model_is_refused_with_advice(shared_data):
     assert "float model" in refusal(*retrain(shared_data / "models/lenet5-int8.onnx", DEMO.train))
+
+
+def test_a_hardened_judge_sees_through_noise_that_fools_a_plain_one():
+    with np.load(DEMO.seeds) as seeds:
+        noise = np.random.default_rng(0).normal(40, 35, seeds["x"].shape)
+        np.savez("noisy.npz", x=np.uint8((seeds["x"] * 0.8 + noise).clip(0, 255)), y=seeds["y"])
+    train = ["train", "--arch", "referee", "--data", DEMO.train, "--epochs", 8]
+    call(*train, "--out", "plain.onnx")
+    call(*train, "--harden", "--out", "hard.onnx")
+    assert accuracy("hard.onnx", "noisy.npz") > max(
+        accuracy("plain.onnx", "noisy.npz") + 0.05, 0.85
+    )

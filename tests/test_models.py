@@ -202,7 +202,7 @@ def test_what_is_no_classifier_is_refused():
     save("any.onnx", relu, [tensor("x", ["n", 3, "h", "w"])], [SCORES])
     assert "--size" in refusal("inspect", "any.onnx")
     save("map.onnx", relu, [image], [tensor("y", ["n", 1, 28, 28])])
-    assert "one score a class" in refusal("inspect", "map.onnx")
+    assert "one score a class" in refusal("inspect", "map.onnx", "--task", "classify")
     save("two.onnx", relu, [image, tensor("mask", [1])], [SCORES])
     assert "2 inputs (x, mask)" in refusal("inspect", "two.onnx")
     save("odd.onnx", [node("Frobnicate", ["x"], ["y"])], [image], [SCORES])

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+import squares
 from facilities import lacking
 from graphs import damaged, weighted_nodes
 from nnfuzz._shipping import pack, unpack
@@ -104,3 +105,18 @@ def test_inputs_travel_with_the_files_that_they_need(data):
     shutil.rmtree("classes")
     far = fuzz("far", "--out", "run", env={"NNFUZZ_FILE_ROOT": "far"})
     assert far["seeds"]["given"] == len(x) and far["digest"] == near["digest"]
+
+
+def test_a_detectors_labels_travel_with_its_photos():
+    model, data = squares.model("model.onnx"), squares.yolo_set("data", squares.scenes(4))
+
+    def sweep(root, *flags, **options):
+        files = [f"{root}{model.absolute()}", "--data", f"{root}{data.absolute()}"]
+        return run_nnfuzz("sweep", *files, "--conditions", "fog", *flags, **options)
+
+    files = sweep("", "--out", "near", "--list-inputs")["inputs"]
+    near = sweep("", "--out", "near")
+    unpack(pack(files, [os.path.abspath(data)]), Path("far"))
+    shutil.rmtree(data)
+    far = sweep("far", "--out", "run", env={"NNFUZZ_FILE_ROOT": "far"})
+    assert far["measure"] == "map" and far["conditions"] == near["conditions"]

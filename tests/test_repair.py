@@ -32,7 +32,8 @@ def test_the_search_pays_and_each_row_is_what_a_fresh_search_finds():
 def test_real_conditions_keep_some_out_of_training():
     flags = ["--mutation", "real", "--epochs", 1, "--max-images", 200, "--max-seeds", 40]
     table = run_nnfuzz(*SEARCH, *flags, "--runs", 200, "--no-controls", "--out", "new.onnx")
-    assert table["kept_out_conditions"] and 0 < table["after"]["kept_out"] < table["after"]["clean"]
+    assert "snow" in table["kept_out_conditions"] and "fog" not in table["kept_out_conditions"]
+    assert 0.5 < table["before"]["kept_out"] < table["before"]["clean"]
     assert table.get("augmented") is None
 
 
@@ -44,6 +45,7 @@ def test_an_interrupted_search_resumes_to_the_same_file():
     ) as process:
         next(line for line in process.stderr if line.startswith(b"after"))
         process.send_signal(signal.SIGINT)
+        process.communicate()
     assert process.returncode == 130
     call(*flags, "--out", "parts.onnx", "--resume")
     assert Path("parts.onnx").read_bytes() == Path("whole.onnx").read_bytes()

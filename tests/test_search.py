@@ -18,7 +18,7 @@ def fuzz(out, *flags, runs=20000):
 def test_the_frontier_covers_more_than_random_and_its_corpus_shows_it():
     unguided = fuzz("none", "--guide", "none", "--track", "all")["coverage"]
     frontier = fuzz("run", "--guide", "snac", "--schedule", "frontier")["coverage"]["snac"]
-    assert frontier["final"] > 1.5 * unguided["snac"]["final"]
+    assert frontier["final"] > unguided["snac"]["final"] + 0.15
     export("run", "--what", "corpus")
     again = run_nnfuzz("coverage", DEMO.model, "--data", "exported.npz", "--train", DEMO.train)
     assert again["coverage"]["snac"] == pytest.approx(frontier["final"])
@@ -76,7 +76,18 @@ def test_on_colour_images_the_smooth_field_changes_light_and_not_hue():
     nodes = [node("Flatten", ["x"], ["flat"]), node("Gemm", ["flat", "w"], ["y"])]
     w = random.normal(size=(768, 4)).astype(np.float32)
     save("m.onnx", nodes, [tensor("x", ["n", 3, 16, 16])], [tensor("y", ["n", 4])], w=w - w.mean(0))
-    flags = ["--transforms", "smooth", "--runs", 2000, "--out", "run"]
+    flags = [
+        "--transforms",
+        "noise",
+        "--noise",
+        0,
+        "--smooth-noise",
+        30,
+        "--runs",
+        2000,
+        "--out",
+        "run",
+    ]
     call("fuzz", "m.onnx", "--seeds", "seeds.npz", *flags)
     x = export("run")["x"]
     assert len(x) > 0 and (x == x[..., :1]).all()

@@ -24,8 +24,31 @@ from ._shipping import pack, unpack
 __all__ = ["check", "fuzz", "sweep"]
 
 _ROOT = "driver"  # of the driver's files, in a shard's folder
-_FILE_FLAGS = ("model", "seeds", "data", "profile", "against", "baseline", "referee", "classes", "images", "masks")
-_PROFILE_FLAGS = ("preprocess", "classes", "label_offset", "size", "layout", "output", "layers", "task", "decode", "images", "masks")
+_FILE_FLAGS = (
+    "model",
+    "seeds",
+    "data",
+    "profile",
+    "against",
+    "baseline",
+    "referee",
+    "classes",
+    "images",
+    "masks",
+)
+_PROFILE_FLAGS = (
+    "preprocess",
+    "classes",
+    "label_offset",
+    "size",
+    "layout",
+    "output",
+    "layers",
+    "task",
+    "decode",
+    "images",
+    "masks",
+)
 _GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost", "tolerance")
 _VERDICT_FILES = ("junit", "markdown")
 

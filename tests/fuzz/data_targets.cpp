@@ -5,12 +5,14 @@
 #include "base/files.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "data/boxes/box_set.h"
 #include "data/dataset.h"
 #include "data/labels.h"
 #include "image/codec.h"
 #include "image/exif.h"
 #include "image/formats.h"
 #include "record/model_spec.h"
+#include "record/scene.h"
 #include "runtime/description.h"
 #include "targets.h"
 
@@ -73,6 +75,30 @@ void table(std::string_view bytes) {
   const fs::path path = saved("table.jsonl", bytes);
   if (!may_name_other_files(read_text(path)) && bytes.find('\\') == bytes.npos)
     read_all(path, {.shape = {8, 8, 1}, .classes = 3});
+}
+
+void yolo(std::string_view bytes) {
+  for (const Object& one : parse_yolo_labels(bytes, "labels", ends_odd(bytes)).objects)
+    ensure(one.label >= 0, "no negative class");
+}
+
+void coco(std::string_view bytes) {
+  const fs::path path = saved("coco.json", bytes);
+  if (!may_name_other_files(read_text(path)) && bytes.find('\\') == bytes.npos)
+    read_all(path, {.shape = {8, 8, 3}, .classes = 3, .task = TaskKind::kDetect});
+}
+
+void voc(std::string_view bytes) {
+  std::vector<std::string> names;
+  for (const Object& one : parse_voc_labels(std::string(bytes), "labels", names).objects)
+    ensure(std::cmp_less(one.label, names.size()), "every class has a name");
+}
+
+void scene(std::string_view bytes) {
+  // JSON's reader of CBOR recurses once for each level, and a run's own bytes have four.
+  const auto read = decode_scene(bytes.substr(0, 2000), 4);
+  if (!read) throw InputError("no scene");
+  ensure(decode_scene(encode_scene(*read), 4).has_value(), "what is read can be stored again");
 }
 
 void pnm(std::string_view bytes) {

@@ -20,6 +20,10 @@ void bmp(std::string_view bytes);
 void table(std::string_view bytes);
 void pnm(std::string_view bytes);
 void config(std::string_view bytes);
+void yolo(std::string_view bytes);
+void coco(std::string_view bytes);
+void voc(std::string_view bytes);
+void scene(std::string_view bytes);
 void options(std::string_view bytes);
 void recipe(std::string_view bytes);
 void graph(std::string_view bytes);
@@ -48,6 +52,10 @@ constexpr auto kTargets = std::to_array<Target>({
     {"table", table},
     {"pnm", pnm},
     {"config", config},
+    {"yolo", yolo},
+    {"coco", coco},
+    {"voc", voc},
+    {"scene", scene},
     {"options", options},
     {"recipe", recipe},
     {"graph", graph},

@@ -19,7 +19,7 @@ from .._results import Result, Run
 from ._parts import split
 from ._table import write_table
 
-MODEL_FLAGS = ("preprocess", "output", "size", "layout")
+MODEL_FLAGS = ("preprocess", "output", "size", "layout", "task")
 LABEL_FLAGS = ("classes", "label_offset", "images")
 
 
@@ -90,6 +90,11 @@ def quantize_int8(
         data = stage.data("data", data)
         model = Path(stage.model(model))
         facts = _commands.inspect(model, **common)
+        if facts.task != "classify":
+            raise InputError(
+                f"{model}: is for the task {facts.task}, and quantize_int8 is for classifiers; "
+                "docs/detector-sign-off.md makes and checks such a copy"
+            )
         if facts.runtime.precision != "float32":
             raise InputError(
                 f"{model}: is no float32 ONNX model; give the one that it was made from"

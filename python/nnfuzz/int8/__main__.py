@@ -32,7 +32,7 @@ def parser() -> argparse.ArgumentParser:
     add(
         "--calibration", metavar="METHOD", help="fix it: minmax, 99.999%%, 99.99%%, 99.9%%, entropy"
     )
-    for flag in "preprocess output size layout classes label-offset conditions severities runs time threads".split():
+    for flag in "preprocess output size layout task images classes label-offset conditions severities runs time threads".split():
         add(f"--{flag}", help="as in `nnfuzz check`")
     add("--seed", type=int, help="decides the split and the check's random choices")
     for switch in ("--force", "--quiet", "--json"):

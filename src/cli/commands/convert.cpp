@@ -140,6 +140,8 @@ void add_convert(Program& program) {
   command.add("--model", &flags.model.path, "MODEL",
               "Size, crop and label the images as this model gets them");
   command.add("--preprocess", &flags.model.preprocess, "SPEC", "The model's");
+  command.add("--task", &flags.model.task, "TASK", "The model's");
+  command.add("--decode", &flags.model.decode, "NAME", "The model's");
   command.add("--output", &flags.model.output, "NAME", "The model's");
   command.add("--layout", &flags.model.layout, "ORDER", "The model's").choices({"nchw", "nhwc"});
   command.on_run([&flags](Context& context) { return convert(context, flags); });

@@ -47,7 +47,9 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
                                                                              : kMarginSearch);
   }
   if (searches.empty()) searches.emplace_back(kRandomSearch);
-  if (usual_guide && &kind == &kDifferentialRun && needs_profile(plan.settings.criteria))
+  // A gate on seeds needs all of its inputs, to give each seed a fair try.
+  if (usual_guide && &kind == &kDifferentialRun && !gates.max_broken &&
+      needs_profile(plan.settings.criteria))
     searches.emplace_back(kHeadroomSearch);
   plan.job.gates = gates;
   return plan;

@@ -129,13 +129,13 @@ std::optional<DataForm> read_boxed_set(const DataRequest& request) {
   DataForm form;
   if (task != TaskKind::kSegment && !set->images.empty()) {
     try {
-form.class_names = match_classes(*set, request);
-form.boxes = std::move(set->images);
-} catch (const InputError& error) {
-// Labels that lie outside the folder which was named may be for another model.
-if (lower_case((request.path / "").parent_path().filename().string()) != "images") throw;
-request.console.warn(fmt::format("Passed over the labels beside {}", error.what()));
-}
+      form.class_names = match_classes(*set, request);
+      form.boxes = std::move(set->images);
+    } catch (const InputError& error) {
+      // Labels that lie outside the folder which was named may be for another model.
+      if (lower_case((request.path / "").parent_path().filename().string()) != "images") throw;
+      request.console.warn(fmt::format("Passed over the labels beside {}", error.what()));
+    }
   }
   form.images = file_rows(set->root, std::move(set->files), request);
   return form;

@@ -26,7 +26,10 @@ at::Tensor leaky_relu(const Call& call) {
 
 at::Tensor clip(const Call& call) {
   constexpr double kLargest = std::numeric_limits<float>::infinity();
-  return at::hardtanh(call[0], call.real(1, "min", -kLargest), call.real(2, "max", kLargest));
+  // LibTorch cannot hold a whole number to an infinite bound.
+  const at::Tensor values = call[0].is_floating_point() ? call[0] : call[0].to(at::kDouble);
+  return at::hardtanh(values, call.real(1, "min", -kLargest), call.real(2, "max", kLargest))
+      .to(call[0].scalar_type());
 }
 
 at::Tensor hard_sigmoid(const Call& call) {
