@@ -21,7 +21,7 @@ def scenes(count=12, shape=(96, 128), seed=0):
         image = np.full((*shape, 3), 100, np.uint8) + random.integers(0, 6, (*shape, 1), np.uint8)
         boxes = []
         for label, column in enumerate(random.permutation(3)[: 2 + (number % 3 > 0)]):
-            side = int(random.integers(height // 4, width // 4))
+            side = int(random.integers(width // 5, width // 4))
             x = int(width * (0.1 + 0.27 * column))
             y = int(random.integers(height // 6, height * 5 // 6 - side))
             image[y : y + side, x : x + side, label] += int(random.integers(104, 124))
@@ -100,6 +100,8 @@ class Squares(torch.nn.Module):
         colour = self.colour(x).relu()
         if self.head == "mask":
             return torch.cat([torch.full_like(colour[:, :1], self.fades_at), colour], 1)
+        for sign in (1, -1, -1, 1):  # which wipes out single pixels
+            colour = sign * torch.max_pool2d(sign * colour, 3, 1, 1)
         inside = torch.sigmoid(200 * (colour - 0.6 * colour.amax((2, 3), keepdim=True) - 0.01))
         mass = inside.sum((2, 3)) + 1e-3
         logit = 60 * ((inside * colour).sum((2, 3)) / mass - self.fades_at)

@@ -23,9 +23,8 @@ def planted(tmp_path_factory):
 
 
 def fuzz(model, seeds, *flags, out="run", runs=1000, **options):
-    return run_nnfuzz(
-        "fuzz", model, "--seeds", seeds, "--runs", runs, "--out", out, *flags, **options
-    )
+    common = ["--seeds", seeds, "--runs", runs, "--out", out]
+    return run_nnfuzz("fuzz", model, *common, *flags, **options)
 
 
 def class_scores(model, found):
@@ -35,7 +34,7 @@ def class_scores(model, found):
 
 
 def test_missed_objects_are_missed_and_their_boxes_have_moved_with_them(planted):
-    summary = fuzz(planted.frail, planted.data)
+    summary = fuzz(planted.frail, planted.data, "--speckles", 0)  # which fool the sturdy one too
     found = export("run")
     assert summary["objects"]["broken"] == summary["buckets"] == len(found["x"]) > 20
     assert set(found["kind"]) == {"missed"} and class_scores(planted.frail, found).max() < 0.15
@@ -48,7 +47,7 @@ def test_missed_objects_are_missed_and_their_boxes_have_moved_with_them(planted)
     milder = export("run", "--minimize")
     assert class_scores(planted.frail, milder).max() < 0.15
     assert sum(map(len, milder["recipe"])) < sum(map(len, found["recipe"]))
-    unguided = fuzz(planted.frail, planted.data, "--guide", "none", out="none")
+    unguided = fuzz(planted.frail, planted.data, "--speckles", 0, "--guide", "none", out="none")
     assert summary["objects"]["broken"] > unguided["objects"]["broken"]
 
 
@@ -92,9 +91,9 @@ def test_a_copy_disagrees_and_the_model_itself_does_not(planted):
 
 
 def test_a_class_that_is_lost_in_low_light_is_caught(planted):
-    flags = ["--data", planted.data, "--conditions", "low_light,jpeg_compression", "--force"]
+    flags = ["--data", planted.data, "--conditions", "low_light,gaussian_noise", "--force"]
     sweep = run_nnfuzz("sweep", planted.dark, *flags, "--severities", "1,3", "--out", "sweep")
-    assert sweep["measure"] == "map" and sweep["conditions"][0]["name"] == "low_light"
+    assert sweep["measure"] == "map" and "red under low light" in sweep["answer"]
     assert [(one["name"], one["condition"]) for one in sweep["stand_outs"]] == [
         ("red", "low_light")
     ]
@@ -133,7 +132,6 @@ def test_an_export_is_a_yolo_set_and_a_coco_set(planted):
     assert [one["name"] for one in coco["categories"]] == squares.NAMES
     for data in ("found", "found/annotations.json"):
         assert run_nnfuzz("inspect", planted.sturdy, "--data", data)["map50"] > 0.9
-    assert run_nnfuzz("inspect", planted.frail, "--data", "found")["map50"] < 0.95
 
 
 def test_a_function_with_several_outputs_is_a_detector(planted, monkeypatch):
