@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+from graphs import node, save, tensor
 from onnx import parser
 from PIL import Image
 from support import CIFAR_SPEC, DEMO, call, command, predict, refusal, run_nnfuzz, scores
@@ -240,3 +241,20 @@ def test_a_hardened_judge_sees_through_noise_that_fools_a_plain_one():
     assert accuracy("hard.onnx", "noisy.npz") > max(
         accuracy("plain.onnx", "noisy.npz") + 0.05, 0.85
     )
+
+
+def test_an_average_that_overhangs_its_padding_is_onnx_runtimes():
+    pool = {"kernel_shape": [3, 3], "strides": [2, 2], "pads": [1] * 4}
+    nodes = [
+        node("AveragePool", ["x"], ["p"], ceil_mode=1, count_include_pad=1, **pool),
+        node("Flatten", ["p"], ["f"]),
+        node("Gemm", ["f", "w"], ["y"]),
+    ]
+    random = np.random.default_rng(0)
+    w = random.normal(size=(25, 2)).astype(np.float32)
+    save("m.onnx", nodes, [tensor("x", ["n", 1, 8, 8])], [tensor("y", ["n", 2])], w=w)
+    for name in ("a", "b"):
+        np.savez(name, x=random.integers(0, 256, (20, 8, 8), np.uint8), y=np.arange(20) % 2)
+    flags = ["--data", "a.npz", "--test", "b.npz", "--search", "--no-controls", "--epochs", 1]
+    table = run_nnfuzz("retrain", "m.onnx", *flags, "--out", "new.onnx")
+    assert table["after"]["clean"] == pytest.approx(accuracy("new.onnx", "b.npz"))

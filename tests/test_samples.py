@@ -62,6 +62,17 @@ def test_the_runs_of_release_1_open_whole(shared_data, name):
     assert run_nnfuzz("resume", run, "--runs", total)["inputs"] >= total
 
 
+@pytest.mark.parametrize(
+    ("name", "digest"), [("detect", "290fc61617746698"), ("segment", "346c5535631a8dae")]
+)
+def test_stored_boxes_and_masks_still_open(stored, name, digest):
+    run = Path("stored/format-3", name)
+    summary = run_nnfuzz("report", run)
+    assert (summary["task"], summary["digest"]) == (name, digest)
+    assert export(run, "--per-bucket", 0)["box"].shape == (summary["findings"], 4)
+    assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"] > 0
+
+
 def test_stored_marks_are_honoured(stored):
     everything = export(f"{stored}/mutation", "--per-bucket", 0)["id"]
     marked = export(f"{stored}/mutation", "--per-bucket", 0, "--marks", f"{stored}/marks.json")

@@ -44,10 +44,14 @@ std::vector<Line> bad_classes(const Summary& summary) {
 std::vector<Line> bad_parts(const Summary& summary) {
   std::vector<Line> lines = bad_classes(summary);
   std::ranges::copy_if(condition_lines(*summary.check), std::back_inserter(lines), &Line::is_bad);
+  std::erase_if(lines, [&](const Line& line) {
+    return line.compared.outcome == Outcome::kWorse &&
+           line.compared.change.high >= -summary.check->tolerance;
+  });
   std::ranges::stable_sort(lines, {}, [](const Line& line) {
     return std::pair(line.compared.outcome, line.compared.change.value);
   });
-  // These are why their class and condition are worse, so they come first.
+  // These stand for a class or a condition that is worse only through them.
   for (const ClassUnderCondition& pair : std::views::reverse(summary.check->worse_pairs))
     lines.insert(lines.begin(),
                  {pair_words(pair, summary.settings), {pair.figure, Outcome::kWorse}});

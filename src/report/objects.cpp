@@ -66,7 +66,7 @@ std::string objects_text(const ObjectCounts& counts, const RunSettings& settings
   std::multimap<uint64_t, std::string, std::greater<>> classes;
   for (const auto& [label, count] : counts.by_class) {
     if (count.broken > 0)
-      classes.emplace(count.broken, fmt::format("{} {} of {}", settings.class_name(label),
+      classes.emplace(count.broken, fmt::format("{}: {} of {}", settings.class_name(label),
                                                 count.broken, count.counted));
   }
   if (!classes.empty())

@@ -38,9 +38,10 @@ class Overlay {
   }
 
   void boxes(const Scene& scene, size_t other) {
+    for (const Object& one : scene.answers[other].objects) {
+      if (other > 0) outline(one.box, kBlue, 2);
+    }
     for (const Object& one : scene.answers[0].objects) outline(one.box, kGreen, 1);
-    if (other == 0) return;
-    for (const Object& one : scene.answers[other].objects) outline(one.box, kBlue, 1);
   }
 
   // A faint wash with a solid rim, wherever `holds(pixel)`.

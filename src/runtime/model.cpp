@@ -182,6 +182,10 @@ void Model::apply_description(Description& description, const std::string& given
   if (!has_open_classes()) description.expect_classes(classes());
   choose_preprocess(description, given);
   if (given.empty()) cautions_ = description.cautions();
+  if (task() == TaskKind::kSegment && head()->columns == 1 && !head()->open) {
+    signature_.output.class_names = {"background", "foreground"};
+    signature_.output.names_from = "its single score";
+  }
   for (const auto& names :
        {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
         description.class_names()}) {

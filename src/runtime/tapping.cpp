@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "graph/channel_blocks.h"
 #include "graph/taps.h"
 
 namespace nnfuzz {
@@ -64,7 +65,10 @@ TappedGraph add_taps(const Graph& graph, const Signature& signature,
   }
   const bool as_loaded = reads.logits < 0 && reads.neurons < 0 &&
                          std::ranges::count(graph.outputs(), reads.tensors[0], &Port::name) > 0;
-  return {as_loaded ? graph : builder.finish(reads.tensors), reads};
+  if (as_loaded) return {graph, reads};
+  const Graph tapped = builder.finish(reads.tensors);
+  if (layers.empty() || device.cuda) return {tapped, reads};
+  return {with_whole_blocks(tapped, __builtin_cpu_supports("avx512f") ? 16 : 8), reads};
 }
 
 }  // namespace nnfuzz

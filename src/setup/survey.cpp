@@ -181,7 +181,7 @@ size_t sample_size(const Model& model, const RunSettings& settings, const Job& j
     return std::max(full, sample_for_limit(*limit));
   // With no second model it only informs the report, and should not outlast the search.
   if (!settings.against.empty()) return full;
-  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 20);
+  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 40);
 }
 
 }  // namespace nnfuzz

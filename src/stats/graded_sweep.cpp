@@ -53,6 +53,8 @@ void GradedSweep::add(const Seed& image, std::span<const Observation> inputs) {
   for (const Observation& input : inputs)
     inputs_.push_back(
         {images_, {input.transform->id, std::lround(100 * input.strength)}, input.opinions.scene});
+  // Equal scores keep their order, which must not depend on how the run was split.
+  std::ranges::sort(std::span(inputs_).last(inputs.size()), {}, &Input::part);
   ++images_;
 }
 

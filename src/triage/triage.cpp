@@ -11,14 +11,14 @@
 namespace nnfuzz {
 namespace {
 
-// The inputs that triage may run: a sixth of the search's, or a second's worth if that is more.
+// The inputs that triage may run: an eighth of the search's, or a second's worth if that is more.
 size_t allowance(const RunStore& store, const RunModels& models) {
-  constexpr double kMultiplyAddsASecond = 8e10;
+  constexpr double kMultiplyAddsASecond = 5e10;
   uint64_t inputs = 0;
   for (const Job& job : store.jobs()) inputs += job.inputs;
   const double cost =
       models.main.cost().multiply_adds * static_cast<double>(1 + models.others.size());
-  return std::max<size_t>(inputs / 6, static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
+  return std::max<size_t>(inputs / 8, static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
 }
 
 void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels& models,

@@ -81,7 +81,7 @@ function sweepAnswer() {
 }
 
 function checkAnswer() {
-  const lowest = (parts) => parts.filter((one) => one.change.value < 0).slice(0, 3);
+  const lowest = (parts) => parts.filter((one) => one.change.value < (classifies ? 0 : -0.005)).slice(0, 3);
   const sentence = ({ change, verdict }) => [verdictBadge(verdict), ` ${signed(change.value)} points ${changeNote(change)}.`];
   const group = (title, parts, panelOf) => parts.length > 0 && [h("h2", title), h("div.columns", parts.map(panelOf))];
   const changeTile = (name, change) => tile(name, `${signed(change.value)} points`, changeNote(change));
