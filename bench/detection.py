@@ -1,4 +1,4 @@
-"""Margin search on YOLOX beside random mutation, checked by a decoder that shares no code with ours."""
+"""Margin search on YOLOX beside random mutation, checked by a decoder of its own."""
 
 import statistics
 from typing import Any

@@ -88,7 +88,7 @@ def class_mask(image, boxes):
 
 
 class Squares(torch.nn.Module):
-    """Loses a square whose colour fades below `fades_at`; with `dark`, the red one in dim images."""
+    """Loses a square whose colour fades below `fades_at`; with `dark`, red ones in dim images."""
 
     def __init__(self, head, fades_at, dark):
         super().__init__()

@@ -127,7 +127,7 @@ def test_real_mutation_finds_disagreements_and_feeds_retraining():
     assert (predict("half.onnx", found["x"]) != predict(DEMO.model, found["x"])).all()
     real()
     flags = ["--data", DEMO.train, "--test", DEMO.seeds, "--epochs", 1, "--out", "fixed.onnx"]
-    assert run_nnfuzz("retrain", DEMO.model, "--add", "run", *flags)["added"] > 0
+    assert run_nnfuzz("retrain", DEMO.model, "--add", "run", "--runs", 20, *flags)["added"] > 0
 
 
 def test_flags_of_the_other_mutation_are_refused():

@@ -24,7 +24,7 @@ def accuracy(model, data):
 def retrain(model, data, *more):
     """The arguments that retrain a model on one set of images alone."""
     files = ["--data", data, "--add", data, "--test", data, "--out", "new.onnx"]
-    return ["retrain", model, *files, "--epochs", 1, *ONE_THREAD, *more]
+    return ["retrain", model, *files, "--epochs", 1, "--runs", 20, *ONE_THREAD, *more]
 
 
 def first_images(source, count):
@@ -115,7 +115,9 @@ def test_retrain_mends_a_planted_weakness_that_its_control_keeps():
     with np.load(DEMO.train) as arrays:
         np.savez("inverted.npz", x=255 - arrays["x"], y=arrays["y"])
     files = ["--data", DEMO.train, "--add", "inverted.npz", "--test", DEMO.seeds]
-    result = run_nnfuzz("retrain", DEMO.model, *files, "--out", "new.onnx", *ONE_THREAD)
+    result = run_nnfuzz(
+        "retrain", DEMO.model, *files, "--runs", 20, "--out", "new.onnx", *ONE_THREAD
+    )
     assert (result["added"], result["held_out"]) == (800, 200)
     assert result["after"]["held_out"] > result["control"]["held_out"] + 0.3
     assert result["before"]["clean"] == pytest.approx(accuracy(DEMO.model, DEMO.seeds))
@@ -128,7 +130,7 @@ def test_retrain_holds_mutants_out_by_seed(demo_run):
     run, summary = demo_run
     files = ["--data", DEMO.train, "--add", run, "--test", DEMO.seeds, "--out", "new.onnx"]
     options = ["--per-bucket", 0, "--hold-out", "100%", "--epochs", 1, *ONE_THREAD]
-    result = run_nnfuzz("retrain", DEMO.model, *files, *options)
+    result = run_nnfuzz("retrain", DEMO.model, *files, "--runs", 20, *options)
     call("export", run, "--out", "all.npz", "--per-bucket", 0)
     _, families = np.unique(np.load("all.npz")["seed"], return_counts=True)
     # One group is always kept for training, so that must be all the mutants of one seed.

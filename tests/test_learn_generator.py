@@ -70,7 +70,7 @@ def test_generated_findings_fail_and_retraining_on_them_helps(trained):
     found = export("run")
     assert (predict(DEMO.model, found["x"]) != found["y"]).all()
     files = ["--data", DEMO.train, "--add", "run", "--test", DEMO.seeds, "--out", "new.onnx"]
-    result = run_nnfuzz("retrain", DEMO.model, *files, *ONE_THREAD)
+    result = run_nnfuzz("retrain", DEMO.model, *files, "--runs", 20, *ONE_THREAD)
     assert result["added"] + result["held_out"] == len(found["y"])
     assert result["before"]["held_out"] == 0
     assert result["after"]["held_out"] > result["control"]["held_out"] + 0.15

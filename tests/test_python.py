@@ -75,7 +75,7 @@ def test_retrain_takes_several_runs_and_needs_a_referee_to_go_by():
     files = DEMO.model, DEMO.seeds, runs, DEMO.seeds, "m.onnx"
     with pytest.raises(nnfuzz.InputError, match="has no referee"):
         nnfuzz.retrain(*files, referee_kept=True)
-    result = nnfuzz.retrain(*files, epochs=1, threads=1)
+    result = nnfuzz.retrain(*files, epochs=1, runs=20, threads=1)
     assert result.added + result.held_out == sum(run.buckets for run in runs)
 
 

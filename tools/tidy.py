@@ -1,6 +1,7 @@
 """Runs clang-tidy, on every core, over all C++ sources or those named.
 
-A file that passed is passed over until it, a project header that it includes, or the checks change.
+As in the build, a folder's sources are joined, since most of the time goes into the libraries'
+headers. What passed is passed over until it, one of its project headers, or the checks change.
 """
 
 import functools
@@ -57,12 +58,36 @@ def precompiled(libraries: tuple[str, ...]) -> Path:
     return result
 
 
-def tidy(source: Path) -> bool:
-    inputs = [*with_headers(source), ROOT / ".clang-tidy", Path(__file__)]
+def unit_of(source: Path) -> str:
+    """Highway's kernels include themselves, and a program's own file has its own `main`."""
+    parts = source.relative_to(ROOT).parts
+    if parts[0] != "src" or source.name == "main.cpp" or "foreach_target" in source.read_text():
+        return "-".join(parts)
+    kind = "test" if source.stem.endswith("_test") else "torch" if "torch" in parts else "all"
+    return f"{parts[1]}-{kind}.cpp"
+
+
+def joined(sources: list[Path]) -> Path:
+    """Without the includes that an earlier one has, which would pass for repeats."""
+    text, included = "", set[str]()
+    for source in sources:
+        lines = source.read_text().splitlines()
+        text += f'#line 1 "{source}"\n'
+        text += "".join("\n" if line in included else f"{line}\n" for line in lines)
+        included |= {line for line in lines if line.startswith("#include")}
+    unit = PASSED / unit_of(sources[0])
+    unit.write_text(text)
+    return unit
+
+
+def tidy(sources: list[Path]) -> bool:
+    files = sorted({file for source in sources for file in with_headers(source)})
+    inputs = [*files, ROOT / ".clang-tidy", Path(__file__)]
     stamp = PASSED / hashlib.sha256(b"".join(file.read_bytes() for file in inputs)).hexdigest()
     if stamp.exists():
         return True
-    text = "".join(file.read_text() for file in inputs[:-2])
+    source = joined(sources) if len(sources) > 1 else sources[0]
+    text = "".join(file.read_text() for file in files)
     with PRECOMPILING:
         headers = precompiled(tuple(name for name in LARGE if f"<{name}>" in text))
     command = ["clang-tidy", "--quiet", str(source), "--", *FLAGS, "-include-pch", str(headers)]
@@ -79,9 +104,12 @@ def main() -> int:
         source for folder in ("src", "bench", "tests") for source in (ROOT / folder).rglob("*.cpp")
     )
     PASSED.mkdir(parents=True, exist_ok=True)
+    units: dict[str, list[Path]] = {}
+    for source in sources:
+        units.setdefault(unit_of(source), []).append(source)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(tidy, sources))
-    print(f"clang-tidy: {sum(passed)} of {len(passed)} files are clean")
+        passed = list(pool.map(tidy, sorted(units.values(), key=len, reverse=True)))
+    print(f"clang-tidy: {sum(passed)} of {len(passed)} units are clean")
     return 0 if all(passed) else 1
 
 

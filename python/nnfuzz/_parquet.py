@@ -24,7 +24,7 @@ def parquet_files(paths: Sequence[Any]) -> list[Path]:
         splits = {re.split(r"-\d+-of-", path.name)[0] for path in files if "-of-" in path.name}
         if len(splits) > 1 and all(path.suffix == ".parquet" for path in files):
             raise InputError(
-                f"{folder}: holds several parts ({', '.join(sorted(splits))}); give the files of one"
+                f"{folder}: holds several parts ({', '.join(sorted(splits))}); give one's files"
             )
     return files if all(path.suffix.lower() == ".parquet" for path in files) else []
 

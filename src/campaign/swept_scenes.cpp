@@ -12,7 +12,8 @@ void survey_once(SweptImage& image, const RunSettings& settings, const Task& tas
         task, settings.kind->failure, image.given, settings.labelled, answers, settings.shape));
     seed.opinions.scene = scene;
     seed.label = kHolds;
-    seed.used = !scene->targets.empty();
+    // An image with nothing in it to find is not one that the model gets wrong.
+    seed.used = !scene->targets.empty() || task.targets(scene->truth, scene->truth).empty();
     seed.opinions = grade_input(seed, {}, settings, task, answers).opinions;
     scene->grades = seed.opinions.scene->grades;
     seed.opinions.scene = scene;

@@ -91,7 +91,13 @@ Model Generator::open_model(ModelSpec spec, const std::vector<std::string>& laye
   if (spec.height == 0) spec.height = info_.shape.height;
   if (spec.width == 0) spec.width = info_.shape.width;
   // Untapped first: another model would be refused for lacking the layers, which hides the cause.
-  const Model plain = open_classifier(spec, {}, "generate");
+  Model plain(spec);
+  // The generator took it for a classifier.
+  if (plain.task() == TaskKind::kMultiLabel && spec.task.empty()) {
+    spec.task = "classify";
+    plain = Model(plain.file(), spec);
+  }
+  plain.require_classifier("generate");
   plain.require_graph("has no neurons for a generator to aim at");
   check_fits(plain);
   Taps wanted = taps();

@@ -7,7 +7,7 @@ import sys
 from .._commands import passed
 from .._errors import Error
 from .._process import GATE_FAILED, INTERRUPTED
-from . import quantize_int8
+from . import LABEL_FLAGS, MODEL_FLAGS, quantize_int8
 from ._table import table_text
 
 
@@ -32,8 +32,8 @@ def parser() -> argparse.ArgumentParser:
     add(
         "--calibration", metavar="METHOD", help="fix it: minmax, 99.999%%, 99.99%%, 99.9%%, entropy"
     )
-    for flag in "preprocess output size layout task images classes label-offset conditions severities runs time threads".split():
-        add(f"--{flag}", help="as in `nnfuzz check`")
+    for flag in (*MODEL_FLAGS, *LABEL_FLAGS, "conditions", "severities", "runs", "time", "threads"):
+        add(f"--{flag.replace('_', '-')}", help="as in `nnfuzz check`")
     add("--seed", type=int, help="decides the split and the check's random choices")
     for switch in ("--force", "--quiet", "--json"):
         add(switch, action="store_true", help="as in `nnfuzz check`")
@@ -44,7 +44,7 @@ def main() -> int:
     flags = vars(parser().parse_args())
     as_json = flags.pop("json", False)
     fixed = [name for name in ("per_channel", "reduce_range", "calibration") if name in flags]
-    options = {name: flags.pop(name) for name in fixed}
+    options: dict[str, object] = {name: flags.pop(name) for name in fixed}
     try:
         result = quantize_int8(**flags, options=options, check=False)
     except Error as error:

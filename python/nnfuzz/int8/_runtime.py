@@ -101,7 +101,7 @@ class _Reader:
         self.feeder, self.images = feeder, images
         batches = -(-len(images) // feeder.batch)
         self.stride = min(max(CALIBRATED_PIXELS // (images[0].size * feeder.batch), 1), batches)
-        self.count = -(-batches // self.stride) * self.stride
+        self.count: int = -(-batches // self.stride) * self.stride
         self.set_range(0, self.count)
 
     def __len__(self) -> int:
