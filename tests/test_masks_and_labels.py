@@ -114,6 +114,7 @@ def test_sets_of_labels_as_people_keep_them_give_one_f1():
     names = [[squares.NAMES[label] for label in one] for one in sets]
     tables = {
         "hot.csv": ("file,red,green,blue", [",".join(map(str, row)) for row in hot]),
+        "noted.csv": ("file,note,red,green,blue", [",".join(map(str, ["ok", *r])) for r in hot]),
         "spaces.csv": ("file,tags", map(" ".join, names)),
         "bars.csv": ("file,labels", map("|".join, names)),
         "lists.csv": ("file,labels", [f'"{one}"' for one in names]),

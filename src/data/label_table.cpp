@@ -34,15 +34,22 @@ bool is_index(const LabelTable& table, size_t column) {
 }
 
 // Every column but the files' and the rows' numbers is headed by a class, and holds 0 or 1.
-std::vector<size_t> one_hot_columns(const LabelTable& table) {
+// Other columns may stand beside them, if those are as many as the model's classes.
+std::vector<size_t> one_hot_columns(const LabelTable& table, int classes) {
   std::vector<size_t> columns;
+  bool others = false;
   for (size_t column = 0; column < table.header.cells.size(); ++column) {
     if (column == table.file_column || is_index(table, column)) continue;
     const auto is_flag = [&](const CsvRow& row) { return flag_in(row[column]).has_value(); };
     // One spoilt cell is an error of its line, and not another kind of table.
-    if (2 * std::ranges::count_if(table.rows, is_flag) <= std::ssize(table.rows)) return {};
-    columns.push_back(column);
+    if (2 * std::ranges::count_if(table.rows, is_flag) > std::ssize(table.rows)) {
+      columns.push_back(column);
+    } else {
+      others = true;
+    }
   }
+  if (others && (label_heading(table.header) || classes < 3 || std::ssize(columns) != classes))
+    return {};
   return columns.size() > 1 ? columns : std::vector<size_t>{};
 }
 
@@ -196,7 +203,7 @@ bool is_index_heading(std::string_view heading) {
 StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& request) {
   const auto named = label_heading(table.header);
   // A class may be called "y" or "target".
-  if (const auto columns = one_hot_columns(table);
+  if (const auto columns = one_hot_columns(table, request.options.classes);
       !columns.empty() && (!named || !plain_heading(table.header[*named]).starts_with("label")) &&
       (!named || columns.size() > 3))
     return one_hot_labels(table, columns, request);
