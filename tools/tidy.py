@@ -80,6 +80,13 @@ def joined(sources: list[Path]) -> Path:
     return unit
 
 
+def in_source(place: re.Match[str]) -> str:
+    """A line of a joined unit, as the line of its own source."""
+    above = Path(place[1]).read_text().splitlines()[: int(place[2])]
+    start = max(number for number, line in enumerate(above) if line.startswith("#line 1 "))
+    return f"{above[start][9:-1]}:{len(above) - start - 1}"
+
+
 def tidy(sources: list[Path]) -> bool:
     files = sorted({file for source in sources for file in with_headers(source)})
     inputs = [*files, ROOT / ".clang-tidy", Path(__file__)]
@@ -95,7 +102,8 @@ def tidy(sources: list[Path]) -> bool:
     if done.returncode == 0:
         stamp.touch()
     else:
-        print(done.stdout + done.stderr, flush=True)
+        place = f"({re.escape(str(PASSED))}/[\\w-]+\\.cpp):(\\d+)"
+        print(re.sub(place, in_source, done.stdout + done.stderr), flush=True)
     return done.returncode == 0
 
 

@@ -102,8 +102,7 @@ void Annotator::find_masks(const ImageRows& images, const DataRequest& request) 
       for (const uint8_t value :
            load_mask(found[i * found.size() / std::min(found.size(), kSampled)]).pixels)
         ++counts[value];
-    } catch (
-        const InputError&) {  // NOLINT(bugprone-empty-catch): it is reported when its row is read
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its row will report it
     }
   }
   const uint64_t between = std::accumulate(counts.begin() + 1, counts.end() - 8, uint64_t{0});

@@ -107,6 +107,7 @@ DataForm read_pixel_rows(CsvReader& reader, const CsvRow& header, const CsvRow& 
     throw_if_interrupted();
     if (row->cells == header.cells || row->cells[0].starts_with('#')) continue;
     std::vector<std::string> cells;
+    cells.reserve(columns.pixels.size());
     for (const size_t column : columns.pixels) cells.emplace_back((*row)[column]);
     if (cells.size() == 1) cells = split(cells[0], ' ');
     if (width == 0) width = cells.size();

@@ -82,8 +82,7 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
         values = run(batch, 255, tensors);
         trial = {.batch = batch, .built_in = true};
         break;
-      } catch (
-          const InputError&) {  // NOLINT(bugprone-empty-catch): the first error is the one to give
+      } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the first one is thrown
       }
     }
     if (!trial.built_in) throw;

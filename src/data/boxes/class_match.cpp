@@ -69,7 +69,7 @@ ClassMap classes_by_number(const BoxSet& set, size_t count, const DataRequest& r
   }
   if (options.label_offset != 0) return set.ids.empty() ? map : set.ids;
 
-  const ClassMap coco = coco_ids();
+  static const ClassMap coco = coco_ids();
   const bool wants_ids = options.open_classes ? options.sparse_classes : options.classes == 91;
   if (set.ids.empty() && wants_ids && count == coco.size()) return coco;
   if (!set.ids.empty() && wants_ids) return set.ids;

@@ -97,6 +97,7 @@ class Retraining {
       notes()["scoring_seconds"] = watch.seconds();
     }
     std::vector<StagePlan> stages;
+    stages.reserve(rows_.size());
     for (size_t place = 0; place < rows_.size(); ++place) stages.push_back(stage(place));
     curriculum_.run(fixed_settings(), 0, stages);
     report();
