@@ -15,7 +15,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 SUMMARIES = {
-    "nnfuzz": "A fuzzer for ONNX image classifiers",
+    "nnfuzz": "A fuzzer for vision models",
     "nnfuzz-learn": "nnfuzz's train, retrain and train-generator commands, on LibTorch",
 }
 BACKWARD_COMPATIBLE = {"libgcc", "libgomp", "libsqlite", "libstdcxx", "libzlib"}

@@ -1,4 +1,4 @@
-"""Fuzzes ONNX and PyTorch image classifiers: a function for each command of `nnfuzz`."""
+"""Fuzzes ONNX and PyTorch vision models: a function for each command of `nnfuzz`."""
 
 from ._commands import (
     assess,

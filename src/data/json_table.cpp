@@ -54,7 +54,8 @@ std::vector<nlohmann::json> json_lines(const std::string& text, const DataReques
 std::optional<std::string> json_as_csv(const std::string& text, const DataRequest& request) {
   if (!trim(text).starts_with('{') && !trim(text).starts_with('[')) {
     // This names the line that is in the way.
-    if (request.path.extension().string().starts_with(".json")) json_lines(text, request);
+    if (request.path.extension() == ".jsonl" && text.find("\n{") != text.npos)
+      json_lines(text, request);
     return std::nullopt;
   }
   std::vector<nlohmann::json> rows;  // null for an empty line
