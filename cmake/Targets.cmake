@@ -9,6 +9,9 @@ target_include_directories(nnfuzz_options INTERFACE "${PROJECT_SOURCE_DIR}/src")
 # Contraction into FMA would make coverage depend on the SIMD target.
 target_compile_options(nnfuzz_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off)
+# Highway's kernels are compiled for SSE2, AVX2 and AVX-512, and not for each step between and beyond.
+target_compile_definitions(nnfuzz_options INTERFACE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
 add_custom_target(programs)
 if(NNFUZZ_TESTS)
@@ -16,10 +19,13 @@ if(NNFUZZ_TESTS)
   add_custom_target(unit-tests)
 endif()
 
-# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...])
+# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...]
+#                [HOT sources...])
 # Makes nnfuzz_NAME from this folder's sources, less main.cpp, and NAME_test from its *_test.cpp.
+# With HOT, only those sources are optimised in full. The rest read files and set things up, and
+# optimising them would be most of the build.
 function(nnfuzz_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST;HOT")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
@@ -35,6 +41,17 @@ function(nnfuzz_library name)
   # once. Names in its anonymous namespaces must therefore differ. Highway's kernels include
   # themselves once for each SIMD target, and stay apart.
   set_target_properties(nnfuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  list(TRANSFORM arg_HOT PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+  if(arg_HOT)
+    set(cold ${sources})
+    list(REMOVE_ITEM cold ${arg_HOT})
+    add_library(nnfuzz_${name}_cold OBJECT ${cold})
+    target_link_libraries(nnfuzz_${name}_cold PRIVATE nnfuzz_options ${arg_PUBLIC} ${arg_PRIVATE})
+    target_compile_options(nnfuzz_${name}_cold PRIVATE -Og)
+    set_target_properties(nnfuzz_${name}_cold PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+    set_target_properties(nnfuzz_${name} PROPERTIES
+      SOURCES "${arg_HOT};$<TARGET_OBJECTS:nnfuzz_${name}_cold>")
+  endif()
   foreach(source IN LISTS sources)
     file(STRINGS "${source}" dispatches REGEX "hwy/foreach_target.h" LIMIT_COUNT 1)
     if(dispatches)

@@ -1,1 +1,2 @@
-nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE hwy::hwy ONNX::onnx protobuf::libprotobuf)
+nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE hwy::hwy ONNX::onnx protobuf::libprotobuf
+  HOT quantize.cpp tensor.cpp)

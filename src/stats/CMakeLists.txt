@@ -1,1 +1,1 @@
-nnfuzz_library(stats PUBLIC nnfuzz_record)
+nnfuzz_library(stats PUBLIC nnfuzz_record HOT grades.cpp interval.cpp resampled.cpp)
