@@ -77,6 +77,6 @@ def run(bench: Bench) -> None:
     )
     table(
         "Over bare inference",
-        ["--guide margin", "with all six criteria tracked"],
-        [[speed(bench, "--guide", "margin"), speed(bench)]],
+        ["margin search", "with all six criteria tracked"],
+        [[speed(bench, "--guide", "margin"), speed(bench, "--track", "all")]],
     )

@@ -1,4 +1,4 @@
-"""Guided search beside random mutation at equal budgets, as medians of five random seeds."""
+"""Guided search beside random mutation at equal budgets, as medians over random seeds."""
 
 import statistics
 import time
@@ -69,7 +69,7 @@ def photo_row(bench: Bench, guide: str) -> list[str]:
         first = fuzz(bench, subject(bench, "resnet18"), *flags, out=out)
         return [first, bench.nnfuzz("resume", out, "--runs", PHOTO_INPUTS[1])]
 
-    runs = [bench.saved(f"search-photos-{guide}-{seed}", measure, seed) for seed in SEEDS]
+    runs = [bench.saved(f"search-photos-{guide}-{seed}", measure, seed) for seed in SEEDS[:3]]
     counts = [median([run[i] for run in runs], broken) for i in range(len(PHOTO_INPUTS))]
     return [guide, *(f"{count:.0f} of {runs[0][0]['seeds']['used']}" for count in counts)]
 
@@ -102,7 +102,7 @@ def run(bench: Bench) -> None:
         (digit_row(bench, guide) for guide in guides),
     )
     table(
-        "ResNet-18, seeds broken",
+        "ResNet-18, seeds broken, three random seeds",
         ["guide", *(f"{count:,} inputs" for count in PHOTO_INPUTS)],
         (photo_row(bench, guide) for guide in guides),
     )

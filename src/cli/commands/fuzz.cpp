@@ -58,11 +58,19 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
 }  // namespace
 
 int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
+  const bool usual_tracking = flags.guides.empty() && flags.schedule.empty() &&
+                              flags.search.track.empty() && flags.profile.empty() &&
+                              flags.search.train.empty() && flags.others.paths.empty();
   RunPlan plan = plan_run(context, flags);
   ModelSpec spec = flags.model.spec();
   spec.optimization = optimization_named(flags.others.own_optimization);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
-  const Model model = load_model(spec, taps_for(plan.settings), profile);
+  Model model = load_model(spec, taps_for(plan.settings), profile);
+  // Their feature maps are large, and reading them all would cost a sixth of the speed.
+  if (usual_tracking && (model.task() == TaskKind::kDetect || model.task() == TaskKind::kSegment)) {
+    plan.settings.criteria.clear();
+    model = model.unmodified();
+  }
   plan.settings.mutation = flags.mutation.settings(model.shape());
   const RunModels models(*plan.settings.kind, model, flags.others.load(model),
                          flags.search.load_referee(model));
