@@ -1,7 +1,5 @@
 #include "task/box_matching.h"
 
-#include <map>
-
 namespace nnfuzz {
 namespace {
 

@@ -1,6 +1,5 @@
 #include "task/detection.h"
 
-#include <numbers>
 #include "task/box_matching.h"
 
 namespace nnfuzz {
