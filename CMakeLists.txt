@@ -3,6 +3,7 @@ project(nnfuzz VERSION 0.1.0 LANGUAGES CXX)
 
 option(NNFUZZ_LEARN "Build nnfuzz-learn, which needs LibTorch" ON)
 option(NNFUZZ_TESTS "Build the unit tests and the benchmark's helper" OFF)
+option(NNFUZZ_UNITY "For development: compile each folder as one unit, which is quicker from scratch" OFF)
 option(NNFUZZ_FUZZER "Build the fuzzer for nnfuzz's own parsers, which needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -17,6 +17,7 @@ dependencies:
   - python=3.11
   - libtorch=2.10.0=cuda*
   - eigen
+  - libboost-headers
   - libabseil
   - giflib
   - libarchive

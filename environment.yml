@@ -17,6 +17,7 @@ dependencies:
   - libprotobuf=7.35.1
   - fmt=12.1
   - eigen
+  - libboost-headers
   - giflib
   - libarchive
   - libhwy

@@ -36,6 +36,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_FLAGS_RELEASE MATCHES "-fs
   target_compile_options(absl::flat_hash_set
     INTERFACE -fno-sanitize=null,nonnull-attribute,returns-nonnull-attribute)
 endif()
+find_path(Boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(fmt CONFIG REQUIRED)
 find_package(hwy CONFIG REQUIRED)

@@ -19,39 +19,20 @@ if(NNFUZZ_TESTS)
   add_custom_target(unit-tests)
 endif()
 
-# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...]
-#                [HOT sources...])
+# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...])
 # Makes nnfuzz_NAME from this folder's sources, less main.cpp, and NAME_test from its *_test.cpp.
-# With HOT, only those sources are optimised in full. The rest read files and set things up, and
-# optimising them would be most of the build.
 function(nnfuzz_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST;HOT")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
   list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
-  if(NOT sources)
-    add_library(nnfuzz_${name} INTERFACE)
-    target_link_libraries(nnfuzz_${name} INTERFACE nnfuzz_options ${arg_PUBLIC})
-    return()
-  endif()
   add_library(nnfuzz_${name} STATIC ${sources})
   target_link_libraries(nnfuzz_${name} PUBLIC nnfuzz_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-  # A folder compiles as one unit, so the standard library, fmt and JSON are parsed and instantiated
-  # once. Names in its anonymous namespaces must therefore differ. Highway's kernels include
-  # themselves once for each SIMD target, and stay apart.
-  set_target_properties(nnfuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  list(TRANSFORM arg_HOT PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
-  if(arg_HOT)
-    set(cold ${sources})
-    list(REMOVE_ITEM cold ${arg_HOT})
-    add_library(nnfuzz_${name}_cold OBJECT ${cold})
-    target_link_libraries(nnfuzz_${name}_cold PRIVATE nnfuzz_options ${arg_PUBLIC} ${arg_PRIVATE})
-    target_compile_options(nnfuzz_${name}_cold PRIVATE -Og)
-    set_target_properties(nnfuzz_${name}_cold PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-    set_target_properties(nnfuzz_${name} PROPERTIES
-      SOURCES "${arg_HOT};$<TARGET_OBJECTS:nnfuzz_${name}_cold>")
+  if(NNFUZZ_UNITY)
+    set_target_properties(nnfuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
+  # Highway's kernels include themselves once for each SIMD target, so they are compiled apart.
   foreach(source IN LISTS sources)
     file(STRINGS "${source}" dispatches REGEX "hwy/foreach_target.h" LIMIT_COUNT 1)
     if(dispatches)

@@ -5,7 +5,7 @@
 
 int main(int argc, char** argv) {
   using namespace nnfuzz;
-  Program program("Finds images that a person would still label the same, but a model gets wrong.",
+  Program program("Tests vision models: where they fail, and whether a new one is worse.",
                   [] {
                     return fmt::format("nnfuzz {}\nONNX Runtime {} (devices: {})", NNFUZZ_VERSION,
                                        runtime_version(), fmt::join(runtime_devices(), ", "));

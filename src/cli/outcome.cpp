@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "campaign/campaign.h"
+#include "data/archive.h"
 #include "report/contact_sheet.h"
 #include "report/html.h"
 #include "triage/triage.h"

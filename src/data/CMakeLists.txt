@@ -1,4 +1,3 @@
 nnfuzz_library(data PUBLIC nnfuzz_image
   PRIVATE hwy::hwy external::archive external::utf8proc external::zip external::zlib
-    pugixml::pugixml
-  HOT array.cpp array_rows.cpp fortran.cpp table.cpp)
+    pugixml::pugixml)

@@ -1,4 +1,5 @@
-// DATA in a zip or tar archive.
+#include "data/archive.h"
+
 #include <archive.h>
 #include <archive_entry.h>
 #include <clocale>
@@ -10,7 +11,6 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
-#include "data/form.h"
 
 namespace nnfuzz {
 namespace {
@@ -163,7 +163,7 @@ bool is_unpacked(const fs::path& path) {
   });
 }
 
-DataForm read_archive(const DataRequest& request) {
+DataRequest unpack(const DataRequest& request) {
   if (is_unpacked(request.path))
     throw InputError("{}: is an archive within an archive; unpack the outer one", request.name());
   DataRequest whole{contents_of(request), "", request.options, request.console, request.name()};
@@ -171,20 +171,20 @@ DataForm read_archive(const DataRequest& request) {
   fs::path inner = whole.path;
   while (true) {
     if (!request.part.empty() && is_inside(request.part) && fs::exists(inner / request.part))
-      return read_form(whole.inside((inner / request.part).lexically_relative(whole.path)));
+      return whole.inside((inner / request.part).lexically_relative(whole.path));
     if (!cifar_batches(inner).empty())
-      return read_form({inner, request.part, request.options, request.console, request.name()});
+      return {inner, request.part, request.options, request.console, request.name()};
     const std::vector<fs::path> entries = visible_entries(inner);
     if (entries.size() != 1) break;
     inner = entries[0];
     if (fs::is_directory(inner)) continue;
     if (has_image_extension(inner.string())) break;
-    return read_form({inner, request.part, request.options, request.console, request.name()});
+    return {inner, request.part, request.options, request.console, request.name()};
   }
   if (!request.part.empty())
     throw InputError("{}: holds no \"{}\"; name a folder or file in it", request.name(),
                      request.part);
-  return read_form(whole);
+  return whole;
 }
 
 }  // namespace nnfuzz

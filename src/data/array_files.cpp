@@ -105,7 +105,7 @@ std::string labels_file_name(const std::string& images) {
 
 }  // namespace
 
-DataForm read_npz(const DataRequest& request) {
+std::optional<DataForm> read_npz(const DataRequest& request) {
   Members members;
   for (ZipMember& member : open_zip(request.path)) {
     if (!member.name.ends_with(".npy")) continue;
@@ -113,7 +113,7 @@ DataForm read_npz(const DataRequest& request) {
   }
   if (members.empty() && request.path.extension() == ".npz")
     throw InputError("{}: holds no NumPy arrays; save it again", request.name());
-  if (members.empty()) return read_archive(request);
+  if (members.empty()) return std::nullopt;
   const Choice choice = choose_images(members, request);
   DataForm form{array_rows(read_array(members.at(choice.key)), request)};
   members.erase(choice.key);

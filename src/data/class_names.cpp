@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "data/class_finder.h"
-#include "data/dataset.h"
+#include "data/options.h"
 #include "data/labels.h"
 #include "data/table.h"
 

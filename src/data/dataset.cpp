@@ -7,7 +7,7 @@
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "data/annotator.h"
-#include "data/form.h"
+#include "data/archive.h"
 #include "data/order.h"
 #include "image/codec.h"
 
@@ -38,6 +38,38 @@ bool looks_like_tar(std::string_view start, const fs::path& path) {
 bool looks_like_text(std::string_view start) {
   const bool wide = start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff");
   return wide || (start.find('\0') == std::string_view::npos && !start.starts_with("\x80"));
+}
+
+DataForm read_form(const DataRequest& request) {
+  const bool folder = fs::is_directory(request.path);
+  const std::string start = folder ? "" : file_start(request.path);
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) {
+    std::optional<DataForm> arrays = read_npz(request);
+    return arrays ? std::move(*arrays) : read_form(unpack(request));
+  }
+  if (!folder && looks_like_tar(start, request.path)) return read_form(unpack(request));
+  if (request.options.task != TaskKind::kClassify) {
+    if (auto form = read_boxed_set(request)) return std::move(*form);
+  }
+  if (auto batches = cifar_batches(request.path); !batches.empty()) {
+    return read_cifar(std::move(batches), request);
+  }
+  if (!request.part.empty()) {
+    throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
+  }
+  if (folder) return read_image_folder(request);
+  if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
+  const fs::path extension = request.path.extension();
+  if (extension == ".npz") return read_npz(request).value();
+  if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
+    return read_array_file(request);
+  }
+  if (looks_like_image(start) || has_image_extension(request.name())) {
+    return {file_rows(request.path.parent_path(), {request.path.filename().string()}, request)};
+  }
+  if ((!looks_like_text(start) && extension != ".csv") || extension == ".parquet")
+    unknown_form(request, start);
+  return read_table(request);
 }
 
 DataForm open_form(const fs::path& path, const DataOptions& options, Console& console) try {
@@ -175,35 +207,6 @@ void append(std::vector<T>& all, const std::vector<T>& more) {
 }
 
 }  // namespace
-
-DataForm read_form(const DataRequest& request) {
-  const bool folder = fs::is_directory(request.path);
-  const std::string start = folder ? "" : file_start(request.path);
-  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return read_npz(request);
-  if (!folder && looks_like_tar(start, request.path)) return read_archive(request);
-  if (request.options.task != TaskKind::kClassify) {
-    if (auto form = read_boxed_set(request)) return std::move(*form);
-  }
-  if (auto batches = cifar_batches(request.path); !batches.empty()) {
-    return read_cifar(std::move(batches), request);
-  }
-  if (!request.part.empty()) {
-    throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
-  }
-  if (folder) return read_image_folder(request);
-  if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
-  const fs::path extension = request.path.extension();
-  if (extension == ".npz") return read_npz(request);
-  if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
-    return read_array_file(request);
-  }
-  if (looks_like_image(start) || has_image_extension(request.name())) {
-    return {file_rows(request.path.parent_path(), {request.path.filename().string()}, request)};
-  }
-  if ((!looks_like_text(start) && extension != ".csv") || extension == ".parquet")
-    unknown_form(request, start);
-  return read_table(request);
-}
 
 std::pair<fs::path, std::string> split_part(const fs::path& path) {
   const std::string text = path.string();

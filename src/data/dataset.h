@@ -9,38 +9,9 @@
 
 #include "base/console.h"
 #include "base/pool.h"
-#include "base/task_kind.h"
-#include "image/annotation.h"
-#include "image/image.h"
-#include "image/resize.h"
+#include "data/options.h"
 
 namespace nnfuzz {
-
-constexpr int32_t kNoLabel = -1;
-
-struct DataOptions {
-  // What every image is brought to. A part left at zero is taken from the data.
-  Shape shape;
-  Framing framing;
-  // Class names in the order of the model's outputs, if known.
-  std::vector<std::string> class_names;
-  // Whether those come from the model's metadata, and so give way to data that has other names.
-  bool names_are_hints = false;
-  // The number of classes that the model has, or zero. A label outside them is an error.
-  int classes = 0;
-  // Added to every label that is given as a number or by sorted order.
-  int label_offset = 0;
-  // Whether `shape` is a model's. Arrays that evidently are not meant for it are then an error.
-  bool for_model = true;
-  // Where a table's images are; empty to look for them.
-  std::filesystem::path images;
-
-  // For any task but classification, images come with annotations, and every label is 0.
-  TaskKind task = TaskKind::kClassify;
-  bool open_classes = false;    // `classes` is only a bound
-  bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
-  std::filesystem::path masks;
-};
 
 struct Samples {
   Images images;
@@ -85,9 +56,6 @@ std::unique_ptr<DataReader> open_data(const std::filesystem::path& path, const D
 // "mnist.npz:test" is the file and its part, unless a file has that whole name.
 std::pair<std::filesystem::path, std::string> split_part(const std::filesystem::path& path);
 
-// Whether the file is a temporary one, out of an archive.
-bool is_unpacked(const std::filesystem::path& path);
-
 struct Dataset {
   DataInfo info;
   Samples samples;
@@ -97,8 +65,5 @@ struct Dataset {
 // zero), `limit` of them spread evenly from first to last.
 Dataset load_data(const std::filesystem::path& path, const DataOptions& options, WorkerPool& pool,
                   Console& console, size_t limit = 0);
-
-// The file given as --classes: class names in label order.
-std::vector<std::string> read_class_names(const std::filesystem::path& path);
 
 }  // namespace nnfuzz

@@ -4,13 +4,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <optional>
+#include "base/pool.h"
 #include "data/array.h"
-#include "data/dataset.h"
 #include "data/labels.h"
 
 namespace nnfuzz {
@@ -68,16 +68,13 @@ std::unique_ptr<ImageRows> array_rows(const StoredArray& array, const DataReques
 std::unique_ptr<ImageRows> file_rows(const std::filesystem::path& root,
                                      std::vector<std::string> files, const DataRequest& request);
 
-DataForm read_npz(const DataRequest& request);
+// Empty for a zip archive of other files.
+std::optional<DataForm> read_npz(const DataRequest& request);
 // A .npy or IDX file, with the labels of the file that is named to match.
 DataForm read_array_file(const DataRequest& request);
 // A CSV or JSON table of files and labels, or of pixels. With `headed`, labels are taken only from
 // a column whose heading says so.
 DataForm read_table(const DataRequest& request, bool headed = false);
-// Any of the forms.
-DataForm read_form(const DataRequest& request);
-// A zip or tar archive of any other form. It is unpacked once, into a folder that goes at exit.
-DataForm read_archive(const DataRequest& request);
 DataForm read_image_folder(const DataRequest& request);
 
 // A YOLO, COCO or Pascal VOC set, or for a task that has no use for class folders any folder of

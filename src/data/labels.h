@@ -8,8 +8,9 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/console.h"
 #include "data/array.h"
-#include "data/dataset.h"
+#include "data/options.h"
 
 namespace nnfuzz {
 

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <deque>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -101,6 +102,13 @@ void apply_config(const std::string& path, const std::function<bool(const std::s
   }
 }
 
+// The commands' headings are questions, which need no colon.
+struct HelpFormatter : CLI::Formatter {
+  std::string make_subcommands(const CLI::App* app, CLI::AppFormatMode mode) const override {
+    return CLI::detail::find_and_replace(Formatter::make_subcommands(app, mode), "?:\n", "?\n");
+  }
+};
+
 int fail(int code, const std::string& message, bool json) {
   std::fputs(("nnfuzz: " + one_line(message) + "\n").c_str(), stderr);
   if (json) {
@@ -171,8 +179,20 @@ bool Command::has(const std::string& flag) const {
 
 void Command::accept_anything() { app_->allow_extras(); }
 
+void Command::hide_unusual_flags() {
+  if (usual_.empty()) return;
+  std::set<const CLI::Option*> shown{app_->get_option("--json")};
+  for (const std::string& flag : usual_) shown.insert(app_->get_option(flag));
+  for (CLI::Option* option : app_->get_options()) {
+    if (option->get_positional() || option->get_group() == "Required") continue;
+    option->group(shown.contains(option) ? "Usual options" : "");
+  }
+  app_->footer(app_->get_footer() + "\n\n--help-all lists every flag.");
+}
+
 struct Program::State {
   CLI::App app;
+  std::string section = "Commands";
   std::deque<Command> commands;
   std::vector<std::string> foreign_names;
   bool any_name = false;
@@ -185,18 +205,25 @@ struct Program::State {
 Program::Program(const std::string& description, std::function<std::string()> version)
     : state_(std::make_unique<State>()) {
   state_->app.name("nnfuzz")->description(description)->require_subcommand(0, 1);
+  state_->app.option_defaults()->group("General");
+  state_->app.set_help_flag("-h,--help", "Show the usual flags");
+  state_->app.set_help_all_flag("--help-all", "Show every flag");
   state_->app.set_version_flag("--version", std::move(version), "Show the versions and devices");
   state_->app.footer("Start with `nnfuzz demo`. `nnfuzz COMMAND --help` has an example of each.");
+  state_->app.formatter(std::make_shared<HelpFormatter>());
   state_->app.get_formatter()->column_width(34);
   state_->app.get_formatter()->enable_footer_formatting(false);
 }
 
 Program::~Program() = default;
 
+void Program::section(const std::string& heading) { state_->section = heading; }
+
 Command& Program::add_command(const std::string& name, const std::string& summary,
                               const std::string& example) {
   Command& command = state_->commands.emplace_back();
-  command.app_ = state_->app.add_subcommand(name, summary)->footer("Example:\n  " + example);
+  command.app_ = state_->app.add_subcommand(name, summary)->group(state_->section);
+  command.app_->footer("Example:\n  " + example);
   return command;
 }
 
@@ -231,7 +258,7 @@ int Program::run(int argc, char** argv) {
     return argc > 1 && command.app_->get_name() == arguments[1];
   });
   const std::string help =
-      chosen == state.commands.end() ? "nnfuzz --help" : "nnfuzz " + arguments[1] + " --help";
+      chosen == state.commands.end() ? "nnfuzz --help" : "nnfuzz " + arguments[1] + " --help-all";
   try {
     refuse_empty_values(arguments);
     state.app.parse(argc, argv);
@@ -254,6 +281,8 @@ int Program::run(int argc, char** argv) {
     Context context{console, pool, state.json, arguments};
     return chosen->action_(context);
   } catch (const CLI::Success& done) {
+    if (chosen != state.commands.end() && done.get_name() == "CallForHelp")
+      chosen->hide_unusual_flags();
     return state.app.exit(done);
   } catch (const CLI::ParseError& error) {
     return fail(kExitBadInput, fmt::format("{}; see `{}`", error.what(), help),

@@ -62,6 +62,9 @@ class Command {
            const std::string& help);
   // Flags added from now on are listed under this heading. Returns the one before.
   std::string section(const std::string& heading) { return std::exchange(section_, heading); }
+  // --help lists only these flags and the required ones, and --help-all every flag. Without this
+  // call, both list every flag.
+  void set_usual(std::vector<std::string> flags) { usual_ = std::move(flags); }
   bool has(const std::string& flag) const;
   // Passes over arguments that it does not know.
   void accept_anything();
@@ -77,8 +80,11 @@ class Command {
 
  private:
   friend class Program;
+  void hide_unusual_flags();
+
   CLI::App* app_ = nullptr;
   std::string section_ = "Options";
+  std::vector<std::string> usual_;
   Action action_;
   std::vector<std::shared_ptr<void>> held_;
 };
@@ -89,6 +95,8 @@ class Program {
   Program(const std::string& description, std::function<std::string()> version);
   ~Program();
 
+  // Commands added from now on are listed under this heading.
+  void section(const std::string& heading);
   Command& add_command(const std::string& name, const std::string& summary,
                        const std::string& example);
   // The commands and flags that a config file may name.

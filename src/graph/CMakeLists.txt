@@ -1,2 +1,1 @@
-nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE hwy::hwy ONNX::onnx protobuf::libprotobuf
-  HOT quantize.cpp tensor.cpp)
+nnfuzz_library(graph PUBLIC nnfuzz_base PRIVATE hwy::hwy ONNX::onnx protobuf::libprotobuf)

@@ -12,9 +12,7 @@ nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_campaign nnfuzz_generator nnfuzz
   PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf)
 nnfuzz_program(nnfuzz-learn nnfuzz_learn)
 
-# The time goes into LibTorch's kernels, so optimising this folder further only slows the build.
-target_compile_options(nnfuzz_learn PRIVATE -O1)
-# Only torch/ includes LibTorch, and is a unit of its own.
+# Only torch/ includes LibTorch, so in a unity build it is a unit of its own.
 set_target_properties(nnfuzz_learn PROPERTIES UNITY_BUILD_MODE GROUP)
 file(GLOB plain CONFIGURE_DEPENDS *.cpp commands/*.cpp)
 file(GLOB torch CONFIGURE_DEPENDS torch/*.cpp)

@@ -1,7 +1,6 @@
 # It links no runtime, so it can run no model.
-nnfuzz_library(report PUBLIC nnfuzz_coverage nnfuzz_stats nnfuzz_store nnfuzz_task)
-# Optimising the JSON is slow, and the report's time goes into the image and store folders.
-target_compile_options(nnfuzz_report PRIVATE -Og)
+nnfuzz_library(report PUBLIC nnfuzz_coverage nnfuzz_stats nnfuzz_store nnfuzz_task
+  PRIVATE absl::strings pugixml::pugixml)
 foreach(asset page.html page.css dom.js charts.js overview.js gallery.js sections.js sweep.js
     page.js)
   string(MAKE_C_IDENTIFIER "report_${asset}" symbol)

@@ -1,5 +1,7 @@
 #include "report/html_gallery.h"
 
+#include <absl/strings/escaping.h>
+
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -20,21 +22,6 @@ namespace {
 
 constexpr int kLongestSide = 256;
 
-std::string base64(std::string_view bytes) {
-  constexpr const char* kDigits =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-  std::string text((bytes.size() + 2) / 3 * 4, '=');
-  char* out = text.data();
-  uint32_t held = 0;
-  int bits = 0;
-  for (const uint8_t byte : as_bytes(bytes)) {
-    held = held << 8 | byte;
-    for (bits += 8; bits >= 6; bits -= 6) *out++ = kDigits[held >> (bits - 6) & 63];
-  }
-  if (bits > 0) *out = kDigits[held << (6 - bits) & 63];
-  return text;
-}
-
 Shape shown_shape(Shape shape) {
   const int side = std::max({shape.height, shape.width, kLongestSide});
   return {std::max(1, shape.height * kLongestSide / side),
@@ -45,12 +32,12 @@ std::string png_text(Shape shape, ConstPixels pixels) {
   const Shape shown = shown_shape(shape);
   std::vector<uint8_t> fitted(shown.size());
   fit_image(shape, pixels, shown, {}, fitted);
-  return base64(encode_png(shown, fitted));
+  return absl::Base64Escape(encode_png(shown, fitted));
 }
 
 // Boxes need more pixels than a label does, and there is no difference to show exactly.
 std::string jpeg_text(const Image& image) {
-  return base64(encode_jpeg(image.shape, image.pixels, 90));
+  return absl::Base64Escape(encode_jpeg(image.shape, image.pixels, 90));
 }
 
 Json opinions_json(const RunSettings& settings, const Opinions& opinions) {

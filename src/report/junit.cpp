@@ -1,48 +1,47 @@
 #include "report/junit.h"
 
+#include <algorithm>
+#include <pugixml.hpp>
+#include <sstream>
+
 #include <fmt/format.h>
 
 #include "base/console.h"
 
 namespace nnfuzz {
-namespace {
-
-// XML cannot hold control characters or broken UTF-8, even as references.
-std::string xml_text(const std::string& text) {
-  std::string out;
-  for (const char c : printable(text)) {
-    const bool special = c == '&' || c == '<' || c == '>' || c == '"';
-    out += special ? fmt::format("&#{};", int{c}) : std::string(1, c);
-  }
-  return out;
-}
-
-}  // namespace
 
 std::string junit_xml(const std::string& subject, const std::vector<TestCase>& cases) {
-  std::string body;
-  int failures = 0;
-  int skipped = 0;
+  // XML cannot hold control characters or broken UTF-8, even as references.
+  const auto set = [](pugi::xml_node node, const char* name, const std::string& text) {
+    node.append_attribute(name) = printable(text).c_str();
+  };
+  pugi::xml_document document;
+  document.append_child(pugi::node_declaration).append_attribute("version") = "1.0";
+  document.first_child().append_attribute("encoding") = "UTF-8";
+  pugi::xml_node suites = document.append_child("testsuites");
+  pugi::xml_node suite = suites.append_child("testsuite");
   double seconds = 0;
   for (const TestCase& one : cases) {
-    failures += one.passed || one.skipped ? 0 : 1;
-    skipped += one.skipped ? 1 : 0;
     seconds += one.seconds;
-    body += fmt::format("    <testcase classname=\"{}\" name=\"{}\" time=\"{:.3f}\">\n",
-                        xml_text(subject), xml_text(one.name), one.seconds);
-    body += fmt::format(fmt::runtime(one.passed    ? "      <system-out>{}</system-out>\n"
-                                     : one.skipped ? "      <skipped message=\"{}\"/>\n"
-                                                   : "      <failure message=\"{}\"/>\n"),
-                        xml_text(one.text));
-    body += "    </testcase>\n";
+    pugi::xml_node node = suite.append_child("testcase");
+    set(node, "classname", subject);
+    set(node, "name", one.name);
+    set(node, "time", fmt::format("{:.3f}", one.seconds));
+    if (one.passed) node.append_child("system-out").text() = printable(one.text).c_str();
+    if (!one.passed) set(node.append_child(one.skipped ? "skipped" : "failure"), "message", one.text);
   }
-  const std::string totals =
-      fmt::format(R"(name="nnfuzz" tests="{}" failures="{}" errors="0" skipped="{}" time="{:.3f}")",
-                  cases.size(), failures, skipped, seconds);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}"
-      "  </testsuite>\n</testsuites>\n",
-      totals, body);
+  const auto failed = [](const TestCase& one) { return !one.passed && !one.skipped; };
+  for (const pugi::xml_node node : {suites, suite}) {
+    set(node, "name", "nnfuzz");
+    set(node, "tests", fmt::to_string(cases.size()));
+    set(node, "failures", fmt::to_string(std::ranges::count_if(cases, failed)));
+    set(node, "errors", "0");
+    set(node, "skipped", fmt::to_string(std::ranges::count_if(cases, &TestCase::skipped)));
+    set(node, "time", fmt::format("{:.3f}", seconds));
+  }
+  std::ostringstream text;
+  document.save(text, "  ");
+  return text.str();
 }
 
 }  // namespace nnfuzz

@@ -124,15 +124,4 @@ Results AdviceSample::run(const Model& model, std::span<const size_t> places) {
   return ParallelRunner(model, *pool_).run(places.empty() ? all.span() : part.span());
 }
 
-double sign_test(size_t gains, size_t losses) {
-  const auto tosses = static_cast<double>(gains + losses);
-  double chance = 0;
-  for (size_t tails = 0; tails <= losses; ++tails) {
-    const auto k = static_cast<double>(tails);
-    chance += std::exp(std::lgamma(tosses + 1) - std::lgamma(k + 1) - std::lgamma(tosses - k + 1) -
-                       tosses * std::log(2));
-  }
-  return chance;
-}
-
 }  // namespace nnfuzz

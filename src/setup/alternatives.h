@@ -8,6 +8,7 @@
 
 #include "runtime/runner.h"
 #include "setup/advice.h"
+#include "stats/distributions.h"
 
 namespace nnfuzz {
 
@@ -39,8 +40,5 @@ class AdviceSample {
   std::vector<std::string> class_names_;
   std::map<Framing, Images> images_;
 };
-
-// The chance of at least `gains` heads in gains + losses tosses of a fair coin.
-double sign_test(size_t gains, size_t losses);
 
 }  // namespace nnfuzz

@@ -1,1 +1,2 @@
-nnfuzz_library(stats PUBLIC nnfuzz_record HOT grades.cpp interval.cpp resampled.cpp)
+nnfuzz_library(stats PUBLIC nnfuzz_record)
+target_include_directories(nnfuzz_stats SYSTEM PRIVATE "${Boost_INCLUDE_DIR}")

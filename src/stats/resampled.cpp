@@ -1,37 +1,11 @@
 #include "stats/resampled.h"
 
-#include <numbers>
+#include <algorithm>
+
 #include "base/random.h"
+#include "stats/distributions.h"
 
 namespace nnfuzz {
-namespace {
-
-// The chance that |t| is under tan(angle) times the root of the degrees: Abramowitz and
-// Stegun, 26.7.3.
-double chance_within(double angle, uint64_t degrees) {
-  const bool odd = degrees % 2 == 1;
-  const double cosine = std::cos(angle);
-  double term = odd ? cosine : 1;
-  double sum = 0;
-  for (uint64_t k = odd ? 3 : 2; k <= degrees; k += 2) {
-    sum += term;
-    term *= cosine * cosine * static_cast<double>(k - 1) / static_cast<double>(k);
-  }
-  return odd ? 2 / std::numbers::pi * (angle + std::sin(angle) * sum) : std::sin(angle) * sum;
-}
-
-}  // namespace
-
-double student_quantile(double risk, uint64_t degrees) {
-  degrees = std::min<uint64_t>(degrees, 300);  // past this it hardly narrows
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 45; ++step) {
-    const double middle = (low + high) / 2;
-    (chance_within(middle, degrees) < 1 - 2 * risk ? low : high) = middle;
-  }
-  return std::tan(high) * std::sqrt(static_cast<double>(degrees));
-}
 
 Resampling::Resampling(size_t images) : images_(images), counts_(kDraws * images) {
   std::fill_n(counts_.begin(), images, 1);
@@ -56,7 +30,8 @@ double Resampled::bound(double side, double risk, double unseen, double factor) 
   // Draws from a sample spread a little less than samples do.
   const double variance = std::max(squares - sum * sum / std::max(count, 1.0), 0.0) /
                           std::max(count - 1, 1.0) / factor * sample / (sample - 1);
-  const double reach = student_quantile(risk, static_cast<uint64_t>(sample) - 1) *
+  // Past 300 degrees of freedom the quantile hardly narrows, and the draws are only 200.
+  const double reach = student_quantile(risk, std::min(static_cast<int>(sample) - 1, 300)) *
                        std::sqrt(variance + std::pow(unseen / sample, 2));
   return std::clamp(value() + side * reach, -1.0, 1.0);
 }

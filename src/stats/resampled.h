@@ -48,7 +48,4 @@ inline Resampled operator-(const Resampled& a, const Resampled& b) {
   return combined(a, b, [](double x, double y) { return x - y; });
 }
 
-// The value that Student's t exceeds with a chance of `risk`.
-double student_quantile(double risk, uint64_t degrees);
-
 }  // namespace nnfuzz

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/testing.h"
+#include "stats/distributions.h"
 #include "stats/grades.h"
 
 namespace nnfuzz {

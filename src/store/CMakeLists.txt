@@ -1,1 +1,1 @@
-nnfuzz_library(store PUBLIC nnfuzz_graph nnfuzz_record PRIVATE external::sqlite HOT rows.cpp)
+nnfuzz_library(store PUBLIC nnfuzz_graph nnfuzz_record PRIVATE external::sqlite)

@@ -99,6 +99,7 @@ void add_assess(Program& program) {
   command.add("--layers", &flags.layers, "A,B", "Must be the generator's, the default").commas();
   command.section("Model");
   flags.model.add_to(command);
+  command.set_usual({"--judge", "--images", "--grid", "--preprocess"});
   command.on_run([&flags](Context& context) { return assess(flags, context); });
 }
 

@@ -186,6 +186,7 @@ void add_compare(Program& program) {
   command.add("--suite", &flags.suite, "RUN", "A run whose corpus of passing mutants is the suite");
   command.add("--max-tests", &flags.max_tests, "N", "Take N of them, evenly spread, or all for 0");
   flags.options.add_options(command);
+  command.set_usual({"--suite", "--max-tests", "--preprocess", "--classes"});
   command.on_run([&flags](Context& context) { return compare(context, flags); });
 }
 

@@ -122,6 +122,7 @@ void add_fuzz(Program& program) {
   flags.others.add_to(command, "Find where this model disagrees; repeatable");
   flags.mutation.add_to(command);
   flags.gates.add_for_search(command);
+  command.set_usual({"--time", "--runs", "--guide", "--mutation", "--train", "--against", "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--seed", "--force"});
   command.on_run([&flags](Context& context) { return fuzz(context, flags); });
 }
 

@@ -59,6 +59,7 @@ void add_generate(Program& program) {
               "Stop at the image that brings neuron coverage to this");
   flags.search.add_to(command);
   flags.model.add_to(command);
+  command.set_usual({"--runs", "--time", "--until-coverage", "--referee", "--seed", "--force"});
   command.on_run([&flags](Context& context) { return generate(context, flags); });
 }
 

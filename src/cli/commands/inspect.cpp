@@ -227,6 +227,7 @@ void add_inspect(Program& program) {
   command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");
   flags.coverage.add_layers(command);
   flags.model.add_to(command);
+  command.set_usual({"--data", "--preprocess", "--classes", "--size", "--task", "--decode", "--masks", "--runtime"});
   command.on_run([&flags](Context& context) { return inspect(context, flags); });
 }
 

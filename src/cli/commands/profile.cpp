@@ -49,6 +49,7 @@ void add_profile(Program& program) {
   command.add("--force", &flags.force, "", "Replace that file");
   flags.coverage.add_layers(command);
   flags.model.add_to(command);
+  command.set_usual({"--preprocess", "--layers", "--force"});
   command.on_run([&flags](Context& context) { return profile(context, flags); });
 }
 

@@ -139,6 +139,7 @@ void add_replay(Program& program) {
   command.add("--float16", &flags.float16, "MODE", "Default: the run's, or exact for --model")
       .choices({"exact", "native"});
   flags.runtimes.add_to(command);
+  command.set_usual({"--model", "--preprocess", "--max-still-failing", "--per-bucket"});
   command.on_run([&flags](Context& context) { return replay_run(context, flags); });
 }
 

@@ -150,6 +150,7 @@ void add_sweep(Program& program) {
       "With no --runs or --time it takes every image under every condition. Cut short, it is still "
       "a fair sample.");
   SweepFlags& flags = add_flags(command, "1,2,3,4,5");
+  command.set_usual({"--conditions", "--severities", "--time", "--max-images", "--against", "--preprocess", "--classes", "--masks", "--force"});
   command.section("Other models (an --against-... flag is given once, or once a model)");
   flags.others.add_to(command, "Measure this model too, on the same images; repeatable");
 }
@@ -162,6 +163,7 @@ void add_check(Program& program) {
   SweepFlags& flags = add_flags(command, "1,3,5");
   flags.kind = &kCheckRun;
   flags.others.flag = "--baseline";
+  command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--junit", "--markdown", "--preprocess", "--baseline-preprocess", "--classes", "--masks", "--force"});
   command.section("Baseline");
   flags.others.add_to(command, "The model that it is to replace").required();
   command.section("Verdict");

@@ -271,6 +271,7 @@ void add_retrain(Program& program) {
       "  nnfuzz retrain M.onnx --data train.npz --test test.npz --add RUN --out M2.onnx");
   auto& flags = command.hold<RetrainFlags>();
   flags.add_to(command);
+  command.set_usual({"--search", "--add", "--time", "--epochs", "--mutation", "--save", "--preprocess", "--device", "--resume", "--force"});
   command.on_run([&flags](Context& context) {
     flags.check();
     Retraining(flags, context).run();

@@ -196,6 +196,7 @@ void add_train(Program& program) {
   command.add("--classes", &flags.classes, "FILE", "Class names in label order, one a line");
   add_images_flag(command, flags.images);
   command.add("--label-offset", &flags.label_offset, "N", "Added to every label");
+  command.set_usual({"--epochs", "--validation", "--augment", "--size", "--preprocess", "--classes", "--device", "--resume", "--force"});
   command.on_run([&flags](Context& context) { return train(flags, context); });
 }
 

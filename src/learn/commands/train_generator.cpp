@@ -235,6 +235,7 @@ void add_train_generator(Program& program) {
                           "nnfuzz train-generator M.onnx --data train.npz --out G.onnx --time 10m");
   auto& flags = command.hold<GeneratorFlags>();
   flags.add_to(command);
+  command.set_usual({"--time", "--recipe", "--referee", "--flip", "--preprocess", "--device", "--resume", "--force"});
   command.on_run([&flags](Context& context) {
     GeneratorTraining(flags, context).run();
     return kExitOk;

@@ -1,0 +1,43 @@
+// How DATA is to be read.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "base/task_kind.h"
+#include "image/annotation.h"
+#include "image/resize.h"
+
+namespace nnfuzz {
+
+constexpr int32_t kNoLabel = -1;
+
+struct DataOptions {
+  // What every image is brought to. A part left at zero is taken from the data.
+  Shape shape;
+  Framing framing;
+  // Class names in the order of the model's outputs, if known.
+  std::vector<std::string> class_names;
+  // Whether those come from the model's metadata, and so give way to data that has other names.
+  bool names_are_hints = false;
+  // The number of classes that the model has, or zero. A label outside them is an error.
+  int classes = 0;
+  // Added to every label that is given as a number or by sorted order.
+  int label_offset = 0;
+  // Whether `shape` is a model's. Arrays that evidently are not meant for it are then an error.
+  bool for_model = true;
+  // Where a table's images are; empty to look for them.
+  std::filesystem::path images;
+
+  // For any task but classification, images come with annotations, and every label is 0.
+  TaskKind task = TaskKind::kClassify;
+  bool open_classes = false;    // `classes` is only a bound
+  bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
+  std::filesystem::path masks;
+};
+
+// The file given as --classes: class names in label order.
+std::vector<std::string> read_class_names(const std::filesystem::path& path);
+
+}  // namespace nnfuzz
