@@ -12,7 +12,7 @@ namespace {
 
 Criteria stored_criteria(const RunStore& store) {
   const std::string profile = store.get(stored::kProfile);
-  return {feature_space(store.settings()),
+  return {feature_space(store.settings().search),
           profile.empty() ? Profile{} : parse_profile(profile, store.folder().path().string())};
 }
 
@@ -24,24 +24,24 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
       seeds_(store.seeds()),
       criteria_(stored_criteria(store)),
       covered_(criteria_.space().size()),
-      highs_(criteria_, store.headroom()),
+      maxima_(criteria_, store.headroom()),
       slots_(settings_->round_limit),
       recipes_(settings_->round_limit),
-      chunks_(settings_->round_limit / settings_->chunk + settings_->searches.size() + 1) {
+      chunks_(settings_->round_limit / settings_->chunk + settings_->search.names.size() + 1) {
   std::erase_if(seeds_, [](const Seed& seed) { return !seed.used; });
   broken_.resize(seeds_.size());
   tries_.resize(seeds_.size());
   for (const Seed& seed : seeds_) {
     if (seed.opinions.scene) broken_objects_.emplace_back(seed.opinions.scene->targets.size() + 1);
   }
-  for (const std::string& name : settings_->guides) guides_.push_back(criterion_named(name));
+  for (const std::string& name : settings_->search.guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   const bool exact_taps = taps_are_exact(models, seeds_, settings_->chunk);
   for (int i = 0; i < workers; ++i)
     evaluators_.emplace_back(*settings_, seeds_, models, criteria_, exact_taps);
   const SearchContext context{*settings_, seeds_,   models.main.budgets(),
                               criteria_,  covered_, generator};
-  for (const std::string& name : settings_->searches) {
+  for (const std::string& name : settings_->search.names) {
     if (!searches_.emplace_back(make_search(name, context))) {
       store.too_new("it uses the search '" + name + "'");
     }
@@ -67,7 +67,7 @@ void Campaign::restore(const RunStore& store) {
   });
   moved_.clear();
   for (size_t i = 0; i < searches_.size(); ++i) {
-    const auto state = SearchState::decode(store.get(stored::search(settings_->searches[i])));
+    const auto state = SearchState::decode(store.get(stored::search(settings_->search.names[i])));
     if (!state || !searches_[i]->restore(*state)) {
       store.damaged("its search does not match its corpus");
     }
@@ -101,15 +101,15 @@ void Campaign::mark_broken(uint32_t seed, int32_t object) {
 }
 
 size_t Campaign::plan(const Job& job) {
-  const size_t size = round_size(*settings_, job.inputs);
-  const uint64_t key = split_key(job.random_seed, job.shard, job.shards, job.rounds);
+  const size_t size = round_size(*settings_, job.progress.inputs);
+  const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards, job.progress.rounds);
   Random random(key);
   for (size_t i = 0; i < size; ++i) slots_[i].key = split_key(key, i);
 
   shares_.clear();
   chunk_count_ = 0;
   // Headroom has a fifth of a round, and the other searches share the rest equally.
-  const bool headroom = settings_->has_search(kHeadroomSearch);
+  const bool headroom = settings_->search.has(kHeadroomSearch);
   const size_t share = (size - (headroom ? size / 5 : 0)) / (searches_.size() - (headroom ? 1 : 0));
   for (const auto& search : searches_) {
     const size_t first = shares_.size() * share;
@@ -127,12 +127,12 @@ size_t Campaign::plan(const Job& job) {
 }
 
 void Campaign::evaluate(int worker, size_t chunk) {
-  evaluators_[worker].evaluate(chunks_[chunk], covered_, highs_, broken_objects_);
+  evaluators_[worker].evaluate(chunks_[chunk], covered_, maxima_, broken_objects_);
 }
 
 void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
                             std::span<const Feature> features, Finding* finding) {
-  bool adds = settings_->criteria.empty();
+  bool adds = settings_->search.criteria.empty();
   bool guides = false;
   for (const Feature feature : features) {
     if (!covered_.add(feature)) continue;
@@ -157,19 +157,19 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
 
 void Campaign::commit(Job& job) {
   for (Chunk& chunk : std::span(chunks_).first(chunk_count_)) {
-    for (size_t i = 0; i < chunk.highs.size(); ++i) {
-      const Slot& slot = chunk.slots[chunk.high_slots[i]];
-      highs_.take(chunk.highs[i], seeds_[slot.seed].row, *slot.recipe);
+    for (size_t i = 0; i < chunk.maxima.size(); ++i) {
+      const Slot& slot = chunk.slots[chunk.maxima_slots[i]];
+      maxima_.take(chunk.maxima[i], seeds_[slot.seed].row, *slot.recipe);
     }
     size_t features = 0;
     Finding* finding = chunk.findings.data();
     auto candidate = chunk.candidates.begin();
     for (size_t i = 0; i < chunk.slots.size(); ++i) {
       const Slot& slot = chunk.slots[i];
-      ++(slot.change ? job.inputs : job.rejected);
+      ++(slot.change ? job.progress.inputs : job.progress.rejected);
       if (slot.change && !seeds_.empty() && tries_[slot.seed] < UINT8_MAX) ++tries_[slot.seed];
       if (candidate == chunk.candidates.end() || candidate->slot != i) continue;
-      commit_input(slot, job.inputs, candidate->hash,
+      commit_input(slot, job.progress.inputs, candidate->hash,
                    std::span(chunk.features).subspan(features, candidate->features_end - features),
                    candidate->finding ? finding++ : nullptr);
       features = candidate++->features_end;
@@ -183,7 +183,7 @@ void Campaign::commit(Job& job) {
 }
 
 std::optional<Stop> Campaign::finished(const Job& job) const {
-  const auto& wanted = job.budget.coverage;
+  const auto& wanted = job.request.budget.coverage;
   if (wanted && criteria_.space().covered(covered_, Criterion::kNc) >= *wanted - 1e-12) {
     return Stop::kCoverage;
   }
@@ -191,8 +191,8 @@ std::optional<Stop> Campaign::finished(const Job& job) const {
 }
 
 HistoryPoint Campaign::snapshot(const Job& job) const {
-  HistoryPoint point{job.inputs, job.seconds, broken_count_, finding_hashes_.size()};
-  for (const std::string& name : settings_->criteria) {
+  HistoryPoint point{job.progress.inputs, job.progress.seconds, broken_count_, finding_hashes_.size()};
+  for (const std::string& name : settings_->search.criteria) {
     point.coverage[name] = criteria_.space().covered(covered_, criterion_named(name));
   }
   return point;
@@ -202,8 +202,8 @@ std::string Campaign::status(const Job& job) const {
   const HistoryPoint now = snapshot(job);
   std::string line = seeds_.empty() ? counted(now.findings, "finding")
                                     : fmt::format("{}/{} seeds broken", now.broken, seeds_.size());
-  for (const std::string& name : settings_->criteria) {
-    if (settings_->criteria.size() > 2 && name != (seeds_.empty() ? "nc" : "kmnc")) continue;
+  for (const std::string& name : settings_->search.criteria) {
+    if (settings_->search.criteria.size() > 2 && name != (seeds_.empty() ? "nc" : "kmnc")) continue;
     line += fmt::format("  {} {}", name, percent(now.coverage.at(name)));
   }
   return line;
@@ -213,7 +213,7 @@ void Campaign::save(RunStore& store) const {
   store.add(unsaved_findings_);
   store.add(unsaved_entries_);
   store.put(stored::kCoverage, covered_.bytes());
-  store.put(stored::kHeadroom, encode_headroom(highs_.headroom()));
+  store.put(stored::kHeadroom, encode_headroom(maxima_.headroom()));
   SeedTries tries;
   for (size_t i = 0; i < seeds_.size(); ++i)
     tries.emplace_hint(tries.end(), seeds_[i].row, tries_[i]);
@@ -221,7 +221,7 @@ void Campaign::save(RunStore& store) const {
   for (size_t i = 0; i < searches_.size(); ++i) {
     SearchState state;
     searches_[i]->save(state);
-    store.put(stored::search(settings_->searches[i]), state.encode());
+    store.put(stored::search(settings_->search.names[i]), state.encode());
   }
 }
 

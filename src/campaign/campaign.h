@@ -45,7 +45,7 @@ class Campaign : public Rounds {
   Criteria criteria_;
   std::vector<Criterion> guides_;
   CoverageMap covered_;
-  Highs highs_;
+  LayerMaxima maxima_;
   std::vector<std::unique_ptr<Search>> searches_;
 
   std::vector<Evaluator> evaluators_;

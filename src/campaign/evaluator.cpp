@@ -21,10 +21,10 @@ Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds
   images_.resize(settings.chunk);
 }
 
-void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs,
+void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMaxima& maxima,
                          const BrokenObjects& broken) {
-  chunk.highs.clear();
-  chunk.high_slots.clear();
+  chunk.maxima.clear();
+  chunk.maxima_slots.clear();
   chunk.candidates.clear();
   chunk.features.clear();
   chunk.findings.clear();
@@ -36,7 +36,7 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& 
   }
   const Results& results = examiner_.run(images);
 
-  const bool measured = !settings_->criteria.empty();
+  const bool measured = !settings_->search.criteria.empty();
   for (uint32_t i = 0; i < images.count; ++i) {
     Slot& slot = chunk.slots[i];
     if (!slot.change) continue;
@@ -47,12 +47,12 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& 
     const Examination result = examiner_.examine(i, expected, true);
     slot.verdict = result.verdict;
     // A climb goes on to the seed's other objects, so to it a failure is no end.
-    if (result.open_margin && settings_->has_search(kMarginSearch))
+    if (result.open_margin && settings_->search.has(kMarginSearch))
       slot.verdict = {std::nullopt, result.verdict.passes, *result.open_margin};
     if (measured && settings_->kind->seeded) {
       chunk.search->watch(slot, results.neurons(i));
-      highs.find_higher(results.neurons(i), chunk.highs);
-      chunk.high_slots.resize(chunk.highs.size(), i);
+      maxima.find_higher(results.neurons(i), chunk.maxima);
+      chunk.maxima_slots.resize(chunk.maxima.size(), i);
     }
     const bool failed = result.verdict.failure.has_value();
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.

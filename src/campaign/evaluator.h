@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "coverage/criteria.h"
-#include "coverage/highs.h"
+#include "coverage/layer_maxima.h"
 #include "oracle/examiner.h"
 #include "search/search.h"
 
@@ -25,8 +25,8 @@ struct Chunk {
   std::vector<Candidate> candidates;
   std::vector<Feature> features;
   std::vector<Finding> findings;
-  std::vector<Approach> highs;       // see Highs
-  std::vector<uint32_t> high_slots;  // one for each of those
+  std::vector<Approach> maxima;       // see LayerMaxima
+  std::vector<uint32_t> maxima_slots;  // one for each of those
 };
 
 // For each seed, Expected::broken; none for a classifier.
@@ -38,7 +38,7 @@ class Evaluator {
   Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds, const RunModels& models,
             const Criteria& criteria, bool exact_taps);
 
-  void evaluate(Chunk& chunk, const CoverageMap& covered, const Highs& highs,
+  void evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMaxima& maxima,
                 const BrokenObjects& broken = {});
 
  private:

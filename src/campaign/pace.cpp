@@ -11,11 +11,11 @@ void set_pace(const Model& model, RunSettings& settings) {
   const bool cuda = model.spec().device.cuda;
   settings.chunk = model.good_batch();
   settings.round_limit = cuda ? budgets.cuda_round : budgets.cpu_round;
-  if (settings.climbs() || settings.has_search(kFrontierSearch)) {
+  if (settings.search.climbs() || settings.search.has(kFrontierSearch)) {
     settings.round_limit =
         std::min(settings.round_limit, cuda ? 4 * settings.chunk : budgets.climbing_round);
   }
-  if (settings.has_search(kGeneratorSearch)) {
+  if (settings.search.has(kGeneratorSearch)) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);
     settings.round_limit = std::min<size_t>(settings.round_limit, 500);
   }
@@ -32,11 +32,11 @@ size_t round_size(const RunSettings& settings, uint64_t inputs_so_far) {
                               {1'000'000, 5000, 500}, {UINT64_MAX, 10'000, 500}};
   const Rung& rung =
       *std::ranges::find_if(kLadder, [&](auto& r) { return inputs_so_far < r.until; });
-  size_t size = std::min(settings.has_search(kGeneratorSearch) ? rung.generated : rung.mutants,
+  size_t size = std::min(settings.search.has(kGeneratorSearch) ? rung.generated : rung.mutants,
                          settings.round_limit);
   // At first the corners need quick feedback more than many cores: on LeNet-5, rounds of 200 break
   // 6% more seeds in 100,000 inputs than rounds of 1,000.
-  if (settings.has_search(kMarginSearch) && settings.against.empty() && inputs_so_far < 100'000)
+  if (settings.search.has(kMarginSearch) && settings.against.empty() && inputs_so_far < 100'000)
     size = std::min(size, settings.chunk > 50 ? 4 * settings.chunk : 200);
   // A short round makes up for rejected mutants.
   return size - inputs_so_far % size;

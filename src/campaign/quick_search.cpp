@@ -34,15 +34,14 @@ std::vector<bool> quick_search(const Model& model, const Samples& images,
   if (seeds.empty()) return broken;
 
   RunSettings settings{.shape = model.shape(),
-                       .searches = {mutation.is_real() ? kSeveritySearch : kMarginSearch},
-                       .mutation = mutation};
+                       .mutation = mutation, .search = {.names = {mutation.is_real() ? kSeveritySearch : kMarginSearch}}};
   set_pace(model, settings);
   const RunModels models(kMutationRun, model);
-  const Criteria criteria(feature_space(settings), {});
+  const Criteria criteria(feature_space(settings.search), {});
   const CoverageMap covered(0);
-  const Highs highs(criteria, {});
+  const LayerMaxima maxima(criteria, {});
   const std::unique_ptr<Search> search = make_search(
-      settings.searches[0], {settings, seeds, model.budgets(), criteria, covered, nullptr});
+      settings.search.names[0], {settings, seeds, model.budgets(), criteria, covered, nullptr});
   std::vector<Evaluator> evaluators;
   evaluators.reserve(pool.size());
   for (int i = 0; i < pool.size(); ++i)
@@ -62,7 +61,7 @@ std::vector<bool> quick_search(const Model& model, const Samples& images,
       const auto rest = round.subspan(index * settings.chunk);
       chunks[worker].search = search.get();
       chunks[worker].slots = rest.first(std::min(settings.chunk, rest.size()));
-      evaluators[worker].evaluate(chunks[worker], covered, highs);
+      evaluators[worker].evaluate(chunks[worker], covered, maxima);
     });
     for (const Slot& slot : round) {
       if (!slot.change || !slot.verdict.failure) continue;

@@ -16,32 +16,32 @@ constexpr uint64_t kRejectedToStop = 50;
 constexpr double kHistoryGrowth = 1.1;
 
 double seconds_to_search(const Job& job) {
-  return *job.budget.seconds - job.opening_seconds - job.closing_seconds;
+  return *job.request.budget.seconds - job.progress.opening_seconds - job.progress.closing_seconds;
 }
 
 // The next round is taken to last as long as the `last_round` did.
 std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, double last_round = 0) {
   if (const auto own = rounds.finished(job)) return own;
-  if (job.budget.runs && job.inputs >= *job.budget.runs) return Stop::kRuns;
-  if (job.budget.seconds && job.rounds > 0 &&
-      job.seconds + last_round / 2 >= seconds_to_search(job))
+  if (job.request.budget.runs && job.progress.inputs >= *job.request.budget.runs) return Stop::kRuns;
+  if (job.request.budget.seconds && job.progress.rounds > 0 &&
+      job.progress.seconds + last_round / 2 >= seconds_to_search(job))
     return Stop::kTime;
-  if (job.rejected >= kRejectedToStop * (job.inputs + 10)) return Stop::kRejected;
+  if (job.progress.rejected >= kRejectedToStop * (job.progress.inputs + 10)) return Stop::kRejected;
   if (interrupted()) return Stop::kInterrupted;
   return std::nullopt;
 }
 
 std::string status_line(const Rounds& rounds, const Job& job) {
-  const Budget& budget = job.budget;
-  const auto inputs = static_cast<double>(job.inputs);
+  const Budget& budget = job.request.budget;
+  const auto inputs = static_cast<double>(job.progress.inputs);
   const double done = std::clamp(
       std::max({budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
-                budget.seconds ? job.seconds / std::max(seconds_to_search(job), 1e-3) : 0,
+                budget.seconds ? job.progress.seconds / std::max(seconds_to_search(job), 1e-3) : 0,
                 rounds.progress(job)}),
       1e-9, 1.0);
-  return fmt::format("{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.seconds,
-                     job.seconds / done, counted(job.inputs, "input"),
-                     with_commas(static_cast<size_t>(inputs / job.seconds)), rounds.status(job));
+  return fmt::format("{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.progress.seconds,
+                     job.progress.seconds / done, counted(job.progress.inputs, "input"),
+                     with_commas(static_cast<size_t>(inputs / job.progress.seconds)), rounds.status(job));
 }
 
 }  // namespace
@@ -56,20 +56,20 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
   const auto save = [&] {
     if (store.try_writing(write)) rounds.saved();
   };
-  job.stop = Stop::kUnfinished;
-  job.threads = pool.size();
-  if (job.history.empty()) job.history.push_back(rounds.snapshot(job));
+  job.progress.stop = Stop::kUnfinished;
+  job.progress.threads = pool.size();
+  if (job.progress.history.empty()) job.progress.history.push_back(rounds.snapshot(job));
   save();
 
   const WorkerPool::Task evaluate = [&](int worker, size_t chunk) {
     rounds.evaluate(worker, chunk);
   };
   const Stopwatch clock;
-  const double earlier_seconds = job.seconds;
-  double parallel_seconds = earlier_seconds - job.serial_seconds;
+  const double earlier_seconds = job.progress.seconds;
+  double parallel_seconds = earlier_seconds - job.progress.serial_seconds;
   const auto tick = [&] {
-    job.seconds = earlier_seconds + clock.seconds();
-    job.serial_seconds = job.seconds - parallel_seconds;
+    job.progress.seconds = earlier_seconds + clock.seconds();
+    job.progress.serial_seconds = job.progress.seconds - parallel_seconds;
   };
   Stopwatch since_save;
   double save_gap = kLeastSaveGap;
@@ -87,11 +87,11 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
       pool.run(chunks, evaluate);
       parallel_seconds += parallel.seconds();
       rounds.commit(job);
-      ++job.rounds;
+      ++job.progress.rounds;
       tick();
-      const auto last = static_cast<double>(job.history.back().inputs);
-      if (static_cast<double>(job.inputs) >= last * kHistoryGrowth) {
-        job.history.push_back(rounds.snapshot(job));
+      const auto last = static_cast<double>(job.progress.history.back().inputs);
+      if (static_cast<double>(job.progress.inputs) >= last * kHistoryGrowth) {
+        job.progress.history.push_back(rounds.snapshot(job));
       }
       if (console.status_due()) console.status(status_line(rounds, job));
       reason = reason_to_stop(rounds, job, parallel.seconds());
@@ -103,9 +103,9 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
     }
     save();
     tick();  // storing is part of the search
-    if (job.history.back().inputs != job.inputs) job.history.push_back(rounds.snapshot(job));
+    if (job.progress.history.back().inputs != job.progress.inputs) job.progress.history.push_back(rounds.snapshot(job));
   }
-  job.stop = *reason;
+  job.progress.stop = *reason;
   store.writing(console, write);
   rounds.saved();
 }

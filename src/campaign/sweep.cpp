@@ -73,13 +73,13 @@ size_t Sweep::plan(const Job& job) {
   // Rounds start small, so that a short time budget is met closely.
   const uint64_t busy = settings_->chunk * workers_.size();
   const uint64_t size = std::min(
-      {std::clamp(job.inputs, busy, std::max(kChunksPerWorker * busy, settings_->round_limit)),
-       milestone_after(job.inputs) - job.inputs,
-       job.budget.runs.value_or(UINT64_MAX) - job.inputs});
+      {std::clamp(job.progress.inputs, busy, std::max(kChunksPerWorker * busy, settings_->round_limit)),
+       milestone_after(job.progress.inputs) - job.progress.inputs,
+       job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())
-      plan_visit(size, job.random_seed);
+      plan_visit(size, job.request.random_seed);
   });
   return (inputs_.size() + settings_->chunk - 1) / settings_->chunk;
 }
@@ -122,7 +122,7 @@ void Sweep::commit_input(Input& input, const Job& job) {
   const Step& step = input.step;
   if (step.transform != nullptr) {
     unsaved_observations_.push_back(
-        {split_key(job.random_seed, seed.row, step.transform->id, step.amount), seed.row,
+        {split_key(job.request.random_seed, seed.row, step.transform->id, step.amount), seed.row,
          step.transform, static_cast<float>(step.value()), opinions});
   } else if (task_ == nullptr) {
     const Opinion& trusted =
@@ -140,14 +140,14 @@ void Sweep::commit_input(Input& input, const Job& job) {
   result.describe(finding, seed.label);
   if (step.transform != nullptr) finding.recipe.add(step);
   finding.rank = harshness(finding.recipe);
-  finding.found_at = job.inputs;
+  finding.found_at = job.progress.inputs;
   unsaved_findings_.push_back(std::move(finding));
   ++findings_;
 }
 
 void Sweep::commit(Job& job) {
   for (Input& input : inputs_) {
-    ++job.inputs;
+    ++job.progress.inputs;
     commit_input(input, job);
   }
   job.skipped_images = at_.unreadable;
@@ -159,15 +159,15 @@ std::optional<Stop> Sweep::finished(const Job& /*job*/) const {
 }
 
 bool Sweep::at_milestone(const Job& job) const {
-  return job.inputs > 0 && job.inputs == milestone_after(job.inputs - 1);
+  return job.progress.inputs > 0 && job.progress.inputs == milestone_after(job.progress.inputs - 1);
 }
 
 double Sweep::progress(const Job& job) const {
-  return static_cast<double>(job.inputs) / static_cast<double>(schedule_.inputs());
+  return static_cast<double>(job.progress.inputs) / static_cast<double>(schedule_.inputs());
 }
 
 HistoryPoint Sweep::snapshot(const Job& job) const {
-  return {job.inputs, job.seconds, 0, findings_};
+  return {job.progress.inputs, job.progress.seconds, 0, findings_};
 }
 
 std::string Sweep::status(const Job& /*job*/) const {

@@ -37,17 +37,17 @@ std::string next_steps(const RunStore& store, const Summary& summary) {
 void search(Context& context, RunStore& store, const RunModels& models, const Generator* generator,
             const std::optional<Budget>& budget) {
   Job job = store.jobs().at(0);
-  const double earlier_seconds = job.opening_seconds + job.seconds;
-  if (budget || is_cut_short(job.stop)) {
-    job.budget = budget.value_or(job.budget);
+  const double earlier_seconds = job.progress.opening_seconds + job.progress.seconds;
+  if (budget || is_cut_short(job.progress.stop)) {
+    job.request.budget = budget.value_or(job.request.budget);
     Campaign campaign(store, models, generator, context.pool.size());
-    job.opening_seconds += context.clock.seconds();
+    job.progress.opening_seconds += context.clock.seconds();
     run_rounds(campaign, job, store, context.pool, context.console);
   }
   // Resuming a run that has ended is a request for what its time cut off.
-  const bool timed = job.budget.seconds && (budget || is_cut_short(job.stop));
+  const bool timed = job.request.budget.seconds && (budget || is_cut_short(job.progress.stop));
   triage(store, models, context.pool, context.console,
-         timed ? *job.budget.seconds - earlier_seconds - context.clock.seconds() : INFINITY);
+         timed ? *job.request.budget.seconds - earlier_seconds - context.clock.seconds() : INFINITY);
 }
 
 Summary write_up(Context& context, const RunStore& store, const Gates& gates) {

@@ -148,11 +148,11 @@ void RunFlags::add_to(Command& command) {
 
 RunPlan RunFlags::plan(const Context& context) const {
   RunPlan plan{.folder = RunFolder(out), .clock = context.clock};
-  plan.job.random_seed = seed;
-  std::tie(plan.job.shard, plan.job.shards) = parse_shard("--shard", shard);
-  plan.job.budget = budget.budget();
-  plan.job.command = context.arguments;
-  plan.job.command.at(0) = "nnfuzz";
+  plan.job.request.random_seed = seed;
+  std::tie(plan.job.request.shard, plan.job.request.shards) = parse_shard("--shard", shard);
+  plan.job.request.budget = budget.budget();
+  plan.job.request.command = context.arguments;
+  plan.job.request.command.at(0) = "nnfuzz";
   plan.folder.check_new(force);
   keep_crashes_in(plan.folder.crashes(), false);
   return plan;
@@ -182,12 +182,12 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
     const auto has = [](const auto& names, const std::string& wanted) {
       return std::ranges::count(names, wanted) > 0;
     };
-    if (has(guides, name)) plan.settings.guides.push_back(name);
+    if (has(guides, name)) plan.settings.search.guides.push_back(name);
     if (has(guides, name) || has(track, name) || has(track, "all"))
-      plan.settings.criteria.push_back(name);
+      plan.settings.search.criteria.push_back(name);
   }
-  plan.settings.layers = coverage.layers;
-  plan.settings.coverage = coverage.settings;
+  plan.settings.search.layers = coverage.layers;
+  plan.settings.search.coverage = coverage.settings;
   return plan;
 }
 

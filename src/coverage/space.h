@@ -58,7 +58,7 @@ class FeatureSpace {
   std::array<Block, 6> blocks_{};
 };
 
-inline FeatureSpace feature_space(const RunSettings& settings) {
+inline FeatureSpace feature_space(const SearchSettings& settings) {
   return {settings.criteria, settings.layer_sizes, settings.coverage};
 }
 

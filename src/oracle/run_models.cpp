@@ -49,7 +49,7 @@ RunModels::RunModels(const RunKind& kind, Model tapped, std::vector<Model> again
   if (referee) label_shift(main.classes(), *referee);
 }
 
-Taps taps_for(const RunSettings& settings) {
+Taps taps_for(const SearchSettings& settings) {
   return {.logits = true,
           .neurons = !settings.criteria.empty(),
           .layers = settings.layers,
@@ -63,7 +63,7 @@ RunModels load_models(const RunFolder& folder, const RunSettings& settings, bool
     record.spec.height = settings.shape.height;
     record.spec.width = settings.shape.width;
   }
-  Model main = load_recorded(folder, record, search ? taps_for(settings) : Taps{});
+  Model main = load_recorded(folder, record, search ? taps_for(settings.search) : Taps{});
   std::vector<Model> others;
   others.reserve(settings.against.size());
   for (const ModelRecord& other : settings.against) others.push_back(load_recorded(folder, other));

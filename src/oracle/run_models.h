@@ -29,7 +29,7 @@ struct RunModels {
 int label_shift(int main_classes, const Model& other);
 
 // The taps that a run with these settings reads.
-Taps taps_for(const RunSettings& settings);
+Taps taps_for(const SearchSettings& settings);
 // With `search`, as the search ran them; otherwise with no taps and no referee. Throws InputError
 // if a file is gone or has changed.
 RunModels load_models(const RunFolder& folder, const RunSettings& settings, bool search);

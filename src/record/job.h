@@ -48,19 +48,17 @@ struct HistoryPoint {
   std::map<std::string, double> coverage;
 };
 
-struct Job {
+// What the user asked for.
+struct JobRequest {
   uint64_t random_seed = 0;
   int shard = 1;
   int shards = 1;
   Budget budget;
   Gates gates;
-  uint64_t skipped_images = 0;
-  uint64_t seeds_left_out = 0;  // since the time would not have sufficed to check them
-  uint64_t classes = 0;         // among the labels of the images that a sweep is to take
-  std::string profile_source;
-  bool flat_images = false;  // most are all one colour, and get one answer
-  std::string advice;        // on the set-up, where it looks wrong
+  std::vector<std::string> command;
+};
 
+struct Progress {
   uint64_t rounds = 0;
   uint64_t inputs = 0;
   uint64_t rejected = 0;  // mutants that the constraint refused; they are no inputs
@@ -73,8 +71,21 @@ struct Job {
   int threads = 1;
   Stop stop = Stop::kUnfinished;
   std::vector<HistoryPoint> history;
+};
 
-  std::vector<std::string> command;
+struct Job {
+  JobRequest request;
+  Progress progress;
+
+  // What it found out about the data.
+  uint64_t skipped_images = 0;
+  uint64_t seeds_left_out = 0;  // since the time would not have sufficed to check them
+  uint64_t classes = 0;         // among the labels of the images that a sweep is to take
+  std::string profile_source;
+  bool flat_images = false;  // most are all one colour, and get one answer
+  std::string advice;        // on the set-up, where it looks wrong
+
+  // What ran it.
   std::string version;
   std::string runtime;
   std::vector<RuntimeRecord> runtimes;  // of the main model, the others and any referee

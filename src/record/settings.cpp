@@ -23,10 +23,21 @@ NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
 NNFUZZ_STORED_AS_NAMED(Constraint, alpha, beta)
 NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint)
-NLOHMANN_JSON_SERIALIZE_ENUM(Kinship, {{Kinship::kNone, "none"},
-                                       {Kinship::kRounded, "rounded"},
-                                       {Kinship::kIdentical, "identical"}})
-NNFUZZ_STORED_AS_NAMED(SweepSettings, conditions, severities, kinship)
+NLOHMANN_JSON_SERIALIZE_ENUM(WeightRelation, {{WeightRelation::kNone, "none"},
+                                       {WeightRelation::kRounded, "rounded"},
+                                       {WeightRelation::kIdentical, "identical"}})
+
+namespace {
+
+void sweep_fields(auto& sweep, const auto& field) {
+  field("conditions", sweep.conditions);
+  field("severities", sweep.severities);
+  field("kinship", sweep.weights);
+}
+
+}  // namespace
+
+NNFUZZ_STORED(SweepSettings, sweep_fields)
 
 namespace {
 
@@ -34,28 +45,28 @@ void settings_fields(auto& settings, const auto& field) {
   field("model", settings.model);
   field("against", settings.against);
   field("referee", settings.referee);
-  field("generator", settings.generator);
+  field("generator", settings.search.generator);
   field("data", settings.data);
-  field("images", settings.images);
-  field("masks", settings.masks);
-  field("label_offset", settings.label_offset);
-  field("named_by_user", settings.named_by_user);
+  field("images", settings.sweep.images);
+  field("masks", settings.sweep.masks);
+  field("label_offset", settings.sweep.label_offset);
+  field("named_by_user", settings.sweep.named_by_user);
   field("seeds", settings.seeds_hash);
   field("shape", settings.shape);
   field("classes", settings.classes);
   field("class_names", settings.class_names);
   field("labelled", settings.labelled);
-  field("guides", settings.guides);
-  field("searches", settings.searches);
-  field("schedule", settings.schedule);
-  field("criteria", settings.criteria);
-  field("layers", settings.layers);
-  field("layer_sizes", settings.layer_sizes);
-  field("absolute", settings.absolute);
-  field("profile", settings.profile_hash);
-  field("nc_threshold", settings.coverage.nc_threshold);
-  field("kmnc_sections", settings.coverage.kmnc_sections);
-  field("top_k", settings.coverage.top_k);
+  field("guides", settings.search.guides);
+  field("searches", settings.search.names);
+  field("schedule", settings.search.schedule);
+  field("criteria", settings.search.criteria);
+  field("layers", settings.search.layers);
+  field("layer_sizes", settings.search.layer_sizes);
+  field("absolute", settings.search.absolute);
+  field("profile", settings.search.profile_hash);
+  field("nc_threshold", settings.search.coverage.nc_threshold);
+  field("kmnc_sections", settings.search.coverage.kmnc_sections);
+  field("top_k", settings.search.coverage.top_k);
   field("mutation", settings.mutation);
   field("sweep", settings.sweep);
   field("chunk", settings.chunk);
@@ -74,10 +85,10 @@ Json identity(RunSettings settings) {
   forget_place(settings.model);
   for (ModelRecord& other : settings.against) forget_place(other);
   if (settings.referee) forget_place(*settings.referee);
-  settings.generator = {.hash = settings.generator.hash};
-  settings.data = settings.images = settings.masks = {};
-  settings.label_offset = 0;
-  settings.named_by_user = false;
+  settings.search.generator = {.hash = settings.search.generator.hash};
+  settings.data = settings.sweep.images = settings.sweep.masks = {};
+  settings.sweep.label_offset = 0;
+  settings.sweep.named_by_user = false;
   return settings;
 }
 

@@ -29,13 +29,36 @@ struct ModelRecord {
   ModelSpec spec;
 };
 
-// How a check's two models are related.
-enum class Kinship { kNone, kRounded, kIdentical };
+// How the weights of a check's two models are related.
+enum class WeightRelation { kNone, kRounded, kIdentical };
 
 struct SweepSettings {
   std::vector<std::string> conditions;  // by their plain names
   std::vector<int> severities;          // in hundredths, rising
-  Kinship kinship = Kinship::kNone;
+  WeightRelation weights = WeightRelation::kNone;
+
+  // How it reads the data again.
+  FileRecord images;
+  FileRecord masks;
+  int label_offset = 0;
+  bool named_by_user = false;  // its class names are not the model's or the data's own
+};
+
+struct SearchSettings {
+  std::vector<std::string> names;              // of the searches that share each round
+  std::string schedule = kDeepHunterSchedule;  // of the criteria that guide
+  std::vector<std::string> guides;             // the criteria that guide
+  std::vector<std::string> criteria;           // those, and the ones that are only tracked
+  std::vector<std::string> layers;
+  std::vector<int> layer_sizes;
+  bool absolute = false;
+  CoverageSettings coverage;
+  std::string profile_hash;
+  FileRecord generator;
+
+  bool has(std::string_view name) const { return std::ranges::count(names, name) > 0; }
+  // Whether --guide margin was given.
+  bool climbs() const { return has(kMarginSearch) || has(kSeveritySearch); }
 };
 
 // Everything that decides a run's results, but for its random seed, shard and budget.
@@ -44,41 +67,22 @@ struct RunSettings {
   ModelRecord model;
   std::vector<ModelRecord> against;
   std::optional<ModelRecord> referee;
-  FileRecord generator;
   FileRecord data;
-  // How a sweep reads the data again.
-  FileRecord images;
-  FileRecord masks;
-  int label_offset = 0;
-  bool named_by_user = false;  // its class names are not the model's or the data's own
-
   std::string seeds_hash;  // of the images and labels as read
-  std::string profile_hash;
 
   Shape shape;
   int classes = 0;
   std::vector<std::string> class_names;
   bool labelled = true;
 
-  std::vector<std::string> searches;           // by name; they share each round
-  std::string schedule = kDeepHunterSchedule;  // of the criteria that guide
-  std::vector<std::string> guides;             // the criteria that guide
-  std::vector<std::string> criteria;           // those, and the ones that are only tracked
-  std::vector<std::string> layers;
-  std::vector<int> layer_sizes;
-  bool absolute = false;
-  CoverageSettings coverage;
-
   MutationSettings mutation;
+  SearchSettings search;
   SweepSettings sweep;
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
   TaskKind task() const { return task_named(model.spec.task); }
   bool classifies() const { return task() == TaskKind::kClassify; }
-  bool has_search(std::string_view name) const { return std::ranges::count(searches, name) > 0; }
-  // Whether --guide margin was given.
-  bool climbs() const { return has_search(kMarginSearch) || has_search(kSeveritySearch); }
   // The label's name if it has one, else its number.
   std::string class_name(int32_t label) const;
 };

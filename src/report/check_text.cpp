@@ -91,10 +91,10 @@ std::vector<std::string> remarks(const Summary& summary) {
   if (!summary.settings.labelled)
     all.emplace_back(
         "There are no labels, so the baseline's answers for the clean images stand in for them");
-  const Kinship kinship = summary.settings.sweep.kinship;
-  if (kinship != Kinship::kNone) {
+  const WeightRelation weights = summary.settings.sweep.weights;
+  if (weights != WeightRelation::kNone) {
     all.emplace_back(
-        kinship == Kinship::kIdentical
+        weights == WeightRelation::kIdentical
             ? "The two are one model, run in one way"
             : "The two differ only by the rounding of their weights, so fewer images settle it");
   }

@@ -8,7 +8,7 @@ namespace nnfuzz {
 std::vector<std::string> headroom_remarks(const Summary& summary) {
   const Headroom& all = summary.headroom;
   if (std::ranges::none_of(all, &LayerHigh::measured)) return {};
-  const auto name = [&](auto high) { return summary.settings.layers[high - all.begin()]; };
+  const auto name = [&](auto high) { return summary.settings.search.layers[high - all.begin()]; };
   const auto reach = [](const LayerHigh& high) { return high.measured() ? high.reached() : 0; };
   const auto furthest = std::ranges::max_element(all, {}, reach);
   const size_t past = std::ranges::count_if(all, [&](auto& high) { return reach(high) > 1; });

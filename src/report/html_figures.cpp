@@ -151,14 +151,14 @@ void keep_first(Json& classes) {
 Json layers_json(const RunStore& store) {
   const RunSettings& settings = store.settings();
   Json json = Json::array();
-  if (settings.criteria.empty()) return json;
-  const FeatureSpace space = feature_space(settings);
+  if (settings.search.criteria.empty()) return json;
+  const FeatureSpace space = feature_space(settings.search);
   const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
   const CoverageMap last(space.size(), store.get(stored::kCoverage));
-  for (size_t i = 0; i < settings.layers.size(); ++i) {
+  for (size_t i = 0; i < settings.search.layers.size(); ++i) {
     Json& layer =
-        json.emplace_back(Json{{"name", settings.layers[i]}, {"neurons", settings.layer_sizes[i]}});
-    for (const std::string& name : settings.criteria) {
+        json.emplace_back(Json{{"name", settings.search.layers[i]}, {"neurons", settings.search.layer_sizes[i]}});
+    for (const std::string& name : settings.search.criteria) {
       layer["coverage"][name] = {{"initial", space.covered(initial, criterion_named(name), i)},
                                  {"final", space.covered(last, criterion_named(name), i)}};
     }

@@ -128,7 +128,7 @@ Json html_headroom(const RunStore& store, const Summary& summary) {
   for (const auto& [reached, layer] : furthest | std::views::take(kShown)) {
     const LayerHigh& high = summary.headroom[layer];
     json["images"].push_back(
-        {{"layer", settings.layers[layer]},
+        {{"layer", settings.search.layers[layer]},
          {"png", png_text(settings.shape, rebuilder.render(high.seed, high.recipe).first[0])}});
   }
   return json;

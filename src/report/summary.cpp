@@ -52,11 +52,11 @@ void count_findings(const RunStore& store, Summary& summary) {
 }
 
 std::vector<CoverageGain> coverage_gains(const RunStore& store) {
-  const FeatureSpace space = feature_space(store.settings());
+  const FeatureSpace space = feature_space(store.settings().search);
   const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
   const CoverageMap last(space.size(), store.get(stored::kCoverage));
   std::vector<CoverageGain> gains;
-  for (const std::string& name : store.settings().criteria) {
+  for (const std::string& name : store.settings().search.criteria) {
     const Criterion criterion = criterion_named(name);
     gains.push_back({name, space.covered(initial, criterion), space.covered(last, criterion)});
   }
@@ -75,7 +75,7 @@ Estimate failure_rate(const std::vector<Seed>& seeds, const std::vector<Observat
 
 std::vector<std::string> missing_shards(const std::vector<Job>& jobs) {
   std::set<std::pair<int, int>> present;
-  for (const Job& job : jobs) present.emplace(job.shards, job.shard);
+  for (const Job& job : jobs) present.emplace(job.request.shards, job.request.shard);
   std::vector<std::string> missing;
   const int shards = present.begin()->first;
   for (int shard = 1; shard <= shards && missing.size() < 100; ++shard) {
@@ -86,12 +86,12 @@ std::vector<std::string> missing_shards(const std::vector<Job>& jobs) {
 
 void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   for (const Job& job : jobs) {
-    summary.inputs += job.inputs;
-    summary.rejected += job.rejected;
-    summary.seconds += job.seconds;
-    summary.serial_seconds += job.serial_seconds;
+    summary.inputs += job.progress.inputs;
+    summary.rejected += job.progress.rejected;
+    summary.seconds += job.progress.seconds;
+    summary.serial_seconds += job.progress.serial_seconds;
   }
-  summary.stopped = std::ranges::min(jobs, {}, &Job::stop).stop;
+  summary.stopped = std::ranges::min(jobs, {}, [](const Job& job) { return job.progress.stop; }).progress.stop;
   summary.missing_shards = missing_shards(jobs);
   summary.advice = jobs[0].advice;
   summary.seeds_left_out = jobs[0].seeds_left_out;
@@ -100,7 +100,7 @@ void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
   // Each shard of a search reads all the files, and each of a sweep only its own.
   std::map<int, uint64_t> skipped;
   for (const Job& job : jobs) {
-    uint64_t& most = skipped[summary.settings.kind->swept ? job.shard : 0];
+    uint64_t& most = skipped[summary.settings.kind->swept ? job.request.shard : 0];
     most = std::max(most, job.skipped_images);
   }
   for (const auto [shard, count] : skipped) summary.skipped_images += count;
@@ -192,9 +192,9 @@ void Summary::count_kinds_from_zero() {
 }
 
 std::vector<std::string> Summary::guides() const {
-  std::vector<std::string> names = settings.guides;
-  if (settings.climbs()) names.emplace_back("margin");
-  if (settings.has_search(kGeneratorSearch)) names.emplace_back("nc");
+  std::vector<std::string> names = settings.search.guides;
+  if (settings.search.climbs()) names.emplace_back("margin");
+  if (settings.search.has(kGeneratorSearch)) names.emplace_back("nc");
   if (names.empty()) names.emplace_back("none");
   return names;
 }
@@ -211,7 +211,7 @@ bool is_settled(const RunStore& store) {
 Evidence evidence_of(const RunStore& store, const Summary& summary) {
   const RunKind& kind = *summary.settings.kind;
   const std::vector<Job> jobs = store.jobs();
-  const double present = kind.swept ? 1 : 1 - ratio(summary.missing_shards.size(), jobs[0].shards);
+  const double present = kind.swept ? 1 : 1 - ratio(summary.missing_shards.size(), jobs[0].request.shards);
   return {.jobs = jobs,
           .merged = !store.get(stored::kMerged).empty(),
           .unreadable = static_cast<uint64_t>(std::llround(present * summary.skipped_images)),

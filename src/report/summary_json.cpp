@@ -62,7 +62,7 @@ Json summary_json(const Summary& summary) {
             {"task", words_for(settings.task()).name},
             {"source", settings.kind->source},
             {"guide", summary.guides()},
-            {"schedule", settings.guides.empty() ? Json() : Json(settings.schedule)},
+            {"schedule", settings.search.guides.empty() ? Json() : Json(settings.search.schedule)},
             {"inputs", summary.inputs},
             {"rejected", summary.rejected},
             {"seconds", summary.seconds},
@@ -91,7 +91,7 @@ Json summary_json(const Summary& summary) {
   for (size_t i = 0; i < summary.headroom.size(); ++i) {
     const LayerHigh& high = summary.headroom[i];
     if (!high.measured()) continue;
-    json["headroom"].push_back({{"layer", settings.layers[i]},
+    json["headroom"].push_back({{"layer", settings.search.layers[i]},
                                 {"reached", high.reached()},
                                 {"value", high.value},
                                 {"profiled", high.profiled},

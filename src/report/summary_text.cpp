@@ -51,9 +51,9 @@ std::string search_rows(const Summary& summary) {
   out +=
       text_row("search",
                fmt::format("{}{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
-                           summary.settings.schedule == kDeepHunterSchedule
+                           summary.settings.search.schedule == kDeepHunterSchedule
                                ? ""
-                               : " by " + summary.settings.schedule,
+                               : " by " + summary.settings.search.schedule,
                            counted(summary.inputs, "input"), summary.seconds,
                            with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
                            stop_text(summary.stopped)));

@@ -32,7 +32,7 @@ void complete_check(Check check, const Evidence& evidence, const Gates& gates, S
   }
   const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
   if (summary.settings.classifies() && check.by_class.size() < classes &&
-      summary.stopped != Stop::kDone && summary.settings.sweep.kinship == Kinship::kNone) {
+      summary.stopped != Stop::kDone && summary.settings.sweep.weights == WeightRelation::kNone) {
     check.missing.push_back(
         fmt::format("only {} of the data's {} have had an image; raise --runs or --time",
                     with_commas(check.by_class.size()), counted(classes, "class")));
@@ -83,7 +83,7 @@ void measure_sweep(const RunStore& store, const Gates& gates, double risk, Summa
   const double tolerance =
       limit_of(evidence.jobs, gates, &Gates::tolerance).value_or(kDefaultTolerance);
   complete_check(settings.classifies()
-                     ? judge_changes(changes, tolerance, settings.sweep.kinship, risk)
+                     ? judge_changes(changes, tolerance, settings.sweep.weights, risk)
                      : graded.check(tolerance, risk),
                  evidence, gates, summary);
 }

@@ -14,7 +14,7 @@ namespace {
 constexpr size_t kFirstTries = 2;
 constexpr double kExploring = 0.1;
 constexpr uint32_t kTriesATurn = 5;  // changes to one champion
-// A doubling of a target's tries weighs as much as this distance.
+// A doubling of a goal's tries weighs as much as this distance.
 constexpr float kTriesWeight = 0.05F;
 // How often a champion's recipe is put on another seed, and how often that has the same class.
 constexpr double kOtherSeed = 0.1;
@@ -23,47 +23,47 @@ constexpr uint32_t kNoTarget = UINT32_MAX;
 
 }  // namespace
 
-FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, Targets targets, double layer_share)
+FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share)
     : seeds_(&seeds),
-      targets_(std::move(targets)),
+      goals_(std::move(goals)),
       layer_share_(layer_share),
-      climbs_(targets_.size()) {}
+      climbs_(goals_.size()) {}
 
 std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) const {
   float largest = 0;
-  std::vector<std::tuple<float, uint32_t, uint32_t>> open;  // urgency, target and tries
-  for (const Targets::Group& group : targets_.groups()) {
+  std::vector<std::tuple<float, uint32_t, uint32_t>> open;  // urgency, goal and tries
+  for (const CoverageGoals::Group& group : goals_.groups()) {
     if ((group.aim >= Aim::kHighest) != of_layers) continue;
-    for (uint32_t target = group.first; target < group.first + group.count; ++target) {
-      const auto distance = targets_.distance(group, target);
+    for (uint32_t goal = group.first; goal < group.first + group.count; ++goal) {
+      const auto distance = goals_.distance(group, goal);
       if (!distance) continue;
-      const uint32_t tries = climbs_[target].tries + kTriesATurn;
-      open.emplace_back(*distance + kTriesWeight * rough_log2(tries), target, tries);
-      largest = std::max(largest, targets_.values()[target]);
+      const uint32_t tries = climbs_[goal].tries + kTriesATurn;
+      open.emplace_back(*distance + kTriesWeight * rough_log2(tries), goal, tries);
+      largest = std::max(largest, goals_.values()[goal]);
     }
   }
   // The layer with the largest values is the first to overflow, so it has eight times the tries.
-  for (auto& [urgency, target, tries] : open) {
-    if (of_layers) urgency -= 3 * kTriesWeight * targets_.values()[target] / largest;
+  for (auto& [urgency, goal, tries] : open) {
+    if (of_layers) urgency -= 3 * kTriesWeight * goals_.values()[goal] / largest;
   }
   std::priority_queue queue(std::greater{}, std::move(open));
   std::vector<uint32_t> chosen;
   while (chosen.size() < turns && !queue.empty()) {
-    const auto [urgency, target, tries] = queue.top();
+    const auto [urgency, goal, tries] = queue.top();
     queue.pop();
-    chosen.push_back(target);
+    chosen.push_back(goal);
     queue.emplace(
         urgency + kTriesWeight * (rough_log2(tries + kTriesATurn) - rough_log2(tries) + 0.5F),
-        target, tries + kTriesATurn);
+        goal, tries + kTriesATurn);
   }
   return chosen;
 }
 
-std::vector<uint32_t> FrontierSearch::choose_targets(size_t turns, Random& random) const {
+std::vector<uint32_t> FrontierSearch::choose_goals(size_t turns, Random& random) const {
   const auto for_layers =
       static_cast<size_t>(layer_share_ * static_cast<double>(turns) + random.unit());
   std::vector<uint32_t> chosen = nearest(false, turns - for_layers);
-  for (const uint32_t target : nearest(true, turns - chosen.size())) chosen.push_back(target);
+  for (const uint32_t goal : nearest(true, turns - chosen.size())) chosen.push_back(goal);
   return chosen;
 }
 
@@ -78,12 +78,12 @@ uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
 }
 
 void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
-  targets_.refresh();
+  goals_.refresh();
   size_t turns = 0;
   if (explored_[0] >= kFirstTries * seeds_->size())
     turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTriesATurn +
                                 random.unit());
-  const std::vector<uint32_t> chosen = choose_targets(turns, random);
+  const std::vector<uint32_t> chosen = choose_goals(turns, random);
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
     if (const size_t turn = i / kTriesATurn; turn < chosen.size()) {
@@ -121,7 +121,7 @@ void FrontierSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images
 }
 
 void FrontierSearch::watch(Slot& slot, std::span<const float> neurons) const {
-  targets_.find_approaches(neurons, slot.verdict.passes, slot.approaches);
+  goals_.find_approaches(neurons, slot.verdict.passes, slot.approaches);
 }
 
 void FrontierSearch::learn(std::span<const Slot> slots) {
@@ -129,11 +129,11 @@ void FrontierSearch::learn(std::span<const Slot> slots) {
     std::shared_ptr<const Champion> champion;
     float gained = 0;
     for (const Approach& approach : slot.approaches) {
-      const float gain = targets_.take(approach);
+      const float gain = goals_.take(approach);
       if (!(gain > 0)) continue;
       if (!champion) champion = std::make_shared<Champion>(slot.seed, *slot.recipe);
-      climbs_[approach.target].champion = champion;
-      gained += std::min(gain, 0.05F);  // a target's first approach is an endless gain
+      climbs_[approach.goal].champion = champion;
+      gained += std::min(gain, 0.05F);  // a goal's first approach is an endless gain
     }
     if (slot.choice == kNoTarget) continue;
     const uint32_t tries = ++climbs_[slot.choice].tries;
@@ -152,7 +152,7 @@ void FrontierSearch::save(SearchState& state) const {
   state.put("seed", distinct, &Champion::seed);
   state.put("recipe", distinct, &Champion::recipe);
   state.put("tries", climbs_, &Climb::tries);
-  state.put("value", targets_.values(), std::identity());
+  state.put("value", goals_.values(), std::identity());
   state.put("explored", explored_, std::identity());
   chooser_.save(state);
 }
@@ -164,7 +164,7 @@ bool FrontierSearch::restore(const SearchState& state) {
       !state.get("recipe", distinct, &Champion::recipe) ||
       !state.get("champion", places, std::identity()) ||
       !state.get("tries", climbs_, &Climb::tries) ||
-      !state.get("value", targets_.values(), std::identity()) ||
+      !state.get("value", goals_.values(), std::identity()) ||
       !state.get("explored", explored_, std::identity())) {
     return false;
   }
@@ -176,7 +176,7 @@ bool FrontierSearch::restore(const SearchState& state) {
   for (size_t i = 0; i < climbs_.size(); ++i) {
     if (places[i] < shared.size()) {
       climbs_[i].champion = shared[places[i]];
-    } else if (std::isfinite(targets_.values()[i])) {
+    } else if (std::isfinite(goals_.values()[i])) {
       return false;
     }
   }

@@ -1,8 +1,8 @@
-// Coverage search that climbs. Each target has a champion: the recipe that has come nearest to it.
-// A round changes the champions of the nearest targets, and every result may become the champion of
-// any target.
+// Coverage search that climbs. Each goal has a champion: the recipe that has come nearest to it.
+// A round changes the champions of the nearest goals, and every result may become the champion of
+// any goal.
 //
-// Champions are shared between targets, so there are never more of them than targets.
+// Champions are shared between goals, so there are never more of them than goals.
 #pragma once
 
 #include <memory>
@@ -12,8 +12,8 @@ namespace nnfuzz {
 
 class FrontierSearch : public Search {
  public:
-  // `layer_share` of the climbs go to the targets of whole layers, if there are others too.
-  FrontierSearch(const std::vector<Seed>& seeds, Targets targets, double layer_share);
+  // `layer_share` of the climbs go to the goals of whole layers, if there are others too.
+  FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share);
 
   void plan(Random& random, std::span<Slot> slots) override;
   void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
@@ -32,15 +32,15 @@ class FrontierSearch : public Search {
     uint32_t tries = 0;
   };
 
-  // The targets to climb toward in this round, in the order of their turns.
-  std::vector<uint32_t> choose_targets(size_t turns, Random& random) const;
+  // The goals to climb toward in this round, in the order of their turns.
+  std::vector<uint32_t> choose_goals(size_t turns, Random& random) const;
   std::vector<uint32_t> nearest(bool of_layers, size_t turns) const;
   uint32_t other_seed(uint32_t seed, Random& random) const;
 
   const std::vector<Seed>* seeds_;
-  Targets targets_;
+  CoverageGoals goals_;
   double layer_share_;
-  std::vector<Climb> climbs_;           // one for each target
+  std::vector<Climb> climbs_;           // one for each goal
   std::array<uint64_t, 1> explored_{};  // random recipes so far
   MoveChooser chooser_;
 };

@@ -14,14 +14,14 @@ class GeneratorSearch : public Search {
       : generator_(&generator), space_(&space), covered_(&covered) {}
 
   void plan(Random& random, std::span<Slot> slots) override {
-    targets_.clear();
+    goals_.clear();
     for (uint32_t neuron = 0; neuron < space_->neurons(); ++neuron) {
-      if (!covered_->has(space_->first(Criterion::kNc) + neuron)) targets_.push_back(neuron);
+      if (!covered_->has(space_->first(Criterion::kNc) + neuron)) goals_.push_back(neuron);
     }
     for (Slot& slot : slots) {
       slot.expected = static_cast<int32_t>(random.below(generator_->info().classes));
-      slot.choice = targets_.empty() ? random.below(space_->neurons())
-                                     : targets_[random.below(targets_.size())];
+      slot.choice = goals_.empty() ? random.below(space_->neurons())
+                                     : goals_[random.below(goals_.size())];
     }
   }
 
@@ -35,7 +35,7 @@ class GeneratorSearch : public Search {
   const Generator* generator_;
   const FeatureSpace* space_;
   const CoverageMap* covered_;
-  std::vector<uint32_t> targets_;
+  std::vector<uint32_t> goals_;
 };
 
 }  // namespace nnfuzz

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "coverage/targets.h"
+#include "coverage/goals.h"
 #include "oracle/oracle.h"
 #include "record/finding.h"
 #include "record/search_state.h"

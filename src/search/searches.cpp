@@ -15,7 +15,7 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
   const auto& [settings, seeds, budgets, criteria, covered, generator] = context;
   const bool differential = settings.kind->failure == Failure::kDisagreement;
   if (name == kCorpusSearch) {
-    const Schedule schedule = make_schedule(settings.schedule);
+    const Schedule schedule = make_schedule(settings.search.schedule);
     if (schedule == nullptr) return nullptr;
     return std::make_unique<CorpusSearch>(seeds, settings.mutation.constraint, schedule);
   }
@@ -24,15 +24,15 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
   if (name == kMarginSearch) return std::make_unique<CornerSearch>(seeds);
   if (name == kFrontierSearch) {
     // A copy's trouble starts where a layer leaves its range, so those runs look there more.
-    const bool layers = differential || needs_profile(settings.guides);
+    const bool layers = differential || needs_profile(settings.search.guides);
     return std::make_unique<FrontierSearch>(
-        seeds, Targets(aims_for(settings.guides, layers), criteria, covered),
+        seeds, CoverageGoals(aims_for(settings.search.guides, layers), criteria, covered),
         differential ? 0.5
         : layers     ? 0.05
                      : 0);
   }
   if (name == kHeadroomSearch) {
-    return std::make_unique<FrontierSearch>(seeds, Targets(aims_for({}, true), criteria, covered),
+    return std::make_unique<FrontierSearch>(seeds, CoverageGoals(aims_for({}, true), criteria, covered),
                                             1);
   }
   if (name == kSeveritySearch) return std::make_unique<SeveritySearch>(seeds, settings.mutation);

@@ -48,12 +48,12 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
                    (is_suspicious(share + error, model) || share < source.least_accuracy);
   const std::string advice =
       ask ? advise(model, source.path, source.options, pool,
-                   plan.job.shards == 1 && seeds.size() >= 20 ? known : Answers{})
+                   plan.job.request.shards == 1 && seeds.size() >= 20 ? known : Answers{})
                 .text
           : "";
   // A small shard may be unlucky where the whole is fine.
   const bool too_few =
-      share < source.least_accuracy && (plan.job.shards == 1 || seeds.size() >= 20);
+      share < source.least_accuracy && (plan.job.request.shards == 1 || seeds.size() >= 20);
   if (used == 0 || too_few) {
     throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
                      advice.empty() ? "check the model and --preprocess" : advice,
@@ -140,7 +140,7 @@ void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan im
                  Console& console) {
   if (seeds.empty())
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
-                     source.path.string(), plan.job.shard, plan.job.shards);
+                     source.path.string(), plan.job.request.shard, plan.job.request.shards);
   if (models.task) return check_targets(models, source, seeds, plan, pool, console);
   check_accuracy(models.plain, source, seeds, plan, pool, console);
   std::vector<int32_t> answers;

@@ -6,7 +6,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "campaign/pace.h"
-#include "coverage/highs.h"
+#include "coverage/layer_maxima.h"
 #include "setup/measure.h"
 #include "setup/range_check.h"
 #include "setup/seed_checks.h"
@@ -58,7 +58,7 @@ Profile profile_seeds(RunPlan& plan, const Model& model, ImageSpan all, const Sc
       "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
       "will read higher than against the training set");
   plan.job.profile_source = "the seeds";
-  if (plan.job.shards > 1) return profile_model(model, blocks_of(all, console, "Profiling"), pool);
+  if (plan.job.request.shards > 1) return profile_model(model, blocks_of(all, console, "Profiling"), pool);
   Profiler profiler(model.neurons());
   for (size_t i = 0; i < screening.seeds.size(); ++i) profiler.add(screening.neurons(i));
   return finish_profile(model, profiler);
@@ -81,7 +81,7 @@ Dataset load_seeds(RunPlan& plan, const SeedSource& source, const TimePlan& time
 std::pair<CoverageMap, Headroom> measure_seeds(const Criteria& criteria,
                                                const Screening& screening) {
   CoverageMap covered(criteria.space().size());
-  Highs highs(criteria, {});
+  LayerMaxima maxima(criteria, {});
   std::vector<Feature> features;
   std::vector<Approach> higher;
   for (size_t i = 0; i < screening.seeds.size(); ++i) {
@@ -89,16 +89,16 @@ std::pair<CoverageMap, Headroom> measure_seeds(const Criteria& criteria,
     features.clear();
     higher.clear();
     criteria.find_new(screening.neurons(i), covered, features);
-    highs.find_higher(screening.neurons(i), higher);
+    maxima.find_higher(screening.neurons(i), higher);
     for (const Feature feature : features) covered.add(feature);
-    for (const Approach& high : higher) highs.take(high, screening.seeds[i].row, {});
+    for (const Approach& high : higher) maxima.take(high, screening.seeds[i].row, {});
   }
-  return {std::move(covered), highs.headroom()};
+  return {std::move(covered), maxima.headroom()};
 }
 
 RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& covered,
                     const std::function<void(RunStore&)>& add_rows) {
-  if (!profile.layers.empty()) plan.settings.profile_hash = to_hex(profile.hash());
+  if (!profile.layers.empty()) plan.settings.search.profile_hash = to_hex(profile.hash());
   return RunStore::create(plan.folder, plan.settings, [&](RunStore& store) {
     if (!profile.layers.empty()) store.put(stored::kProfile, serialize_profile(profile));
     store.put(stored::kInitialCoverage, covered.bytes());
@@ -129,8 +129,8 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   if (models.referee) settings.referee = record(*models.referee);
   settings.shape = models.main.shape();
   settings.classes = models.main.classes();
-  settings.layers = models.main.layer_names();
-  settings.layer_sizes = models.main.layer_sizes();
+  settings.search.layers = models.main.layer_names();
+  settings.search.layer_sizes = models.main.layer_sizes();
   set_pace(models.main, settings);
   plan.job.version = NNFUZZ_VERSION;
   const RuntimeRecord& own = plan.job.runtimes[0];
@@ -144,25 +144,25 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
                             WorkerPool& pool, Console& console) {
   const RunSettings& settings = plan.settings;
   record_models(plan, models, console);
-  const FeatureSpace space = feature_space(settings);
-  const TimePlan time(models, plan.job, plan.clock, pool);
+  const FeatureSpace space = feature_space(settings.search);
+  const TimePlan time(models, plan.job.request, plan.clock, pool);
   const Dataset data = load_seeds(plan, seeds, time, pool, console);
-  const size_t usual_sample = sample_size(models.main, settings, plan.job);
-  time.announce((data.samples.size() + 2 * sample.value_or(usual_sample)) / plan.job.shards,
+  const size_t usual_sample = sample_size(models.main, settings, plan.job.request);
+  time.announce((data.samples.size() + 2 * sample.value_or(usual_sample)) / plan.job.request.shards,
                 data.samples.size(), console);
   if (!settings.labelled && models.others.empty()) {
     console.warn(seeds.path.string() +
                  " has no labels, so the model's own answers stand in for them");
   }
   check_ranges(settings.mutation, data.samples.images.span(), console);
-  Screening screening = screen_seeds(models, data.samples, plan.job, pool, console);
+  Screening screening = screen_seeds(models, data.samples, plan.job.request, pool, console);
   check_seeds(models, seeds, data.samples.images.span(), screening.seeds, plan, pool, console);
 
   Profile ranges;
-  if (needs_profile(settings.criteria) && profile.profile) {
+  if (needs_profile(settings.search.criteria) && profile.profile) {
     ranges = *profile.profile;
     plan.job.profile_source = profile.profile_name;
-  } else if (needs_profile(settings.criteria)) {
+  } else if (needs_profile(settings.search.criteria)) {
     ranges = profile.train.empty() ? profile_seeds(plan, models.main, data.samples.images.span(),
                                                    screening, pool, console)
                                    : profile_training_set(plan, models.main, profile.train,
@@ -172,7 +172,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const std::vector<Observation> observations = sample_unguided(
       models, settings, data.samples, screening.seeds,
       sample.value_or(std::min(usual_sample, time.most_sampled().value_or(SIZE_MAX) / 2)),
-      plan.job.random_seed, pool, console);
+      plan.job.request.random_seed, pool, console);
 
   std::vector<CorpusEntry> corpus;
   for (Seed& seed : screening.seeds) {
@@ -180,7 +180,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
     if (!seed.used) seed.pixels = {};
   }
   const auto [covered, headroom] = measure_seeds(Criteria(space, ranges), screening);
-  plan.job.closing_seconds = time.closing_seconds(corpus.size());
+  plan.job.progress.closing_seconds = time.closing_seconds(corpus.size());
   return create_run(plan, ranges, covered, [&](RunStore& store) {
     store.add(screening.seeds);
     store.add(screening.findings);
@@ -193,17 +193,17 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
 RunStore start_generated_run(RunPlan plan, const RunModels& models, const ProfileSource& profile,
                              WorkerPool& pool, Console& console) {
   record_models(plan, models, console);
-  if (needs_profile(plan.settings.criteria) && profile.train.empty()) {
+  if (needs_profile(plan.settings.search.criteria) && profile.train.empty()) {
     throw InputError("--track: kmnc, nbc and snac need neuron ranges; give --train");
   }
   const DataOptions options{.shape = models.main.shape(),
                             .framing = models.main.preprocess().framing};
   Profile ranges;
-  if (needs_profile(plan.settings.criteria)) {
+  if (needs_profile(plan.settings.search.criteria)) {
     ranges = profile_training_set(plan, models.main, profile.train, options,
-                                  TimePlan(models, plan.job, plan.clock, pool), pool, console);
+                                  TimePlan(models, plan.job.request, plan.clock, pool), pool, console);
   }
-  return create_run(plan, ranges, CoverageMap(feature_space(plan.settings).size()),
+  return create_run(plan, ranges, CoverageMap(feature_space(plan.settings.search).size()),
                     [](RunStore&) {});
 }
 

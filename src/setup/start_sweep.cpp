@@ -27,7 +27,7 @@ std::string identity_of(const fs::path& path, const DataReader& reader) {
   return to_hex(hash ^ reader.info().annotations_hash);
 }
 
-Kinship kinship_of(const Model& a, const Model& b) {
+WeightRelation relation_of(const Model& a, const Model& b) {
   const auto way = [](const Model& model) {
     const ModelSpec& spec = model.spec();
     return std::tuple(spec.preprocess, model.output().tensor, model.input().layout(),
@@ -36,22 +36,22 @@ Kinship kinship_of(const Model& a, const Model& b) {
                       runtime_of(spec).option);
   };
   if (way(a) != way(b) || a.graph().nodes().size() != b.graph().nodes().size())
-    return Kinship::kNone;
+    return WeightRelation::kNone;
   // A Python function need not run the file that it is given.
-  if (runtime_of(a.spec()).name == kPython) return Kinship::kNone;
-  if (a.hash() == b.hash()) return Kinship::kIdentical;
+  if (runtime_of(a.spec()).name == kPython) return WeightRelation::kNone;
+  if (a.hash() == b.hash()) return WeightRelation::kIdentical;
   return a.has_graph() && b.has_graph() && differ_only_by_rounding(a.graph(), b.graph())
-             ? Kinship::kRounded
-             : Kinship::kNone;
+             ? WeightRelation::kRounded
+             : WeightRelation::kNone;
 }
 
-std::vector<SweptRow> order_of(const DataReader& reader, size_t limit, const Job& job) {
+std::vector<SweptRow> order_of(const DataReader& reader, size_t limit, const JobRequest& request) {
   std::vector<int32_t> labels(reader.labels().begin(), reader.labels().end());
   labels.resize(reader.info().rows, kNoLabel);
-  std::vector<uint32_t> rows = stratified_order(labels, split_key(job.random_seed, kOrderBranch));
+  std::vector<uint32_t> rows = stratified_order(labels, split_key(request.random_seed, kOrderBranch));
   if (limit > 0 && limit < rows.size()) rows.resize(limit);
   std::vector<SweptRow> order;
-  for (size_t i = job.shard - 1; i < rows.size(); i += job.shards)
+  for (size_t i = request.shard - 1; i < rows.size(); i += request.shards)
     order.push_back({rows[i], labels[rows[i]]});
   return order;
 }
@@ -74,17 +74,17 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   settings.mutation.constraint = kNoConstraint;
   settings.data = plan.folder.record(source.path, identity_of(source.path, reader));
   const DataOptions& options = source.options;
-  if (!options.images.empty()) settings.images = plan.folder.record(options.images, "");
-  if (!options.masks.empty()) settings.masks = plan.folder.record(options.masks, "");
-  settings.label_offset = options.label_offset;
-  settings.named_by_user = !options.names_are_hints;
+  if (!options.images.empty()) settings.sweep.images = plan.folder.record(options.images, "");
+  if (!options.masks.empty()) settings.sweep.masks = plan.folder.record(options.masks, "");
+  settings.sweep.label_offset = options.label_offset;
+  settings.sweep.named_by_user = !options.names_are_hints;
   uint64_t hash = hash_text(settings.data.hash);
   for (const int32_t label : reader.labels()) hash = split_key(hash, label);
   settings.seeds_hash = to_hex(hash);
   settings.class_names = reader.info().class_names;
   settings.labelled = reader.info().labelled;
   const bool check = settings.kind->failure == Failure::kRegression;
-  if (check) settings.sweep.kinship = kinship_of(models.main, models.others[0]);
+  if (check) settings.sweep.weights = relation_of(models.main, models.others[0]);
   if (!settings.labelled) {
     console.warn(
         fmt::format("{} has no labels, so this measures agreement with {} answer for the clean "
@@ -97,10 +97,10 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
         fmt::format("{} is meant to frame photos otherwise than {}, but both get the same images",
                     other.name(), models.main.name()));
   }
-  const std::vector<SweptRow> order = order_of(reader, source.limit.value_or(0), plan.job);
+  const std::vector<SweptRow> order = order_of(reader, source.limit.value_or(0), plan.job.request);
   if (order.empty()) {
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
-                     source.path.string(), plan.job.shard, plan.job.shards);
+                     source.path.string(), plan.job.request.shard, plan.job.request.shards);
   }
   std::set<int32_t> classes;
   for (const SweptRow& image : order) classes.insert(image.label);
@@ -128,12 +128,12 @@ std::unique_ptr<DataReader> reopen_data(const RunStore& store, const Model& mode
   if (!settings.classifies()) {
     options = data_options_for(model);
     options.shape = settings.shape;
-    options.label_offset = settings.label_offset;
-    if (settings.named_by_user) options.class_names = settings.class_names;
-    options.names_are_hints = !settings.named_by_user;
-    options.masks = place_of(settings.masks);
+    options.label_offset = settings.sweep.label_offset;
+    if (settings.sweep.named_by_user) options.class_names = settings.class_names;
+    options.names_are_hints = !settings.sweep.named_by_user;
+    options.masks = place_of(settings.sweep.masks);
   }
-  options.images = place_of(settings.images);
+  options.images = place_of(settings.sweep.images);
   auto reader = open_data(path, options, pool, console);
   if (identity_of(path, *reader) != settings.data.hash) {
     throw InputError(

@@ -74,10 +74,10 @@ Examination screen_scene(const RunModels& models, Examiner& examiner, size_t slo
 
 }  // namespace
 
-Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
+Screening screen_seeds(const RunModels& models, const Samples& samples, const JobRequest& request,
                        WorkerPool& pool, Console& console) {
   std::vector<size_t> mine;
-  for (size_t i = job.shard - 1; i < samples.size(); i += job.shards) mine.push_back(i);
+  for (size_t i = request.shard - 1; i < samples.size(); i += request.shards) mine.push_back(i);
   Screening screening{std::vector<Seed>(mine.size())};
   screening.all_neurons.resize(mine.size() * models.main.neurons());
   std::vector<std::optional<Finding>> failures(mine.size());
@@ -175,13 +175,13 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
   return sample;
 }
 
-size_t sample_size(const Model& model, const RunSettings& settings, const Job& job) {
+size_t sample_size(const Model& model, const RunSettings& settings, const JobRequest& request) {
   const size_t full = model.budgets().unguided_sample;
-  if (const auto limit = job.gates.max_disagreement)
+  if (const auto limit = request.gates.max_disagreement)
     return std::max(full, sample_for_limit(*limit));
   // With no second model it only informs the report, and should not outlast the search.
   if (!settings.against.empty()) return full;
-  return std::min<size_t>(full / 4, job.budget.runs.value_or(UINT64_MAX) / 40);
+  return std::min<size_t>(full / 4, request.budget.runs.value_or(UINT64_MAX) / 40);
 }
 
 }  // namespace nnfuzz

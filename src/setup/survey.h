@@ -24,7 +24,7 @@ struct Screening {
 
 // A seed is used if the main model gives its label. Shard i of n takes every nth image from the
 // ith.
-Screening screen_seeds(const RunModels& models, const Samples& samples, const Job& job,
+Screening screen_seeds(const RunModels& models, const Samples& samples, const JobRequest& request,
                        WorkerPool& pool, Console& console);
 
 // `size` whole recipes and as many single transforms, less any that are rejected, over `all` the
@@ -36,6 +36,6 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
                                          Console& console);
 
 // The default size of that sample.
-size_t sample_size(const Model& model, const RunSettings& settings, const Job& job);
+size_t sample_size(const Model& model, const RunSettings& settings, const JobRequest& request);
 
 }  // namespace nnfuzz

@@ -75,7 +75,7 @@ Advice advise_task(const Model& model, const std::filesystem::path& data,
     if (chosen == start) break;
   }
   const bool helps =
-      labelled ? (score(best) - score(now)).bound(-1, kFalseAlarm, Resampled::kWary) > 0.02
+      labelled ? (score(best) - score(now)).bound(-1, kFalseAlarm, Resampled::kSmallPseudoCount) > 0.02
                : best.sure >= 3 * now.sure + now.grades.size() / 2;
   if (!helps) return {};
   const std::string gain =

@@ -30,11 +30,11 @@ double time_an_input(const RunModels& models, WorkerPool& pool) {
 
 }  // namespace
 
-TimePlan::TimePlan(const RunModels& models, const Job& job, const Stopwatch& clock,
+TimePlan::TimePlan(const RunModels& models, const JobRequest& request, const Stopwatch& clock,
                    WorkerPool& pool)
     : models_(&models),
-      budget_(job.budget),
-      elastic_(job.budget.seconds && !job.gates.any() && job.shards == 1),
+      budget_(request.budget),
+      elastic_(request.budget.seconds && !request.gates.any() && request.shards == 1),
       clock_(&clock),
       input_seconds_(time_an_input(models, pool)) {}
 

@@ -10,7 +10,7 @@ constexpr double kSlack = 1e-6;
 
 class Judge {
  public:
-  Judge(double tolerance, Kinship kinship) : tolerance_(tolerance), kinship_(kinship) {}
+  Judge(double tolerance, WeightRelation weights) : tolerance_(tolerance), weights_(weights) {}
 
   // `worse_risk` and `pass_risk` are the chances that it may take on each verdict.
   Compared compare(const Clusters& images, double worse_risk, double pass_risk) const {
@@ -32,18 +32,18 @@ class Judge {
   // Two unrelated models may differ on every input of some kind of image that the sample lacks.
   // Rounded weights only tip near-ties, one input at a time.
   double unseen_share(const Clusters& images) const {
-    if (kinship_ == Kinship::kNone || images.count() < kFewestToJudge) return 1;
-    return kinship_ == Kinship::kIdentical ? 0 : 1 / images.typical_weight();
+    if (weights_ == WeightRelation::kNone || images.count() < kFewestToJudge) return 1;
+    return weights_ == WeightRelation::kIdentical ? 0 : 1 / images.typical_weight();
   }
 
   double tolerance_;
-  Kinship kinship_;
+  WeightRelation weights_;
 };
 
 // As if there were `factor` times as many images.
-Check judge_scaled(const Changes& changes, double tolerance, Kinship kinship, double risk,
+Check judge_scaled(const Changes& changes, double tolerance, WeightRelation weights, double risk,
                    double factor) {
-  const Judge judge(tolerance, kinship);
+  const Judge judge(tolerance, weights);
   const double share = risk / 4;  // for the whole, the clean images, the conditions and the classes
   Check check{tolerance};
   check.overall = judge.compare(changes.overall.images().scaled(factor), share, risk);
@@ -55,13 +55,13 @@ Check judge_scaled(const Changes& changes, double tolerance, Kinship kinship, do
   };
   compare_parts(changes.by_condition, check.by_condition, transform_with_id);
   compare_parts(changes.by_class, check.by_class, std::identity());
-  conclude(check, kinship);
+  conclude(check, weights);
   return check;
 }
 
 }  // namespace
 
-void conclude(Check& check, Kinship kinship) {
+void conclude(Check& check, WeightRelation weights) {
   bool worse = false;
   bool suspect = false;
   const auto note = [&](const Compared& part) {
@@ -79,7 +79,7 @@ void conclude(Check& check, Kinship kinship) {
   note_all(check.by_condition);
   note_all(check.by_class);
 
-  const bool clean_holds = kinship != Kinship::kNone || passes(check.clean.outcome);
+  const bool clean_holds = weights != WeightRelation::kNone || passes(check.clean.outcome);
   if (worse) {
     check.outcome = Outcome::kWorse;
   } else if (clean_holds && !suspect && check.clean.change.images >= kFewestToJudge) {
@@ -122,8 +122,8 @@ bool Check::settled() const {
          (passes(outcome) && std::ranges::all_of(by_condition, holds));
 }
 
-Check judge_changes(const Changes& changes, double tolerance, Kinship kinship, double risk) {
-  Check check = judge_scaled(changes, tolerance, kinship, risk, 1);
+Check judge_changes(const Changes& changes, double tolerance, WeightRelation weights, double risk) {
+  Check check = judge_scaled(changes, tolerance, weights, risk, 1);
   if (check.outcome != Outcome::kInconclusive || risk < kFinalRisk) return check;
   // One image of a class, many times over, would pass for proof about the class.
   Changes likely = changes;
@@ -134,7 +134,7 @@ Check judge_changes(const Changes& changes, double tolerance, Kinship kinship, d
   });
   for (int step = 1; step <= 38 && !check.more_images; ++step) {
     const double factor = std::pow(1.2, step);  // up to a thousand
-    if (judge_scaled(likely, tolerance, kinship, risk, factor).outcome == Outcome::kInconclusive)
+    if (judge_scaled(likely, tolerance, weights, risk, factor).outcome == Outcome::kInconclusive)
       continue;
     check.more_images = images_to_add(changes.clean.images().count(), factor);
   }

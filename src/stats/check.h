@@ -66,10 +66,10 @@ struct Check {
   bool settled() const;
 };
 
-Check judge_changes(const Changes& changes, double tolerance, Kinship kinship, double risk);
+Check judge_changes(const Changes& changes, double tolerance, WeightRelation weights, double risk);
 
 // Puts the parts in order, and gives the verdict that follows from them.
-void conclude(Check& check, Kinship kinship);
+void conclude(Check& check, WeightRelation weights);
 
 // Rounded up to two digits: the images to add to those, to have `factor` times as many.
 uint64_t images_to_add(uint64_t images, double factor);

@@ -36,10 +36,10 @@ Outcome simulate(const Pair& pair, int images, double tolerance, Random& random)
     changes.add({.label = i % 3, .opinions = opinions()}, inputs, inputs.size());
     if (i != look) continue;
     look *= 2;
-    const Check early = judge_changes(changes, tolerance, Kinship::kNone, kEarlyRisk);
+    const Check early = judge_changes(changes, tolerance, WeightRelation::kNone, kEarlyRisk);
     if (early.settled()) return early.outcome;
   }
-  return judge_changes(changes, tolerance, Kinship::kNone, kFinalRisk).outcome;
+  return judge_changes(changes, tolerance, WeightRelation::kNone, kFinalRisk).outcome;
 }
 
 constexpr int kTrials = 60;
@@ -79,7 +79,7 @@ TEST(Check, SaysHowManyMoreImagesWouldSettleIt) {
   const auto add = [&](uint64_t images) {
     const Observation input{.transform = find_condition("fog"), .opinions = {.count = 2}};
     while (images-- > 0) changes.add({.opinions = input.opinions}, {&input, 1}, 1);
-    return judge_changes(changes, 0.01, Kinship::kNone, kFinalRisk);
+    return judge_changes(changes, 0.01, WeightRelation::kNone, kFinalRisk);
   };
   const Check first = add(100);
   ASSERT_EQ(first.outcome, Outcome::kInconclusive);

@@ -36,15 +36,15 @@ void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
 void check_search(const Evidence& evidence, Lacks& lacks) {
   constexpr uint64_t kRunsPerSeed = 40;  // enough for any mix of guides
   uint64_t inputs = 0;
-  for (const Job& job : evidence.jobs) inputs += job.inputs;
+  for (const Job& job : evidence.jobs) inputs += job.progress.inputs;
   const auto short_of_runs = [](const Job& job) {
-    return !is_cut_short(job.stop) && job.inputs < job.budget.runs.value_or(0);
+    return !is_cut_short(job.progress.stop) && job.progress.inputs < job.request.budget.runs.value_or(0);
   };
   if (const auto job = std::ranges::find_if(evidence.jobs, short_of_runs);
       job != evidence.jobs.end()) {
-    lacks.push_back(fmt::format("the search stopped at {} of its {}; {}", with_commas(job->inputs),
-                                counted(*job->budget.runs, "input"),
-                                job->stop == Stop::kRejected
+    lacks.push_back(fmt::format("the search stopped at {} of its {}; {}", with_commas(job->progress.inputs),
+                                counted(*job->request.budget.runs, "input"),
+                                job->progress.stop == Stop::kRejected
                                     ? "the constraint refuses its mutants, so raise --beta"
                                     : "raise --time, or leave it out"));
   }
@@ -86,7 +86,7 @@ std::optional<double> limit_of(const std::vector<Job>& jobs, const Gates& given,
                                std::optional<double> Gates::* gate) {
   std::optional<double> limit;
   for (const Job& job : jobs) {
-    if (job.gates.*gate) limit = std::min(limit.value_or(1), *(job.gates.*gate));
+    if (job.request.gates.*gate) limit = std::min(limit.value_or(1), *(job.request.gates.*gate));
   }
   return given.*gate ? given.*gate : limit;
 }
@@ -99,7 +99,7 @@ Lacks run_lacks(const Evidence& evidence, const Gates& given, double max_lost) {
     lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
                                 fmt::join(evidence.missing_shards, ", ")));
   }
-  if (!evidence.early && std::ranges::any_of(evidence.jobs, is_cut_short, &Job::stop)) {
+  if (!evidence.early && std::ranges::any_of(evidence.jobs, [](const Job& job) { return is_cut_short(job.progress.stop); })) {
     lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
   }
   check_lost(evidence, max_lost, lacks);

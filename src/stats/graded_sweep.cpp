@@ -21,18 +21,18 @@ void keep_distinct_pairs(std::vector<ClassUnderCondition>& pairs, size_t most) {
 
 struct GradedJudge {
   double tolerance;
-  Kinship kinship;
+  WeightRelation weights;
   double factor = 1;
 
   Compared compare(const Resampled& change, double worse_risk, double pass_risk) const {
     constexpr double kRounding = 1e-6;
-    const double unseen = kinship == Kinship::kNone || change.images < kFewestToJudge
-                              ? Resampled::kUnseen
-                          : kinship == Kinship::kRounded ? Resampled::kWary
+    const double unseen = weights == WeightRelation::kNone || change.images < kFewestToJudge
+                              ? Resampled::kPseudoCount
+                          : weights == WeightRelation::kRounded ? Resampled::kSmallPseudoCount
                                                          : 0;
     Compared result{change.estimate(-1, unseen)};
     result.change.images = std::llround(static_cast<double>(change.images) * factor);
-    const double high = std::max(change.bound(1, worse_risk, Resampled::kWary, factor),
+    const double high = std::max(change.bound(1, worse_risk, Resampled::kSmallPseudoCount, factor),
                                  change.bound(1, kFinalRisk, unseen, factor));
     const double low = change.bound(-1, pass_risk, unseen, factor);
     if (high < -tolerance - kRounding) {
@@ -125,7 +125,7 @@ std::vector<ClassUnderCondition> GradedSweep::stand_outs(size_t model) const {
       const Resampled expected =
           combined(clean.by_class.at(label), kept,
                    [](double before, double share) { return before * share; });
-      const double high = (figure - expected).bound(1, kRisk, Resampled::kWary);
+      const double high = (figure - expected).bound(1, kRisk, Resampled::kSmallPseudoCount);
       if (high < 0 && figure.value() < expected.value() / 2)
         by_shortfall.emplace(
             high, ClassUnderCondition{label, transform_with_id(part.first), part.second / 100.0,
@@ -171,7 +171,7 @@ void GradedSweep::add_worse_pairs(Check& check, double risk) const {
             figure - scores(1, part).by_class.at(label));
     }
   }
-  const GradedJudge judge{check.tolerance, settings_->sweep.kinship};
+  const GradedJudge judge{check.tolerance, settings_->sweep.weights};
   for (auto& [pair, change] : pairs) {
     const Compared compared = judge.compare(change, risk / static_cast<double>(pairs.size()), risk);
     pair.figure = compared.change;
@@ -188,12 +188,12 @@ void GradedSweep::add_worse_pairs(Check& check, double risk) const {
 }
 
 Check GradedSweep::check(double tolerance, double risk) const {
-  const Kinship kinship = settings_->sweep.kinship;
+  const WeightRelation weights = settings_->sweep.weights;
   const double share =
       risk / 5;  // for the whole, the clean images, conditions, classes and their pairs
   const auto change = [&](Part part) { return scores(0, part).all - scores(1, part).all; };
   const auto judged = [&](double factor) {
-    const GradedJudge judge{tolerance, kinship, factor};
+    const GradedJudge judge{tolerance, weights, factor};
     Check check{.tolerance = tolerance,
                 .overall = judge.compare(change(kAllConditions), share, risk),
                 .clean = judge.compare(change(kClean), share, risk)};
@@ -212,17 +212,17 @@ Check GradedSweep::check(double tolerance, double risk) const {
   for (const auto& [label, figure] : classes) {
     const double each = share / static_cast<double>(classes.size());
     check.by_class.emplace_back(
-        label, GradedJudge{tolerance, kinship}.compare(
+        label, GradedJudge{tolerance, weights}.compare(
                    figure - scores(1, kAllConditions).by_class.at(label), each, each));
   }
   add_worse_pairs(check, share);
-  conclude(check, kinship);
+  conclude(check, weights);
   for (int step = 1; step <= 38 && check.outcome == Outcome::kInconclusive && risk >= kFinalRisk &&
                      !check.more_images;
        ++step) {
     const double factor = std::pow(1.2, step);  // up to a thousand
     Check larger = judged(factor);
-    conclude(larger, kinship);
+    conclude(larger, weights);
     if (larger.outcome != Outcome::kInconclusive)
       check.more_images = images_to_add(images_, factor);
   }

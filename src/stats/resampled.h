@@ -26,10 +26,10 @@ class Resampling {
 
 struct Resampled {
   // Resampling cannot show what the sample lacks, so a bound also allows for a few images that are
-  // unlike all of it. With kUnseen it is about Clopper and Pearson's where all images are alike.
-  // kWary is for showing a harm that the images at hand do show.
-  static constexpr double kUnseen = 1.85;
-  static constexpr double kWary = 0.5;
+  // unlike all of it. With kPseudoCount it is about Clopper and Pearson's where all images are alike.
+  // kSmallPseudoCount is for showing a harm that the images at hand do show.
+  static constexpr double kPseudoCount = 1.85;
+  static constexpr double kSmallPseudoCount = 0.5;
 
   std::vector<double> draws;  // NaN where a draw has no image that counts; none if no image does
   uint64_t images = 0;
@@ -39,7 +39,7 @@ struct Resampled {
   // Student's t on the draws' spread, as if there were `factor` times as many images.
   double bound(double side, double risk, double unseen, double factor = 1) const;
   // With a 95% interval, for a figure between `least` and 1.
-  Estimate estimate(double least = 0, double unseen = kUnseen) const;
+  Estimate estimate(double least = 0, double unseen = kPseudoCount) const;
 };
 
 // Draw by draw, on the fewer images of the two.

@@ -59,8 +59,8 @@ struct Contents {
   void drop_repeats(const RunKind& kind) {
     // The shorter of two searches with one random seed and shard is a prefix of the longer.
     keep_distinct(
-        jobs, [](const Job& job) { return std::tuple(job.random_seed, job.shards, job.shard); },
-        [](const Job& job) { return std::tuple(~job.inputs, job.seconds); });
+        jobs, [](const Job& job) { return std::tuple(job.request.random_seed, job.request.shards, job.request.shard); },
+        [](const Job& job) { return std::tuple(~job.progress.inputs, job.progress.seconds); });
 
     keep_distinct(
         observations, [](const Observation& seen) { return seen.key; },

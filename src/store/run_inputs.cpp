@@ -13,7 +13,7 @@ namespace {
 // Format 1 kept no list, so it is pieced together.
 void protect_recorded(const RunStore& store) {
   const RunSettings& settings = store.settings();
-  std::vector<FileRecord> models{settings.model.file, settings.generator};
+  std::vector<FileRecord> models{settings.model.file, settings.search.generator};
   for (const ModelRecord& other : settings.against) models.push_back(other.file);
   if (settings.referee) models.push_back(settings.referee->file);
   for (const FileRecord& model : models) {
@@ -34,7 +34,7 @@ void protect_recorded(const RunStore& store) {
     }
   }
   for (const Job& job : store.jobs()) {
-    for (const std::string& word : job.command) protect_input(word.substr(word.find('=') + 1));
+    for (const std::string& word : job.request.command) protect_input(word.substr(word.find('=') + 1));
   }
 }
 

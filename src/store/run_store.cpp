@@ -220,7 +220,7 @@ std::vector<Blame> RunStore::blame() const {
 
 Headroom RunStore::headroom() const {
   const std::optional<Headroom> found = decode_headroom(get(stored::kHeadroom));
-  if (!found || (!found->empty() && found->size() != settings_.layers.size()))
+  if (!found || (!found->empty() && found->size() != settings_.search.layers.size()))
     damaged("its headroom cannot be read");
   return *found;
 }

@@ -15,7 +15,7 @@ Finding finding(uint64_t hash, int64_t seed, int32_t predicted, double rank) {
 
 RunStore run_with(const fs::path& folder, const std::vector<Finding>& findings, int top_k = 3) {
   return RunStore::create(RunFolder(folder),
-                          {.shape = {1, 1, 1}, .classes = 3, .coverage = {.top_k = top_k}},
+                          {.shape = {1, 1, 1}, .classes = 3, .search = {.coverage = {.top_k = top_k}}},
                           [&](RunStore& store) {
                             store.put_jobs({{}});
                             store.add(findings);

@@ -15,8 +15,8 @@ SeedTries infer_tries(const RunStore& store) {
   std::vector<Seed> seeds = store.seeds(false);
   std::erase_if(seeds, [](const Seed& seed) { return !seed.used; });
   uint64_t inputs = 0;
-  for (const Job& job : store.jobs()) inputs += job.inputs;
-  const bool held_back = store.settings().has_search(kMarginSearch) && seeds.size() > 1000;
+  for (const Job& job : store.jobs()) inputs += job.progress.inputs;
+  const bool held_back = store.settings().search.has(kMarginSearch) && seeds.size() > 1000;
   const bool all = inputs >= seeds.size() * (held_back ? kEnoughToAdmitAll : kEnough);
 
   const auto state = [&](const char* search) {

@@ -16,7 +16,7 @@ void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& mode
 
   TapBuilder builder(model.graph());
   std::vector<std::string> tensors;
-  for (const LayerSite& site : named_layers(model.graph(), seeds.store().settings().layers))
+  for (const LayerSite& site : named_layers(model.graph(), seeds.store().settings().search.layers))
     tensors.push_back(builder.as_float(site.tensor, ElementType::kUnknown));
   // For so few images, optimising would take longer than it saves.
   const Session session(builder.finish(tensors), {.optimization = Optimization::kNone});

@@ -15,7 +15,7 @@ namespace {
 size_t allowance(const RunStore& store, const RunModels& models) {
   constexpr double kMultiplyAddsASecond = 5e10;
   uint64_t inputs = 0;
-  for (const Job& job : store.jobs()) inputs += job.inputs;
+  for (const Job& job : store.jobs()) inputs += job.progress.inputs;
   const double cost =
       models.main.cost().multiply_adds * static_cast<double>(1 + models.others.size());
   return std::max<size_t>(inputs / 8, static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));

@@ -53,7 +53,7 @@ std::vector<Finding> headroom_as_findings(const SeedIndex& seeds,
     Finding& item = items.emplace_back(Mutant{
         hash_bytes(rebuilder.render(high.seed, high.recipe).first[0]), high.seed, high.recipe});
     item.expected = seeds.at(high.seed).label;
-    layers.push_back(seeds.store().settings().layers[i]);
+    layers.push_back(seeds.store().settings().search.layers[i]);
     reached.push_back(static_cast<float>(high.reached()));
   }
   if (items.empty()) {

@@ -31,11 +31,11 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   }
   RunPlan plan = flags.search.plan(context, flags.guides);
   plan.settings.kind = &kind;
-  std::vector<std::string>& searches = plan.settings.searches;
-  if (!flags.schedule.empty()) plan.settings.schedule = flags.schedule;
-  if (!plan.settings.guides.empty()) {
+  std::vector<std::string>& searches = plan.settings.search.names;
+  if (!flags.schedule.empty()) plan.settings.search.schedule = flags.schedule;
+  if (!plan.settings.search.guides.empty()) {
     searches.emplace_back(flags.schedule == kFrontierSearch ? kFrontierSearch : kCorpusSearch);
-  } else if (plan.settings.schedule != kDeepHunterSchedule) {
+  } else if (plan.settings.search.schedule != kDeepHunterSchedule) {
     throw InputError(
         "--schedule {}: is for coverage, and no criterion guides this run; give one, as in --guide "
         "kmnc",
@@ -49,9 +49,9 @@ RunPlan plan_run(const Context& context, FuzzFlags& flags) {
   if (searches.empty()) searches.emplace_back(kRandomSearch);
   // A gate on seeds needs all of its inputs, to give each seed a fair try.
   if (usual_guide && &kind == &kDifferentialRun && !gates.max_broken &&
-      needs_profile(plan.settings.criteria))
+      needs_profile(plan.settings.search.criteria))
     searches.emplace_back(kHeadroomSearch);
-  plan.job.gates = gates;
+  plan.job.request.gates = gates;
   return plan;
 }
 
@@ -65,10 +65,10 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   ModelSpec spec = flags.model.spec();
   spec.optimization = optimization_named(flags.others.own_optimization);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
-  Model model = load_model(spec, taps_for(plan.settings), profile);
+  Model model = load_model(spec, taps_for(plan.settings.search), profile);
   // Their feature maps are large, and reading them all would cost a sixth of the speed.
   if (usual_tracking && (model.task() == TaskKind::kDetect || model.task() == TaskKind::kSegment)) {
-    plan.settings.criteria.clear();
+    plan.settings.search.criteria.clear();
     model = model.unmodified();
   }
   plan.settings.mutation = flags.mutation.settings(model.shape());

@@ -26,18 +26,18 @@ int generate(Context& context, GenerateFlags flags) {
   flags.search.track.emplace_back("nc");
   RunPlan plan = flags.search.plan(context, {});
   if (!flags.until_coverage.empty()) {
-    plan.job.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
+    plan.job.request.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
   }
   const Generator generator(flags.generator, flags.model.spec().device);
-  const Model model = generator.open_model(flags.model.spec(), plan.settings.layers);
+  const Model model = generator.open_model(flags.model.spec(), plan.settings.search.layers);
 
   if (flags.search.referee.empty())
     flags.search.referee = own_referee(flags.generator, generator.info());
   const RunModels models(kGeneratedRun, model, {}, flags.search.load_referee(model));
   plan.settings.kind = &kGeneratedRun;
-  plan.settings.searches = {kGeneratorSearch};
-  plan.settings.generator = plan.folder.record(flags.generator, to_hex(generator.hash()));
-  plan.settings.absolute = generator.info().absolute;
+  plan.settings.search.names = {kGeneratorSearch};
+  plan.settings.search.generator = plan.folder.record(flags.generator, to_hex(generator.hash()));
+  plan.settings.search.absolute = generator.info().absolute;
   plan.settings.class_names = flags.model.data_options(model).class_names;
   RunStore store = start_generated_run(std::move(plan), models, {.train = flags.search.train},
                                        context.pool, context.console);

@@ -32,11 +32,11 @@ void check_data(const RunStore& store) {
 
 std::optional<Generator> load_generator(const RunStore& store) {
   const RunSettings& settings = store.settings();
-  if (settings.generator.given.empty()) return std::nullopt;
-  const fs::path file = store.folder().locate(settings.generator);
-  Generator generator(file.empty() ? fs::path(settings.generator.absolute) : file,
+  if (settings.search.generator.given.empty()) return std::nullopt;
+  const fs::path file = store.folder().locate(settings.search.generator);
+  Generator generator(file.empty() ? fs::path(settings.search.generator.absolute) : file,
                       settings.model.spec.device);
-  if (to_hex(generator.hash()) != settings.generator.hash) refuse_changed(file, store);
+  if (to_hex(generator.hash()) != settings.search.generator.hash) refuse_changed(file, store);
   return generator;
 }
 
@@ -51,16 +51,16 @@ int resume(Context& context, const ResumeFlags& flags) {
   std::optional<Budget> budget;
   if (flags.budget.given()) {
     budget = flags.budget.budget();
-    if (job.stop != Stop::kCoverage) budget->coverage = job.budget.coverage;
-    if (!budget->runs && job.gates.any() && !swept) {
+    if (job.progress.stop != Stop::kCoverage) budget->coverage = job.request.budget.coverage;
+    if (!budget->runs && job.request.gates.any() && !swept) {
       throw InputError("{}: has a gate, which needs a budget of inputs; give --runs", flags.run);
     }
-  } else if (job.stop == Stop::kDone) {
+  } else if (job.progress.stop == Stop::kDone) {
     context.console.note("The run has taken every image under every condition");
-  } else if (job.stop == Stop::kSettled) {
+  } else if (job.progress.stop == Stop::kSettled) {
     context.console.note("The verdict is settled; give --runs or --time to measure more");
 
-  } else if (!is_cut_short(job.stop)) {
+  } else if (!is_cut_short(job.progress.stop)) {
     context.console.note("The run has spent its budget; give --runs or --time for a larger total");
   }
   if (job.cpu != cpu_features() || job.version != NNFUZZ_VERSION) {
@@ -72,8 +72,8 @@ int resume(Context& context, const ResumeFlags& flags) {
   keep_crashes_in(store.folder().crashes(), true);
   const RunSettings settings = flags.runtimes.applied_to(store.settings());
   if (swept) {
-    const bool goes_on = budget || is_cut_short(job.stop);
-    job.budget = budget.value_or(job.budget);
+    const bool goes_on = budget || is_cut_short(job.progress.stop);
+    job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);
       sweep(

@@ -95,18 +95,18 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 
 void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
            const std::function<std::string()>& advise) {
-  job.opening_seconds += context.clock.seconds();
+  job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
   bool advised = !advise;
   // A shard does not stop early, since it does not see what the others do.
   const bool may_settle =
-      store.settings().kind == &kCheckRun && job.shards == 1 && job.stop != Stop::kSettled;
+      store.settings().kind == &kCheckRun && job.request.shards == 1 && job.progress.stop != Stop::kSettled;
   run_rounds(rounds, std::move(job), store, context.pool, context.console, [&](Job& now) {
     if (!std::exchange(advised, true)) now.advice = advise();
-    return may_settle && now.inputs >= kFewestToSettle && is_settled(store);
+    return may_settle && now.progress.inputs >= kFewestToSettle && is_settled(store);
   });
   Job last = store.jobs().at(0);
-  if (advised || last.stop == Stop::kInterrupted) return;
+  if (advised || last.progress.stop == Stop::kInterrupted) return;
   last.advice = advise();
   store.writing(context.console, [&] { store.put_jobs({last}); });
 }
@@ -118,8 +118,8 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
         flags.others.paths.size());
   }
   RunPlan plan = flags.run.plan(context);
-  if (!flags.run.budget.given()) plan.job.budget = {};
-  plan.job.gates = flags.gates.gates(*flags.kind);
+  if (!flags.run.budget.given()) plan.job.request.budget = {};
+  plan.job.request.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
   flags.files.claim(plan.folder, *flags.kind);

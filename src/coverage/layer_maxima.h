@@ -4,17 +4,17 @@
 #include <span>
 #include <vector>
 #include "coverage/criteria.h"
-#include "coverage/targets.h"
+#include "coverage/goals.h"
 #include "record/headroom.h"
 
 namespace nnfuzz {
 
-class Highs {
+class LayerMaxima {
  public:
   // Goes on from `stored`, unless that is empty. Without a profile it keeps nothing.
-  Highs(const Criteria& criteria, Headroom stored);
+  LayerMaxima(const Criteria& criteria, Headroom stored);
 
-  // From any thread: appends the layers, as targets, in which the input is higher than all before.
+  // From any thread: appends the layers, as goals, in which the input is higher than all before.
   void find_higher(std::span<const float> neurons, std::vector<Approach>& found) const;
   void take(const Approach& higher, int64_t seed, const Recipe& recipe);
 

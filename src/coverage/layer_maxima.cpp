@@ -1,11 +1,11 @@
-#include "coverage/highs.h"
+#include "coverage/layer_maxima.h"
 
 #include <algorithm>
 #include "coverage/scans.h"
 
 namespace nnfuzz {
 
-Highs::Highs(const Criteria& criteria, Headroom stored)
+LayerMaxima::LayerMaxima(const Criteria& criteria, Headroom stored)
     : headroom_(std::move(stored)), bars_(criteria.max().size()), floor_(bars_.size(), -INFINITY) {
   if (bars_.empty()) return;
   headroom_.resize(criteria.space().layer_sizes().size());
@@ -17,12 +17,12 @@ Highs::Highs(const Criteria& criteria, Headroom stored)
   }
 }
 
-void Highs::set_bar(size_t layer) {
+void LayerMaxima::set_bar(size_t layer) {
   const size_t first = layer > 0 ? ends_[layer - 1] : 0;
   std::fill_n(&bars_[first], ends_[layer] - first, headroom_[layer].value);
 }
 
-void Highs::find_higher(std::span<const float> neurons, std::vector<Approach>& found) const {
+void LayerMaxima::find_higher(std::span<const float> neurons, std::vector<Approach>& found) const {
   if (bars_.empty()) return;
   const Ranges ranges{floor_.data(), bars_.data(), nullptr};
   for (size_t i = next_outside(neurons, ranges, 0); i < neurons.size();) {
@@ -33,11 +33,11 @@ void Highs::find_higher(std::span<const float> neurons, std::vector<Approach>& f
   }
 }
 
-void Highs::take(const Approach& higher, int64_t seed, const Recipe& recipe) {
-  LayerHigh& high = headroom_[higher.target];
+void LayerMaxima::take(const Approach& higher, int64_t seed, const Recipe& recipe) {
+  LayerHigh& high = headroom_[higher.goal];
   if (higher.value <= high.value) return;
   high = {higher.value, high.profiled, seed, recipe};
-  set_bar(higher.target);
+  set_bar(higher.goal);
 }
 
 }  // namespace nnfuzz

@@ -1,5 +1,5 @@
 // What a search can climb toward: for each criterion and neuron, how near an input comes to a
-// feature that is not covered yet. A target remembers the nearest approach so far.
+// feature that is not covered yet. A goal remembers the nearest approach so far.
 #pragma once
 
 #include <optional>
@@ -9,10 +9,10 @@
 
 namespace nnfuzz {
 
-// An input came nearer to a target than any before.
+// An input came nearer to a goal than any before.
 struct Approach {
-  uint32_t target;
-  float value;  // what the target measures
+  uint32_t goal;
+  float value;  // what the goal measures
 };
 
 enum class Aim : uint8_t {
@@ -29,9 +29,9 @@ enum class Aim : uint8_t {
 // The aims that serve these criteria, and with `layers` the last two.
 std::vector<Aim> aims_for(const std::vector<std::string>& criteria, bool layers);
 
-class Targets {
+class CoverageGoals {
  public:
-  // A run of targets with one aim.
+  // A run of goals with one aim.
   struct Group {
     Aim aim;
     uint32_t first;
@@ -39,7 +39,7 @@ class Targets {
   };
 
   // The criteria and the map outlive it.
-  Targets(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered);
+  CoverageGoals(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered);
 
   const std::vector<Group>& groups() const { return groups_; }
   size_t size() const { return values_.size(); }
@@ -55,12 +55,12 @@ class Targets {
   // By how much it is nearer; if that is above zero, it is the nearest approach from now on.
   float take(const Approach& approach);
   // How far there is still to go, in about a neuron's range; empty if there is nothing to gain.
-  std::optional<float> distance(const Group& group, uint32_t target) const;
+  std::optional<float> distance(const Group& group, uint32_t goal) const;
 
  private:
-  const Group& group_of(uint32_t target) const;
-  float nearness(const Group& group, uint32_t target, float value) const;
-  // What each target of the group measures.
+  const Group& group_of(uint32_t goal) const;
+  float nearness(const Group& group, uint32_t goal, float value) const;
+  // What each goal of the group measures.
   void measure(Aim aim, std::span<const float> neurons, std::span<float> values) const;
 
   const Criteria* criteria_;

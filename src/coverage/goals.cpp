@@ -1,4 +1,4 @@
-#include "coverage/targets.h"
+#include "coverage/goals.h"
 
 #include <algorithm>
 #include <cmath>
@@ -10,7 +10,7 @@ namespace {
 
 // A search cannot aim at one section in a thousand, so it aims at the emptiest of these bands.
 constexpr int kBands = 20;
-// A target that is covered waits behind those that are this far off.
+// A goal that is covered waits behind those that are this far off.
 constexpr float kCoveredDistance = 0.5F;
 
 bool is_of_layers(Aim aim) { return aim == Aim::kHighest || aim == Aim::kLowest; }
@@ -36,7 +36,7 @@ std::vector<Aim> aims_for(const std::vector<std::string>& criteria, bool layers)
   return aims;
 }
 
-Targets::Targets(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered)
+CoverageGoals::CoverageGoals(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered)
     : criteria_(&criteria),
       covered_(&covered),
       bands_(std::min(kBands, criteria.space().settings().kmnc_sections)) {
@@ -54,7 +54,7 @@ Targets::Targets(const std::vector<Aim>& aims, const Criteria& criteria, const C
   }
 }
 
-void Targets::refresh() {
+void CoverageGoals::refresh() {
   const size_t sections = criteria_->space().settings().kmnc_sections;
   for (size_t i = 0; i < emptiness_.size(); ++i) {
     const size_t first = i * sections / bands_;
@@ -63,19 +63,19 @@ void Targets::refresh() {
     emptiness_[i] = 1 - static_cast<float>(full) / static_cast<float>(length);
   }
   for (const Group& group : groups_) {
-    for (uint32_t target = group.first; target < group.first + group.count; ++target)
-      nearness_[target] = nearness(group, target, values_[target]);
+    for (uint32_t goal = group.first; goal < group.first + group.count; ++goal)
+      nearness_[goal] = nearness(group, goal, values_[goal]);
   }
 }
 
-float Targets::nearness(const Group& group, uint32_t target, float value) const {
+float CoverageGoals::nearness(const Group& group, uint32_t goal, float value) const {
   if (group.aim != Aim::kSections) return value;
   if (!(value > 0 && value < 1)) return -INFINITY;
   const auto band = static_cast<size_t>(value * static_cast<float>(bands_));
-  return emptiness_[(target - group.first) * bands_ + std::min(band, bands_ - 1)];
+  return emptiness_[(goal - group.first) * bands_ + std::min(band, bands_ - 1)];
 }
 
-void Targets::measure(Aim aim, std::span<const float> neurons, std::span<float> values) const {
+void CoverageGoals::measure(Aim aim, std::span<const float> neurons, std::span<float> values) const {
   if (aim == Aim::kAbove || aim == Aim::kBelow || aim == Aim::kSections) {
     const std::span<const float> from = aim == Aim::kAbove ? criteria_->max() : criteria_->min();
     const float sign = aim == Aim::kBelow ? -1 : 1;
@@ -102,37 +102,37 @@ void Targets::measure(Aim aim, std::span<const float> neurons, std::span<float> 
   }
 }
 
-void Targets::find_approaches(std::span<const float> neurons, bool passes,
+void CoverageGoals::find_approaches(std::span<const float> neurons, bool passes,
                               std::vector<Approach>& found) const {
   thread_local std::vector<float> values;
   for (const Group& group : groups_) {
     if (!passes && !is_of_layers(group.aim)) continue;
     values.resize(group.count);
     measure(group.aim, neurons, values);
-    for (uint32_t i = 0, target = group.first; i < group.count; ++i, ++target) {
-      if (nearness(group, target, values[i]) > nearness_[target] && std::isfinite(values[i]))
-        found.push_back({target, values[i]});
+    for (uint32_t i = 0, goal = group.first; i < group.count; ++i, ++goal) {
+      if (nearness(group, goal, values[i]) > nearness_[goal] && std::isfinite(values[i]))
+        found.push_back({goal, values[i]});
     }
   }
 }
 
-const Targets::Group& Targets::group_of(uint32_t target) const {
-  return *std::prev(std::ranges::upper_bound(groups_, target, {}, &Group::first));
+const CoverageGoals::Group& CoverageGoals::group_of(uint32_t goal) const {
+  return *std::prev(std::ranges::upper_bound(groups_, goal, {}, &Group::first));
 }
 
-float Targets::take(const Approach& approach) {
-  const auto [target, value] = approach;
-  const float near = nearness(group_of(target), target, value);
-  const float gain = near - nearness_[target];
+float CoverageGoals::take(const Approach& approach) {
+  const auto [goal, value] = approach;
+  const float near = nearness(group_of(goal), goal, value);
+  const float gain = near - nearness_[goal];
   if (gain > 0) {
-    values_[target] = value;
-    nearness_[target] = near;
+    values_[goal] = value;
+    nearness_[goal] = near;
   }
   return gain;
 }
 
-std::optional<float> Targets::distance(const Group& group, uint32_t target) const {
-  const float near = nearness_[target];
+std::optional<float> CoverageGoals::distance(const Group& group, uint32_t goal) const {
+  const float near = nearness_[goal];
   // At exactly its bound, a neuron is held there by its activation.
   if (!std::isfinite(near) || near == 0) return std::nullopt;
   switch (group.aim) {
@@ -146,7 +146,7 @@ std::optional<float> Targets::distance(const Group& group, uint32_t target) cons
       return near > 0 ? std::optional(0.0F) : std::nullopt;
     default:
       const Feature feature =
-          criteria_->space().first(criterion_of(group.aim)) + target - group.first;
+          criteria_->space().first(criterion_of(group.aim)) + goal - group.first;
       return covered_->has(feature) ? std::nullopt : std::optional(-near);
   }
 }
