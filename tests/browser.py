@@ -36,6 +36,7 @@ class Browser:
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
+        self.call("Page.setLifecycleEventsEnabled", enabled=True)
         self.call("Emulation.setFocusEmulationEnabled", enabled=True)
 
     def close(self):
@@ -78,8 +79,12 @@ class Browser:
             features=[{"name": "prefers-color-scheme", "value": scheme}],
         )
         self.events.clear()
-        self.call("Page.navigate", url=Path(page).resolve().as_uri())
-        while not self.seen("Page.loadEventFired"):
+        loader = self.call("Page.navigate", url=Path(page).resolve().as_uri())["loaderId"]
+        # By its loader, since the blank page before it may report its own load late.
+        while not any(
+            (event["name"], event["loaderId"]) == ("load", loader)
+            for event in self.seen("Page.lifecycleEvent")
+        ):
             self.read()
         assert not self.problems()
 

@@ -1,9 +1,12 @@
 """Runs the executable, and gives independent answers to check it against."""
 
+import fcntl
 import json
 import os
 import re
+import signal
 import subprocess
+import time
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +22,8 @@ DEMO = SimpleNamespace(
     train=ROOT / "assets/demo/train.npz",
 )
 CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
+HANG = 600  # seconds after which a wait counts as a hang; no test may count on anything shorter
+ENDLESS = 10**12  # inputs, for a search that only a signal ends
 
 
 def command(*arguments):
@@ -42,6 +47,45 @@ def run_nnfuzz(*arguments, code=0, **options):
 def refusal(*arguments, **options):
     """The message with which the command exits 2."""
     return call(*arguments, code=2, **options).stderr
+
+
+def wait_for(event):
+    """Calls `event` until it gives something true, and returns that."""
+    deadline = time.monotonic() + HANG
+    while not (result := event()):
+        assert time.monotonic() < deadline, f"still waiting after {HANG} s"
+        time.sleep(0.05)
+    return result
+
+
+def saved_inputs(run):
+    """How many inputs a run has committed, or None before it exists."""
+    return run_nnfuzz("report", run)["inputs"] if Path(run, "run.sqlite").exists() else None
+
+
+def wait_for_commit(process, run, inputs=1):
+    def committed():
+        assert process.poll() is None
+        return (saved_inputs(run) or 0) >= inputs
+
+    wait_for(committed)
+
+
+def interrupt(*arguments, at):
+    """Sends Ctrl-C at the first line of stderr that holds `at`, and gives the lines after it.
+
+    The pipe has room for one line, so the command cannot get past the second of those before the
+    signal arrives. It must have work left at that point.
+    """
+    ours, theirs = os.pipe2(os.O_DIRECT | os.O_CLOEXEC)
+    fcntl.fcntl(theirs, fcntl.F_SETPIPE_SZ, 1)
+    with subprocess.Popen(command(*arguments), stderr=theirs) as process, open(ours) as lines:
+        os.close(theirs)
+        assert any(at in line for line in lines)
+        process.send_signal(signal.SIGINT)
+        rest = lines.read()
+    assert process.returncode == 130, rest
+    return rest
 
 
 def snippets(page):

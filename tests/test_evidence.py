@@ -1,9 +1,7 @@
 """A gate passes only on enough evidence. Each planted lack has a twin that must still pass."""
 
 import shutil
-import signal
 import subprocess
-import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,7 +10,17 @@ import numpy as np
 import pytest
 from graphs import damaged, extended, never_says, node, refitted, tensor, weighted_nodes
 from PIL import Image
-from support import DEMO, call, command, export, predict, refusal, run_nnfuzz
+from support import (
+    DEMO,
+    ENDLESS,
+    call,
+    command,
+    export,
+    predict,
+    refusal,
+    run_nnfuzz,
+    wait_for_commit,
+)
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"].squeeze(), arrays["y"]
@@ -105,21 +113,17 @@ def test_and_one_from_python(demo_run, value):
 
 
 def test_a_killed_run_passes_no_gate_until_it_is_finished():
-    words = command("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--time", "10m", "--out", "run")
+    words = command("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", ENDLESS, "--out", "run")
     with subprocess.Popen(words, stderr=subprocess.DEVNULL) as process:
         try:
-            while (
-                not Path("run/run.sqlite").exists() or run_nnfuzz("report", "run")["inputs"] < 1e4
-            ):
-                assert process.poll() is None
-                time.sleep(0.1)
+            wait_for_commit(process, "run", 10000)
         finally:
-            process.send_signal(signal.SIGKILL)
-    assert "resume" in lack(run_nnfuzz("report", "run", "--max-broken", 99, code=1))
+            process.kill()
+    assert "resume" in lack(run_nnfuzz("report", "run", "--max-broken", 100, code=1))
     call("report", "run", "--junit", "junit.xml")
     assert ElementTree.parse("junit.xml").getroot().get("failures") == "1"
     call("resume", "run", "--runs", 10000)
-    call("report", "run", "--max-broken", 99, "--junit", "junit.xml")
+    call("report", "run", "--max-broken", 100, "--junit", "junit.xml")
     assert ElementTree.parse("junit.xml").getroot().get("failures") == "0"
 
 

@@ -137,8 +137,10 @@ def test_marks_leave_findings_out(demo_run):
 def test_the_demo_runs_from_nothing_and_can_be_moved():
     done = call("demo")
     assert "Try next" in done.stdout
-    assert Image.open("nnfuzz-demo/findings.png").width > 600
+    assert Path("nnfuzz-demo/findings.png").exists()
     shutil.move("nnfuzz-demo", "elsewhere")
+    call("resume", "elsewhere", "--runs", 20000)  # the demo has a time limit, and may stop sooner
+    assert Image.open("elsewhere/findings.png").width > 600
     replayed = run_nnfuzz("replay", "elsewhere")
     assert replayed["still_failing"] == replayed["replayed"] > 0
 

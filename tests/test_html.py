@@ -3,7 +3,6 @@ import io
 import json
 import re
 import shutil
-import time
 from pathlib import Path
 
 import nnfuzz
@@ -16,7 +15,7 @@ from facilities import lacking
 from graphs import damaged, save, tensor, weighted_nodes
 from onnx import TensorProto, helper
 from PIL import Image
-from support import DEMO, export, predict, run_nnfuzz
+from support import DEMO, HANG, export, predict, run_nnfuzz, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -103,9 +102,8 @@ def test_marks_made_by_keyboard_are_saved_and_honoured(browser, tmp_path):
     browser.open("run/report.html")
     browser.js("document.querySelector('.save').focus()")
     browser.press("Enter")
-    marks, deadline = Path("run/marks.json"), time.monotonic() + 30
-    while not (marks.exists() and marks.stat().st_size) and time.monotonic() < deadline:
-        time.sleep(0.05)
+    marks = Path("run/marks.json")
+    wait_for(lambda: marks.exists() and marks.stat().st_size)
     expected = dict(zip(ids, ["invalid", "valid", "invalid"], strict=False))
     assert json.loads(marks.read_text()) == {"format_version": 1, "marks": expected}
     assert set(export("run")["id"]) == before - {ids[0], ids[2]}
@@ -216,7 +214,8 @@ def test_the_report_works_inside_a_notebook_cell(browser, demo_run):
     listen = "<script>cards = new Promise(done => onmessage = event => done(event.data))</script>"
     Path("cell.html").write_text(listen + run._repr_html_())
     browser.open("cell.html")
-    assert browser.js("Promise.race([cards, new Promise(done => setTimeout(done, 20000))])") == 12
+    hang = f"new Promise(done => setTimeout(done, {1000 * HANG}))"
+    assert browser.js(f"Promise.race([cards, {hang}])") == 12
 
 
 def test_a_sweep_and_a_check_of_a_thousand_classes_fit_a_phone(browser):

@@ -1,7 +1,5 @@
 """`train` and `retrain`, checked with Python's ONNX Runtime."""
 
-import signal
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,7 @@ import pytest
 from graphs import node, save, tensor
 from onnx import parser
 from PIL import Image
-from support import CIFAR_SPEC, DEMO, call, command, predict, refusal, run_nnfuzz, scores
+from support import CIFAR_SPEC, DEMO, call, interrupt, predict, refusal, run_nnfuzz, scores
 
 ONE_THREAD = ["--threads", 1]
 TRAIN = ["train", "--arch", "lenet1", "--data", DEMO.train, *ONE_THREAD]
@@ -86,11 +84,7 @@ def test_interrupted_training_resumes_to_the_same_file():
     arguments = [*TRAIN, "--epochs", 15]
     call(*arguments, "--out", "whole.onnx")
     arguments += ["--out", "M.onnx"]
-    with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if line.startswith("epoch 1/"))
-        process.send_signal(signal.SIGINT)
-        assert "--resume" in process.stderr.read()
-    assert process.returncode == 130
+    assert "--resume" in interrupt(*arguments, at="epoch 1/")
     assert "--resume" in refusal(*arguments)
     assert "--seed was 0" in refusal(*arguments, "--resume", "--seed", 1)
     assert len(run_nnfuzz(*arguments, "--resume")["epochs"]) == 15

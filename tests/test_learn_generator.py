@@ -1,8 +1,6 @@
 """FuzzGAN from end to end: `train-generator`, `assess`, `generate` and `retrain`."""
 
 import shutil
-import signal
-import subprocess
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -10,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
-from support import DEMO, SAMPLES, call, command, export, predict, refusal, run_nnfuzz
+from support import DEMO, SAMPLES, call, export, interrupt, predict, refusal, run_nnfuzz
 
 ONE_THREAD = ["--threads", 1]
 TRAIN = ["train-generator", DEMO.model, "--data", DEMO.train, *ONE_THREAD]
@@ -107,11 +105,7 @@ def test_an_interrupted_generator_resumes_to_the_same_file(trained):
     arguments = [*TRAIN, "--steps", 40, "--batch-size", 8, "--referee", trained.judge]
     call(*arguments, "--out", "whole.onnx")
     arguments += ["--out", "G.onnx"]
-    with subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True) as process:
-        next(line for line in process.stderr if "1.png" in line)
-        process.send_signal(signal.SIGINT)
-        process.stderr.read()
-    assert process.returncode == 130
+    interrupt(*arguments, at="1.png")
     call(*arguments, "--resume")
     assert Path("G.onnx").read_bytes() == Path("whole.onnx").read_bytes()
 

@@ -5,14 +5,13 @@ import shutil
 import signal
 import sqlite3
 import subprocess
-import time
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from PIL import Image
-from support import DEMO, SAMPLES, call, command, refusal, run_nnfuzz
+from support import DEMO, ENDLESS, HANG, SAMPLES, call, command, refusal, run_nnfuzz, wait_for
 
 FUZZ = ["fuzz", "model.onnx", "--seeds", "seeds.npz", "--sample", 0]
 
@@ -94,9 +93,9 @@ def test_an_export_does_not_clear_the_folder_that_its_seeds_are_in(demo_run):
 @pytest.mark.parametrize(
     "words",
     [
-        [*FUZZ, "--time", "5m"],
+        [*FUZZ, "--runs", ENDLESS],
         ["train", "--arch", "lenet1", "--data", "train.npz", "--epochs", 10000],
-        ["train-generator", "model.onnx", "--data", "train.npz", "--time", "5m"],
+        ["train-generator", "model.onnx", "--data", "train.npz", "--steps", 10**7],
     ],
     ids=lambda words: words[0],
 )
@@ -104,9 +103,7 @@ def test_of_two_commands_with_one_out_one_wins(demo_run, words):
     line = command(*words, "--out", "out.npz", "--force", "--threads", 1)
     both = [subprocess.Popen(line, stderr=subprocess.PIPE, text=True) for _ in range(2)]
     try:
-        while all(process.poll() is None for process in both):
-            time.sleep(0.05)
-        [loser] = [process for process in both if process.poll() is not None]
+        [loser] = wait_for(lambda: [process for process in both if process.poll() is not None])
         assert loser.returncode == 2 and "in use by another" in loser.stderr.read()
         if words[0] != "fuzz":
             assert "in use" in refusal("export", demo_run[0], "--out", "out.npz", "--force")
@@ -128,9 +125,9 @@ def test_a_run_goes_on_while_another_program_reads_it():
     straight = run_nnfuzz(*FUZZ, "--runs", 20000, "--out", "straight")
     call(*FUZZ, "--runs", 1000, "--out", "run")
     reader = reader_of("run")
-    assert run_nnfuzz("resume", "run", "--runs", 20000, timeout=50)["digest"] == straight["digest"]
-    assert run_nnfuzz("report", "run")["digest"] == straight["digest"]
-    again = run_nnfuzz(*FUZZ, "--runs", 3000, "--out", "run", "--force", timeout=50)
+    resumed = run_nnfuzz("resume", "run", "--runs", 20000, timeout=HANG)
+    assert resumed["digest"] == run_nnfuzz("report", "run")["digest"] == straight["digest"]
+    again = run_nnfuzz(*FUZZ, "--runs", 3000, "--out", "run", "--force", timeout=HANG)
     reader.close()
     assert run_nnfuzz("report", "run")["digest"] == again["digest"]
 

@@ -10,7 +10,7 @@ import nnfuzz
 import numpy as np
 import pytest
 import torch
-from support import DEMO, ROOT, call, predict, refusal, run_nnfuzz
+from support import DEMO, HANG, ROOT, call, predict, refusal, run_nnfuzz
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"][::5].reshape(-1, 28, 28), arrays["y"][::5]
@@ -111,7 +111,8 @@ def test_a_failed_gate_raises_with_the_run():
 
 
 def test_progress_shows_and_ctrl_c_saves_the_run():
-    code = f"import nnfuzz; nnfuzz.fuzz({str(DEMO.model)!r}, {str(DEMO.seeds)!r}, 'run', time=120)"
+    files = str(DEMO.model), str(DEMO.seeds), "run"
+    code = f"import nnfuzz; nnfuzz.fuzz(*{files}, time={HANG})"
     # A job in the background inherits an ignored SIGINT.
     listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     with python(listen + code, stderr=subprocess.PIPE) as process:

@@ -1,6 +1,5 @@
 """`retrain --search` and `quantize_int8`."""
 
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 import nnfuzz
 import numpy as np
 import pytest
-from support import DEMO, ROOT, call, command, predict, refusal, run_nnfuzz
+from support import DEMO, ROOT, call, interrupt, predict, refusal, run_nnfuzz
 
 SEARCH = ["retrain", DEMO.model, "--data", DEMO.train, "--test", DEMO.seeds, "--search"]
 
@@ -17,7 +16,10 @@ def test_the_search_pays_and_each_row_is_what_a_fresh_search_finds():
     flags = ["--epochs", 6, "--runs", 10000, "--save", "augmented", "--out", "new.onnx"]
     table = run_nnfuzz(*SEARCH, *flags)
     assert table["after"]["broken"] < 0.7 * table["before"]["broken"]
-    assert table["augmented"]["broken"] < table["control"]["broken"]
+    # `augmented` trains for a time, so how well it does is for bench/repair.py to say.
+    assert table["augmented"]["seconds"] >= table["after"]["seconds"]
+    assert table["control"]["steps"] == table["after"]["steps"]
+    assert table["after"]["broken"] < table["control"]["broken"]
     with np.load(DEMO.seeds) as test:
         for row, file in [("after", "new.onnx"), ("augmented", "new.augmented.onnx")]:
             right = predict(file, test["x"]) == test["y"]
@@ -38,15 +40,9 @@ def test_real_conditions_keep_some_out_of_training():
 
 
 def test_an_interrupted_search_resumes_to_the_same_file():
-    flags = [*SEARCH, "--epochs", 3, "--runs", 200, "--no-controls", "--threads", 1]
+    flags = [*SEARCH, "--epochs", 4, "--runs", 200, "--no-controls", "--threads", 1]
     call(*flags, "--out", "whole.onnx")
-    with subprocess.Popen(
-        command(*flags, "--out", "parts.onnx"), stderr=subprocess.PIPE
-    ) as process:
-        next(line for line in process.stderr if line.startswith(b"after"))
-        process.send_signal(signal.SIGINT)
-        process.communicate()
-    assert process.returncode == 130
+    interrupt(*flags, "--out", "parts.onnx", at="after, epoch 1/")
     call(*flags, "--out", "parts.onnx", "--resume")
     assert Path("parts.onnx").read_bytes() == Path("whole.onnx").read_bytes()
 

@@ -11,28 +11,30 @@ from pathlib import Path
 
 import pytest
 from graphs import damaged, weighted_nodes
-from support import DEMO, call, command, export, refusal, run_nnfuzz
+from support import (
+    DEMO,
+    ENDLESS,
+    call,
+    command,
+    export,
+    refusal,
+    run_nnfuzz,
+    saved_inputs,
+    wait_for_commit,
+)
 
 FUZZ = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, "--sample", 200]
-LONG = [*FUZZ, "--guide", "kmnc,margin", "--runs", 300_000]
-
-
-@pytest.fixture(scope="module")
-def long_digest(tmp_path_factory):
-    return run_nnfuzz(*LONG, "--out", tmp_path_factory.mktemp("long"))["digest"]
+GUIDED = [*FUZZ, "--guide", "kmnc,margin"]
 
 
 def start(*arguments):
     return subprocess.Popen(command(*arguments, "--quiet"), stdout=subprocess.DEVNULL)
 
 
-def wait_for_commit(run, inputs=1):
-    for _ in range(600):
-        done = subprocess.run(command("report", run, "--json"), capture_output=True, text=True)
-        if done.returncode == 0 and run_nnfuzz("report", run)["inputs"] >= inputs:
-            return
-        time.sleep(0.1)
-    pytest.fail("the run never committed")
+def assert_resumes_to_the_digest_of_a_straight_run(flags):
+    total = saved_inputs("run") + 3000
+    straight = run_nnfuzz(*flags, "--runs", total, "--out", "straight")
+    assert run_nnfuzz("resume", "run", "--runs", total)["digest"] == straight["digest"]
 
 
 @pytest.mark.parametrize("guide", ["kmnc", "margin", "none", "nbc,margin"])
@@ -52,54 +54,50 @@ def test_one_seed_gives_one_digest_on_any_threads_and_in_pieces(guide):
     )
 
 
-def test_kill_9_at_random_moments_loses_nothing(long_digest):
+def test_kill_9_at_random_moments_loses_nothing():
     moments = random.Random(4)
-    committed = 0
-    for _ in range(6):
-        resumable = subprocess.run(command("report", "run"), capture_output=True)
-        assert resumable.returncode in (0, 2)
-        if resumable.returncode == 0:
-            inputs = run_nnfuzz("report", "run")["inputs"]
-            assert inputs >= committed
-            committed = inputs
-        again = (
-            ["resume", "run"] if resumable.returncode == 0 else [*LONG, "--out", "run", "--force"]
-        )
-        with start(*again) as process:
-            time.sleep(moments.uniform(0.02, 1.5))
-            process.kill()
-    if subprocess.run(command("resume", "run"), capture_output=True).returncode == 2:
-        call(*LONG, "--out", "run", "--force")
-    assert run_nnfuzz("report", "run")["digest"] == long_digest
+    first = [*GUIDED, "--runs", ENDLESS, "--out", "run", "--force"]
+    committed = None
+    for after_a_commit in [False, False, True] * 2:
+        least = (committed or 0) + after_a_commit
+        with start(*(first if committed is None else ["resume", "run"])) as process:
+            try:
+                if after_a_commit:
+                    wait_for_commit(process, "run", least)
+                time.sleep(moments.uniform(0.02, 1.5))  # any moment will do
+            finally:
+                process.kill()
+        assert process.returncode == -signal.SIGKILL
+        committed = saved_inputs("run")
+        assert (committed or 0) >= least
+    assert_resumes_to_the_digest_of_a_straight_run(GUIDED)
 
 
 def test_ctrl_c_saves_the_run_and_a_second_writer_is_refused():
-    with start(*FUZZ, "--time", "5m", "--out", "run") as process:
+    with start(*FUZZ, "--runs", ENDLESS, "--out", "run") as process:
         try:
-            wait_for_commit("run")
+            wait_for_commit(process, "run")
             assert "in use" in refusal("resume", "run")
             assert "in use" in refusal(*FUZZ, "--out", "run", "--force")
         finally:
             process.send_signal(signal.SIGINT)
     assert process.returncode == 130
-    stopped = run_nnfuzz("report", "run")
-    assert stopped["stopped"] == "interrupted"
-    total = stopped["inputs"] + 3000
-    straight = run_nnfuzz(*FUZZ, "--runs", total, "--out", "straight")
-    assert run_nnfuzz("resume", "run", "--runs", total)["digest"] == straight["digest"]
+    assert run_nnfuzz("report", "run")["stopped"] == "interrupted"
+    assert_resumes_to_the_digest_of_a_straight_run(FUZZ)
 
 
-def test_a_full_disk_loses_nothing_committed(long_digest):
-    call(*LONG[:-1], 1000, "--out", "run")
+def test_a_full_disk_loses_nothing_committed():
+    straight = run_nnfuzz(*GUIDED, "--runs", 300_000, "--out", "straight")
+    call(*GUIDED, "--runs", 1000, "--out", "run")
     room = Path("run/run.sqlite").stat().st_size + 100_000
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    failed = call("resume", "run", "--runs", LONG[-1], code=3, preexec_fn=fill_disk)
+    failed = call("resume", "run", "--runs", 300_000, code=3, preexec_fn=fill_disk)
     assert "run.sqlite" in failed.stderr and "free some space" in failed.stderr
     assert run_nnfuzz("report", "run")["inputs"] >= 1000
-    assert run_nnfuzz("resume", "run")["digest"] == long_digest
+    assert run_nnfuzz("resume", "run")["digest"] == straight["digest"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,19 @@ import onnxruntime
 import pytest
 from facilities import runtimes_python
 from PIL import Image
-from support import CIFAR_SPEC, DEMO, call, command, export, predict, refusal, run_nnfuzz, snippets
+from support import (
+    CIFAR_SPEC,
+    DEMO,
+    HANG,
+    call,
+    command,
+    export,
+    predict,
+    refusal,
+    run_nnfuzz,
+    snippets,
+    wait_for,
+)
 
 FUNCTION = """
 import os, subprocess, sys, time
@@ -186,24 +197,34 @@ def test_a_stored_run_starts_no_python_file_by_itself():
 
 
 @pytest.mark.parametrize(
-    ("fault", "words"),
+    ("fault", "words", "limits"),
     [
-        ("os.abort()", "killed by signal 6"),
-        ("time.sleep(99)", "hung"),
-        ("1 / 0", "ZeroDivisionError"),
+        ("os.abort()", "killed by signal 6", [HANG]),
+        (f"time.sleep({HANG})", "hung", [2, 10, 60]),
+        ("1 / 0", "ZeroDivisionError", [HANG]),
     ],
+    ids=["abort", "hang", "exception"],
 )
-def test_an_input_that_kills_the_worker_is_kept_and_the_run_goes_on(monkeypatch, fault, words):
-    monkeypatch.setenv("NNFUZZ_WORKER_TIMEOUT", "2")
+def test_an_input_that_kills_the_worker_is_kept_and_the_run_goes_on(fault, words, limits):
     flags = [*SMALL, "--runs", 3000, "--force"]
     own()
     call("fuzz", DEMO.model, *OWN, *flags)
     fatal = export("run")["x"][0]
     np.save("fatal.npy", fatal.squeeze())
     own(f"[{fault} for x in images if ((255 * x[0]).round() == numpy.load('fatal.npy')).all()]")
-    assert words in call("fuzz", DEMO.model, *OWN, *flags, code=3).stderr
-    [kept] = Path("run/nnfuzz-crashes").iterdir()
-    assert (np.asarray(Image.open(kept)) == fatal.squeeze()).all()
+    # Harmless inputs have the same limit, so it grows until this machine can meet it.
+    for limit in limits:
+        done = subprocess.run(
+            command("fuzz", DEMO.model, *OWN, *flags),
+            env=os.environ | {"NNFUZZ_WORKER_TIMEOUT": str(limit)},
+            capture_output=True,
+            text=True,
+        )
+        kept = [Image.open(file).tobytes() for file in Path("run").glob("nnfuzz-crashes/*")]
+        if kept == [fatal.tobytes()]:
+            break
+    assert done.returncode == 3 and words in done.stderr
+    assert kept == [fatal.tobytes()]
     summary = run_nnfuzz("resume", "run", *OWN)
     assert (summary["inputs"], summary["kinds"]["non_finite"]) == (3000, 1)
 
@@ -227,7 +248,8 @@ def test_what_kills_one_model_still_runs_on_the_other():
 
 
 def test_no_worker_or_child_of_one_outlives_a_killed_nnfuzz():
-    own("c = subprocess.Popen(['sleep', '99']); print(os.getpid(), c.pid, flush=True); c.wait()")
+    child = f"subprocess.Popen(['sleep', '{2 * HANG}'])"
+    own(f"c = {child}; print(os.getpid(), c.pid, flush=True); c.wait()")
     with subprocess.Popen(
         command("inspect", DEMO.model, *OWN), stderr=subprocess.PIPE, text=True
     ) as process:
@@ -240,9 +262,8 @@ def test_no_worker_or_child_of_one_outlives_a_killed_nnfuzz():
         except OSError:
             return False
 
-    for _ in range(100):
-        time.sleep(0.05 * any(map(running, ids)))
-    assert len(ids) == 2 and not any(map(running, ids))
+    assert len(ids) == 2 and all(map(str.isdigit, ids))
+    wait_for(lambda: not any(map(running, ids)))
 
 
 def test_the_examples_of_the_manual_run():
