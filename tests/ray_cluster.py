@@ -1,7 +1,7 @@
 """Fuzzes on a Ray cluster while a worker and then a node are killed, and writes outcome.json.
 
 test_ray.py runs this in new network, process and mount namespaces, so that Ray can reach nothing
-but loopback and none of its processes outlives the test.
+but loopback and none of its processes outlives the test. It also ends any wait here that hangs.
 """
 
 import json
@@ -13,6 +13,7 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 assert [name for _, name in socket.if_nameindex()] == ["lo"] and os.getpid() == 1
@@ -31,22 +32,40 @@ os.environ.update(
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # take 127.0.0.1, and do not probe for an address
 )
 NODES = """
-import time
+import signal
 from ray.cluster_utils import Cluster
 
 cluster = Cluster()
 for cpus in (0, 1, 1):
     cluster.add_node(num_cpus=cpus, node_ip_address="127.0.0.1", include_dashboard=False)
 print("address", cluster.address, flush=True)
-time.sleep(3600)
+signal.pause()
+"""
+STARTS = Path("/mnt/starts")
+# The nodes' nnfuzz. It notes each start, and the first two searches go on until they are killed.
+WRAPPER = """#!{python}
+import os, sys
+
+flags = dict(word.split("=", 1) for word in sys.argv if "=" in word)
+note = f"{{os.getpid()}} {{os.getppid()}} {{flags['--shard']}}\\n"
+with open("{starts}", "a") as starts:
+    starts.write(note)
+if note in open("{starts}").readlines()[:2]:
+    sys.argv[sys.argv.index("--runs=" + flags["--runs"])] = "--runs={endless}"
+os.execv("{programs}/nnfuzz", sys.argv)
 """
 
 
-def start_cluster():
+def start_cluster(endless):
     """The address of a head and two working nodes, to which the driver's folder looks empty."""
+    names = {"python": sys.executable, "programs": os.environ["NNFUZZ_BIN"], "starts": STARTS}
+    Path("/mnt/nnfuzz").write_text(WRAPPER.format(endless=endless, **names))
+    Path("/mnt/nnfuzz").chmod(0o755)
+    STARTS.touch()
     hide = 'mount -t tmpfs hidden "$PWD" && cd / && exec "$@"'
     command = ["unshare", "--mount", "sh", "-c", hide, "sh", sys.executable, "-c", NODES]
-    nodes = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
+    environment = os.environ | {"NNFUZZ_BIN": "/mnt"}
+    nodes = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
     return next(line.split()[1] for line in nodes.stdout if line.startswith("address "))
 
 
@@ -54,43 +73,45 @@ def parent_of(process):
     return int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
 
 
-def searches():
-    """(process, its worker, shard) for each search that has begun."""
-    for process in Path("/proc").glob("[0-9]*"):
-        try:
-            words = (process / "cmdline").read_text().split("\0")
-            shards = [
-                word.removeprefix("--shard=") for word in words if word.startswith("--shard=")
-            ]
-            if shards and (process / "cwd/shard/run.sqlite").exists():
-                yield int(process.name), parent_of(process.name), shards[0]
-        except OSError:
-            continue
+def starts():
+    """(process, its worker, shard) for each search so far."""
+    return [line.split() for line in STARTS.read_text().splitlines()]
 
 
-def kill_two(starts, killed):
-    while True:
-        for process, worker, shard in searches():
-            if process not in starts and len(killed) < 2:
-                # A worker's parent is its node's raylet.
-                victims = [parent_of(worker), worker] if killed else [worker]
-                for victim in victims:
-                    os.kill(victim, signal.SIGKILL)
-                killed.append(shard)
-            starts[process] = shard
-        time.sleep(0.02)
+def until(event):
+    while not event():
+        time.sleep(0.05)
 
 
-def main(runs):
+def search_under_way(number):
+    until(lambda: len(starts()) > number)
+    process, worker, shard = starts()[number]
+    until(Path(f"/proc/{process}/cwd/shard/run.sqlite").exists)
+    return int(worker), shard
+
+
+def kill_two(killed):
+    for number in range(2):
+        worker, shard = search_under_way(number)
+        killed.append(shard)
+        # A worker's parent is its node's raylet.
+        for victim in [parent_of(worker), worker] if number else [worker]:
+            with suppress(ProcessLookupError):  # a worker may follow its raylet at once
+                os.kill(victim, signal.SIGKILL)
+
+
+def main(runs, endless):
     import nnfuzz.ray
     import ray
 
-    starts, killed = {}, []
-    threading.Thread(target=kill_two, args=[starts, killed], daemon=True).start()
-    flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": start_cluster()}
+    killed, address = [], start_cluster(endless)
+    threading.Thread(target=kill_two, args=[killed], daemon=True).start()
+    flags = {"train": "train.npz", "guide": "kmnc", "runs": runs, "address": address}
     flags |= {"against": "other.onnx", "classes": "names.txt", "sample": 300}
     run = nnfuzz.ray.fuzz("lenet.onnx", "seeds.npz", "run", shards=3, **flags)
-    outcome = {"run": run.to_dict(), "starts": list(starts.values()), "killed": killed}
+    outcome = {"run": run.to_dict(), "starts": [shard for *_, shard in starts()], "killed": killed}
+    # Ray retries a shard as soon as its worker is gone, and misses the node only some checks later.
+    until(lambda: not all(node["Alive"] for node in ray.nodes()))
     outcome["nodes"] = [node["NodeManagerAddress"] for node in ray.nodes() if node["Alive"]]
     pair = ["other.onnx", "lenet.onnx", "seeds.npz", "check"]
     checked = nnfuzz.ray.check(*pair, shards=2, runs=1000, markdown="check.md", check=False)
@@ -102,4 +123,4 @@ def main(runs):
     Path("outcome.json").write_text(json.dumps(outcome))
 
 
-main(int(sys.argv[1]))
+main(*map(int, sys.argv[1:]))

@@ -14,7 +14,7 @@ from facilities import lacking
 from graphs import damaged, weighted_nodes
 from nnfuzz._shipping import pack, unpack
 from PIL import Image
-from support import DEMO, NNFUZZ, ROOT, refusal, run_nnfuzz
+from support import DEMO, ENDLESS, HANG, NNFUZZ, ROOT, refusal, run_nnfuzz
 
 ISOLATE = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
 RUNS = 30000
@@ -46,8 +46,8 @@ def test_a_cluster_that_loses_a_worker_and_a_node_gives_the_digest_of_local_shar
         "PYTHONPATH": str(ROOT / "python"),
         "NNFUZZ_BIN": str(NNFUZZ.parent),
     }
-    script = [ray_python, ROOT / "tests/ray_cluster.py", str(RUNS)]
-    subprocess.run([*ISOLATE, *script], env=environment, check=True, timeout=400)
+    script = [ray_python, ROOT / "tests/ray_cluster.py", str(RUNS), str(ENDLESS)]
+    subprocess.run([*ISOLATE, *script], env=environment, check=True, timeout=2 * HANG)
     outcome = json.loads(Path("outcome.json").read_text())
     assert outcome["nodes"] == ["127.0.0.1"] * 2
     assert len(outcome["killed"]) == 2
