@@ -61,13 +61,17 @@ function(nnfuzz_program name)
   install(TARGETS ${name} COMPONENT ${name})
 endfunction()
 
-# nnfuzz_embed(TARGET SYMBOL FILE) compiles FILE into TARGET as
+# nnfuzz_embed(TARGET SYMBOL files...) compiles the files, joined, into TARGET as
 # `std::string_view nnfuzz::embedded::SYMBOL()`.
-function(nnfuzz_embed target symbol file)
-  get_filename_component(file "${file}" ABSOLUTE)
+function(nnfuzz_embed target symbol)
   set(source "${CMAKE_CURRENT_BINARY_DIR}/embedded_${symbol}.cpp")
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
-  file(READ "${file}" bytes HEX)
+  set(bytes "")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(file "${file}" ABSOLUTE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+    file(READ "${file}" own HEX)
+    string(APPEND bytes "${own}")
+  endforeach()
   string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
   file(CONFIGURE OUTPUT "${source}" CONTENT [[
 #include <string_view>

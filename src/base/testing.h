@@ -32,6 +32,13 @@ class TemporaryFolder {
   fs::path path_;
 };
 
+// A copy of the runs that earlier releases stored, with their models.
+struct StoredSamples : TemporaryFolder {
+  StoredSamples() {
+    fs::copy(fs::path(NNFUZZ_SOURCE_DIR) / "tests/samples", path(), fs::copy_options::recursive);
+  }
+};
+
 // Succeeds if `action` throws an InputError whose message holds `words`.
 template <typename Action>
 testing::AssertionResult refuses(Action action, const std::string& words) {

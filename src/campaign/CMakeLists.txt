@@ -1,1 +1,1 @@
-nnfuzz_library(campaign PUBLIC nnfuzz_data nnfuzz_search absl::flat_hash_set)
+nnfuzz_library(campaign PUBLIC nnfuzz_oracle nnfuzz_search nnfuzz_verdict absl::flat_hash_set)

@@ -31,9 +31,7 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
   std::erase_if(seeds_, [](const Seed& seed) { return !seed.used; });
   broken_.resize(seeds_.size());
   tries_.resize(seeds_.size());
-  for (const Seed& seed : seeds_) {
-    if (seed.opinions.scene) broken_objects_.emplace_back(seed.opinions.scene->targets.size() + 1);
-  }
+  for (const Seed& seed : seeds_) broken_objects_.emplace_back(seed.truth.targets.size() + 1);
   for (const std::string& name : settings_->search.guides) guides_.push_back(criterion_named(name));
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   const bool exact_taps = taps_are_exact(models, seeds_, settings_->chunk);
@@ -83,26 +81,26 @@ bool Campaign::mark_object(uint32_t seed, int32_t object) {
   if (object != kWholeImage &&
       std::exchange(object == kPhantomObject ? broken.back() : broken.at(object), 1) == 0)
     moved_.push_back(seed);
-  const std::vector<Target>& targets = seeds_[seed].opinions.scene->targets;
+  const std::vector<Target>& targets = seeds_[seed].truth.targets;
   float nearest = INFINITY;
   for (size_t i = 0; i < targets.size(); ++i)
     nearest = broken[i] != 0 ? nearest : std::min(nearest, targets[i].margin);
   if (nearest == INFINITY) return false;
-  seeds_[seed].opinions.all[0].gap = nearest;
+  seeds_[seed].predictions.all[0].gap = nearest;
   return true;
 }
 
 void Campaign::mark_broken(uint32_t seed, int32_t object) {
-  const bool first = !broken_[seed];
+  broken_count_ += broken_[seed] ? 0 : 1;
   broken_[seed] = true;
-  broken_count_ += first ? 1 : 0;
-  if (broken_objects_.empty() ? !first : mark_object(seed, object)) return;
+  if (mark_object(seed, object)) return;
   for (const auto& search : searches_) search->seed_broke(seed);
 }
 
 size_t Campaign::plan(const Job& job) {
   const size_t size = round_size(*settings_, job.progress.inputs);
-  const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards, job.progress.rounds);
+  const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards,
+                                 job.progress.rounds);
   Random random(key);
   for (size_t i = 0; i < size; ++i) slots_[i].key = split_key(key, i);
 
@@ -191,7 +189,8 @@ std::optional<Stop> Campaign::finished(const Job& job) const {
 }
 
 HistoryPoint Campaign::snapshot(const Job& job) const {
-  HistoryPoint point{job.progress.inputs, job.progress.seconds, broken_count_, finding_hashes_.size()};
+  HistoryPoint point{job.progress.inputs, job.progress.seconds, broken_count_,
+                     finding_hashes_.size()};
   for (const std::string& name : settings_->search.criteria) {
     point.coverage[name] = criteria_.space().covered(covered_, criterion_named(name));
   }

@@ -34,54 +34,51 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMa
   if (std::ranges::none_of(chunk.slots, [](const Slot& slot) { return slot.change.has_value(); })) {
     return;
   }
-  const Results& results = examiner_.run(images);
+  const PredictionBatch& results = examiner_.run(images);
 
   const bool measured = !settings_->search.criteria.empty();
   for (uint32_t i = 0; i < images.count; ++i) {
     Slot& slot = chunk.slots[i];
     if (!slot.change) continue;
-    Expected expected{slot.expected};
-    if (!broken.empty())
-      expected = {slot.expected, (*seeds_)[slot.seed].opinions.scene.get(), slot.recipe,
-                  broken[slot.seed]};
-    const Examination result = examiner_.examine(i, expected, true);
-    slot.verdict = result.verdict;
+    const Seed* seed = seeds_->empty() ? nullptr : &(*seeds_)[slot.seed];
+    TestCase image{.label = slot.expected, .seed = seed, .recipe = slot.recipe, .brief = true};
+    if (seed != nullptr) image.broken = broken[slot.seed];
+    Examination seen = examiner_.examine(i, image);
+    slot.result = seen.result;
     // A climb goes on to the seed's other objects, so to it a failure is no end.
-    if (result.open_margin && settings_->search.has(kMarginSearch))
-      slot.verdict = {std::nullopt, result.verdict.passes, *result.open_margin};
+    if (seen.open_margin && settings_->search.has(kMarginSearch))
+      slot.result = {std::nullopt, seen.result.passes, *seen.open_margin};
     if (measured && settings_->kind->seeded) {
       chunk.search->watch(slot, results.neurons(i));
       maxima.find_higher(results.neurons(i), chunk.maxima);
       chunk.maxima_slots.resize(chunk.maxima.size(), i);
     }
-    const bool failed = result.verdict.failure.has_value();
+    const bool failed = seen.result.failure.has_value();
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
-    const bool counts = settings_->kind->seeded ? result.verdict.passes : failed;
+    const bool counts = settings_->kind->seeded ? seen.result.passes : failed;
     const size_t before = chunk.features.size();
     if (counts && measured) criteria_->find_new(results.neurons(i), covered, chunk.features);
     const bool sampled = counts && !measured && slot.key % kSampleOneIn == 0;
     if (!failed && !sampled && chunk.features.size() == before) continue;
     chunk.candidates.emplace_back(i, chunk.features.size(), hash_bytes(images[i]), failed);
-    if (failed)
-      chunk.findings.push_back(describe_finding(slot, expected, result, images.slice(i, 1)));
+    if (failed) chunk.findings.push_back(describe_finding(slot, seed, seen, images.slice(i, 1)));
   }
 }
 
-Finding Evaluator::describe_finding(const Slot& slot, const Expected& expected,
-                                    const Examination& result, ImageSpan image) {
-  Finding finding{{.recipe = *slot.recipe, .change = *slot.change}};
-  result.describe(finding, slot.expected);
-  finding.referee = examiner_.ask_referee(image, expected, finding);
-  if (seeds_->empty()) {
+Finding Evaluator::describe_finding(const Slot& slot, const Seed* seed, Examination& seen,
+                                    ImageSpan image) {
+  Finding finding{{.recipe = *slot.recipe, .change = *slot.change}, std::move(*seen.mistake)};
+  finding.referee = examiner_.ask_referee(image, seed, finding);
+  if (seed == nullptr) {
     finding.neuron = static_cast<int32_t>(slot.choice);
     finding.pixels.assign(image[0].begin(), image[0].end());
   } else if (finding.kind == FindingKind::kDisagreement) {
-    finding.rank = result.verdict.margin;
+    finding.rank = seen.result.margin;
   } else if (settings_->mutation.is_real()) {
     finding.rank = harshness(finding.recipe);
   } else {
     // Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
-    finding.rank = squared_distance(image[0], (*seeds_)[slot.seed].pixels);
+    finding.rank = squared_distance(image[0], seed->pixels);
   }
   return finding;
 }

@@ -25,11 +25,11 @@ struct Chunk {
   std::vector<Candidate> candidates;
   std::vector<Feature> features;
   std::vector<Finding> findings;
-  std::vector<Approach> maxima;       // see LayerMaxima
+  std::vector<Approach> maxima;        // see LayerMaxima
   std::vector<uint32_t> maxima_slots;  // one for each of those
 };
 
-// For each seed, Expected::broken; none for a classifier.
+// For each seed, TestCase::broken.
 using BrokenObjects = std::vector<std::vector<uint8_t>>;
 
 // One Evaluator serves one thread.
@@ -39,11 +39,10 @@ class Evaluator {
             const Criteria& criteria, bool exact_taps);
 
   void evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMaxima& maxima,
-                const BrokenObjects& broken = {});
+                const BrokenObjects& broken);
 
  private:
-  Finding describe_finding(const Slot& slot, const Expected& expected, const Examination& result,
-                           ImageSpan image);
+  Finding describe_finding(const Slot& slot, const Seed* seed, Examination& seen, ImageSpan image);
 
   const RunSettings* settings_;
   const std::vector<Seed>* seeds_;

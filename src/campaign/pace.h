@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "model/model.h"
 #include "record/settings.h"
-#include "runtime/model.h"
 
 namespace nnfuzz {
 

@@ -22,7 +22,8 @@ double seconds_to_search(const Job& job) {
 // The next round is taken to last as long as the `last_round` did.
 std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, double last_round = 0) {
   if (const auto own = rounds.finished(job)) return own;
-  if (job.request.budget.runs && job.progress.inputs >= *job.request.budget.runs) return Stop::kRuns;
+  if (job.request.budget.runs && job.progress.inputs >= *job.request.budget.runs)
+    return Stop::kRuns;
   if (job.request.budget.seconds && job.progress.rounds > 0 &&
       job.progress.seconds + last_round / 2 >= seconds_to_search(job))
     return Stop::kTime;
@@ -39,15 +40,16 @@ std::string status_line(const Rounds& rounds, const Job& job) {
                 budget.seconds ? job.progress.seconds / std::max(seconds_to_search(job), 1e-3) : 0,
                 rounds.progress(job)}),
       1e-9, 1.0);
-  return fmt::format("{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.progress.seconds,
-                     job.progress.seconds / done, counted(job.progress.inputs, "input"),
-                     with_commas(static_cast<size_t>(inputs / job.progress.seconds)), rounds.status(job));
+  return fmt::format(
+      "{:>4} {:.0f}s of {:.0f}s  {} ({}/s)  {}", percent(done, 0), job.progress.seconds,
+      job.progress.seconds / done, counted(job.progress.inputs, "input"),
+      with_commas(static_cast<size_t>(inputs / job.progress.seconds)), rounds.status(job));
 }
 
 }  // namespace
 
-void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
-                const Look& look) {
+Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
+               uint64_t pause_at) {
   const auto write = [&] {
     rounds.save(store);
     store.put_jobs({job});
@@ -95,19 +97,18 @@ void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Cons
       }
       if (console.status_due()) console.status(status_line(rounds, job));
       reason = reason_to_stop(rounds, job, parallel.seconds());
-      if (!reason && look && rounds.at_milestone(job)) {
-        store.writing(console, write);
-        rounds.saved();
-        if (look(job)) reason = Stop::kSettled;
-      }
+      if (!reason && rounds.is_settled(job)) reason = Stop::kSettled;
+      if (!reason && job.progress.inputs >= pause_at) reason = Stop::kUnfinished;
     }
     save();
     tick();  // storing is part of the search
-    if (job.progress.history.back().inputs != job.progress.inputs) job.progress.history.push_back(rounds.snapshot(job));
+    if (job.progress.history.back().inputs != job.progress.inputs)
+      job.progress.history.push_back(rounds.snapshot(job));
   }
   job.progress.stop = *reason;
   store.writing(console, write);
   rounds.saved();
+  return job;
 }
 
 }  // namespace nnfuzz

@@ -25,8 +25,8 @@ class Rounds {
 
   // A reason of its own to stop, beside the job's budget of inputs and time.
   virtual std::optional<Stop> finished(const Job& job) const = 0;
-  // Whether this is one of the few points, the same in every run, at which to look at the results.
-  virtual bool at_milestone(const Job& /*job*/) const { return false; }
+  // After a round that leaves some of the budget: whether more could not change the verdict.
+  virtual bool is_settled(const Job& /*job*/) const { return false; }
   // The share of its own work that is done, if that has an end.
   virtual double progress(const Job& /*job*/) const { return 0; }
   virtual HistoryPoint snapshot(const Job& job) const = 0;
@@ -38,11 +38,9 @@ class Rounds {
   virtual void saved() = 0;
 };
 
-// Called at each milestone, with everything saved. Returns whether the results are settled.
-using Look = std::function<bool(Job&)>;
-
-// Until the job's budget is spent or Ctrl-C, saving every few seconds and at the end.
-void run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
-                const Look& look = {});
+// Until the job's budget is spent or Ctrl-C, saving every few seconds and at the end. It returns
+// the job unfinished after the round that brings it to `pause_at` inputs.
+Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
+               uint64_t pause_at = UINT64_MAX);
 
 }  // namespace nnfuzz

@@ -1,11 +1,11 @@
 #include "campaign/sweep.h"
 
 #include <algorithm>
-#include <bit>
 
 #include "base/hash.h"
 #include "base/random.h"
 #include "record/search_state.h"
+#include "task/label_task.h"
 #include "transform/conditions.h"
 
 namespace nnfuzz {
@@ -14,12 +14,6 @@ namespace {
 // The workers wait for each other at the end of a round, each for half a chunk.
 constexpr uint64_t kChunksPerWorker = 32;
 constexpr const char* kSweepState = "sweep";
-
-// 250 inputs, and each doubling of that.
-uint64_t milestone_after(uint64_t inputs) {
-  constexpr uint64_t kFirst = 250;
-  return kFirst * std::bit_ceil(inputs / kFirst + 1);
-}
 
 template <typename Position>
 void position_columns(const auto& column) {
@@ -43,6 +37,11 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
   position_columns<Position>([&, one = std::span(&at_, 1)](const char* name, auto member) {
     if (!state || !state->get(name, one, member)) store.damaged("its position cannot be read");
   });
+  // A shard does not stop early, since it does not see what the others do.
+  const Job job = store.jobs().at(0);
+  if (settings_->kind == &kCheckRun && job.request.shards == 1 &&
+      job.progress.stop != Stop::kSettled)
+    metrics_.emplace(store);
   for (int i = 0; i < workers; ++i) {
     workers_.push_back(
         {Renderer(settings_->shape), Examiner(models, settings_->chunk), {settings_->shape, {}}});
@@ -72,10 +71,11 @@ void Sweep::plan_visit(size_t size, uint64_t random_seed) {
 size_t Sweep::plan(const Job& job) {
   // Rounds start small, so that a short time budget is met closely.
   const uint64_t busy = settings_->chunk * workers_.size();
-  const uint64_t size = std::min(
-      {std::clamp(job.progress.inputs, busy, std::max(kChunksPerWorker * busy, settings_->round_limit)),
-       milestone_after(job.progress.inputs) - job.progress.inputs,
-       job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
+  const uint64_t size =
+      std::min({std::clamp(job.progress.inputs, busy,
+                           std::max(kChunksPerWorker * busy, settings_->round_limit)),
+                next_look(job.progress.inputs) - job.progress.inputs,
+                job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())
@@ -89,59 +89,59 @@ void Sweep::evaluate(int worker, size_t chunk) {
   const size_t first = chunk * settings_->chunk;
   const auto inputs =
       std::span(inputs_).subspan(first, std::min(settings_->chunk, inputs_.size() - first));
-  const Recipe no_field;
+  // Held here, so that an exception releases the workers that wait for these.
+  std::vector<std::promise<void>> surveys;
+  for (const Input& input : inputs) {
+    if (input.step.transform == nullptr) surveys.push_back(std::move(input.image->survey));
+  }
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i].step.transform == nullptr) {
       std::ranges::copy(inputs[i].image->seed.pixels, images[i].begin());
     } else {
-      renderer.apply(inputs[i].step, no_field, inputs[i].image->seed.pixels, images[i]);
+      renderer.apply(inputs[i].step, {}, inputs[i].image->seed.pixels, images[i]);
     }
     inputs[i].hash = hash_bytes(images[i]);
   }
   examiner.run(images.span().slice(0, inputs.size()));
-  for (size_t i = 0; i < inputs.size(); ++i) judge(inputs[i], examiner, i);
-}
-
-void Sweep::judge(Input& input, Examiner& examiner, size_t index) const {
-  if (task_ == nullptr) {
-    input.result.opinions = examiner.opinions(index);
-    return;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].step.transform != nullptr) continue;
+    Seed& seed = inputs[i].image->seed;
+    inputs[i].seen = task_->survey(seed, examiner.outputs(i), true);
+    seed.used = seed.used || task_->is_blank(seed.truth);
   }
-  survey_once(*input.image, *settings_, *task_, examiner);
-  Recipe recipe;
-  if (input.step.transform != nullptr) recipe.add(input.step);
-  input.result =
-      grade_input(input.image->seed, recipe, *settings_, *task_, examiner.answers(index));
+  for (std::promise<void>& survey : surveys) survey.set_value();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (inputs[i].step.transform == nullptr) continue;
+    const SweptImage& image = *inputs[i].image;
+    // Its clean input is in this chunk or an earlier one, which a worker has taken already.
+    if (image.surveyed.valid()) image.surveyed.get();
+    Recipe recipe;
+    recipe.add(inputs[i].step);
+    inputs[i].seen = task_->test(
+        {.label = image.seed.label(), .seed = &image.seed, .recipe = &recipe, .match = true},
+        examiner.outputs(i));
+  }
 }
 
 void Sweep::commit_input(Input& input, const Job& job) {
-  Seed& seed = input.image->seed;
-  const Failure failure = settings_->kind->failure;
-  Examination& result = input.result;
-  const Opinions& opinions = result.opinions;
+  const Seed& seed = input.image->seed;
   const Step& step = input.step;
   if (step.transform != nullptr) {
     unsaved_observations_.push_back(
         {split_key(job.request.random_seed, seed.row, step.transform->id, step.amount), seed.row,
-         step.transform, static_cast<float>(step.value()), opinions});
-  } else if (task_ == nullptr) {
-    const Opinion& trusted =
-        failure == Failure::kRegression ? opinions.others()[0] : opinions.main();
-    if (seed.label == kNoLabel) seed.label = std::max(trusted.label, 0);
-    seed.used = trusted.label == seed.label;
-    seed.opinions = opinions;
+         step.transform, static_cast<float>(step.value()), input.seen.predictions,
+         std::move(input.seen.matches)});
+    if (metrics_) metrics_->update(seed, unsaved_observations_.back());
+  } else if (metrics_) {
+    metrics_->update(seed);
   }
-
-  // A condition is not to blame for an image that the model gets wrong anyway.
-  if (task_ == nullptr && (seed.used || failure == Failure::kRegression))
-    result.verdict = decide(failure, opinions, seed.label, -opinions.main().gap);
-  if (!result.verdict.failure) return;
-  Finding finding{{input.hash, seed.row}};
-  result.describe(finding, seed.label);
+  // A sweep confirms nothing, so an answer that another batch could change is no finding.
+  if (!input.seen.mistake || is_too_close_to_call(input.seen.predictions.main().gap)) return;
+  Finding& finding =
+      unsaved_findings_.emplace_back(Mutant{input.hash, seed.row}, std::move(*input.seen.mistake));
   if (step.transform != nullptr) finding.recipe.add(step);
   finding.rank = harshness(finding.recipe);
   finding.found_at = job.progress.inputs;
-  unsaved_findings_.push_back(std::move(finding));
   ++findings_;
 }
 
@@ -158,8 +158,11 @@ std::optional<Stop> Sweep::finished(const Job& /*job*/) const {
   return at_.visit == schedule_.visits() ? std::optional(Stop::kDone) : std::nullopt;
 }
 
-bool Sweep::at_milestone(const Job& job) const {
-  return job.progress.inputs > 0 && job.progress.inputs == milestone_after(job.progress.inputs - 1);
+bool Sweep::is_settled(const Job& job) const {
+  if (!metrics_ || job.progress.inputs != next_look(job.progress.inputs - 1)) return false;
+  Evidence evidence = metrics_->completed({*settings_, {job}});
+  evidence.early = true;
+  return judge(*metrics_, evidence).settled;
 }
 
 double Sweep::progress(const Job& job) const {

@@ -7,6 +7,7 @@
 #include "campaign/sweep_schedule.h"
 #include "oracle/examiner.h"
 #include "transform/renderer.h"
+#include "verdict/judge.h"
 
 namespace nnfuzz {
 
@@ -19,7 +20,7 @@ class Sweep : public Rounds {
   void evaluate(int worker, size_t chunk) override;
   void commit(Job& job) override;
   std::optional<Stop> finished(const Job& job) const override;
-  bool at_milestone(const Job& job) const override;
+  bool is_settled(const Job& job) const override;
   double progress(const Job& job) const override;
   HistoryPoint snapshot(const Job& job) const override;
   std::string status(const Job& job) const override;
@@ -30,7 +31,7 @@ class Sweep : public Rounds {
   struct Input {
     std::shared_ptr<SweptImage> image;
     Step step;  // with no transform for the clean image
-    Examination result;
+    Examination seen;
     uint64_t hash = 0;
   };
   struct Worker {
@@ -47,7 +48,6 @@ class Sweep : public Rounds {
   };
 
   void plan_visit(size_t size, uint64_t random_seed);
-  void judge(Input& input, Examiner& examiner, size_t index) const;
   void commit_input(Input& input, const Job& job);
 
   const RunStore* store_;
@@ -56,6 +56,7 @@ class Sweep : public Rounds {
   SweepImages images_;
   SweepSchedule schedule_;
   Position at_;
+  std::optional<Metrics> metrics_;  // of a check that may stop early
   uint64_t findings_;
   std::vector<Worker> workers_;
   std::vector<Input> inputs_;

@@ -42,9 +42,12 @@ std::shared_ptr<SweptImage> SweepImages::first_visit(size_t index) {
   const auto [row, label] = order_[index];
   const size_t place = std::ranges::lower_bound(block_.rows, row) - block_.rows.begin();
   if (place == block_.size() || block_.rows[place] != row) return nullptr;
-  const auto image = std::make_shared<SweptImage>(Seed{row, label});
+  const auto image = std::make_shared<SweptImage>(
+      Seed{.row = row, .truth = {block_.annotation(place), label != kNoLabel}});
+  image->surveyed = image->survey.get_future();
+  // Class labels are kept in the order, so the data need not be read with the same flags again.
+  if (block_.annotations.empty()) image->seed.truth.annotation.label = label;
   if (!block_.names.empty()) image->seed.name = block_.names[place];
-  if (!block_.annotations.empty()) image->given = std::move(block_.annotations[place]);
   image->seed.pixels.assign(block_.images[place].begin(), block_.images[place].end());
   return unsaved_[row] = image;
 }

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
 
-#include "campaign/swept_scenes.h"
 #include "data/dataset.h"
 #include "store/run_store.h"
 
@@ -16,6 +16,15 @@ namespace nnfuzz {
 struct SweptRow {
   uint32_t row = 0;
   int32_t label = kNoLabel;
+};
+
+// An image's clean outputs decide what counts in all its inputs, which several workers may share.
+struct SweptImage {
+  Seed seed;
+  // Until this is ready, only the worker that has the clean input may touch more than the pixels.
+  // It is not valid for an image that was stored.
+  std::shared_future<void> surveyed;
+  std::promise<void> survey;
 };
 
 // To be stored as stored::kOrder.

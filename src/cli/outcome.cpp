@@ -18,7 +18,7 @@ namespace {
 std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
   std::string text = "\n";
-  if (summary.check && !is_cut_short(summary.stopped))
+  if (summary.sweep.verdict && !is_cut_short(summary.stopped))
     return text + fmt::format("Look:      {}\n", one_line(store.folder().report().string()));
   if (is_cut_short(summary.stopped)) {
     text += fmt::format("Continue:  nnfuzz resume {}\n", run);
@@ -46,8 +46,9 @@ void search(Context& context, RunStore& store, const RunModels& models, const Ge
   }
   // Resuming a run that has ended is a request for what its time cut off.
   const bool timed = job.request.budget.seconds && (budget || is_cut_short(job.progress.stop));
-  triage(store, models, context.pool, context.console,
-         timed ? *job.request.budget.seconds - earlier_seconds - context.clock.seconds() : INFINITY);
+  triage(
+      store, models, context.pool, context.console,
+      timed ? *job.request.budget.seconds - earlier_seconds - context.clock.seconds() : INFINITY);
 }
 
 Summary write_up(Context& context, const RunStore& store, const Gates& gates) {

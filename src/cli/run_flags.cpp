@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "flags/model_flags.h"
 #include "flags/values.h"
-#include "report/sweep_summary.h"
+#include "report/sweep_text.h"
 #include "runtime/crashes.h"
 #include "setup/measure.h"
 

@@ -36,7 +36,8 @@ std::vector<Aim> aims_for(const std::vector<std::string>& criteria, bool layers)
   return aims;
 }
 
-CoverageGoals::CoverageGoals(const std::vector<Aim>& aims, const Criteria& criteria, const CoverageMap& covered)
+CoverageGoals::CoverageGoals(const std::vector<Aim>& aims, const Criteria& criteria,
+                             const CoverageMap& covered)
     : criteria_(&criteria),
       covered_(&covered),
       bands_(std::min(kBands, criteria.space().settings().kmnc_sections)) {
@@ -75,7 +76,8 @@ float CoverageGoals::nearness(const Group& group, uint32_t goal, float value) co
   return emptiness_[(goal - group.first) * bands_ + std::min(band, bands_ - 1)];
 }
 
-void CoverageGoals::measure(Aim aim, std::span<const float> neurons, std::span<float> values) const {
+void CoverageGoals::measure(Aim aim, std::span<const float> neurons,
+                            std::span<float> values) const {
   if (aim == Aim::kAbove || aim == Aim::kBelow || aim == Aim::kSections) {
     const std::span<const float> from = aim == Aim::kAbove ? criteria_->max() : criteria_->min();
     const float sign = aim == Aim::kBelow ? -1 : 1;
@@ -103,7 +105,7 @@ void CoverageGoals::measure(Aim aim, std::span<const float> neurons, std::span<f
 }
 
 void CoverageGoals::find_approaches(std::span<const float> neurons, bool passes,
-                              std::vector<Approach>& found) const {
+                                    std::vector<Approach>& found) const {
   thread_local std::vector<float> values;
   for (const Group& group : groups_) {
     if (!passes && !is_of_layers(group.aim)) continue;

@@ -13,8 +13,9 @@ namespace {
 // With less of it left in view, an object is no longer labelled.
 constexpr float kLeastLabelled = 0.25F;
 
-void write_box_files(const fs::path& folder, const std::vector<std::string>& files, Shape shape,
-                     const AnnotatedStream& annotations) {
+void write_boxes(const PartFiles& self, const fs::path& folder,
+                 const std::vector<std::string>& files, Shape shape,
+                 const LabelStream& annotations) {
   Json coco{
       {"images", Json::array()}, {"annotations", Json::array()}, {"categories", Json::array()}};
   size_t classes = annotations.class_names.size();
@@ -23,7 +24,7 @@ void write_box_files(const fs::path& folder, const std::vector<std::string>& fil
         {{"id", i + 1}, {"file_name", files[i]}, {"width", shape.width}, {"height", shape.height}});
     std::string lines;
     const Annotation truth = annotations.truth(i);
-    for (const auto& [box, label, shown, minor] : truth.objects) {
+    for (const auto& [box, label, shown, minor] : truth.boxes) {
       if (label == kOtherClass || shown < kLeastLabelled || box.area() <= 0) continue;
       classes = std::max<size_t>(classes, label + 1);
       coco["annotations"].push_back({{"id", coco["annotations"].size() + 1},
@@ -37,7 +38,7 @@ void write_box_files(const fs::path& folder, const std::vector<std::string>& fil
         lines += fmt::format("{} {:.6f} {:.6f} {:.6f} {:.6f}\n", label, (shares.x1 + shares.x2) / 2,
                              (shares.y1 + shares.y2) / 2, shares.width(), shares.height());
     }
-    write_file(folder / companions_of(files[i], TaskKind::kDetect)[0], lines);
+    write_file(folder / self.file_of(files[i]), lines);
   }
   // A JSON string is a YAML string too.
   std::string config = "train: images\nval: images\nnames:\n";
@@ -51,45 +52,42 @@ void write_box_files(const fs::path& folder, const std::vector<std::string>& fil
   write_file(folder / "annotations.json", json_text(coco));
 }
 
-void write_label_sets(const fs::path& folder, const std::vector<std::string>& files,
-                      const AnnotatedStream& annotations) {
+void write_tags(const PartFiles& /*self*/, const fs::path& folder,
+                const std::vector<std::string>& files, Shape /*shape*/,
+                const LabelStream& annotations) {
   std::string text = "file";
   for (const std::string& name : annotations.class_names) text += "," + csv_cell(name);
   for (size_t i = 0; i < files.size(); ++i) {
     const Annotation truth = annotations.truth(i);
     text += "\n" + files[i];
     for (int32_t label = 0; label < std::ssize(annotations.class_names); ++label)
-      text += std::ranges::count(truth.objects, label, &Object::label) > 0 ? ",1" : ",0";
+      text += std::ranges::count(truth.tags, label, &Object::label) > 0 ? ",1" : ",0";
   }
   write_file(folder / "labels.csv", text + "\n");
 }
 
-}  // namespace
-
-std::vector<std::string> companions_of(const std::string& image, TaskKind task) {
-  const std::string stem = fs::path(image).stem().string();
-  if (task == TaskKind::kDetect) return {"labels/" + stem + ".txt"};
-  return task == TaskKind::kSegment ? std::vector{"masks/" + stem + ".png"}
-                                    : std::vector<std::string>{};
-}
-
-std::vector<std::string> shared_files(TaskKind task) {
-  if (task == TaskKind::kDetect) return {"data.yaml", "annotations.json"};
-  return task == TaskKind::kMultiLabel ? std::vector<std::string>{"labels.csv"}
-                                       : std::vector<std::string>{};
-}
-
-void write_annotation_files(const fs::path& folder, const std::vector<std::string>& files,
-                            Shape shape, const AnnotatedStream& annotations) {
-  if (annotations.task == TaskKind::kDetect)
-    return write_box_files(folder, files, shape, annotations);
-  if (annotations.task == TaskKind::kMultiLabel)
-    return write_label_sets(folder, files, annotations);
+void write_masks(const PartFiles& self, const fs::path& folder,
+                 const std::vector<std::string>& files, Shape shape,
+                 const LabelStream& annotations) {
   for (size_t i = 0; i < files.size(); ++i) {
     throw_if_interrupted();
-    write_file(folder / companions_of(files[i], annotations.task)[0],
+    write_file(folder / self.file_of(files[i]),
                encode_png({shape.height, shape.width, 1}, annotations.truth(i).mask));
   }
+}
+
+}  // namespace
+
+std::string PartFiles::file_of(const std::string& image) const {
+  return fmt::format("{}/{}.{}", folder, fs::path(image).stem().string(), extension);
+}
+
+std::span<const PartFiles> part_files() {
+  static const PartFiles kAll[] = {
+      {&Parts::boxes, "detect", {"data.yaml", "annotations.json"}, "labels", "txt", write_boxes},
+      {&Parts::mask, "segment", {}, "masks", "png", write_masks},
+      {&Parts::tags, "multilabel", {"labels.csv"}, "", "", write_tags}};
+  return kAll;
 }
 
 }  // namespace nnfuzz

@@ -1,18 +1,27 @@
 // The files that hold the labels of an exported folder.
 #pragma once
 
-#include <functional>
+#include <span>
+
 #include "data/writer.h"
 
 namespace nnfuzz {
 
-// Those that go with one image, as paths within the folder; and those for all of them.
-std::vector<std::string> companions_of(const std::string& image, TaskKind task);
-std::vector<std::string> shared_files(TaskKind task);
+// How one part of an annotation is written.
+struct PartFiles {
+  bool Parts::* part;
+  std::string_view word;            // that names it in an export's marker file
+  std::vector<std::string> shared;  // the files for all images
+  std::string folder;               // that has a file for each image; empty if there is none
+  std::string extension;
+  // `images` are paths within `root`.
+  void (*write)(const PartFiles& self, const std::filesystem::path& root,
+                const std::vector<std::string>& images, Shape shape, const LabelStream& labels);
 
-// `files` are the images', as paths within the folder.
-void write_annotation_files(const std::filesystem::path& folder,
-                            const std::vector<std::string>& files, Shape shape,
-                            const AnnotatedStream& annotations);
+  std::string file_of(const std::string& image) const;
+};
+
+// Boxes as YOLO and COCO have them, masks as PNG files, and tags as a table.
+std::span<const PartFiles> part_files();
 
 }  // namespace nnfuzz

@@ -27,9 +27,9 @@ Annotator::Annotator(DataForm& form, const DataRequest& request)
     : options_(request.options),
       boxes_(std::move(form.boxes)),
       class_names_(form.class_names.empty() ? options_.class_names : form.class_names) {
-  if (options_.task == TaskKind::kSegment) {
+  if (options_.parts.mask) {
     find_masks(*form.images, request);
-  } else if (options_.task == TaskKind::kMultiLabel && boxes_.empty()) {
+  } else if (options_.parts.tags && boxes_.empty()) {
     take_sets(std::move(form.labels), request);
   } else if (!form.labels.values.empty()) {
     request.console.warn(fmt::format(
@@ -189,8 +189,8 @@ Annotation Annotator::annotate(uint32_t row, Shape stored, Shape shape) const {
       one.box = whole.within(annotation.frame);
       one.minor = one.minor || whole.share_in(annotation.frame) < 0.5F;  // a crop cut it off
     }
-    if (one.box.area() > 0 || options_.task == TaskKind::kMultiLabel)
-      annotation.objects.push_back(one);
+    if (options_.parts.tags) annotation.tags.push_back(one);
+    if (options_.parts.boxes && one.box.area() > 0) annotation.boxes.push_back(one);
   }
   return annotation;
 }

@@ -1,5 +1,4 @@
-// Gives each image of a detector's, segmenter's or multi-label model's data its annotation, in the
-// pixels of the image as it is handed out.
+// Gives each image its tags, boxes or mask, in the pixels of the image as it is handed out.
 #pragma once
 
 #include <map>

@@ -119,9 +119,8 @@ std::optional<DataForm> read_npz(const DataRequest& request) {
   members.erase(choice.key);
   const auto label_keys = keys_by_part(members, kLabelWords);
   if (label_keys.contains(choice.part)) {
-    form.labels =
-        read_label_array(read_array(members.at(label_keys.at(choice.part))), form.images->count,
-                         request.options.task == TaskKind::kMultiLabel);
+    form.labels = read_label_array(read_array(members.at(label_keys.at(choice.part))),
+                                   form.images->count, request.options.parts.tags);
   } else if (!members.empty()) {
     request.console.warn(fmt::format(
         "{}: read without labels, since none of its other arrays ({}) is named y or labels",
@@ -142,8 +141,7 @@ DataForm read_array_file(const DataRequest& request) {
   const bool idx = looks_like_idx(file_start(request.path));
   for (const fs::path& path : {twin, other}) {
     if (name.empty() || !fs::is_regular_file(path)) continue;
-    form.labels = read_label_array(array_in(path), form.images->count,
-                                   request.options.task == TaskKind::kMultiLabel);
+    form.labels = read_label_array(array_in(path), form.images->count, request.options.parts.tags);
     if (!idx)
       request.console.note(fmt::format("{}: labels from {}", request.name(), path.string()));
     return form;
@@ -157,8 +155,8 @@ DataForm read_array_file(const DataRequest& request) {
   const fs::path shared = request.path.parent_path() / "labels.npy";
   if (!fs::is_regular_file(shared) || shared == request.path) return form;
   try {
-    form.labels = read_label_array(array_in(shared), form.images->count,
-                                   request.options.task == TaskKind::kMultiLabel);
+    form.labels =
+        read_label_array(array_in(shared), form.images->count, request.options.parts.tags);
     request.console.note(fmt::format("{}: labels from {}", request.name(), shared.string()));
   } catch (const InputError& error) {
     request.console.warn(

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "data/class_finder.h"
-#include "data/options.h"
 #include "data/labels.h"
+#include "data/options.h"
 #include "data/table.h"
 
 namespace nnfuzz {

@@ -48,7 +48,7 @@ DataForm read_form(const DataRequest& request) {
     return arrays ? std::move(*arrays) : read_form(unpack(request));
   }
   if (!folder && looks_like_tar(start, request.path)) return read_form(unpack(request));
-  if (request.options.task != TaskKind::kClassify) {
+  if (!request.options.parts.label) {
     if (auto form = read_boxed_set(request)) return std::move(*form);
   }
   if (auto batches = cifar_batches(request.path); !batches.empty()) {
@@ -88,8 +88,7 @@ class Reader final : public DataReader {
          size_t limit)
       : framing_(options.framing), pool_(pool), console_(console) {
     DataForm form = open_form(path, options, console);
-    if (options.task != TaskKind::kClassify)
-      annotator_.emplace(form, DataRequest{path, "", options, console});
+    if (!options.parts.label) annotator_.emplace(form, DataRequest{path, "", options, console});
     images_ = std::move(form.images);
     MappedLabels labels =
         annotator_ ? MappedLabels{std::vector<int32_t>(annotator_->labelled() ? images_->count : 0),

@@ -18,9 +18,14 @@ struct Samples {
   std::vector<int32_t> labels;          // kNoLabel throughout for unlabelled data
   std::vector<uint32_t> rows;           // each image's row in DATA; skipped images leave gaps
   std::vector<std::string> names;       // each image's file within DATA; empty for arrays
-  std::vector<Annotation> annotations;  // see DataOptions::task
+  std::vector<Annotation> annotations;  // see DataOptions::parts
 
   size_t size() const { return labels.size(); }
+  // All that is known of one image.
+  Annotation annotation(size_t i) const {
+    if (!annotations.empty()) return annotations[i];
+    return {.label = labels[i] == kNoLabel ? std::nullopt : std::optional(labels[i])};
+  }
 };
 
 struct DataInfo {

@@ -29,8 +29,8 @@ class Data : public testing::Test {
     write_npz(folder / "a.npz", {{"x", flat_images(y.size(), shape)}, {"y", y}});
   }
   void export_two(const std::vector<std::string>& stems, bool force) {
-    write_class_folders(folder / "out", flat_images(2), {2, 10}, stems,
-                        {{"note", std::vector<std::string>{"=1+1", "a,\"b\""}}}, force);
+    write_folder(folder / "out", flat_images(2), {{.label = true}}, {2, 10}, stems,
+                 {{"note", std::vector<std::string>{"=1+1", "a,\"b\""}}}, force);
   }
 
   TemporaryFolder folder;

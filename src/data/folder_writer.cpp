@@ -70,30 +70,42 @@ std::string index_text(const std::vector<std::string>& files, const std::vector<
   return text + "\n";
 }
 
+// The pictures, and the files of their parts.
+std::vector<std::string> with_labels(const std::vector<std::string>& pictures, Parts parts) {
+  std::vector<std::string> files = pictures;
+  for (const PartFiles& one : part_files()) {
+    if (!(parts.*one.part)) continue;
+    files.insert(files.end(), one.shared.begin(), one.shared.end());
+    for (size_t i = 0; !one.folder.empty() && i < pictures.size(); ++i)
+      files.push_back(one.file_of(pictures[i]));
+  }
+  return files;
+}
+
 // The files of an earlier export, its index included. The index may have been edited since, so
 // only names of the form that an export has are believed.
 std::set<std::string> earlier_files(const fs::path& folder) {
   if (!fs::exists(folder / kMarker) || !fs::exists(folder / kExportIndex)) return {};
-  std::set<std::string> files = {std::string(kExportIndex)};
-  require_replaceable(folder / kExportIndex);
-  adopt_output(folder / kExportIndex);
-  require_replaceable(folder / kMarker);
-  adopt_output(folder / kMarker);
-  const TaskKind task =
-      task_named(trim(read_file(folder / kMarker).substr(0, 64).erase(0, kMarkerText.size())));
-  std::vector<std::string> labels = shared_files(task);
+  for (const std::string_view own : {kExportIndex, kMarker}) {
+    require_replaceable(folder / own);
+    adopt_output(folder / own);
+  }
+  const std::string marker = read_file(folder / kMarker);
+  Parts parts;
+  for (const PartFiles& one : part_files()) parts.*one.part = marker.find(one.word) != marker.npos;
+  const bool by_class = !parts.tags && !parts.located();
+  std::vector<std::string> pictures;
   const std::string text = read_file(folder / kExportIndex);
   CsvReader reader(text, ',');
   while (const auto row = reader.next()) {
     const fs::path file = (*row)[0];
-    if ((task == TaskKind::kClassify ? label_number(file.parent_path().string()).has_value()
-                                     : file.parent_path() == "images") &&
-        file.extension() == ".png" && !fs::is_symlink(folder / file.parent_path())) {
-      files.insert(file.string());
-      std::ranges::move(companions_of(file.string(), task), std::back_inserter(labels));
-    }
+    const std::string above = file.parent_path();
+    if ((by_class ? label_number(above).has_value() : above == "images") &&
+        file.extension() == ".png")
+      pictures.push_back(file);
   }
-  for (const std::string& file : labels) {
+  std::set<std::string> files = {std::string(kExportIndex)};
+  for (const std::string& file : with_labels(pictures, parts)) {
     if (!fs::is_symlink((folder / file).parent_path()) || file.find('/') == file.npos)
       files.insert(file);
   }
@@ -121,37 +133,38 @@ std::set<std::string> check_way(const fs::path& folder, std::vector<std::string>
 }
 
 void stage(const fs::path& staging, const ImageStream& images,
-           const std::vector<std::string>& files, const AnnotatedStream* annotations) try {
+           const std::vector<std::string>& files, const LabelStream& annotations) try {
   std::vector<uint8_t> pixels(images.shape.size());
   for (size_t i = 0; i < images.count; ++i) {
     throw_if_interrupted();
     images.fill(i, pixels);
     write_file(staging / files[i], encode_png(images.shape, pixels));
   }
-  if (annotations != nullptr) write_annotation_files(staging, files, images.shape, *annotations);
+  for (const PartFiles& one : part_files()) {
+    if (annotations.parts.*one.part) one.write(one, staging, files, images.shape, annotations);
+  }
 } catch (...) {
   fs::remove_all(staging);
   throw;
 }
 
-void write_folder(const fs::path& folder, const ImageStream& images,
-                  const AnnotatedStream* annotations, const std::vector<int64_t>& labels,
-                  const std::vector<std::string>& stems, const std::vector<NamedColumn>& extra,
-                  bool force) {
-  const TaskKind task = annotations != nullptr ? annotations->task : TaskKind::kClassify;
-  const std::vector<std::string> pictures = file_names(labels, stems, annotations == nullptr);
-  std::vector<std::string> files = shared_files(task);
-  for (const std::string& picture : pictures) {
-    files.push_back(picture);
-    std::ranges::move(companions_of(picture, task), std::back_inserter(files));
-  }
+}  // namespace
+
+void write_folder(const fs::path& folder, const ImageStream& images, const LabelStream& annotations,
+                  const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
+                  const std::vector<NamedColumn>& extra, bool force) {
+  const std::vector<std::string> pictures = file_names(labels, stems, annotations.parts.label);
+  const std::vector<std::string> files = with_labels(pictures, annotations.parts);
   const std::set<std::string> earlier = check_way(folder, files, force);
   // An earlier export stays whole until all of this one is written.
   const fs::path staging = folder / kStaging;
   write_file(staging / kExportIndex, index_text(pictures, labels, extra));
   stage(staging, images, pictures, annotations);
-  write_file(folder / kMarker,
-             fmt::format("{}{}", kMarkerText, annotations != nullptr ? words_for(task).name : ""));
+  std::vector<std::string_view> words;
+  for (const PartFiles& one : part_files()) {
+    if (annotations.parts.*one.part) words.push_back(one.word);
+  }
+  write_file(folder / kMarker, fmt::format("{}{}", kMarkerText, fmt::join(words, " ")));
   for (const std::string& file : earlier) {
     if (file == kExportIndex) continue;
     fs::remove(folder / file);
@@ -165,21 +178,6 @@ void write_folder(const fs::path& folder, const ImageStream& images,
     fs::rename(staging / file, folder / file);
   }
   fs::remove_all(staging);
-}
-
-}  // namespace
-
-void write_class_folders(const fs::path& folder, const ImageStream& images,
-                         const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
-                         const std::vector<NamedColumn>& extra, bool force) {
-  write_folder(folder, images, nullptr, labels, stems, extra, force);
-}
-
-void write_annotated_folder(const fs::path& folder, const ImageStream& images,
-                            const AnnotatedStream& annotations, const std::vector<int64_t>& labels,
-                            const std::vector<std::string>& stems,
-                            const std::vector<NamedColumn>& extra, bool force) {
-  write_folder(folder, images, &annotations, labels, stems, extra, force);
 }
 
 }  // namespace nnfuzz

@@ -58,7 +58,7 @@ struct BoxedImage {
 struct DataForm {
   std::unique_ptr<ImageRows> images;
   StoredLabels labels;
-  // For other tasks, one of these for each row, or none.
+  // Where boxes or tags are wanted, one of these for each row, or none.
   std::vector<BoxedImage> boxes;
   std::vector<std::string> class_names;  // of those
 };
@@ -77,7 +77,7 @@ DataForm read_array_file(const DataRequest& request);
 DataForm read_table(const DataRequest& request, bool headed = false);
 DataForm read_image_folder(const DataRequest& request);
 
-// A YOLO, COCO or Pascal VOC set, or for a task that has no use for class folders any folder of
+// A YOLO, COCO or Pascal VOC set, or where class folders are of no use any folder of
 // images. Empty for anything else.
 std::optional<DataForm> read_boxed_set(const DataRequest& request);
 

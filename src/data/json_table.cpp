@@ -24,7 +24,7 @@ std::string json_cell(const nlohmann::json& whole, size_t line, bool is_label,
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
   if (value.is_number()) return value.dump();
-  if (value.is_array() && request.options.task == TaskKind::kMultiLabel) {
+  if (value.is_array() && request.options.parts.tags) {
     std::string all;
     for (const nlohmann::json& one : value)
       all += (one.is_structured() ? "" : json_cell(one, line, false, request)) + ";";

@@ -70,7 +70,7 @@ StoredLabels one_hot_labels(const LabelTable& table, const std::vector<size_t>& 
                          row.line, row[columns[i]], labels.class_names[i]);
       if (*flag) set.push_back(i);
     }
-    const bool sets = request.options.task == TaskKind::kMultiLabel;
+    const bool sets = request.options.parts.tags;
     if (set.size() != 1 && !sets) {
       throw InputError(
           "{}: line {} marks {}, and a classifier's image has one; correct it, or remove the line",
@@ -213,7 +213,7 @@ StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& 
   const std::string heading = plain_heading(table.header[*column]);
   labels.numbers_are_indices = request.path.filename() == kExportIndex ||
                                heading.ends_with("index") || heading.ends_with("idx");
-  if (request.options.task == TaskKind::kMultiLabel) {
+  if (request.options.parts.tags) {
     add_sets(table, *column, request, labels);
     return labels;
   }

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "base/task_kind.h"
 #include "image/annotation.h"
 #include "image/resize.h"
 
@@ -30,8 +29,8 @@ struct DataOptions {
   // Where a table's images are; empty to look for them.
   std::filesystem::path images;
 
-  // For any task but classification, images come with annotations, and every label is 0.
-  TaskKind task = TaskKind::kClassify;
+  // The labels to read. Without a class label, images come with annotations, and every label is 0.
+  Parts parts{.label = true};
   bool open_classes = false;    // `classes` is only a bound
   bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
   std::filesystem::path masks;

@@ -8,7 +8,6 @@
 #include <variant>
 #include <vector>
 
-#include "base/task_kind.h"
 #include "image/annotation.h"
 #include "image/image.h"
 
@@ -39,25 +38,20 @@ struct NamedColumn {
 // Replaces the file atomically.
 void write_npz(const std::filesystem::path& path, const std::vector<NamedColumn>& columns);
 
-// Writes image i as FOLDER/<labels[i]>/<stems[i]>.png, and FOLDER/index.csv with each file, its
-// label and the extra columns (which hold no images). An existing folder that is not empty needs
-// `force`, which removes only the files that an earlier call listed in its index.
-void write_class_folders(const std::filesystem::path& folder, const ImageStream& images,
-                         const std::vector<int64_t>& labels, const std::vector<std::string>& stems,
-                         const std::vector<NamedColumn>& extra, bool force);
-
-// Images with what is in them, for training.
-struct AnnotatedStream {
-  TaskKind task = TaskKind::kDetect;
+// What is in each of a stream of images.
+struct LabelStream {
+  Parts parts;
   std::vector<std::string> class_names;
-  std::function<Annotation(size_t index)> truth;
+  std::function<Annotation(size_t index)> truth;  // not called for a class label alone
 };
 
-// The same, as FOLDER/images/<stems[i]>.png. Boxes go to labels/ with a data.yaml, as YOLO has
-// them, and to COCO's annotations.json; masks to masks/; and sets of labels to labels.csv.
-void write_annotated_folder(const std::filesystem::path& folder, const ImageStream& images,
-                            const AnnotatedStream& annotations, const std::vector<int64_t>& labels,
-                            const std::vector<std::string>& stems,
-                            const std::vector<NamedColumn>& extra, bool force);
+// Writes image i as FOLDER/<labels[i]>/<stems[i]>.png, or without class labels as
+// FOLDER/images/<stems[i]>.png; the files of the other parts (see annotation_files.h); and
+// FOLDER/index.csv with each file, its label and the extra columns, which hold no images. A folder
+// that is not empty needs `force`, which removes only the files that an earlier call wrote.
+void write_folder(const std::filesystem::path& folder, const ImageStream& images,
+                  const LabelStream& annotations, const std::vector<int64_t>& labels,
+                  const std::vector<std::string>& stems, const std::vector<NamedColumn>& extra,
+                  bool force);
 
 }  // namespace nnfuzz

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "flags/values.h"
-#include "runtime/data_options.h"
+#include "model/data_options.h"
 
 namespace nnfuzz {
 
@@ -42,9 +42,9 @@ void ModelFlags::add_options(Command& command) {
       .choices({"exact", "native"});
   command.section("Detectors, segmenters and multi-label models");
   command.add("--task", &task, "TASK", "Default: by the model's outputs and metadata")
-      .choices({"classify", "multilabel", "detect", "segment"});
+      .choices(task_names());
   command.add("--decode", &decode, "NAME", "A detector's head, where its outputs do not settle it")
-      .choices({std::begin(kDecoders), std::end(kDecoders)});
+      .choices(decoder_names());
   command.add("--masks", &masks, "DIR",
               "A segmenter's labels: a PNG of class numbers for each image");
   command
@@ -73,8 +73,6 @@ ModelSpec ModelFlags::spec() const {
                    .iou_threshold = static_cast<float>(iou_threshold),
                    .runtime_given = true};
   result.device.tf32 = tf32 && result.device.cuda;
-  if (!decode.empty() && !task.empty() && task != "detect")
-    throw InputError("--decode: is for detectors, not --task {}; leave one out", task);
   if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
   return result;
 }
@@ -85,9 +83,9 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   options.label_offset = label_offset;
   options.images = images;
   options.masks = masks;
-  if (!masks.empty() && model.task() != TaskKind::kSegment)
+  if (!masks.empty() && !options.parts.mask)
     throw InputError("--masks: is for a segmenter, and {} is {}; leave it out", model.name(),
-                     words_for(model.task()).model);
+                     model.task().words.model);
   if (!size.empty() &&
       parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
     throw InputError("{}: takes only {} images, not --size {}; leave the flag out", model.name(),
@@ -95,12 +93,11 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   }
   if (classes.empty()) return options;
   options.class_names = read_class_names(classes);
-  const bool background =
-      model.classes() == 1001 || model.task() == TaskKind::kSegment || options.sparse_classes;
+  const bool background = model.classes() == 1001 || options.parts.mask || options.sparse_classes;
   if (background && std::ssize(options.class_names) + 1 == model.classes()) {
     options.class_names.insert(options.class_names.begin(), "background");
   }
-  if (std::ssize(options.class_names) != model.classes() && !model.has_open_classes()) {
+  if (std::ssize(options.class_names) != model.classes() && !options.open_classes) {
     throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
                      classes, options.class_names.size(), model.name(), model.classes());
   }

@@ -6,7 +6,7 @@
 
 #include "data/dataset.h"
 #include "flags/command.h"
-#include "runtime/model.h"
+#include "model/model.h"
 
 namespace nnfuzz {
 

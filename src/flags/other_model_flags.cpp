@@ -25,7 +25,7 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
       .choices({"nchw", "nhwc"});
   command.add(flag + "-size", &size, "HxW", "If it takes any. Default: the main model's");
   command.add(flag + "-decode", &decode, "NAME", "Its head, where its outputs do not settle it")
-      .choices({std::begin(kDecoders), std::end(kDecoders)});
+      .choices(decoder_names());
   command.add(flag + "-runtime", &runtime, "R", "Default: by its file");
   command.add(flag + "-int8", &int8, "MODE", "Default: --int8").choices({"native", "exact"});
   command.add(flag + "-float16", &float16, "MODE", "Default: --float16")

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "flags/command.h"
-#include "runtime/model.h"
+#include "model/model.h"
 
 namespace nnfuzz {
 

@@ -8,7 +8,7 @@
 #include "generator/handling.h"
 #include "generator/measures.h"
 #include "generator/sample.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 #include "stats/rates.h"
 
 namespace nnfuzz {
@@ -21,14 +21,14 @@ Json or_null(const std::optional<double>& value) { return value ? Json(*value) :
 // Images with what the models make of them.
 struct Side {
   Samples samples;
-  Results by_model;
-  Results by_judge;  // empty without one
+  PredictionBatch by_model;
+  PredictionBatch by_judge;  // empty without one
 
   Side(Samples images, const AssessTask& task, WorkerPool& pool)
       : samples(std::move(images)),
-        by_model(ParallelRunner(task.model, pool).run(samples.images.span())) {
+        by_model(ParallelPredictor(task.model, pool).predict(samples.images.span())) {
     if (task.judge != nullptr)
-      by_judge = ParallelRunner(*task.judge, pool).run(samples.images.span());
+      by_judge = ParallelPredictor(*task.judge, pool).predict(samples.images.span());
   }
 };
 
@@ -41,7 +41,7 @@ Json error_measures(const Side& side) {
         "judge_agreement", "inception_score", "frechet_distance"}) {
     measures[key] = nullptr;
   }
-  const Results& judged = side.by_judge;
+  const PredictionBatch& judged = side.by_judge;
   if (judged.predicted.empty()) return measures;
   const ValidErrors valid = valid_error_rates(labels, side.by_model.predicted, judged.predicted);
   double worst = 1;
@@ -54,7 +54,7 @@ Json error_measures(const Side& side) {
   measures["valid_error_rate"] = valid.overall;
   measures["worst_class_valid_error_rate"] = worst;
   measures["judge_agreement"] = accuracy(judged.predicted, labels);
-  measures["inception_score"] = inception_score(judged.all_logits, judged.classes);
+  measures["inception_score"] = inception_score(judged.all_scores, judged.width);
   return measures;
 }
 
@@ -71,7 +71,7 @@ void add_survival(const Side& side, const AssessTask& task, WorkerPool& pool, Js
   if (errors.size() == 0) return;
   measures["valid_errors"] = errors.size();
   const auto add = [&](const char* key, const Images& changed) {
-    const Results results = ParallelRunner(task.model, pool).run(changed.span());
+    const PredictionBatch results = ParallelPredictor(task.model, pool).predict(changed.span());
     measures[key] = 1 - accuracy(results.predicted, errors.labels);
     measures["rates"][key] = rate_json(from_share(measures[key], errors.size()));
   };
@@ -82,7 +82,8 @@ void add_survival(const Side& side, const AssessTask& task, WorkerPool& pool, Js
 
 // Both sides are measured from one half of the real images, with as many images as the other half:
 // the distance shrinks with the count, so only equal counts compare.
-void add_frechet(const Results& drawn, const Results& real, Json& ours, Json& theirs) {
+void add_frechet(const PredictionBatch& drawn, const PredictionBatch& real, Json& ours,
+                 Json& theirs) {
   const size_t width = real.neuron_count;
   if (width == 0) return;
   const size_t length = real.count / 2 * width;

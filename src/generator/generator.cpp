@@ -10,6 +10,7 @@
 #include "base/hash.h"
 #include "base/json.h"
 #include "base/random.h"
+#include "model/classifier.h"
 
 namespace nnfuzz {
 namespace {
@@ -93,11 +94,11 @@ Model Generator::open_model(ModelSpec spec, const std::vector<std::string>& laye
   // Untapped first: another model would be refused for lacking the layers, which hides the cause.
   Model plain(spec);
   // The generator took it for a classifier.
-  if (plain.task() == TaskKind::kMultiLabel && spec.task.empty()) {
+  if (plain.task().parts.tags && spec.task.empty()) {
     spec.task = "classify";
     plain = Model(plain.file(), spec);
   }
-  plain.require_classifier("generate");
+  score_head(plain, "generate");
   plain.require_graph("has no neurons for a generator to aim at");
   check_fits(plain);
   Taps wanted = taps();

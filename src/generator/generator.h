@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "image/image.h"
-#include "runtime/model.h"
+#include "model/model.h"
 #include "runtime/ort/session.h"
 
 namespace nnfuzz {

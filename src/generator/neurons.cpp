@@ -6,7 +6,7 @@
 #include "base/interrupt.h"
 #include "base/random.h"
 #include "coverage/scaling.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 namespace {
@@ -88,7 +88,7 @@ std::vector<Growth> grow_generated(const Generator& generator, const Model& mode
   const std::vector<int> sizes = model.layer_sizes();
   pool.run(trials.size(), [&](int, size_t trial) {
     Random random(split_key(settings.key, trial));
-    Runner runner(model, 1);
+    Predictor predictor(model, 1);
     Tracker tracker(model.neurons(), settings);
     Images image{model.shape()};
     image.resize(1);
@@ -97,7 +97,7 @@ std::vector<Growth> grow_generated(const Generator& generator, const Model& mode
       const Request request{random.next(), static_cast<int32_t>(random.below(model.classes())),
                             tracker.pick(random)};
       generator.draw({&request, 1}, image[0]);
-      const Results& results = runner.run(image.span());
+      const PredictionBatch& results = predictor.predict(image.span());
       if (results.predicted[0] == request.label) continue;
       const auto neurons = results.neurons(0);
       tracker.add_test(ScaledNeurons({neurons.begin(), neurons.end()}, sizes)[0], drawn);

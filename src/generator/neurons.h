@@ -8,8 +8,8 @@
 
 #include "base/pool.h"
 #include "generator/generator.h"
+#include "model/model.h"
 #include "record/coverage_settings.h"
-#include "runtime/model.h"
 
 namespace nnfuzz {
 

@@ -1,9 +1,11 @@
-// What is in an image and where, as labels say it or a model does. Places are in its pixels.
+// What is in an image and where, according to its labels or to a model. Places are in its pixels.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
+
 #include "image/image.h"
 
 namespace nnfuzz {
@@ -17,6 +19,7 @@ struct Box {
   static Box whole(Shape shape) {
     return {0, 0, static_cast<float>(shape.width), static_cast<float>(shape.height)};
   }
+  bool operator==(const Box&) const = default;
   float width() const { return std::max(x2 - x1, 0.0F); }
   float height() const { return std::max(y2 - y1, 0.0F); }
   float area() const { return width() * height(); }
@@ -39,25 +42,38 @@ inline float iou(const Box& a, const Box& b) {
 // The label of an object whose class the model does not have.
 constexpr int32_t kOtherClass = -3;
 
-// A multi-label model's labels are objects with no box.
 struct Object {
   Box box;
   int32_t label = 0;
   float score = 1;
   // In labels: a crowd, or too little of it shows, so it is neither to be found nor wrong to find.
-  // In an answer: another class scores higher for this box.
+  // In a prediction: another class scores higher for this box.
   bool minor = false;
 };
 
 // A mask's value for a pixel that does not count.
 constexpr uint8_t kNoClass = 255;
 
+// Each of the first four members is an optional part. A task uses those that its Parts name, and
+// code that warps, draws, stores or exports an annotation handles each part on its own.
 struct Annotation {
-  std::vector<Object> objects;
+  std::optional<int32_t> label;  // the class of the whole image
+  std::vector<Object> tags;      // any number of labels; one may have a box around its evidence
+  std::vector<Object> boxes;
   std::vector<uint8_t> mask;  // a class for each pixel
-  Box frame;                  // the photo, without any letterbox
-  float pixel_area = 1;       // of one pixel, in those of the photo as it was stored
-  bool finite = true;         // false for an answer with NaN or infinite values
+
+  Box frame;             // the photo, without any letterbox
+  float pixel_area = 1;  // of one pixel, in those of the photo as it was stored
+};
+
+struct Parts {
+  bool label = false;
+  bool tags = false;
+  bool boxes = false;
+  bool mask = false;
+
+  // Whether they say where things are.
+  bool located() const { return boxes || mask; }
 };
 
 }  // namespace nnfuzz

@@ -8,7 +8,7 @@ foreach(library torch torch_cpu c10)
   target_link_libraries(nnfuzz_torch INTERFACE "${${library}_LIBRARY}")
 endforeach()
 
-nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_campaign nnfuzz_generator nnfuzz_store
+nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_setup
   PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf)
 nnfuzz_program(nnfuzz-learn nnfuzz_learn)
 

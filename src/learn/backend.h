@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "model/model.h"
 #include "record/model_spec.h"
-#include "runtime/model.h"
 
 namespace nnfuzz {
 

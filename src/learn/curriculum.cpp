@@ -79,8 +79,7 @@ void Curriculum::run(const Json& settings, double seconds, const std::vector<Sta
       console_->warn(fmt::format("saved {}; repeat the command with --resume", path_.string()));
       throw;
     }
-    notes()["stages"].push_back(
-        {{"name", plan.name}, {"steps", at.step}, {"seconds", at.step_seconds}});
+    notes()["stages"].push_back(FinishedStage{plan.name, at.step, at.step_seconds});
     at = {.stage = at.stage + 1};
     if (at.stage < stages.size() && stages[at.stage].inherits) saved_.state = stage->save();
   }

@@ -33,6 +33,13 @@ struct StagePlan {
   std::function<StageLimits(double start)> limits;
 };
 
+struct FinishedStage {
+  std::string name;
+  size_t steps = 0;
+  double seconds = 0;  // spent in its steps alone
+};
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FinishedStage, name, steps, seconds)
+
 // What to do about files from an earlier command.
 enum class Start { kNew, kForce, kResume };
 
@@ -51,8 +58,11 @@ class Curriculum {
     return start_ == Start::kResume && !saved_.settings.contains(setting);
   }
 
-  // Results that outlast an interruption. "stages" lists {name, steps, seconds} of those finished.
+  // Results that outlast an interruption.
   Json& notes() { return saved_.notes; }
+  std::vector<FinishedStage> finished() {
+    return notes()["stages"].is_null() ? Json::array() : notes()["stages"];
+  }
   double seconds() const { return earlier_seconds_ + clock_.seconds(); }
 
  private:

@@ -10,7 +10,7 @@
 #include "learn/backend.h"
 #include "learn/stage.h"
 #include "learn/training_mutants.h"
-#include "runtime/model.h"
+#include "model/model.h"
 
 namespace nnfuzz {
 

@@ -9,8 +9,8 @@
 #include "generator/generator.h"
 #include "learn/backend.h"
 #include "learn/stage.h"
+#include "model/model.h"
 #include "record/coverage_settings.h"
-#include "runtime/model.h"
 
 namespace nnfuzz {
 

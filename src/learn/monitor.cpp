@@ -4,7 +4,7 @@
 
 #include "generator/measures.h"
 #include "generator/sample.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 #include "stats/rates.h"
 
 namespace nnfuzz {
@@ -66,15 +66,15 @@ Inspection inspect_generator(const std::filesystem::path& generator, const Model
                              WorkerPool& pool) {
   const Samples drawn = draw_sample(Generator(generator), count, 0, pool).samples;
   const Samples real = matching_sample(training.samples, drawn.labels, 0);
-  ParallelRunner refereeing(referee, pool);
-  const auto predicted = ParallelRunner(model, pool).run(drawn.images.span()).predicted;
-  const auto refereed = refereeing.run(drawn.images.span()).predicted;
+  ParallelPredictor refereeing(referee, pool);
+  const auto predicted = ParallelPredictor(model, pool).predict(drawn.images.span()).predicted;
+  const auto refereed = refereeing.predict(drawn.images.span()).predicted;
   return {
       .images = drawn.size(),
       .error_rate = 1 - accuracy(predicted, drawn.labels),
       .referee_agreement = accuracy(refereed, drawn.labels),
       .kept_error_rate = valid_error_rates(drawn.labels, predicted, refereed).overall,
-      .real_agreement = accuracy(refereeing.run(real.images.span()).predicted, real.labels),
+      .real_agreement = accuracy(refereeing.predict(real.images.span()).predicted, real.labels),
       .real_images = real.size(),
       .spacing = nearest_distance(drawn, drawn, pool).value_or(0),
       .real_spacing = nearest_distance(real, real, pool).value_or(0),

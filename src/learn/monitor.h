@@ -8,7 +8,7 @@
 #include "base/json.h"
 #include "base/pool.h"
 #include "data/dataset.h"
-#include "runtime/model.h"
+#include "model/model.h"
 
 namespace nnfuzz {
 

@@ -1,10 +1,13 @@
 #include "learn/scorer.h"
 
 #include <algorithm>
+#include "base/interrupt.h"
 #include "base/random.h"
-#include "campaign/quick_search.h"
+#include "campaign/campaign.h"
+#include "campaign/pace.h"
 #include "data/order.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
+#include "setup/survey.h"
 #include "transform/condition_draws.h"
 #include "transform/renderer.h"
 
@@ -14,6 +17,7 @@ namespace {
 void add_image(Samples& samples, const Samples& from, size_t row) {
   samples.images.shape = from.images.shape;
   samples.images.add(from.images[row]);
+  samples.rows.push_back(samples.size());
   samples.labels.push_back(from.labels[row]);
 }
 
@@ -96,17 +100,42 @@ Samples Scorer::under(const Conditions& conditions, const Samples& images) const
 }
 
 std::string Scorer::right_answers(const Model& model, const Samples& samples) const {
-  const Results results = ParallelRunner(model, *pool_).run(samples.images.span());
+  const PredictionBatch results = ParallelPredictor(model, *pool_).predict(samples.images.span());
   std::string right;
   for (size_t i = 0; i < samples.size(); ++i)
     right += results.predicted[i] == samples.labels[i] ? '1' : '0';
   return right;
 }
 
+// The search is that of `fuzz`. A seed that the model gets wrong as it is counts as broken.
+std::string Scorer::broken_seeds(const Model& model) const {
+  RunSettings settings{
+      .shape = model.shape(),
+      .classes = model.classes(),
+      .mutation = mutation_,
+      .search = {.names = {mutation_.is_real() ? kSeveritySearch : kMarginSearch}}};
+  set_pace(model, settings);
+  const Job job{{.random_seed = key_, .budget = {inputs_}}};
+  const RunModels models(kMutationRun, model);
+  Console silent = Console::silent();
+  std::vector<Seed> seeds = screen_seeds(models, seeds_, job.request, *pool_, silent).seeds;
+  std::erase_if(seeds, [](const Seed& seed) { return !seed.used; });
+  std::string broken(seeds_.size(), '1');
+  for (const Seed& seed : seeds) broken[seed.row] = '0';
+  if (seeds.empty()) return broken;
+  RunStore store = RunStore::in_memory(settings, [&](RunStore& run) {
+    run.add(seeds);
+    run.put_jobs({job});
+  });
+  Campaign campaign(store, models, nullptr, pool_->size());
+  run_rounds(campaign, job, store, *pool_, silent);
+  throw_if_interrupted();
+  store.each_finding([&](const Finding& finding) { broken[finding.seed] = '1'; });
+  return broken;
+}
+
 Outcomes Scorer::score(const Model& model) const {
-  Outcomes outcomes = {{"clean", right_answers(model, clean_)}, {"broken", ""}};
-  for (const bool broken : quick_search(model, seeds_, mutation_, inputs_, key_, *pool_))
-    outcomes["broken"] += broken ? '1' : '0';
+  Outcomes outcomes = {{"clean", right_answers(model, clean_)}, {"broken", broken_seeds(model)}};
   for (const auto& [measure, samples] : conditioned_)
     outcomes[measure] = right_answers(model, samples);
   return outcomes;

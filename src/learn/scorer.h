@@ -6,7 +6,7 @@
 #include "base/json.h"
 #include "base/pool.h"
 #include "learn/samples.h"
-#include "runtime/model.h"
+#include "model/model.h"
 #include "stats/rates.h"
 #include "transform/conditions.h"
 #include "transform/mutation.h"
@@ -47,6 +47,7 @@ class Scorer {
 
  private:
   std::string right_answers(const Model& model, const Samples& samples) const;
+  std::string broken_seeds(const Model& model) const;
   Samples under(const Conditions& conditions, const Samples& images) const;
 
   MutationSettings mutation_;

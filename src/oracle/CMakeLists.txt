@@ -1,1 +1,1 @@
-nnfuzz_library(oracle PUBLIC nnfuzz_runtime nnfuzz_store nnfuzz_task)
+nnfuzz_library(oracle PUBLIC nnfuzz_model nnfuzz_store)

@@ -1,13 +1,8 @@
-// A worker's means of asking a run's models about images.
+// A worker's means of asking a run's models about images, and the run's task about their outputs.
 #pragma once
 
-#include <optional>
-#include <vector>
-
-#include "oracle/oracle.h"
+#include "model/predictor.h"
 #include "oracle/run_models.h"
-#include "oracle/scene_oracle.h"
-#include "runtime/runner.h"
 
 namespace nnfuzz {
 
@@ -18,45 +13,34 @@ class Examiner {
   Examiner(const RunModels& models, size_t batch, bool exact_taps = false);
 
   // Runs every model on a batch. The main model's results stay valid until the next call.
-  const Results& run(ImageSpan images);
-  // Of an image in that batch. A failure that the taps or the batch might have caused is checked
-  // with confirm().
-  // With `brief`, a passing image's confidences are left at zero.
-  Examination examine(size_t index, const Expected& expected, bool brief = false);
+  const PredictionBatch& run(ImageSpan images);
+  // Of an image in that batch.
+  ModelOutputs outputs(size_t index) const { return {batched_.results, index}; }
+  // Those of each unmodified model on this image alone, which have the last word.
+  ModelOutputs outputs_alone(ImageSpan image) { return {alone_.predict(image), 0}; }
 
-  // The same image's, as they are.
-  Opinions opinions(size_t index) const { return read(batched_, index, {}, false).opinions; }
-  // The last word: each unmodified model, on this image alone.
-  Examination confirm(ImageSpan image, const Expected& expected);
-  Referee ask_referee(ImageSpan image, const Expected& expected, const Finding& finding);
-
-  // For a task beyond classification: the models' answers to an image of that batch, or of the
-  // unmodified models to this one. They stay valid until the next such call.
-  std::vector<const Annotation*> answers(size_t index) const { return batched_.answers(index); }
-  std::vector<const Annotation*> answers_alone(ImageSpan image);
+  // Tests an image of the batch, and again alone if the taps or the batch might have failed it.
+  Examination examine(size_t index, const TestCase& image);
+  Referee ask_referee(ImageSpan image, const Seed* seed, const Finding& finding);
 
  private:
   // The main model and the others, with their latest results.
-  struct Runners {
-    std::vector<Runner> runners;
-    std::vector<const Results*> results;
-    Shape shape;
-    void run(ImageSpan images);
-    std::vector<const Annotation*> answers(size_t index) const;
-  };
-  Examination read(const Runners& runners, size_t index, const Expected& expected,
-                   bool brief) const;
+  struct Predictors {
+    std::vector<Predictor> each;
+    std::vector<const PredictionBatch*> results;
 
-  const RunModels* models_;
+    std::span<const PredictionBatch* const> predict(ImageSpan images);
+  };
+
+  const Task* task_;
   bool trusted_;  // whether the main model's batched results are its own
-  std::vector<int> shifts_;
-  Runners batched_;
-  Runners alone_;
-  std::optional<Runner> referee_;
+  Predictors batched_;
+  Predictors alone_;
+  std::optional<Predictor> referee_;
   ImageSpan images_;
 };
 
-// Whether a quantized or float16 model, tapped and in batches of that size, gives the very logits
+// Whether a quantized or float16 model, tapped and in batches of that size, gives the very scores
 // that it gives unmodified and alone. A tap that costs it a fusion changes many of them, so this
 // compares some thousands, on the seeds; with too few to tell, it is false.
 bool taps_are_exact(const RunModels& models, const std::vector<Seed>& seeds, size_t batch);

@@ -8,7 +8,6 @@ namespace {
 
 Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Taps& taps = {}) {
   ModelSpec spec = record.spec;
-  spec.task = words_for(task_named(spec.task)).name;
   spec.path = folder.locate(record.file).string();
   if (spec.path.empty()) {
     throw InputError("{}: the model of run {} is gone; put it back there", record.file.absolute,
@@ -26,27 +25,15 @@ Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Ta
 
 }  // namespace
 
-int label_shift(int main_classes, const Model& other) {
-  if (other.has_open_classes() || (other.head() != nullptr && main_classes == kOpenClasses))
-    return 0;
-  const int shift = main_classes - other.classes();
-  if (shift != 0 && (std::abs(shift) != 1 || std::max(main_classes, other.classes()) != 1001)) {
-    throw InputError("{}: has {} classes, not {}; give a model of the same task", other.name(),
-                     other.classes(), main_classes);
-  }
-  return shift;
-}
-
 RunModels::RunModels(const RunKind& kind, Model tapped, std::vector<Model> against,
                      std::optional<Model> referee_model)
-    : failure(kind.failure),
-      main(std::move(tapped)),
+    : main(std::move(tapped)),
       plain(main.unmodified()),
       others(std::move(against)),
       referee(std::move(referee_model)),
-      task(make_task(main.spec())) {
-  for (const Model& other : others) label_shift(main.classes(), other);
-  if (referee) label_shift(main.classes(), *referee);
+      task(make_task(main.spec(), kind.failure)) {
+  for (Model& other : others) other = other.in_classes(main.classes());
+  if (referee) referee = referee->in_classes(main.classes());
 }
 
 Taps taps_for(const SearchSettings& settings) {

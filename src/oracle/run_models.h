@@ -4,29 +4,23 @@
 #include <optional>
 #include <vector>
 
+#include "model/model.h"
 #include "record/settings.h"
-#include "runtime/model.h"
 #include "store/run_folder.h"
-#include "task/task.h"
 
 namespace nnfuzz {
 
 struct RunModels {
-  // Throws InputError if a second model has other classes.
+  // The others predict in the main model's classes. Throws InputError if one cannot.
   RunModels(const RunKind& kind, Model tapped, std::vector<Model> against = {},
             std::optional<Model> referee_model = {});
 
-  Failure failure;
   Model main;
   Model plain;  // the main model with no taps
   std::vector<Model> others;
   std::optional<Model> referee;
-  std::shared_ptr<const Task> task;  // null for a classifier
+  std::shared_ptr<const Task> task;
 };
-
-// What to add to the other model's labels to get the main one's: nonzero where only one of them has
-// ImageNet's extra background class. Throws InputError for any other difference.
-int label_shift(int main_classes, const Model& other);
 
 // The taps that a run with these settings reads.
 Taps taps_for(const SearchSettings& settings);

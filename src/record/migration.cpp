@@ -1,6 +1,8 @@
 // Each step spells out the format that it reads, and so never changes with the types of today.
 #include "record/migration.h"
 
+#include <fmt/format.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/json.h"
@@ -74,14 +76,11 @@ SearchState margin_state_from_1(std::string_view bytes) {
   return state;
 }
 
-}  // namespace
+using Getter = std::function<std::string(const std::string&)>;
 
-NamedValues migrate_run(int version, const std::function<std::string(const std::string&)>& get) {
-  // Format 3 adds tasks, and reads a classifier's run as format 2 did.
-  if (version >= 2) return {};
+NamedValues values_from_1(const Getter& get) {
   const Json settings = settings_from_1(Json::parse(get("settings")));
-  NamedValues values{{stored::kSettings, json_text(settings)},
-                     {stored::kOpinionFields, "label,confidence,gap"}};
+  NamedValues values{{stored::kSettings, json_text(settings)}};
   size_t index = 0;
   for (const std::string& search : searches_of(settings)) {
     const std::string bytes = get(fmt::format("search_{}", index++));
@@ -92,6 +91,71 @@ NamedValues migrate_run(int version, const std::function<std::string(const std::
     values[stored::search(search)] = state.encode();
   }
   return values;
+}
+
+// Formats 2 and 3 name no task for a classifier.
+std::string settings_from_3(const std::string& text) {
+  Json settings = Json::parse(text);
+  const auto name_task = [](Json& model) {
+    if (model.at("spec").value("task", "").empty()) model["spec"]["task"] = "classify";
+  };
+  name_task(settings.at("model"));
+  for (Json& other : settings.at("against")) name_task(other);
+  if (!settings.at("referee").is_null()) name_task(settings["referee"]);
+  return json_text(settings);
+}
+
+void rename_key(Json& json, const char* old_key, const std::string& key) {
+  if (!json.contains(old_key)) return;
+  json[key] = Json(std::move(json[old_key]));
+  json.erase(old_key);
+}
+
+// A label, a confidence and a gap.
+constexpr size_t kOpinionBytes = 12;
+
+}  // namespace
+
+NamedValues migrate_run(int version, const Getter& get) {
+  if (version >= 4) return {};
+  NamedValues values =
+      version < 2 ? values_from_1(get) : NamedValues{{stored::kSettings, get("settings")}};
+  values[stored::kSettings] = settings_from_3(values[stored::kSettings]);
+  values[stored::kPredictionFields] = "label,confidence,gap,status";
+  return values;
+}
+
+OldOpinions::OldOpinions(const std::string& settings) {
+  const Json json = Json::parse(settings);
+  size_ = kOpinionBytes * (1 + json.at("against").size());
+  labelled_ = json.at("labelled");
+  objects_part_ = json.at("model").at("spec").at("task") == "multilabel" ? "tags" : "boxes";
+}
+
+// A negative label was a status.
+std::string OldOpinions::predictions(std::string_view bytes) const {
+  std::string result;
+  for (bytes = bytes.substr(0, size_); bytes.size() >= kOpinionBytes;) {
+    const auto label = take_number<int32_t>(bytes);
+    put_number(result, std::max(label, 0));
+    put_number(result, take_number<uint64_t>(bytes));
+    put_number(result, std::min(label, 0));
+  }
+  return result;
+}
+
+std::string OldOpinions::details(std::string_view bytes) const {
+  if (bytes.size() <= size_) return {};
+  Json json = Json::from_cbor(bytes.substr(size_));
+  rename_key(json, "grades", "matches");
+  rename_key(json, "answers", "outputs");
+  if (json.contains("outputs")) {
+    rename_key(json.at("truth"), "objects", objects_part_);
+    for (Json& output : json["outputs"]) rename_key(output, "objects", objects_part_);
+  }
+  std::string result;
+  Json::to_cbor(json, result);
+  return result;
 }
 
 }  // namespace nnfuzz

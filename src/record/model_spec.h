@@ -4,8 +4,8 @@
 #include <array>
 #include <string>
 #include <utility>
+#include <vector>
 
-#include "base/task_kind.h"
 #include "image/resize.h"
 
 namespace nnfuzz {
@@ -104,10 +104,12 @@ struct ModelSpec {
   bool exact_int8 = false;
   bool exact_float16 = true;
 
-  std::string task;           // empty to go by the outputs; in a stored run, that is a classifier
+  std::string task;           // empty to go by the outputs
   std::string decode;         // the kind of a detector's head; empty to go by the outputs
   float score_threshold = 0;  // zero for the task's usual one
   float iou_threshold = 0.5;
+  // For each of its classes, the run's; empty if they are the same.
+  std::vector<int32_t> class_map;
   // These are not stored. So a run cannot vouch for its own Python file.
   bool runtime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it

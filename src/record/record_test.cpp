@@ -1,7 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/testing.h"
-#include "record/opinion_layout.h"
+#include "record/details.h"
+#include "record/prediction_layout.h"
 #include "record/search_state.h"
 #include "record/settings.h"
 
@@ -34,14 +35,32 @@ TEST(Settings, DifferByContentAndNotByPlace) {
   EXPECT_EQ(first_difference(here, there), "model");
 }
 
-TEST(OpinionLayout, GoesByNameAndNotByPlace) {
-  const Opinions opinions{{Opinion{7, 0.5F, 2}}};
-  const std::string bytes = OpinionLayout("gap,novelty,label").encode(opinions);
+TEST(PredictionLayout, GoesByNameAndNotByPlace) {
+  const Predictions predictions{{Prediction{7, 0.5F, 2}}};
+  const std::string bytes = PredictionLayout("gap,novelty,label").encode(predictions);
   EXPECT_EQ(bytes, std::string("\0\0\0\x40\0\0\0\0\7\0\0\0", 12));
-  Opinions read;
-  ASSERT_TRUE(OpinionLayout("gap,novelty,label").decode(bytes, read));
+  Predictions read;
+  ASSERT_TRUE(PredictionLayout("gap,novelty,label").decode(bytes, read));
   EXPECT_EQ(std::tuple(read.main().label, read.main().confidence, read.main().gap),
             std::tuple(7, 0, 2));
+}
+
+TEST(Details, KeepEachPartAndTakeNoBytesWithoutAny) {
+  Seed seed{.truth = {{.label = 3}}};
+  EXPECT_EQ(encode_details(seed), "");
+  seed.truth.annotation = {.tags = {{.label = 2}},
+                           .boxes = {{{1, 2, 3, 4}, 5}},
+                           .mask = {0, 0, 7, 255},
+                           .pixel_area = 4};
+  seed.outputs.resize(2);
+  Seed read;
+  ASSERT_TRUE(decode_details(encode_details(seed), 4, read));
+  const Annotation& truth = read.truth.annotation;
+  EXPECT_EQ(std::tuple(truth.tags.at(0).label, truth.boxes.at(0).box, truth.mask, truth.pixel_area,
+                       read.outputs.size()),
+            std::tuple(2, Box{1, 2, 3, 4}, seed.truth.annotation.mask, 4, 2));
+  Seed other;
+  EXPECT_FALSE(decode_details(encode_details(seed), 9, other));
 }
 
 TEST(SearchState, LeavesAnAbsentColumnAtItsDefaults) {

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "record/fields.h"
-#include "record/finding.h"
+#include "record/prediction.h"
 #include "transform/conditions.h"
 
 namespace nnfuzz {
@@ -17,15 +17,15 @@ NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
 NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
-                       iou_threshold)
+                       iou_threshold, class_map)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
 NNFUZZ_STORED_AS_NAMED(Constraint, alpha, beta)
 NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint)
 NLOHMANN_JSON_SERIALIZE_ENUM(WeightRelation, {{WeightRelation::kNone, "none"},
-                                       {WeightRelation::kRounded, "rounded"},
-                                       {WeightRelation::kIdentical, "identical"}})
+                                              {WeightRelation::kRounded, "rounded"},
+                                              {WeightRelation::kIdentical, "identical"}})
 
 namespace {
 
@@ -81,6 +81,7 @@ Json identity(RunSettings settings) {
     model.spec.runtime = runtime.name + ":" + runtime.option;
     model.file = {.hash = model.file.hash};
     model.spec.device.index = 0;
+    model.spec.class_map.clear();  // it follows from the models, and older runs lack it
   };
   forget_place(settings.model);
   for (ModelRecord& other : settings.against) forget_place(other);
@@ -94,11 +95,11 @@ Json identity(RunSettings settings) {
 
 }  // namespace
 
-std::string RunSettings::class_name(int32_t label) const {
-  if (label == kNonFiniteLabel) return "NaN";
-  if (label == kNothing) return "nothing";
-  if (label == kSpread) return "too much";
-  return label >= 0 && label < std::ssize(class_names) ? class_names[label] : std::to_string(label);
+std::string RunSettings::class_name(int32_t code) const {
+  if (code == code_of(Status::kNonFinite)) return "NaN";
+  if (code == code_of(Status::kNothing)) return "nothing";
+  if (code == code_of(Status::kSpread)) return "too much";
+  return code >= 0 && code < std::ssize(class_names) ? class_names[code] : std::to_string(code);
 }
 
 void to_json(Json& json, const RunSettings& settings) {

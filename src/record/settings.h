@@ -42,6 +42,8 @@ struct SweepSettings {
   FileRecord masks;
   int label_offset = 0;
   bool named_by_user = false;  // its class names are not the model's or the data's own
+
+  size_t cells() const { return conditions.size() * severities.size(); }
 };
 
 struct SearchSettings {
@@ -81,10 +83,8 @@ struct RunSettings {
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
-  TaskKind task() const { return task_named(model.spec.task); }
-  bool classifies() const { return task() == TaskKind::kClassify; }
-  // The label's name if it has one, else its number.
-  std::string class_name(int32_t label) const;
+  // Of a Prediction::code: the class's name if it has one, else its number; or the status in words.
+  std::string class_name(int32_t code) const;
 };
 
 void to_json(Json& json, const RunSettings& settings);

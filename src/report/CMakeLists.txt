@@ -1,8 +1,7 @@
-# It links no runtime, so it can run no model.
-nnfuzz_library(report PUBLIC nnfuzz_coverage nnfuzz_stats nnfuzz_store nnfuzz_task
-  PRIVATE absl::strings pugixml::pugixml)
-foreach(asset page.html page.css dom.js charts.js overview.js gallery.js sections.js sweep.js
-    page.js)
-  string(MAKE_C_IDENTIFIER "report_${asset}" symbol)
-  nnfuzz_embed(nnfuzz_report ${symbol} html/${asset})
-endforeach()
+# It does not link nnfuzz_model, so it can run no model.
+nnfuzz_library(report PUBLIC nnfuzz_coverage nnfuzz_verdict
+  PRIVATE absl::strings pugixml::pugixml TEST pugixml::pugixml)
+nnfuzz_embed(nnfuzz_report report_html html/page.html)
+nnfuzz_embed(nnfuzz_report report_css html/page.css)
+nnfuzz_embed(nnfuzz_report report_js html/dom.js html/charts.js html/overview.js html/gallery.js
+  html/sections.js html/sweep.js html/page.js)

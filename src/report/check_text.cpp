@@ -1,4 +1,4 @@
-// A check's verdict in words, Markdown, test cases and JSON; see sweep_summary.h.
+// A check's verdict in words, Markdown, test cases and JSON; see sweep_text.h.
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -6,7 +6,8 @@
 
 #include <ranges>
 #include "base/console.h"
-#include "report/sweep_summary.h"
+#include "report/sweep_text.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -23,10 +24,10 @@ struct Line {
   }
 };
 
-std::vector<Line> condition_lines(const Check& check) {
+std::vector<Line> condition_lines(const Verdict& check) {
   std::vector<Line> lines;
-  lines.reserve(check.by_condition.size());
-  for (const auto& [condition, compared] : check.by_condition)
+  lines.reserve(check.main().by_condition.size());
+  for (const auto& [condition, compared] : check.main().by_condition)
     lines.push_back({condition_words(*condition), compared});
   return lines;
 }
@@ -34,7 +35,7 @@ std::vector<Line> condition_lines(const Check& check) {
 // Those that are surely lower, worst first.
 std::vector<Line> bad_classes(const Summary& summary) {
   std::vector<Line> lines;
-  for (const auto& [label, compared] : summary.check->by_class) {
+  for (const auto& [label, compared] : summary.sweep.verdict->main().by_class) {
     const Line line{"class " + summary.settings.class_name(label), compared};
     if (line.is_bad()) lines.push_back(line);
   }
@@ -43,16 +44,22 @@ std::vector<Line> bad_classes(const Summary& summary) {
 
 std::vector<Line> bad_parts(const Summary& summary) {
   std::vector<Line> lines = bad_classes(summary);
-  std::ranges::copy_if(condition_lines(*summary.check), std::back_inserter(lines), &Line::is_bad);
+  std::ranges::copy_if(condition_lines(*summary.sweep.verdict), std::back_inserter(lines),
+                       &Line::is_bad);
   std::erase_if(lines, [&](const Line& line) {
     return line.compared.outcome == Outcome::kWorse &&
-           line.compared.change.high >= -summary.check->tolerance;
+           line.compared.change.high >= -summary.sweep.verdict->tolerance;
   });
   std::ranges::stable_sort(lines, {}, [](const Line& line) {
     return std::pair(line.compared.outcome, line.compared.change.value);
   });
+  for (const MetricVerdict& other : std::span(summary.sweep.verdict->metrics).subspan(1)) {
+    if (!passes(other.outcome))
+      lines.push_back({other.metric.title, {other.overall.change, other.outcome}});
+  }
   // These stand for a class or a condition that is worse only through them.
-  for (const ClassUnderCondition& pair : std::views::reverse(summary.check->worse_pairs))
+  for (const ClassUnderCondition& pair :
+       std::views::reverse(summary.sweep.verdict->main().worse_pairs))
     lines.insert(lines.begin(),
                  {pair_words(pair, summary.settings), {pair.figure, Outcome::kWorse}});
   return lines;
@@ -70,7 +77,7 @@ std::string badge(Outcome outcome) {
 
 // What a reader needs to know beside the figures.
 std::vector<std::string> remarks(const Summary& summary) {
-  const Check& check = *summary.check;
+  const Verdict& check = *summary.sweep.verdict;
   std::vector<std::string> all;
   all.reserve(check.missing.size());
   for (const std::string& lack : check.missing) all.push_back("Incomplete: " + lack);
@@ -85,9 +92,7 @@ std::vector<std::string> remarks(const Summary& summary) {
         "The change is too near the tolerance for more images to settle it; choose another "
         "--tolerance");
   }
-  if (!summary.settings.classifies())
-    all.push_back(
-        fmt::format("Changes are in points of {}", words_for(summary.settings.task()).measure));
+  all.push_back("Changes are in points of " + summary.sweep.metric.title);
   if (!summary.settings.labelled)
     all.emplace_back(
         "There are no labels, so the baseline's answers for the clean images stand in for them");
@@ -142,7 +147,7 @@ Json compared_json(const Compared& compared, Json json = Json::object()) {
 
 std::string check_answer(const Summary& summary) {
   constexpr size_t kNamed = 3;
-  const Check& check = *summary.check;
+  const Verdict& check = *summary.sweep.verdict;
   const RunSettings& settings = summary.settings;
   const std::string model = file_name(settings.model, settings.against[0]);
   const std::string baseline = file_name(settings.against[0], settings.model);
@@ -156,8 +161,8 @@ std::string check_answer(const Summary& summary) {
     return fmt::format("The data do not show whether {} is within {} of {}", model, points,
                        baseline);
   std::vector<std::string> places;
-  if (check.overall.outcome == Outcome::kWorse) places.emplace_back("overall");
-  if (check.clean.outcome == Outcome::kWorse) places.emplace_back("on clean images");
+  if (check.main().overall.outcome == Outcome::kWorse) places.emplace_back("overall");
+  if (check.main().clean.outcome == Outcome::kWorse) places.emplace_back("on clean images");
   for (const Line& line : bad_parts(summary)) {
     if (line.compared.outcome == Outcome::kWorse && places.size() < kNamed)
       places.push_back("for " + line.name);
@@ -168,10 +173,10 @@ std::string check_answer(const Summary& summary) {
 
 std::string check_text(const Summary& summary) {
   constexpr size_t kShown = 4;
-  const Check& check = *summary.check;
+  const Verdict& check = *summary.sweep.verdict;
   std::string text = fmt::format("{}  {}\n", badge(check.outcome), one_line(check_answer(summary)));
-  text += text_row("overall", Line{"", check.overall}.text()) +
-          text_row("clean", Line{"", check.clean}.text());
+  text += text_row("overall", Line{"", check.main().overall}.text()) +
+          text_row("clean", Line{"", check.main().clean}.text());
   const std::vector<Line> bad = bad_parts(summary);
   for (const Line& line : std::span(bad).first(std::min(bad.size(), kShown))) {
     text += text_row(line.compared.outcome == Outcome::kWorse ? "worse" : "lower",
@@ -180,9 +185,7 @@ std::string check_text(const Summary& summary) {
   if (bad.size() > kShown)
     text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
   text += text_row("regressed", counted(summary.findings, "input") +
-                                    (summary.settings.classifies()
-                                         ? " that only the baseline gets right"
-                                         : " with something that only the baseline gets right")) +
+                                    " with something that only the baseline gets right") +
           sweep_extent(summary);
   for (const std::string& remark : remarks(summary)) text += one_line(remark) + ".\n";
   return text;
@@ -190,8 +193,8 @@ std::string check_text(const Summary& summary) {
 
 std::string check_markdown(const Summary& summary) {
   constexpr size_t kShown = 20;
-  const Check& check = *summary.check;
-  std::vector<Line> lines{{"overall", check.overall}, {"clean images", check.clean}};
+  const Verdict& check = *summary.sweep.verdict;
+  std::vector<Line> lines{{"overall", check.main().overall}, {"clean images", check.main().clean}};
   std::ranges::copy(bad_parts(summary), std::back_inserter(lines));
   lines.resize(std::min(lines.size(), kShown));
   std::string text = fmt::format("### nnfuzz check: {}\n\n{}.\n\n{}\n", badge(check.outcome),
@@ -205,12 +208,12 @@ std::string check_markdown(const Summary& summary) {
              counted(summary.inputs, "input"), counted(summary.seeds.given, "image"));
 }
 
-std::vector<TestCase> check_cases(const Summary& summary) {
-  const Check& check = *summary.check;
-  std::vector<TestCase> cases{
+std::vector<JunitCase> check_cases(const Summary& summary) {
+  const Verdict& check = *summary.sweep.verdict;
+  std::vector<JunitCase> cases{
       {"check", passes(check.outcome), check_text(summary), summary.seconds}};
   std::vector<Line> lines = condition_lines(check);
-  lines.insert(lines.begin(), {"clean images", check.clean});
+  lines.insert(lines.begin(), {"clean images", check.main().clean});
   std::ranges::copy(bad_classes(summary), std::back_inserter(lines));
   for (const Line& line : lines) {
     const Outcome outcome = line.compared.outcome;
@@ -222,7 +225,7 @@ std::vector<TestCase> check_cases(const Summary& summary) {
 }
 
 Json check_json(const Summary& summary) {
-  const Check& check = *summary.check;
+  const Verdict& check = *summary.sweep.verdict;
   const RunSettings& settings = summary.settings;
   Json json{{"baseline", settings.against[0].file.given},
             {"verdict", outcome_name(check.outcome)},
@@ -231,20 +234,23 @@ Json check_json(const Summary& summary) {
             {"complete", check.missing.empty() && check.outcome != Outcome::kInconclusive},
             {"missing", check.missing},
             {"tolerance", check.tolerance},
-            {"measure", measure_key(settings)},
-            {"change", rate_json(check.overall.change)},
-            {"clean", compared_json(check.clean)},
+            {"measure", measure_key(summary)},
+            {"change", rate_json(check.main().overall.change)},
+            {"clean", compared_json(check.main().clean)},
             {"by_condition", Json::array()},
             {"by_class", Json::array()},
             {"more_images", check.more_images ? Json(*check.more_images) : Json()}};
-  for (const auto& [condition, compared] : check.by_condition) {
+  for (const MetricVerdict& one : check.metrics)
+    json["measures"].push_back(
+        compared_json({one.overall.change, one.outcome}, {{"name", one.metric.key}}));
+  for (const auto& [condition, compared] : check.main().by_condition) {
     json["by_condition"].push_back(compared_json(compared, {{"name", plain_name(*condition)}}));
   }
-  for (const auto& [label, compared] : check.by_class) {
+  for (const auto& [label, compared] : check.main().by_class) {
     json["by_class"].push_back(
         compared_json(compared, {{"class", label}, {"name", settings.class_name(label)}}));
   }
-  for (const ClassUnderCondition& pair : check.worse_pairs)
+  for (const ClassUnderCondition& pair : check.main().worse_pairs)
     json["worse_pairs"].push_back(
         compared_json({pair.figure, Outcome::kWorse}, pair_json(pair, settings)));
   return json;

@@ -7,7 +7,7 @@ class Tally {
  public:
   void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
     // Two models that both give NaN agree on nothing.
-    disagreement_.add(seed, main != other || other == kNonFiniteLabel);
+    disagreement_.add(seed, main != other || other == code_of(Status::kNonFinite));
 
     change_.add(seed, main == label, other == label);
   }
@@ -42,33 +42,33 @@ class ClassTally {
 }  // namespace
 
 void Differential::count(const Finding& finding) {
-  const Opinion& main = finding.opinions.main();
-  const Opinion& own = finding.opinions.others()[other];
-  if (finding.kind != FindingKind::kDisagreement || main.label == own.label) return;
+  const Prediction& main = finding.predictions.main();
+  const Prediction& own = finding.predictions.others()[other];
+  if (finding.kind != FindingKind::kDisagreement || main.code() == own.code()) return;
   ++findings;
   seeds.insert(finding.seed);
   if (is_confident_flip(main, own)) {
     ++confident_flips;
     confident_seeds.insert(finding.seed);
   }
-  regressions += main.label == finding.right_answer() ? 1 : 0;
-  fixes += own.label == finding.right_answer() ? 1 : 0;
+  regressions += main.code() == finding.right_answer() ? 1 : 0;
+  fixes += own.code() == finding.right_answer() ? 1 : 0;
 }
 
 void Differential::measure(const std::vector<Seed>& clean_seeds,
                            const std::vector<Observation>& sample) {
   ClassTally as_they_are;
   for (const Seed& seed : clean_seeds) {
-    if (seed.opinions.scene && !seed.used) continue;  // it has nothing to disagree on
-    as_they_are.add(seed.row, seed.label, seed.opinions.main().label,
-                    seed.opinions.others()[other].label);
+    if (!seed.is_comparable()) continue;
+    as_they_are.add(seed.row, seed.label(), seed.predictions.main().code(),
+                    seed.predictions.others()[other].code());
   }
   auto labels = labels_by_row(clean_seeds);
   ClassTally whole;
   std::map<int, Tally> alone;
   for (const Observation& seen : sample) {
-    const int32_t main = seen.opinions.main().label;
-    const int32_t own = seen.opinions.others()[other].label;
+    const int32_t main = seen.predictions.main().code();
+    const int32_t own = seen.predictions.others()[other].code();
     if (seen.transform == nullptr) {
       whole.add(seen.seed, labels[seen.seed], main, own);
     } else {

@@ -17,8 +17,9 @@ class Shortlist {
   // One that fails when clean too says nothing of its condition.
   void offer(const Finding& finding, bool fails_clean) {
     // Of equally mild ones, a confident mistake says more than a near-tie.
-    best_.emplace(std::tuple(fails_clean, finding.rank, -finding.opinions.main().gap, finding.hash),
-                  finding);
+    best_.emplace(
+        std::tuple(fails_clean, finding.rank, -finding.predictions.main().gap, finding.hash),
+        finding);
     if (best_.size() > 2 * kEach) best_.erase(std::prev(best_.end()));
   }
 
@@ -40,25 +41,27 @@ class Shortlist {
 }  // namespace
 
 std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
-  if (summary.swept.empty()) return showcase(store);
+  if (!summary.settings.kind->swept) return showcase(store);
   std::vector<const Transform*> conditions;
   std::vector<int32_t> classes;
-  if (summary.check) {
-    for (const auto& [condition, compared] : summary.check->by_condition)
+  if (summary.sweep.verdict) {
+    for (const auto& [condition, compared] : summary.sweep.verdict->main().by_condition)
       conditions.push_back(condition);
-    for (const auto& [label, compared] : summary.check->by_class) classes.push_back(label);
+    for (const auto& [label, compared] : summary.sweep.verdict->main().by_class)
+      classes.push_back(label);
     conditions.push_back(nullptr);
   } else {
-    for (const ConditionRates& one : summary.swept[0].conditions)
+    for (const ConditionRates& one : summary.sweep.models[0].conditions)
       conditions.push_back(one.condition);
-    for (const ClassRates& one : summary.swept[0].classes) {
+    for (const ClassRates& one : summary.sweep.models[0].classes) {
       if (one.clean.value > 0) classes.push_back(one.label);
     }
   }
   classes.resize(std::min(classes.size(), kLeaders));
   std::map<const Transform*, Shortlist> by_condition;
   std::map<int32_t, Shortlist> by_class;
-  const auto& pairs = summary.check ? summary.check->worse_pairs : summary.swept[0].stand_outs;
+  const auto& pairs = summary.sweep.verdict ? summary.sweep.verdict->main().worse_pairs
+                                            : summary.sweep.models[0].stand_outs;
   std::vector<Shortlist> by_pair(std::min(pairs.size(), kLeaders));
   std::set<int64_t> fail_clean;  // an image's clean input comes before its others
   store.each_finding([&](const Finding& finding) {
@@ -69,7 +72,7 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
       by_class[finding.expected].offer(finding, false);
     for (size_t i = 0; i < by_pair.size() && finding.recipe.count > 0; ++i) {
       if (finding.expected == pairs[i].label &&
-          finding.recipe.slots[0].transform == pairs[i].condition)
+          finding.recipe.slots[0].transform->id == pairs[i].slice.condition)
         by_pair[i].offer(finding, false);
     }
   });

@@ -6,7 +6,7 @@
 namespace nnfuzz {
 
 std::vector<std::string> headroom_remarks(const Summary& summary) {
-  const Headroom& all = summary.headroom;
+  const Headroom& all = summary.search.headroom;
   if (std::ranges::none_of(all, &LayerHigh::measured)) return {};
   const auto name = [&](auto high) { return summary.settings.search.layers[high - all.begin()]; };
   const auto reach = [](const LayerHigh& high) { return high.measured() ? high.reached() : 0; };

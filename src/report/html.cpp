@@ -12,15 +12,9 @@
 
 namespace nnfuzz {
 namespace embedded {
-std::string_view report_page_html();
-std::string_view report_page_css();
-std::string_view report_dom_js();
-std::string_view report_charts_js();
-std::string_view report_overview_js();
-std::string_view report_gallery_js();
-std::string_view report_sections_js();
-std::string_view report_sweep_js();
-std::string_view report_page_js();
+std::string_view report_html();
+std::string_view report_css();
+std::string_view report_js();
 }  // namespace embedded
 
 namespace {
@@ -66,11 +60,11 @@ Json trimmed(const Summary& whole) {
   constexpr size_t kClassesShown = 10;
   Json summary = summary_json(whole);
   summary.erase("classes");
-  if (whole.check)
+  if (whole.sweep.verdict)
     summary["by_class"].get_ref<Json::array_t&>().resize(
-        std::min(whole.check->by_class.size(), kClassesShown));
-  if (!whole.swept.empty()) summary.erase("against");
-  if (whole.against.empty()) return summary;
+        std::min(whole.sweep.verdict->main().by_class.size(), kClassesShown));
+  if (whole.settings.kind->swept) summary.erase("against");
+  if (whole.search.against.empty()) return summary;
   for (Json& other : summary["against"]) {
     other["clean"].erase("by_class");
     auto& classes = other["unguided"]["by_class"].get_ref<Json::array_t&>();
@@ -110,17 +104,13 @@ void write_html_report(const RunStore& store, const Summary& summary, WorkerPool
   all += "\"gallery\":" + html_gallery(store, examples(store, summary), kMostBytes - spent, pool) +
          "}";
 
-  const std::string script = fmt::format(
-      "{}{}{}{}{}{}{}", embedded::report_dom_js(), embedded::report_charts_js(),
-      embedded::report_overview_js(), embedded::report_gallery_js(), embedded::report_sections_js(),
-      embedded::report_sweep_js(), embedded::report_page_js());
   const std::string model = fs::path(store.settings().model.file.given).filename().string();
-  write_file(store.folder().report(), fill(embedded::report_page_html(),
-                                           {{"model", html_text(model)},
-                                            {"style", std::string(embedded::report_page_css())},
+  write_file(store.folder().report(),
+             fill(embedded::report_html(), {{"model", html_text(model)},
+                                            {"style", std::string(embedded::report_css())},
                                             {"summary", text},
                                             {"data", script_json(all)},
-                                            {"script", script}}));
+                                            {"script", std::string(embedded::report_js())}}));
 }
 
 }  // namespace nnfuzz

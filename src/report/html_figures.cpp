@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <ranges>
 #include <set>
 #include <tuple>
 
 #include "coverage/space.h"
-#include "report/sweep_summary.h"
+#include "report/overlay.h"
+#include "report/sweep_text.h"
 #include "stats/rates.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -39,19 +42,18 @@ struct ConfusionTally {
   std::map<std::pair<int32_t, int32_t>, uint64_t> confusions;
 
   ConfusionTally(const RunStore& store, const std::vector<Seed>& seeds) {
-    for (const Seed& seed : seeds) classes[seed.label].seeds += seed.used ? 1 : 0;
+    for (const Seed& seed : seeds) classes[seed.label()].seeds += seed.used ? 1 : 0;
     const bool differential = !store.settings().against.empty();
     std::set<int64_t> broken;
     std::set<std::tuple<int64_t, int32_t, int32_t>> confused;
     store.each_finding([&](const Finding& finding) {
-      const int32_t main = finding.opinions.main().label;
+      const int32_t main = finding.predictions.main().code();
       const int32_t row = differential ? main : finding.right_answer();
-      const int32_t column = finding.opinions.dissent().label;
+      const int32_t column = finding.predictions.dissent().code();
       const bool generated = finding.seed == kNoSeed;
       if (generated || confused.emplace(finding.seed, row, column).second)
         ++confusions[{row, column}];
-      if (!finding.opinions.scene && (generated || broken.insert(finding.seed).second))
-        ++classes[finding.expected].failed;
+      if (generated || broken.insert(finding.seed).second) ++classes[finding.expected].failed;
       if (generated && finding.referee == Referee::kKeeps) ++classes[finding.expected].kept;
     });
   }
@@ -124,9 +126,9 @@ Json strength_json(const RunStore& store, const std::vector<Seed>& seeds) {
   for (const Observation& seen : store.observations()) {
     if (seen.transform == nullptr) continue;
     const int32_t other =
-        settings.against.empty() ? labels[seen.seed] : seen.opinions.dissent().label;
+        settings.against.empty() ? labels[seen.seed] : seen.predictions.dissent().code();
     const int bin = std::clamp(static_cast<int>(seen.strength * kBins), 0, kBins - 1);
-    rates[seen.transform->id][bin].add(seen.seed, seen.opinions.main().label != other);
+    rates[seen.transform->id][bin].add(seen.seed, seen.predictions.main().code() != other);
   }
   Json json = Json::array();
   for (const auto& [index, bins] : rates) {
@@ -156,8 +158,8 @@ Json layers_json(const RunStore& store) {
   const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
   const CoverageMap last(space.size(), store.get(stored::kCoverage));
   for (size_t i = 0; i < settings.search.layers.size(); ++i) {
-    Json& layer =
-        json.emplace_back(Json{{"name", settings.search.layers[i]}, {"neurons", settings.search.layer_sizes[i]}});
+    Json& layer = json.emplace_back(
+        Json{{"name", settings.search.layers[i]}, {"neurons", settings.search.layer_sizes[i]}});
     for (const std::string& name : settings.search.criteria) {
       layer["coverage"][name] = {{"initial", space.covered(initial, criterion_named(name), i)},
                                  {"final", space.covered(last, criterion_named(name), i)}};
@@ -166,62 +168,38 @@ Json layers_json(const RunStore& store) {
   return json;
 }
 
-// The figure, its images, and in a check the baseline's figure.
-Json graded_cell(const std::array<std::map<int32_t, const ClassRates*>, 2>& models, int32_t label,
-                 const Transform* condition) {
-  Json cell = Json::array();
-  for (const auto& classes : models) {
-    if (!classes.contains(label)) continue;
-    const ClassRates& one = *classes.at(label);
-    const Estimate figure = condition == nullptr             ? one.clean
-                            : one.graded.contains(condition) ? one.graded.at(condition)
-                                                             : Estimate{};
-    cell.push_back(figure.value);
-    if (cell.size() == 1) cell.push_back(figure.images);
-  }
-  return cell.empty() ? Json{0, 0} : cell;
-}
-
-// Each cell is the inputs that the model got right, all of them, and in a check the baseline's
-// right.
+// Each cell is the figure, its images, and in a check the baseline's figure.
 Json map_json(const Summary& summary) {
-  const SweepRates& rates = summary.swept[0];
-  std::vector<const Transform*> columns;
+  const SweepRates& rates = summary.sweep.models[0];
+  const std::optional<Verdict>& verdict = summary.sweep.verdict;
+  std::vector<const Transform*> columns{nullptr};
   std::vector<int32_t> rows;
   std::ranges::transform(rates.conditions, std::back_inserter(columns), &ConditionRates::condition);
   // A class that is wrong even when clean says nothing about the conditions, so those come last.
   for (const bool ever_right : {true, false}) {
     for (const ClassRates& one : rates.classes) {
-      if (!summary.check && (one.clean.value > 0) == ever_right) rows.push_back(one.label);
+      if (!verdict && (one.clean.value > 0) == ever_right) rows.push_back(one.label);
     }
   }
-  std::array<std::map<int32_t, const ClassRates*>, 2> models;
-  for (const ClassRates& one : rates.classes) models[0][one.label] = &one;
-  if (summary.check) {
-    for (const auto& [label, compared] : summary.check->by_class) rows.push_back(label);
-    for (const ClassRates& one : summary.swept[1].classes) models[1][one.label] = &one;
+  if (verdict)
+    std::ranges::copy(std::views::keys(verdict->main().by_class), std::back_inserter(rows));
+  std::vector<std::map<int32_t, ClassRates>> models(verdict ? 2 : 1);
+  for (size_t model = 0; model < models.size(); ++model) {
+    for (const ClassRates& one : summary.sweep.models[model].classes)
+      models[model][one.label] = one;
   }
-  const auto count = [](const ClassRates& one, const Transform* condition) -> ClassRates::Count {
-    if (condition == nullptr)
-      return {static_cast<uint64_t>(std::llround(one.clean.value * one.clean.images)),
-              one.clean.images};
-    return one.by_condition.contains(condition) ? one.by_condition.at(condition)
-                                                : ClassRates::Count{};
-  };
-  columns.insert(columns.begin(), nullptr);
   Json json{{"rows", Json::array()}};
   for (const Transform* column : columns)
     json["columns"].push_back(column != nullptr ? plain_name(*column) : "clean");
   for (const int32_t label : std::span(rows).first(std::min(rows.size(), kMostMapped))) {
     Json& row = json["rows"].emplace_back(Json{{"name", shown_class(summary.settings, label)}});
     for (const Transform* column : columns) {
-      if (!summary.settings.classifies()) {
-        row["cells"].push_back(graded_cell(models, label, column));
-        continue;
-      }
-      const auto [right, inputs] = count(*models[0].at(label), column);
-      Json& cell = row["cells"].emplace_back(Json{right, inputs});
-      if (summary.check) cell.push_back(count(*models[1].at(label), column).right);
+      const auto figure = [&](size_t model) {
+        return column == nullptr ? models[model][label].clean
+                                 : models[model][label].by_condition[column];
+      };
+      Json& cell = row["cells"].emplace_back(Json{figure(0).value, figure(0).images});
+      if (verdict) cell.push_back(figure(1).value);
     }
   }
   return json;
@@ -251,8 +229,13 @@ Json html_figures(const RunStore& store, const Summary& summary) {
     jobs.resize(std::min(jobs.size(), kPartsShown));
     json["parts"] = jobs;
     json["settings"] = settings_json(settings);
-    json["words"] = {{"measure", words_for(settings.task()).measure},
-                     {"object", words_for(settings.task()).object}};
+    const TaskWords& words = summary.task().words;
+    json["words"] = {{"measure", summary.sweep.metric.title},
+                     {"object", words.object},
+                     {"set_aside", words.set_aside},
+                     {"counts", words.counts},
+                     {"legend", words.legend}};
+    json["overlay"] = has_overlay(settings);
     if (settings.kind->swept) {
       json["sweep"] = sweep_json(summary);
       keep_first(json["sweep"]["classes"]);
@@ -264,9 +247,9 @@ Json html_figures(const RunStore& store, const Summary& summary) {
     }
     const std::vector<Seed> seeds = store.seeds(false);
     ConfusionTally tally(store, seeds);
-    if (summary.objects) {
+    if (summary.search.objects) {
       tally.classes.clear();
-      for (const auto& [label, count] : summary.objects->by_class)
+      for (const auto& [label, count] : summary.search.objects->by_class)
         tally.classes[label] = {count.counted, count.broken};
     }
     json["classes"] = classes_json(settings, tally);

@@ -36,15 +36,16 @@ std::string png_text(Shape shape, ConstPixels pixels) {
 }
 
 // Boxes need more pixels than a label does, and there is no difference to show exactly.
-std::string jpeg_text(const Image& image) {
-  return absl::Base64Escape(encode_jpeg(image.shape, image.pixels, 90));
+std::string picture_text(const RunSettings& settings, const Image& image) {
+  return has_overlay(settings) ? absl::Base64Escape(encode_jpeg(image.shape, image.pixels, 90))
+                               : png_text(image.shape, image.pixels);
 }
 
-Json opinions_json(const RunSettings& settings, const Opinions& opinions) {
+Json predictions_json(const RunSettings& settings, const Predictions& predictions) {
   Json json = Json::array();
-  for (const Opinion& opinion : opinions.each()) {
-    json.push_back(
-        {{"label", shown_class(settings, opinion.label)}, {"confidence", opinion.confidence}});
+  for (const Prediction& prediction : predictions.each()) {
+    json.push_back({{"label", shown_class(settings, prediction.code())},
+                    {"confidence", prediction.confidence}});
   }
   return json;
 }
@@ -54,12 +55,11 @@ Json form_json(const SeedIndex& seeds, const Finding& finding, Rebuilder& rebuil
   const ConstPixels pixels = rebuilder.image(finding)[0];
   std::set<std::string> transforms;
   for (const Step& step : finding.recipe.steps()) transforms.emplace(plain_name(*step.transform));
-  return {{"png", settings.classifies() ? png_text(settings.shape, pixels)
-                                        : jpeg_text(drawn_finding(settings, seeds.at(finding.seed),
-                                                                  finding, pixels))},
-          {"opinions", opinions_json(settings, finding.opinions)},
-          {"recipe", describe(finding.recipe)},
-          {"transforms", transforms}};
+  return {
+      {"png", picture_text(settings, drawn_finding(settings, rebuilder.seed(), finding, pixels))},
+      {"opinions", predictions_json(settings, finding.predictions)},
+      {"recipe", describe(finding.recipe)},
+      {"transforms", transforms}};
 }
 
 Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuilder) {
@@ -70,17 +70,17 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
             {"found", form_json(seeds, finding, rebuilder)}};
   if (finding.referee != Referee::kAbsent) card["kept"] = finding.referee == Referee::kKeeps;
   if (finding.seed == kNoSeed) return card;
-  const Seed seed = seeds.at(finding.seed);
-  card["seed"] = {{"row", seed.row},
-                  {"name", seed.name},
-                  {"png", settings.classifies() ? png_text(settings.shape, seed.pixels)
-                                                : jpeg_text(drawn_seed(settings, seed, finding))},
-                  {"opinions", opinions_json(settings, seed.opinions)}};
-  if (settings.classifies()) return card;
+  const Seed& seed = *rebuilder.seed();
   card["right"] = shown_class(settings, finding.right_answer());
-  const Json clean =
-      finding.object >= 0 ? Json(seed.opinions.scene->targets.at(finding.object).clean) : Json();
-  card["seed"]["opinions"] = Json::array({{{"label", card["right"]}, {"confidence", clean}}});
+  const Json score =
+      finding.object >= 0 ? Json(seed.truth.targets.at(finding.object).clean) : Json();
+  card["seed"] = {
+      {"row", seed.row},
+      {"name", seed.name},
+      {"png", picture_text(settings, drawn_seed(settings, seed, finding))},
+      {"opinions", seed.truth.annotation.label
+                       ? predictions_json(settings, seed.predictions)
+                       : Json::array({{{"label", card["right"]}, {"confidence", score}}})}};
   return card;
 }
 
@@ -110,23 +110,23 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
     }
   }
   return fmt::format(R"({{"cards":[{}],"shrunk":{}}})", cards,
-                     settings.classifies()
-                         ? shown_shape(settings.shape) != settings.shape
-                         : overlay_shape(settings.shape).width < settings.shape.width);
+                     std::max(settings.shape.height, settings.shape.width) >
+                         (has_overlay(settings) ? kOverlaySide : kLongestSide));
 }
 
 Json html_headroom(const RunStore& store, const Summary& summary) {
   constexpr size_t kShown = 4;
   const RunSettings& settings = store.settings();
   std::multimap<double, size_t, std::greater<>> furthest;
-  for (size_t i = 0; i < summary.headroom.size(); ++i) {
-    if (summary.headroom[i].measured()) furthest.emplace(summary.headroom[i].reached(), i);
+  for (size_t i = 0; i < summary.search.headroom.size(); ++i) {
+    if (summary.search.headroom[i].measured())
+      furthest.emplace(summary.search.headroom[i].reached(), i);
   }
   Json json{{"remarks", headroom_remarks(summary)}, {"images", Json::array()}};
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   for (const auto& [reached, layer] : furthest | std::views::take(kShown)) {
-    const LayerHigh& high = summary.headroom[layer];
+    const LayerHigh& high = summary.search.headroom[layer];
     json["images"].push_back(
         {{"layer", settings.search.layers[layer]},
          {"png", png_text(settings.shape, rebuilder.render(high.seed, high.recipe).first[0])}});

@@ -10,7 +10,7 @@
 
 namespace nnfuzz {
 
-std::string junit_xml(const std::string& subject, const std::vector<TestCase>& cases) {
+std::string junit_xml(const std::string& subject, const std::vector<JunitCase>& cases) {
   // XML cannot hold control characters or broken UTF-8, even as references.
   const auto set = [](pugi::xml_node node, const char* name, const std::string& text) {
     node.append_attribute(name) = printable(text).c_str();
@@ -21,22 +21,23 @@ std::string junit_xml(const std::string& subject, const std::vector<TestCase>& c
   pugi::xml_node suites = document.append_child("testsuites");
   pugi::xml_node suite = suites.append_child("testsuite");
   double seconds = 0;
-  for (const TestCase& one : cases) {
+  for (const JunitCase& one : cases) {
     seconds += one.seconds;
     pugi::xml_node node = suite.append_child("testcase");
     set(node, "classname", subject);
     set(node, "name", one.name);
     set(node, "time", fmt::format("{:.3f}", one.seconds));
     if (one.passed) node.append_child("system-out").text() = printable(one.text).c_str();
-    if (!one.passed) set(node.append_child(one.skipped ? "skipped" : "failure"), "message", one.text);
+    if (!one.passed)
+      set(node.append_child(one.skipped ? "skipped" : "failure"), "message", one.text);
   }
-  const auto failed = [](const TestCase& one) { return !one.passed && !one.skipped; };
+  const auto failed = [](const JunitCase& one) { return !one.passed && !one.skipped; };
   for (const pugi::xml_node node : {suites, suite}) {
     set(node, "name", "nnfuzz");
     set(node, "tests", fmt::to_string(cases.size()));
     set(node, "failures", fmt::to_string(std::ranges::count_if(cases, failed)));
     set(node, "errors", "0");
-    set(node, "skipped", fmt::to_string(std::ranges::count_if(cases, &TestCase::skipped)));
+    set(node, "skipped", fmt::to_string(std::ranges::count_if(cases, &JunitCase::skipped)));
     set(node, "time", fmt::format("{:.3f}", seconds));
   }
   std::ostringstream text;

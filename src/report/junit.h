@@ -6,7 +6,7 @@
 
 namespace nnfuzz {
 
-struct TestCase {
+struct JunitCase {
   std::string name;
   bool passed = false;
   std::string text;  // its output, or why it failed
@@ -15,6 +15,6 @@ struct TestCase {
 };
 
 // `subject` is the class name of every case.
-std::string junit_xml(const std::string& subject, const std::vector<TestCase>& cases);
+std::string junit_xml(const std::string& subject, const std::vector<JunitCase>& cases);
 
 }  // namespace nnfuzz

@@ -20,7 +20,7 @@ ObjectCounts count_objects(const RunStore& store, const std::vector<Seed>& seeds
     ++counts.by_class[finding.expected].phantoms;
   });
   for (const Seed& seed : seeds) {
-    const std::vector<Target>& targets = seed.opinions.scene->targets;
+    const std::vector<Target>& targets = seed.truth.targets;
     for (int32_t i = 0; seed.used && i < std::ssize(targets); ++i) {
       for (ObjectCounts::Count* count :
            {&counts.all, &counts.by_class[targets[i].label], &counts.by_size.at(targets[i].size)}) {
@@ -29,7 +29,7 @@ ObjectCounts count_objects(const RunStore& store, const std::vector<Seed>& seeds
       }
     }
   }
-  if (store.settings().task() == TaskKind::kMultiLabel) counts.by_size = {};
+  if (!task_of(store.settings().model.spec).parts.located()) counts.by_size = {};
   return counts;
 }
 
@@ -56,7 +56,7 @@ Json objects_json(const ObjectCounts& counts, const RunSettings& settings) {
 
 std::string objects_text(const ObjectCounts& counts, const RunSettings& settings) {
   constexpr size_t kClassesNamed = 4;
-  const std::string noun = words_for(settings.task()).object;
+  const std::string noun = task_of(settings.model.spec).words.object;
   std::string text = text_row(
       noun + "s", fmt::format("{} of the {} that it is sure of broke{}",
                               with_commas(counts.all.broken), with_commas(counts.all.counted),

@@ -1,4 +1,4 @@
-// A search's findings by object, for the tasks beyond classification.
+// A search's findings by object, where its seeds have targets.
 #pragma once
 
 #include <map>

@@ -1,7 +1,8 @@
 #include "report/overlay.h"
 
 #include "image/resize.h"
-#include "task/task.h"
+#include "task/table.h"
+#include "transform/motion.h"
 
 namespace nnfuzz {
 namespace {
@@ -11,6 +12,12 @@ constexpr Tint kGreen{40, 220, 90};
 constexpr Tint kBlue{60, 160, 255};
 constexpr Tint kAmber{255, 190, 0};
 constexpr Tint kRed{255, 40, 40};
+
+Shape overlay_shape(Shape shape) {
+  const int side = std::max(shape.height, shape.width);
+  const int shown = std::clamp(side, 192, kOverlaySide);
+  return {std::max(1, shape.height * shown / side), std::max(1, shape.width * shown / side), 3};
+}
 
 class Overlay {
  public:
@@ -37,11 +44,14 @@ class Overlay {
     }
   }
 
-  void boxes(const Scene& scene, size_t other) {
-    for (const Object& one : scene.answers[other].objects) {
-      if (other > 0) outline(one.box, kBlue, 2);
+  // Those that score at least `least`.
+  void boxes(const std::vector<Annotation>& outputs, size_t other, float least) {
+    for (const Object& one : outputs.at(other).boxes) {
+      if (other > 0 && one.score >= least) outline(one.box, kBlue, 2);
     }
-    for (const Object& one : scene.answers[0].objects) outline(one.box, kGreen, 1);
+    for (const Object& one : outputs[0].boxes) {
+      if (one.score >= least) outline(one.box, kGreen, 1);
+    }
   }
 
   // A faint wash with a solid rim, wherever `holds(pixel)`.
@@ -85,53 +95,41 @@ class Overlay {
   Image image_;
 };
 
-// The place among the opinions of the model that a comparison is about; zero if there is none.
+// The place among the predictions of the model that a comparison is about; zero if there is none.
 size_t compared_model(const RunSettings& settings, const Finding& finding) {
   const Failure failure = settings.kind->failure;
   return failure == Failure::kWrongLabel   ? 0
          : failure == Failure::kRegression ? 1
-                                           : 1 + finding.opinions.dissenter();
+                                           : 1 + finding.predictions.dissenter();
 }
 
 }  // namespace
 
-Shape overlay_shape(Shape shape) {
-  const int side = std::max(shape.height, shape.width);
-  const int shown = std::clamp(side, 192, kOverlaySide);
-  return {std::max(1, shape.height * shown / side), std::max(1, shape.width * shown / side), 3};
+bool has_overlay(const RunSettings& settings) {
+  return task_of(settings.model.spec).parts.located();
 }
 
 Image drawn_seed(const RunSettings& settings, const Seed& seed, const Finding& finding) {
+  if (!has_overlay(settings)) return {settings.shape, seed.pixels};
   Overlay overlay(settings.shape, seed.pixels);
-  Scene scene = *seed.opinions.scene;
-  if (settings.task() == TaskKind::kSegment)
-    overlay.masks(scene.truth.mask, scene.answers[0].mask, finding.expected, kAmber);
-  if (settings.task() != TaskKind::kDetect) return overlay.take();
-  for (Annotation& answer : scene.answers)
-    std::erase_if(answer.objects, [&](const Object& one) {
-      return one.score < settings.model.spec.score_threshold;
-    });
-  overlay.boxes(scene, compared_model(settings, finding));
-  if (finding.object >= 0) overlay.outline(scene.targets.at(finding.object).box, kAmber, 3);
+  overlay.masks(seed.truth.annotation.mask, seed.outputs.at(0).mask, finding.expected, kAmber);
+  overlay.boxes(seed.outputs, compared_model(settings, finding),
+                settings.model.spec.score_threshold);
+  if (task_of(settings.model.spec).parts.boxes && finding.object >= 0)
+    overlay.outline(seed.truth.targets.at(finding.object).box, kAmber, 3);
   return overlay.take();
 }
 
-Image drawn_finding(const RunSettings& settings, const Seed& seed, const Finding& finding,
+Image drawn_finding(const RunSettings& settings, const Seed* seed, const Finding& finding,
                     ConstPixels pixels) {
+  if (!has_overlay(settings)) return {settings.shape, {pixels.begin(), pixels.end()}};
   Overlay overlay(settings.shape, pixels);
-  const Scene& scene = *finding.opinions.scene;
   const size_t other = compared_model(settings, finding);
-  if (settings.task() == TaskKind::kSegment) {
-    const Annotation truth =
-        make_task(settings.model.spec)
-            ->carry(seed.opinions.scene->truth, Motion(finding.recipe, settings.shape));
-    overlay.masks(truth.mask,
-                  scene.answers[finding.opinions.main().label == finding.expected ? other : 0].mask,
-                  finding.expected, kRed);
-  } else if (settings.task() == TaskKind::kDetect) {
-    overlay.boxes(scene, other);
-    overlay.outline(scene.box, kRed, 3);
-  }
+  const size_t wrong = finding.predictions.main().code() == finding.expected ? other : 0;
+  overlay.masks(Motion(finding.recipe, settings.shape).carry(seed->truth.annotation).mask,
+                finding.outputs.at(wrong).mask, finding.expected, kRed);
+  overlay.boxes(finding.outputs, other, 0);
+  if (task_of(settings.model.spec).parts.boxes) overlay.outline(finding.box, kRed, 3);
   return overlay.take();
 }
 

@@ -10,10 +10,13 @@ namespace nnfuzz {
 // The longest side at which such images are shown.
 constexpr int kOverlaySide = 416;
 
-Shape overlay_shape(Shape shape);
+// Whether the run's labels have any part to draw. If not, the functions below return the pixels as
+// they are.
+bool has_overlay(const RunSettings& settings);
 
 Image drawn_seed(const RunSettings& settings, const Seed& seed, const Finding& finding);
-Image drawn_finding(const RunSettings& settings, const Seed& seed, const Finding& finding,
+// `seed` is null for a generated image.
+Image drawn_finding(const RunSettings& settings, const Seed* seed, const Finding& finding,
                     ConstPixels pixels);
 
 }  // namespace nnfuzz

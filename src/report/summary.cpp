@@ -1,54 +1,40 @@
 #include "report/summary.h"
 
 #include <algorithm>
-#include <cmath>
 #include <set>
-#include <tuple>
 
 #include "base/random.h"
 #include "coverage/space.h"
-#include "report/sweep_summary.h"
 #include "store/tries.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
 
-void count_findings(const RunStore& store, Summary& summary) {
+// Returns the seeds that broke. The digest is a sum, so that the order of rows does not matter.
+std::set<int64_t> count_findings(const RunStore& store, Summary& summary) {
   std::set<int64_t> broken;
   std::set<int64_t> broken_and_kept;
-  std::set<std::tuple<int64_t, FindingKind, int32_t, int32_t>> buckets;
   Rate kept;
-  summary.count_kinds_from_zero();
-  // The digest is a sum, so that the order of rows does not matter.
+  for (const FindingKind kind : make_task(summary.settings.model.spec)->finding_kinds())
+    summary.kinds[kind] = 0;
   store.each_finding([&](const Finding& finding) {
-    const int32_t predicted = finding.opinions.main().label;
     ++summary.findings;
     ++summary.kinds[finding.kind];
-    summary.digest +=
-        split_key(finding.hash, finding.seed, finding.kind, finding.expected, predicted);
-    if (finding.opinions.scene) {
-      buckets.emplace(finding.seed, FindingKind{}, finding.expected, finding.object);
-    } else {
-      buckets.emplace(finding.seed, finding.kind, finding.expected, predicted);
-    }
+    summary.digest += split_key(finding.hash, finding.seed, finding.kind, finding.expected,
+                                finding.predictions.main().code());
     kept.add(finding.seed == kNoSeed ? summary.findings : finding.seed,
              finding.referee == Referee::kKeeps);
-    for (Differential& other : summary.against) other.count(finding);
+    for (Differential& other : summary.search.against) other.count(finding);
     if (finding.seed == kNoSeed) return;
     broken.insert(finding.seed);
     if (finding.referee == Referee::kKeeps) broken_and_kept.insert(finding.seed);
   });
-  store.each_entry([&](const CorpusEntry& entry) {
-    ++summary.corpus;
-    summary.digest += split_key(entry.hash, entry.seed);
-  });
-  summary.seeds.tried = summary.seeds.broken = broken.size();
-  for (const auto [row, tries] : seed_tries(store)) {
-    summary.seeds.tried += tries >= kFairTries && !broken.contains(row) ? 1 : 0;
-  }
-  summary.buckets = buckets.size();
+  summary.seeds.broken = broken.size();
+  summary.buckets = store.bucket_count();
   if (store.settings().referee)
-    summary.referee = {kept.events(), kept.estimate(), broken_and_kept.size()};
+    summary.search.referee = {kept.events(), kept.estimate(), broken_and_kept.size()};
+  return broken;
 }
 
 std::vector<CoverageGain> coverage_gains(const RunStore& store) {
@@ -68,58 +54,42 @@ Estimate failure_rate(const std::vector<Seed>& seeds, const std::vector<Observat
   Rate failures;
   for (const Observation& seen : sample) {
     if (seen.transform != nullptr) continue;
-    failures.add(seen.seed, seen.opinions.main().label != labels[seen.seed]);
+    failures.add(seen.seed, seen.predictions.main().code() != labels[seen.seed]);
   }
   return failures.estimate();
 }
 
-std::vector<std::string> missing_shards(const std::vector<Job>& jobs) {
-  std::set<std::pair<int, int>> present;
-  for (const Job& job : jobs) present.emplace(job.request.shards, job.request.shard);
-  std::vector<std::string> missing;
-  const int shards = present.begin()->first;
-  for (int shard = 1; shard <= shards && missing.size() < 100; ++shard) {
-    if (!present.contains({shards, shard})) missing.push_back(fmt::format("{}/{}", shard, shards));
-  }
-  return missing;
-}
-
-void add_jobs(const std::vector<Job>& jobs, Summary& summary) {
-  for (const Job& job : jobs) {
+void add_jobs(const Evidence& evidence, Summary& summary) {
+  summary.stopped = Stop::kDone;
+  for (const Job& job : evidence.jobs) {
     summary.inputs += job.progress.inputs;
     summary.rejected += job.progress.rejected;
     summary.seconds += job.progress.seconds;
     summary.serial_seconds += job.progress.serial_seconds;
+    summary.stopped = std::min(summary.stopped, job.progress.stop);
   }
-  summary.stopped = std::ranges::min(jobs, {}, [](const Job& job) { return job.progress.stop; }).progress.stop;
-  summary.missing_shards = missing_shards(jobs);
-  summary.advice = jobs[0].advice;
-  summary.seeds_left_out = jobs[0].seeds_left_out;
-  summary.runtimes = jobs[0].runtimes;
-  summary.cautions = jobs[0].cautions;
-  // Each shard of a search reads all the files, and each of a sweep only its own.
-  std::map<int, uint64_t> skipped;
-  for (const Job& job : jobs) {
-    uint64_t& most = skipped[summary.settings.kind->swept ? job.request.shard : 0];
-    most = std::max(most, job.skipped_images);
-  }
-  for (const auto [shard, count] : skipped) summary.skipped_images += count;
-  summary.profile_source = jobs[0].profile_source;
+  summary.missing_shards = evidence.missing_shards;
+  summary.skipped_images = evidence.skipped;
+  const Job& first = evidence.jobs[0];
+  summary.advice = first.advice;
+  summary.runtimes = first.runtimes;
+  summary.cautions = first.cautions;
+  summary.search.seeds_left_out = first.seeds_left_out;
+  summary.search.profile_source = first.profile_source;
 }
 
-Evidence search_evidence(const RunStore& store, Summary& summary, const std::vector<Seed>& seeds) {
-  std::vector<int32_t> answers;
-  answers.reserve(seeds.size());
-  for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
-  summary.one_answer =
-      summary.settings.classifies() && !summary.settings.labelled && is_one_answer(answers);
-  Evidence evidence = evidence_of(store, summary);
-  evidence.non_finite_seeds = std::ranges::count(answers, kNonFiniteLabel);
-  for (const Differential& other : summary.against) {
+void add_search_evidence(const Summary& summary, const std::vector<Seed>& seeds,
+                         Evidence& evidence) {
+  std::map<int32_t, uint64_t> answers;
+  for (const Seed& seed : seeds) ++answers[seed.predictions.main().code()];
+  evidence.seeds = summary.seeds;
+  evidence.one_answer =
+      summary.task().parts.label && !summary.settings.labelled && is_one_answer(answers);
+  evidence.non_finite_seeds = answers[code_of(Status::kNonFinite)];
+  for (const Differential& other : summary.search.against) {
     evidence.others.push_back({summary.settings.against[other.other].file.given,
                                other.clean.all.disagreement, other.unguided.all.disagreement});
   }
-  return evidence;
 }
 
 std::vector<Mildest> mildest_conditions(const RunStore& store) {
@@ -146,50 +116,56 @@ std::vector<Mildest> mildest_conditions(const RunStore& store) {
   return all;
 }
 
-void measure_search(const RunStore& store, const Gates& gates, Summary& summary) {
+void measure_search(const RunStore& store, Evidence evidence, Summary& summary) {
   const RunSettings& settings = store.settings();
   const std::vector<Seed> seeds = store.seeds(false);
   const std::vector<Observation> sample = store.observations();
   summary.seeds = {seeds.size(), static_cast<uint64_t>(std::ranges::count_if(seeds, &Seed::used))};
-  summary.coverage = coverage_gains(store);
-  summary.headroom = store.headroom();
-  summary.overflow = store.get(stored::kOverflow);
+  summary.search.coverage = coverage_gains(store);
+  summary.search.headroom = store.headroom();
+  summary.search.overflow = store.get(stored::kOverflow);
 
   const std::vector<Blame> blame = store.blame();
   for (size_t i = 0; i < settings.against.size(); ++i) {
-    Differential& other = summary.against.emplace_back(i);
+    Differential& other = summary.search.against.emplace_back(i);
     other.measure(seeds, sample);
     other.blame =
         i < blame.size() ? blame[i] : Blame{.note = "the run has not come to it; resume it"};
   }
-  count_findings(store, summary);
-  if (!settings.classifies()) summary.objects = count_objects(store, seeds);
+  const std::set<int64_t> broken = count_findings(store, summary);
+  summary.seeds.tried = broken.size();
+  for (const auto [row, tries] : seed_tries(store))
+    summary.seeds.tried += tries >= kFairTries && !broken.contains(row) ? 1 : 0;
+  store.each_entry([&](const CorpusEntry& entry) {
+    ++summary.search.corpus;
+    summary.digest += split_key(entry.hash, entry.seed);
+  });
+  if (std::ranges::any_of(seeds, [](const Seed& seed) { return !seed.truth.targets.empty(); }))
+    summary.search.objects = count_objects(store, seeds);
   if (!settings.kind->seeded) {
-    summary.error_rate = binomial(summary.findings, summary.inputs);
-  } else if (summary.against.empty()) {
-    summary.unguided = failure_rate(seeds, sample);
+    summary.search.error_rate = binomial(summary.findings, summary.inputs);
+  } else if (summary.search.against.empty()) {
+    summary.search.unguided = failure_rate(seeds, sample);
   }
-  if (settings.mutation.is_real()) summary.mildest = mildest_conditions(store);
-  summary.gates = apply_gates(search_evidence(store, summary, seeds), gates);
+  if (settings.mutation.is_real()) summary.search.mildest = mildest_conditions(store);
+  add_search_evidence(summary, seeds, evidence);
+  summary.search.gates = apply_gates(evidence);
 }
 
-Summary build_summary(const RunStore& store, const Gates& gates, double risk) {
-  Summary summary{store.folder().path().string(), store.settings()};
-  store.reading([&] {
-    add_jobs(store.jobs(), summary);
-    if (store.settings().kind->swept) return measure_sweep(store, gates, risk, summary);
-    measure_search(store, gates, summary);
+void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
+  const Metrics metrics(store, [&](const Observation& input) {
+    summary.digest += split_key(input.key, input.predictions.main().code());
   });
-  return summary;
+  evidence = metrics.completed(std::move(evidence));
+  summary.seeds = evidence.seeds;
+  count_findings(store, summary);
+  summary.sweep.metric = metrics.main().info();
+  for (size_t model = 0; model <= summary.settings.against.size(); ++model)
+    summary.sweep.models.push_back(sweep_rates(metrics, model));
+  if (summary.settings.kind == &kCheckRun) summary.sweep.verdict = judge(metrics, evidence);
 }
 
 }  // namespace
-
-void Summary::count_kinds_from_zero() {
-  for (const auto& [kind, name] : kFindingKinds) {
-    if (!settings.classifies() || kind < FindingKind::kMissed) kinds[kind] = 0;
-  }
-}
 
 std::vector<std::string> Summary::guides() const {
   std::vector<std::string> names = settings.search.guides;
@@ -200,25 +176,14 @@ std::vector<std::string> Summary::guides() const {
 }
 
 Summary summarize(const RunStore& store, const Gates& gates) {
-  return build_summary(store, gates, kFinalRisk);
-}
-
-bool is_settled(const RunStore& store) {
-  const Check check = build_summary(store, {}, kEarlyRisk).check.value();
-  return check.settled();
-}
-
-Evidence evidence_of(const RunStore& store, const Summary& summary) {
-  const RunKind& kind = *summary.settings.kind;
-  const std::vector<Job> jobs = store.jobs();
-  const double present = kind.swept ? 1 : 1 - ratio(summary.missing_shards.size(), jobs[0].request.shards);
-  return {.jobs = jobs,
-          .merged = !store.get(stored::kMerged).empty(),
-          .unreadable = static_cast<uint64_t>(std::llround(present * summary.skipped_images)),
-          .by_baseline = kind.failure == Failure::kRegression,
-          .missing_shards = summary.missing_shards,
-          .seeds = summary.seeds,
-          .one_answer = summary.one_answer};
+  Summary summary{store.folder().path().string(), store.settings()};
+  store.reading([&] {
+    const Evidence evidence(store.settings(), store.jobs(), !store.get(stored::kMerged).empty(),
+                            gates);
+    add_jobs(evidence, summary);
+    (store.settings().kind->swept ? measure_sweep : measure_search)(store, evidence, summary);
+  });
+  return summary;
 }
 
 }  // namespace nnfuzz

@@ -10,10 +10,9 @@
 #include "record/headroom.h"
 #include "report/differential.h"
 #include "report/objects.h"
-#include "stats/check.h"
-#include "stats/gates.h"
-#include "stats/sweep_rates.h"
-#include "store/run_store.h"
+#include "verdict/gates.h"
+#include "verdict/judge.h"
+#include "verdict/sweep_rates.h"
 
 namespace nnfuzz {
 
@@ -36,6 +35,31 @@ struct Mildest {
   double median_severity = 0;
 };
 
+struct SearchSummary {
+  uint64_t seeds_left_out = 0;
+  std::string profile_source;
+  std::optional<ObjectCounts> objects;  // where findings are about things in the images
+  uint64_t corpus = 0;
+  std::vector<CoverageGain> coverage;
+  Headroom headroom;
+  std::string overflow;  // of the main model
+
+  // It has one of these three.
+  std::optional<Estimate> error_rate;  // of generated images
+  std::optional<Estimate> unguided;    // the failure rate of random mutants
+  std::vector<Differential> against;
+
+  std::vector<Mildest> mildest;  // of a search of conditions; that of all seeds first
+  std::optional<RefereeCounts> referee;
+  std::vector<GateResult> gates;
+};
+
+struct SweepSummary {
+  MetricInfo metric;
+  std::vector<SweepRates> models;  // the main one first
+  std::optional<Verdict> verdict;  // of a check
+};
+
 struct Summary {
   std::string run;
   RunSettings settings;
@@ -48,53 +72,33 @@ struct Summary {
   Stop stopped = Stop::kUnfinished;  // the least finished
   std::vector<std::string> missing_shards;
   uint64_t skipped_images = 0;
-  uint64_t seeds_left_out = 0;
-  std::string profile_source;
 
   SeedCounts seeds;
   uint64_t findings = 0;
   uint64_t buckets = 0;
-  std::optional<ObjectCounts> objects;
   std::map<FindingKind, uint64_t> kinds;  // has every kind that its task has
-  uint64_t corpus = 0;
-  std::vector<CoverageGain> coverage;
-  Headroom headroom;
   uint64_t digest = 0;
 
   std::vector<RuntimeRecord> runtimes;
   std::vector<std::string> cautions;
-  std::string overflow;     // of the main model
-  std::string advice;       // on the set-up
-  bool one_answer = false;  // with no labels to vouch for it
+  std::string advice;  // on the set-up
 
-  // A run has one of these four.
-  std::optional<Estimate> error_rate;  // of generated images
-  std::optional<Estimate> unguided;    // the failure rate of random mutants
-  std::vector<Differential> against;
-  std::vector<SweepRates> swept;  // the main model's, then the others'
+  // The part that is not of its kind is empty.
+  SearchSummary search;
+  SweepSummary sweep;
 
-  std::optional<Check> check;
-  std::vector<Mildest> mildest;  // of a search of conditions; that of all seeds first
-
-  std::optional<RefereeCounts> referee;
-  std::vector<GateResult> gates;
-
-  void count_kinds_from_zero();
+  const TaskInfo& task() const { return task_of(settings.model.spec); }
   Estimate broken_share() const { return binomial(seeds.broken, seeds.used); }
   // As --guide names them.
   std::vector<std::string> guides() const;
   bool gates_pass() const {
-    return check ? passes(check->outcome) : std::ranges::all_of(gates, &GateResult::passed);
+    return sweep.verdict ? passes(sweep.verdict->outcome)
+                         : std::ranges::all_of(search.gates, &GateResult::passed);
   }
 };
 
 // Judges the run by `gates`, and by its own where one is not set.
 Summary summarize(const RunStore& store, const Gates& gates = {});
-
-// Whether a check that is still going may stop.
-bool is_settled(const RunStore& store);
-// What any kind of run has.
-Evidence evidence_of(const RunStore& store, const Summary& summary);
 
 // docs/commands.md lists the keys.
 Json summary_json(const Summary& summary);

@@ -3,7 +3,8 @@
 
 #include "base/hash.h"
 #include "report/summary.h"
-#include "report/sweep_summary.h"
+#include "report/sweep_text.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -12,7 +13,7 @@ Json comparison_json(const Comparison& comparison, const RunSettings& settings,
                      Json json = Json::object()) {
   json.update(rate_json(comparison.disagreement, "disagreement"));
   json["disagreements"] = comparison.disagreements;
-  if (settings.labelled && settings.classifies())
+  if (settings.labelled && task_of(settings.model.spec).parts.label)
     json["accuracy_change"] = rate_json(comparison.accuracy_change);
   return json;
 }
@@ -20,7 +21,7 @@ Json comparison_json(const Comparison& comparison, const RunSettings& settings,
 Json breakdown_json(const Breakdown& breakdown, const RunSettings& settings) {
   Json json = comparison_json(breakdown.all, settings);
   json["by_class"] = Json::array();
-  if (!settings.classifies()) return json;
+  if (!task_of(settings.model.spec).parts.label) return json;
   for (const auto& [label, comparison] : breakdown.by_class) {
     json["by_class"].push_back(comparison_json(
         comparison, settings, {{"class", label}, {"name", settings.class_name(label)}}));
@@ -59,7 +60,7 @@ Json summary_json(const Summary& summary) {
   Json json{{"run", summary.run},
             {"model", settings.model.file.given},
             {"kind", settings.kind->name},
-            {"task", words_for(settings.task()).name},
+            {"task", settings.model.spec.task},
             {"source", settings.kind->source},
             {"guide", summary.guides()},
             {"schedule", settings.search.guides.empty() ? Json() : Json(settings.search.schedule)},
@@ -77,19 +78,19 @@ Json summary_json(const Summary& summary) {
               {"broken", seeds.broken}}},
             {"broken_rate", rate_json(summary.broken_share())},
             {"skipped_images", summary.skipped_images},
-            {"left_out", summary.seeds_left_out},
+            {"left_out", summary.search.seeds_left_out},
             {"findings", summary.findings},
             {"buckets", summary.buckets}};
   for (const auto& [kind, count] : summary.kinds) json["kinds"][kind_name(kind)] = count;
-  if (summary.objects) json["objects"] = objects_json(*summary.objects, settings);
-  json["corpus"] = summary.corpus;
+  if (summary.search.objects) json["objects"] = objects_json(*summary.search.objects, settings);
+  json["corpus"] = summary.search.corpus;
   json["coverage"] = Json::object();
-  for (const auto& [criterion, initial, last] : summary.coverage) {
+  for (const auto& [criterion, initial, last] : summary.search.coverage) {
     json["coverage"][criterion] = {{"initial", initial}, {"final", last}};
   }
-  if (!summary.profile_source.empty()) json["profile"] = summary.profile_source;
-  for (size_t i = 0; i < summary.headroom.size(); ++i) {
-    const LayerHigh& high = summary.headroom[i];
+  if (!summary.search.profile_source.empty()) json["profile"] = summary.search.profile_source;
+  for (size_t i = 0; i < summary.search.headroom.size(); ++i) {
+    const LayerHigh& high = summary.search.headroom[i];
     if (!high.measured()) continue;
     json["headroom"].push_back({{"layer", settings.search.layers[i]},
                                 {"reached", high.reached()},
@@ -101,18 +102,19 @@ Json summary_json(const Summary& summary) {
   }
   json["digest"] = to_hex(summary.digest);
 
-  if (summary.error_rate) {
-    json["error_rate"] = summary.error_rate->value;
-    json["errors"] = rate_json(*summary.error_rate);
+  if (summary.search.error_rate) {
+    json["error_rate"] = summary.search.error_rate->value;
+    json["errors"] = rate_json(*summary.search.error_rate);
   }
-  if (summary.unguided) json["unguided"] = rate_json(*summary.unguided, "failure_rate");
-  for (const Differential& other : summary.against) {
+  if (summary.search.unguided)
+    json["unguided"] = rate_json(*summary.search.unguided, "failure_rate");
+  for (const Differential& other : summary.search.against) {
     Json& entry = json["against"].emplace_back(against_json(other, settings));
     entry.erase("renamed");
     entry["blame_model"] = other.blame.renamed ? RunFolder(summary.run).named_model().string()
                                                : settings.model.file.given;
   }
-  if (const auto& referee = summary.referee) {
+  if (const auto& referee = summary.search.referee) {
     json["referee"] = {{"model", settings.referee->file.given},
                        {"kept", referee->kept},
                        {"doubted", summary.findings - referee->kept},
@@ -122,12 +124,12 @@ Json summary_json(const Summary& summary) {
                        {"seeds_broken", referee->seeds_broken}};
   }
   json["gates"] = Json::array();
-  for (const GateResult& gate : summary.gates) json["gates"].push_back(gate_json(gate));
+  for (const GateResult& gate : summary.search.gates) json["gates"].push_back(gate_json(gate));
   json["runtimes"] = summary.runtimes;
   json["cautions"] = summary.cautions;
-  if (!summary.overflow.empty()) json["overflow"] = summary.overflow;
+  if (!summary.search.overflow.empty()) json["overflow"] = summary.search.overflow;
   if (!summary.advice.empty()) json["advice"] = summary.advice;
-  for (const auto& [condition, count, median] : summary.mildest) {
+  for (const auto& [condition, count, median] : summary.search.mildest) {
     if (condition == nullptr) {
       json["median_severity"] = median;
     } else {
@@ -135,11 +137,11 @@ Json summary_json(const Summary& summary) {
           {{"name", plain_name(*condition)}, {"seeds", count}, {"median_severity", median}});
     }
   }
-  if (summary.swept.empty()) return json;
+  if (!summary.settings.kind->swept) return json;
   for (const char* searched :
        {"guide", "schedule", "rejected", "corpus", "coverage", "broken_rate"})
     json.erase(searched);
-  json.update(summary.check ? check_json(summary) : sweep_json(summary));
+  json.update(summary.sweep.verdict ? check_json(summary) : sweep_json(summary));
   return json;
 }
 

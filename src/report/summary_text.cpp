@@ -5,17 +5,18 @@
 #include "base/console.h"
 #include "base/hash.h"
 #include "report/summary.h"
-#include "report/sweep_summary.h"
+#include "report/sweep_text.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
 
 std::string headline(const Summary& summary) {
   const std::string model = one_line(summary.settings.model.file.given);
-  if (summary.error_rate) {
+  if (summary.search.error_rate) {
     return fmt::format("{}: {} of {} got another label than the one requested: {}\n", model,
                        with_commas(summary.findings), counted(summary.inputs, "generated image"),
-                       share_text(*summary.error_rate));
+                       share_text(*summary.search.error_rate));
   }
   return fmt::format("{}: {} of {} broke: {}\n", model, with_commas(summary.seeds.broken),
                      counted(summary.seeds.used, "seed"), share_text(summary.broken_share()));
@@ -25,7 +26,7 @@ std::string mildest_rows(const Summary& summary) {
   constexpr size_t kShown = 5;
   std::string out;
   for (const Mildest& one :
-       std::span(summary.mildest).first(std::min(summary.mildest.size(), kShown))) {
+       std::span(summary.search.mildest).first(std::min(summary.search.mildest.size(), kShown))) {
     out += text_row(out.empty() ? "mildest" : "",
                     fmt::format("{}: {}, at a median severity of {:g}",
                                 one.condition != nullptr ? condition_words(*one.condition) : "all",
@@ -42,12 +43,13 @@ std::string search_rows(const Summary& summary) {
   }
   for (const FindingKind kind :
        {FindingKind::kMissed, FindingKind::kMisclassified, FindingKind::kPhantom}) {
-    if (summary.objects && summary.kinds.at(kind) > 0)
+    if (summary.search.objects && summary.kinds.at(kind) > 0)
       found += fmt::format("; {} {}", with_commas(summary.kinds.at(kind)), kind_name(kind));
   }
-  std::string out = (summary.objects ? objects_text(*summary.objects, summary.settings) : "") +
-                    text_row("findings", found);
-  if (!summary.overflow.empty()) out += text_row("", summary.overflow);
+  std::string out =
+      (summary.search.objects ? objects_text(*summary.search.objects, summary.settings) : "") +
+      text_row("findings", found);
+  if (!summary.search.overflow.empty()) out += text_row("", summary.search.overflow);
   out +=
       text_row("search",
                fmt::format("{}{}: {} in {:.1f} s ({}/s), {}", fmt::join(summary.guides(), ", "),
@@ -66,13 +68,10 @@ std::string search_rows(const Summary& summary) {
                     counted(summary.rejected, "mutant") + " that the constraint refused, not run");
   }
   if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
-    out +=
-        text_row("set aside", counted(aside, "seed") +
-                                  (summary.objects ? " in which it is sure of nothing that counts"
-                                                   : " that the model gets wrong already"));
+    out += text_row("set aside", counted(aside, "seed") + " " + summary.task().words.set_aside);
   }
-  if (summary.seeds_left_out > 0) {
-    out += text_row("left out", counted(summary.seeds_left_out, "image") +
+  if (summary.search.seeds_left_out > 0) {
+    out += text_row("left out", counted(summary.search.seeds_left_out, "image") +
                                     ", to fit --time; --max-seeds 0 takes all");
   }
   if (summary.skipped_images > 0) {
@@ -82,19 +81,21 @@ std::string search_rows(const Summary& summary) {
     out += text_row("partial",
                     fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
   }
-  if (summary.unguided && summary.unguided->images > 0) {
-    out += text_row("unguided", "it fails on " + rate_text(*summary.unguided, "random mutant"));
+  if (summary.search.unguided && summary.search.unguided->images > 0) {
+    out +=
+        text_row("unguided", "it fails on " + rate_text(*summary.search.unguided, "random mutant"));
   }
   return out;
 }
 
 std::string coverage_rows(const Summary& summary) {
   std::string out;
-  for (const auto& [criterion, initial, last] : summary.coverage) {
+  for (const auto& [criterion, initial, last] : summary.search.coverage) {
     out += text_row(out.empty() ? "coverage" : "", fmt::format("{:<4} {:>6} -> {:>6}", criterion,
                                                                percent(initial), percent(last)));
   }
-  if (summary.profile_source == "the seeds") out += text_row("", "(ranges profiled on the seeds)");
+  if (summary.search.profile_source == "the seeds")
+    out += text_row("", "(ranges profiled on the seeds)");
   const char* heading = "headroom";
   for (const std::string& remark : headroom_remarks(summary))
     out += text_row(std::exchange(heading, ""), remark);
@@ -103,11 +104,11 @@ std::string coverage_rows(const Summary& summary) {
 
 std::string referee_rows(const Summary& summary) {
   std::string out;
-  if (summary.error_rate) {
+  if (summary.search.error_rate) {
     out += text_row("caution", "the requested class is not ground truth; look at the images");
   }
-  if (!summary.referee) return out;
-  const auto [kept, agreement, seeds_broken] = *summary.referee;
+  if (!summary.search.referee) return out;
+  const auto [kept, agreement, seeds_broken] = *summary.search.referee;
   out +=
       text_row("referee", fmt::format("{} keeps the label of {} of {}: {}; it doubts {}",
                                       summary.settings.referee->file.given, with_commas(kept),
@@ -152,8 +153,9 @@ std::string against_rows(const Differential& other, const Summary& summary) {
   const RunSettings& settings = summary.settings;
   std::string out =
       fmt::format("\nAgainst {}\n", one_line(settings.against[other.other].file.given));
-  out += rate_rows("clean", other.clean.all, settings.labelled && settings.classifies());
-  out += rate_rows("unguided", other.unguided.all, settings.labelled && settings.classifies());
+  const bool classes = settings.labelled && summary.task().parts.label;
+  out += rate_rows("clean", other.clean.all, classes);
+  out += rate_rows("unguided", other.unguided.all, classes);
   out += text_row(
       "searched",
       fmt::format("{} from {} (counts, not rates): {}, {}", counted(other.findings, "disagreement"),
@@ -196,13 +198,14 @@ std::string stop_text(Stop stop) {
 }
 
 std::string summary_text(const Summary& summary) {
-  if (!summary.swept.empty()) return summary.check ? check_text(summary) : sweep_text(summary);
+  if (summary.settings.kind->swept)
+    return summary.sweep.verdict ? check_text(summary) : sweep_text(summary);
   std::string out = headline(summary) + mildest_rows(summary) + search_rows(summary) +
                     referee_rows(summary) + coverage_rows(summary) + runtime_rows(summary) +
                     text_row("digest", to_hex(summary.digest));
-  for (const Differential& other : summary.against) out += against_rows(other, summary);
-  if (!summary.gates.empty()) out += "\n";
-  for (const GateResult& gate : summary.gates) out += gate_lines(gate);
+  for (const Differential& other : summary.search.against) out += against_rows(other, summary);
+  if (!summary.search.gates.empty()) out += "\n";
+  for (const GateResult& gate : summary.search.gates) out += gate_lines(gate);
   return out;
 }
 

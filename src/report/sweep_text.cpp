@@ -1,11 +1,12 @@
-// A sweep in words and as JSON; see sweep_summary.h.
+// A sweep in words and as JSON; see sweep_text.h.
 #include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
-#include "report/sweep_summary.h"
+#include "report/sweep_text.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -36,12 +37,10 @@ Json rates_json(const SweepRates& rates, const RunSettings& settings, Json json)
                                {"clean", rate_json(one.clean)},
                                {"accuracy", rate_json(one.accuracy)}});
     for (const ConditionRates& under : rates.conditions) {
-      if (one.graded.contains(under.condition))
-        json["classes"].back()["by_condition"][plain_name(*under.condition)] =
-            one.graded.at(under.condition).value;
+      if (const auto own = one.by_condition.find(under.condition); own != one.by_condition.end())
+        json["classes"].back()["by_condition"][plain_name(*under.condition)] = own->second.value;
     }
   }
-  if (settings.classifies()) return json;
   json["by_size"] = json["stand_outs"] = Json::array();
   for (size_t size = 0; size < kSizes.size(); ++size) {
     const auto& [clean, under] = rates.by_size[size];
@@ -73,26 +72,24 @@ std::string holds_text(const ConditionRates& one) {
                              : fmt::format("< {:g}", one.severities[0].severity);
 }
 
-std::string measure_heading(const RunSettings& settings) {
-  if (settings.classifies())
-    return settings.labelled ? "Accuracy" : "Agreement with the clean answer (there are no labels)";
-  return fmt::format("{}{}", words_for(settings.task()).measure,
-                     settings.labelled ? "" : " against the clean answer (there are no labels)");
+std::string measure_heading(const Summary& summary) {
+  return summary.sweep.metric.title +
+         (summary.settings.labelled ? "" : " against the clean answer (there are no labels)");
 }
 
 // The main model's rows, each with the other models' below it.
 std::string table(const Summary& summary) {
-  const bool several = summary.swept.size() > 1;
+  const bool several = summary.sweep.models.size() > 1;
   std::string text = fmt::format("  {:<{}}", "severity", several ? 21 : 18);
   for (const int severity : summary.settings.sweep.severities)
     text += fmt::format("{:>14g}", severity / 100.0);
   text += "   holds until\n";
   uint64_t fewest = UINT64_MAX;
   uint64_t most = 0;
-  for (const ConditionRates& own : summary.swept[0].conditions) {
-    for (size_t model = 0; model < summary.swept.size(); ++model) {
-      const ConditionRates& one = *std::ranges::find(summary.swept[model].conditions, own.condition,
-                                                     &ConditionRates::condition);
+  for (const ConditionRates& own : summary.sweep.models[0].conditions) {
+    for (size_t model = 0; model < summary.sweep.models.size(); ++model) {
+      const ConditionRates& one = *std::ranges::find(summary.sweep.models[model].conditions,
+                                                     own.condition, &ConditionRates::condition);
       text += fmt::format("  {:<18}{}", model == 0 ? plain_name(*own.condition) : "",
                           several ? fmt::format("[{}]", model + 1) : "");
       for (const auto& [severity, accuracy] : one.severities) {
@@ -104,11 +101,10 @@ std::string table(const Summary& summary) {
     }
   }
   return text + fmt::format(
-                    "  {} in percent, with 95% intervals, on {}{} a cell.\n"
+                    "  Cells give {} in percent, with 95% intervals, on {}{} each.\n"
                     "  A model holds while it keeps {:g}% of what it gets right when clean.\n",
-                    measure_heading(summary.settings),
-                    fewest < most ? with_commas(fewest) + " to " : "", counted(most, "image"),
-                    100 * kHoldingShare);
+                    measure_heading(summary), fewest < most ? with_commas(fewest) + " to " : "",
+                    counted(most, "image"), 100 * kHoldingShare);
 }
 
 std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
@@ -152,21 +148,22 @@ std::string condition_words(const Transform& condition) {
   return words;
 }
 
-const char* measure_key(const RunSettings& settings) {
-  return settings.labelled ? words_for(settings.task()).key : "agreement";
+std::string measure_key(const Summary& summary) {
+  return summary.settings.labelled ? summary.sweep.metric.key : "agreement";
 }
 
 std::string pair_words(const ClassUnderCondition& pair, const RunSettings& settings) {
-  return fmt::format("class {} under {}{}", settings.class_name(pair.label),
-                     condition_words(*pair.condition),
-                     pair.severity > 0 ? fmt::format(" at severity {:g}", pair.severity) : "");
+  return fmt::format(
+      "class {} under {}{}", settings.class_name(pair.label),
+      condition_words(*transform_with_id(pair.slice.condition)),
+      pair.slice.severity > 0 ? fmt::format(" at severity {:g}", pair.slice.severity / 100.0) : "");
 }
 
 Json pair_json(const ClassUnderCondition& pair, const RunSettings& settings) {
   return {{"class", pair.label},
           {"name", settings.class_name(pair.label)},
-          {"condition", plain_name(*pair.condition)},
-          {"severity", pair.severity > 0 ? Json(pair.severity) : Json()}};
+          {"condition", plain_name(*transform_with_id(pair.slice.condition))},
+          {"severity", pair.slice.severity > 0 ? Json(pair.slice.severity / 100.0) : Json()}};
 }
 
 std::string listed(const std::vector<std::string>& items) {
@@ -175,7 +172,7 @@ std::string listed(const std::vector<std::string>& items) {
 }
 
 std::string sweep_answer(const Summary& summary) {
-  const SweepRates& rates = summary.swept[0];
+  const SweepRates& rates = summary.sweep.models[0];
   const std::string model = fs::path(model_name(summary.settings, 0)).filename().string();
   if (rates.accuracy.images == 0) return model + " has not been measured under any condition";
   std::vector<std::string> weakest;
@@ -213,21 +210,21 @@ std::string sweep_extent(const Summary& summary) {
 
 std::string sweep_text(const Summary& summary) {
   std::string text = fmt::format("{}\n\n{}\n", one_line(sweep_answer(summary)), table(summary));
-  for (size_t model = 0; model < summary.swept.size(); ++model) {
-    if (summary.swept.size() > 1)
+  for (size_t model = 0; model < summary.sweep.models.size(); ++model) {
+    if (summary.sweep.models.size() > 1)
       text += fmt::format("[{}] {}\n", model + 1, one_line(model_name(summary.settings, model)));
-    text += model_rows(summary.swept[model], summary.settings);
+    text += model_rows(summary.sweep.models[model], summary.settings);
   }
-  return text + (summary.swept.size() > 1 ? "\n" : "") + sweep_extent(summary);
+  return text + (summary.sweep.models.size() > 1 ? "\n" : "") + sweep_extent(summary);
 }
 
 Json sweep_json(const Summary& summary) {
   const RunSettings& settings = summary.settings;
-  Json json = rates_json(summary.swept[0], settings,
-                         {{"answer", sweep_answer(summary)}, {"measure", measure_key(settings)}});
-  for (size_t model = 1; model < summary.swept.size(); ++model) {
-    json["against"].push_back(
-        rates_json(summary.swept[model], settings, {{"model", model_name(settings, model)}}));
+  Json json = rates_json(summary.sweep.models[0], settings,
+                         {{"answer", sweep_answer(summary)}, {"measure", measure_key(summary)}});
+  for (size_t model = 1; model < summary.sweep.models.size(); ++model) {
+    json["against"].push_back(rates_json(summary.sweep.models[model], settings,
+                                         {{"model", model_name(settings, model)}}));
   }
   return json;
 }

@@ -1,3 +1,3 @@
-nnfuzz_library(runtime PUBLIC nnfuzz_graph nnfuzz_image nnfuzz_record
+nnfuzz_library(runtime PUBLIC nnfuzz_graph nnfuzz_record
   PRIVATE external::onnxruntime hwy::hwy)
 nnfuzz_embed(nnfuzz_runtime worker_py worker/worker.py)

@@ -53,6 +53,23 @@ std::vector<std::string> names_in(const Json& json) {
 
 }  // namespace
 
+std::vector<std::string> labels_in_graph(const Graph& graph) {
+  for (const Node& node : graph.nodes()) {
+    std::vector<std::string> names =
+        node.attribute("classlabels_strings", std::vector<std::string>{});
+    if (node.op == "ArrayFeatureExtractor" && node.inputs[0] == "classes") {
+      names = graph.constant_texts("classes");
+    }
+    for (const int64_t number :
+         node.attribute("classlabels_ints", node.attribute("classlabels_int64s", Dims())))
+      names.push_back(std::to_string(number));
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (names[i] != std::to_string(i)) return names;
+    }
+  }
+  return {};
+}
+
 Description::Description(const Graph& graph, const std::string& path)
     : graph_(graph),
       config_(read_beside(path, "config.json")),

@@ -19,6 +19,9 @@ struct Stated {
   std::string from;
 };
 
+// The labels of its classifier node, in the order of the scores; empty if they are just 0, 1, 2...
+std::vector<std::string> labels_in_graph(const Graph& graph);
+
 class Description {
  public:
   // `path` is the model's file, or empty. A config that cannot be read becomes a caution.

@@ -1,4 +1,4 @@
-// How a model takes images and gives scores, read from its graph.
+// How a model takes its images, and which of its tensors are read.
 #pragma once
 
 #include <string>
@@ -7,7 +7,6 @@
 #include "graph/graph.h"
 #include "image/image.h"
 #include "record/model_spec.h"
-#include "runtime/heads/head.h"
 
 namespace nnfuzz {
 
@@ -38,46 +37,14 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
 // DETR also takes a mask of the pixels that are no padding. Here that is all of them.
 Graph without_pixel_mask(const Graph& graph);
 
-enum class ScoreKind {
-  kLogits,
-  kProbabilities,
-  kLogProbabilities,
-};
-
-struct ScoreOutput {
-  std::string tensor;
-  // The input of a final Softmax, LogSoftmax or Sigmoid; empty if there is none.
-  std::string logits;
-  ScoreKind kind = ScoreKind::kLogits;
-  // From a map output's keys or the model's description; often empty.
-  std::vector<std::string> class_names;
-  std::string names_from;
-  bool reversed = false;     // the model's own label output shows its two scores to be swapped
-  bool independent = false;  // each score is a sigmoid of its own
-  int width = 0;             // scores an image
-  ElementType type = ElementType::kFloat32;
-  ElementType logit_type = ElementType::kFloat32;
-
-  // Two for a model with a single score.
-  int classes() const { return width == 1 ? 2 : width; }
-};
-
-// Chooses among several outputs, or throws InputError that lists them.
-ScoreOutput find_score_output(const Graph& graph, const ModelSpec& spec);
-
 struct Signature {
   ImageInput input;
-  ScoreOutput output;        // with a head, only its first tensor and the class names
-  std::optional<Head> head;  // unless it is a classifier
-  size_t forced_batch = 0;   // the only batch size that can be run, or zero
+  // One whose type is an integer is dequantized; one of unknown type is read as it is.
+  std::vector<Port> outputs;
+  Port logits;              // the input of a final activation, to tap; unnamed if there is none
+  size_t forced_batch = 0;  // the only batch size that can be run, or zero
   // Whether an image's result depends on the rest of its batch; it is then run alone.
   bool batch_dependent = false;
 };
-
-struct Trial;
-// Fills in what the graph does not declare; `task` is as --task names it, or empty. Throws
-// InputError unless it has a head, or gives one score a class.
-void complete_signature(Signature& signature, const Graph& graph, const Trial& trial,
-                        std::string_view task);
 
 }  // namespace nnfuzz

@@ -13,12 +13,11 @@ std::vector<LayerSite> sites_to_tap(const Graph& graph, const Signature& signatu
   if (!taps.neurons) return {};
   auto sites = taps.layers.empty() ? default_layers(graph) : named_layers(graph, taps.layers);
   // A graph with no weighted operation still has its scores.
-  return sites.empty() ? named_layers(graph, {signature.output.tensor}) : sites;
+  return sites.empty() ? named_layers(graph, {signature.outputs[0].name}) : sites;
 }
 
-std::vector<Layer> measure_layers(const Graph& graph, const Signature& signature,
-                                  std::vector<LayerSite> sites, const Taps& taps,
-                                  const Trial& trial) {
+std::vector<Layer> measure_layers(const Graph& graph, std::vector<LayerSite> sites,
+                                  const Taps& taps, const Trial& trial) {
   std::vector<Layer> layers;
   for (LayerSite& site : sites) {
     const Tensor& tensor = trial.tensors.at(site.tensor);
@@ -27,7 +26,7 @@ std::vector<Layer> measure_layers(const Graph& graph, const Signature& signature
     const bool batch_first =
         rank > 1 && axis > 0 && tensor.dims[0] == static_cast<int64_t>(trial.batch);
     if (rank == 0 || element_size(tensor.type) == 0 ||
-        (!batch_first && signature.input.fixed_batch > 1)) {
+        (!batch_first && trial.fixed && trial.batch > 1)) {
       if (taps.layers.empty()) continue;
       throw InputError("{}: tensor '{}' is {}, which has no neurons for each image; choose another",
                        graph.name(), site.name, dims_text(tensor.dims));
@@ -42,17 +41,15 @@ TappedGraph add_taps(const Graph& graph, const Signature& signature,
                      const std::vector<Layer>& layers, const Taps& taps, Device device) {
   const Graph tappable = layers.empty() ? graph : with_unsigned_activations(graph);
   TapBuilder builder(tappable, device.cuda);
-  const ScoreOutput& output = signature.output;
-  Reads reads{
-      {is_floating(output.type) ? output.tensor : builder.as_float(output.tensor, output.type)}};
-  if (signature.head) reads.tensors = signature.head->tensors;
+  Reads reads;
   const auto read = [&](std::string tensor) {
     reads.tensors.push_back(std::move(tensor));
     return static_cast<int>(reads.tensors.size()) - 1;
   };
-  if (taps.logits && !output.logits.empty() && !signature.head) {
-    reads.logits = read(builder.as_float(output.logits, output.logit_type));
-  }
+  for (const auto& [name, type, dims] : signature.outputs)
+    read(type == ElementType::kUnknown || is_floating(type) ? name : builder.as_float(name, type));
+  if (taps.logits && !signature.logits.name.empty())
+    reads.logits = read(builder.as_float(signature.logits.name, signature.logits.type));
   if (!layers.empty()) {
     std::vector<TapPoint> points;
     points.reserve(layers.size());

@@ -32,11 +32,10 @@ struct Layer {
 std::vector<LayerSite> sites_to_tap(const Graph& graph, const Signature& signature,
                                     const Taps& taps);
 // From a trial that read the sites. Throws InputError for a named one that has no neurons.
-std::vector<Layer> measure_layers(const Graph& graph, const Signature& signature,
-                                  std::vector<LayerSite> sites, const Taps& taps,
-                                  const Trial& trial);
+std::vector<Layer> measure_layers(const Graph& graph, std::vector<LayerSite> sites,
+                                  const Taps& taps, const Trial& trial);
 
-// The outputs to ask a session for: the scores first, or a head's tensors.
+// The outputs to ask a session for: the signature's, then any logits, then any neurons.
 struct Reads {
   std::vector<std::string> tensors;
   int logits = -1;  // its place among them, if it is read

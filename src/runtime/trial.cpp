@@ -50,8 +50,7 @@ Images trial_images(Shape shape, int brightest) {
 }
 
 Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
-                const std::string& scores, std::vector<std::string> tensors) {
-  tensors.insert(tensors.begin(), scores);
+                const std::vector<std::string>& tensors) {
   const Session session(TapBuilder(graph).finish(tensors), {.optimization = Optimization::kNone});
   return run_trial(session, graph, input, preprocess, tensors);
 }
@@ -71,7 +70,8 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
     }
   };
 
-  Trial trial{.batch = static_cast<size_t>(std::max(input.fixed_batch, 1))};
+  Trial trial{.batch = static_cast<size_t>(std::max(input.fixed_batch, 1)),
+              .fixed = input.fixed_batch > 0};
   std::vector<Tensor> values;
   try {
     values = run(trial.batch, 255, tensors);
@@ -80,18 +80,18 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
          input.fixed_batch == 0 ? built_in_batches(graph) : std::set<size_t>{}) {
       try {
         values = run(batch, 255, tensors);
-        trial = {.batch = batch, .built_in = true};
+        trial = {.batch = batch, .fixed = true};
         break;
       } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): the first one is thrown
       }
     }
-    if (!trial.built_in) throw;
+    if (values.empty()) throw;
   }
   if (element_size(values[0].type) == 0) {
     throw InputError("{}: its output '{}' holds no numbers; choose another with --output",
                      graph.name(), scores);
   }
-  if (input.fixed_batch == 0 && !trial.built_in) {
+  if (!trial.fixed) {
     // Some graphs declare any batch size, yet have a size of one written into a Reshape.
     try {
       std::vector<Tensor> pair = run(2, 255, tensors);
@@ -110,24 +110,6 @@ Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& in
        first_rows_differ(values[0], run(trial.batch, 15, {scores})[0], trial.batch));
   for (size_t i = 0; i < tensors.size(); ++i) trial.tensors[tensors[i]] = std::move(values[i]);
   return trial;
-}
-
-ScoreKind kind_by_values(const std::vector<float>& scores, size_t classes) {
-  bool probabilities = classes > 1;
-  bool logarithms = classes > 1;
-  for (size_t first = 0; first < scores.size(); first += classes) {
-    double sum = 0;
-    double exponentials = 0;
-    for (const float score : std::span(scores).subspan(first, classes)) {
-      probabilities = probabilities && score >= 0;
-      sum += score;
-      exponentials += std::exp(score);
-    }
-    probabilities = probabilities && std::fabs(sum - 1) < 0.01;
-    logarithms = logarithms && std::fabs(exponentials - 1) < 0.001;
-  }
-  if (probabilities) return ScoreKind::kProbabilities;
-  return logarithms ? ScoreKind::kLogProbabilities : ScoreKind::kLogits;
 }
 
 }  // namespace nnfuzz

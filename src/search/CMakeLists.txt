@@ -1,1 +1,1 @@
-nnfuzz_library(search PUBLIC nnfuzz_oracle nnfuzz_generator nnfuzz_coverage)
+nnfuzz_library(search PUBLIC nnfuzz_generator)

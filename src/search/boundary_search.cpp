@@ -25,7 +25,7 @@ BoundarySearch::BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up)
 
       warm_up_(warm_up),
       climbers_(seeds.size()) {
-  const auto gap = [&](uint32_t seed) { return seeds[seed].opinions.main().gap; };
+  const auto gap = [&](uint32_t seed) { return seeds[seed].predictions.main().gap; };
   by_margin_.resize(seeds.size());
   std::iota(by_margin_.begin(), by_margin_.end(), 0);
   std::ranges::stable_sort(by_margin_, {}, gap);
@@ -58,7 +58,7 @@ void BoundarySearch::fill_queues() {
   for (const uint32_t seed : in_play) {
     const Climber& climber = climbers_[seed];
     const auto tries = static_cast<float>(climber.tries);
-    const float own_margin = (*seeds_)[seed].opinions.main().gap;
+    const float own_margin = (*seeds_)[seed].predictions.main().gap;
     const float nearness = std::min(climber.margin, own_margin) / typical_margin_;
     if (climber.broken) {
       broken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
@@ -88,7 +88,7 @@ void BoundarySearch::plan(Random& /*random*/, std::span<Slot> slots) {
       const uint32_t seed = queue[turn % queue.size()].second;
       for (size_t i = 0; i < kTurn && !slots.empty(); ++i, slots = slots.subspan(1)) {
         slots[0].seed = seed;
-        slots[0].expected = (*seeds_)[seed].label;
+        slots[0].expected = (*seeds_)[seed].label();
       }
     }
   };
@@ -124,7 +124,7 @@ void BoundarySearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images
 void BoundarySearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     Climber& climber = climbers_[slot.seed];
-    const float margin = slot.change ? slot.verdict.margin : INFINITY;
+    const float margin = slot.change ? slot.result.margin : INFINITY;
     ++climber.tries;
     ++climber.age;
     climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;

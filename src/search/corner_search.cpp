@@ -45,7 +45,7 @@ bool weaken(Recipe& recipe) {
 CornerSearch::CornerSearch(const std::vector<Seed>& seeds)
     : seeds_(&seeds), climbers_(seeds.size()), by_margin_(seeds.size()) {
   std::iota(by_margin_.begin(), by_margin_.end(), 0);
-  for (const uint32_t seed : by_margin_) by_label_[seeds[seed].label].push_back(seed);
+  for (const uint32_t seed : by_margin_) by_label_[seeds[seed].label()].push_back(seed);
   std::ranges::stable_sort(by_margin_, {}, [&](uint32_t seed) { return clean_margin(seed); });
   if (const float median = clean_margin(by_margin_[seeds.size() / 2]); median > 0)
     typical_margin_ = median;
@@ -69,7 +69,7 @@ float CornerSearch::urgency(uint32_t seed, uint32_t planned) const {
 }
 
 uint32_t CornerSearch::choose_donor(uint32_t seed, Random& random) const {
-  const std::vector<uint32_t>& kin = by_label_.at((*seeds_)[seed].label);
+  const std::vector<uint32_t>& kin = by_label_.at((*seeds_)[seed].label());
   const std::vector<uint32_t>& among =
       kin.size() >= kEnoughKin && random.chance(kKinDonor) ? kin : by_margin_;
   uint32_t best = seed;
@@ -93,7 +93,7 @@ void CornerSearch::plan(Random& random, std::span<Slot> slots) {
     queue.pop();
     queue.emplace(urgency(seed, planned + 1), seed, planned + 1);
     slot.seed = seed;
-    slot.expected = (*seeds_)[seed].label;
+    slot.expected = (*seeds_)[seed].label();
     const Climber& climber = climbers_[seed];
     slot.move = climber.phase == kClimbing ? chooser_.choose(climber.age, random)
                 : random.chance(0.5)       ? Move::kFlipCells
@@ -120,7 +120,7 @@ void CornerSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
 
 void CornerSearch::climb(const Slot& slot) {
   Climber& climber = climbers_[slot.seed];
-  const float margin = slot.change ? slot.verdict.margin : INFINITY;
+  const float margin = slot.change ? slot.result.margin : INFINITY;
   ++climber.tries;
   ++climber.age;
   climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
@@ -152,10 +152,10 @@ void CornerSearch::learn(std::span<const Slot> slots) {
   turns_.clear();
   for (const Slot& slot : slots) {
     const Climber& climber = climbers_[slot.seed];
-    turns_.emplace_back(slot.seed, !(slot.change && slot.verdict.failure));
+    turns_.emplace_back(slot.seed, !(slot.change && slot.result.failure));
     if (climber.phase != kClimbing) continue;
     const float before = std::min(climber.margin, clean_margin(slot.seed));
-    const float gain = slot.change ? (before - slot.verdict.margin) / typical_margin_ : 0;
+    const float gain = slot.change ? (before - slot.result.margin) / typical_margin_ : 0;
     chooser_.reward(climber.age, slot.move, gain > 0 ? std::min(gain, 1.0F) : 0);
   }
   for (const Slot& slot : slots) climb(slot);

@@ -45,7 +45,7 @@ class CornerSearch : public Search {
     void restart() { *this = {.tries = tries, .lent = lent, .drop = drop, .broken = broken}; }
   };
 
-  float clean_margin(uint32_t seed) const { return (*seeds_)[seed].opinions.main().gap; }
+  float clean_margin(uint32_t seed) const { return (*seeds_)[seed].predictions.main().gap; }
   // Lowest first. `planned` are its tries in this round so far.
   float urgency(uint32_t seed, uint32_t planned) const;
   uint32_t choose_donor(uint32_t seed, Random& random) const;

@@ -61,7 +61,7 @@ void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
     for (size_t n = 0; n < shares_[i]; ++n, ++slot) {
       slot->choice = chosen_[i];
       slot->seed = seed;
-      slot->expected = (*seeds_)[seed].label;
+      slot->expected = (*seeds_)[seed].label();
     }
   }
 }

@@ -23,11 +23,9 @@ constexpr uint32_t kNoTarget = UINT32_MAX;
 
 }  // namespace
 
-FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share)
-    : seeds_(&seeds),
-      goals_(std::move(goals)),
-      layer_share_(layer_share),
-      climbs_(goals_.size()) {}
+FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals,
+                               double layer_share)
+    : seeds_(&seeds), goals_(std::move(goals)), layer_share_(layer_share), climbs_(goals_.size()) {}
 
 std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) const {
   float largest = 0;
@@ -53,8 +51,8 @@ std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) cons
     queue.pop();
     chosen.push_back(goal);
     queue.emplace(
-        urgency + kTriesWeight * (rough_log2(tries + kTriesATurn) - rough_log2(tries) + 0.5F),
-        goal, tries + kTriesATurn);
+        urgency + kTriesWeight * (rough_log2(tries + kTriesATurn) - rough_log2(tries) + 0.5F), goal,
+        tries + kTriesATurn);
   }
   return chosen;
 }
@@ -71,7 +69,7 @@ uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
   constexpr int kMostDraws = 30;
   uint32_t other = random.below(seeds_->size());
   for (int left = random.chance(kSameClass) ? kMostDraws : 0;
-       left > 0 && (*seeds_)[other].label != (*seeds_)[seed].label; --left) {
+       left > 0 && (*seeds_)[other].label() != (*seeds_)[seed].label(); --left) {
     other = random.below(seeds_->size());
   }
   return other;
@@ -101,7 +99,7 @@ void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
       // The stride is prime, and so visits each seed in turn.
       slot.seed = explored_[0]++ * 2'654'435'761 % seeds_->size();
     }
-    slot.expected = (*seeds_)[slot.seed].label;
+    slot.expected = (*seeds_)[slot.seed].label();
   }
 }
 
@@ -121,7 +119,7 @@ void FrontierSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images
 }
 
 void FrontierSearch::watch(Slot& slot, std::span<const float> neurons) const {
-  goals_.find_approaches(neurons, slot.verdict.passes, slot.approaches);
+  goals_.find_approaches(neurons, slot.result.passes, slot.approaches);
 }
 
 void FrontierSearch::learn(std::span<const Slot> slots) {

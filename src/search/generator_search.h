@@ -20,8 +20,8 @@ class GeneratorSearch : public Search {
     }
     for (Slot& slot : slots) {
       slot.expected = static_cast<int32_t>(random.below(generator_->info().classes));
-      slot.choice = goals_.empty() ? random.below(space_->neurons())
-                                     : goals_[random.below(goals_.size())];
+      slot.choice =
+          goals_.empty() ? random.below(space_->neurons()) : goals_[random.below(goals_.size())];
     }
   }
 

@@ -13,7 +13,7 @@ class RandomSearch : public Search {
     const size_t start = random.below(seeds_->size());
     for (size_t i = 0; i < slots.size(); ++i) {
       slots[i].seed = (start + i * seeds_->size() / slots.size()) % seeds_->size();
-      slots[i].expected = (*seeds_)[slots[i].seed].label;
+      slots[i].expected = (*seeds_)[slots[i].seed].label();
     }
   }
 

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "coverage/goals.h"
-#include "oracle/oracle.h"
 #include "record/finding.h"
 #include "record/search_state.h"
 #include "search/moves.h"
+#include "task/task.h"
 #include "transform/mutator.h"
 
 namespace nnfuzz {
@@ -24,9 +24,9 @@ struct Slot {
   int32_t expected = 0;
 
   Recipe* recipe = nullptr;  // filled by make(), with the change
-  Drawn change = 0;          // empty for a rejected mutant, which is not run and has no verdict
+  Drawn change = 0;          // empty for a rejected mutant, which is not run and has no result
 
-  Verdict verdict;
+  TestResult result;
   // Of a climb.
   Move move = Move::kCorner;
   uint32_t donor = 0;
@@ -40,7 +40,7 @@ class Search {
   // Fills each slot's choice, seed and expected label.
   virtual void plan(Random& random, std::span<Slot> slots) = 0;
   virtual void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const = 0;
-  // Sees the neurons of an input that has its verdict, on the thread that made it.
+  // Sees the neurons of an input that has its result, on the thread that made it.
   virtual void watch(Slot& /*slot*/, std::span<const float> /*neurons*/) const {}
   virtual void learn(std::span<const Slot> /*slots*/) {}
 

@@ -12,7 +12,7 @@ namespace {
 
 std::vector<Seed> blank_seeds(size_t count) {
   Seed seed{.used = true, .pixels = std::vector<uint8_t>(100)};
-  seed.opinions.all[0].gap = 5;
+  seed.predictions.all[0].gap = 5;
   return {count, seed};
 }
 
@@ -59,7 +59,7 @@ TEST(MarginSearch, SpendsItsBudgetOnUnbrokenSeeds) {
 
 TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
   std::vector<Seed> seeds = blank_seeds(30);
-  for (size_t i = 20; i < 30; ++i) seeds[i].opinions.all[0].gap = 1;
+  for (size_t i = 20; i < 30; ++i) seeds[i].predictions.all[0].gap = 1;
   CornerSearch search(seeds);
   const auto tries = tries_by_seed(search, 10, 1);
   EXPECT_EQ(tries.size(), 10U);
@@ -68,7 +68,7 @@ TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
 
 TEST(BoundarySearch, StartsWithTheWeakestOfManySeeds) {
   std::vector<Seed> seeds = blank_seeds(3000);
-  for (size_t i = 2000; i < 3000; ++i) seeds[i].opinions.all[0].gap = 1;
+  for (size_t i = 2000; i < 3000; ++i) seeds[i].predictions.all[0].gap = 1;
   BoundarySearch search(seeds, 30);
   auto tries = tries_by_seed(search, 20'000, 1);
   EXPECT_EQ(tries[2000], 15);

@@ -32,8 +32,8 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
                      : 0);
   }
   if (name == kHeadroomSearch) {
-    return std::make_unique<FrontierSearch>(seeds, CoverageGoals(aims_for({}, true), criteria, covered),
-                                            1);
+    return std::make_unique<FrontierSearch>(
+        seeds, CoverageGoals(aims_for({}, true), criteria, covered), 1);
   }
   if (name == kSeveritySearch) return std::make_unique<SeveritySearch>(seeds, settings.mutation);
   if (name == kRandomSearch) return std::make_unique<RandomSearch>(seeds);

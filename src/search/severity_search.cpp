@@ -58,7 +58,7 @@ void SeveritySearch::plan(Random& /*random*/, std::span<Slot> slots) {
     queue.pop();
     queue.emplace(due + wait(progress_[seed]), seed);
     slot.seed = seed;
-    slot.expected = (*seeds_)[seed].label;
+    slot.expected = (*seeds_)[seed].label();
   }
 }
 
@@ -140,8 +140,8 @@ void SeveritySearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images
 void SeveritySearch::learn(const Slot& slot) {
   Progress& progress = progress_[slot.seed];
   const Recipe& recipe = *slot.recipe;
-  const bool broke = slot.verdict.failure.has_value();
-  const float margin = slot.verdict.margin;
+  const bool broke = slot.result.failure.has_value();
+  const float margin = slot.result.margin;
   const bool same = same_scene(recipe, progress.best);
   for (const Step& step : recipe.steps()) {
     const auto old = progress.best.steps();
@@ -158,7 +158,7 @@ void SeveritySearch::learn(const Slot& slot) {
                            : broke && harshness(recipe) < harshness(progress.best)) {
     if (!same || progress.broken == 0 || progress.holds >= level_of(recipe)) {
       progress.holds = 0;
-      progress.holding_margin = (*seeds_)[slot.seed].opinions.main().gap;
+      progress.holding_margin = (*seeds_)[slot.seed].predictions.main().gap;
     }
     progress.best = recipe;
     progress.margin = margin;

@@ -1,1 +1,1 @@
-nnfuzz_library(setup PUBLIC nnfuzz_campaign nnfuzz_data nnfuzz_stats)
+nnfuzz_library(setup PUBLIC nnfuzz_campaign nnfuzz_diagnose)

@@ -15,10 +15,6 @@ bool same_values(const Preprocess& a, const Preprocess& b) {
 
 }  // namespace
 
-size_t block_size(const Model& model, const WorkerPool& pool) {
-  return model.good_batch() * pool.size() * 16;
-}
-
 Blocks blocks_of(DataReader& reader, Console& console, const std::string& task) {
   return [&reader, &console, task](size_t size, const auto& visit) {
     for (Samples batch; reader.next(size, batch);) {
@@ -39,11 +35,11 @@ Blocks blocks_of(ImageSpan images, Console& console, const std::string& task) {
 }
 
 Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool) {
-  ParallelRunner runner(model, pool);
+  ParallelPredictor predictor(model, pool);
   Profiler profiler(model.neurons());
-  blocks(block_size(model, pool), [&](ImageSpan images) {
+  blocks(predictor.block_size(), [&](ImageSpan images) {
     // In order, so that the means do not depend on the number of threads.
-    const Results results = runner.run(images);
+    const PredictionBatch results = predictor.predict(images);
     for (size_t i = 0; i < results.count; ++i) profiler.add(results.neurons(i));
   });
   return finish_profile(model, profiler);
@@ -61,11 +57,11 @@ Profile finish_profile(const Model& model, const Profiler& profiler) {
 
 CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
                              WorkerPool& pool) {
-  ParallelRunner runner(model, pool);
+  ParallelPredictor predictor(model, pool);
   CoverageMap covered(criteria.space().size());
   std::vector<std::vector<Feature>> found(pool.size());
-  blocks(block_size(model, pool), [&](ImageSpan images) {
-    runner.run(images, [&](int worker, size_t /*first*/, const Results& results) {
+  blocks(predictor.block_size(), [&](ImageSpan images) {
+    predictor.predict(images, [&](int worker, size_t /*first*/, const PredictionBatch& results) {
       for (size_t i = 0; i < results.count; ++i) {
         criteria.find_new(results.neurons(i), covered, found[worker]);
       }

@@ -6,13 +6,10 @@
 #include "base/console.h"
 #include "coverage/criteria.h"
 #include "data/dataset.h"
+#include "model/predictor.h"
 #include "record/settings.h"
-#include "runtime/runner.h"
 
 namespace nnfuzz {
-
-// How many images to hold at once so that every worker stays busy.
-size_t block_size(const Model& model, const WorkerPool& pool);
 
 // Hands a consumer one block of images after another.
 using Blocks = std::function<void(size_t block_size, const std::function<void(ImageSpan)>& visit)>;

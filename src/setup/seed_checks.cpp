@@ -4,22 +4,21 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "runtime/overflow.h"
-#include "setup/advice.h"
-#include "setup/task_advice.h"
-#include "stats/gates.h"
+#include "diagnose/advice.h"
+#include "model/overflow.h"
+#include "verdict/evidence.h"
 
 namespace nnfuzz {
 
 namespace {
 
-// Empty if the model, at that place among the opinions, has finite scores for every seed.
+// Empty if the model, at that place among the predictions, has finite scores for every seed.
 std::string non_finite_cause(const Model& model, size_t place, const std::vector<Seed>& seeds) {
   constexpr size_t kTraced = 8;
   Images images{model.shape(), {}};
   size_t count = 0;
   for (const Seed& seed : seeds) {
-    if (seed.opinions.all[place].label != kNonFiniteLabel) continue;
+    if (seed.predictions.all[place].finite()) continue;
     if (count++ < kTraced && seed.pixels.size() == images.shape.size()) images.add(seed.pixels);
   }
   if (count == 0) return {};
@@ -29,8 +28,8 @@ std::string non_finite_cause(const Model& model, size_t place, const std::vector
                      overflow ? overflow->text : "check the model and its runtime");
 }
 
-void check_accuracy(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
-                    const RunPlan& plan, WorkerPool& pool, Console& console) {
+void check_usable(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
+                  const RunPlan& plan, WorkerPool& pool, Console& console) {
   const size_t used = std::ranges::count_if(seeds, &Seed::used);
   const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
   if (used == seeds.size()) return;
@@ -38,30 +37,31 @@ void check_accuracy(const Model& model, const SeedSource& source, const std::vec
     if (used == 0) throw InputError("{}", cause);
     console.warn(cause);
   }
+  const TaskWords& words = model.task().words;
   const std::string found =
-      fmt::format("{} gets {} of {} right", model.name(), used, counted(seeds.size(), "seed"));
+      model.name() + " " +
+      fmt::format(fmt::runtime(words.usable), used, counted(seeds.size(), "seed"));
   // A few seeds may fall short by chance.
   const double error = std::sqrt(share * (1 - share) / static_cast<double>(seeds.size()));
-  Answers known;
-  for (const Seed& seed : seeds) known[seed.row] = seed.opinions.main().label;
-  const bool ask = plan.settings.labelled &&
-                   (is_suspicious(share + error, model) || share < source.least_accuracy);
-  const std::string advice =
-      ask ? advise(model, source.path, source.options, pool,
-                   plan.job.request.shards == 1 && seeds.size() >= 20 ? known : Answers{})
-                .text
-          : "";
+  AdviceRequest request{model, source.path, source.options, plan.settings.labelled, pool};
+  for (const Seed& seed : seeds) {
+    if (plan.job.request.shards == 1 && seeds.size() >= 20)
+      request.known[seed.row] = seed.predictions.main().code();
+  }
+  const bool ask = share < std::max(source.least_accuracy, 0.5) ||
+                   (request.labelled && is_suspicious({share, 0, share + error}, model));
+  const std::string advice = ask ? advise(request).text : "";
   // A small shard may be unlucky where the whole is fine.
   const bool too_few =
       share < source.least_accuracy && (plan.job.request.shards == 1 || seeds.size() >= 20);
   if (used == 0 || too_few) {
     throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
-                     advice.empty() ? "check the model and --preprocess" : advice,
+                     advice.empty() ? "check the model, --preprocess and --classes" : advice,
                      used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
   }
   if (!advice.empty()) console.warn(found + "; " + advice);
-  console.note(fmt::format("Set aside {} that the model gets wrong already",
-                           counted(seeds.size() - used, "seed")));
+  console.note(
+      fmt::format("Set aside {} {}", counted(seeds.size() - used, "seed"), words.set_aside));
 }
 
 // A second model that is fed wrongly would pass for a very bad copy.
@@ -74,10 +74,11 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
       continue;
     }
     const size_t differing = std::ranges::count_if(seeds, [i](const Seed& seed) {
-      return seed.opinions.others()[i].label != seed.opinions.main().label;
+      return seed.predictions.others()[i].code() != seed.predictions.main().code();
     });
     if (differing * 3 < seeds.size()) continue;
-    const Advice advice = labelled ? advise(other, source.path, source.options, pool) : Advice{};
+    const Advice advice =
+        labelled ? advise({other, source.path, source.options, true, pool}) : Advice{};
     console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.name(), differing,
                              counted(seeds.size(), "seed"),
                              !advice.preprocess.empty()
@@ -101,36 +102,11 @@ void check_answers(const Model& model, const SeedSource& source, ImageSpan image
                              source.path.string(), with_commas(flat),
                              counted(images.count, "image"),
                              explain_flat_images(source.path, source.options, pool)));
-  } else if (one_answer && !plan.settings.labelled) {
-    plan.job.advice = advise_without_labels(model, source.path, source.options, pool).text;
+  } else if (one_answer && !plan.settings.labelled && model.task().parts.label) {
+    plan.job.advice = advise({model, source.path, source.options, false, pool}).text;
     console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.name(),
                              counted(answers.size(), "image"), plan.job.advice));
   }
-}
-
-void check_targets(const RunModels& models, const SeedSource& source,
-                   const std::vector<Seed>& seeds, const RunPlan& plan, WorkerPool& pool,
-                   Console& console) {
-  const Model& model = models.plain;
-  const size_t used = std::ranges::count_if(seeds, &Seed::used);
-  for (size_t i = 0; i <= models.others.size(); ++i) {
-    const std::string cause = non_finite_cause(i == 0 ? model : models.others[i - 1], i, seeds);
-    if (!cause.empty() && used == 0) throw InputError("{}", cause);
-    if (!cause.empty()) console.warn(cause);
-  }
-  if (used == seeds.size()) return;
-  const std::string noun = words_for(model.task()).object;
-  const std::string advice =
-      2 * used < seeds.size() ? advise_task(model, source.path, source.options, pool).text : "";
-  const std::string found = fmt::format("{} is sure of {} {} in {} of {}", model.name(),
-                                        plan.settings.labelled ? "a labelled" : "some", noun, used,
-                                        counted(seeds.size(), "image"));
-  if (used == 0)
-    throw InputError("{}: {}, so there is nothing to fuzz; {}", source.path.string(), found,
-                     advice.empty() ? "check --preprocess, --decode and --classes" : advice);
-  if (!advice.empty()) console.warn(found + "; " + advice);
-  console.note(fmt::format("Set aside {} with no {} that the model finds with confidence",
-                           counted(seeds.size() - used, "image"), noun));
 }
 
 }  // namespace
@@ -141,11 +117,10 @@ void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan im
   if (seeds.empty())
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);
-  if (models.task) return check_targets(models, source, seeds, plan, pool, console);
-  check_accuracy(models.plain, source, seeds, plan, pool, console);
+  check_usable(models.plain, source, seeds, plan, pool, console);
   std::vector<int32_t> answers;
   answers.reserve(seeds.size());
-  for (const Seed& seed : seeds) answers.push_back(seed.opinions.main().label);
+  for (const Seed& seed : seeds) answers.push_back(seed.predictions.main().code());
   check_answers(models.plain, source, images, answers, plan, pool, console);
   check_others(models, source, seeds, plan.settings.labelled, pool, console);
 }

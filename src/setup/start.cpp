@@ -58,7 +58,8 @@ Profile profile_seeds(RunPlan& plan, const Model& model, ImageSpan all, const Sc
       "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
       "will read higher than against the training set");
   plan.job.profile_source = "the seeds";
-  if (plan.job.request.shards > 1) return profile_model(model, blocks_of(all, console, "Profiling"), pool);
+  if (plan.job.request.shards > 1)
+    return profile_model(model, blocks_of(all, console, "Profiling"), pool);
   Profiler profiler(model.neurons());
   for (size_t i = 0; i < screening.seeds.size(); ++i) profiler.add(screening.neurons(i));
   return finish_profile(model, profiler);
@@ -120,7 +121,6 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
     // Where it makes no difference, as format 1 had it, so that runs of both can be merged.
     ModelSpec spec = model.spec();
     spec.exact_float16 = !model.session_settings().halves.empty();
-    if (model.head() == nullptr) spec.task.clear();
     return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.hash())), spec};
   };
   RunSettings& settings = plan.settings;
@@ -200,8 +200,9 @@ RunStore start_generated_run(RunPlan plan, const RunModels& models, const Profil
                             .framing = models.main.preprocess().framing};
   Profile ranges;
   if (needs_profile(plan.settings.search.criteria)) {
-    ranges = profile_training_set(plan, models.main, profile.train, options,
-                                  TimePlan(models, plan.job.request, plan.clock, pool), pool, console);
+    ranges =
+        profile_training_set(plan, models.main, profile.train, options,
+                             TimePlan(models, plan.job.request, plan.clock, pool), pool, console);
   }
   return create_run(plan, ranges, CoverageMap(feature_space(plan.settings.search).size()),
                     [](RunStore&) {});

@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "data/order.h"
 #include "graph/quantize.h"
-#include "runtime/data_options.h"
+#include "model/data_options.h"
 
 namespace nnfuzz {
 namespace {
@@ -30,7 +30,7 @@ std::string identity_of(const fs::path& path, const DataReader& reader) {
 WeightRelation relation_of(const Model& a, const Model& b) {
   const auto way = [](const Model& model) {
     const ModelSpec& spec = model.spec();
-    return std::tuple(spec.preprocess, model.output().tensor, model.input().layout(),
+    return std::tuple(spec.preprocess, model.head().tensors, model.input().layout(),
                       model.shape().text(), spec.device.text(), spec.device.tf32, spec.optimization,
                       spec.exact_int8, spec.exact_float16, runtime_of(spec).name,
                       runtime_of(spec).option);
@@ -48,7 +48,8 @@ WeightRelation relation_of(const Model& a, const Model& b) {
 std::vector<SweptRow> order_of(const DataReader& reader, size_t limit, const JobRequest& request) {
   std::vector<int32_t> labels(reader.labels().begin(), reader.labels().end());
   labels.resize(reader.info().rows, kNoLabel);
-  std::vector<uint32_t> rows = stratified_order(labels, split_key(request.random_seed, kOrderBranch));
+  std::vector<uint32_t> rows =
+      stratified_order(labels, split_key(request.random_seed, kOrderBranch));
   if (limit > 0 && limit < rows.size()) rows.resize(limit);
   std::vector<SweptRow> order;
   for (size_t i = request.shard - 1; i < rows.size(); i += request.shards)
@@ -122,10 +123,10 @@ std::unique_ptr<DataReader> reopen_data(const RunStore& store, const Model& mode
                : fs::path(record.absolute);
   };
   const fs::path path = place_of(settings.data);
-  // A classifier's run has its own list of labels.
+  // The run has its own list of class labels.
   DataOptions options{.shape = settings.shape,
                       .framing = parse_preprocess(settings.model.spec.preprocess).framing};
-  if (!settings.classifies()) {
+  if (!model.task().parts.label) {
     options = data_options_for(model);
     options.shape = settings.shape;
     options.label_offset = settings.sweep.label_offset;

@@ -8,8 +8,8 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "data/order.h"
-#include "stats/gates.h"
 #include "transform/mutator.h"
+#include "verdict/gates.h"
 
 namespace nnfuzz {
 namespace {
@@ -33,7 +33,7 @@ void examine_all(const RunModels& models, size_t count, WorkerPool& pool, Consol
     if (worker == 0) console.progress(task, first, count);
     const ImageSpan images = buffers[worker].span().slice(0, std::min(batch, count - first));
     for (size_t i = 0; i < images.count; ++i) fill(worker, first + i, buffers[worker][i]);
-    const Results& results = examiners[worker].run(images);
+    const PredictionBatch& results = examiners[worker].run(images);
     for (size_t i = 0; i < images.count; ++i) {
       visit(first + i, examiners[worker], i, results, images.slice(i, 1));
     }
@@ -47,29 +47,16 @@ float strength_of(const Recipe& recipe, const MutationSettings& settings) {
          static_cast<float>(settings.range(*step.transform).reach());
 }
 
-// Taps can change a quantized model's answer, and a seed has to be right without them.
-Examination examine_seed(const RunModels& models, Examiner& examiner, size_t slot, ImageSpan image,
-                         const Expected& expected) {
-  return models.main.cost().low_precision ? examiner.confirm(image, expected)
-                                          : examiner.examine(slot, expected);
-}
-
-Examination screen_scene(const RunModels& models, Examiner& examiner, size_t slot, ImageSpan image,
-                         const Annotation& given, bool labelled) {
-  const auto answers = models.main.cost().low_precision || !models.others.empty()
-                           ? examiner.answers_alone(image)
-                           : examiner.answers(slot);
-  const auto scene = std::make_shared<const Scene>(
-      survey_scene(*models.task, models.failure, given, labelled, answers, image.shape));
-  const Recipe none;
-  Examination result =
-      judge_scene(*models.task, models.failure, {kHolds, scene.get(), &none}, answers, image.shape);
-  if (scene->targets.empty() && answers[0]->finite) result.opinions.all[0].label = kNothing;
-  for (size_t i = 1; scene->targets.empty() && i < answers.size(); ++i) {
-    if (answers[i]->finite) result.opinions.all[i].label = kNothing;
-  }
-  result.opinions.scene = scene;
-  return result;
+// Taps can change a quantized model's answer, and a seed has to be right without them. Outputs that
+// it keeps are later compared with those of unmodified models, so they come from those too.
+Examination survey_seed(const RunModels& models, Examiner& examiner, size_t slot, ImageSpan image,
+                        Seed& seed) {
+  Examination seen = models.task->survey(seed, examiner.outputs(slot));
+  if (seen.doubtful || models.main.cost().low_precision ||
+      (!seed.outputs.empty() && !models.others.empty()))
+    seen = models.task->survey(seed, examiner.outputs_alone(image));
+  seed.used = seed.used && seed.predictions.main().code() == seed.label();
+  return seen;
 }
 
 }  // namespace
@@ -86,28 +73,22 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
       [&](int /*worker*/, size_t i, Pixels image) {
         std::ranges::copy(samples.images[mine[i]], image.begin());
       },
-      [&](size_t i, Examiner& examiner, size_t slot, const Results& results, ImageSpan image) {
+      [&](size_t i, Examiner& examiner, size_t slot, const PredictionBatch& results,
+          ImageSpan image) {
         std::ranges::copy(results.neurons(slot),
                           screening.all_neurons.data() + i * results.neuron_count);
-        const int32_t given = samples.labels[mine[i]];
-        const Examination result =
-            models.task
-                ? screen_scene(models, examiner, slot, image, samples.annotations[mine[i]],
-                               given != kNoLabel)
-                : examine_seed(models, examiner, slot, image,
-                               {given != kNoLabel ? given : std::max(results.predicted[slot], 0)});
-        Seed& seed = screening.seeds[i];
-        const int32_t answer = result.opinions.main().label;
-        seed = {samples.rows[mine[i]], given != kNoLabel ? given : std::max(answer, 0)};
-        seed.used = answer == seed.label;
-        seed.opinions = result.opinions;
-        if (!samples.names.empty()) seed.name = samples.names[mine[i]];
+        const size_t place = mine[i];
+        Seed& seed = screening.seeds[i] = {
+            .row = samples.rows[place],
+            .truth = {samples.annotation(place), samples.labels[place] != kNoLabel}};
+        Examination seen = survey_seed(models, examiner, slot, image, seed);
+        if (!samples.names.empty()) seed.name = samples.names[place];
         seed.pixels.assign(image[0].begin(), image[0].end());
-        if (!seed.used || !result.verdict.failure || models.others.empty()) return;
-        Finding& finding = failures[i].emplace(Finding{{hash_bytes(seed.pixels), seed.row}});
-        result.describe(finding, seed.label);
-        finding.referee = examiner.ask_referee(image, expected_of(seed, finding.recipe), finding);
-        finding.rank = result.verdict.margin;
+        if (!seed.used || !seen.mistake || models.others.empty()) return;
+        Finding& finding = failures[i].emplace(Mutant{hash_bytes(seed.pixels), seed.row},
+                                               std::move(*seen.mistake));
+        finding.referee = examiner.ask_referee(image, &seed, finding);
+        finding.rank = seen.result.margin;
       });
   absl::flat_hash_set<uint64_t> distinct;
   for (auto& failure : failures) {
@@ -135,7 +116,7 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
     const auto seed = std::ranges::lower_bound(seeds, row, {}, &Seed::row);
     if (seed == seeds.end() || seed->row != row) continue;
     // Leaving out the main model's mistakes would tilt a comparison in its favour.
-    if (!seed->used && (models.others.empty() || models.task)) continue;
+    if (models.others.empty() ? !seed->used : !seed->is_comparable()) continue;
     for (size_t i = first; i < n; ++i) {
       for (const Transform* transform :
            {static_cast<const Transform*>(nullptr), transforms[i % transforms.size()]}) {
@@ -147,12 +128,12 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
     }
   }
   std::vector<Drawn> drawn(sample.size());
-  std::vector<Recipe> recipes(models.task ? sample.size() : 1);
+  std::vector<Recipe> recipes(sample.size());
   examine_all(
       models, sample.size(), pool, console, "Sampling unguided mutants",
       [&](int worker, size_t i, Pixels image) {
         Random random(sample[i].key);
-        Recipe recipe;
+        Recipe& recipe = recipes[i];
         if (sample[i].transform == nullptr) {
           drawn[i] = mutators[worker].fresh(sources[i]->pixels, random, recipe, image);
         } else {
@@ -160,12 +141,11 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
                                              recipe, image);
           sample[i].strength = strength_of(recipe, settings.mutation);
         }
-        if (models.task) recipes[i] = recipe;
       },
-      [&](size_t i, Examiner& examiner, size_t slot, const Results& /*results*/,
+      [&](size_t i, Examiner& examiner, size_t slot, const PredictionBatch& /*results*/,
           ImageSpan /*image*/) {
-        sample[i].opinions =
-            examiner.examine(slot, expected_of(*sources[i], recipes[models.task ? i : 0])).opinions;
+        sample[i].predictions =
+            examiner.examine(slot, {sources[i]->label(), sources[i], &recipes[i]}).predictions;
       });
   size_t kept = 0;
   for (size_t i = 0; i < sample.size(); ++i) {

@@ -13,7 +13,8 @@ namespace nnfuzz {
 class TimePlan {
  public:
   // Times the models. `clock` began with the command, and outlives this.
-  TimePlan(const RunModels& models, const JobRequest& request, const Stopwatch& clock, WorkerPool& pool);
+  TimePlan(const RunModels& models, const JobRequest& request, const Stopwatch& clock,
+           WorkerPool& pool);
 
   // The most images that each part may take; empty for any number. A gate's verdict and a shard's
   // seeds must not depend on a machine's speed, so those runs have no limit.

@@ -11,16 +11,15 @@
 namespace nnfuzz {
 namespace {
 
-constexpr double kEachTail = 0.025;
-
 // A second decimal only where the interval is narrow enough for it to matter.
 int decimals_for(const Estimate& rate) { return rate.high - rate.low < 0.02 ? 2 : 1; }
 
-}  // namespace
-
-Estimate estimate_mean(const Clusters& clusters, uint64_t images, double least) {
+// Of trials that lie between `least` and 1.
+Estimate estimate_mean(const Clusters& clusters, uint64_t images, double least = 0) {
   return {clusters.mean(), clusters.bound(least, kEachTail), clusters.bound(1, kEachTail), images};
 }
+
+}  // namespace
 
 Estimate binomial(uint64_t events, uint64_t trials) {
   Clusters clusters;

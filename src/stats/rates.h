@@ -16,6 +16,9 @@ inline double ratio(auto part, auto whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
+// Of a 95% interval.
+constexpr double kEachTail = 0.025;
+
 struct Estimate {
   double value = 0;
   double low = 0;
@@ -23,8 +26,6 @@ struct Estimate {
   uint64_t images = 0;
 };
 
-// Of trials that lie between `least` and 1.
-Estimate estimate_mean(const Clusters& clusters, uint64_t images, double least = 0);
 // For independent trials.
 Estimate binomial(uint64_t events, uint64_t trials);
 Estimate from_share(double share, uint64_t trials);

@@ -2,7 +2,11 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
+#include <cmath>
 #include <random>
+
+#include "stats/statistic.h"
 
 namespace nnfuzz {
 namespace {
@@ -51,7 +55,7 @@ struct World {
       }
     }
     clusters.add(0, mutants, left);
-    return estimate_mean(clusters, 0, against > 0 ? -1 : 0);
+    return Statistic(clusters, against > 0 ? -1 : 0).estimate();
   }
 
   double coverage() const {

@@ -15,7 +15,7 @@ Resampling::Resampling(size_t images) : images_(images), counts_(kDraws * images
   }
 }
 
-double Resampled::bound(double side, double risk, double unseen, double factor) const {
+double Resampled::bound(double side, double risk, double pseudo_count, double factor) const {
   if (images < 2 || draws.empty()) return side;
   double sum = 0;
   double squares = 0;
@@ -32,13 +32,8 @@ double Resampled::bound(double side, double risk, double unseen, double factor) 
                           std::max(count - 1, 1.0) / factor * sample / (sample - 1);
   // Past 300 degrees of freedom the quantile hardly narrows, and the draws are only 200.
   const double reach = student_quantile(risk, std::min(static_cast<int>(sample) - 1, 300)) *
-                       std::sqrt(variance + std::pow(unseen / sample, 2));
+                       std::sqrt(variance + std::pow(pseudo_count / sample, 2));
   return std::clamp(value() + side * reach, -1.0, 1.0);
-}
-
-Estimate Resampled::estimate(double least, double unseen) const {
-  constexpr double kTail = 0.025;
-  return {value(), std::max(bound(-1, kTail, unseen), least), bound(1, kTail, unseen), images};
 }
 
 Resampled combined(const Resampled& a, const Resampled& b, double (*operation)(double, double)) {

@@ -3,9 +3,9 @@
 #pragma once
 
 #include <cmath>
+#include <cstdint>
 #include <span>
 #include <vector>
-#include "stats/rates.h"
 
 namespace nnfuzz {
 
@@ -25,21 +25,15 @@ class Resampling {
 };
 
 struct Resampled {
-  // Resampling cannot show what the sample lacks, so a bound also allows for a few images that are
-  // unlike all of it. With kPseudoCount it is about Clopper and Pearson's where all images are alike.
-  // kSmallPseudoCount is for showing a harm that the images at hand do show.
-  static constexpr double kPseudoCount = 1.85;
-  static constexpr double kSmallPseudoCount = 0.5;
-
   std::vector<double> draws;  // NaN where a draw has no image that counts; none if no image does
   uint64_t images = 0;
 
   double value() const { return draws.empty() || std::isnan(draws[0]) ? 0 : draws[0]; }
   // The true value lies beyond this, below it for a `side` of -1, with a chance of `risk`: by
-  // Student's t on the draws' spread, as if there were `factor` times as many images.
-  double bound(double side, double risk, double unseen, double factor = 1) const;
-  // With a 95% interval, for a figure between `least` and 1.
-  Estimate estimate(double least = 0, double unseen = kPseudoCount) const;
+  // Student's t on the draws' spread, as if there were `factor` times as many images. Resampling
+  // cannot show what the sample lacks, so it also allows for `pseudo_count` images unlike all of
+  // it.
+  double bound(double side, double risk, double pseudo_count, double factor = 1) const;
 };
 
 // Draw by draw, on the fewer images of the two.

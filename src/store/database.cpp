@@ -56,7 +56,8 @@ Database::Database(const fs::path& path, Mode mode)
   // Readers open for writing too, where they may, so that they can undo a crashed transaction.
   const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI |
                     (mode == Mode::kCreate ? SQLITE_OPEN_CREATE : 0);
-  const std::string uri = uri_of(fs::absolute(path), mode == Mode::kRead);
+  const std::string uri =
+      mode == Mode::kInMemory ? ":memory:" : uri_of(fs::absolute(path), mode == Mode::kRead);
   const int code = sqlite3_open_v2(uri.c_str(), &handle_, flags, nullptr);
   if (code != SQLITE_OK) {
     sqlite3_close(handle_);
@@ -87,6 +88,22 @@ Database::~Database() { sqlite3_close(handle_); }
 
 void Database::execute(const std::string& sql) const {
   check(sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Database::define(const char* name, Function function) {
+  const auto call = [](sqlite3_context* context, int /*count*/, sqlite3_value** values) {
+    const auto* data = static_cast<const char*>(sqlite3_value_blob(values[0]));
+    try {
+      const std::string bytes = (*static_cast<Function*>(sqlite3_user_data(context)))(
+          {data, static_cast<size_t>(sqlite3_value_bytes(values[0]))});
+      sqlite3_result_blob64(context, bytes.data(), bytes.size(), SQLITE_TRANSIENT);
+    } catch (const std::exception&) {
+      sqlite3_result_error(context, "a row cannot be read", -1);
+    }
+  };
+  check(sqlite3_create_function_v2(handle_, name, 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC,
+                                   new Function(std::move(function)), call, nullptr, nullptr,
+                                   [](void* held) { delete static_cast<Function*>(held); }));
 }
 
 void Database::roll_back() const { sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr); }
@@ -125,6 +142,8 @@ bool Statement::step() {
   return code == SQLITE_ROW;
 }
 
+void Statement::bind_null(int index) { database_->check(sqlite3_bind_null(handle_, index)); }
+
 void Statement::bind_integer(int index, int64_t value) {
   database_->check(sqlite3_bind_int64(handle_, index, value));
 }
@@ -139,6 +158,11 @@ void Statement::bind_bytes(int index, std::string_view value) {
 }
 
 int64_t Statement::integer(int column) const { return sqlite3_column_int64(handle_, column); }
+
+std::optional<int32_t> Statement::optional(int column) const {
+  if (sqlite3_column_type(handle_, column) == SQLITE_NULL) return std::nullopt;
+  return sqlite3_column_int(handle_, column);
+}
 
 double Statement::real(int column) const { return sqlite3_column_double(handle_, column); }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,7 +19,8 @@ namespace nnfuzz {
 // A damaged file throws InputError; any other failure throws IoError.
 class Database {
  public:
-  enum class Mode { kRead, kWrite, kCreate };
+  enum class Mode { kRead, kWrite, kCreate, kInMemory };
+  using Function = std::function<std::string(std::string_view)>;
 
   Database(const fs::path& path, Mode mode);
   ~Database();
@@ -25,6 +28,8 @@ class Database {
   Database& operator=(const Database&) = delete;
 
   void execute(const std::string& sql) const;
+  // Makes a function of bytes known to SQL. If it throws, the run counts as damaged.
+  void define(const char* name, Function function);
   // False if another program holds the file, so that nothing can be committed now.
   bool begin_writing();
   // Ends any open transaction, without throwing.
@@ -60,6 +65,8 @@ class Statement {
   bool step();
 
   int64_t integer(int column) const;
+  // Empty for NULL.
+  std::optional<int32_t> optional(int column) const;
   double real(int column) const;
   std::string_view bytes(int column) const;
 
@@ -70,11 +77,14 @@ class Statement {
       bind_real(index, value);
     } else if constexpr (std::is_integral_v<Value> || std::is_enum_v<Value>) {
       bind_integer(index, static_cast<int64_t>(value));
+    } else if constexpr (std::is_same_v<Value, std::optional<int32_t>>) {
+      value ? bind_integer(index, *value) : bind_null(index);
     } else {
       bind_bytes(index, value);
     }
   }
   void reset();
+  void bind_null(int index);
   void bind_integer(int index, int64_t value);
   void bind_real(int index, double value);
   void bind_bytes(int index, std::string_view value);

@@ -59,7 +59,10 @@ struct Contents {
   void drop_repeats(const RunKind& kind) {
     // The shorter of two searches with one random seed and shard is a prefix of the longer.
     keep_distinct(
-        jobs, [](const Job& job) { return std::tuple(job.request.random_seed, job.request.shards, job.request.shard); },
+        jobs,
+        [](const Job& job) {
+          return std::tuple(job.request.random_seed, job.request.shards, job.request.shard);
+        },
         [](const Job& job) { return std::tuple(~job.progress.inputs, job.progress.seconds); });
 
     keep_distinct(

@@ -33,7 +33,8 @@ class Rebuilder {
   std::pair<ImageSpan, Difference> render(int64_t seed, const Recipe& recipe);
   // Generated findings too.
   ImageSpan image(const Finding& finding);
-  // Of the mutant rebuilt last.
+  // Of the mutant rebuilt last; a generated image has no seed.
+  const Seed* seed() const { return seed_.pixels.empty() ? nullptr : &seed_; }
   ConstPixels reference() const { return renderer_.reference(); }
 
  private:

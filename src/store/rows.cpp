@@ -1,5 +1,6 @@
 // Reads and writes the tables of a run; see run_store.h.
 #include "base/hash.h"
+#include "record/details.h"
 #include "store/database.h"
 #include "store/run_store.h"
 
@@ -7,30 +8,27 @@ namespace nnfuzz {
 namespace {
 
 constexpr const char* kFindingColumns =
-    "hash, seed, recipe, distance, kind, expected, opinions, referee, rank, found_at, neuron";
+    "hash, seed, recipe, distance, kind, expected, object, predictions, details, referee, rank, "
+    "found_at, neuron";
 
 constexpr const char* kObservationQuery =
-    "SELECT key, seed, transform, strength, opinions FROM observations";
+    "SELECT key, seed, transform, strength, predictions, details FROM observations";
 constexpr int kWholeRecipe = -1;  // in place of a transform's id
 
-Opinions read_opinions(const RunStore& store, std::string_view bytes) {
-  Opinions opinions{.count = static_cast<uint8_t>(1 + store.settings().against.size())};
-  if (!store.settings().classifies() && bytes.size() > store.opinion_layout().size(opinions)) {
-    const Shape shape = store.settings().shape;
-    const size_t own = store.opinion_layout().size(opinions);
-    auto scene = decode_scene(bytes.substr(own), shape.size() / shape.channels);
-    if (!scene) store.damaged("an answer cannot be read");
-    opinions.scene = std::make_shared<const Scene>(std::move(*scene));
-    bytes = bytes.substr(0, own);
+// The predictions in that column, and the details in the next.
+template <typename Row>
+void read_results(const RunStore& store, const Statement& row, int column, Row& into) {
+  const RunSettings& settings = store.settings();
+  const size_t models = into.predictions.count = 1 + settings.against.size();
+  if (!store.prediction_layout().decode(row.bytes(column), into.predictions))
+    store.damaged("a prediction is cut short");
+  if (!decode_details(row.bytes(column + 1),
+                      static_cast<size_t>(settings.shape.height) * settings.shape.width, into))
+    store.damaged("an annotation cannot be read");
+  if constexpr (requires { into.outputs; }) {
+    if (!into.outputs.empty() && into.outputs.size() != models)
+      store.damaged("an output is missing");
   }
-  if (!store.opinion_layout().decode(bytes, opinions)) store.damaged("a prediction is cut short");
-  return opinions;
-}
-
-void require_answers(const RunStore& store, const Opinions& opinions) {
-  if (!store.settings().classifies() &&
-      (!opinions.scene || opinions.scene->answers.size() != opinions.count))
-    store.damaged("an answer is missing");
 }
 
 int32_t read_label(const RunStore& store, int64_t label) {
@@ -58,47 +56,47 @@ Finding read_finding(const RunStore& store, const Statement& row) {
     store.damaged("a finding is of no known kind");
   }
   Finding finding{read_mutant(store, row),
-                  kind,
-                  read_label(store, row.integer(5)),
-                  read_opinions(store, row.bytes(6)),
-                  static_cast<Referee>(row.integer(7)),
-                  row.real(8),
-                  static_cast<uint64_t>(row.integer(9))};
-  require_answers(store, finding.opinions);
-  // One column serves both, since a generator is only for classifiers.
-  (store.settings().classifies() ? finding.neuron : finding.object) =
-      static_cast<int32_t>(row.integer(10));
+                  {.kind = kind,
+                   .expected = read_label(store, row.integer(5)),
+                   .object = row.optional(6).value_or(kWholeImage)},
+                  static_cast<Referee>(row.integer(9)),
+                  row.real(10),
+                  static_cast<uint64_t>(row.integer(11)),
+                  row.optional(12)};
+  read_results<Mistake>(store, row, 7, finding);
   return finding;
 }
 
 // Of a row that ends in its pixels.
 Finding read_whole_finding(const RunStore& store, const Statement& row) {
   Finding finding = read_finding(store, row);
-  finding.pixels = read_pixels(store, row.bytes(11), finding.seed == kNoSeed);
+  finding.pixels = read_pixels(store, row.bytes(13), finding.seed == kNoSeed);
   return finding;
 }
 
-// A sweep's buckets go by condition, whose id is a recipe's second byte.
-const char* bucket_columns(const RunSettings& settings) {
-  if (!settings.classifies())
-    return settings.kind->swept ? "seed, neuron, expected, substr(recipe, 2, 1)"
-                                : "seed, neuron, expected";
-  return settings.kind->swept ? "seed, kind, substr(recipe, 2, 1)"
-                              : "seed, kind, expected, predicted";
+// Findings about one object share a bucket whatever the model took it for. A sweep's go by
+// condition, whose id is a recipe's second byte.
+std::string bucket_columns(const RunSettings& settings) {
+  return fmt::format(
+      "seed, expected, object, iif(object IS NULL, kind, 0), {}",
+      settings.kind->swept ? "substr(recipe, 2, 1)" : "iif(object IS NULL, predicted + status, 0)");
 }
 
 std::string seed_query(bool with_pixels) {
-  return fmt::format("SELECT row, label, used, opinions, name{} FROM seeds",
+  return fmt::format("SELECT row, label, labelled, used, predictions, details, name{} FROM seeds",
                      with_pixels ? ", pixels, checksum" : "");
 }
 
 Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
-  Seed seed{static_cast<uint32_t>(row.integer(0)), read_label(store, row.integer(1)),
-            row.integer(2) != 0, read_opinions(store, row.bytes(3)), std::string(row.bytes(4))};
-  require_answers(store, seed.opinions);
+  Seed seed{.row = static_cast<uint32_t>(row.integer(0)),
+            .used = row.integer(3) != 0,
+            .name = std::string(row.bytes(6))};
+  if (const auto label = row.optional(1)) seed.truth.annotation.label = read_label(store, *label);
+  seed.truth.labelled = row.integer(2) != 0;
+  read_results(store, row, 4, seed);
   if (!with_pixels) return seed;
-  seed.pixels = read_pixels(store, row.bytes(5), seed.used || store.settings().kind->swept);
-  if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(6)))
+  seed.pixels = read_pixels(store, row.bytes(7), seed.used || store.settings().kind->swept);
+  if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(8)))
     store.damaged("a seed has changed");
   return seed;
 }
@@ -107,46 +105,56 @@ Observation read_observation(const RunStore& store, const Statement& row) {
   const Transform* transform = transform_with_id(static_cast<int>(row.integer(2)));
   const bool whole = row.integer(2) == kWholeRecipe && !store.settings().kind->swept;
   if (transform == nullptr && !whole) store.damaged("a transform is unknown");
-  return {static_cast<uint64_t>(row.integer(0)), static_cast<uint32_t>(row.integer(1)), transform,
-          static_cast<float>(row.real(3)), read_opinions(store, row.bytes(4))};
+  Observation seen{static_cast<uint64_t>(row.integer(0)), static_cast<uint32_t>(row.integer(1)),
+                   transform, static_cast<float>(row.real(3))};
+  read_results(store, row, 4, seen);
+  return seen;
 }
 
-// `before` are the values of any columns that come before a finding's own.
-void insert_finding(Statement& insert, const OpinionLayout& layout, const Finding& found,
-                    auto... before) {
+std::string finding_insert(const char* table) {
+  return fmt::format("INSERT INTO {} VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     table);
+}
+
+// `first` is the value of the column that comes before a finding's own.
+void insert_finding(Statement& insert, const PredictionLayout& layout, auto first,
+                    const Finding& found) {
+  const Prediction& main = found.predictions.main();
   insert
-      .with(before..., found.hash, found.seed, encode_recipe(found.recipe), found.change,
-            found.kind, found.expected, found.opinions.main().label, layout.encode(found.opinions),
-            found.referee, found.rank, found.found_at,
-            found.opinions.scene ? found.object : found.neuron, as_text(found.pixels))
+      .with(first, found.hash, found.seed, encode_recipe(found.recipe), found.change, found.kind,
+            found.expected,
+            found.object == kWholeImage ? std::nullopt : std::optional(found.object), main.label,
+            main.status, layout.encode(found.predictions), encode_details<Mistake>(found),
+            found.referee, found.rank, found.found_at, found.neuron, as_text(found.pixels))
       .step();
 }
 
 }  // namespace
 
 void RunStore::add(std::span<const Seed> seeds) {
-  Statement insert(*database_,
-                   "INSERT OR REPLACE INTO seeds SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7 WHERE NOT "
-                   "EXISTS (SELECT 1 FROM seeds WHERE row = ?1 AND used >= ?3)");
+  Statement insert(
+      *database_,
+      "INSERT OR REPLACE INTO seeds SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9 WHERE NOT "
+      "EXISTS (SELECT 1 FROM seeds WHERE row = ?1 AND used >= ?4)");
   for (const Seed& seed : seeds) {
     insert
-        .with(seed.row, seed.label, seed.used, opinion_layout_.encode(seed.opinions), seed.name,
+        .with(seed.row, seed.truth.annotation.label, seed.truth.labelled, seed.used,
+              prediction_layout_.encode(seed.predictions), encode_details(seed), seed.name,
               as_text(seed.pixels), hash_bytes(seed.pixels))
         .step();
   }
 }
 
 void RunStore::add(std::span<const Finding> findings) {
-  Statement insert(*database_,
-                   "INSERT INTO findings VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
-  for (const Finding& found : findings) insert_finding(insert, opinion_layout_, found);
+  Statement insert(*database_, finding_insert("findings"));
+  for (const Finding& found : findings)
+    insert_finding(insert, prediction_layout_, std::optional<int32_t>(), found);
 }
 
 void RunStore::add(const MinimizedFindings& minimized) {
-  Statement insert(*database_,
-                   "INSERT INTO minimized VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)");
+  Statement insert(*database_, finding_insert("minimized"));
   for (const auto& [original, milder] : minimized)
-    insert_finding(insert, opinion_layout_, milder, original);
+    insert_finding(insert, prediction_layout_, original, milder);
 }
 
 void RunStore::add(std::span<const CorpusEntry> entries) {
@@ -158,11 +166,11 @@ void RunStore::add(std::span<const CorpusEntry> entries) {
 }
 
 void RunStore::add(std::span<const Observation> observations) {
-  Statement insert(*database_, "INSERT INTO observations VALUES(?, ?, ?, ?, ?)");
+  Statement insert(*database_, "INSERT INTO observations VALUES(?, ?, ?, ?, ?, ?)");
   for (const Observation& seen : observations) {
     insert
         .with(seen.key, seen.seed, seen.transform != nullptr ? seen.transform->id : kWholeRecipe,
-              seen.strength, opinion_layout_.encode(seen.opinions))
+              seen.strength, prediction_layout_.encode(seen.predictions), encode_details(seen))
         .step();
   }
 }
@@ -221,9 +229,9 @@ void RunStore::each_entry(const std::function<void(const CorpusEntry&)>& visit) 
 
 std::vector<Finding> RunStore::findings(size_t per_bucket) const {
   Statement row(*database_, fmt::format(R"(
-      SELECT {}, pixels FROM findings WHERE ?1 = 0 OR rowid IN (
+      SELECT {}, pixels FROM findings WHERE ?1 = 0 OR id IN (
         SELECT id FROM (
-          SELECT rowid AS id, row_number() OVER (
+          SELECT id, row_number() OVER (
             PARTITION BY {} ORDER BY referee DESC, rank, found_at, hash
           ) AS place FROM findings)
         WHERE place <= ?1)
@@ -240,20 +248,18 @@ size_t RunStore::finding_count() const {
   return row.integer(0);
 }
 
-std::pair<size_t, size_t> RunStore::bucket_and_seed_counts() const {
-  Statement row(
-      *database_,
-      fmt::format("SELECT count(*), count(DISTINCT seed) FROM (SELECT DISTINCT {} FROM findings)",
-                  bucket_columns(settings_)));
+size_t RunStore::bucket_count() const {
+  Statement row(*database_, fmt::format("SELECT count(*) FROM (SELECT DISTINCT {} FROM findings)",
+                                        bucket_columns(settings_)));
   row.step();
-  return {row.integer(0), row.integer(1)};
+  return row.integer(0);
 }
 
 MinimizedFindings RunStore::minimized() const {
   Statement row(*database_,
                 fmt::format("SELECT {}, pixels, original FROM minimized", kFindingColumns));
   MinimizedFindings minimized;
-  while (row.step()) minimized[row.integer(12)] = read_whole_finding(*this, row);
+  while (row.step()) minimized[row.integer(14)] = read_whole_finding(*this, row);
   return minimized;
 }
 

@@ -34,7 +34,8 @@ void protect_recorded(const RunStore& store) {
     }
   }
   for (const Job& job : store.jobs()) {
-    for (const std::string& word : job.request.command) protect_input(word.substr(word.find('=') + 1));
+    for (const std::string& word : job.request.command)
+      protect_input(word.substr(word.find('=') + 1));
   }
 }
 

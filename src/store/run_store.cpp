@@ -8,32 +8,12 @@
 #include "base/json.h"
 #include "store/database.h"
 #include "store/run_inputs.h"
+#include "store/schema.h"
 
 namespace nnfuzz {
 namespace {
 
 constexpr int kApplicationId = 0x6e6e667a;  // "nnfz"
-
-// Only the seeds have an index, so that adding a row costs the same in a long run as in a short
-// one.
-constexpr const char* kSchema = R"(
-  CREATE TABLE state(name BLOB PRIMARY KEY, value BLOB, checksum INTEGER);
-  CREATE TABLE seeds(row INTEGER PRIMARY KEY, label INTEGER, used INTEGER, opinions BLOB, name BLOB,
-                     pixels BLOB, checksum INTEGER);
-  CREATE TABLE findings(hash INTEGER, seed INTEGER, recipe BLOB, distance INTEGER, kind INTEGER,
-                        expected INTEGER, predicted INTEGER, opinions BLOB, referee INTEGER,
-                        rank REAL, found_at INTEGER, neuron INTEGER, pixels BLOB);
-  CREATE TABLE corpus(hash INTEGER, seed INTEGER, recipe BLOB, distance INTEGER, parent INTEGER);
-  CREATE TABLE observations(key INTEGER, seed INTEGER, transform INTEGER, strength REAL,
-                            opinions BLOB);
-)";
-
-// Format 1 has no such table. Its readers get an empty one in memory, by "TEMP".
-std::string minimized_table(std::string_view kind) {
-  return fmt::format(
-      "CREATE {} TABLE IF NOT EXISTS minimized AS SELECT 0 AS original, * FROM findings LIMIT 0",
-      kind);
-}
 
 int64_t pragma(const Database& database, const std::string& name) {
   Statement query(database, "PRAGMA " + name);
@@ -76,17 +56,7 @@ RunStore RunStore::create(const RunFolder& folder, const RunSettings& settings,
   fs::remove(draft);  // of a start that was killed
   try {
     RunStore store(folder, std::make_unique<Database>(draft, Database::Mode::kCreate));
-    store.settings_ = settings;
-    store.database_->execute("PRAGMA journal_mode=MEMORY; BEGIN");
-    store.commit_after([&] {
-      store.database_->execute(fmt::format("PRAGMA application_id={}; PRAGMA user_version={}; {}",
-                                           kApplicationId, kRunFormatVersion, kSchema));
-      store.database_->execute(minimized_table(""));
-      store.put(stored::kSettings, json_text(settings));
-      store.put(stored::kOpinionFields, store.opinion_layout_.text());
-      store.put(stored::kInputs, encode_inputs(folder));
-      fill(store);
-    });
+    store.begin(settings, fill);
     // So that no reader ever meets the run without its log.
     store.database_ = std::make_unique<Database>(draft, Database::Mode::kWrite);
     store.try_writing([] {});
@@ -101,6 +71,27 @@ RunStore RunStore::create(const RunFolder& folder, const RunSettings& settings,
     throw;
   }
   return open_to_write(folder.path());
+}
+
+RunStore RunStore::in_memory(const RunSettings& settings,
+                             const std::function<void(RunStore&)>& fill) {
+  RunStore store(RunFolder({}), std::make_unique<Database>("memory", Database::Mode::kInMemory));
+  store.begin(settings, fill);
+  return store;
+}
+
+void RunStore::begin(const RunSettings& settings, const std::function<void(RunStore&)>& fill) {
+  settings_ = settings;
+  database_->execute("PRAGMA journal_mode=MEMORY; BEGIN");
+  commit_after([&] {
+    database_->execute(fmt::format("PRAGMA application_id={}; PRAGMA user_version={}",
+                                   kApplicationId, kRunFormatVersion));
+    create_tables(*database_);
+    put(stored::kSettings, json_text(settings));
+    put(stored::kPredictionFields, prediction_layout_.text());
+    if (!folder_.path().empty()) put(stored::kInputs, encode_inputs(folder_));
+    fill(*this);
+  });
 }
 
 RunStore RunStore::open(const fs::path& folder) {
@@ -134,11 +125,12 @@ void RunStore::load() {
   }
   try {
     migrated_ = migrate_run(static_cast<int>(version), [&](auto& name) { return get(name); });
+    if (!migrated_.empty())
+      view_old_tables(*database_, static_cast<int>(version), get(stored::kSettings));
   } catch (const Json::exception&) {
     damaged("its settings cannot be read");
   }
-  if (version < 2) database_->execute("PRAGMA temp_store=MEMORY; " + minimized_table("TEMP"));
-  opinion_layout_ = OpinionLayout(get(stored::kOpinionFields));
+  prediction_layout_ = PredictionLayout(get(stored::kPredictionFields));
   settings_ = from_text<RunSettings>(*this, stored::kSettings);
 }
 
@@ -158,8 +150,8 @@ bool RunStore::try_writing(const std::function<void()>& work) {
   if (!database_->begin_writing()) return false;
   commit_after([&] {
     if (!migrated_.empty()) {
-      database_->execute(fmt::format("PRAGMA user_version={}; DROP TABLE temp.minimized; {}",
-                                     kRunFormatVersion, minimized_table("")));
+      database_->execute(fmt::format("PRAGMA user_version={}", kRunFormatVersion));
+      upgrade_old_tables(*database_);
       for (const auto& [name, value] : migrated_) put(name, value);
     }
     work();

@@ -15,7 +15,7 @@
 #include "record/headroom.h"
 #include "record/job.h"
 #include "record/migration.h"
-#include "record/opinion_layout.h"
+#include "record/prediction_layout.h"
 #include "record/search_state.h"
 #include "record/settings.h"
 #include "store/run_folder.h"
@@ -33,6 +33,9 @@ class RunStore {
   // Replaces any run in the folder: see RunFolder::check_new. `fill` runs in the first transaction.
   static RunStore create(const RunFolder& folder, const RunSettings& settings,
                          const std::function<void(RunStore&)>& fill);
+  // The same with no folder, for a run whose outcome is all that matters.
+  static RunStore in_memory(const RunSettings& settings,
+                            const std::function<void(RunStore&)>& fill);
   // Throws InputError for a folder that is no run, or holds a damaged or newer one.
   static RunStore open(const fs::path& folder);
   // The same, as the one writer. Its first commit stores an older run in today's format.
@@ -87,13 +90,13 @@ class RunStore {
   // The best `per_bucket` of each bucket (zero: all), with any pixels; by seed, then as found.
   std::vector<Finding> findings(size_t per_bucket) const;
   size_t finding_count() const;
-  // Of the findings.
-  std::pair<size_t, size_t> bucket_and_seed_counts() const;
+  size_t bucket_count() const;
   MinimizedFindings minimized() const;
-  const OpinionLayout& opinion_layout() const { return opinion_layout_; }
+  const PredictionLayout& prediction_layout() const { return prediction_layout_; }
 
  private:
   RunStore(RunFolder folder, std::unique_ptr<Database> database);
+  void begin(const RunSettings& settings, const std::function<void(RunStore&)>& fill);
   void load();
   // Of the transaction that has begun.
   void commit_after(const std::function<void()>& work) const;
@@ -103,7 +106,7 @@ class RunStore {
   std::unique_ptr<Database> database_;
   mutable std::unique_ptr<Statement> seed_query_;
   RunSettings settings_;
-  OpinionLayout opinion_layout_;
+  PredictionLayout prediction_layout_;
   NamedValues migrated_;  // read in place of an older run's own
 };
 

@@ -1,6 +1,7 @@
 #include "store/run_store.h"
 
 #include "base/testing.h"
+#include "record/details.h"
 #include "store/merge.h"
 
 namespace nnfuzz {
@@ -8,18 +9,19 @@ namespace {
 
 Finding finding(uint64_t hash, int64_t seed, int32_t predicted, double rank) {
   Finding found{{hash, seed}};
-  found.opinions.all[0].label = predicted;
+  found.predictions.all[0].label = predicted;
   found.rank = rank;
   return found;
 }
 
 RunStore run_with(const fs::path& folder, const std::vector<Finding>& findings, int top_k = 3) {
-  return RunStore::create(RunFolder(folder),
-                          {.shape = {1, 1, 1}, .classes = 3, .search = {.coverage = {.top_k = top_k}}},
-                          [&](RunStore& store) {
-                            store.put_jobs({{}});
-                            store.add(findings);
-                          });
+  return RunStore::create(
+      RunFolder(folder),
+      {.shape = {1, 1, 1}, .classes = 3, .search = {.coverage = {.top_k = top_k}}},
+      [&](RunStore& store) {
+        store.put_jobs({{}});
+        store.add(findings);
+      });
 }
 
 std::vector<uint64_t> hashes(const std::vector<Finding>& findings) {
@@ -59,6 +61,49 @@ TEST(RunStore, CommitsWhileAReaderHoldsItsOwnView) {
     EXPECT_EQ(reader.finding_count(), 1U);
   });
   EXPECT_EQ(reader.finding_count(), 2U);
+}
+
+TEST(RunStore, AnOldRunReadsTheSameBeforeAndAfterItIsUpgraded) {
+  const StoredSamples samples;
+  const auto contents = [](const RunStore& store) {
+    std::string all;
+    const auto add = [&](const auto& row) {
+      all += store.prediction_layout().encode(row.predictions) + encode_details(row);
+    };
+    for (const Seed& seed : store.seeds()) add(seed);
+    for (const Observation& seen : store.observations()) add(seen);
+    for (const Finding& found : store.findings(0)) {
+      add(Mistake(found));
+      all += fmt::format("{} {} {}", found.hash, found.object, found.neuron.has_value());
+    }
+    return all + fmt::format("{} {}", store.bucket_count(), store.minimized().size());
+  };
+  for (const char* name :
+       {"format-1/against", "format-2/check", "format-3/detect", "format-3/segment"}) {
+    const std::string before = contents(RunStore::open(samples / name));
+    {
+      RunStore writer = RunStore::open_to_write(samples / name);
+      EXPECT_THROW(writer.try_writing([] { throw IoError("full"); }), IoError);
+      EXPECT_EQ(contents(writer), before) << name;
+      ASSERT_TRUE(writer.try_writing([] {}));
+      EXPECT_EQ(contents(writer), before) << name;
+    }
+    EXPECT_EQ(contents(RunStore::open(samples / name)), before) << name;
+  }
+}
+
+TEST(RunStore, AnOldFindingsObjectAndStatusGetPlacesOfTheirOwn) {
+  const StoredSamples samples;
+  const RunStore store = RunStore::open(samples / "format-3/detect");
+  const Finding found = store.findings(0).at(0);
+  EXPECT_GE(found.object, 0);
+  EXPECT_FALSE(found.neuron);
+  EXPECT_EQ(std::pair(found.predictions.main().label, found.predictions.main().status),
+            std::pair(0, Status::kNothing));
+  const Seed seed = store.seed(found.seed).value();
+  EXPECT_FALSE(seed.truth.annotation.label);
+  EXPECT_FALSE(seed.truth.annotation.boxes.empty());
+  EXPECT_EQ(seed.truth.targets.at(found.object).label, found.expected);
 }
 
 TEST(Merge, DropsRepeatsAndRefusesOtherSettings) {

@@ -21,10 +21,12 @@ std::vector<Finding> candidates(const RunStore& store) {
 }  // namespace
 
 std::string_view shown_kind(const Finding& finding) {
-  if (finding.kind != FindingKind::kDisagreement || finding.opinions.scene)
+  if (finding.kind != FindingKind::kDisagreement || finding.object != kWholeImage)
     return kind_name(finding.kind);
-  const auto flips = [&](auto& other) { return is_confident_flip(finding.opinions.main(), other); };
-  return std::ranges::any_of(finding.opinions.others(), flips) ? "confident_flip" : "near_tie";
+  const auto flips = [&](auto& other) {
+    return is_confident_flip(finding.predictions.main(), other);
+  };
+  return std::ranges::any_of(finding.predictions.others(), flips) ? "confident_flip" : "near_tie";
 }
 
 // In the order of their hashes; but the kinds, a generator's classes and what a referee doubts take

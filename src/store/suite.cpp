@@ -47,14 +47,15 @@ bool is_run(const fs::path& path) { return RunFolder(path).holds_run(); }
 Suite load_findings(const fs::path& run, const Selection& selection) {
   const RunStore store = RunStore::open(run);
   protect_run(store);
-  if (!store.settings().classifies())
-    throw InputError("{}: is a run on {}, whose findings have no one label; give a classifier's",
-                     run.string(), words_for(store.settings().task()).model);
   const SeedIndex seeds(store);
   Rebuilder rebuilder(seeds);
   Suite suite{.images = {store.settings().shape, {}}};
   for (const Finding& finding : select_findings(store, selection)) {
     suite.images.add(rebuilder.image(finding)[0]);
+    if (finding.seed != kNoSeed && !rebuilder.seed()->truth.annotation.label)
+      throw InputError(
+          "{}: is a run of --task {}, whose findings have no one label; give a classifier's",
+          run.string(), store.settings().model.spec.task);
     suite.labels.push_back(finding.expected);
     suite.seeds.push_back(finding.seed);
   }

@@ -1,73 +1,111 @@
-// What an answer is, how it follows a warp, and when it is wrong, for each task beyond
-// classification. Pure.
+// A task says when a model's output is wrong, and how good its outputs are. Pure: it runs no model.
+// Each task has a folder here and a row in table.cpp, and no code elsewhere asks which one it has.
 #pragma once
 
-#include <cmath>
 #include <memory>
-#include "record/finding.h"
-#include "record/model_spec.h"
-#include "transform/motion.h"
+
+#include "base/json.h"
+#include "record/run_kind.h"
+#include "task/head.h"
+#include "task/metric.h"
 
 namespace nnfuzz {
 
-// What one model says of one target.
-struct Sighting {
-  // Above 1 the model plainly has it right, and below -1 plainly wrong. Between them a score may
-  // wobble across the threshold, which counts as neither.
-  float hold = 0;
-  int32_t label = kNothing;  // what it sees there
-  float confidence = 0;
-  FindingKind kind = FindingKind::kMissed;  // if it is wrong
+// An image to test: a seed as a recipe changed it, or a generated one.
+struct TestCase {
+  int32_t label = 0;  // Seed::label, or the class that was asked for
+  const Seed* seed = nullptr;
+  const Recipe* recipe = nullptr;
+  // Whether each target has broken, and last a phantom. A mistake is about one that has not, if it
+  // can be.
+  std::span<const uint8_t> broken;
+  const Mistake* same = nullptr;  // test only the object of this
+  bool brief = false;             // a passing image's confidences are not needed
+  bool match = false;             // the metrics' matches are
 };
 
-// A seed's truth and targets, as they lie in one mutant.
-struct View {
-  const Scene* seed;
-  Motion motion;
-  Annotation truth;
-  // Empty for one that has left the frame, is covered, or is too small.
-  std::vector<std::optional<Target>> targets;
+// All that a search learns of an image.
+struct TestResult {
+  std::optional<FindingKind> failure;
+  bool passes = false;  // every model has it right
+  // How far the image is from failing; negative once it fails. Margin search lowers it.
+  float margin = 0;
 };
+
+struct Examination {
+  Predictions predictions;  // of the whole image
+  TestResult result;
+  bool doubtful = false;             // taps or the batch's size may have made a model err
+  std::optional<float> open_margin;  // of the targets that have not broken, if there are any
+  std::optional<Mistake> mistake;    // of a failure
+  std::vector<MatchStats> matches;
+};
+
+// In float32, taps and batch size move a margin by a thousandth of this.
+constexpr float kDoubtfulMargin = 0.01F;
+
+struct TaskSettings {
+  Failure failure = Failure::kWrongLabel;
+  float score_threshold = 0.5;
+  float iou_threshold = 0.5;
+};
+
+using MetricList = std::vector<std::unique_ptr<Metric>>;
 
 class Task {
  public:
+  explicit Task(const TaskSettings& settings) : settings_(settings) {}
   virtual ~Task() = default;
 
-  // As a user of the model would get it; with `faint`, also what is somewhat below the threshold.
-  virtual Annotation reported(const Annotation& answer, bool faint) const = 0;
-  // Labels for an image that has none, from that with `faint`.
-  virtual Annotation stand_in(const Annotation& answer) const = 0;
-  virtual std::vector<Target> targets(const Annotation& truth, const Annotation& answer) const = 0;
+  // Fills in a seed from the outputs for its clean image, and returns the test of that image.
+  Examination survey(Seed& seed, ModelOutputs outputs, bool match = false) const {
+    seed.used = prepare(seed, outputs);
+    const Recipe none;
+    Examination clean =
+        test({.label = seed.label(), .seed = &seed, .recipe = &none, .match = match}, outputs);
+    seed.predictions = clean.predictions;
+    seed.matches = std::move(clean.matches);
+    return clean;
+  }
+  virtual Examination test(const TestCase& image, ModelOutputs outputs) const = 0;
+  // Whether one more model gives `answer`, a Prediction::code, for what the finding is about.
+  virtual bool gives(int32_t answer, const Seed* seed, const Finding& finding,
+                     Output output) const = 0;
+  // With nothing added yet. Reports lead with the first.
+  virtual MetricList metrics() const = 0;
 
-  // Each object's score becomes the share of it that still shows.
-  virtual Annotation carry(const Annotation& truth, const Motion& motion) const = 0;
-  virtual std::optional<Target> follow(const Target& target, const View& view) const = 0;
-  View view(const Scene& seed, const Recipe& recipe, Shape shape) const;
+  // Whether the image has nothing to find, so that no model gets it wrong.
+  virtual bool is_blank(const GroundTruth& /*truth*/) const { return false; }
+  // The things in a seed that a search can try to break.
+  virtual size_t breakable(const Seed& seed) const { return seed.used ? 1 : 0; }
+  virtual std::vector<FindingKind> finding_kinds() const {
+    return {FindingKind::kMisclassified, FindingKind::kNonFinite, FindingKind::kDisagreement};
+  }
+  // Adds any keys of its own to what `inspect` has measured.
+  virtual void extend_inspection(const Head& /*head*/, Json& /*json*/) const {}
 
-  virtual Sighting read(const Target& target, const View& view, const Annotation& answer) const = 0;
-  // What the answer is surest of that is not there and was not seen in the seed, as a target that
-  // is absent; of that class alone, if one is given.
-  virtual std::optional<Target> phantom(const View& /*view*/, const Annotation& /*answer*/,
-                                        std::optional<int32_t> /*label*/) const {
-    return std::nullopt;
+ protected:
+  // Gives the seed any pseudo-labels, targets and outputs. Returns whether the trusted model has
+  // anything in it right.
+  virtual bool prepare(Seed& seed, ModelOutputs outputs) const = 0;
+
+  Failure failure() const { return settings_.failure; }
+  float score_threshold() const { return settings_.score_threshold; }
+  float iou_threshold() const { return settings_.iou_threshold; }
+  // The model whose clean outputs decide what counts: a check's baseline, or else the main one.
+  size_t trusted() const { return failure() == Failure::kRegression ? 1 : 0; }
+  // How many models, from the first, may be at fault.
+  size_t tested(ModelOutputs outputs) const {
+    return failure() == Failure::kDisagreement ? outputs.size() : 1;
+  }
+  // Without labels, a check holds both models to the baseline's clean output, and a sweep each to
+  // its own.
+  bool holds_each_to_its_own(const Seed& seed) const {
+    return !seed.truth.labelled && trusted() == 0;
   }
 
-  virtual Grade grade(const Annotation& truth, const Annotation& answer) const = 0;
+ private:
+  TaskSettings settings_;
 };
-
-// That of Task::stand_in, within the photo that `given` frames.
-Annotation stand_in_for(const Task& task, const Annotation& answer, const Annotation& given,
-                        Shape shape);
-
-// Null for a classifier.
-std::shared_ptr<const Task> make_task(const ModelSpec& spec);
-
-// A target counts in a mutant while this share of it shows.
-constexpr float kLeastShown = 0.8F;
-
-inline float log_odds(float probability) {
-  const float safe = std::clamp(probability, 1e-7F, 1 - 1e-7F);
-  return std::log(safe / (1 - safe));
-}
 
 }  // namespace nnfuzz

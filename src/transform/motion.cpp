@@ -1,5 +1,6 @@
 #include "transform/motion.h"
 
+#include <array>
 #include <cmath>
 #include <ranges>
 
@@ -79,6 +80,27 @@ Box Motion::carry(const Box& box) const {
   return Box::around(centre.x, centre.y, side(right.x - centre.x, below.x - centre.x),
                      side(right.y - centre.y, below.y - centre.y))
       .within(Box::whole(shape_));
+}
+
+Annotation Motion::carry(const Annotation& truth) const {
+  Annotation moved = truth;
+  moved.frame = carry(truth.frame);
+  for (Object& one : moved.boxes) {
+    const float shown = still_shown(one.box);
+    one = {carry(one.box), one.label, shown, one.minor || shown < kLeastShown};
+  }
+  std::erase_if(moved.boxes, [](const Object& one) { return one.score == 0; });
+  if (is_still() || truth.mask.empty()) return moved;
+  auto pixel = moved.mask.begin();
+  for (int y = 0; y < shape_.height; ++y) {
+    for (int x = 0; x < shape_.width; ++x) {
+      const auto from = source({x + 0.5F, y + 0.5F});
+      *pixel++ = from ? truth.mask[static_cast<size_t>(from->y) * shape_.width +
+                                   static_cast<size_t>(from->x)]
+                      : kNoClass;
+    }
+  }
+  return moved;
 }
 
 bool Motion::keeps(Point point) const {

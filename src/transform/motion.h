@@ -14,6 +14,9 @@ struct Point {
   float y = 0;
 };
 
+// An object counts in a mutant while this share of it shows.
+constexpr float kLeastShown = 0.8F;
+
 class Motion {
  public:
   Motion(const Recipe& recipe, Shape shape);
@@ -31,6 +34,8 @@ class Motion {
   // An object fills less than its box, so a turned one gets a box between those of a turned
   // rectangle and a turned ellipse. It is cut to the image.
   Box carry(const Box& box) const;
+  // Moves the boxes and the mask. Each box's score becomes the share of it that still shows.
+  Annotation carry(const Annotation& truth) const;
   // The share of a box of the seed that it keeps.
   float still_shown(const Box& box) const;
   // The share of a box of the mutant that shows that part of the seed.

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "graph/operators.h"
 #include "graph/taps.h"
+#include "model/overflow.h"
 #include "runtime/feeder.h"
-#include "runtime/overflow.h"
 #include "runtime/trial.h"
 
 namespace nnfuzz {
@@ -40,12 +40,11 @@ std::vector<Pair> propose_pairs(const std::vector<LayerSite>& layers, const Grap
 size_t check_pairs(const Model& main, const Model& other, std::vector<Pair>& pairs) {
   const int batch = std::max({main.input().fixed_batch, other.input().fixed_batch, 1});
   const auto trial = [&](const Model& model, auto name_of) {
-    std::vector<std::string> names;
+    std::vector<std::string> names{model.head().tensors[0]};
     std::ranges::transform(pairs, std::back_inserter(names), name_of);
     ImageInput input = model.input();
     if (input.fixed_batch == 0) input.fixed_batch = batch;
-    return run_trial(model.graph(), input, model.preprocess(), model.output().tensor, names)
-        .tensors;
+    return run_trial(model.graph(), input, model.preprocess(), names).tensors;
   };
   const auto ours = trial(main, [](const Pair& pair) { return pair.main.tensor; });
   const auto theirs = trial(other, [](const Pair& pair) { return pair.other; });
@@ -112,11 +111,11 @@ struct Power {
 
 // Up to `limit` of them, spread over the seeds.
 Images findings_where(const std::vector<Finding>& findings,
-                      const std::function<bool(const Opinions&)>& wanted, size_t limit,
+                      const std::function<bool(const Predictions&)>& wanted, size_t limit,
                       Rebuilder& rebuilder, Shape shape) {
   std::vector<const Finding*> own;
   for (const Finding& finding : findings) {
-    if (wanted(finding.opinions)) own.push_back(&finding);
+    if (wanted(finding.predictions)) own.push_back(&finding);
   }
   Images images{shape, {}};
   const size_t count = std::min(limit, own.size());
@@ -128,12 +127,12 @@ std::optional<Overflow> overflow_among(const SeedIndex& seeds, const Model& mode
   const RunStore& store = seeds.store();
   const size_t limit = std::min<size_t>(model.budgets().blame_images, 8);
   std::vector<Finding> findings;
-  const auto non_finite = [&](const Opinions& opinions) {
-    return opinions.all[place].label == kNonFiniteLabel;
+  const auto non_finite = [&](const Predictions& predictions) {
+    return !predictions.all[place].finite();
   };
   if (!store.settings().kind->seeded) findings = store.findings(1);  // with their pixels
   store.each_finding([&](const Finding& finding) {
-    if (finding.seed != kNoSeed && findings.size() < limit && non_finite(finding.opinions))
+    if (finding.seed != kNoSeed && findings.size() < limit && non_finite(finding.predictions))
       findings.push_back(finding);
   });
   Rebuilder rebuilder(seeds);
@@ -204,8 +203,8 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models)
   const std::vector<Finding> findings = seeds.store().findings(1);
   std::vector<Blame> all;
   for (size_t i = 0; i < models.others.size(); ++i) {
-    const auto differs = [&](const Opinions& opinions) {
-      return opinions.others()[i].label != opinions.main().label;
+    const auto differs = [&](const Predictions& predictions) {
+      return predictions.others()[i].code() != predictions.main().code();
     };
     const Images images = findings_where(findings, differs, models.main.budgets().blame_images,
                                          rebuilder, models.main.shape());

@@ -11,13 +11,12 @@ namespace {
 class Minimizer {
  public:
   Minimizer(const SeedIndex& seeds, const RunModels& models)
-      : seeds_(&seeds), rebuilder_(seeds), examiner_(models, 1) {}
+      : seeds_(&seeds), task_(models.task.get()), rebuilder_(seeds), examiner_(models, 1) {}
 
   // A warp moves an image much further from its seed than the pixel steps do, so it gives way
   // first.
   void minimize(Finding& finding, size_t tries) {
     tries_left_ = tries;
-    if (finding.opinions.scene) scene_ = seeds_->at(finding.seed).opinions.scene;
     const size_t warp =
         std::ranges::find_if(finding.recipe.steps(), is_warp) - finding.recipe.steps().begin();
     const bool warped = warp < finding.recipe.count && !drop(finding, warp);
@@ -44,13 +43,14 @@ class Minimizer {
     if (!seeds_->store().settings().mutation.constraint.allows(change, image.shape.size()))
       return false;
     --tries_left_;
-    const Examination result =
-        examiner_.confirm(image, {finding.expected, scene_.get(), &recipe, {}, &finding});
-    if (result.verdict.failure != finding.kind) return false;
+    const Seed* seed = rebuilder_.seed();
+    Examination seen =
+        task_->test({seed->label(), seed, &recipe, {}, &finding}, examiner_.outputs_alone(image));
+    if (seen.result.failure != finding.kind) return false;
     finding.recipe = recipe;
     finding.hash = hash_bytes(image[0]);
     finding.change = change.total;
-    result.describe(finding, finding.expected);
+    static_cast<Mistake&>(finding) = std::move(*seen.mistake);
     return true;
   }
 
@@ -104,10 +104,10 @@ class Minimizer {
   }
 
   const SeedIndex* seeds_;
+  const Task* task_;
   Rebuilder rebuilder_;
   Examiner examiner_;
   size_t tries_left_ = 0;
-  std::shared_ptr<const Scene> scene_;  // of the seed
 };
 
 }  // namespace

@@ -17,8 +17,8 @@ struct MinimizeEffort {
 };
 
 // In place. Each result fails in the same way on the unmodified models and meets the constraint; it
-// has the hash, distance and opinions of its new image, and the referee's verdict on the original.
-// Generated findings stay as they are. Returns how many were done, from the first.
+// has the hash, distance and predictions of its new image, and the referee's verdict on the
+// original. Generated findings stay as they are. Returns how many were done, from the first.
 size_t minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
                 WorkerPool& pool, Console& console, MinimizeEffort effort = {});
 

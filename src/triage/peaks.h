@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "runtime/model.h"
+#include "model/model.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {

@@ -1,7 +1,5 @@
 # fuzz_test replays the inputs in every build with tests; the fuzzer itself needs Clang.
-nnfuzz_library(fuzz PUBLIC nnfuzz_data nnfuzz_runtime)
-# This needs none of the rest of its folder.
-target_sources(nnfuzz_fuzz PRIVATE ../../src/flags/values.cpp)
+nnfuzz_library(fuzz PUBLIC nnfuzz_coverage nnfuzz_flags nnfuzz_store)
 if(NNFUZZ_FUZZER)
   add_executable(parser-fuzzer main.cpp)
   target_link_libraries(parser-fuzzer PRIVATE nnfuzz_fuzz)

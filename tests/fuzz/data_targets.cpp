@@ -12,7 +12,6 @@
 #include "image/exif.h"
 #include "image/formats.h"
 #include "record/model_spec.h"
-#include "record/scene.h"
 #include "runtime/description.h"
 #include "targets.h"
 
@@ -85,20 +84,13 @@ void yolo(std::string_view bytes) {
 void coco(std::string_view bytes) {
   const fs::path path = saved("coco.json", bytes);
   if (!may_name_other_files(read_text(path)) && bytes.find('\\') == bytes.npos)
-    read_all(path, {.shape = {8, 8, 3}, .classes = 3, .task = TaskKind::kDetect});
+    read_all(path, {.shape = {8, 8, 3}, .classes = 3, .parts = {.boxes = true}});
 }
 
 void voc(std::string_view bytes) {
   std::vector<std::string> names;
   for (const Object& one : parse_voc_labels(std::string(bytes), "labels", names).objects)
     ensure(std::cmp_less(one.label, names.size()), "every class has a name");
-}
-
-void scene(std::string_view bytes) {
-  // JSON's reader of CBOR recurses once for each level, and a run's own bytes have four.
-  const auto read = decode_scene(bytes.substr(0, 2000), 4);
-  if (!read) throw InputError("no scene");
-  ensure(decode_scene(encode_scene(*read), 4).has_value(), "what is read can be stored again");
 }
 
 void pnm(std::string_view bytes) {

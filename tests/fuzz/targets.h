@@ -23,7 +23,12 @@ void config(std::string_view bytes);
 void yolo(std::string_view bytes);
 void coco(std::string_view bytes);
 void voc(std::string_view bytes);
-void scene(std::string_view bytes);
+void details(std::string_view bytes);
+void state(std::string_view bytes);
+void settings(std::string_view bytes);
+void profile(std::string_view bytes);
+void marks(std::string_view bytes);
+void toml(std::string_view bytes);
 void options(std::string_view bytes);
 void recipe(std::string_view bytes);
 void graph(std::string_view bytes);
@@ -42,23 +47,12 @@ struct Target {
 };
 
 constexpr auto kTargets = std::to_array<Target>({
-    {"npy", array},
-    {"idx", array},
-    {"cifar", cifar},
-    {"csv", csv},
-    {"classes", classes},
-    {"exif", exif},
-    {"bmp", bmp},
-    {"table", table},
-    {"pnm", pnm},
-    {"config", config},
-    {"yolo", yolo},
-    {"coco", coco},
-    {"voc", voc},
-    {"scene", scene},
-    {"options", options},
-    {"recipe", recipe},
-    {"graph", graph},
+    {"npy", array},       {"idx", array},       {"cifar", cifar}, {"csv", csv},
+    {"classes", classes}, {"exif", exif},       {"bmp", bmp},     {"table", table},
+    {"pnm", pnm},         {"config", config},   {"yolo", yolo},   {"coco", coco},
+    {"voc", voc},         {"details", details}, {"state", state}, {"settings", settings},
+    {"profile", profile}, {"marks", marks},     {"toml", toml},   {"options", options},
+    {"recipe", recipe},   {"graph", graph},
 });
 
 // Saves the bytes in a scratch folder, which also holds the images a.png, images/b.png and c.

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "flags/condition_flags.h"
 #include "flags/values.h"
 #include "record/model_spec.h"
 #include "targets.h"
@@ -40,6 +41,10 @@ constexpr auto kParsers = std::to_array<bool (*)(const std::string&)>({
     },
     [](const std::string& text) { return is_sound(parse_preprocess(text)); },
     [](const std::string& text) { return parse_device(text).index >= 0; },
+    [](const std::string& text) {
+      const auto [condition, severity] = parse_dose("", text);
+      return condition != nullptr && severity >= 0 && severity <= 500;
+    },
 });
 
 std::vector<uint8_t> rendered(const Recipe& recipe, Shape shape) {

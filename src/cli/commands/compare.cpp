@@ -4,8 +4,8 @@
 #include "base/hash.h"
 #include "cli/commands.h"
 #include "flags/model_flags.h"
-#include "oracle/examiner.h"
-#include "setup/measure.h"
+#include "model/classifier.h"
+#include "model/predictor.h"
 #include "stats/rates.h"
 #include "store/rebuild.h"
 #include "store/suite.h"
@@ -54,10 +54,10 @@ Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model
       open_data(flags.data, flags.options.data_options(model), context.pool, context.console);
   if (!reader->info().labelled)
     throw InputError("{}: has no labels; give labelled images", flags.data);
-  ParallelRunner runner(model, context.pool);
+  ParallelPredictor predictor(model, context.pool);
   Outcomes right;
-  for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
-    const Results results = runner.run(batch.images.span());
+  for (Samples batch; reader->next(predictor.block_size(), batch);) {
+    const PredictionBatch results = predictor.predict(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i)
       right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
     context.console.progress(model.name(), right.all.size(), reader->info().rows);
@@ -68,20 +68,17 @@ Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model
 Outcomes suite_accuracy(Context& context, const Model& model, const SeedIndex& seeds,
                         const std::vector<CorpusEntry>& tests) {
   const RunSettings& settings = seeds.store().settings();
-  const int shift = label_shift(settings.classes, model);
-  const size_t block = block_size(model, context.pool);
-  ParallelRunner runner(model, context.pool);
+  ParallelPredictor predictor(model, context.pool);
+  const size_t block = predictor.block_size();
   Rebuilder rebuilder(seeds);
   Outcomes right;
   for (size_t first = 0; first < tests.size(); first += block) {
     const auto part = std::span(tests).subspan(first, std::min(block, tests.size() - first));
     Images images{settings.shape, {}};
     for (const CorpusEntry& test : part) images.add(rebuilder.image(test)[0]);
-    const Results results = runner.run(images.span());
-    for (size_t i = 0; i < part.size(); ++i) {
-      const int32_t label = results.predicted[i];
-      right.add(part[i].seed, label >= 0 && label + shift == seeds.at(part[i].seed).label);
-    }
+    const PredictionBatch results = predictor.predict(images.span());
+    for (size_t i = 0; i < part.size(); ++i)
+      right.add(part[i].seed, results.predicted[i] == seeds.at(part[i].seed).label());
     context.console.progress(model.name(), first, tests.size());
   }
   return right;
@@ -160,11 +157,13 @@ int compare(Context& context, const CompareFlags& flags) {
     ModelSpec spec = flags.options.spec();
     spec.path = path;
     if (store) spec.inherited = store->settings().model.spec.for_copies();
-    const Model model = open_classifier(spec, {}, "compare");
+    const Model model(spec);
+    score_head(model, "compare", "use `nnfuzz sweep --against`, or `nnfuzz check`");
     model.warn(context.console);
     Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
     if (!store) continue;
-    standing.suite = suite_accuracy(context, model, *seeds, tests);
+    standing.suite =
+        suite_accuracy(context, model.in_classes(store->settings().classes), *seeds, tests);
     standing.made_the_suite = to_hex(model.hash()) == store->settings().model.file.hash;
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {

@@ -88,7 +88,8 @@ void add_coverage(Program& program) {
   command.add("--train", &flags.train, "DATA", "Or the training images to take the ranges from");
   flags.coverage.add_to(command);
   flags.model.add_to(command);
-  command.set_usual({"--profile", "--train", "--preprocess", "--layers", "--nc-threshold", "--kmnc-sections", "--top-k"});
+  command.set_usual({"--profile", "--train", "--preprocess", "--layers", "--nc-threshold",
+                     "--kmnc-sections", "--top-k"});
   command.on_run([&flags](Context& context) { return coverage(context, flags); });
 }
 

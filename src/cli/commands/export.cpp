@@ -12,8 +12,8 @@
 #include "flags/runtime_flags.h"
 #include "runtime/crashes.h"
 #include "store/run_inputs.h"
-#include "task/task.h"
 #include "transform/conditions.h"
+#include "transform/motion.h"
 #include "triage/minimize.h"
 
 namespace nnfuzz {
@@ -34,7 +34,7 @@ std::vector<Finding> corpus_as_findings(const SeedIndex& seeds) {
   std::vector<Finding> items;
   seeds.store().each_entry([&](const CorpusEntry& entry) {
     Finding& item = items.emplace_back(static_cast<const Mutant&>(entry));
-    item.expected = item.opinions.all[0].label = seeds.at(entry.seed).label;
+    item.expected = item.predictions.all[0].label = seeds.at(entry.seed).label();
   });
   return items;
 }
@@ -52,7 +52,7 @@ std::vector<Finding> headroom_as_findings(const SeedIndex& seeds,
     if (!high.measured()) continue;
     Finding& item = items.emplace_back(Mutant{
         hash_bytes(rebuilder.render(high.seed, high.recipe).first[0]), high.seed, high.recipe});
-    item.expected = seeds.at(high.seed).label;
+    item.expected = seeds.at(high.seed).label();
     layers.push_back(seeds.store().settings().search.layers[i]);
     reached.push_back(static_cast<float>(high.reached()));
   }
@@ -113,10 +113,10 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   };
   const int64_t integer = 0;
   if (what != "headroom")
-    add("predicted", integer, [](auto& item) { return item.opinions.main().label; });
+    add("predicted", integer, [](auto& item) { return item.predictions.main().code(); });
   add("id", std::string(), [](auto& item) { return to_hex(item.hash); });
   if (!settings.kind->seeded) {
-    add("neuron", integer, [](auto& item) { return item.neuron; });
+    add("neuron", integer, [](auto& item) { return item.neuron.value_or(0); });
   } else {
     add("seed", integer, [](auto& item) { return item.seed; });
     add("recipe", std::string(), [](auto& item) { return describe(item.recipe); });
@@ -132,24 +132,25 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
     });
   }
   if (what != "findings") return columns;
-  if (!settings.classifies()) add("object", integer, [](auto& item) { return item.object; });
-  if (settings.task() == TaskKind::kDetect || settings.task() == TaskKind::kSegment) {
+  const Parts parts = task_of(settings.model.spec).parts;
+  if (!parts.label) add("object", integer, [](auto& item) { return item.object; });
+  if (parts.located()) {
     FloatRows boxes{4};
     for (const Finding& item : items) {
-      const Box box = item.opinions.scene->box;
+      const Box box = item.box;
       boxes.values.insert(boxes.values.end(), {box.x1, box.y1, box.x2, box.y2});
     }
     columns.push_back({"box", std::move(boxes)});
   }
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
-  add("confidence", 0.0F, [](auto& item) { return item.opinions.main().confidence; });
+  add("confidence", 0.0F, [](auto& item) { return item.predictions.main().confidence; });
   if (!settings.against.empty()) {
-    const auto other = [](const Finding& item) { return item.opinions.dissent(); };
-    add("against", integer, [](const Finding& item) { return item.opinions.dissenter(); });
-    add("against_predicted", integer, [&](auto& item) { return other(item).label; });
+    const auto other = [](const Finding& item) { return item.predictions.dissent(); };
+    add("against", integer, [](const Finding& item) { return item.predictions.dissenter(); });
+    add("against_predicted", integer, [&](auto& item) { return other(item).code(); });
     add("against_confidence", 0.0F, [&](auto& item) { return other(item).confidence; });
     add("confident_flip", integer,
-        [&](auto& item) { return is_confident_flip(item.opinions.main(), other(item)); });
+        [&](auto& item) { return is_confident_flip(item.predictions.main(), other(item)); });
   }
   if (settings.referee)
     add("referee_keeps", integer, [](auto& item) { return item.referee == Referee::kKeeps; });
@@ -157,32 +158,31 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
 }
 
 // The seeds' labels, as they lie in each image.
-AnnotatedStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds) {
+LabelStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
-  AnnotatedStream stream{settings.task(), settings.class_names,
-                         [&, task = make_task(settings.model.spec)](size_t i) {
-                           return task->carry(seeds.at(items[i].seed).opinions.scene->truth,
-                                              Motion(items[i].recipe, settings.shape));
-                         }};
+  LabelStream stream{task_of(settings.model.spec).parts, settings.class_names, [&](size_t i) {
+                       return Motion(items[i].recipe, settings.shape)
+                           .carry(seeds.at(items[i].seed).truth.annotation);
+                     }};
   while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses)
     stream.class_names.push_back(std::to_string(stream.class_names.size()));
   return stream;
 }
 
 // What one array can hold of those.
-void add_truths(const AnnotatedStream& annotations, Shape shape, size_t count,
+void add_truths(const LabelStream& annotations, Shape shape, size_t count,
                 std::vector<NamedColumn>& columns) {
-  if (annotations.task == TaskKind::kSegment) {
+  if (annotations.parts.mask) {
     const auto fill = [&annotations](size_t i, Pixels mask) {
       std::ranges::copy(annotations.truth(i).mask, mask.begin());
     };
     columns.push_back({"mask", ImageStream{{shape.height, shape.width, 1}, count, fill}});
   }
-  if (annotations.task != TaskKind::kMultiLabel) return;
+  if (!annotations.parts.tags) return;
   const size_t width = std::max<size_t>(annotations.class_names.size(), 1);
   FloatRows sets{width, std::vector<float>(count * width)};
   for (size_t i = 0; i < count; ++i) {
-    for (const Object& one : annotations.truth(i).objects) {
+    for (const Object& one : annotations.truth(i).tags) {
       if (one.label >= 0 && std::cmp_less(one.label, width)) sets.values[i * width + one.label] = 1;
     }
   }
@@ -202,7 +202,7 @@ void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& i
   };
   const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
   std::ranges::move(details(items, settings, flags.what), std::back_inserter(columns));
-  const AnnotatedStream annotations = annotations_of(items, seeds);
+  const LabelStream annotations = annotations_of(items, seeds);
   if (archive) {
     add_truths(annotations, settings.shape, items.size(), columns);
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
@@ -213,18 +213,15 @@ void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& i
   const auto stems = column<std::string>(items, [&](const Finding& item) {
     if (flags.what == "headroom")
       return fmt::format("seed{:05}-layer{}", item.seed, &item - items.data());
-    if (!settings.classifies())
-      return fmt::format("seed{:05}-{}-{}", item.seed,
-                         item.opinions.scene ? kind_name(item.kind) : "passing", to_hex(item.hash));
-    const int32_t label = item.opinions.main().label;
-    return fmt::format("{}as-{}-{}",
-                       item.seed == kNoSeed ? "" : fmt::format("seed{:05}-", item.seed),
-                       label == kNonFiniteLabel ? "nan" : std::to_string(label), to_hex(item.hash));
+    const Prediction& main = item.predictions.main();
+    const std::string what = annotations.parts.label
+                                 ? "as-" + (main.finite() ? std::to_string(main.label) : "nan")
+                             : flags.what == "corpus" ? "passing"
+                                                      : kind_name(item.kind);
+    return fmt::format("{}{}-{}", item.seed == kNoSeed ? "" : fmt::format("seed{:05}-", item.seed),
+                       what, to_hex(item.hash));
   });
-  if (settings.classifies())
-    return write_class_folders(flags.out, stream(false), labels, stems, columns, flags.force);
-  write_annotated_folder(flags.out, stream(false), annotations, labels, stems, columns,
-                         flags.force);
+  write_folder(flags.out, stream(false), annotations, labels, stems, columns, flags.force);
 }
 
 int export_run(Context& context, const ExportFlags& flags) {
@@ -246,9 +243,9 @@ int export_run(Context& context, const ExportFlags& flags) {
   if (flags.minimize) {
     json["recipes"] = column<std::string>(items, [](auto& item) { return describe(item.recipe); });
     for (const Finding& item : std::span(items).first(std::min(items.size(), kRecipesShown))) {
-      std::string answer = settings.class_name(item.opinions.main().label);
+      std::string answer = settings.class_name(item.predictions.main().code());
       if (!settings.against.empty()) {
-        answer += " vs " + settings.class_name(item.opinions.dissent().label);
+        answer += " vs " + settings.class_name(item.predictions.dissent().code());
       }
       text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
                           one_line(settings.class_name(item.right_answer())), one_line(answer),

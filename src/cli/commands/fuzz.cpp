@@ -67,15 +67,17 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
   Model model = load_model(spec, taps_for(plan.settings.search), profile);
   // Their feature maps are large, and reading them all would cost a sixth of the speed.
-  if (usual_tracking && (model.task() == TaskKind::kDetect || model.task() == TaskKind::kSegment)) {
+  if (usual_tracking && model.task().parts.located()) {
     plan.settings.search.criteria.clear();
     model = model.unmodified();
   }
   plan.settings.mutation = flags.mutation.settings(model.shape());
   const RunModels models(*plan.settings.kind, model, flags.others.load(model),
                          flags.search.load_referee(model));
+  // Only with class labels is the share of usable seeds an accuracy.
+  const double least_accuracy = parse_percent("--min-accuracy", flags.min_accuracy);
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
-                         parse_percent("--min-accuracy", flags.min_accuracy)};
+                         model.task().parts.label ? least_accuracy : 0};
   if (flags.list_inputs) {
     std::vector<SeedSource> data{seeds};
     if (!profile.train.empty()) data.push_back({profile.train, seeds.options});
@@ -122,7 +124,9 @@ void add_fuzz(Program& program) {
   flags.others.add_to(command, "Find where this model disagrees; repeatable");
   flags.mutation.add_to(command);
   flags.gates.add_for_search(command);
-  command.set_usual({"--time", "--runs", "--guide", "--mutation", "--train", "--against", "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--seed", "--force"});
+  command.set_usual({"--time", "--runs", "--guide", "--mutation", "--train", "--against",
+                     "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--seed",
+                     "--force"});
   command.on_run([&flags](Context& context) { return fuzz(context, flags); });
 }
 

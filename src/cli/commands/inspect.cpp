@@ -1,16 +1,15 @@
+#include <fmt/ranges.h>
+
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/commands.h"
-#include "cli/inspect_task.h"
 #include "cli/run_flags.h"
+#include "diagnose/advice.h"
+#include "diagnose/survey_data.h"
 #include "flags/model_flags.h"
-#include "runtime/overflow.h"
-#include "runtime/runner.h"
-#include "setup/advice.h"
-#include "setup/measure.h"
-#include "stats/gates.h"
+#include "model/overflow.h"
 
 namespace nnfuzz {
 namespace {
@@ -21,6 +20,10 @@ struct InspectFlags {
   std::string data;
   bool tensors = false;
 };
+
+std::string inspect_row(std::string_view heading, std::string_view body) {
+  return fmt::format("  {:<11} {}\n", heading, one_line(body));
+}
 
 Json ports_json(const std::vector<Port>& ports) {
   Json json = Json::array();
@@ -47,14 +50,14 @@ Json feed_json(const Model& model) {
 }
 
 std::string describe_model(const Model& model, Json& json) {
-  constexpr const char* kKinds[] = {"logits", "probabilities", "log-probabilities"};
-  const char* kind = kKinds[static_cast<int>(model.output().kind)];
+  const Head& head = model.head();
+  const auto& [names, names_from] = model.class_names();
   const ImageInput& input = model.input();
   const Graph& graph = model.graph();
   const RuntimeRecord runtime = model.runtime_record();
   json = {{"model", graph.name()},
           {"hash", to_hex(model.hash())},
-          {"task", words_for(model.task()).name},
+          {"task", model.task().name},
           {"opset", graph.opset()},
           {"inputs", ports_json(graph.inputs())},
           {"outputs", ports_json(graph.outputs())},
@@ -66,12 +69,15 @@ std::string describe_model(const Model& model, Json& json) {
           {"preprocess", model.preprocess().spec},
           {"preprocess_from", model.preprocess_from()},
           {"size_from", model.size_from().empty() ? Json() : Json(model.size_from())},
-          {"class_names", model.output().class_names},
-          {"class_names_from",
-           model.output().names_from.empty() ? Json() : Json(model.output().names_from)},
+          {"class_names", names},
+          {"class_names_from", names_from.empty() ? Json() : Json(names_from)},
           {"feed", feed_json(model)},
-          {"scores", {{"tensor", model.output().tensor}, {"kind", kind}}},
-          {"classes", model.classes()},
+          {"scores", {{"tensor", head.tensors[0]}, {"kind", head.score_kind}}},
+          {"head",
+           {{"tensors", head.tensors},
+            {"score_threshold", model.spec().score_threshold},
+            {"iou_threshold", model.spec().iou_threshold}}},
+          {"classes", head.open_classes ? Json() : Json(head.classes)},
           {"batch_dependent", model.signature().batch_dependent},
           {"multiply_adds", model.has_graph() ? Json(model.cost().multiply_adds) : Json()},
           {"runtime", runtime},
@@ -84,15 +90,16 @@ std::string describe_model(const Model& model, Json& json) {
   if (!model.size_from().empty()) text += inspect_row("size", "from " + model.size_from());
   text += inspect_row(
       "preprocess", fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
-  text += model.head() != nullptr
-              ? describe_head(model, json)
-              : inspect_row("output", fmt::format("{}: {} for {}", model.output().tensor, kind,
-                                                  counted(model.classes(), "class")));
-  if (const auto& names = model.output().class_names; !names.empty())
-    text += inspect_row("classes", fmt::format("{:?} to {:?} (from {})", names.front(),
-                                               names.back(), model.output().names_from));
-  if (model.output().reversed)
-    text += inspect_row("", "its two scores are the other way round, as its label output shows");
+  if (!head.decode.empty()) json["decode"] = head.decode;
+  text += inspect_row(
+      "output", fmt::format("{}: {}{}", fmt::join(head.tensors, ", "), head.gives,
+                            head.open_classes ? "" : " for " + counted(head.classes, "class")));
+  text += inspect_row(
+      "task", model.task().name + (head.decode.empty() ? "" : ", decoded as " + head.decode));
+  if (!names.empty())
+    text += inspect_row(
+        "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));
+  for (const std::string& remark : head.remarks) text += inspect_row("", remark);
   if (input.fixed_batch > 1)
     text += inspect_row("batch",
                         fmt::format("the graph has a batch of {} built in", input.fixed_batch));
@@ -136,64 +143,99 @@ std::string describe_tensors(const Graph& graph, Json& json) {
   return text;
 }
 
+std::string describe_metric(const Metric& metric, const std::vector<std::string>& names,
+                            Json& json) {
+  constexpr size_t kMostClassRows = 10;
+  const MetricInfo& info = metric.info();
+  const MetricValue figures = metric.value(0, kCleanImages);
+  json.update(
+      {{info.key, figures.all.value()}, {info.key + "_rate", rate_json(figures.all.estimate())}});
+  std::string text = inspect_row(info.title, rate_text(figures.all.estimate()));
+  if (info.class_key.empty()) return text;
+  json["by_class"] = Json::array();
+  for (const auto& [label, figure] : figures.by_class) {
+    const std::string name =
+        std::cmp_less(label, names.size()) ? names[label] : std::to_string(label);
+    json["by_class"].push_back({{"class", label},
+                                {"name", name},
+                                {info.class_key, figure.value()},
+                                {"images", figure.images()}});
+    if (figures.by_class.size() <= kMostClassRows)
+      text += inspect_row("", fmt::format("class {}: {}", name, rate_text(figure.estimate())));
+  }
+  for (size_t size = 0; size < kSizes.size(); ++size) {
+    const Estimate found = figures.by_size[size].estimate();
+    if (found.images == 0) continue;
+    json["by_size"].push_back({{"size", kSizes[size]}, {"found", rate_json(found)}});
+    text += inspect_row("", fmt::format("{}: it finds {}", kSizes[size], share_text(found)));
+  }
+  return text;
+}
+
 std::string describe_data(Context& context, const InspectFlags& flags, const Model& model,
                           Json& json) {
   const DataOptions options = flags.model.data_options(model);
-  if (model.head() != nullptr) return describe_graded(context, flags.data, options, model, json);
-  const auto reader = open_data(flags.data, options, context.pool, context.console);
+  const fs::path data = flags.data;
+  const auto reader = open_data(data, options, context.pool, context.console);
   const DataInfo& info = reader->info();
-  ParallelRunner runner(model, context.pool);
-  std::vector<int32_t> predicted;
-  std::vector<int32_t> labels;
-  Answers known;
+  const RunSettings settings{.model = {.spec = model.spec()}, .labelled = info.labelled};
+  const std::unique_ptr<const Task> task = make_task(model.spec());
+  Metrics metrics(settings, true);
+  AdviceRequest request{model, data, options, info.labelled, context.pool};
+  size_t sure = 0;
   size_t flat = 0;
   std::optional<Overflow> overflow;
-  for (Samples batch; reader->next(block_size(model, context.pool), batch);) {
-    const std::vector<int32_t> answers = runner.run(batch.images.span()).predicted;
-    const size_t lost = std::ranges::find(answers, -1) - answers.begin();
-    if (!overflow && lost < answers.size())
-      overflow = find_overflow(model, batch.images.span().slice(lost, 1));
-    for (size_t i = 0; i < batch.size(); ++i) {
-      if (info.rows <= 100 * model.budgets().advice_images) known[batch.rows[i]] = answers[i];
-      flat += is_flat(info.shape, batch.images[i]) ? 1 : 0;
-    }
-    std::ranges::copy(answers, std::back_inserter(predicted));
-    std::ranges::copy(batch.labels, std::back_inserter(labels));
-    context.console.progress("Measuring accuracy", labels.size(), info.rows);
-  }
-  const double score = accuracy(predicted, labels);
-  json["images"] = labels.size();
-  json["skipped_images"] = info.skipped;
-  json["accuracy"] = info.labelled ? Json(score) : Json();
-  const Estimate rate = from_share(score, labels.size());
-  if (info.labelled) json["accuracy_rate"] = rate_json(rate);
-  json["class_names"] = info.class_names;
+  survey_data(model, *reader, 0, context.pool, context.console,
+              [&, traced = false](const Seed& seed, ImageSpan image) mutable {
+                metrics.update(seed);
+                sure += task->breakable(seed);
+                flat += is_flat(info.shape, image[0]) ? 1 : 0;
+                if (info.rows <= 100 * model.budgets().advice_images)
+                  request.known[seed.row] = seed.predictions.main().code();
+                if (!seed.predictions.main().finite() && !std::exchange(traced, true))
+                  overflow = find_overflow(model, image);
+              });
+  const Evidence evidence = metrics.completed({settings, {Job()}});
+  const size_t images = evidence.seeds.given;
+  const MetricInfo& main = metrics.main().info();
+  json.update({{"images", images},
+               {"skipped_images", info.skipped},
+               {"accuracy", nullptr},
+               {main.key, nullptr},
+               {"sure", sure},
+               {"class_names", info.class_names}});
   std::string text = fmt::format("\n{}\n", one_line(flags.data)) +
-                     inspect_row("images", images_read(labels.size(), info));
-  text += inspect_row("accuracy",
-                      info.labelled ? rate_text(rate) : "unknown, since the data has no labels");
-  if (const size_t count = std::ranges::count(predicted, -1); count > 0) {
-    text += inspect_row("non-finite", counted(count, "image") + " with NaN or infinite scores");
+                     inspect_row("images", images_read(images, info));
+  if (info.labelled) {
+    for (const auto& metric : metrics.each())
+      text += describe_metric(*metric, info.class_names, json);
+    task->extend_inspection(model.head(), json);
+  } else {
+    text += inspect_row(main.title, "unknown, since the data has no labels");
   }
+  text += inspect_row("to fuzz",
+                      counted(sure, model.task().words.object) + " that a search can try to break");
+  if (evidence.non_finite_seeds > 0)
+    text += inspect_row(
+        "non-finite", counted(evidence.non_finite_seeds, "image") + " with NaN or infinite scores");
   if (overflow) {
     json["overflow"] = overflow->text;
     return text + inspect_row("", overflow->text);
   }
-  if (2 * flat > labels.size()) {
+  if (2 * flat > images) {
     context.console.warn(fmt::format("{}: {} of its {} are all one colour; {}", flags.data,
-                                     with_commas(flat), counted(labels.size(), "image"),
-                                     explain_flat_images(flags.data, options, context.pool)));
+                                     with_commas(flat), counted(images, "image"),
+                                     explain_flat_images(data, options, context.pool)));
   }
-  const bool one_answer = !info.labelled && is_one_answer(predicted);
-  if (one_answer) text += inspect_row("answers", "nearly all the same");
+  if (evidence.one_answer) text += inspect_row("answers", "nearly all the same");
   // A model that says how it is fed is believed, until its results say otherwise.
-  const bool believed = model.preprocess().spec == model.described_preprocess() && !one_answer &&
-                        !(info.labelled && is_suspicious(score, model));
+  const double score = info.labelled ? json[main.key].get<double>() : 1;
+  const bool believed = model.preprocess().spec == model.described_preprocess() &&
+                        !evidence.one_answer && 2 * sure >= images &&
+                        !is_suspicious({score, score, score}, model);
   if (believed || (info.labelled && score > 0.97)) return text;
   context.console.status("Trying other set-ups");
-  const Advice advice = info.labelled
-                            ? advise(model, flags.data, options, context.pool, known)
-                            : advise_without_labels(model, flags.data, options, context.pool);
+  const Advice advice = advise(request);
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);
@@ -227,7 +269,8 @@ void add_inspect(Program& program) {
   command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");
   flags.coverage.add_layers(command);
   flags.model.add_to(command);
-  command.set_usual({"--data", "--preprocess", "--classes", "--size", "--task", "--decode", "--masks", "--runtime"});
+  command.set_usual({"--data", "--preprocess", "--classes", "--size", "--task", "--decode",
+                     "--masks", "--runtime"});
   command.on_run([&flags](Context& context) { return inspect(context, flags); });
 }
 

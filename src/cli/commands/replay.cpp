@@ -7,7 +7,7 @@
 #include "cli/run_flags.h"
 #include "flags/runtime_flags.h"
 #include "flags/values.h"
-#include "stats/gates.h"
+#include "verdict/gates.h"
 
 namespace nnfuzz {
 namespace {
@@ -45,7 +45,7 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
                  .runtime = flags.runtimes.main,
                  .exact_int8 = replaced.exact_int8,
-                 .task = words_for(settings.task()).name,
+                 .task = settings.model.spec.task,
                  .decode = flags.decode,
                  .score_threshold = replaced.score_threshold,
                  .iou_threshold = replaced.iou_threshold,
@@ -133,7 +133,7 @@ void add_replay(Program& program) {
   command
       .add("--decode", &flags.decode, "NAME",
            "The head of --model, where its outputs do not settle it")
-      .choices({std::begin(kDecoders), std::end(kDecoders)});
+      .choices(decoder_names());
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
   command.add("--int8", &flags.int8, "MODE", "Default: the run's").choices({"native", "exact"});
   command.add("--float16", &flags.float16, "MODE", "Default: the run's, or exact for --model")

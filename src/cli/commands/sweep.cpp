@@ -5,17 +5,13 @@
 #include "base/error.h"
 #include "campaign/sweep.h"
 #include "cli/commands.h"
+#include "diagnose/advice.h"
 #include "flags/condition_flags.h"
-#include "setup/advice.h"
 #include "setup/start_sweep.h"
-#include "setup/task_advice.h"
 #include "triage/blame.h"
 
 namespace nnfuzz {
 namespace {
-
-// A verdict may be plain sooner, but not yet where the new model is worse.
-constexpr uint64_t kFewestToSettle = 1000;
 
 SweepSettings sweep_settings(const SweepFlags& flags) {
   SweepSettings settings;
@@ -36,7 +32,9 @@ SweepSettings sweep_settings(const SweepFlags& flags) {
 // A long sweep of a model that is fed wrongly would be time lost, and its verdict wrong.
 std::string check_set_up(Context& context, const RunStore& store, const RunModels& models,
                          const SweepFlags& flags, const DataOptions& options) {
-  const Summary summary = summarize(store);
+  const Metrics metrics(store);
+  const fs::path data = flags.data;
+  const bool labelled = store.settings().labelled;
   std::string all;
   const auto tell = [&](const std::string& text) {
     context.console.warn(text);
@@ -46,22 +44,18 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
     tell(fmt::format("in {}, {}", models.main.name(), overflow));
     return all;
   }
-  if (summary.one_answer) {
+  if (metrics.completed({store.settings(), store.jobs()}).one_answer) {
     tell(fmt::format("{} gives nearly every image the same answer; {}", flags.model.path,
-                     advise_without_labels(models.main, flags.data, options, context.pool).text));
+                     advise({models.main, data, options, false, context.pool}).text));
   }
-  for (size_t i = 0; summary.settings.labelled && i < summary.swept.size(); ++i) {
+  for (size_t i = 0; labelled && i <= models.others.size(); ++i) {
     const Model& model = i == 0 ? models.main : models.others[i - 1];
-    const Estimate clean = summary.swept[i].clean;
-    constexpr double kLowFigure = 0.3;
-    if (clean.images == 0 ||
-        !(models.task ? clean.value < kLowFigure : is_suspicious(clean.high, model)))
-      continue;
-    const Advice advice = models.task ? advise_task(model, flags.data, options, context.pool)
-                                      : advise(model, flags.data, options, context.pool);
+    const Estimate clean = metrics.main().value(i, kCleanImages).all.estimate();
+    if (clean.images == 0 || !is_suspicious(clean, model)) continue;
+    const Advice advice = advise({model, data, options, true, context.pool});
     if (advice.text.empty()) continue;
     tell(fmt::format(
-        "{} {} {}; {}", model.name(), models.task ? "scores" : "is right on",
+        "{} has {} {}; {}", model.name(), metrics.main().info().title,
         rate_text(clean, "clean image"),
         i == 0 || advice.preprocess.empty()
             ? advice.text
@@ -97,18 +91,16 @@ void sweep(Context& context, RunStore& store, const RunModels& models, OpenData 
            const std::function<std::string()>& advise) {
   job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
-  bool advised = !advise;
-  // A shard does not stop early, since it does not see what the others do.
-  const bool may_settle =
-      store.settings().kind == &kCheckRun && job.request.shards == 1 && job.progress.stop != Stop::kSettled;
-  run_rounds(rounds, std::move(job), store, context.pool, context.console, [&](Job& now) {
-    if (!std::exchange(advised, true)) now.advice = advise();
-    return may_settle && now.progress.inputs >= kFewestToSettle && is_settled(store);
-  });
-  Job last = store.jobs().at(0);
-  if (advised || last.progress.stop == Stop::kInterrupted) return;
-  last.advice = advise();
-  store.writing(context.console, [&] { store.put_jobs({last}); });
+  if (advise) {
+    job = run_rounds(rounds, std::move(job), store, context.pool, context.console, next_look(0));
+    if (job.progress.stop == Stop::kInterrupted) return;
+    const Stopwatch advising;
+    job.advice = advise();
+    job.progress.opening_seconds += advising.seconds();
+    store.writing(context.console, [&] { store.put_jobs({job}); });
+    if (job.progress.stop != Stop::kUnfinished) return;
+  }
+  run_rounds(rounds, std::move(job), store, context.pool, context.console);
 }
 
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
@@ -150,7 +142,8 @@ void add_sweep(Program& program) {
       "With no --runs or --time it takes every image under every condition. Cut short, it is still "
       "a fair sample.");
   SweepFlags& flags = add_flags(command, "1,2,3,4,5");
-  command.set_usual({"--conditions", "--severities", "--time", "--max-images", "--against", "--preprocess", "--classes", "--masks", "--force"});
+  command.set_usual({"--conditions", "--severities", "--time", "--max-images", "--against",
+                     "--preprocess", "--classes", "--masks", "--force"});
   command.section("Other models (an --against-... flag is given once, or once a model)");
   flags.others.add_to(command, "Measure this model too, on the same images; repeatable");
 }
@@ -163,7 +156,9 @@ void add_check(Program& program) {
   SweepFlags& flags = add_flags(command, "1,3,5");
   flags.kind = &kCheckRun;
   flags.others.flag = "--baseline";
-  command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--junit", "--markdown", "--preprocess", "--baseline-preprocess", "--classes", "--masks", "--force"});
+  command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--junit",
+                     "--markdown", "--preprocess", "--baseline-preprocess", "--classes", "--masks",
+                     "--force"});
   command.section("Baseline");
   flags.others.add_to(command, "The model that it is to replace").required();
   command.section("Verdict");

@@ -52,13 +52,13 @@ BoxSet read_set_folder(const DataRequest& request) {
   if (!request.part.empty())
     throw InputError("{}: has no data.yaml to choose a part from; drop \":{}\"", request.name(),
                      request.part);
-  if (request.options.task != TaskKind::kSegment) {
+  if (!request.options.parts.mask) {
     if (auto set = only_coco_file(request)) return std::move(*set);
   }
   if (entries.size() == 1 && fs::is_directory(entries[0]) && !fs::is_symlink(entries[0]))
     return read_set_folder(request.inside(entries[0].filename()));
   BoxSet set{request.path, photos_in(request.path, "")};
-  if (request.options.task == TaskKind::kSegment) return set;
+  if (request.options.parts.mask) return set;
   add_yolo_labels(set, request);
   if (set.images.empty()) add_voc_labels(set, request);
   return set;
@@ -110,7 +110,7 @@ fs::path companion_file(const fs::path& image, std::initializer_list<const char*
 }
 
 std::optional<DataForm> read_boxed_set(const DataRequest& request) {
-  const TaskKind task = request.options.task;
+  const Parts parts = request.options.parts;
   const std::string extension = lower_case(request.path.extension().string());
   std::optional<BoxSet> set;
   if (fs::is_directory(request.path)) {
@@ -119,15 +119,15 @@ std::optional<DataForm> read_boxed_set(const DataRequest& request) {
     set = read_yolo_config(request);
   } else if (extension == ".json") {
     set = read_coco(request);
-  } else if (extension == ".txt" && task == TaskKind::kDetect) {
+  } else if (extension == ".txt" && parts.boxes) {
     set = read_yolo_list(request);
   }
-  if (!set || (set->images.empty() && task == TaskKind::kMultiLabel)) return std::nullopt;
+  if (!set || (set->images.empty() && parts.tags)) return std::nullopt;
   if (set->files.empty())
     throw InputError("{}: holds no {} images; check the path, or give --images", request.name(),
                      kImageFormats);
   DataForm form;
-  if (task != TaskKind::kSegment && !set->images.empty()) {
+  if (!parts.mask && !set->images.empty()) {
     try {
       form.class_names = match_classes(*set, request);
       form.boxes = std::move(set->images);

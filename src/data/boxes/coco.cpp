@@ -133,7 +133,7 @@ std::optional<BoxSet> read_coco(const DataRequest& request) {
       },
       false);
   if (!json.contains("images") || !json.contains("annotations")) {
-    if (request.options.task != TaskKind::kDetect) return std::nullopt;
+    if (!request.options.parts.boxes) return std::nullopt;
     throw InputError("{}: is not {}; give a COCO file, a data.yaml or a folder", request.name(),
                      json.is_discarded() ? "valid JSON"
                                          : R"(COCO's JSON, which has "images" and "annotations")");

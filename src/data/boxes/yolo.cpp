@@ -187,8 +187,7 @@ BoxSet read_yolo_config(const DataRequest& request) {
         stated.empty() ? fmt::format("has no `{}`", request.part.empty() ? "val" : request.part)
                        : fmt::format("names {:?}, where there are no images", stated));
   }
-  if (request.options.task != TaskKind::kSegment)
-    add_yolo_labels(set, request, config.contains("kpt_shape"));
+  if (!request.options.parts.mask) add_yolo_labels(set, request, config.contains("kpt_shape"));
   return set;
 }
 

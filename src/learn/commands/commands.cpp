@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "generator/sample.h"
 #include "learn/samples.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 
@@ -77,7 +77,7 @@ ModelSpec spec_on_cpu(const ModelFlags& flags) {
 
 Estimate measure_accuracy(const Model& model, const Samples& samples, WorkerPool& pool,
                           std::span<const int64_t> groups) {
-  const Results results = ParallelRunner(model, pool).run(samples.images.span());
+  const PredictionBatch results = ParallelPredictor(model, pool).predict(samples.images.span());
   Rate right;
   for (size_t i = 0; i < samples.size(); ++i) {
     right.add(groups.empty() ? i : groups[i], results.predicted[i] == samples.labels[i]);

@@ -11,13 +11,32 @@
 #include "learn/commands/retrain_flags.h"
 #include "learn/commands/retrain_table.h"
 #include "learn/weights.h"
-#include "runtime/runner.h"
+#include "model/classifier.h"
+#include "model/predictor.h"
+#include "record/fields.h"
 
 namespace nnfuzz {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ScoringSizes, clean, seeds, inputs, conditions)
 
 namespace {
+
+// What a checkpoint keeps of the results so far. Scores are as the command prints them.
+struct RetrainState {
+  std::optional<ScoringSizes> sizes;
+  std::optional<double> scoring_seconds;  // of one model
+  Json before;
+  std::map<std::string, std::vector<Json>> epochs;  // by row
+  std::map<std::string, Outcomes> outcomes;         // the same
+
+  void fields(const auto& field) {
+    field("sizes", sizes);
+    field("scoring_seconds", scoring_seconds);
+    field("before", before);
+    field("epochs", epochs);
+    field("outcomes", outcomes);
+  }
+};
 
 // Findings are repeated until they are about this share of the training images, or this often.
 constexpr double kAddedShare = 0.1;
@@ -88,14 +107,16 @@ class Retraining {
   }
 
   void run() {
-    if (!notes().contains("sizes")) notes()["sizes"] = sizes();
-    scorer_.emplace(model_, test_, mutation_, notes()["sizes"].get<ScoringSizes>(),
+    state_.fields(FieldReader{curriculum_.notes()});
+    if (!state_.sizes) state_.sizes = sizes();
+    scorer_.emplace(model_, test_, mutation_, *state_.sizes,
                     split_key(flags_.training.seed, kScoring), context_.pool);
-    if (!notes().contains("scoring_seconds")) {
+    if (!state_.scoring_seconds) {
       const Stopwatch watch;
-      notes()["before"] = measure("before", model_.graph(), true);
-      notes()["scoring_seconds"] = watch.seconds();
+      state_.before = measure("before", model_.graph(), true);
+      state_.scoring_seconds = watch.seconds();
     }
+    keep_state();
     std::vector<StagePlan> stages;
     stages.reserve(rows_.size());
     for (size_t place = 0; place < rows_.size(); ++place) stages.push_back(stage(place));
@@ -106,7 +127,7 @@ class Retraining {
  private:
   using Rows = std::vector<std::string>;
 
-  Json& notes() { return curriculum_.notes(); }
+  void keep_state() { state_.fields(FieldWriter{curriculum_.notes()}); }
   const Samples& with_findings() const { return joined_.size() > 0 ? joined_ : plain_; }
 
   // Without --time they go by the model's cost, so that they are the same on any machine.
@@ -116,7 +137,7 @@ class Retraining {
     if (seconds_ > 0) {
       const size_t count = std::min(test_.size(), 4 * model_.good_batch() * context_.pool.size());
       const Stopwatch watch;
-      ParallelRunner(model_, context_.pool).run(test_.images.span().slice(0, count));
+      ParallelPredictor(model_, context_.pool).predict(test_.images.span().slice(0, count));
       inputs = kScoringShare * seconds_ * static_cast<double>(count) / watch.seconds();
     }
     ScoringSizes sizes = scoring_sizes(test_.size(), inputs, mutation_.is_real());
@@ -129,16 +150,15 @@ class Retraining {
   // The first row sets the steps, and `after` the time that `augmented` gets.
   StageLimits limits(size_t place, double start) {
     const std::string& row = rows_[place];
-    const Json& earlier = notes()["stages"];
+    const std::vector<FinishedStage> earlier = curriculum_.finished();
     StageLimits most{flags_.most_epochs() * steps_per_epoch(with_findings().size(), fit_.batch)};
     if (row == "augmented") {
-      most = {.step_seconds = earlier.back()["seconds"]};
+      most = {.step_seconds = earlier.back().seconds};
     } else if (place > 0) {
-      most.steps = earlier[0]["steps"];
+      most.steps = earlier[0].steps;
     }
     if (seconds_ == 0) return most;
-    const double scoring =
-        notes()["scoring_seconds"].get<double>() * static_cast<double>(rows_.size() - place);
+    const double scoring = *state_.scoring_seconds * static_cast<double>(rows_.size() - place);
     const double left = std::max(seconds_ - start - scoring, 1e-3);
     // A step on plain images takes about two fifths of the time of one that searches.
     const double share = place > 0 || rows_.size() == 1 ? 1 : flags_.search ? 0.41 : 0.33;
@@ -161,7 +181,8 @@ class Retraining {
       const bool last = milestone == milestones;
       if (last && !flags_.file_of(row).empty()) graph.save(flags_.file_of(row));
       const Json scores = measure(row, graph, last);
-      notes()["epochs"][row].push_back(scores);
+      state_.epochs[row].push_back(scores);
+      keep_state();
       if (last) return;
       context_.console.note(fmt::format("{}, epoch {}/{}: clean {}", row, milestone, milestones,
                                         rate_text(rate_from_json(scores["rates"]["clean"]))));
@@ -180,7 +201,7 @@ class Retraining {
         {"held_out", measure_accuracy(model, added_.held_out, context_.pool, added_.held_groups)}};
     if (last) {
       const Outcomes outcomes = scorer_->score(model);
-      notes()["outcomes"][row] = outcomes;
+      state_.outcomes[row] = outcomes;
       for (const auto& [measure, own] : outcomes) rates[measure] = rate_of(own);
       context_.console.note(
           fmt::format("{}: a fresh search breaks {}", row, rate_text(rates["broken"], "seed")));
@@ -221,25 +242,24 @@ class Retraining {
     for (const Transform* one : kept_out_conditions(mutation_))
       kept_out.push_back(plain_name(*one));
     Json result = {{"model", flags_.training.out},
-                   {"before", notes()["before"]},
+                   {"before", state_.before},
                    {"control", nullptr},
                    {"augmented", nullptr},
-                   {"epochs", notes()["epochs"]},
+                   {"epochs", state_.epochs},
                    {"search", flags_.search},
-                   {"searched", notes()["sizes"]["inputs"]},
+                   {"searched", state_.sizes->inputs},
                    {"kept_out_conditions", kept_out},
                    {"added", added_.kept.size()},
                    {"held_out", added_.held_out.size()},
                    {"repeats", repeats_},
                    {"learning_rate", fit_.rate},
                    {"seconds", curriculum_.seconds()}};
-    for (const Json& stage : notes()["stages"]) {
-      const std::string row = stage["name"];
-      result[row] = notes()["epochs"][row].back();
-      result[row].update({{"steps", stage["steps"]}, {"seconds", stage["seconds"]}});
+    for (const auto& [row, steps, seconds] : curriculum_.finished()) {
+      result[row] = state_.epochs[row].back();
+      result[row].update({{"steps", steps}, {"seconds", seconds}});
       if (!flags_.file_of(row).empty()) result[row]["model"] = flags_.file_of(row).string();
     }
-    add_conclusions(notes()["outcomes"], result);
+    add_conclusions(state_.outcomes, result);
     for (const Json& warning : result["warnings"])
       context_.console.warn(warning.get<std::string>());
     context_.print(result, retrain_text(result));
@@ -259,6 +279,7 @@ class Retraining {
   Samples joined_;  // those and the findings; empty if there are none
   size_t repeats_ = 0;
   FitSettings fit_;
+  RetrainState state_;
   std::optional<Scorer> scorer_;
 };
 
@@ -271,7 +292,8 @@ void add_retrain(Program& program) {
       "  nnfuzz retrain M.onnx --data train.npz --test test.npz --add RUN --out M2.onnx");
   auto& flags = command.hold<RetrainFlags>();
   flags.add_to(command);
-  command.set_usual({"--search", "--add", "--time", "--epochs", "--mutation", "--save", "--preprocess", "--device", "--resume", "--force"});
+  command.set_usual({"--search", "--add", "--time", "--epochs", "--mutation", "--save",
+                     "--preprocess", "--device", "--resume", "--force"});
   command.on_run([&flags](Context& context) {
     flags.check();
     Retraining(flags, context).run();

@@ -10,7 +10,7 @@
 #include "learn/commands/commands.h"
 #include "learn/samples.h"
 #include "learn/weights.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 namespace {
@@ -196,7 +196,8 @@ void add_train(Program& program) {
   command.add("--classes", &flags.classes, "FILE", "Class names in label order, one a line");
   add_images_flag(command, flags.images);
   command.add("--label-offset", &flags.label_offset, "N", "Added to every label");
-  command.set_usual({"--epochs", "--validation", "--augment", "--size", "--preprocess", "--classes", "--device", "--resume", "--force"});
+  command.set_usual({"--epochs", "--validation", "--augment", "--size", "--preprocess", "--classes",
+                     "--device", "--resume", "--force"});
   command.on_run([&flags](Context& context) { return train(flags, context); });
 }
 

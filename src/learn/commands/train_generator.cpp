@@ -12,6 +12,7 @@
 #include "learn/commands/generator_flags.h"
 #include "learn/gan_networks.h"
 #include "learn/monitor.h"
+#include "model/classifier.h"
 
 namespace nnfuzz {
 namespace {
@@ -200,7 +201,7 @@ class GeneratorTraining {
                    {"neurons", model_.neurons()},
                    {"precision", backend_.bf16 ? "bf16" : "float32"},
                    {"seconds", course_.seconds()},
-                   {"stages", course_.notes()["stages"]}};
+                   {"stages", course_.finished()}};
     result.update(last_.json());
     context_.print(
         result,
@@ -235,7 +236,8 @@ void add_train_generator(Program& program) {
                           "nnfuzz train-generator M.onnx --data train.npz --out G.onnx --time 10m");
   auto& flags = command.hold<GeneratorFlags>();
   flags.add_to(command);
-  command.set_usual({"--time", "--recipe", "--referee", "--flip", "--preprocess", "--device", "--resume", "--force"});
+  command.set_usual({"--time", "--recipe", "--referee", "--flip", "--preprocess", "--device",
+                     "--resume", "--force"});
   command.on_run([&flags](Context& context) {
     GeneratorTraining(flags, context).run();
     return kExitOk;

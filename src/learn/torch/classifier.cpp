@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "learn/backend.h"
-#include "runtime/runner.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 namespace {
@@ -17,8 +17,8 @@ constexpr double kLeastProbability = 1e-12;
 
 // The scores; then for each layer its tensor, and what drives it (see Reading).
 std::vector<std::string> tensors_to_read(const Model& model) {
-  const ScoreOutput& output = model.output();
-  std::vector<std::string> tensors = {output.logits.empty() ? output.tensor : output.logits};
+  const Head& head = model.head();
+  std::vector<std::string> tensors = {head.logits.empty() ? head.tensors[0] : head.logits};
   for (const Layer& layer : model.layers()) {
     const Node* maker = model.graph().producer(layer.site.tensor);
     const bool softmax = maker != nullptr && maker->op == "Softmax";
@@ -76,6 +76,7 @@ at::Tensor margins(const at::Tensor& logits, const at::Tensor& labels) {
 
 Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::Device device)
     : model_(&model),
+      head_(&score_head(model, "train")),
       absolute_(absolute),
       reads_(tensors_to_read(model)),
       network_(model.graph(), device, reads_) {
@@ -104,21 +105,20 @@ Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::D
 }
 
 double Classifier::deviation(ImageSpan trial, at::Device device) const {
-  Runner runner(*model_);
-  const Results& expected = runner.run(trial);
+  Predictor predictor(*model_);
+  const PredictionBatch& expected = predictor.predict(trial);
   const auto table = [&](const std::vector<float>& values, size_t columns) {
     const at::Tensor all = at::tensor(values).view({-1, static_cast<int64_t>(columns)});
     return all.slice(0, 0, static_cast<int64_t>(trial.count));
   };
   // Logits are known up to a constant, and those taken from probabilities only down to a floor.
-  const bool floored =
-      model_->output().logits.empty() && model_->output().kind != ScoreKind::kLogits;
+  const bool floored = head_->output.logits.empty() && head_->output.kind != ScoreKind::kLogits;
   const auto comparable = [&](const at::Tensor& logits) {
     return floored ? logits.softmax(1) : logits.log_softmax(1);
   };
   const Reading reading = read(to_unit(view_images(trial).to(device)));
-  const double scores = relative_difference(
-      comparable(reading.logits), comparable(table(expected.all_logits, expected.classes)));
+  const double scores = relative_difference(comparable(reading.logits),
+                                            comparable(table(expected.all_scores, expected.width)));
   if (!reading.neurons.defined()) return scores;
   return std::max(scores, relative_difference(reading.neurons,
                                               table(expected.all_neurons, expected.neuron_count)));
@@ -136,8 +136,8 @@ at::Tensor Classifier::to_input(const at::Tensor& images) const {
 
 at::Tensor Classifier::to_logits(const at::Tensor& scores, int64_t count) const {
   at::Tensor logits = scores.reshape({count, -1});
-  const ScoreOutput& output = model_->output();
-  if (output.reversed) logits = logits.flip(1);
+  const ScoreOutput& output = head_->output;
+  if (head_->reversed) logits = logits.flip(1);
   const bool single = logits.size(1) == 1;
   if (output.logits.empty() && output.kind == ScoreKind::kProbabilities) {
     if (single) logits = at::cat({1 - logits, logits}, 1);

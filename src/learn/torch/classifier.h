@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "learn/torch/network.h"
-#include "runtime/model.h"
+#include "model/classifier.h"
 
 namespace nnfuzz {
 
@@ -36,6 +36,7 @@ class Classifier {
   double deviation(ImageSpan trial, at::Device device) const;
 
   const Model* model_;
+  const ScoreHead* head_;
   bool absolute_;
   std::vector<std::string> reads_;
   Network network_;

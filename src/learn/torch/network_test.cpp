@@ -5,6 +5,7 @@
 
 #include "base/testing.h"
 #include "learn/architectures.h"
+#include "learn/fit.h"
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
 #include "learn/weights.h"
@@ -250,6 +251,21 @@ TEST(Classifier, RefusesResultsThatAreNotRuntimes) {
   // Absolute values on one side only stand for a faulty operator.
   EXPECT_TRUE(refuses([&] { Classifier(model, true, {shape, pixels.data(), 1}, at::kCPU); },
                       "differ from ONNX Runtime's"));
+}
+
+TEST(Fit, MutantsChangeWhatIsLearnt) {
+  const Shape shape{16, 16, 1};
+  const Model model(build_classifier({"lenet1", shape, 3}, 1), {}, {.logits = true});
+  const Samples samples{trial_images(shape, 255), {0, 1}};
+  WorkerPool pool(1);
+  const auto learnt = [&](const std::optional<MutantSettings>& mutants) {
+    const std::unique_ptr<Fit> fit =
+        start_fit(model, samples, {.batch = 2, .mutants = mutants}, {});
+    for (size_t step = 0; step < 4; ++step) fit->step(step, 0.5);
+    return fit->result().hash();
+  };
+  EXPECT_EQ(learnt({}), learnt({}));
+  EXPECT_NE(learnt({{default_mutation({false, shape}), false, samples.size(), &pool}}), learnt({}));
 }
 
 TEST(Generators, AgreeWithRuntimeAtAnySizeAndUseTheTargetsOwnTransformer) {

@@ -43,8 +43,8 @@ class PaperGan : public TorchStage<> {
     const at::Tensor targets = at::randint(sizes[layer], labels.sizes(), bank_.indices());
     const at::Tensor fake = draw(labels, targets + first, layer);
 
-    const Verdict on_real = criticise(real.images, real.labels, true);
-    const Verdict on_fake = criticise(fake.detach(), labels, false);
+    const Criticism on_real = criticise(real.images, real.labels, true);
+    const Criticism on_fake = criticise(fake.detach(), labels, false);
     const at::Tensor critic_loss =
         (on_real.class_loss + on_fake.class_loss) / 2 + on_real.real_loss + on_fake.real_loss;
     critic_loss.backward();
@@ -53,7 +53,7 @@ class PaperGan : public TorchStage<> {
     // The paper's cross-entropy is over confidence scores, so it has a bound. Over logits it has
     // none, and outgrows a GAN loss that saturates.
     const bool bounded = !settings_.first_edition;
-    const Verdict verdict = criticise(fake, labels, bounded);
+    const Criticism verdict = criticise(fake, labels, bounded);
     const Reading reading = model_.read(fake);
     const at::Tensor scores = bounded ? reading.logits.softmax(1) : reading.logits;
     const at::Tensor loss =
@@ -70,7 +70,7 @@ class PaperGan : public TorchStage<> {
   Graph result() override { return generator_.trained(); }
 
  private:
-  struct Verdict {
+  struct Criticism {
     at::Tensor class_loss;
     at::Tensor real_loss;
   };
@@ -83,7 +83,7 @@ class PaperGan : public TorchStage<> {
     return generator_.run({{"transformed", transformed[0]}}, {"image"}, learning_)[0];
   }
 
-  Verdict criticise(const at::Tensor& images, const at::Tensor& labels, bool real) const {
+  Criticism criticise(const at::Tensor& images, const at::Tensor& labels, bool real) const {
     const auto out = discriminator_.run({{"image", images}}, {"score", "logits"}, learning_);
     return {at::cross_entropy_loss(out[1], labels), at::softplus(real ? -out[0] : out[0]).mean()};
   }

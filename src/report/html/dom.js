@@ -6,7 +6,6 @@ const { summary, settings } = data;
 const generated = summary.source === "generator";
 const swept = summary.source === "conditions";
 const differential = "against" in summary;
-const classifies = summary.task === "classify";
 
 // Attributes named on... are listeners. Children and attributes that are false are left out.
 function fillNode(node, attributes, children) {

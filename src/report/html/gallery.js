@@ -91,7 +91,7 @@ function figures(card, form) {
       answers(card.seed.opinions, card.right ?? card.expected))),
     h("figure", finding, h("figcaption",
       h("small", swept ? form.recipe : form === card.found ? "finding" : "minimised"), found)),
-    !swept && classifies && differenceFigure(seed, finding),
+    !swept && !data.overlay && differenceFigure(seed, finding),
   ];
 }
 
@@ -113,7 +113,7 @@ function cardView(card, form, onMark) {
     card.seed && !swept && recipeLines(card),
     card.seed?.name && h("p.note", card.seed.name),
     h("footer", buttons,
-      (card.kind !== "misclassified" || !classifies) && h("span.tag", KINDS[card.kind]),
+      (card.kind !== "misclassified" || "missed" in summary.kinds) && h("span.tag", KINDS[card.kind]),
       card.kept === false && h("span.tag", "referee doubts")));
 
   function show() {
@@ -161,12 +161,7 @@ function galleryNote() {
     shrunk && "The images are scaled down.",
     !generated && !swept && minimized < cards.length &&
       `${minimized} are minimised; nnfuzz export --minimize does them all.`,
-    classifies && "A finding is valid if a person would still give it the expected label.",
-    summary.task === "detect" && `Green boxes are the model's${settings.against.length > 0 && settings.kind !== "sweep" ? ", and blue ones the other model's" : ""}. ` +
-      "The object is amber in the seed and red in the finding, which is valid if a person would still see what is there.",
-    summary.task === "segment" && "Green is the part of the region that the model has right; amber in the seed, " +
-      "and red in the finding, is where it is wrong. Percentages are the region's IoU.",
-    summary.task === "multilabel" && "Each finding is about one label; percentages are its score.",
+    data.words.legend,
   ].filter(Boolean).join(" ");
 }
 
@@ -191,7 +186,7 @@ function gallery() {
     cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),
   ];
   const minimal = h("input", { type: "checkbox", name: "minimized", checked: true, onchange: refresh });
-  const grid = h(generated ? "div.cards.samples" : classifies ? "div.cards" : "div.cards.scenes");
+  const grid = h(generated ? "div.cards.samples" : data.overlay ? "div.cards.scenes" : "div.cards");
   grid.classList.toggle("coarse", settings.shape.width <= 100);
   const more = h("button.more", { onclick: () => extend()[0].focus() }, "Show more");
   const status = h("span.note", { role: "status" });

@@ -32,9 +32,7 @@ function explanation() {
     return "Any two models differ somewhere near a boundary, so judge by the rates on clean " +
       "images and random mutants, and by the confident flips.";
   }
-  const counts = classifies ? "A seed is an image that the model gets right."
-    : "Only what the model is sure of in a seed counts, and only while it is in view.";
-  return `${counts} The search looks for the worst case; ` +
+  return `${data.words.counts} The search looks for the worst case; ` +
     "the rate on random mutants is nearer to everyday use.";
 }
 
@@ -62,7 +60,7 @@ function cautions() {
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,
     untried > 0 && `Untried: ${counted(untried, "seed")} had no fair try, and may yet break.`,
     summary.rejected > summary.inputs / 10 && `The constraint refused ${counted(summary.rejected, "mutant")}.`,
-    aside > 0 && `Set aside: ${counted(aside, "seed")} ${classifies ? "that the model gets wrong already" : "in which the model is sure of nothing that counts"}.`,
+    aside > 0 && `Set aside: ${counted(aside, "seed")} ${data.words.set_aside}.`,
     summary.skipped_images > 0 && `Skipped: ${counted(summary.skipped_images, "unreadable image")}.`,
     summary.left_out > 0 && `Left out: ${counted(summary.left_out, "image")}, to fit the time.`,
     !settings.labelled && "The seeds have no labels, so the model's own answers stand in for them.",
@@ -121,7 +119,7 @@ function classPanel() {
     ? { name, value: failed, text: number(failed) }
     : { name, value: failed / seeds, text: `${number(failed)} of ${number(seeds)}` };
   return panel("Weakest classes", generated ? "Findings, by the class requested"
-    : classifies ? "Seeds broken" : `${capital(data.words.object)}s broken`,
+    : summary.objects ? `${capital(data.words.object)}s broken` : "Seeds broken",
     bars(data.classes.slice(0, LEADERS).map(row)));
 }
 

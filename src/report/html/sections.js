@@ -4,7 +4,7 @@ function comparisonTable(label, entries) {
   const points = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(2)}`;
   const change = ({ value, low, high }) => `${points(value)} (${points(low)} to ${points(high)})`;
   const headings = [label, "Disagree", "Rate", "95% interval"];
-  const changes = settings.labelled && classifies;
+  const changes = entries.some(([, rate]) => rate.accuracy_change);
   if (changes) headings.push("Accuracy change, points");
   return table(label, headings, entries.filter(([, rate]) => rate.images > 0).map(([name, rate]) => [
     name,

@@ -1,8 +1,7 @@
 // A sweep or a check: its answer, accuracy against severity, and the map of classes and conditions.
 
 const checked = "verdict" in summary;
-const measure = settings.labelled ? data.words.measure
-  : classifies ? "agreement with the clean answer" : `${data.words.measure} against the clean answer`;
+const measure = settings.labelled ? data.words.measure : `${data.words.measure} against the clean answer`;
 const words = (name) => name.replaceAll("_", " ").replace("jpeg", "JPEG");
 const capital = (text) => (text.startsWith("mAP") ? text : text[0].toUpperCase() + text.slice(1));
 const signed = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
@@ -81,7 +80,7 @@ function sweepAnswer() {
 }
 
 function checkAnswer() {
-  const lowest = (parts) => parts.filter((one) => one.change.value < (classifies ? 0 : -0.005)).slice(0, 3);
+  const lowest = (parts) => parts.filter((one) => one.change.value < -0.0005).slice(0, 3);
   const sentence = ({ change, verdict }) => [verdictBadge(verdict), ` ${signed(change.value)} points ${changeNote(change)}.`];
   const group = (title, parts, panelOf) => parts.length > 0 && [h("h2", title), h("div.columns", parts.map(panelOf))];
   const changeTile = (name, change) => tile(name, `${signed(change.value)} points`, changeNote(change));
@@ -153,12 +152,11 @@ function changeSection() {
 function mapSection() {
   const PAGE = 25;
   const { columns, rows } = data.map;
-  const cell = (name, column, [right, inputs, baseline]) => {
-    if (inputs === 0) return h("td");
-    const value = (right - (baseline ?? 0)) / (classifies ? inputs : 1);
-    const title = `${name}, ${words(column)}: ` +
-      (classifies ? `${right} of ${counted(inputs, "input")} right` : `${percent(right)} on ${counted(inputs, "image")}`) +
-      (checked ? `; the baseline ${classifies ? baseline : percent(baseline)}` : "");
+  const cell = (name, column, [figure, images, baseline]) => {
+    if (images === 0) return h("td");
+    const value = figure - (baseline ?? 0);
+    const title = `${name}, ${words(column)}: ${percent(figure)} on ${counted(images, "image")}` +
+      (checked ? `; the baseline ${percent(baseline)}` : "");
     return h(checked && value > 0 ? "td.gain" : "td", { title, style: `--heat: ${60 * (checked ? Math.abs(value) : 1 - value)}%` },
       `${checked && value > 0 ? "+" : ""}${Math.round(100 * value)}`);
   };

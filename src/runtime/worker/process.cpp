@@ -106,7 +106,7 @@ WorkerProcess::~WorkerProcess() {
 void WorkerProcess::report_death() {
   // Its socket closes a moment before it can be waited for; and it may only have closed that.
   siginfo_t end{};
-  for (int wait = 0; wait < 100 && end.si_pid == 0; ++wait) {
+  for (int wait = 0; wait < 1000 && end.si_pid == 0; ++wait) {
     poll(nullptr, 0, 10);
     waitid(P_PID, id_, &end, WEXITED | WNOHANG | WNOWAIT);
   }

@@ -1,0 +1,1 @@
+nnfuzz_library(diagnose PUBLIC nnfuzz_data nnfuzz_model nnfuzz_verdict)

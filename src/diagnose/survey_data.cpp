@@ -1,0 +1,26 @@
+#include "diagnose/survey_data.h"
+
+#include "data/order.h"
+
+namespace nnfuzz {
+
+void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
+                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit) {
+  const size_t all = reader.info().rows;
+  const std::vector<uint32_t> rows = spread_rows(all, limit == 0 ? all : std::min(limit, all), {});
+  const std::unique_ptr<const Task> task = make_task(model.spec());
+  ParallelPredictor predictor(model, pool);
+  Samples batch;
+  for (size_t first = 0, step = predictor.block_size(); first < rows.size(); first += step) {
+    console.progress("Measuring", first, rows.size());
+    reader.read_rows(std::span(rows).subspan(first, std::min(step, rows.size() - first)), batch);
+    const PredictionBatch results = predictor.predict(batch.images.span());
+    for (size_t i = 0; i < batch.size(); ++i) {
+      Seed seed{.row = batch.rows[i], .truth = {batch.annotation(i), reader.info().labelled}};
+      task->survey(seed, {std::array{&results}, i}, true);
+      visit(seed, batch.images.span().slice(i, 1));
+    }
+  }
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,14 @@
+// Runs one model on clean data, and says what its task makes of each image.
+#pragma once
+
+#include "data/dataset.h"
+#include "model/predictor.h"
+
+namespace nnfuzz {
+
+// Visits all the images, or `limit` spread over the data, in order. Each seed has its matches, and
+// no pixels.
+void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
+                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit);
+
+}  // namespace nnfuzz

@@ -1,0 +1,1 @@
+nnfuzz_library(model PUBLIC nnfuzz_task)

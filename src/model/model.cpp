@@ -1,0 +1,328 @@
+#include "model/model.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/files.h"
+#include "base/hash.h"
+#include "graph/operators.h"
+#include "graph/taps.h"
+#include "runtime/precision.h"
+
+namespace nnfuzz {
+namespace {
+
+ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
+  if (spec.output.empty() &&
+      std::ranges::count(file.ends.outputs(), spec.inherited.output, &Port::name) > 0) {
+    spec.output = spec.inherited.output;
+  }
+  return spec;
+}
+
+// A quantized input was calibrated on the values that the model takes, so its range tells them.
+std::string usual_preprocess(const ImageInput& input) {
+  const auto [scale, zero_point] = input.scale;
+  if (scale == 0) return input.type == ElementType::kUint8 ? "raw" : "unit";
+  const float least =
+      scale * static_cast<float>((input.type == ElementType::kInt8 ? -128 : 0) - zero_point);
+  const float most = least + 255 * scale;
+  if (std::fabs(least + 1) < 0.1F && std::fabs(most - 1) < 0.1F) return "signed";
+  return least > -1 && most > 100 ? "raw" : "unit";
+}
+
+bool is_for_colour(const Preprocess& preprocess) {
+  return preprocess.apply(1, 0) != preprocess.apply(1, 2);
+}
+
+}  // namespace
+
+Model::Model(const ModelSpec& spec, const Taps& taps) : Model(open_model_file(spec), spec, taps) {}
+
+Model::Model(const Graph& graph, ModelSpec spec, const Taps& taps)
+    : Model(ModelFile{graph, graph}, std::move(spec), taps) {}
+
+Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
+    : file_(std::move(file)),
+      graph_(without_pixel_mask(file_.graph.unlinked().inlined())),
+      spec_(with_defaults(std::move(spec), file_)) {
+  if (taps.neurons) require_graph("has no neurons for coverage or a generator");
+  Description description(graph_, spec_.path);
+  const std::string given = spec_.preprocess;
+  signature_ = {find_input(description)};
+  const std::shared_ptr<Head> found = find_outputs(description);
+  head_ = found;
+  choose_preprocess(description, given);
+  // An order that the graph left open goes on record, for a run to store and for copies to inherit.
+  const bool guessed = input().layout() == "flat" && shape().channels > 1;
+  if (guessed || !spec_.inherited.layout.empty()) spec_.layout = input().planar ? "nchw" : "nhwc";
+  settings_ = {spec_.device, spec_.optimization, spec_.exact_int8};
+  const Trial trial =
+      has_graph() ? study_graph(taps) : try_out(input(), preprocess_, head().tensors);
+  complete_signature(trial);
+  found->complete(trial, has_graph() ? &graph_ : nullptr, signature_, preprocess_);
+  apply_description(description, given);
+  if (has_graph()) {
+    open_session(taps);
+    return;
+  }
+  runtime_ = file_.runtime;
+  worker_identity_ = hash() ^ hash_text(runtime_of(spec_).name + ":" + runtime_of(spec_).option);
+  reads_ = {head().tensors};
+  cost_ = guess_cost(graph_, shape());
+}
+
+ImageInput Model::find_input(const Description& description) {
+  const auto size = description.size();
+  const bool open =
+      graph_.inputs().size() == 1 &&
+      (graph_.inputs()[0].dims.empty() ||
+       std::ranges::count(graph_.inputs()[0].dims | std::views::drop(1), kDynamic) > 0);
+  if (spec_.height == 0 && open && !size.from.empty()) {
+    std::tie(spec_.height, spec_.width) = size.value;
+    size_from_ = size.from;
+  }
+  return find_image_input(graph_, spec_, file_.input_scale);
+}
+
+Trial Model::try_out(const ImageInput& input, const Preprocess& preprocess,
+                     const std::vector<std::string>& tensors) const {
+  return has_graph() ? run_trial(graph_, input, preprocess, tensors)
+                     : run_trial(*file_.runtime, graph_, input, preprocess, tensors);
+}
+
+std::shared_ptr<Head> Model::find_outputs(const Description& description) {
+  // Boxes and masks are large, and a CPU takes such models one image at a time anyway.
+  ImageInput single = input();
+  single.fixed_batch = std::max(single.fixed_batch, 1);
+  const auto run = [&](const std::vector<std::string>& tensors) {
+    return try_out(
+        single,
+        parse_preprocess(spec_.preprocess.empty() ? usual_preprocess(input()) : spec_.preprocess),
+        tensors);
+  };
+  std::shared_ptr<Head> head;
+  std::tie(task_, head) = find_head({graph_, has_graph() ? graph_ : file_.ends, spec_, shape(),
+                                     static_cast<int>(description.class_names().value.size()),
+                                     description.task(), run});
+  if (task().parts.located() &&
+      (!spec_.device.cuda || !head->batched || file_.graph.inputs().size() > 1))
+    signature_.input = single;
+  for (const std::string& tensor : head->tensors) signature_.outputs.push_back({tensor});
+  if (!has_graph()) head->logits.clear();
+  spec_.task = task().name;
+  spec_.decode = head->decode;
+  if (spec_.score_threshold == 0) spec_.score_threshold = task().score_threshold;
+  return head;
+}
+
+void Model::complete_signature(const Trial& trial) {
+  if (trial.fixed) signature_.input.fixed_batch = static_cast<int>(trial.batch);
+  signature_.batch_dependent = trial.batch_dependent;
+  const bool alone = trial.batch == 1 || trial.batch_dependent;
+  signature_.forced_batch = trial.fixed ? trial.batch : alone ? 1 : 0;
+  if (!std::ranges::all_of(layers_, &Layer::batch_first)) signature_.forced_batch = 1;
+  for (Port& output : signature_.outputs) {
+    if (head().dequantized) output.type = trial.tensors.at(output.name).type;
+  }
+  if (!head().logits.empty())
+    signature_.logits = {head().logits, trial.tensors.at(head().logits).type};
+}
+
+void Model::choose_preprocess(const Description& description, const std::string& given) {
+  const auto own = description.preprocess(
+      shape(), input().type == ElementType::kUint8 && input().scale.scale == 0);
+  described_ = own.value;
+  if (!described_.empty() && graph_.metadata(kPreprocessKey).empty() && shape().channels == 1 &&
+      is_for_colour(parse_preprocess(described_)))
+    described_.clear();
+  // A copy that says what its original does is fed as that is, which the user may have corrected.
+  const Inherited& main = spec_.inherited;
+  const bool same_folder =
+      !main.path.empty() && fs::absolute(main.path).parent_path() ==
+                                fs::absolute(spec_.path.empty() ? "." : spec_.path).parent_path();
+  // Detectors of two families are each fed in their own way.
+  const bool other_family = !main.decode.empty() && main.decode != head().decode;
+  const bool differs = main.preprocess.empty() || other_family ||
+                       (described_ != main.described && !same_folder) ||
+                       !graph_.metadata(kPreprocessKey).empty();
+  const std::string& customary = head().usual_preprocess;
+  const Stated<std::string> chosen =
+      !given.empty()                   ? Stated<std::string>{given, "--preprocess"}
+      : !described_.empty() && differs ? own
+      : !main.preprocess.empty() && !other_family
+          ? Stated<std::string>{main.preprocess, "the main model"}
+      : customary.empty() ? Stated<std::string>{usual_preprocess(input()), "the default"}
+                          : Stated<std::string>{customary, "what is usual for " + head().decode};
+  set_preprocess(chosen.value);
+  preprocess_from_ = chosen.from;
+}
+
+// Only now is it known how many classes there are, and so whether the files are this model's.
+void Model::apply_description(Description& description, const std::string& given) {
+  if (!head().open_classes) description.expect_classes(classes());
+  choose_preprocess(description, given);
+  if (given.empty()) cautions_ = description.cautions();
+  if (!head().class_names.empty()) class_names_ = {head().class_names, "its outputs"};
+  for (const auto& names :
+       {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
+        description.class_names()}) {
+    if (!names.value.empty() && (std::ssize(names.value) == classes() || head().open_classes))
+      class_names_ = names;
+  }
+}
+
+// One trial run serves the signature, the cost, the taps and the rounding.
+Trial Model::study_graph(const Taps& taps) {
+  std::vector<LayerSite> sites = sites_to_tap(graph_, signature_, taps);
+  const bool halves = mentions_float16(graph_);
+  std::vector<std::string> wanted = head().tensors;
+  if (halves) std::ranges::copy(activations(graph_), std::back_inserter(wanted));
+  std::ranges::copy(tensors_for_cost(graph_), std::back_inserter(wanted));
+  for (const LayerSite& site : sites) wanted.push_back(site.tensor);
+  if (!head().logits.empty()) wanted.push_back(head().logits);
+  Trial trial = try_out(input(), preprocess_, wanted);
+  cost_ = measure_cost(graph_, trial);
+  layers_ = measure_layers(graph_, std::move(sites), taps, trial);
+  for (const auto& [name, tensor] : trial.tensors) {
+    // A GPU computes in float16 by itself.
+    if (tensor.type == ElementType::kFloat16 && spec_.exact_float16 && !spec_.device.cuda)
+      settings_.halves.push_back(name);
+  }
+  return trial;
+}
+
+void Model::set_preprocess(const std::string& spec) {
+  preprocess_ = parse_preprocess(spec);
+  spec_.preprocess = preprocess_.spec;
+  if (input().shape.channels == 1 && is_for_colour(preprocess_)) {
+    throw InputError(
+        "{}: takes grey images, and --preprocess {} is for colour; give one mean and std", name(),
+        spec);
+  }
+  if (preprocess_.transposed && shape().height != shape().width)
+    throw InputError("{}: takes {} images, and :transpose is for square ones; leave it out", name(),
+                     shape().text());
+}
+
+void Model::open_session(const Taps& taps) {
+  const TappedGraph tapped = add_taps(graph_, signature_, layers_, taps, spec_.device);
+  reads_ = tapped.reads;
+  runtime_ = std::make_shared<Session>(tapped.graph, settings_);
+}
+
+uint64_t Model::hash() const { return has_graph() ? file_.graph.hash() : hash_model(spec_); }
+
+void Model::require_graph(std::string_view lack) const {
+  if (has_graph()) return;
+  const bool compact = runtime_of(spec_).name == kOnnxRuntime;
+  throw InputError(
+      "{}: {}, since nnfuzz cannot see inside {}; give the .onnx file on ONNX Runtime, or use "
+      "--guide margin, `sweep` or `check`",
+      name(), lack, compact ? "an .ort file" : "a model on " + file_.runtime->describe().name);
+}
+
+RuntimeRecord Model::runtime_record() const {
+  RuntimeRecord record = runtime_->describe();
+  record.model = name();
+  if (!has_graph()) return record;
+  const bool quantized = is_quantized(graph_);
+  const bool halves = mentions_float16(graph_);
+  record.precision = quantized ? spec_.exact_int8 ? "int8, exact" : "int8, native"
+                     : halves  ? ""
+                               : "float32";
+  if (halves)
+    record.precision += fmt::format("{}float16, {}", quantized ? "; " : "",
+                                    settings_.halves.empty() ? "native" : "exact");
+  if (spec_.device.tf32) record.precision += "; TF32";
+  return record;
+}
+
+std::vector<std::string> Model::cautions() const {
+  std::vector<std::string> all = runtime_->cautions();
+  all.insert(all.end(), cautions_.begin(), cautions_.end());
+  all.insert(all.end(), head().cautions.begin(), head().cautions.end());
+  const bool halves =
+      runtime_of(spec_).name == kOnnxRuntime && !spec_.device.cuda && mentions_float16(graph_);
+  if (halves && settings_.halves.empty() && (!has_graph() || !spec_.exact_float16)) {
+    all.emplace_back(
+        "ONNX Runtime's CPU provider computes most of its float16 in float32, which hides "
+        "overflows; give the .onnx file, with --float16 exact");
+  }
+  if (has_graph() && !spec_.device.cuda && !spec_.exact_int8 && int8_saturates(graph_)) {
+    all.emplace_back(
+        "this CPU has no VNNI, so ONNX Runtime's int8 kernels can saturate on its weights, and err "
+        "where other processors would not; give --int8 exact, or quantize with reduce_range=True");
+  }
+  const auto branches = std::ranges::find_if(
+      graph_.nodes(), [](const Node& node) { return is_op(node, {"If", "Loop", "Scan"}); });
+  if (has_graph() && branches != graph_.nodes().end()) {
+    all.push_back(
+        fmt::format("any layers inside its {} node are not read, so they have no neurons or "
+                    "blame{}; export it without control flow",
+                    branches->op, halves ? ", and are not rounded to float16" : ""));
+  }
+  for (std::string& text : all) text = fmt::format("{}: {}", name(), text);
+  return all;
+}
+
+void Model::warn(Console& console) const {
+  for (const std::string& text : cautions()) console.warn(text);
+}
+
+Model Model::unmodified() const {
+  Model plain = *this;
+  plain.layers_.clear();
+  if (reads_.logits >= 0 || reads_.neurons >= 0) plain.open_session({});
+  return plain;
+}
+
+Model Model::with_preprocess(const std::string& spec) const {
+  Model other = *this;
+  other.set_preprocess(spec);
+  return other;
+}
+
+Model Model::in_classes(int count) const {
+  Model mapped = *this;
+  mapped.spec_.class_map.clear();
+  const int shift = count - classes();
+  if (shift == 0 || head().open_classes || (!task().parts.label && count == kOpenClasses))
+    return mapped;
+  if (std::abs(shift) != 1 || std::max(count, classes()) != 1001) {
+    throw InputError("{}: has {} classes, not {}; give a model of the same task", name(), classes(),
+                     count);
+  }
+  std::vector<int32_t>& map = mapped.spec_.class_map = std::vector<int32_t>(classes());
+  std::iota(map.begin(), map.end(), shift);
+  // A background class that the run lacks becomes one past its last.
+  if (map[0] < 0) map[0] = count;
+  return mapped;
+}
+
+std::vector<int> Model::layer_sizes() const {
+  const auto sizes = layers_ | std::views::transform(&Layer::neurons);
+  return {sizes.begin(), sizes.end()};
+}
+
+std::vector<std::string> Model::layer_names() const {
+  const auto names = layers_ | std::views::transform([](auto& layer) { return layer.site.name; });
+  return {names.begin(), names.end()};
+}
+
+int Model::neurons() const {
+  int total = 0;
+  for (const Layer& layer : layers_) total += layer.neurons;
+  return total;
+}
+
+size_t Model::good_batch() const {
+  const size_t batch = spec_.device.cuda ? budgets().cuda_batch : budgets().cpu_batch;
+  const size_t forced = signature_.forced_batch;
+  return forced > 1 ? forced * std::max<size_t>(batch / forced, 1) : batch;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,190 @@
+#include "record/details.h"
+
+#include <nlohmann/json.hpp>
+
+#include "base/bytes.h"
+#include "base/files.h"
+#include "base/json.h"
+
+namespace nnfuzz {
+namespace {
+
+// Each lists a row's numbers in their stored order.
+void numbers_of(Box& box, const auto& visit) {
+  for (float* side : {&box.x1, &box.y1, &box.x2, &box.y2}) visit(*side);
+}
+
+void numbers_of(Object& object, const auto& visit) {
+  numbers_of(object.box, visit);
+  visit(object.label);
+  visit(object.score);
+  visit(object.minor);
+}
+
+void numbers_of(Target& target, const auto& visit) {
+  numbers_of(target.box, visit);
+  numbers_of(target.seen, visit);
+  visit(target.label);
+  visit(target.clean);
+  visit(target.size);
+  visit(target.absent);
+  visit(target.margin);
+}
+
+void numbers_of(MatchStats::Hit& hit, const auto& visit) {
+  visit(hit.label);
+  visit(hit.score);
+  visit(hit.right);
+  visit(hit.ignored);
+}
+
+void numbers_of(MatchStats::Count& count, const auto& visit) {
+  visit(count.label);
+  visit(count.size);
+  visit(count.truths);
+  visit(count.found);
+  visit(count.predicted);
+}
+
+// Pixels of one class in a row.
+struct Stretch {
+  uint8_t value = 0;
+  uint16_t length = 0;
+};
+
+void numbers_of(Stretch& stretch, const auto& visit) {
+  visit(stretch.value);
+  visit(stretch.length);
+}
+
+// Each lists a value's members by their stored names.
+void members_of(auto& value, const auto& member) {
+  using Type = std::remove_cvref_t<decltype(value)>;
+  if constexpr (std::is_same_v<Type, Annotation>) {
+    member("tags", value.tags);
+    member("boxes", value.boxes);
+    member("mask", value.mask);
+    member("frame", value.frame);
+    member("pixel_area", value.pixel_area);
+  } else if constexpr (std::is_same_v<Type, MatchStats>) {
+    member("hits", value.hits);
+    member("counts", value.counts);
+  } else if constexpr (std::is_same_v<Type, Seed>) {
+    member("truth", value.truth.annotation);
+    member("targets", value.truth.targets);
+    member("outputs", value.outputs);
+    member("matches", value.matches);
+  } else if constexpr (std::is_same_v<Type, Mistake>) {
+    member("outputs", value.outputs);
+    member("box", value.box);
+    member("absent", value.absent);
+  } else {
+    member("matches", value.matches);
+  }
+}
+
+template <typename T>
+constexpr bool kHasMembers = std::is_same_v<T, Annotation> || std::is_same_v<T, MatchStats>;
+
+// Each gives null for a value that is the default.
+struct Packer {
+  static Json of(bool flag) { return flag ? Json(flag) : Json(); }
+  static Json of(float scale) { return scale != 1 ? Json(scale) : Json(); }
+  static Json of(const Box& box) { return box == Box{} ? Json() : of(std::vector{box}); }
+  static Json of(const std::vector<uint8_t>& mask) {
+    std::vector<Stretch> stretches;
+    for (const uint8_t value : mask) {
+      if (stretches.empty() || stretches.back().value != value ||
+          stretches.back().length == UINT16_MAX)
+        stretches.push_back({value});
+      ++stretches.back().length;
+    }
+    return of(stretches);
+  }
+  template <typename T>
+  static Json of(const std::vector<T>& items) {
+    if constexpr (kHasMembers<T>) {
+      Json list;
+      for (const T& item : items) list.push_back(of(item));
+      return list;
+    } else {
+      std::string bytes;
+      for (T item : items) numbers_of(item, [&](auto number) { put_number(bytes, number); });
+      return bytes.empty() ? Json() : Json::binary({bytes.begin(), bytes.end()});
+    }
+  }
+  static Json of(const auto& value) {
+    Json json;
+    members_of(value, [&](const char* name, const auto& member) {
+      if (Json part = of(member); !part.is_null()) json[name] = std::move(part);
+    });
+    return json;
+  }
+};
+
+struct DetailReader {
+  size_t pixels;
+
+  void read(const Json& json, bool& flag) const { json.get_to(flag); }
+  void read(const Json& json, float& scale) const { json.get_to(scale); }
+  void read(const Json& json, Box& box) const { box = list<Box>(json).at(0); }
+  void read(const Json& json, std::vector<uint8_t>& mask) const {
+    for (const auto [value, length] : list<Stretch>(json)) {
+      if (mask.size() <= pixels) mask.insert(mask.end(), length, value);
+    }
+    if (!mask.empty() && mask.size() != pixels) throw std::length_error("a mask");
+  }
+  template <typename T>
+  void read(const Json& json, std::vector<T>& items) const {
+    items = list<T>(json);
+  }
+  void read(const Json& json, auto& value) const {
+    members_of(value, [&](const char* name, auto& member) {
+      if (json.contains(name)) read(json[name], member);
+    });
+  }
+
+  template <typename T>
+  std::vector<T> list(const Json& json) const {
+    std::vector<T> items;
+    if constexpr (kHasMembers<T>) {
+      for (const Json& item : json) read(item, items.emplace_back());
+    } else {
+      for (std::string_view bytes = as_text(json.get_binary()); !bytes.empty();) {
+        numbers_of(items.emplace_back(), [&]<typename N>(N& number) {
+          number = static_cast<N>(
+              take_number<std::conditional_t<std::is_same_v<N, bool>, uint8_t, N>>(bytes));
+        });
+      }
+    }
+    return items;
+  }
+};
+
+}  // namespace
+
+template <typename Row>
+std::string encode_details(const Row& row) {
+  std::string bytes;
+  if (const Json json = Packer::of(row); !json.is_null()) Json::to_cbor(json, bytes);
+  return bytes;
+}
+
+template <typename Row>
+bool decode_details(std::string_view bytes, size_t pixels, Row& row) try {
+  if (!bytes.empty()) DetailReader{pixels}.read(Json::from_cbor(bytes), row);
+  return true;
+} catch (const Json::exception&) {
+  return false;
+} catch (const std::logic_error&) {
+  return false;
+}
+
+template std::string encode_details(const Seed&);
+template std::string encode_details(const Mistake&);
+template std::string encode_details(const Observation&);
+template bool decode_details(std::string_view, size_t, Seed&);
+template bool decode_details(std::string_view, size_t, Mistake&);
+template bool decode_details(std::string_view, size_t, Observation&);
+
+}  // namespace nnfuzz

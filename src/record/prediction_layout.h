@@ -1,0 +1,33 @@
+// How a run stores predictions: four bytes for each of a list of named fields, which it stores
+// once, as a table does its header. A field that the list lacks keeps its default.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "record/prediction.h"
+
+namespace nnfuzz {
+
+class PredictionLayout {
+ public:
+  // All the fields of this release.
+  PredictionLayout();
+  // From text(). Fields of a later release are passed over.
+  explicit PredictionLayout(std::string_view text);
+
+  const std::string& text() const { return text_; }
+  std::string encode(const Predictions& predictions) const;
+  // False unless the bytes hold `predictions.count` of them.
+  bool decode(std::string_view bytes, Predictions& predictions) const;
+
+ private:
+  struct Field;
+  static std::span<const Field> known_fields();
+
+  std::string text_;
+  std::vector<const Field*> fields_;  // null for an unknown one
+};
+
+}  // namespace nnfuzz

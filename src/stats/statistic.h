@@ -1,0 +1,41 @@
+// A measured figure that gives a confidence bound at any risk: Gaffke's for a mean over images,
+// and the bootstrap's for anything else.
+#pragma once
+
+#include <variant>
+
+#include "stats/rates.h"
+#include "stats/resampled.h"
+
+namespace nnfuzz {
+
+// What a bound allows for, of kinds of image that the sample lacks.
+enum class Unseen {
+  kAnything,  // all inputs of such an image may be at the far end of what is possible
+  kLittle,    // only single inputs may be
+  kNothing,
+};
+
+class Statistic {
+ public:
+  Statistic() = default;
+  // The figure lies between `least` and 1.
+  explicit Statistic(std::variant<Clusters, Resampled> data, double least = 0)
+      : data_(std::move(data)), least_(least) {}
+
+  double value() const;
+  uint64_t images() const;
+  // The true value lies beyond this, below it for a `side` of -1, with a chance of `risk`; as if
+  // there were `factor` times as many images, and no different.
+  double bound(int side, double risk, Unseen unseen, double factor = 1) const;
+  // With a 95% interval.
+  Estimate estimate(Unseen unseen = Unseen::kAnything) const;
+  // Of one that was made from them.
+  const Resampled& draws() const { return std::get<Resampled>(data_); }
+
+ private:
+  std::variant<Clusters, Resampled> data_;
+  double least_ = 0;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,67 @@
+#include "task/detect/box_matching.h"
+
+namespace nnfuzz {
+namespace {
+
+// The unmatched object that it overlaps most, or else a crowd that it lies in; -1 for none.
+int best_match(const Object& detection, const std::vector<Object>& truths,
+               const std::vector<bool>& taken, float least) {
+  int best = -1;
+  for (const bool crowds : {false, true}) {
+    for (int i = 0; i < std::ssize(truths); ++i) {
+      const Object& truth = truths[i];
+      if (truth.label != detection.label || truth.minor != crowds || taken[i]) continue;
+      const float overlap =
+          crowds ? detection.box.share_in(truth.box) : iou(detection.box, truth.box);
+      if (overlap < least) continue;
+      least = overlap;
+      best = i;
+    }
+    if (best >= 0) break;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::vector<Object> suppress(const std::vector<Object>& candidates, float least, float overlap) {
+  constexpr size_t kMostDetections = 100;
+  std::vector<Object> sorted;
+  std::ranges::copy_if(candidates, std::back_inserter(sorted),
+                       [&](const Object& one) { return one.score >= least && !one.minor; });
+  std::ranges::stable_sort(sorted, std::greater{}, &Object::score);
+  std::vector<Object> kept;
+  for (const Object& one : sorted) {
+    const auto hides = [&](const Object& better) {
+      return better.label == one.label && iou(better.box, one.box) > overlap;
+    };
+    if (kept.size() < kMostDetections && std::ranges::none_of(kept, hides)) kept.push_back(one);
+  }
+  return kept;
+}
+
+MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detections,
+                       float threshold) {
+  const std::vector<Object>& objects = truth.boxes;
+  MatchStats stats;
+  for (const Object& one : detections) stats.hits.push_back({one.label, one.score});
+  std::vector<bool> found(objects.size());
+  for (int level = 0; level < MatchStats::kThresholds; ++level) {
+    std::vector<bool> taken(objects.size());
+    for (size_t i = 0; i < detections.size(); ++i) {
+      const int match = best_match(detections[i], objects, taken, 0.5F + 0.05F * level);
+      if (match < 0) continue;
+      (objects[match].minor ? stats.hits[i].ignored : stats.hits[i].right) |= 1U << level;
+      taken[match] = !objects[match].minor;
+      if (level == 0 && detections[i].score >= threshold) found[match] = true;
+    }
+  }
+  for (size_t i = 0; i < objects.size(); ++i) {
+    if (objects[i].minor || objects[i].label == kOtherClass) continue;
+    stats.counts.push_back({objects[i].label, size_class(objects[i].box.area() * truth.pixel_area),
+                            1, found[i] ? 1U : 0U});
+  }
+  return stats;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,193 @@
+// Detection: boxes. An output holds every candidate, before non-maximum suppression, so that an
+// object counts as found if any decoder could find it, and its score can be followed far below the
+// threshold.
+#include "task/detect/average_precision.h"
+#include "task/detect/box_head.h"
+#include "task/detect/box_matching.h"
+#include "task/target_task.h"
+
+namespace nnfuzz {
+namespace {
+
+// As multiples of the threshold's odds. At 0.25 these are scores of 0.5, 0.14 and 0.08.
+constexpr float kSure = 3;
+constexpr float kGone = 0.5F;
+constexpr float kFaint = 0.25F;
+// A carried box is only about right, so this share of the IoU threshold is enough to keep it.
+constexpr float kLenience = 0.7F;
+
+bool is_large_enough(const Box& box, Shape shape) {
+  const auto side = static_cast<float>(std::max(shape.height, shape.width));
+  return std::sqrt(box.area()) >= side / 20 && std::min(box.width(), box.height()) >= side / 40;
+}
+
+// The highest score among the candidates that pass; zero if none does.
+template <typename Test>
+Object surest(const Annotation& output, Test test) {
+  Object best{.score = 0};
+  for (const Object& one : output.boxes) {
+    if (one.score > best.score && test(one)) best = one;
+  }
+  return best;
+}
+
+// What is left of a score that the decoder did not keep.
+float with_floor(float score, float gone) { return std::max(score, gone / 16); }
+
+class Detection : public TargetTask {
+ public:
+  using TargetTask::TargetTask;
+
+  MetricList metrics() const override {
+    MetricList all;
+    all.push_back(
+        std::make_unique<AveragePrecision>(MatchStats::kThresholds, "map", "mAP", "ap", true));
+    all.push_back(std::make_unique<AveragePrecision>(1, "map50", "mAP50", "", false));
+    return all;
+  }
+
+ private:
+  // The score whose odds are so many times the threshold's.
+  float at_odds(float factor) const {
+    return factor * score_threshold() / (factor * score_threshold() + 1 - score_threshold());
+  }
+
+  Annotation reported(const Annotation& output, bool faint) const override {
+    return {.boxes = suppress(output.boxes, faint ? at_odds(kFaint) : score_threshold(),
+                              iou_threshold())};
+  }
+
+  void make_pseudo_labels(Annotation& output) const override {
+    for (Object& one : output.boxes) one.minor = one.score < at_odds(kSure);
+  }
+
+  std::vector<Target> targets(const Annotation& truth, const Annotation& output) const override {
+    std::vector<Target> all;
+    std::vector<bool> taken(truth.boxes.size());
+    for (const Object& one : suppress(output.boxes, at_odds(kSure), iou_threshold())) {
+      std::optional<size_t> match;
+      float most = iou_threshold();
+      for (size_t i = 0; i < truth.boxes.size(); ++i) {
+        const Object& label = truth.boxes[i];
+        if (taken[i] || label.minor || label.label != one.label || iou(label.box, one.box) < most)
+          continue;
+        most = iou(label.box, one.box);
+        match = i;
+      }
+      if (!match) continue;
+      taken[*match] = true;
+      const Box box = truth.boxes[*match].box;
+      all.push_back(
+          {one.label, box, one.box, one.score, size_class(box.area() * truth.pixel_area)});
+    }
+    return all;
+  }
+
+  std::optional<Target> follow(const Target& target, const WarpedTruth& warped) const override {
+    Target moved = target;
+    moved.box = warped.motion.carry(target.box);
+    moved.seen = warped.motion.carry(target.seen);
+    const Shape shape = warped.motion.shape();
+    // A turn enlarges a box, though not its object.
+    const bool counts = is_large_enough(target.box, shape) && is_large_enough(moved.box, shape) &&
+                        warped.motion.still_shown(target.box) >= kLeastShown;
+    return counts ? std::optional(moved) : std::nullopt;
+  }
+
+  TargetResult read(const Target& target, const WarpedTruth& warped,
+                    const Annotation& output) const override {
+    if (target.absent) return read_phantom(target, output);
+    const auto overlap = [&](const Object& one) {
+      return std::max(iou(one.box, target.box), iou(one.box, target.seen));
+    };
+    const float score =
+        surest(output, [&](const Object& one) {
+          return one.label == target.label && overlap(one) >= kLenience * iou_threshold();
+        }).score;
+    const float signed_score =
+        (log_odds(with_floor(score, at_odds(kGone))) - log_odds(score_threshold())) /
+        -std::log(kGone);
+    if (signed_score >= 0) return {signed_score, target.label, score};
+
+    // Another class counts as its answer unless it is that of something else in the same place.
+    const Object rival = surest(output, [&](const Object& one) {
+      const auto is_it = [&](const Object& truth) {
+        return truth.label == one.label && iou(truth.box, one.box) >= kLenience * iou_threshold();
+      };
+      return !one.minor && one.score >= score_threshold() && overlap(one) >= iou_threshold() &&
+             std::ranges::none_of(warped.truth.boxes, is_it);
+    });
+    if (rival.score == 0) return {signed_score, std::nullopt, score};
+    return {signed_score, rival.label, rival.score, FindingKind::kMisclassified};
+  }
+
+  TargetResult read_phantom(const Target& target, const Annotation& output) const {
+    const float score = surest(output, [&](const Object& one) {
+                          return one.label == target.label &&
+                                 iou(one.box, target.box) >= kLenience * iou_threshold();
+                        }).score;
+    const float beyond = log_odds(with_floor(score, at_odds(kGone))) - log_odds(at_odds(kGone));
+    return {1 - 2 * beyond / std::log(kSure / kGone),
+            score >= score_threshold() ? std::optional(target.label) : std::nullopt, score,
+            FindingKind::kPhantom};
+  }
+
+  // Labels miss some objects, so what a model saw even faintly in the seed may well be there.
+  bool is_explained(const Object& candidate, const WarpedTruth& warped) const {
+    const auto explains = [&](int32_t label, const Box& box) {
+      if (label != candidate.label) return iou(candidate.box, box) >= kLenience * iou_threshold();
+      return std::max(candidate.box.share_in(box), box.share_in(candidate.box)) > 0.3F;
+    };
+    if (std::ranges::any_of(warped.truth.boxes,
+                            [&](const Object& one) { return explains(one.label, one.box); }))
+      return true;
+    return std::ranges::any_of(warped.seed->outputs, [&](const Annotation& output) {
+      return std::ranges::any_of(output.boxes, [&](const Object& one) {
+        return explains(one.label, warped.motion.carry(one.box));
+      });
+    });
+  }
+
+  std::optional<Target> phantom(const WarpedTruth& warped, const Annotation& output,
+                                std::optional<int32_t> label) const override {
+    const Object best = surest(output, [&](const Object& one) {
+      return !one.minor && one.score >= at_odds(kFaint) && one.label == label.value_or(one.label) &&
+             is_large_enough(one.box, warped.motion.shape()) && !is_explained(one, warped) &&
+             warped.motion.drawn_from(one.box, warped.seed->truth.annotation.frame) >= kLeastShown;
+    });
+    if (best.score == 0) return std::nullopt;
+    const Box box = best.box.within(Box::whole(warped.motion.shape()));
+    return Target{.label = best.label,
+                  .box = box,
+                  .size = size_class(box.area() * warped.truth.pixel_area),
+                  .absent = true};
+  }
+
+  // With the settings that published figures use, whatever the thresholds of a search are.
+  MatchStats match(const Annotation& truth, const Annotation& output) const override {
+    constexpr float kLeastScore = 0.01F;
+    constexpr float kOverlap = 0.65F;
+    std::vector<Object> detections = suppress(output.boxes, kLeastScore, kOverlap);
+    for (Object& one : detections) one.box = one.box.within(truth.frame);
+    return match_boxes(truth, detections, score_threshold());
+  }
+};
+
+}  // namespace
+
+namespace tasks {
+TaskInfo detect() {
+  return {"detect",
+          {.boxes = true},
+          target_words("a detector", "object",
+                       "Green boxes are the model's, and any blue ones the other model's. The "
+                       "object is amber in the seed and red in the finding, which is valid if a "
+                       "person would still see what is there."),
+          find_box_head,
+          make_as<Detection>,
+          0.25,
+          {std::begin(kBoxDecoders), std::end(kBoxDecoders)}};
+}
+}  // namespace tasks
+
+}  // namespace nnfuzz

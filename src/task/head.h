@@ -1,0 +1,89 @@
+// A head knows how a model's output tensors are laid out, and reads them.
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <optional>
+
+#include "runtime/trial.h"
+#include "task/outputs.h"
+
+namespace nnfuzz {
+
+// What stands for the number of classes where only the outputs on real images could show it.
+constexpr int kOpenClasses = 1000;
+
+using Values = std::span<const float>;
+
+inline float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
+
+struct Head {
+  virtual ~Head() = default;
+
+  // Learns from a run of its tensors what the graph does not declare. `graph` is null unless ONNX
+  // Runtime runs it. Throws InputError.
+  virtual void complete(const Trial& /*trial*/, const Graph* /*graph*/,
+                        const Signature& /*signature*/, const Preprocess& /*preprocess*/) {}
+  // Fills one image of the batch from its part of each tensor, and then of any tapped logits.
+  virtual void read(std::span<const Values> values, PredictionBatch& batch, size_t index) const = 0;
+
+  std::vector<std::string> tensors;
+  std::string gives;  // "boxes", for a reader
+  int classes = 0;
+  bool open_classes = false;  // the outputs do not show how many there are, so that is a bound
+  size_t width = 0;           // of the scores that it fills; zero if it fills annotations
+
+  // The rest may be left as they are.
+  size_t fixed_size = 0;     // of the first tensor, for one image; zero if it varies
+  bool dequantized = false;  // integer tensors are read by their scale
+  bool batched = true;       // the tensors have a batch axis
+  std::string logits;        // the input of a final activation, which a search reads too
+  std::string decode;        // as --decode names it
+  std::string usual_preprocess;
+  std::string score_kind = "logits";
+  bool sparse_classes = false;           // they are counted from 1, as COCO's ids are
+  std::vector<std::string> class_names;  // unless the model's description has any
+  std::vector<std::string> remarks;      // for `inspect`
+  std::vector<std::string> cautions;
+};
+
+// One that gives boxes, a mask or tags.
+struct AnnotationHead : Head {
+  void read(std::span<const Values> values, PredictionBatch& batch, size_t index) const final;
+  // The values are finite, and the annotation is empty.
+  virtual void annotate(std::span<const Values> values, Shape image,
+                        Annotation& annotation) const = 0;
+};
+
+// What is known of a model before its head is.
+struct HeadClues {
+  const Graph& graph;
+  const Graph& ends;  // the graph whose outputs are those that the runtime gives
+  const ModelSpec& spec;
+  Shape input;
+  int named_classes = 0;    // by its description
+  std::string stated_task;  // the same
+  // Gives these tensors for one made-up image, or for as few as the model takes.
+  std::function<Trial(const std::vector<std::string>&)> run;
+  bool asked = false;  // the user named the task that is looking
+  float score_threshold = 0;
+
+  // Those of its outputs that hold numbers, or the one that --output names, for that image.
+  const std::vector<NamedTensor>& outputs() const;
+  // Whether any output, as declared, is more than one score a class.
+  bool has_wide_output() const;
+  // Whether one is a row of scores. Beside it a classifier may give features of any shape.
+  bool gives_scores() const;
+  // Throws an InputError that lists the outputs.
+  [[noreturn]] void refuse(std::string_view cause_and_fix) const;
+
+  mutable std::optional<std::vector<NamedTensor>> known_outputs;
+};
+
+bool is_box_port(const Port& port);
+// "'logits' float32 [?, 10]", for each.
+std::string describe_ports(const std::vector<Port>& ports);
+// Throws InputError if --output names none of the graph's.
+void require_named_output(const Graph& graph, const ModelSpec& spec);
+
+}  // namespace nnfuzz

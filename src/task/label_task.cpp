@@ -1,0 +1,88 @@
+#include "task/label_task.h"
+
+#include "task/mean_metric.h"
+
+namespace nnfuzz {
+namespace {
+
+TestResult decide_disagreement(const Predictions& predictions, int32_t label) {
+  // Any disagreement counts as nearer than an agreement with a gap of zero, as int8 models give.
+  constexpr float kBonus = 1e-6F;
+  const Prediction& main = predictions.main();
+  TestResult result{.margin = INFINITY};
+  for (const Prediction& other : predictions.others()) {
+    // This falls toward a decision boundary, and goes on falling as a disagreement grows confident.
+    const float gap = std::min(main.gap, other.gap);
+    const bool agree = other.code() == main.code();
+    if (!agree) result.failure = FindingKind::kDisagreement;
+    result.margin = std::min(result.margin, agree ? gap : -gap - kBonus);
+  }
+  result.passes = !result.failure && main.code() == label;
+  return result;
+}
+
+}  // namespace
+
+bool LabelTask::prepare(Seed& seed, ModelOutputs outputs) const {
+  const int32_t label = outputs[trusted()].label();
+  if (!seed.truth.labelled) seed.truth.annotation.label = std::max(label, 0);
+  return label == seed.label();
+}
+
+TestResult LabelTask::decide(const Predictions& predictions, int32_t label, Output main) const {
+  if (failure() == Failure::kRegression && predictions.others()[0].code() != label) return {};
+  const bool compared = failure() == Failure::kDisagreement;
+  if (!std::ranges::all_of(predictions.each().first(compared ? predictions.count : 1),
+                           &Prediction::finite))
+    return {FindingKind::kNonFinite, false, -INFINITY};
+  if (compared) return decide_disagreement(predictions, label);
+  if (main.label() == label) return {std::nullopt, true, predictions.main().gap};
+  TestResult result{.margin = margin(main, label)};
+  if (!is_too_close_to_call(result.margin)) result.failure = FindingKind::kMisclassified;
+  return result;
+}
+
+Examination LabelTask::test(const TestCase& image, ModelOutputs outputs) const {
+  Examination seen;
+  seen.predictions.count = outputs.size();
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Output own = outputs[i];
+    seen.predictions.all[i] =
+        own.finite() ? Prediction{own.label(), 0, std::max(margin(own, own.label()), 0.0F)}
+                     : Prediction{.status = Status::kNonFinite};
+  }
+  seen.result = decide(seen.predictions, image.label, outputs[0]);
+  for (size_t i = 0; i < outputs.size() && !(image.brief && seen.result.passes); ++i) {
+    if (outputs[i].finite()) seen.predictions.all[i].confidence = confidence(outputs[i]);
+  }
+  if (!seen.result.failure) return seen;
+  seen.doubtful = seen.result.failure != FindingKind::kMisclassified ||
+                  seen.predictions.main().gap < kDoubtfulMargin;
+  // A change is not to blame for an image that the model gets wrong anyway.
+  if (failure() == Failure::kWrongLabel && image.seed != nullptr && !image.seed->used) {
+    seen.result.failure.reset();
+  } else {
+    seen.mistake = {*seen.result.failure, image.label, seen.predictions};
+  }
+  return seen;
+}
+
+bool LabelTask::gives(int32_t answer, const Seed* /*seed*/, const Finding& /*finding*/,
+                      Output output) const {
+  return output.finite() && output.label() == answer;
+}
+
+MetricList LabelTask::metrics() const {
+  MetricList all;
+  all.push_back(std::make_unique<MeanMetric>(
+      MetricInfo{"accuracy", "accuracy", "accuracy"}, [this](const Measured& input, size_t model) {
+        const Seed& image = input.image;
+        const Prediction& own = input.predictions.all[model];
+        return own.finite() &&
+               own.code() == (holds_each_to_its_own(image) ? image.predictions.all[model].code()
+                                                           : image.label());
+      }));
+  return all;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,47 @@
+#include "task/mean_metric.h"
+
+namespace nnfuzz {
+
+void MeanMetric::keep(const Measured& input) {
+  Result& result = results_.emplace_back(input.image.label(), 0, input.cell.clean);
+  for (size_t model = 0; model < input.predictions.count; ++model)
+    result.right |= is_right_(input, model) ? 1U << model : 0;
+  cells_ = input.cells;
+}
+
+MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, bool with_clean,
+                              const auto& value) const {
+  Clusters all;
+  std::map<int32_t, Clusters> classes;
+  each_image(inputs, [&](std::span<const Input> own) {
+    double sum = 0;
+    double weights = 0;
+    for (const Input& input : own) {
+      const Result& result = results_[input.place];
+      // Every image has its clean input, so in a part of a sweep that would count for too much.
+      const double weight = with_clean && result.clean ? ratio(own.size() - 1, cells_) : 1;
+      sum += value(result.right) * weight;
+      weights += weight;
+    }
+    all.add(sum, weights);
+    classes[results_[own[0].place].label].add(sum, weights);
+  });
+  MetricValue figures{Statistic(std::move(all), least)};
+  for (auto& [label, images] : classes)
+    figures.by_class.emplace(label, Statistic(std::move(images), least));
+  return figures;
+}
+
+MetricValue MeanMetric::value(size_t model, Slice slice) const {
+  return tally(select(slice), 0, false, [model](int right) { return right >> model & 1; });
+}
+
+MetricValue MeanMetric::change(Slice slice) const {
+  const bool overall = slice == kAllConditions;
+  std::vector<Input> inputs;
+  std::ranges::merge(overall ? select(kCleanImages) : std::vector<Input>(), select(slice),
+                     std::back_inserter(inputs), {}, &Input::image, &Input::image);
+  return tally(inputs, -1, overall, [](int right) { return (right & 1) - (right >> 1 & 1); });
+}
+
+}  // namespace nnfuzz

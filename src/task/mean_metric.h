@@ -1,0 +1,39 @@
+// The share of the inputs that a model gets right, such as accuracy. An image's inputs may be
+// alike, so the bounds count images.
+#pragma once
+
+#include <functional>
+
+#include "task/metric.h"
+
+namespace nnfuzz {
+
+class MeanMetric : public Metric {
+ public:
+  using IsRight = std::function<bool(const Measured& input, size_t model)>;
+
+  MeanMetric(MetricInfo info, IsRight is_right)
+      : Metric(std::move(info)), is_right_(std::move(is_right)) {}
+
+  MetricValue value(size_t model, Slice slice) const override;
+  // Over all conditions it takes in the clean images too, as one more cell.
+  MetricValue change(Slice slice) const override;
+
+ private:
+  struct Result {
+    int32_t label;   // of its image
+    uint16_t right;  // a bit for each model
+    bool clean;
+  };
+
+  void keep(const Measured& input) override;
+  // The mean of `value(right)`, which lies between `least` and 1.
+  MetricValue tally(std::span<const Input> inputs, double least, bool with_clean,
+                    const auto& value) const;
+
+  IsRight is_right_;
+  std::vector<Result> results_;
+  size_t cells_ = 0;
+};
+
+}  // namespace nnfuzz

@@ -1,0 +1,66 @@
+#include "task/table.h"
+
+#include "base/error.h"
+
+// A row names the function in nnfuzz::tasks that describes a task. Classification takes any model
+// that the others leave, so it comes last.
+#define NNFUZZ_TASKS(ROW) \
+  ROW(detect)             \
+  ROW(segment)            \
+  ROW(multilabel)         \
+  ROW(classify)
+
+namespace nnfuzz {
+
+namespace tasks {
+#define NNFUZZ_DECLARE(function) TaskInfo function();
+NNFUZZ_TASKS(NNFUZZ_DECLARE)
+}  // namespace tasks
+
+const std::vector<TaskInfo>& all_tasks() {
+#define NNFUZZ_CALL(function) tasks::function(),
+  static const std::vector<TaskInfo> kAll{NNFUZZ_TASKS(NNFUZZ_CALL)};
+  return kAll;
+}
+
+std::vector<std::string> task_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(all_tasks(), std::back_inserter(names), &TaskInfo::name);
+  return names;
+}
+
+std::vector<std::string> decoder_names() {
+  std::vector<std::string> names;
+  for (const TaskInfo& task : all_tasks())
+    std::ranges::copy(task.decoders, std::back_inserter(names));
+  return names;
+}
+
+const TaskInfo& task_of(const ModelSpec& spec) {
+  const auto found = std::ranges::find(all_tasks(), spec.task, &TaskInfo::name);
+  if (found != all_tasks().end()) return *found;
+  throw InputError("the run is of the task '{}', which this nnfuzz lacks; upgrade nnfuzz",
+                   spec.task);
+}
+
+std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure) {
+  return task_of(spec).make({failure, spec.score_threshold, spec.iou_threshold});
+}
+
+std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
+  const ModelSpec& spec = clues.spec;
+  clues.asked = !spec.task.empty() || !spec.decode.empty();
+  for (const TaskInfo& task : all_tasks()) {
+    if (!spec.task.empty() && spec.task != task.name) continue;
+    if (!spec.decode.empty() && std::ranges::count(task.decoders, spec.decode) == 0) {
+      if (spec.task.empty()) continue;
+      throw InputError("--decode {}: is no head of {}; leave out it or --task {}", spec.decode,
+                       task.words.model, task.name);
+    }
+    clues.score_threshold = spec.score_threshold > 0 ? spec.score_threshold : task.score_threshold;
+    if (auto head = task.find_head(clues)) return {&task, std::move(head)};
+  }
+  clues.refuse("which the task cannot read; check --task");
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,1 @@
+nnfuzz_library(verdict PUBLIC nnfuzz_store nnfuzz_task)

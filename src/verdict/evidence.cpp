@@ -1,0 +1,113 @@
+#include "verdict/evidence.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "base/console.h"
+
+namespace nnfuzz {
+namespace {
+
+using Lacks = std::vector<std::string>;
+
+std::vector<std::string> shards_missing_from(const std::vector<Job>& jobs) {
+  std::set<std::pair<int, int>> present;
+  for (const Job& job : jobs) present.emplace(job.request.shards, job.request.shard);
+  std::vector<std::string> missing;
+  const int shards = present.begin()->first;
+  for (int shard = 1; shard <= shards && missing.size() < 100; ++shard) {
+    if (!present.contains({shards, shard})) missing.push_back(fmt::format("{}/{}", shard, shards));
+  }
+  return missing;
+}
+
+void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
+  const SeedCounts& seeds = evidence.seeds;
+  const uint64_t unreadable = evidence.unreadable;
+  const uint64_t aside = seeds.given - seeds.used;
+  const double share = ratio(unreadable + aside, unreadable + seeds.given);
+  if (share <= limit + 1e-12) return;
+  lacks.push_back(fmt::format(
+      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already), "
+      "over the {:g}% "
+      "that --max-lost allows; mend the files or the set-up, or raise it",
+      percent(share), counted(unreadable + seeds.given, "image"), with_commas(unreadable),
+      with_commas(aside), evidence.by_baseline ? "baseline" : "model", 100 * limit));
+}
+
+}  // namespace
+
+Evidence::Evidence(const RunSettings& settings, std::vector<Job> all_jobs, bool merged,
+                   const Gates& given)
+    : jobs(std::move(all_jobs)),
+      limits(given),
+      missing_shards(shards_missing_from(jobs)),
+      needs_all_shards(merged || given.any()),
+      by_baseline(settings.kind->failure == Failure::kRegression),
+      flat_images(jobs[0].flat_images) {
+  // Each shard of a search reads all the files, and each of a sweep only its own.
+  const bool swept = settings.kind->swept;
+  std::map<int, uint64_t> by_shard;
+  for (const Job& job : jobs) {
+    uint64_t& most = by_shard[swept ? job.request.shard : 0];
+    most = std::max(most, job.skipped_images);
+    for (const auto gate :
+         {&Gates::max_broken, &Gates::max_disagreement, &Gates::max_lost, &Gates::tolerance}) {
+      if (const auto own = job.request.gates.*gate; own && !(given.*gate))
+        limits.*gate = std::min((limits.*gate).value_or(1), *own);
+    }
+  }
+  for (const auto [shard, count] : by_shard) skipped += count;
+  const double present = swept ? 1 : 1 - ratio(missing_shards.size(), jobs[0].request.shards);
+  unreadable = std::llround(present * static_cast<double>(skipped));
+}
+
+Lacks run_lacks(const Evidence& evidence, double usual_max_lost) {
+  Lacks lacks;
+  if (evidence.needs_all_shards && !evidence.missing_shards.empty()) {
+    lacks.push_back(fmt::format("shard {} is missing; run it with --shard, and merge again",
+                                fmt::join(evidence.missing_shards, ", ")));
+  }
+  if (!evidence.early && std::ranges::any_of(evidence.jobs, [](const Job& job) {
+        return is_cut_short(job.progress.stop);
+      })) {
+    lacks.emplace_back("the run did not finish; continue it with `nnfuzz resume`");
+  }
+  check_lost(evidence, evidence.limits.max_lost.value_or(usual_max_lost), lacks);
+  if (evidence.non_finite_seeds > 0) {
+    lacks.push_back(
+        fmt::format("the model's scores are NaN or infinite on {} as they are; check the model and "
+                    "--preprocess",
+                    counted(evidence.non_finite_seeds, "image")));
+  }
+  const Job& job = evidence.jobs[0];
+  if (evidence.flat_images) {
+    lacks.emplace_back("the images are each all one colour; give real ones");
+  } else if (evidence.one_answer) {
+    lacks.push_back(
+        "the model gives nearly every image the same answer; " +
+        (job.advice.empty() ? "check --preprocess, or give images with labels" : job.advice));
+  }
+  return lacks;
+}
+
+bool is_one_answer(const std::vector<int32_t>& answers) {
+  std::map<int32_t, uint64_t> counts;
+  for (const int32_t answer : answers) ++counts[answer];
+  return is_one_answer(counts);
+}
+
+bool is_one_answer(const std::map<int32_t, uint64_t>& counts) {
+  uint64_t most = 0;
+  uint64_t all = 0;
+  for (const auto [answer, count] : counts) {
+    most = std::max(most, count);
+    all += count;
+  }
+  return all >= 5 && 10 * most >= 9 * all;
+}
+
+}  // namespace nnfuzz

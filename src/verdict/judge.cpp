@@ -1,0 +1,211 @@
+#include "verdict/judge.h"
+
+#include <bit>
+
+#include "base/console.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr double kDefaultTolerance = 0.01;
+// Higher than a search's, since a check sets no image aside: only a baseline that gets most images
+// wrong is taken for one that is set up wrongly.
+constexpr double kMostLost = 0.5;
+// The chance of a wrong verdict that the last look may take, and each look before it. Two dozen
+// looks would still leave the sum under 5%.
+constexpr double kFinalRisk = 0.025;
+constexpr double kEarlyRisk = 0.001;
+// Fewer images say nothing, even of two files that are the same: they may not even be read rightly.
+constexpr uint64_t kFewestToJudge = 30;
+// A verdict may be plain after fewer inputs, but not yet where the new model is worse.
+constexpr uint64_t kFewestToSettle = 1000;
+
+// One metric's change in each part of the sweep.
+struct Changes {
+  explicit Changes(const Metric& metric)
+      : info(metric.info()),
+        overall(metric.change(kAllConditions)),
+        clean(metric.change(kCleanImages).all) {
+    for (const Slice slice : metric.slices()) {
+      if (slice.severity != 0 && !info.over_classes) continue;
+      const MetricValue figures = metric.change(slice);
+      if (slice.severity == 0)
+        by_condition.emplace_back(transform_with_id(slice.condition), figures.all);
+      for (const auto& [label, change] : figures.by_class) {
+        if (info.over_classes && change.images() >= kFewestOfAClass)
+          pairs.push_back({{label, slice}, change});
+      }
+    }
+  }
+
+  MetricInfo info;
+  MetricValue overall;
+  Statistic clean;
+  std::vector<std::pair<const Transform*, Statistic>> by_condition;
+  std::vector<std::pair<ClassUnderCondition, Statistic>> pairs;
+};
+
+struct Rules {
+  double tolerance;
+  WeightRelation weights;
+  double risk;
+  double factor = 1;  // as if there were so many times as many images
+
+  // `worse_risk` and `pass_risk` are the chances that it may take on each outcome.
+  Compared compare(const Statistic& change, double worse_risk, double pass_risk) const {
+    constexpr double kRounding = 1e-6;
+    const uint64_t images = std::llround(static_cast<double>(change.images()) * factor);
+    // Two unrelated models may differ on every input of some kind of image that the sample lacks.
+    // Rounded weights only tip near-ties, one input at a time.
+    const Unseen unseen = weights == WeightRelation::kNone || images < kFewestToJudge
+                              ? Unseen::kAnything
+                          : weights == WeightRelation::kRounded ? Unseen::kLittle
+                                                                : Unseen::kNothing;
+    Compared result{factor == 1 ? change.estimate(unseen) : Estimate{.images = images}};
+    const double high = change.bound(1, worse_risk, unseen, factor);
+    const double low = change.bound(-1, pass_risk, unseen, factor);
+    if (high < -tolerance - kRounding) {
+      result.outcome = Outcome::kWorse;
+    } else if (low >= -tolerance - kRounding) {
+      result.outcome = low > 0 ? Outcome::kBetter : Outcome::kNoWorse;
+    }
+    result.suspect = high < 0 && change.value() < -tolerance;
+    return result;
+  }
+};
+
+void add_worse_pairs(const Changes& changes, const Rules& rules, double risk,
+                     MetricVerdict& verdict) {
+  for (auto [pair, change] : changes.pairs) {
+    const Compared compared =
+        rules.compare(change, risk / static_cast<double>(changes.pairs.size()), risk);
+    if (compared.outcome != Outcome::kWorse) continue;
+    pair.figure = compared.change;
+    verdict.worse_pairs.push_back(pair);
+    for (auto& [condition, part] : verdict.by_condition)
+      part.outcome = condition->id == pair.slice.condition ? Outcome::kWorse : part.outcome;
+    for (auto& [label, part] : verdict.by_class)
+      part.outcome = label == pair.label ? Outcome::kWorse : part.outcome;
+  }
+  std::ranges::stable_sort(verdict.worse_pairs, {},
+                           [](const ClassUnderCondition& one) { return one.figure.high; });
+  keep_distinct_pairs(verdict.worse_pairs, SIZE_MAX);
+}
+
+// `worse_risk` is this metric's part of the rules'.
+MetricVerdict judge_metric(const Changes& changes, const Rules& rules, double worse_risk) {
+  // For the whole, the clean images, the conditions, the classes, and perhaps their pairs.
+  const double share = worse_risk / (changes.info.over_classes ? 5 : 4);
+  MetricVerdict verdict{.metric = changes.info,
+                        .overall = rules.compare(changes.overall.all, share, rules.risk),
+                        .clean = rules.compare(changes.clean, share, rules.risk)};
+  const auto compare_parts = [&](const auto& from, auto& parts) {
+    const double each = share / static_cast<double>(from.size());
+    for (const auto& [key, change] : from)
+      parts.emplace_back(key, rules.compare(change, each, each));
+  };
+  compare_parts(changes.by_condition, verdict.by_condition);
+  compare_parts(changes.overall.by_class, verdict.by_class);
+  add_worse_pairs(changes, rules, share, verdict);
+
+  std::vector<Compared> all{verdict.overall, verdict.clean};
+  const auto put_in_order = [&](auto& parts) {
+    for (const auto& part : parts) all.push_back(part.second);
+    std::ranges::stable_sort(parts, {}, [](const auto& part) {
+      return std::pair(part.second.outcome != Outcome::kWorse, part.second.change.value);
+    });
+  };
+  put_in_order(verdict.by_condition);
+  put_in_order(verdict.by_class);
+  const bool clean_holds = rules.weights != WeightRelation::kNone || passes(verdict.clean.outcome);
+  if (std::ranges::count(all, Outcome::kWorse, &Compared::outcome) > 0) {
+    verdict.outcome = Outcome::kWorse;
+  } else if (clean_holds && std::ranges::none_of(all, &Compared::suspect) &&
+             verdict.clean.change.images >= kFewestToJudge) {
+    verdict.outcome = verdict.overall.outcome;
+  }
+  return verdict;
+}
+
+Verdict judge_all(const std::vector<Changes>& all, const Rules& rules) {
+  Verdict verdict{rules.tolerance, Outcome::kBetter};
+  for (const Changes& changes : all) {
+    verdict.metrics.push_back(
+        judge_metric(changes, rules, rules.risk / static_cast<double>(all.size())));
+    verdict.outcome = std::min(verdict.outcome, verdict.metrics.back().outcome);
+  }
+  return verdict;
+}
+
+// Rounded up to two digits. Empty if a thousand times as many would not do.
+std::optional<uint64_t> images_to_settle(std::vector<Changes> all, Rules rules,
+                                         const Verdict& verdict, uint64_t images) {
+  // One image of a class, many times over, would pass for proof about the class.
+  for (size_t i = 0; i < all.size(); ++i) {
+    all[i].pairs.clear();
+    for (const auto& [label, part] : verdict.metrics[i].by_class) {
+      if (!part.suspect) all[i].overall.by_class.erase(label);
+    }
+  }
+  for (int step = 1; step <= 38; ++step) {
+    rules.factor = std::pow(1.2, step);
+    if (judge_all(all, rules).outcome == Outcome::kInconclusive) continue;
+    const double more = static_cast<double>(images) * (rules.factor - 1);
+    const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(more)) - 1));
+    return std::llround(std::ceil(more / unit) * unit);
+  }
+  return std::nullopt;
+}
+
+std::vector<std::string> check_lacks(const SweepSettings& sweep, const Evidence& evidence,
+                                     const MetricVerdict& main) {
+  std::vector<std::string> lacks = run_lacks(evidence, kMostLost);
+  if (main.by_condition.size() < sweep.conditions.size())
+    lacks.emplace_back("some conditions have had no image; raise --runs or --time");
+  const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
+  const bool done = std::ranges::all_of(
+      evidence.jobs, [](const Job& job) { return job.progress.stop == Stop::kDone; });
+  if (classes > 1 && main.by_class.size() < classes && !done &&
+      sweep.weights == WeightRelation::kNone) {
+    lacks.push_back(
+        fmt::format("only {} of the data's {} have had an image; raise --runs or --time",
+                    with_commas(main.by_class.size()), counted(classes, "class")));
+  }
+  return lacks;
+}
+
+}  // namespace
+
+const char* outcome_name(Outcome outcome) {
+  if (passes(outcome)) return outcome == Outcome::kBetter ? "better" : "no_worse";
+  return outcome == Outcome::kWorse ? "worse" : "inconclusive";
+}
+
+uint64_t next_look(uint64_t inputs) {
+  constexpr uint64_t kFirst = 250;
+  return kFirst * std::bit_ceil(inputs / kFirst + 1);
+}
+
+Verdict judge(const Metrics& metrics, const Evidence& evidence) {
+  const SweepSettings& sweep = metrics.settings().sweep;
+  const Rules rules{evidence.limits.tolerance.value_or(kDefaultTolerance), sweep.weights,
+                    evidence.early ? kEarlyRisk : kFinalRisk};
+  std::vector<Changes> all;
+  for (const auto& metric : metrics.each()) all.emplace_back(*metric);
+  Verdict verdict = judge_all(all, rules);
+  if (verdict.outcome == Outcome::kInconclusive && !evidence.early)
+    verdict.more_images = images_to_settle(std::move(all), rules, verdict, evidence.seeds.given);
+  verdict.missing = check_lacks(sweep, evidence, verdict.main());
+  if (passes(verdict.outcome) && !verdict.missing.empty()) verdict.outcome = Outcome::kInconclusive;
+
+  const bool holds_everywhere = std::ranges::all_of(verdict.metrics, [](const MetricVerdict& one) {
+    return std::ranges::all_of(one.by_condition,
+                               [](const auto& part) { return passes(part.second.outcome); });
+  });
+  verdict.settled =
+      evidence.jobs[0].progress.inputs >= kFewestToSettle &&
+      (verdict.outcome == Outcome::kWorse || (passes(verdict.outcome) && holds_everywhere));
+  return verdict;
+}
+
+}  // namespace nnfuzz
