@@ -9,9 +9,19 @@
 namespace nnfuzz {
 namespace {
 
-// It names the brightest channel, and has 30 images of which it gets the first `right` right.
+// A model that names the brightest channel.
+ModelSpec saved(const std::filesystem::path& file) {
+  Graph::empty("means")
+      .edited({.add_nodes = {{"GlobalAveragePool", {"x"}, {"pool"}}, {"Flatten", {"pool"}, {"y"}}},
+               .add_inputs = {{"x", ElementType::kFloat32, {kDynamic, 3, 8, 8}}},
+               .outputs = std::vector<Port>{{"y", ElementType::kFloat32, {kDynamic, 3}}}})
+      .save(file);
+  return {.path = file};
+}
+
 class Starting : public testing::Test {
  protected:
+  // 30 images, of which the model gets the first `right` right.
   SeedSource data(size_t right) const {
     std::vector<int64_t> labels;
     for (size_t i = 0; i < 30; ++i) labels.push_back((i + (i < right ? 0 : 1 + i / 3 % 2)) % 3);
@@ -51,13 +61,7 @@ class Starting : public testing::Test {
   }
 
   TemporaryFolder folder;
-  Model model{
-      Graph::empty("means.onnx")
-          .edited(
-              {.add_nodes = {{"GlobalAveragePool", {"x"}, {"pool"}}, {"Flatten", {"pool"}, {"y"}}},
-               .add_inputs = {{"x", ElementType::kFloat32, {kDynamic, 3, 8, 8}}},
-               .outputs = std::vector<Port>{{"y", ElementType::kFloat32, {kDynamic, 3}}}}),
-      {}};
+  Model model{saved(folder / "means.onnx")};
   WorkerPool pool{2};
   Console silent = Console::silent();
 };
