@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "data/annotator.h"
 #include "data/archive.h"
 #include "data/order.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include "base/error.h"
 #include "data/form.h"
 
 namespace nnfuzz {

@@ -1,5 +1,6 @@
 // Pascal VOC's layout: an XML file for each image; see box_set.h.
 #include <pugixml.hpp>
+#include <utility>
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
