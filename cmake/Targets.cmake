@@ -13,16 +13,28 @@ target_compile_options(nnfuzz_options INTERFACE
 target_compile_definitions(nnfuzz_options INTERFACE
   "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_AVX3_ZEN4|HWY_AVX3_SPR|HWY_AVX10_2)")
 
+# Parsing these again for each source would be half of the time of a build that is not a unity one.
+set(NNFUZZ_COMMON_HEADERS
+  <algorithm> <filesystem> <functional> <map> <mutex> <optional> <ranges> <set> <span> <variant>
+  <fmt/format.h> <fmt/ranges.h> <nlohmann/json.hpp>)
+if(NOT NNFUZZ_UNITY)
+  file(CONFIGURE OUTPUT headers.cpp CONTENT "")
+  add_library(nnfuzz_headers OBJECT "${PROJECT_BINARY_DIR}/headers.cpp")
+  target_link_libraries(nnfuzz_headers PRIVATE nnfuzz_options fmt::fmt nlohmann_json::nlohmann_json)
+  target_precompile_headers(nnfuzz_headers PRIVATE ${NNFUZZ_COMMON_HEADERS})
+endif()
+
 add_custom_target(programs)
 if(NNFUZZ_TESTS)
   enable_testing()
   add_custom_target(unit-tests)
 endif()
 
-# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...])
+# nnfuzz_library(NAME [PUBLIC libraries...] [PRIVATE libraries...] [TEST libraries...]
+#   [PRECOMPILE headers...])
 # Makes nnfuzz_NAME from this folder's sources, less main.cpp, and NAME_test from its *_test.cpp.
 function(nnfuzz_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE;TEST;PRECOMPILE")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   set(tests ${sources})
   list(FILTER tests INCLUDE REGEX "_test\\.cpp$")
@@ -31,12 +43,17 @@ function(nnfuzz_library name)
   target_link_libraries(nnfuzz_${name} PUBLIC nnfuzz_options ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   if(NNFUZZ_UNITY)
     set_target_properties(nnfuzz_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  elseif(arg_PRECOMPILE)
+    target_precompile_headers(nnfuzz_${name} PRIVATE ${NNFUZZ_COMMON_HEADERS} ${arg_PRECOMPILE})
+  else()
+    target_precompile_headers(nnfuzz_${name} REUSE_FROM nnfuzz_headers)
   endif()
   # Highway's kernels include themselves once for each SIMD target, so they are compiled apart.
   foreach(source IN LISTS sources)
     file(STRINGS "${source}" dispatches REGEX "hwy/foreach_target.h" LIMIT_COUNT 1)
     if(dispatches)
-      set_source_files_properties("${source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+      set_source_files_properties("${source}" PROPERTIES
+        SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON)
     endif()
   endforeach()
   if(NNFUZZ_TESTS AND tests)

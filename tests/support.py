@@ -49,6 +49,10 @@ def refusal(*arguments, **options):
     return call(*arguments, code=2, **options).stderr
 
 
+def commands_in_help():
+    return re.findall(r"^  ([a-z][a-z-]+)  ", call("--help").stdout, re.M)
+
+
 def wait_for(event):
     """Calls `event` until it gives something true, and returns that."""
     deadline = time.monotonic() + HANG

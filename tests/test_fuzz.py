@@ -164,7 +164,7 @@ def test_a_config_file_gives_flags_and_the_command_line_wins():
 
 
 def flags_in_help(*commands):
-    text = "".join(call(command, "--help").stdout for command in commands)
+    text = "".join(call(command, "--help-all").stdout for command in commands)
     return set(re.findall(r"^ +--([a-z-]+)", text, re.MULTILINE))
 
 

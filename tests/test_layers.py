@@ -16,7 +16,7 @@ def test_an_include_of_a_folder_above_is_caught():
     assert check(ROOT).returncode == 0
     shutil.copy(ROOT / "CMakeLists.txt", ".")
     Path("src/store").mkdir(parents=True)
-    Path("src/store/planted.h").write_text('#include "base/files.h"\n#include "report/html.h"\n')
+    Path("src/store/planted.h").write_text('#include "base/files.h"\n#include "report/pages.h"\n')
     done = check(".")
     assert done.returncode == 1
     assert done.stdout == b"src/store/planted.h: includes report/, which is above store/\n"

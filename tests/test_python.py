@@ -1,6 +1,5 @@
 import os
 import pickle
-import re
 import signal
 import subprocess
 import sys
@@ -10,7 +9,7 @@ import nnfuzz
 import numpy as np
 import pytest
 import torch
-from support import DEMO, HANG, ROOT, call, predict, refusal, run_nnfuzz
+from support import DEMO, HANG, ROOT, call, commands_in_help, predict, refusal, run_nnfuzz
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"][::5].reshape(-1, 28, 28), arrays["y"][::5]
@@ -24,7 +23,7 @@ def python(code, **options):
 
 
 def test_every_command_has_a_function():
-    commands = re.findall(r"^  ([a-z-]+) ", call("--help").stdout.split("SUBCOMMANDS")[1], re.M)
+    commands = commands_in_help()
     assert len(commands) >= 16
     assert {name.replace("-", "_") for name in commands} <= set(nnfuzz.__all__)
 

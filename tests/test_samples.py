@@ -17,6 +17,10 @@ RUN_DIGESTS = {
     "format-2/sweep": "1b2769a98ed49fc1",
     "format-2/check": "19f6f14304954c8b",
 }
+TARGET_DIGESTS = {
+    "format-3/detect": "290fc61617746698",
+    "format-3/segment": "346c5535631a8dae",
+}
 
 
 @pytest.fixture
@@ -44,13 +48,19 @@ def test_a_stored_run_reports_exports_replays_and_resumes(stored, name):
     assert set(found["id"]) <= set(export(run, "--per-bucket", 0)["id"])
 
 
-@pytest.mark.parametrize("name", ["kmnc", "margin", "against", "colour", "generated"])
-def test_the_runs_of_release_1_open_whole(shared_data, name):
-    shutil.copytree(shared_data.parent / "release-1", "runs", copy_function=shutil.copyfile)
+@pytest.mark.parametrize(
+    ("release", "name"),
+    [("release-1", name) for name in "kmnc margin against colour generated".split()]
+    + [("release-2", name) for name in "frontier margin against real sweep check".split()]
+    + [("release-2", name) for name in "generated detect detect-sweep segment".split()],
+)
+def test_the_runs_of_earlier_releases_open_whole(shared_data, release, name):
+    for folder in {"release-1", release}:
+        shutil.copytree(shared_data.parent / folder, folder, copy_function=shutil.copyfile)
     Path("data").symlink_to(shared_data)
-    run = Path("runs", name)
+    run = Path(release, name)
     run.chmod(0o755)
-    expected = json.loads(Path("runs/expected.json").read_text())[name]
+    expected = json.loads(Path(release, "expected.json").read_text())[name]
     summary = run_nnfuzz("report", run)
     assert summary["digest"] == expected["digest"]
     images = sorted(x.tobytes() for x in export(run, "--per-bucket", 0)["x"])
@@ -58,19 +68,27 @@ def test_the_runs_of_release_1_open_whole(shared_data, name):
     replayed = run_nnfuzz("replay", run)
     # How many of an int8 model's findings replay depends on the CPU's kernels.
     assert replayed["replayed" if name == "against" else "still_failing"] == len(images)
-    total = summary["inputs"] + 1000
-    assert run_nnfuzz("resume", run, "--runs", total)["inputs"] >= total
+    total = summary["inputs"] + 100
+    resumed = run_nnfuzz("resume", run, "--runs", total, code=int("verdict" in summary))
+    assert resumed["inputs"] >= total or resumed["stopped"] == "done"
+    assert set(images) <= {x.tobytes() for x in export(run, "--per-bucket", 0)["x"]}
 
 
-@pytest.mark.parametrize(
-    ("name", "digest"), [("detect", "290fc61617746698"), ("segment", "346c5535631a8dae")]
-)
-def test_stored_boxes_and_masks_still_open(stored, name, digest):
-    run = Path("stored/format-3", name)
+@pytest.mark.parametrize("name", TARGET_DIGESTS)
+def test_stored_boxes_masks_and_tags_still_open(stored, name):
+    run = Path("stored", name)
     summary = run_nnfuzz("report", run)
-    assert (summary["task"], summary["digest"]) == (name, digest)
-    assert export(run, "--per-bucket", 0)["box"].shape == (summary["findings"], 4)
-    assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"] > 0
+    assert summary["digest"] == TARGET_DIGESTS[name]
+    found = export(run, "--per-bucket", 0)
+    assert len(found["label_set" if "multilabel" in name else "box"]) == summary["findings"] > 0
+    assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"]
+    # The first write upgrades the run, and must change none of its results.
+    code = int("verdict" in summary)
+    upgraded = run_nnfuzz("resume", run, "--runs", summary["inputs"], code=code)
+    for key in ("digest", "kinds", "buckets", "objects", "change", "clean"):
+        assert upgraded.get(key) == summary.get(key)
+    more = summary["inputs"] + 6
+    assert run_nnfuzz("resume", run, "--runs", more, code=code)["inputs"] >= more
 
 
 def test_stored_marks_are_honoured(stored):

@@ -1,3 +1,3 @@
 nnfuzz_library(base PUBLIC fmt::fmt nlohmann_json::nlohmann_json Threads::Threads
-  PRIVATE external::iconv external::utf8proc external::xxhash yaml-cpp::yaml-cpp)
+  PRIVATE absl::strings external::iconv external::utf8proc external::xxhash yaml-cpp::yaml-cpp)
 target_compile_definitions(nnfuzz_base PUBLIC NNFUZZ_VERSION="${PROJECT_VERSION}")

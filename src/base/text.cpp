@@ -1,8 +1,10 @@
 #include "base/text.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/str_replace.h>
+#include <absl/strings/str_split.h>
 #include <iconv.h>
 
-#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
@@ -36,14 +38,7 @@ std::string read_text(const std::filesystem::path& path) {
   std::string_view rest = *decoded;
   constexpr std::string_view kMark = "\xef\xbb\xbf";
   while (rest.starts_with(kMark)) rest.remove_prefix(kMark.size());
-  std::string text;
-  text.reserve(rest.size());
-  char previous = 0;
-  for (const char c : rest) {
-    if (c != '\n' || previous != '\r') text += c == '\r' ? '\n' : c;
-    previous = c;
-  }
-  return text;
+  return replace_all(rest, {{"\r\n", "\n"}, {"\r", "\n"}});
 }
 
 std::optional<std::string> recode(std::string_view bytes, const char* from, const char* to) {
@@ -65,29 +60,16 @@ std::optional<std::string> recode(std::string_view bytes, const char* from, cons
   return result;
 }
 
-std::string_view trim(std::string_view text) {
-  constexpr std::string_view kSpace = " \t\r\n";
-  const size_t first = text.find_first_not_of(kSpace);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(kSpace) - first + 1);
-}
+std::string_view trim(std::string_view text) { return absl::StripAsciiWhitespace(text); }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  std::ranges::transform(result, result.begin(),
-                         [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  return result;
-}
+std::string lower_case(std::string_view text) { return absl::AsciiStrToLower(text); }
 
 std::vector<std::string> split(std::string_view text, char separator) {
-  std::vector<std::string> parts;
-  for (size_t end = text.find(separator); end != std::string_view::npos;
-       end = text.find(separator)) {
-    parts.emplace_back(text.substr(0, end));
-    text.remove_prefix(end + 1);
-  }
-  parts.emplace_back(text);
-  return parts;
+  return absl::StrSplit(text.empty() ? "" : text, separator);
+}
+
+std::string replace_all(std::string_view text, Replacements replacements) {
+  return absl::StrReplaceAll(text, replacements);
 }
 
 }  // namespace nnfuzz

@@ -1,6 +1,7 @@
 // Text files as people save them, and small string helpers.
 #pragma once
 
+#include <charconv>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -19,5 +20,23 @@ std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 // Keeps empty parts.
 std::vector<std::string> split(std::string_view text, char separator);
+
+// In one pass, so that no replacement is searched again.
+using Replacements = std::initializer_list<std::pair<std::string_view, std::string_view>>;
+std::string replace_all(std::string_view text, Replacements replacements);
+
+// Empty unless all of the text is a number of that type.
+template <typename T>
+std::optional<T> to_number(std::string_view text) {
+  T number{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() ? std::optional(number)
+                                                                  : std::nullopt;
+}
+
+// The name at that place in the list, or else the number.
+inline std::string name_or_number(const std::vector<std::string>& names, int64_t place) {
+  return place >= 0 && place < std::ssize(names) ? names[place] : std::to_string(place);
+}
 
 }  // namespace nnfuzz

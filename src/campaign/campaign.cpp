@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <utility>
-#include "campaign/pace.h"
+#include "campaign/rounds.h"
 #include "search/searches.h"
 #include "store/tries.h"
 
@@ -65,10 +65,9 @@ void Campaign::restore(const RunStore& store) {
   });
   moved_.clear();
   for (size_t i = 0; i < searches_.size(); ++i) {
-    const auto state = SearchState::decode(store.get(stored::search(settings_->search.names[i])));
-    if (!state || !searches_[i]->restore(*state)) {
-      store.damaged("its search does not match its corpus");
-    }
+    SearchState state(store.get(stored::search(settings_->search.names[i])));
+    searches_[i]->keep(state);
+    if (!state.fits()) store.damaged("its search does not match its corpus");
   }
 }
 
@@ -219,7 +218,7 @@ void Campaign::save(RunStore& store) const {
   store.put(stored::kTries, encode_tries(tries));
   for (size_t i = 0; i < searches_.size(); ++i) {
     SearchState state;
-    searches_[i]->save(state);
+    searches_[i]->keep(state);
     store.put(stored::search(settings_->search.names[i]), state.encode());
   }
 }

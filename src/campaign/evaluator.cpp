@@ -41,8 +41,11 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMa
     Slot& slot = chunk.slots[i];
     if (!slot.change) continue;
     const Seed* seed = seeds_->empty() ? nullptr : &(*seeds_)[slot.seed];
-    TestCase image{.label = slot.expected, .seed = seed, .recipe = slot.recipe, .brief = true};
-    if (seed != nullptr) image.broken = broken[slot.seed];
+    TestCase image{.label = slot.asked, .seed = seed, .recipe = slot.recipe, .brief = true};
+    if (seed != nullptr) {
+      image.label = seed->label();
+      image.broken = broken[slot.seed];
+    }
     Examination seen = examiner_.examine(i, image);
     slot.result = seen.result;
     // A climb goes on to the seed's other objects, so to it a failure is no end.

@@ -1,7 +1,7 @@
-#include "campaign/pace.h"
-
+// Sizes the rounds to a model's cost; see rounds.h.
 #include <algorithm>
 
+#include "campaign/rounds.h"
 #include "record/search_state.h"
 
 namespace nnfuzz {

@@ -1,4 +1,4 @@
-#include "campaign/pace.h"
+#include "campaign/rounds.h"
 
 #include <gtest/gtest.h>
 

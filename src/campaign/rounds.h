@@ -7,6 +7,8 @@
 
 #include "base/console.h"
 #include "base/pool.h"
+#include "model/model.h"
+#include "record/settings.h"
 #include "store/run_store.h"
 
 namespace nnfuzz {
@@ -42,5 +44,12 @@ class Rounds {
 // the job unfinished after the round that brings it to `pause_at` inputs.
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
                uint64_t pause_at = UINT64_MAX);
+
+// Sets the chunk and the round limit by the model's cost, and never by the threads or a clock.
+void set_pace(const Model& model, RunSettings& settings);
+
+// Rounds start small, so that early feedback is quick and a small budget is met closely; their
+// sizes are such that a round budget is met exactly.
+size_t round_size(const RunSettings& settings, uint64_t inputs_so_far);
 
 }  // namespace nnfuzz

@@ -7,6 +7,7 @@
 #include "record/search_state.h"
 #include "task/label_task.h"
 #include "transform/conditions.h"
+#include "verdict/judge.h"
 
 namespace nnfuzz {
 namespace {
@@ -15,13 +16,13 @@ namespace {
 constexpr uint64_t kChunksPerWorker = 32;
 constexpr const char* kSweepState = "sweep";
 
-template <typename Position>
-void position_columns(const auto& column) {
-  column("visit", &Position::visit);
-  column("cell", &Position::cell);
-  column("images", &Position::images);
-  column("unreadable", &Position::unreadable);
-  column("flat", &Position::flat);
+void keep_position(SearchState& state, auto position) {
+  using Position = typename decltype(position)::value_type;
+  state.column("visit", position, &Position::visit);
+  state.column("cell", position, &Position::cell);
+  state.column("images", position, &Position::images);
+  state.column("unreadable", position, &Position::unreadable);
+  state.column("flat", position, &Position::flat);
 }
 
 }  // namespace
@@ -33,10 +34,9 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
       images_(store, std::move(open)),
       schedule_(settings_->sweep, images_.count()),
       findings_(store.finding_count()) {
-  const auto state = SearchState::decode(store.get(stored::search(kSweepState)));
-  position_columns<Position>([&, one = std::span(&at_, 1)](const char* name, auto member) {
-    if (!state || !state->get(name, one, member)) store.damaged("its position cannot be read");
-  });
+  SearchState state(store.get(stored::search(kSweepState)));
+  keep_position(state, std::span(&at_, 1));
+  if (!state.fits()) store.damaged("its position cannot be read");
   // A shard does not stop early, since it does not see what the others do.
   const Job job = store.jobs().at(0);
   if (settings_->kind == &kCheckRun && job.request.shards == 1 &&
@@ -182,8 +182,8 @@ void Sweep::save(RunStore& store) const {
   store.add(unsaved_observations_);
   store.add(unsaved_findings_);
   SearchState state;
-  position_columns<Position>(
-      [&](const char* name, auto member) { state.put(name, std::span(&at_, 1), member); });
+  Position position = at_;
+  keep_position(state, std::span(&position, 1));
   store.put(stored::search(kSweepState), state.encode());
 }
 

@@ -7,7 +7,7 @@
 #include "campaign/sweep_schedule.h"
 #include "oracle/examiner.h"
 #include "transform/renderer.h"
-#include "verdict/judge.h"
+#include "verdict/metrics.h"
 
 namespace nnfuzz {
 

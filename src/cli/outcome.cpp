@@ -5,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/interrupt.h"
+#include "base/text.h"
 #include "campaign/campaign.h"
 #include "data/archive.h"
-#include "report/contact_sheet.h"
-#include "report/html.h"
+#include "report/pages.h"
 #include "triage/triage.h"
 
 namespace nnfuzz {
@@ -102,10 +101,7 @@ std::string shell_word(const std::string& text) {
   const bool plain = std::ranges::all_of(text, [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view("_-./:=,+@%").find(c) != std::string_view::npos;
   });
-  if (plain && !text.empty()) return text;
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
+  return plain && !text.empty() ? text : "'" + replace_all(text, {{"'", "'\\''"}}) + "'";
 }
 
 }  // namespace nnfuzz

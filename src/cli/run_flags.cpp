@@ -196,12 +196,14 @@ std::optional<Model> SearchFlags::load_referee(const Model& main) const {
   return Model(second_model_spec(referee, referee_preprocess, main, referee_runtime));
 }
 
-void SelectionFlags::add_to(Command& command, const std::string& default_per_bucket) {
+void add_selection_flags(Command& command, Selection& selection,
+                         const std::string& usual_per_bucket) {
   command.add(
-      "--per-bucket", &per_bucket, "K",
-      "Take the best K findings of each bucket, or all for 0. Default: " + default_per_bucket);
-  command.add("--referee-kept", &referee_kept, "", "Leave out findings that the referee doubts");
-  command.add("--marks", &marks, "FILE",
+      "--per-bucket", &selection.per_bucket, "K",
+      "Take the best K findings of each bucket, or all for 0. Default: " + usual_per_bucket);
+  command.add("--referee-kept", &selection.referee_kept_only, "",
+              "Leave out findings that the referee doubts");
+  command.add("--marks", &selection.marks, "FILE",
               "Leave out findings marked invalid in the report. Default: RUN/marks.json");
 }
 

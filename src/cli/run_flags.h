@@ -5,9 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "coverage/space.h"
 #include "flags/command.h"
-#include "record/settings.h"
 #include "report/summary.h"
 #include "setup/start.h"
 #include "store/suite.h"
@@ -95,13 +93,7 @@ struct SearchFlags {
   std::optional<Model> load_referee(const Model& main) const;
 };
 
-struct SelectionFlags {
-  std::optional<uint64_t> per_bucket;
-  bool referee_kept = false;
-  std::string marks;
-
-  void add_to(Command& command, const std::string& default_per_bucket);
-  Selection selection() const { return {per_bucket, referee_kept, marks}; }
-};
+void add_selection_flags(Command& command, Selection& selection,
+                         const std::string& usual_per_bucket);
 
 }  // namespace nnfuzz

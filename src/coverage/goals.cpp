@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 #include "coverage/scans.h"
 
 namespace nnfuzz {

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/json.h"
+#include "base/text.h"
 #include "data/table.h"
 #include "image/codec.h"
 
@@ -43,8 +44,7 @@ void write_boxes(const PartFiles& self, const fs::path& folder,
   // A JSON string is a YAML string too.
   std::string config = "train: images\nval: images\nnames:\n";
   for (size_t label = 0; label < classes; ++label) {
-    const std::string name = label < annotations.class_names.size() ? annotations.class_names[label]
-                                                                    : std::to_string(label);
+    const std::string name = name_or_number(annotations.class_names, static_cast<int64_t>(label));
     config += fmt::format("  {}: {}\n", label, json_text(name));
     coco["categories"].push_back({{"id", label}, {"name", name}});
   }

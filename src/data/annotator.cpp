@@ -3,10 +3,8 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
-#include <set>
 #include "base/error.h"
 #include "base/files.h"
-#include "base/hash.h"
 #include "base/limits.h"
 #include "base/outputs.h"
 #include "base/random.h"

@@ -6,14 +6,12 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstring>
-#include <limits>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "data/fortran.h"
+#include "data/array.h"
 
 namespace nnfuzz {
 namespace {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -53,5 +52,11 @@ bool looks_like_idx(std::string_view start);
 // Reads the header of either format, and checks it against the limits and the stream's size. Arrays
 // of Python objects are refused: reading them would run code from the file.
 StoredArray read_array(const StreamOpener& open);
+
+// The values in C order. `stored` opens to them in Fortran order, has two axes or more, and is not
+// empty. Each row is spread over the whole file, so every `block_bytes` of rows cost one pass over
+// it.
+std::unique_ptr<ByteStream> open_in_c_order(const StoredArray& stored,
+                                            size_t block_bytes = size_t{1} << 27);
 
 }  // namespace nnfuzz

@@ -21,6 +21,13 @@ struct Samples {
   std::vector<Annotation> annotations;  // see DataOptions::parts
 
   size_t size() const { return labels.size(); }
+  // Adds the image and label at that place in `from`.
+  void add(const Samples& from, size_t i) {
+    images.shape = from.images.shape;
+    images.add(from.images[i]);
+    rows.push_back(size());
+    labels.push_back(from.labels[i]);
+  }
   // All that is known of one image.
   Annotation annotation(size_t i) const {
     if (!annotations.empty()) return annotations[i];

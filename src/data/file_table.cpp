@@ -1,6 +1,5 @@
 // A table of image files and their labels. The files on disk settle what the text leaves open: the
 // separator and the file column are those under which a cell names a file that exists.
-#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <set>

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/interrupt.h"
-#include "base/text.h"
 #include "data/annotation_files.h"
 #include "data/labels.h"
 #include "data/table.h"

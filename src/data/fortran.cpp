@@ -1,7 +1,7 @@
-#include "data/fortran.h"
-
+// Streams an array that is stored in Fortran order; see array.h.
 #include <algorithm>
 #include <vector>
+#include "data/array.h"
 
 namespace nnfuzz {
 namespace {

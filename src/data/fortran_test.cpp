@@ -1,4 +1,4 @@
-#include "data/fortran.h"
+#include "data/array.h"
 
 #include "base/testing.h"
 

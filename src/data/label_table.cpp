@@ -138,8 +138,8 @@ std::string label_in(const CsvRow& row, size_t column, const DataRequest& reques
   if (!label_number(label) && label.find_first_not_of("0123456789.,+-") == std::string_view::npos &&
       request.options.class_names.empty()) {
     throw InputError(
-        "{}: line {} has the label {}, which is no class number; correct it, or list "
-        "the class names with --classes",
+        "{}: line {} has the label {}, which is no class number; correct it, or list the class "
+        "names with --classes",
         request.name(), row.line, label);
   }
   return std::string(label);

@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <numeric>
@@ -157,10 +156,10 @@ class Mapper {
     }
     show(texts, map, "in sorted order");
     if (count + options_.label_offset < options_.classes) {
-      console_.warn(fmt::format(
-          "{}: has {} of the model's {} classes, so sorted order may be wrong; list the model's "
-          "classes with --classes",
-          name_, count, options_.classes));
+      console_.warn(
+          fmt::format("{}: has {} of the model's {} classes, so sorted order may be wrong; list "
+                      "the model's classes with --classes",
+                      name_, count, options_.classes));
     }
     return map;
   }
@@ -239,10 +238,8 @@ std::optional<int32_t> label_number(std::string_view text) {
   // "1,000" and "1.000" may be a thousand, and "1e3" a code; programs write "1e+03".
   const bool grouped = digits.size() > 4 && digits[digits.size() - 4] == '.';
   if (grouped || digits.find('e') != digits.find("e+")) return std::nullopt;
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  const bool whole = error == std::errc() && end == digits.data() + digits.size() &&
-                     number == std::floor(number) && std::abs(number) <= INT32_MAX;
+  const double number = to_number<double>(digits).value_or(NAN);
+  const bool whole = number == std::floor(number) && std::abs(number) <= INT32_MAX;
   return whole ? std::optional(static_cast<int32_t>(number)) : std::nullopt;
 }
 

@@ -1,6 +1,5 @@
 // Tables with a column for each pixel, as Kaggle's MNIST has; see label_table.h.
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <set>
@@ -15,13 +14,6 @@ namespace {
 
 constexpr size_t kFewestPixels = 64;
 
-std::optional<float> pixel_value(std::string_view cell) {
-  float value = 0;
-  const auto [end, error] = std::from_chars(cell.data(), cell.data() + cell.size(), value);
-  return error == std::errc() && end == cell.data() + cell.size() ? std::optional(value)
-                                                                  : std::nullopt;
-}
-
 // FER-2013 has all of an image in one cell.
 bool is_packed(const std::string& cell) {
   return std::cmp_greater_equal(std::ranges::count(cell, ' ') + 1, kFewestPixels) &&
@@ -33,9 +25,9 @@ bool is_pixel_row(const CsvRow& row) {
   size_t numbers = 0;
   size_t counting = 0;  // as headings do that are numbers
   for (size_t i = 0; i < row.cells.size(); ++i) {
-    const auto value = pixel_value(row[i]);
+    const auto value = to_number<float>(row[i]);
     numbers += value ? 1 : 0;
-    counting += i > 0 && value && pixel_value(row[i - 1]) == *value - 1 ? 1 : 0;
+    counting += i > 0 && value && to_number<float>(row[i - 1]) == *value - 1 ? 1 : 0;
   }
   return numbers >= kFewestPixels && numbers + 1 >= row.cells.size() && counting + 3 < numbers &&
          !has_image_extension(row[0]);
@@ -65,7 +57,7 @@ size_t label_end(CsvReader reader, CsvRow row, const DataRequest& request) {
   const auto plausible = [&](size_t end) {
     return values[end] != std::set<std::string>{"0"} &&
            std::ranges::all_of(values[end], [&](const std::string& cell) {
-             return !pixel_value(cell) || label_number(cell).value_or(INT32_MAX) <= classes;
+             return !to_number<float>(cell) || label_number(cell).value_or(INT32_MAX) <= classes;
            });
   };
   if (plausible(0) != plausible(last)) return plausible(0) ? 0 : last;
@@ -116,7 +108,7 @@ DataForm read_pixel_rows(CsvReader& reader, const CsvRow& header, const CsvRow& 
       throw InputError("{}: line {} does not have the {} pixels of line {}; correct it",
                        request.name(), row->line, width, first.line);
     for (const std::string& cell : cells) {
-      const auto value = pixel_value(cell);
+      const auto value = to_number<float>(cell);
       if (!value)
         throw InputError("{}: line {} has {:?} for a pixel; correct it, or remove the line",
                          request.name(), row->line, cell);

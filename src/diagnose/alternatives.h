@@ -3,13 +3,11 @@
 #pragma once
 
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "diagnose/advice.h"
 #include "model/predictor.h"
-#include "stats/distributions.h"
 
 namespace nnfuzz {
 

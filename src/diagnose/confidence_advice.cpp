@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "diagnose/alternatives.h"
+#include "stats/distributions.h"
 #include "verdict/evidence.h"
 
 namespace nnfuzz {

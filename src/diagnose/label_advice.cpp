@@ -1,10 +1,11 @@
 // Set-up advice by class labels; see alternatives.h.
 #include <fmt/ranges.h>
 #include <algorithm>
-#include <numeric>
 #include <set>
 
+#include "base/text.h"
 #include "diagnose/alternatives.h"
+#include "stats/distributions.h"
 
 namespace nnfuzz {
 namespace {
@@ -173,8 +174,7 @@ std::string reordering_text(const Reordering& order, const std::vector<std::stri
   std::vector<std::string> moves;
   for (const auto [label, usual] : order.classes) {
     if (label == usual || moves.size() > kShown) continue;
-    const std::string name =
-        std::cmp_less(label, names.size()) ? names[label] : std::to_string(label);
+    const std::string name = name_or_number(names, label);
     moves.push_back(moves.size() == kShown ? "..."
                                            : fmt::format("\"{}\" is its class {}", name, usual));
   }

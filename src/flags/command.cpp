@@ -8,7 +8,6 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "base/json.h"
 #include "flags/config.h"
 #include "flags/values.h"
 

@@ -69,12 +69,11 @@ class Command {
   // Passes over arguments that it does not know.
   void accept_anything();
   void on_run(Action action) { action_ = std::move(action); }
-
-  // A default-constructed T that lives as long as the command, to hold its flags' values.
-  template <typename T>
-  T& hold() {
-    auto value = std::make_shared<T>();
-    held_.push_back(value);
+  // The same for a function of the flags. Returns them, to be added.
+  template <typename Flags>
+  auto& on_run(int (*action)(Context&, Flags)) {
+    auto value = std::make_shared<std::remove_cvref_t<Flags>>();
+    on_run([action, value](Context& context) { return action(context, *value); });
     return *value;
   }
 
@@ -86,7 +85,6 @@ class Command {
   std::string section_ = "Options";
   std::vector<std::string> usual_;
   Action action_;
-  std::vector<std::shared_ptr<void>> held_;
 };
 
 // An executable. Every command takes --json, --quiet, --threads and --config.

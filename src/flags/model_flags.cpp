@@ -108,8 +108,7 @@ void add_images_flag(Command& command, std::string& folder) {
   command.add("--images", &folder, "DIR", "Where the images are that a table lists");
 }
 
-DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset,
-                             const std::string& images) {
+DataOptions ModelFlags::own_data_options() const {
   DataOptions options{.label_offset = label_offset, .images = images};
   if (!size.empty())
     std::tie(options.shape.height, options.shape.width) = parse_size("--size", size);

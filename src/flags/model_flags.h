@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "data/dataset.h"
 #include "flags/command.h"
@@ -38,13 +37,11 @@ struct ModelFlags {
   ModelSpec spec() const;
   // Reads --classes and checks it against the model.
   DataOptions data_options(const Model& model) const;
+  // For data that is read with no model at hand.
+  DataOptions own_data_options() const;
 };
 
 void add_images_flag(Command& command, std::string& folder);
-
-// From --size, --classes, --label-offset and --images, for data that is read with no model at hand.
-DataOptions own_data_options(const std::string& size, const std::string& classes, int label_offset,
-                             const std::string& images);
 
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
 // main model's; it shares the main model's size, device and arithmetic, and inherits its output and

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/random.h"
-#include "generator/handling.h"
 #include "generator/measures.h"
 #include "generator/sample.h"
 #include "model/predictor.h"
@@ -15,8 +14,6 @@ namespace nnfuzz {
 namespace {
 
 enum Branch { kDrawn, kReal, kShifts };
-
-Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
 // Images with what the models make of them.
 struct Side {
@@ -64,9 +61,8 @@ void add_survival(const Side& side, const AssessTask& task, WorkerPool& pool, Js
   Samples errors{.images = {side.samples.images.shape, {}}};
   for (size_t i = 0; i < side.by_judge.predicted.size(); ++i) {
     const int32_t label = side.samples.labels[i];
-    if (side.by_model.predicted[i] == label || side.by_judge.predicted[i] != label) continue;
-    errors.images.add(side.samples.images[i]);
-    errors.labels.push_back(label);
+    if (side.by_model.predicted[i] != label && side.by_judge.predicted[i] == label)
+      errors.add(side.samples, i);
   }
   if (errors.size() == 0) return;
   measures["valid_errors"] = errors.size();
@@ -88,10 +84,10 @@ void add_frechet(const PredictionBatch& drawn, const PredictionBatch& real, Json
   if (width == 0) return;
   const size_t length = real.count / 2 * width;
   const std::span<const float> all = real.all_neurons;
-  ours["frechet_distance"] = or_null(
-      frechet_distance(std::span(drawn.all_neurons).first(length), all.first(length), width));
+  ours["frechet_distance"] =
+      frechet_distance(std::span(drawn.all_neurons).first(length), all.first(length), width);
   theirs["frechet_distance"] =
-      or_null(frechet_distance(all.subspan(length, length), all.first(length), width));
+      frechet_distance(all.subspan(length, length), all.first(length), width);
 }
 
 void add_neuron_measures(const Targeting& targeting, const std::vector<Growth>& trials,
@@ -161,9 +157,9 @@ Json assess_generator(const AssessTask& task, std::string& sheet, WorkerPool& po
   add_survival(drawn, task, pool, ours);
   add_survival(real, task, pool, theirs);
   add_frechet(drawn.by_judge, real.by_judge, ours, theirs);
-  ours["nearest_neighbour"] = or_null(nearest_distance(drawn.samples, drawn.samples, pool));
-  ours["nearest_real"] = or_null(nearest_distance(drawn.samples, real.samples, pool));
-  theirs["nearest_neighbour"] = or_null(nearest_distance(real.samples, real.samples, pool));
+  ours["nearest_neighbour"] = nearest_distance(drawn.samples, drawn.samples, pool);
+  ours["nearest_real"] = nearest_distance(drawn.samples, real.samples, pool);
+  theirs["nearest_neighbour"] = nearest_distance(real.samples, real.samples, pool);
   theirs["nearest_real"] = Json(theirs["nearest_neighbour"]);
 
   console.note(fmt::format("growing {} of up to {}", counted(growth.trials, "suite"),
@@ -220,8 +216,8 @@ std::string assessment_text(const Json& assessment) {
   }
   return text +
          (assessment["valid_error_rate"].is_null()
-              ? "\nNoise is misclassified too. To learn which errors still show their class, "
-                "give --judge:\na classifier that had no part in the generator's training.\n"
+              ? "\nNoise is misclassified too. To learn which errors still show their class, give "
+                "--judge:\na classifier that had no part in the generator's training.\n"
               : "\nAn error is valid if the judge gives the requested class, so validity is "
                 "model-labelled.\n");
 }

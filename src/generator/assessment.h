@@ -1,9 +1,7 @@
 // The quality report on a generator: the paper's evaluation, with each measure beside real data's.
 #pragma once
 
-#include <cstdint>
 #include <string>
-#include <vector>
 
 #include "base/console.h"
 #include "base/json.h"

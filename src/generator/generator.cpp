@@ -17,6 +17,19 @@ namespace {
 
 constexpr int kFormatVersion = 1;
 
+void info_fields(auto& info, const auto& field) {
+  field("model", info.model_name);
+  field("model_hash", info.model_hash);
+  field("preprocess", info.preprocess);
+  field("layers", info.layers);
+  field("layer_sizes", info.layer_sizes);
+  field("absolute", info.absolute);
+  field("classes", info.classes);
+  field("noise_size", info.noise_size);
+  field("recipe", info.method);
+  field("referee", info.referee);
+}
+
 GeneratorInfo read_info(const Graph& graph) {
   const Json json = Json::parse(graph.metadata(kGeneratorKey), nullptr, false);
   if (!json.is_object()) {
@@ -29,17 +42,9 @@ GeneratorInfo read_info(const Graph& graph) {
           graph.name(), version);
     }
     const Json& shape = json.at("shape");
-    return {json.at("model"),
-            json.at("model_hash"),
-            json.at("preprocess"),
-            json.at("layers"),
-            json.at("layer_sizes"),
-            json.at("absolute"),
-            {shape.at(0), shape.at(1), shape.at(2)},
-            json.at("classes"),
-            json.at("noise_size"),
-            json.at("recipe"),
-            json.at("referee")};
+    GeneratorInfo info{.shape = {shape.at(0), shape.at(1), shape.at(2)}};
+    info_fields(info, [&](const char* key, auto& member) { json.at(key).get_to(member); });
+    return info;
   } catch (const Json::exception& error) {
     throw InputError("{}: its metadata is damaged ({}); train it again", graph.name(),
                      error.what());
@@ -49,18 +54,10 @@ GeneratorInfo read_info(const Graph& graph) {
 }  // namespace
 
 std::string to_metadata(const GeneratorInfo& info) {
-  return json_text({{"format_version", kFormatVersion},
-                    {"model", info.model_name},
-                    {"model_hash", info.model_hash},
-                    {"preprocess", info.preprocess},
-                    {"layers", info.layers},
-                    {"layer_sizes", info.layer_sizes},
-                    {"absolute", info.absolute},
-                    {"shape", {info.shape.height, info.shape.width, info.shape.channels}},
-                    {"classes", info.classes},
-                    {"noise_size", info.noise_size},
-                    {"recipe", info.method},
-                    {"referee", info.referee}});
+  Json json{{"format_version", kFormatVersion},
+            {"shape", {info.shape.height, info.shape.width, info.shape.channels}}};
+  info_fields(info, [&](const char* key, const auto& member) { json[key] = member; });
+  return json_text(json);
 }
 
 Generator::Generator(const std::filesystem::path& path, Device device)

@@ -1,6 +1,6 @@
-#include "generator/handling.h"
-
+// What everyday handling does to an image; see measures.h.
 #include "base/random.h"
+#include "generator/measures.h"
 #include "image/codec.h"
 #include "transform/kernels.h"
 

@@ -34,4 +34,10 @@ double inception_score(std::span<const float> logits, size_t classes);
 std::optional<double> frechet_distance(std::span<const float> a, std::span<const float> b,
                                        size_t width);
 
+// What everyday handling does to an image. An error that does not survive it tells a user little.
+// The shift is in one of the eight directions, at random, and the border is filled from the nearest
+// edge. The JPEG has the quality that Pillow and libjpeg take by default.
+Images shifted_by_a_pixel(ImageSpan images, uint64_t key);
+Images through_jpeg(ImageSpan images);
+
 }  // namespace nnfuzz

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "image/sheet.h"
 
 namespace nnfuzz {
@@ -57,9 +58,7 @@ Samples matching_sample(const Samples& real, std::span<const int32_t> labels, ui
   Random random(key);
   Samples sample{.images = {real.images.shape}};
   for (const int32_t row : shuffled_numbers(real.size(), random)) {
-    if (wanted[real.labels[row]]-- <= 0) continue;
-    sample.images.add(real.images[row]);
-    sample.labels.push_back(real.labels[row]);
+    if (wanted[real.labels[row]]-- > 0) sample.add(real, row);
   }
   return sample;
 }
@@ -67,10 +66,7 @@ Samples matching_sample(const Samples& real, std::span<const int32_t> labels, ui
 std::string sample_sheet_png(const Samples& samples, std::span<const int32_t> predicted,
                              std::span<const int32_t> judged,
                              const std::vector<std::string>& class_names) {
-  const auto name = [&](int32_t label) {
-    return label >= 0 && label < std::ssize(class_names) ? class_names[label]
-                                                         : std::to_string(label);
-  };
+  const auto name = [&](int32_t label) { return name_or_number(class_names, label); };
   std::map<int32_t, std::vector<Tile>> rows;
   for (size_t i = 0; i < samples.size(); ++i) {
     const int32_t label = samples.labels[i];

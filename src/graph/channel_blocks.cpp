@@ -1,8 +1,7 @@
-#include "graph/channel_blocks.h"
-
-#include <set>
+// Widens narrow convolutions; see taps.h.
 #include <utility>
 #include "graph/operators.h"
+#include "graph/taps.h"
 
 namespace nnfuzz {
 namespace {

@@ -1,11 +1,13 @@
 #include "graph/proto.h"
 
+#include <onnx/defs/attr_proto_util.h>
 #include <algorithm>
-#include <charconv>
+
 #include <fstream>
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "base/text.h"
 
 namespace nnfuzz {
 namespace {
@@ -20,10 +22,7 @@ std::string external_entry(const onnx::TensorProto& tensor, const std::string& k
 }
 
 uint64_t external_number(const onnx::TensorProto& tensor, const std::string& key) {
-  const std::string text = external_entry(tensor, key);
-  uint64_t number = 0;
-  std::from_chars(text.data(), text.data() + text.size(), number);
-  return number;
+  return to_number<uint64_t>(external_entry(tensor, key)).value_or(0);
 }
 
 size_t byte_count(const onnx::TensorProto& tensor) {
@@ -79,29 +78,22 @@ Attribute from_proto(const AttributeProto& proto, const Origin& origin) {
   return {};
 }
 
-void to_proto(const Attribute& attribute, AttributeProto& proto) {
-  if (const auto* integer = std::get_if<int64_t>(&attribute)) {
-    proto.set_type(AttributeProto::INT);
-    proto.set_i(*integer);
-  } else if (const auto* number = std::get_if<float>(&attribute)) {
-    proto.set_type(AttributeProto::FLOAT);
-    proto.set_f(*number);
-  } else if (const auto* text = std::get_if<std::string>(&attribute)) {
-    proto.set_type(AttributeProto::STRING);
-    proto.set_s(*text);
-  } else if (const auto* integers = std::get_if<std::vector<int64_t>>(&attribute)) {
-    proto.set_type(AttributeProto::INTS);
-    proto.mutable_ints()->Assign(integers->begin(), integers->end());
-  } else if (const auto* numbers = std::get_if<std::vector<float>>(&attribute)) {
-    proto.set_type(AttributeProto::FLOATS);
-    proto.mutable_floats()->Assign(numbers->begin(), numbers->end());
-  } else if (const auto* texts = std::get_if<std::vector<std::string>>(&attribute)) {
-    proto.set_type(AttributeProto::STRINGS);
-    proto.mutable_strings()->Assign(texts->begin(), texts->end());
-  } else if (const auto* tensor = std::get_if<Tensor>(&attribute)) {
-    proto.set_type(AttributeProto::TENSOR);
-    nnfuzz::to_proto(*tensor, *proto.mutable_t());
-  }
+AttributeProto attribute_proto(const std::string& name, const Attribute& attribute) {
+  return std::visit(
+      [&]<typename T>(const T& value) {
+        if constexpr (std::is_same_v<T, std::monostate>) {
+          AttributeProto unset;
+          unset.set_name(name);
+          return unset;
+        } else if constexpr (std::is_same_v<T, Tensor>) {
+          onnx::TensorProto tensor;
+          nnfuzz::to_proto(value, tensor);
+          return onnx::MakeAttribute(name, tensor);
+        } else {
+          return onnx::MakeAttribute(name, value);
+        }
+      },
+      attribute);
 }
 
 void visit_tensors(onnx::GraphProto& graph, const Origin& origin, int depth,
@@ -211,11 +203,8 @@ void to_proto(const Node& node, onnx::NodeProto& proto) {
   proto.set_domain(node.domain);
   proto.mutable_input()->Assign(node.inputs.begin(), node.inputs.end());
   proto.mutable_output()->Assign(node.outputs.begin(), node.outputs.end());
-  for (const auto& [name, value] : node.attributes) {
-    AttributeProto& attribute = *proto.add_attribute();
-    attribute.set_name(name);
-    to_proto(value, attribute);
-  }
+  for (const auto& [name, value] : node.attributes)
+    *proto.add_attribute() = attribute_proto(name, value);
 }
 
 void to_proto(const Port& port, onnx::ValueInfoProto& proto) {

@@ -9,13 +9,8 @@
 namespace nnfuzz {
 namespace {
 
-template <typename Field, typename Predicate>
-void remove_where(Field& field, Predicate predicate) {
-  int kept = 0;
-  for (int i = 0; i < field.size(); ++i) {
-    if (!predicate(field[i])) field.SwapElements(i, kept++);
-  }
-  field.DeleteSubrange(kept, field.size() - kept);
+void remove_where(auto& field, auto predicate) {
+  field.erase(std::remove_if(field.begin(), field.end(), predicate), field.end());
 }
 
 void set_constants(const std::map<std::string, Tensor>& constants, onnx::ModelProto& model) {

@@ -4,77 +4,45 @@
 #include <hwy/base.h>
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <cstring>
-#include <limits>
 #include <stdexcept>
+#include "base/bytes.h"
 
 namespace nnfuzz {
 namespace {
 
-template <typename From, typename To>
-void convert_from(const void* data, std::span<To> out) {
-  const auto* bytes = static_cast<const char*>(data);
-  for (size_t i = 0; i < out.size(); ++i) {
-    From value;
-    std::memcpy(&value, bytes + i * sizeof(From), sizeof(From));
-    out[i] = static_cast<To>(+value);
-  }
+// Calls `visit` with a zero of the type that holds one element, if it is a number.
+void with_element(ElementType type, const auto& visit) {
+  using enum ElementType;
+  if (type == kFloat32) visit(float{});
+  if (type == kFloat64) visit(double{});
+  if (type == kUint8 || type == kBool) visit(uint8_t{});
+  if (type == kInt8) visit(int8_t{});
+  if (type == kUint16 || type == kFloat16) visit(uint16_t{});
+  if (type == kInt16) visit(int16_t{});
+  if (type == kInt32) visit(int32_t{});
+  if (type == kInt64) visit(int64_t{});
 }
 
 template <typename To>
 void convert(ElementType type, const void* data, std::span<To> out) {
-  switch (type) {
-    case ElementType::kFloat32:
-      return convert_from<float>(data, out);
-    case ElementType::kFloat64:
-      return convert_from<double>(data, out);
-    case ElementType::kBool:
-    case ElementType::kUint8:
-      return convert_from<uint8_t>(data, out);
-    case ElementType::kInt8:
-      return convert_from<int8_t>(data, out);
-    case ElementType::kFloat16:
-    case ElementType::kUint16:
-      return convert_from<uint16_t>(data, out);
-    case ElementType::kInt16:
-      return convert_from<int16_t>(data, out);
-    case ElementType::kInt32:
-      return convert_from<int32_t>(data, out);
-    case ElementType::kInt64:
-      return convert_from<int64_t>(data, out);
-    default:
-      throw std::logic_error("cannot convert a tensor of " + type_name(type));
-  }
-}
-
-template <typename T>
-void append(std::string& bytes, T value) {
-  bytes.append(reinterpret_cast<const char*>(&value), sizeof(value));
+  if (element_size(type) == 0)
+    throw std::logic_error("cannot convert a tensor of " + type_name(type));
+  with_element(type, [&](auto value) {
+    for (size_t i = 0; i < out.size(); ++i) {
+      std::memcpy(&value, static_cast<const char*>(data) + i * sizeof(value), sizeof(value));
+      out[i] = static_cast<To>(+value);
+    }
+  });
 }
 
 }  // namespace
 
 size_t element_size(ElementType type) {
-  switch (type) {
-    case ElementType::kBool:
-    case ElementType::kUint8:
-    case ElementType::kInt8:
-      return 1;
-    case ElementType::kFloat16:
-    case ElementType::kUint16:
-    case ElementType::kInt16:
-      return 2;
-    case ElementType::kFloat32:
-    case ElementType::kInt32:
-      return 4;
-    case ElementType::kFloat64:
-    case ElementType::kInt64:
-      return 8;
-    default:
-      return 0;
-  }
+  size_t size = 0;
+  with_element(type, [&](auto value) { size = sizeof(value); });
+  return size;
 }
 
 bool is_floating(ElementType type) {
@@ -122,11 +90,11 @@ Tensor Tensor::of_floats(Dims dims, std::span<const float> values, ElementType t
   tensor.bytes.reserve(values.size() * element_size(type));
   for (const float value : values) {
     if (type == ElementType::kFloat16) {
-      append(tensor.bytes, hwy::BitCastScalar<uint16_t>(hwy::F16FromF32(value)));
+      put_number(tensor.bytes, hwy::BitCastScalar<uint16_t>(hwy::F16FromF32(value)));
     } else if (type == ElementType::kFloat64) {
-      append(tensor.bytes, static_cast<double>(value));
+      put_number(tensor.bytes, static_cast<double>(value));
     } else {
-      append(tensor.bytes, value);
+      put_number(tensor.bytes, value);
     }
   }
   return tensor;
@@ -134,7 +102,7 @@ Tensor Tensor::of_floats(Dims dims, std::span<const float> values, ElementType t
 
 Tensor Tensor::of_ints(Dims dims, std::span<const int64_t> values) {
   Tensor tensor{ElementType::kInt64, std::move(dims), {}};
-  for (const int64_t value : values) append(tensor.bytes, value);
+  for (const int64_t value : values) put_number(tensor.bytes, value);
   return tensor;
 }
 

@@ -43,6 +43,13 @@ Decoder decoder_for(std::string_view bytes) {
   return is_pnm(bytes) ? opaque<decode_pnm> : nullptr;
 }
 
+Image decode_with(Decoder decode, std::string_view bytes, const std::string& name, bool alpha) try {
+  if (decode != nullptr) return decode(bytes, alpha);
+  throw InputError("is {}", bytes.empty() ? "empty" : fmt::format("not a {} image", kImageFormats));
+} catch (const InputError& error) {
+  throw InputError("{}: {}; replace or remove it", name, error.what());
+}
+
 }  // namespace
 
 Image blank_image(int64_t height, int64_t width, int channels) {
@@ -65,25 +72,12 @@ Image last_channel(const Image& image) {
 bool looks_like_image(std::string_view start) { return decoder_for(start) != nullptr; }
 
 Image decode_image(std::string_view bytes, const std::string& name, bool alpha) {
-  const Decoder decode = decoder_for(bytes);
-  if (decode == nullptr) {
-    throw InputError("{}: is {}; replace or remove it", name,
-                     bytes.empty() ? "empty" : fmt::format("not a {} image", kImageFormats));
-  }
-  try {
-    return decode(bytes, alpha);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}; replace or remove it", name, error.what());
-  }
+  return decode_with(decoder_for(bytes), bytes, name, alpha);
 }
 
 Image decode_mask(std::string_view bytes, const std::string& name) {
-  if (decoder_for(bytes) != decode_png) return decode_image(bytes, name);
-  try {
-    return decode_png_numbers(bytes);
-  } catch (const InputError& error) {
-    throw InputError("{}: {}; replace it", name, error.what());
-  }
+  const Decoder usual = decoder_for(bytes);
+  return decode_with(usual == decode_png ? opaque<decode_png_numbers> : usual, bytes, name, false);
 }
 
 }  // namespace nnfuzz

@@ -1,6 +1,5 @@
 #include <array>
 #include <csetjmp>
-#include <cstdio>
 #include <string>
 
 // jpeglib.h needs <cstdio> before it, and jerror.h needs jpeglib.h.

@@ -64,10 +64,7 @@ void draw_image(Image& sheet, int top, int left, const Image& image, Colour fram
 }
 
 void draw_line(Image& sheet, int top, int left, int width, std::string text, Colour colour) {
-  for (const auto& [sign, word] : {std::pair<std::string, std::string>{"°", " deg"}, {"σ ", ""}}) {
-    for (size_t at = text.find(sign); at != text.npos; at = text.find(sign))
-      text.replace(at, sign.size(), word);
-  }
+  text = replace_all(text, {{"°", " deg"}, {"σ ", ""}});
   // One "?" for each other character beyond ASCII, not for each of its bytes.
   std::erase_if(text, [](unsigned char c) { return (c & 0xc0) == 0x80; });
   const size_t room = width / kAdvance;

@@ -1,7 +1,6 @@
 // The first page of a TIFF file.
 #include <tiffio.h>
 #include <array>
-#include <cstdio>
 #include <memory>
 #include <string>
 

@@ -9,7 +9,7 @@ foreach(library torch torch_cpu c10)
 endforeach()
 
 nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_setup
-  PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf)
+  PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf PRECOMPILE torch/aten.h)
 nnfuzz_program(nnfuzz-learn nnfuzz_learn)
 
 # Only torch/ includes LibTorch, so in a unity build it is a unit of its own.

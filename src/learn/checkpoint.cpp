@@ -58,8 +58,7 @@ Checkpoint read_checkpoint(const fs::path& path) {
     const Json file = Json::from_cbor(read_file(path, fs::file_size(path)));
     if (file.at("format_version").get<int>() > kFormatVersion) {
       throw InputError(
-          "{}: a newer nnfuzz wrote this checkpoint; upgrade, or start again with "
-          "--force",
+          "{}: a newer nnfuzz wrote this checkpoint; upgrade, or start again with --force",
           path.string());
     }
     Checkpoint checkpoint{file.at("settings"), file.at("position").get<Position>(),

@@ -24,10 +24,9 @@ std::vector<std::string> Inspection::warnings() const {
         spacing, real_spacing));
   }
   if (referee_agreement < 0.5) {
-    found.push_back(
-        fmt::format("the generator's images are not valid: the referee sees the requested class in "
-                    "only {}",
-                    rate_text(from_share(referee_agreement, images))));
+    found.push_back(fmt::format(
+        "the generator's images are not valid: the referee sees the requested class in only {}",
+        rate_text(from_share(referee_agreement, images))));
   }
   if (real_spacing > 0 && distance_to_real > kUnreal * real_spacing) {
     found.push_back(
@@ -37,8 +36,8 @@ std::vector<std::string> Inspection::warnings() const {
   }
   if (real_agreement < 0.7) {
     found.push_back(
-        fmt::format("the referee gets only {} right, so it cannot vouch for "
-                    "generated ones; train for longer, or give a better --referee",
+        fmt::format("the referee gets only {} right, so it cannot vouch for generated ones; train "
+                    "for longer, or give a better --referee",
                     rate_text(from_share(real_agreement, real_images), "training image")));
   }
   return found;

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include "base/interrupt.h"
-#include "base/random.h"
 #include "campaign/campaign.h"
-#include "campaign/pace.h"
+#include "campaign/rounds.h"
 #include "data/order.h"
 #include "model/predictor.h"
 #include "setup/survey.h"
@@ -14,17 +13,10 @@
 namespace nnfuzz {
 namespace {
 
-void add_image(Samples& samples, const Samples& from, size_t row) {
-  samples.images.shape = from.images.shape;
-  samples.images.add(from.images[row]);
-  samples.rows.push_back(samples.size());
-  samples.labels.push_back(from.labels[row]);
-}
-
 Samples spread_sample(const Samples& all, size_t count) {
   if (count >= all.size()) return all;
   Samples part{.images = {all.images.shape, {}}};
-  for (const uint32_t row : spread_rows(all.size(), count, all.labels)) add_image(part, all, row);
+  for (const uint32_t row : spread_rows(all.size(), count, all.labels)) part.add(all, row);
   return part;
 }
 
@@ -73,7 +65,7 @@ Scorer::Scorer(const Model& first, const Samples& test, MutationSettings mutatio
   const std::string right = right_answers(first, candidates);
   Samples usable{.images = {test.images.shape, {}}};
   for (size_t row = 0; row < right.size(); ++row) {
-    if (right[row] == '1') add_image(usable, candidates, row);
+    if (right[row] == '1') usable.add(candidates, row);
   }
   seeds_ = spread_sample(usable, sizes.seeds);
 

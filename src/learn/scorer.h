@@ -3,9 +3,8 @@
 #pragma once
 
 #include <string>
-#include "base/json.h"
 #include "base/pool.h"
-#include "learn/samples.h"
+#include "data/dataset.h"
 #include "model/model.h"
 #include "stats/rates.h"
 #include "transform/conditions.h"

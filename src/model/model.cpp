@@ -9,8 +9,7 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "graph/operators.h"
-#include "graph/taps.h"
-#include "runtime/precision.h"
+#include "runtime/cost.h"
 
 namespace nnfuzz {
 namespace {
@@ -166,7 +165,7 @@ void Model::apply_description(Description& description, const std::string& given
   if (!head().open_classes) description.expect_classes(classes());
   choose_preprocess(description, given);
   if (given.empty()) cautions_ = description.cautions();
-  if (!head().class_names.empty()) class_names_ = {head().class_names, "its outputs"};
+  class_names_ = head().class_names;
   for (const auto& names :
        {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
         description.class_names()}) {

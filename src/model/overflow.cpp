@@ -5,8 +5,8 @@
 
 #include "graph/operators.h"
 #include "graph/taps.h"
+#include "runtime/cost.h"
 #include "runtime/feeder.h"
-#include "runtime/precision.h"
 
 namespace nnfuzz {
 namespace {

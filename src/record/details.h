@@ -4,7 +4,6 @@
 
 #include <string>
 #include <string_view>
-
 #include "record/finding.h"
 
 namespace nnfuzz {

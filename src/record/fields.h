@@ -16,10 +16,6 @@ struct FieldWriter {
   void operator()(const char* key, const T& value) const {
     json[key] = value;
   }
-  template <typename T>
-  void operator()(const char* key, const std::optional<T>& value) const {
-    json[key] = value ? Json(*value) : Json();
-  }
 };
 
 struct FieldReader {

@@ -6,29 +6,27 @@
 namespace nnfuzz {
 namespace {
 
-void columns(const auto& column) {
-  column("value", &LayerHigh::value);
-  column("profiled", &LayerHigh::profiled);
-  column("seed", &LayerHigh::seed);
-  column("recipe", &LayerHigh::recipe);
-  column("peak", &LayerHigh::peak);
+void keep(SearchState& state, Headroom& headroom) {
+  state.column("value", headroom, &LayerHigh::value);
+  state.column("profiled", headroom, &LayerHigh::profiled);
+  state.column("seed", headroom, &LayerHigh::seed);
+  state.column("recipe", headroom, &LayerHigh::recipe);
+  state.column("peak", headroom, &LayerHigh::peak);
 }
 
 }  // namespace
 
-std::string encode_headroom(const Headroom& headroom) {
+std::string encode_headroom(Headroom headroom) {
   SearchState state;
-  columns([&](const char* name, auto member) { state.put(name, headroom, member); });
+  keep(state, headroom);
   return state.encode();
 }
 
 std::optional<Headroom> decode_headroom(std::string_view bytes) {
-  const auto state = SearchState::decode(bytes);
-  if (!state) return std::nullopt;
-  Headroom headroom(state->rows("value"));
-  bool whole = true;
-  columns([&](const char* name, auto member) { whole &= state->get(name, headroom, member); });
-  return whole ? std::optional(headroom) : std::nullopt;
+  SearchState state(bytes);
+  Headroom headroom(state.rows("value"));
+  keep(state, headroom);
+  return state.fits() ? std::optional(headroom) : std::nullopt;
 }
 
 void unite(Headroom& headroom, const Headroom& other) {

@@ -29,7 +29,7 @@ struct LayerHigh {
 // One for each layer of the run, or none.
 using Headroom = std::vector<LayerHigh>;
 
-std::string encode_headroom(const Headroom& headroom);
+std::string encode_headroom(Headroom headroom);
 // Empty for damaged bytes.
 std::optional<Headroom> decode_headroom(std::string_view bytes);
 

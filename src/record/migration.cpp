@@ -68,11 +68,11 @@ SearchState margin_state_from_1(std::string_view bytes) {
     rows.push_back(row);
   }
   SearchState state;
-  state.put("margin", rows, &Row::margin);
-  state.put("tries", rows, &Row::tries);
-  state.put("age", rows, &Row::age);
-  state.put("stalled", rows, &Row::stalled);
-  state.put("best", rows, &Row::best);
+  state.column("margin", rows, &Row::margin);
+  state.column("tries", rows, &Row::tries);
+  state.column("age", rows, &Row::age);
+  state.column("stalled", rows, &Row::stalled);
+  state.column("best", rows, &Row::best);
   return state;
 }
 
@@ -83,11 +83,11 @@ NamedValues values_from_1(const Getter& get) {
   NamedValues values{{stored::kSettings, json_text(settings)}};
   size_t index = 0;
   for (const std::string& search : searches_of(settings)) {
-    const std::string bytes = get(fmt::format("search_{}", index++));
+    std::string bytes = get(fmt::format("search_{}", index++));
     if (bytes.empty()) continue;
     SearchState state;
     if (search == kMarginSearch) state = margin_state_from_1(bytes);
-    if (search == kCorpusSearch) state.put("times_fuzzed", bytes, std::identity());
+    if (search == kCorpusSearch) state.column("times_fuzzed", bytes);
     values[stored::search(search)] = state.encode();
   }
   return values;

@@ -1,11 +1,9 @@
 #include "record/model_spec.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -20,11 +18,8 @@ std::optional<Triple> parse_triple(std::string_view text) {
   if (parts.size() != 1 && parts.size() != 3) return std::nullopt;
   Triple values{};
   for (size_t i = 0; i < values.size(); ++i) {
-    const std::string_view part = trim(parts[i % parts.size()]);
-    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), values[i]);
-    if (error != std::errc() || end != part.data() + part.size() || !std::isfinite(values[i])) {
-      return std::nullopt;
-    }
+    values[i] = to_number<float>(trim(parts[i % parts.size()])).value_or(NAN);
+    if (!std::isfinite(values[i])) return std::nullopt;
   }
   return values;
 }
@@ -67,10 +62,9 @@ bool apply_framing(const std::string& part, Framing& framing) {
     framing.share = 0;
   } else if (part.starts_with("crop=") || part.starts_with("stretch=")) {
     const size_t sign = part.find('=');
-    const char* last = part.data() + part.size();
     framing.kind = kKinds.at(part.substr(0, sign));
-    const auto [end, error] = std::from_chars(part.data() + sign + 1, last, framing.share);
-    return error == std::errc() && end == last && framing.share >= 0.1 && framing.share <= 1;
+    framing.share = to_number<decltype(framing.share)>(part.substr(sign + 1)).value_or(0);
+    return framing.share >= 0.1 && framing.share <= 1;
   } else {
     return false;
   }
@@ -109,10 +103,9 @@ Preprocess parse_preprocess(const std::string& spec) {
     const std::string part(trim(parts[i]));
     if (!(i == 0 && apply_preset(part, result)) && !apply_part(part, result)) {
       throw InputError(
-          "--preprocess: cannot read '{}'; use unit, raw, signed, imagenet, caffe, or "
-          "mean=M:std=S with one or three numbers each (S not 0), then any of :bgr, :crop, "
-          ":crop=0.95 (from 0.1 to 1), :letterbox, :bicubic, :nearest, :invert, :transpose and "
-          ":alpha",
+          "--preprocess: cannot read '{}'; use unit, raw, signed, imagenet, caffe, or mean=M:std=S "
+          "with one or three numbers each (S not 0), then any of :bgr, :crop, :crop=0.95 (from 0.1 "
+          "to 1), :letterbox, :bicubic, :nearest, :invert, :transpose and :alpha",
           part);
     }
   }
@@ -130,13 +123,10 @@ Preprocess parse_preprocess(const std::string& spec) {
 
 Device parse_device(const std::string& text) {
   if (text == "cpu") return {};
-  Device device{.cuda = true};
-  if (text == "cuda") return device;
-  if (text.starts_with("cuda:")) {
-    const char* last = text.data() + text.size();
-    const auto [end, error] = std::from_chars(text.data() + 5, last, device.index);
-    if (error == std::errc() && end == last && device.index >= 0) return device;
-  }
+  const int index = text == "cuda"              ? 0
+                    : text.starts_with("cuda:") ? to_number<int>(text.substr(5)).value_or(-1)
+                                                : -1;
+  if (index >= 0) return {.cuda = true, .index = index};
   throw InputError("--device: '{}' is no device; use cpu, cuda or cuda:N", text);
 }
 

@@ -19,6 +19,7 @@ enum class Status : int32_t {
 
 constexpr int32_t code_of(Status status) { return static_cast<int32_t>(status); }
 
+// PredictionLayout names these members, in this order.
 struct Prediction {
   int32_t label = 0;  // zero unless the status is kLabel
   float confidence = 0;

@@ -12,10 +12,11 @@ namespace nnfuzz {
 
 class PredictionLayout {
  public:
-  // All the fields of this release.
-  PredictionLayout();
+  // This release's, in the order of Prediction's members.
+  static constexpr std::string_view kFields = "label,confidence,gap,status";
+
   // From text(). Fields of a later release are passed over.
-  explicit PredictionLayout(std::string_view text);
+  explicit PredictionLayout(std::string_view text = kFields);
 
   const std::string& text() const { return text_; }
   std::string encode(const Predictions& predictions) const;
@@ -23,11 +24,8 @@ class PredictionLayout {
   bool decode(std::string_view bytes, Predictions& predictions) const;
 
  private:
-  struct Field;
-  static std::span<const Field> known_fields();
-
   std::string text_;
-  std::vector<const Field*> fields_;  // null for an unknown one
+  std::vector<size_t> places_;  // of each field among the members
 };
 
 }  // namespace nnfuzz

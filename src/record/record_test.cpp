@@ -69,13 +69,16 @@ TEST(SearchState, LeavesAnAbsentColumnAtItsDefaults) {
     float added_later = 1.5F;
   };
   SearchState saved;
-  saved.put("tries", std::vector<Row>{{3}, {9}}, &Row::tries);
-  const SearchState state = SearchState::decode(saved.encode()).value();
+  saved.column("tries", std::vector<Row>{{3}, {9}}, &Row::tries);
+  SearchState state(saved.encode());
   std::vector<Row> rows(2);
-  ASSERT_TRUE(state.get("tries", rows, &Row::tries) && state.get("new", rows, &Row::added_later));
+  state.column("tries", rows, &Row::tries);
+  state.column("new", rows, &Row::added_later);
+  ASSERT_TRUE(state.fits());
   EXPECT_EQ(std::pair(rows[1].tries, rows[1].added_later), std::pair(9U, 1.5F));
   rows.resize(3);
-  EXPECT_FALSE(state.get("tries", rows, &Row::tries));
+  state.column("tries", rows, &Row::tries);
+  EXPECT_FALSE(state.fits());
 }
 
 }  // namespace

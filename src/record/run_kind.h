@@ -1,7 +1,6 @@
 // The kinds of run, and all that follows from a run's kind.
 #pragma once
 
-#include <cstddef>
 #include <string_view>
 
 namespace nnfuzz {

@@ -20,15 +20,13 @@ std::optional<std::string_view> take_sized(std::string_view& bytes) {
 
 }  // namespace
 
-std::optional<SearchState> SearchState::decode(std::string_view bytes) {
-  SearchState state;
-  while (!bytes.empty()) {
+SearchState::SearchState(std::string_view bytes) : fills_(true) {
+  while (fits_ && !bytes.empty()) {
     const auto name = take_sized(bytes);
     const auto column = take_sized(bytes);
-    if (!name || !column) return std::nullopt;
-    state.columns_.emplace(*name, *column);
+    expect(name && column);
+    if (fits_) columns_.emplace(*name, *column);
   }
-  return state;
 }
 
 std::string SearchState::encode() const {

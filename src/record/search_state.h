@@ -4,9 +4,7 @@
 
 #include <functional>
 #include <map>
-#include <optional>
 #include <string>
-#include <vector>
 
 #include "base/bytes.h"
 #include "transform/recipe.h"
@@ -30,29 +28,32 @@ inline constexpr const char* kDeepTestSchedule = "deeptest";
 inline constexpr const char* kSchedules[] = {kDeepHunterSchedule, kFrontierSearch, kUniformSchedule,
                                              kTensorFuzzSchedule, kDeepTestSchedule};
 
+// It either stores the columns that it is given, or fills them, so a search lists them only once.
 class SearchState {
  public:
-  // Empty for bytes that are no state.
-  static std::optional<SearchState> decode(std::string_view bytes);
+  // One that stores.
+  SearchState() = default;
+  // One that fills, from the bytes of encode().
+  explicit SearchState(std::string_view bytes);
   std::string encode() const;
 
   // One member of every row.
-  template <typename Rows, typename Member>
-  void put(const std::string& name, const Rows& rows, Member member) {
-    std::string& bytes = columns_[name];
-    for (const auto& row : rows) append(bytes, std::invoke(member, row));
-  }
-  // False if the column is there, but does not fit the rows.
-  template <typename Rows, typename Member>
-  bool get(const std::string& name, Rows& rows, Member member) const {
-    const auto column = columns_.find(name);
-    if (column == columns_.end()) return true;
-    std::string_view bytes = column->second;
-    for (auto& row : rows) {
-      if (!take(bytes, std::invoke(member, row))) return false;
+  template <typename Member = std::identity>
+  void column(const std::string& name, auto&& rows, Member member = {}) {
+    if (!fills_) {
+      std::string& bytes = columns_[name];
+      for (const auto& row : rows) append(bytes, std::invoke(member, row));
+    } else if (columns_.contains(name)) {
+      std::string_view bytes = columns_.at(name);
+      for (auto& row : rows) expect(fits_ && take(bytes, std::invoke(member, row)));
+      expect(bytes.empty());
     }
-    return bytes.empty();
   }
+
+  bool fills() const { return fills_; }
+  // Whether the bytes were a state, each column fitted its rows, and all that was expected held.
+  bool fits() const { return fits_; }
+  void expect(bool holds) { fits_ = fits_ && holds; }
 
   // Of a column of four-byte numbers; zero if it is absent.
   size_t rows(const std::string& name) const {
@@ -74,6 +75,8 @@ class SearchState {
   static bool take(std::string_view& bytes, Recipe& recipe);
 
   std::map<std::string, std::string> columns_;
+  bool fills_ = false;
+  bool fits_ = true;
 };
 
 }  // namespace nnfuzz

@@ -1,6 +1,7 @@
 #include "record/settings.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "record/fields.h"
 #include "record/prediction.h"
 #include "transform/conditions.h"
@@ -75,17 +76,14 @@ void settings_fields(auto& settings, const auto& field) {
 
 // The settings without what differs between machines that do the same work.
 Json identity(RunSettings settings) {
-  const auto forget_place = [](ModelRecord& model) {
-    model.spec.path = model.file.given;
-    const RuntimeChoice runtime = runtime_of(model.spec);
-    model.spec.runtime = runtime.name + ":" + runtime.option;
-    model.file = {.hash = model.file.hash};
-    model.spec.device.index = 0;
-    model.spec.class_map.clear();  // it follows from the models, and older runs lack it
-  };
-  forget_place(settings.model);
-  for (ModelRecord& other : settings.against) forget_place(other);
-  if (settings.referee) forget_place(*settings.referee);
+  for (ModelRecord* model : settings.models()) {
+    model->spec.path = model->file.given;
+    const RuntimeChoice runtime = runtime_of(model->spec);
+    model->spec.runtime = runtime.name + ":" + runtime.option;
+    model->file = {.hash = model->file.hash};
+    model->spec.device.index = 0;
+    model->spec.class_map.clear();  // it follows from the models, and older runs lack it
+  }
   settings.search.generator = {.hash = settings.search.generator.hash};
   settings.data = settings.sweep.images = settings.sweep.masks = {};
   settings.sweep.label_offset = 0;
@@ -95,11 +93,18 @@ Json identity(RunSettings settings) {
 
 }  // namespace
 
+std::vector<ModelRecord*> RunSettings::models() {
+  std::vector<ModelRecord*> all{&model};
+  for (ModelRecord& other : against) all.push_back(&other);
+  if (referee) all.push_back(&*referee);
+  return all;
+}
+
 std::string RunSettings::class_name(int32_t code) const {
   if (code == code_of(Status::kNonFinite)) return "NaN";
   if (code == code_of(Status::kNothing)) return "nothing";
   if (code == code_of(Status::kSpread)) return "too much";
-  return code >= 0 && code < std::ssize(class_names) ? class_names[code] : std::to_string(code);
+  return name_or_number(class_names, code);
 }
 
 void to_json(Json& json, const RunSettings& settings) {

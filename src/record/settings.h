@@ -83,6 +83,8 @@ struct RunSettings {
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
+  // The main one, the others and any referee.
+  std::vector<ModelRecord*> models();
   // Of a Prediction::code: the class's name if it has one, else its number; or the status in words.
   std::string class_name(int32_t code) const;
 };

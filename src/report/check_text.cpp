@@ -1,5 +1,4 @@
 // A check's verdict in words, Markdown, test cases and JSON; see sweep_text.h.
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -92,7 +91,8 @@ std::vector<std::string> remarks(const Summary& summary) {
         "The change is too near the tolerance for more images to settle it; choose another "
         "--tolerance");
   }
-  all.push_back("Changes are in points of " + summary.sweep.metric.title);
+  if (summary.sweep.metric.key != "accuracy")
+    all.push_back("Changes are in points of " + summary.sweep.metric.title);
   if (!summary.settings.labelled)
     all.emplace_back(
         "There are no labels, so the baseline's answers for the clean images stand in for them");
@@ -184,9 +184,10 @@ std::string check_text(const Summary& summary) {
   }
   if (bad.size() > kShown)
     text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
-  text += text_row("regressed", counted(summary.findings, "input") +
-                                    " with something that only the baseline gets right") +
-          sweep_extent(summary);
+  text += text_row("regressed", fmt::format("{} {}that only the baseline gets right",
+                                            counted(summary.findings, "input"),
+                                            summary.task().parts.label ? "" : "with something "));
+  text += sweep_extent(summary);
   for (const std::string& remark : remarks(summary)) text += one_line(remark) + ".\n";
   return text;
 }
@@ -239,7 +240,7 @@ Json check_json(const Summary& summary) {
             {"clean", compared_json(check.main().clean)},
             {"by_condition", Json::array()},
             {"by_class", Json::array()},
-            {"more_images", check.more_images ? Json(*check.more_images) : Json()}};
+            {"more_images", check.more_images}};
   for (const MetricVerdict& one : check.metrics)
     json["measures"].push_back(
         compared_json({one.overall.change, one.outcome}, {{"name", one.metric.key}}));

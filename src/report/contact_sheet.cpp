@@ -1,11 +1,10 @@
-#include "report/contact_sheet.h"
-
+// Draws findings.png; see pages.h.
 #include <algorithm>
 
 #include "base/console.h"
 #include "image/sheet.h"
-#include "report/examples.h"
 #include "report/overlay.h"
+#include "report/page_parts.h"
 #include "store/rebuild.h"
 #include "transform/conditions.h"
 

@@ -1,45 +1,12 @@
 #include "report/differential.h"
 
 namespace nnfuzz {
-namespace {
 
-class Tally {
- public:
-  void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
-    // Two models that both give NaN agree on nothing.
-    disagreement_.add(seed, main != other || other == code_of(Status::kNonFinite));
-
-    change_.add(seed, main == label, other == label);
-  }
-
-  Comparison result() const {
-    return {disagreement_.estimate(), disagreement_.events(), change_.estimate()};
-  }
-
- private:
-  Rate disagreement_;
-  PairedChange change_;
-};
-
-class ClassTally {
- public:
-  void add(int64_t seed, int32_t label, int32_t main, int32_t other) {
-    all_.add(seed, label, main, other);
-    by_class_[label].add(seed, label, main, other);
-  }
-
-  Breakdown result() const {
-    Breakdown breakdown{all_.result()};
-    for (const auto& [label, tally] : by_class_) breakdown.by_class[label] = tally.result();
-    return breakdown;
-  }
-
- private:
-  Tally all_;
-  std::map<int32_t, Tally> by_class_;
-};
-
-}  // namespace
+void Comparison::add(int64_t seed, int32_t label, int32_t main, int32_t other) {
+  // Two models that both give NaN agree on nothing.
+  disagreement.add(seed, main != other || other == code_of(Status::kNonFinite));
+  accuracy_change.add(seed, main == label, other == label);
+}
 
 void Differential::count(const Finding& finding) {
   const Prediction& main = finding.predictions.main();
@@ -57,28 +24,20 @@ void Differential::count(const Finding& finding) {
 
 void Differential::measure(const std::vector<Seed>& clean_seeds,
                            const std::vector<Observation>& sample) {
-  ClassTally as_they_are;
+  auto labels = labels_by_row(clean_seeds);
+  const auto add = [&](Comparison& to, uint32_t row, const Predictions& predictions) {
+    to.add(row, labels[row], predictions.main().code(), predictions.others()[other].code());
+  };
   for (const Seed& seed : clean_seeds) {
     if (!seed.is_comparable()) continue;
-    as_they_are.add(seed.row, seed.label(), seed.predictions.main().code(),
-                    seed.predictions.others()[other].code());
+    add(clean.all, seed.row, seed.predictions);
+    add(clean.by_class[seed.label()], seed.row, seed.predictions);
   }
-  auto labels = labels_by_row(clean_seeds);
-  ClassTally whole;
-  std::map<int, Tally> alone;
   for (const Observation& seen : sample) {
-    const int32_t main = seen.predictions.main().code();
-    const int32_t own = seen.predictions.others()[other].code();
-    if (seen.transform == nullptr) {
-      whole.add(seen.seed, labels[seen.seed], main, own);
-    } else {
-      alone[seen.transform->id].add(seen.seed, labels[seen.seed], main, own);
-    }
+    const bool whole = seen.transform == nullptr;
+    add(whole ? unguided.all : by_transform[seen.transform->id], seen.seed, seen.predictions);
+    if (whole) add(unguided.by_class[labels[seen.seed]], seen.seed, seen.predictions);
   }
-  clean = as_they_are.result();
-  unguided = whole.result();
-  for (const auto& [id, tally] : alone)
-    by_transform.emplace_back(transform_with_id(id), tally.result());
 }
 
 }  // namespace nnfuzz

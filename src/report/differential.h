@@ -13,9 +13,10 @@ namespace nnfuzz {
 
 // On images that no search chose.
 struct Comparison {
-  Estimate disagreement;
-  uint64_t disagreements = 0;
-  Estimate accuracy_change;  // the other model's less the main one's
+  Rate disagreement;
+  PairedChange accuracy_change;  // the other model's less the main one's
+
+  void add(int64_t seed, int32_t label, int32_t main, int32_t other);
 };
 
 struct Breakdown {
@@ -27,7 +28,7 @@ struct Differential {
   size_t other = 0;  // its place among the run's other models
   Breakdown clean;
   Breakdown unguided;
-  std::vector<std::pair<const Transform*, Comparison>> by_transform;
+  std::map<int, Comparison> by_transform;  // by id
 
   // Of the findings on which it differs.
   uint64_t findings = 0;

@@ -1,8 +1,8 @@
-#include "report/examples.h"
-
+// Chooses the findings to show; see page_parts.h.
 #include <algorithm>
 #include <set>
 
+#include "report/page_parts.h"
 #include "store/showcase.h"
 
 namespace nnfuzz {

@@ -1,14 +1,12 @@
-#include "report/html.h"
-
+// Puts report.html together; see pages.h.
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/json.h"
-#include "report/examples.h"
-#include "report/html_figures.h"
-#include "report/html_gallery.h"
-#include "store/marks.h"
+#include "base/text.h"
+#include "report/page_parts.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 namespace embedded {
@@ -22,37 +20,12 @@ namespace {
 constexpr size_t kMostBytes = 12'000'000;
 
 // With no '<' left, nothing in it can end its element or open another.
-std::string replace_markup(std::string_view text, std::string_view less, std::string_view amp) {
-  std::string safe;
-  safe.reserve(text.size());
-  while (!text.empty()) {
-    const auto plain =
-        std::ranges::find_if(text, [](char c) { return c == '<' || c == '&'; }) - text.begin();
-    safe += text.substr(0, plain);
-    if (plain == std::ssize(text)) break;
-    safe += text[plain] == '<' ? less : amp;
-    text.remove_prefix(plain + 1);
-  }
-  return safe;
-}
-
-std::string script_json(std::string_view json) { return replace_markup(json, "\\u003c", "&"); }
+std::string script_json(std::string_view json) { return replace_all(json, {{"<", "\\u003c"}}); }
 
 // Made valid UTF-8 on the way, by a round trip through JSON.
 std::string html_text(const std::string& text) {
-  return replace_markup(Json::parse(json_text(text)).get<std::string>(), "&lt;", "&amp;");
-}
-
-// In one pass, so that no value is searched for a {{slot}}.
-std::string fill(std::string_view page, const std::map<std::string_view, std::string>& slots) {
-  std::string html;
-  for (size_t open = page.find("{{"); open != page.npos; open = page.find("{{")) {
-    const size_t close = page.find("}}", open);
-    html += page.substr(0, open);
-    html += slots.at(page.substr(open + 2, close - open - 2));
-    page.remove_prefix(close + 2);
-  }
-  return html += page;
+  return replace_all(Json::parse(json_text(text)).get<std::string>(),
+                     {{"<", "&lt;"}, {"&", "&amp;"}});
 }
 
 // A summary grows with the classes, and the page shows only those that fare worst.
@@ -106,11 +79,11 @@ void write_html_report(const RunStore& store, const Summary& summary, WorkerPool
 
   const std::string model = fs::path(store.settings().model.file.given).filename().string();
   write_file(store.folder().report(),
-             fill(embedded::report_html(), {{"model", html_text(model)},
-                                            {"style", std::string(embedded::report_css())},
-                                            {"summary", text},
-                                            {"data", script_json(all)},
-                                            {"script", std::string(embedded::report_js())}}));
+             replace_all(embedded::report_html(), {{"{{model}}", html_text(model)},
+                                                   {"{{style}}", embedded::report_css()},
+                                                   {"{{summary}}", text},
+                                                   {"{{data}}", script_json(all)},
+                                                   {"{{script}}", embedded::report_js()}}));
 }
 
 }  // namespace nnfuzz

@@ -1,7 +1,5 @@
-#include "report/html_figures.h"
-
+// The HTML report's figures; see page_parts.h.
 #include <algorithm>
-#include <cmath>
 #include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
@@ -9,6 +7,7 @@
 
 #include "coverage/space.h"
 #include "report/overlay.h"
+#include "report/page_parts.h"
 #include "report/sweep_text.h"
 #include "stats/rates.h"
 #include "transform/conditions.h"

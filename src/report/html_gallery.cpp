@@ -1,5 +1,4 @@
-#include "report/html_gallery.h"
-
+// The HTML report's images; see page_parts.h.
 #include <absl/strings/escaping.h>
 
 #include <algorithm>
@@ -8,11 +7,10 @@
 
 #include <ranges>
 #include "base/hash.h"
-#include "base/json.h"
 #include "image/codec.h"
 #include "image/resize.h"
-#include "report/html_figures.h"
 #include "report/overlay.h"
+#include "report/page_parts.h"
 #include "store/rebuild.h"
 #include "store/showcase.h"
 #include "transform/conditions.h"

@@ -1,5 +1,4 @@
-#include "report/junit.h"
-
+// The summary as JUnit XML, as CI systems read it; see summary.h.
 #include <algorithm>
 #include <pugixml.hpp>
 #include <sstream>
@@ -7,9 +6,12 @@
 #include <fmt/format.h>
 
 #include "base/console.h"
+#include "report/sweep_text.h"
 
 namespace nnfuzz {
+namespace {
 
+// `subject` is the class name of every case.
 std::string junit_xml(const std::string& subject, const std::vector<JunitCase>& cases) {
   // XML cannot hold control characters or broken UTF-8, even as references.
   const auto set = [](pugi::xml_node node, const char* name, const std::string& text) {
@@ -43,6 +45,24 @@ std::string junit_xml(const std::string& subject, const std::vector<JunitCase>& 
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();
+}
+
+}  // namespace
+
+std::string summary_junit(const Summary& summary) {
+  if (summary.sweep.verdict)
+    return junit_xml(summary.settings.model.file.given, check_cases(summary));
+  const bool searched =
+      summary.inputs > 0 && !is_cut_short(summary.stopped) && summary.stopped != Stop::kRejected;
+  std::vector<JunitCase> cases{
+      {!summary.settings.kind->swept ? "search" : "sweep", searched,
+       (searched ? "" : "It ran nothing, or did not finish.\n") + summary_text(summary),
+       summary.seconds}};
+  for (const GateResult& gate : summary.search.gates) {
+    cases.push_back(
+        {gate.gate + (gate.model.empty() ? "" : " " + gate.model), gate.passed(), gate_text(gate)});
+  }
+  return junit_xml(summary.settings.model.file.given, cases);
 }
 
 }  // namespace nnfuzz

@@ -3,9 +3,8 @@
 
 #include "base/testing.h"
 #include "image/codec.h"
-#include "report/contact_sheet.h"
-#include "report/html.h"
 #include "report/overlay.h"
+#include "report/pages.h"
 #include "report/sweep_text.h"
 
 namespace nnfuzz {

@@ -80,15 +80,15 @@ void add_jobs(const Evidence& evidence, Summary& summary) {
 
 void add_search_evidence(const Summary& summary, const std::vector<Seed>& seeds,
                          Evidence& evidence) {
-  std::map<int32_t, uint64_t> answers;
-  for (const Seed& seed : seeds) ++answers[seed.predictions.main().code()];
+  const std::vector<int32_t> answers = main_answers(seeds);
   evidence.seeds = summary.seeds;
   evidence.one_answer =
       summary.task().parts.label && !summary.settings.labelled && is_one_answer(answers);
-  evidence.non_finite_seeds = answers[code_of(Status::kNonFinite)];
+  evidence.non_finite_seeds = std::ranges::count(answers, code_of(Status::kNonFinite));
   for (const Differential& other : summary.search.against) {
     evidence.others.push_back({summary.settings.against[other.other].file.given,
-                               other.clean.all.disagreement, other.unguided.all.disagreement});
+                               other.clean.all.disagreement.estimate(),
+                               other.unguided.all.disagreement.estimate()});
   }
 }
 

@@ -105,6 +105,11 @@ Json summary_json(const Summary& summary);
 // For a terminal.
 std::string summary_text(const Summary& summary);
 std::string text_row(std::string_view heading, std::string_view body);
+// Nothing for a count of zero.
+std::string count_row(std::string_view heading, size_t count, std::string_view noun,
+                      const std::string& rest = "");
+// The images and the shards that the run lacks.
+std::string unread_rows(const Summary& summary);
 // What ran each model, unless that is ONNX Runtime in float32 for all; and the cautions.
 std::string runtime_rows(const Summary& summary);
 std::string stop_text(Stop stop);

@@ -11,10 +11,10 @@ namespace {
 
 Json comparison_json(const Comparison& comparison, const RunSettings& settings,
                      Json json = Json::object()) {
-  json.update(rate_json(comparison.disagreement, "disagreement"));
-  json["disagreements"] = comparison.disagreements;
+  json.update(rate_json(comparison.disagreement.estimate(), "disagreement"));
+  json["disagreements"] = comparison.disagreement.events();
   if (settings.labelled && task_of(settings.model.spec).parts.label)
-    json["accuracy_change"] = rate_json(comparison.accuracy_change);
+    json["accuracy_change"] = rate_json(comparison.accuracy_change.estimate());
   return json;
 }
 
@@ -39,9 +39,9 @@ Json against_json(const Differential& other, const RunSettings& settings) {
             {"confident_flips", other.confident_flips},
             {"confident_seeds", other.confident_seeds.size()}};
   Json& transforms = json["unguided"]["by_transform"] = Json::array();
-  for (const auto& [transform, comparison] : other.by_transform) {
+  for (const auto& [id, comparison] : other.by_transform) {
     transforms.push_back(
-        comparison_json(comparison, settings, {{"transform", plain_name(*transform)}}));
+        comparison_json(comparison, settings, {{"transform", plain_name(*transform_with_id(id))}}));
   }
   if (settings.labelled) {
     json["regressions"] = other.regressions;

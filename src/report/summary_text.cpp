@@ -6,7 +6,6 @@
 #include "base/hash.h"
 #include "report/summary.h"
 #include "report/sweep_text.h"
-#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -59,28 +58,15 @@ std::string search_rows(const Summary& summary) {
                            counted(summary.inputs, "input"), summary.seconds,
                            with_commas(static_cast<size_t>(ratio(summary.inputs, summary.seconds))),
                            stop_text(summary.stopped)));
-  if (const size_t untried = summary.seeds.used - summary.seeds.tried; untried > 0) {
-    out += text_row("untried",
-                    counted(untried, "seed") + " had no fair try, and may break with more --runs");
-  }
-  if (summary.rejected > 0) {
-    out += text_row("rejected",
-                    counted(summary.rejected, "mutant") + " that the constraint refused, not run");
-  }
-  if (const size_t aside = summary.seeds.given - summary.seeds.used; aside > 0) {
-    out += text_row("set aside", counted(aside, "seed") + " " + summary.task().words.set_aside);
-  }
-  if (summary.search.seeds_left_out > 0) {
-    out += text_row("left out", counted(summary.search.seeds_left_out, "image") +
-                                    ", to fit --time; --max-seeds 0 takes all");
-  }
-  if (summary.skipped_images > 0) {
-    out += text_row("skipped", counted(summary.skipped_images, "unreadable image"));
-  }
-  if (!summary.missing_shards.empty()) {
-    out += text_row("partial",
-                    fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
-  }
+  const SeedCounts& seeds = summary.seeds;
+  out += count_row("untried", seeds.used - seeds.tried, "seed",
+                   " had no fair try, and may break with more --runs");
+  out += count_row("rejected", summary.rejected, "mutant", " that the constraint refused, not run");
+  out += count_row("set aside", seeds.given - seeds.used, "seed",
+                   " " + summary.task().words.set_aside);
+  out += count_row("left out", summary.search.seeds_left_out, "image",
+                   ", to fit --time; --max-seeds 0 takes all");
+  out += unread_rows(summary);
   if (summary.search.unguided && summary.search.unguided->images > 0) {
     out +=
         text_row("unguided", "it fails on " + rate_text(*summary.search.unguided, "random mutant"));
@@ -123,13 +109,13 @@ std::string referee_rows(const Summary& summary) {
 }
 
 std::string rate_rows(const char* heading, const Comparison& comparison, bool labelled) {
-  const Estimate& rate = comparison.disagreement;
+  const Estimate rate = comparison.disagreement.estimate();
   if (rate.images == 0) return {};
-  std::string out = text_row(
-      heading, fmt::format("disagree on {} of {}: {}", with_commas(comparison.disagreements),
-                           with_commas(rate.images), share_text(rate)));
+  std::string out = text_row(heading, fmt::format("disagree on {} of {}: {}",
+                                                  with_commas(comparison.disagreement.events()),
+                                                  with_commas(rate.images), share_text(rate)));
   if (!labelled) return out;
-  return out + text_row("", "accuracy " + change_text(comparison.accuracy_change));
+  return out + text_row("", "accuracy " + change_text(comparison.accuracy_change.estimate()));
 }
 
 std::string blame_rows(const Blame& blame, const std::string& run) {
@@ -173,6 +159,18 @@ std::string against_rows(const Differential& other, const Summary& summary) {
 
 std::string text_row(std::string_view heading, std::string_view body) {
   return fmt::format("  {:<10} {}\n", heading, one_line(body));
+}
+
+std::string count_row(std::string_view heading, size_t count, std::string_view noun,
+                      const std::string& rest) {
+  return count > 0 ? text_row(heading, counted(count, noun) + rest) : "";
+}
+
+std::string unread_rows(const Summary& summary) {
+  const std::string skipped = count_row("skipped", summary.skipped_images, "unreadable image");
+  if (summary.missing_shards.empty()) return skipped;
+  return skipped + text_row("partial", fmt::format("without shard {}",
+                                                   fmt::join(summary.missing_shards, ", ")));
 }
 
 std::string runtime_rows(const Summary& summary) {

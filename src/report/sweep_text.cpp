@@ -73,8 +73,10 @@ std::string holds_text(const ConditionRates& one) {
 }
 
 std::string measure_heading(const Summary& summary) {
-  return summary.sweep.metric.title +
-         (summary.settings.labelled ? "" : " against the clean answer (there are no labels)");
+  const MetricInfo& metric = summary.sweep.metric;
+  if (summary.settings.labelled) return metric.title;
+  return (metric.key == "accuracy" ? "agreement with" : metric.title + " against") +
+         " the clean answer (there are no labels)";
 }
 
 // The main model's rows, each with the other models' below it.
@@ -195,15 +197,9 @@ std::string sweep_extent(const Summary& summary) {
       text_row("ran", fmt::format("{} from {} in {:.1f} s, {}", counted(summary.inputs, "input"),
                                   counted(summary.seeds.given, "image"), summary.seconds,
                                   stop_text(summary.stopped)));
-  if (summary.skipped_images > 0)
-    text += text_row("skipped", counted(summary.skipped_images, "unreadable image"));
-  if (!summary.missing_shards.empty()) {
-    text += text_row("partial",
-                     fmt::format("without shard {}", fmt::join(summary.missing_shards, ", ")));
-  }
-  if (const uint64_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
-    text += text_row("non-finite", counted(count, "input") + " with NaN or infinite scores");
-  }
+  text += unread_rows(summary);
+  text += count_row("non-finite", summary.kinds.at(FindingKind::kNonFinite), "input",
+                    " with NaN or infinite scores");
   return text + runtime_rows(summary) +
          (summary.advice.empty() ? "" : text_row("set-up", summary.advice));
 }

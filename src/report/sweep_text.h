@@ -1,7 +1,6 @@
 // The summary of a sweep or a check, in words and as JSON.
 #pragma once
 
-#include "report/junit.h"
 #include "report/summary.h"
 
 namespace nnfuzz {
@@ -16,6 +15,14 @@ Json check_json(const Summary& summary);
 std::string check_text(const Summary& summary);
 // For a pull request.
 std::string check_markdown(const Summary& summary);
+
+struct JunitCase {
+  std::string name;
+  bool passed = false;
+  std::string text;  // its output, or why it failed
+  double seconds = 0;
+  bool skipped = false;  // it neither passed nor failed
+};
 std::vector<JunitCase> check_cases(const Summary& summary);
 
 // "motion blur".

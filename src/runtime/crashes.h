@@ -1,8 +1,6 @@
 // The inputs that killed a worker, kept as images.
 #pragma once
 
-#include <string>
-
 #include "base/files.h"
 #include "image/image.h"
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "image/image.h"
-#include "runtime/ort/session.h"
+#include "runtime/runtime.h"
 #include "runtime/signature.h"
 
 namespace nnfuzz {

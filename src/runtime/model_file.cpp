@@ -1,6 +1,5 @@
 #include "runtime/model_file.h"
 
-#include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/random.h"

@@ -1,8 +1,8 @@
-#include "runtime/precision.h"
-
+// Where ONNX Runtime's arithmetic on this CPU is not what a model asks for; see cost.h.
 #include <algorithm>
 
 #include "graph/operators.h"
+#include "runtime/cost.h"
 #include "runtime/ort/session.h"
 
 namespace nnfuzz {

@@ -210,8 +210,10 @@ Graph without_pixel_mask(const Graph& graph) {
   }
   if (std::ranges::max(dims) > kMaxModelSide || dims[0] > 64) return graph;
   const std::string ones = "nnfuzz/pixel_mask";
+  Node cast{"Cast", {ones}, {mask->name}};
+  cast.attributes["to"] = static_cast<int64_t>(mask->type);
   return graph.edited(
-      {.add_nodes = {{"Cast", {ones}, {mask->name}, {{"to", static_cast<int64_t>(mask->type)}}}},
+      {.add_nodes = {cast},
        .constants = {{ones, {ElementType::kUint8, dims, std::string(element_count(dims), '\1')}}},
        .remove_inputs = {mask->name}});
 }

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "graph/channel_blocks.h"
 #include "graph/taps.h"
 
 namespace nnfuzz {

@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "graph/taps.h"
 #include "runtime/feeder.h"
+#include "runtime/ort/session.h"
 #include "runtime/worker/process.h"
 
 namespace nnfuzz {

@@ -1,7 +1,6 @@
 #include "search/boundary_search.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace nnfuzz {
 namespace {
@@ -20,24 +19,12 @@ constexpr size_t kUntriedShare = 4;
 
 }  // namespace
 
-BoundarySearch::BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up)
-    : seeds_(&seeds),
-
-      warm_up_(warm_up),
-      climbers_(seeds.size()) {
-  const auto gap = [&](uint32_t seed) { return seeds[seed].predictions.main().gap; };
-  by_margin_.resize(seeds.size());
-  std::iota(by_margin_.begin(), by_margin_.end(), 0);
-  std::ranges::stable_sort(by_margin_, {}, gap);
-  if (const float median = gap(by_margin_[seeds.size() / 2]); median > 0) typical_margin_ = median;
-}
-
 std::span<const uint32_t> BoundarySearch::admitted() const {
   constexpr uint64_t kAtOnce = 1000;
   constexpr uint64_t kBudgetPerWarmUp = 4;
   uint64_t tries = 0;
   uint64_t broken = 0;
-  for (const Climber& climber : climbers_) {
+  for (const Climb& climber : climbers_) {
     tries += climber.tries;
     broken += climber.broken ? 1 : 0;
   }
@@ -52,20 +39,18 @@ void BoundarySearch::fill_queues() {
   untried_.clear();
   const std::span<const uint32_t> in_play = admitted();
   for (const uint32_t seed : std::span(by_margin_).subspan(in_play.size())) {
-    const Climber& climber = climbers_[seed];
+    const Climb& climber = climbers_[seed];
     if (climber.tries == 0 && !climber.broken) untried_.emplace_back(untried_.size(), seed);
   }
   for (const uint32_t seed : in_play) {
-    const Climber& climber = climbers_[seed];
+    const Climb& climber = climbers_[seed];
     const auto tries = static_cast<float>(climber.tries);
-    const float own_margin = (*seeds_)[seed].predictions.main().gap;
-    const float nearness = std::min(climber.margin, own_margin) / typical_margin_;
     if (climber.broken) {
-      broken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
+      broken_.emplace_back(nearness(seed) + tries / kTriesPerMargin, seed);
     } else if (climber.tries < warm_up_) {
-      unbroken_.emplace_back(kFirstOfAll + tries + std::min(nearness, 4.0F), seed);
+      unbroken_.emplace_back(kFirstOfAll + tries + std::min(nearness(seed), 4.0F), seed);
     } else {
-      unbroken_.emplace_back(nearness + tries / kTriesPerMargin, seed);
+      unbroken_.emplace_back(nearness(seed) + tries / kTriesPerMargin, seed);
     }
   }
 }
@@ -86,10 +71,8 @@ void BoundarySearch::plan(Random& /*random*/, std::span<Slot> slots) {
     std::sort(queue.begin(), served);
     for (size_t turn = 0; turn < count; ++turn) {
       const uint32_t seed = queue[turn % queue.size()].second;
-      for (size_t i = 0; i < kTurn && !slots.empty(); ++i, slots = slots.subspan(1)) {
+      for (size_t i = 0; i < kTurn && !slots.empty(); ++i, slots = slots.subspan(1))
         slots[0].seed = seed;
-        slots[0].expected = (*seeds_)[seed].label();
-      }
     }
   };
   serve(untried_, for_untried);
@@ -97,64 +80,28 @@ void BoundarySearch::plan(Random& /*random*/, std::span<Slot> slots) {
   serve(broken_, turns - for_unbroken);
 }
 
-float BoundarySearch::stride(const Climber& climber, Random& random) const {
+float BoundarySearch::stride(const Climb& climber, Random& random) const {
   const auto spread = static_cast<float>(1 << random.below(3));
   constexpr float kStride = 0.3F;
   // Two models part ways only in a thin band at the boundary, so steps shrink on the way there.
   return std::clamp(std::fabs(climber.margin) / typical_margin_ * 4, 0.002F, kStride) * spread;
 }
 
-void BoundarySearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
-  const size_t size = images.size() / slots.size();
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
-    const Climber& climber = climbers_[slot.seed];
-    const ConstPixels seed = (*seeds_)[slot.seed].pixels;
-    const Pixels image = images.subspan(i * size, size);
-    Random random(slot.key);
-    if (climber.age < warm_up_) {
-      slot.change = mutator.fresh(seed, random, *slot.recipe, image);
-    } else {
-      *slot.recipe = climber.best;
-      slot.change = mutator.nudge(seed, stride(climber, random), random, *slot.recipe, image);
-    }
-  }
+Drawn BoundarySearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const {
+  const Climb& climber = climbers_[slot.seed];
+  const ConstPixels seed = seeds_[slot.seed].pixels;
+  if (climber.age < warm_up_) return mutator.fresh(seed, random, *slot.recipe, image);
+  *slot.recipe = climber.best;
+  return mutator.nudge(seed, stride(climber, random), random, *slot.recipe, image);
 }
 
 void BoundarySearch::learn(std::span<const Slot> slots) {
-  for (const Slot& slot : slots) {
-    Climber& climber = climbers_[slot.seed];
-    const float margin = slot.change ? slot.result.margin : INFINITY;
-    ++climber.tries;
-    ++climber.age;
-    climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
-    // Taking equals too lets a climb cross the flat ground that saturated scores make.
-    if (slot.change && margin <= climber.margin) {
-      climber.best = *slot.recipe;
-      climber.margin = margin;
-    }
-  }
+  for (const Slot& slot : slots) climbers_[slot.seed].take(slot);
   // Only now, so that a restarted climb does not take up the old one's other tries of this round.
   for (const Slot& slot : slots) {
-    Climber& climber = climbers_[slot.seed];
+    Climb& climber = climbers_[slot.seed];
     if (climber.margin < -kConfidentGap || climber.stalled > kPatience) climber.restart();
   }
-}
-
-void BoundarySearch::save(SearchState& state) const {
-  state.put("best", climbers_, &Climber::best);
-  state.put("margin", climbers_, &Climber::margin);
-  state.put("tries", climbers_, &Climber::tries);
-  state.put("age", climbers_, &Climber::age);
-  state.put("stalled", climbers_, &Climber::stalled);
-}
-
-bool BoundarySearch::restore(const SearchState& state) {
-  return state.get("best", climbers_, &Climber::best) &&
-         state.get("margin", climbers_, &Climber::margin) &&
-         state.get("tries", climbers_, &Climber::tries) &&
-         state.get("age", climbers_, &Climber::age) &&
-         state.get("stalled", climbers_, &Climber::stalled);
 }
 
 }  // namespace nnfuzz

@@ -2,10 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <queue>
 #include <tuple>
-#include "search/rough_log2.h"
 
 namespace nnfuzz {
 namespace {
@@ -42,34 +40,29 @@ bool weaken(Recipe& recipe) {
 
 }  // namespace
 
-CornerSearch::CornerSearch(const std::vector<Seed>& seeds)
-    : seeds_(&seeds), climbers_(seeds.size()), by_margin_(seeds.size()) {
-  std::iota(by_margin_.begin(), by_margin_.end(), 0);
-  for (const uint32_t seed : by_margin_) by_label_[seeds[seed].label()].push_back(seed);
-  std::ranges::stable_sort(by_margin_, {}, [&](uint32_t seed) { return clean_margin(seed); });
-  if (const float median = clean_margin(by_margin_[seeds.size() / 2]); median > 0)
-    typical_margin_ = median;
+CornerSearch::CornerSearch(const std::vector<Seed>& seeds) : MarginSearch(seeds) {
+  for (uint32_t seed = 0; seed < seeds.size(); ++seed)
+    by_label_[seeds[seed].label()].push_back(seed);
 }
 
 float CornerSearch::urgency(uint32_t seed, uint32_t planned) const {
   constexpr float kTier = 1000;
-  const Climber& climber = climbers_[seed];
+  const CornerClimb& climber = climbers_[seed];
   const uint32_t tries = climber.tries + planned;
   const float crowding = kCrowding * static_cast<float>(planned);
   if (climber.phase == kWeakened && planned > 0) return 3 * kTier;
   if (climber.phase != kClimbing)
     return kMildening + kMildeningGrowth * rough_log2(climber.age + planned + 1) + crowding;
   if (climber.broken) return kTier + rough_log2(tries + 1);
-  const float nearness = std::min(climber.margin, clean_margin(seed)) / typical_margin_;
   const float cost =
-      std::min(kMarginWeight * nearness + rough_log2(tries + 1) + crowding, kTier / 2);
+      std::min(kMarginWeight * nearness(seed) + rough_log2(tries + 1) + crowding, kTier / 2);
   // Every seed has its fair tries first, one at a time if there are enough seeds.
   if (tries < kFairTries) return cost + 10 * static_cast<float>(planned) - kTier;
   return planned < kMostPlanned ? cost : cost + 2 * kTier;
 }
 
 uint32_t CornerSearch::choose_donor(uint32_t seed, Random& random) const {
-  const std::vector<uint32_t>& kin = by_label_.at((*seeds_)[seed].label());
+  const std::vector<uint32_t>& kin = by_label_.at(seeds_[seed].label());
   const std::vector<uint32_t>& among =
       kin.size() >= kEnoughKin && random.chance(kKinDonor) ? kin : by_margin_;
   uint32_t best = seed;
@@ -93,8 +86,7 @@ void CornerSearch::plan(Random& random, std::span<Slot> slots) {
     queue.pop();
     queue.emplace(urgency(seed, planned + 1), seed, planned + 1);
     slot.seed = seed;
-    slot.expected = (*seeds_)[seed].label();
-    const Climber& climber = climbers_[seed];
+    const CornerClimb& climber = climbers_[seed];
     slot.move = climber.phase == kClimbing ? chooser_.choose(climber.age, random)
                 : random.chance(0.5)       ? Move::kFlipCells
                                            : Move::kFlipBlock;
@@ -102,40 +94,26 @@ void CornerSearch::plan(Random& random, std::span<Slot> slots) {
   }
 }
 
-void CornerSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
-  const size_t size = images.size() / slots.size();
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
-    Random random(slot.key);
-    const Climber& climber = climbers_[slot.seed];
-    *slot.recipe = climber.best;
-    const ConstPixels seed = (*seeds_)[slot.seed].pixels;
-    const Pixels image = images.subspan(i * size, size);
-    slot.change = climber.phase == kWeakened
-                      ? mutator.fitted(seed, *slot.recipe, image)
-                      : make_move(slot.move, climbers_[slot.donor].lent, seed, mutator, random,
-                                  *slot.recipe, image);
-  }
+Drawn CornerSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const {
+  const CornerClimb& climber = climbers_[slot.seed];
+  const ConstPixels seed = seeds_[slot.seed].pixels;
+  *slot.recipe = climber.best;
+  if (climber.phase == kWeakened) return mutator.fitted(seed, *slot.recipe, image);
+  return make_move(slot.move, climbers_[slot.donor].lent, seed, mutator, random, *slot.recipe,
+                   image);
 }
 
 void CornerSearch::climb(const Slot& slot) {
-  Climber& climber = climbers_[slot.seed];
-  const float margin = slot.change ? slot.result.margin : INFINITY;
-  ++climber.tries;
-  ++climber.age;
-  climber.stalled = margin < climber.margin ? 0 : climber.stalled + 1;
-  // Taking equals too lets a climb cross the flat ground that saturated scores make.
-  if (!slot.change || margin > climber.margin) return;
-  climber.best = *slot.recipe;
-  climber.margin = margin;
-  const float drop = clean_margin(slot.seed) - margin;
+  CornerClimb& climber = climbers_[slot.seed];
+  if (!climber.take(slot)) return;
+  const float drop = clean_margin(slot.seed) - climber.margin;
   if (climber.phase == kClimbing && drop > climber.drop) {
     climber.lent = climber.best;
     climber.drop = drop;
   }
 }
 
-void CornerSearch::end_turn(Climber& climber, bool failed) {
+void CornerSearch::end_turn(CornerClimb& climber, bool failed) {
   if (failed) {
     if (climber.phase == kClimbing) climber.age = 0;
     climber.phase = kWeakened;
@@ -149,10 +127,10 @@ void CornerSearch::end_turn(Climber& climber, bool failed) {
 }
 
 void CornerSearch::learn(std::span<const Slot> slots) {
-  turns_.clear();
+  std::vector<std::pair<uint32_t, bool>> turns;  // each try's seed, and whether it held
   for (const Slot& slot : slots) {
-    const Climber& climber = climbers_[slot.seed];
-    turns_.emplace_back(slot.seed, !(slot.change && slot.result.failure));
+    const CornerClimb& climber = climbers_[slot.seed];
+    turns.emplace_back(slot.seed, !(slot.change && slot.result.failure));
     if (climber.phase != kClimbing) continue;
     const float before = std::min(climber.margin, clean_margin(slot.seed));
     const float gain = slot.change ? (before - slot.result.margin) / typical_margin_ : 0;
@@ -160,41 +138,26 @@ void CornerSearch::learn(std::span<const Slot> slots) {
   }
   for (const Slot& slot : slots) climb(slot);
   // Once for each seed, and only now: a new phase must not take up the old one's other tries.
-  std::ranges::sort(turns_);
-  for (size_t i = 0; i < turns_.size(); ++i) {
-    const auto [seed, held] = turns_[i];
-    if (i == 0 || seed != turns_[i - 1].first) end_turn(climbers_[seed], !held);
+  std::ranges::sort(turns);
+  for (size_t i = 0; i < turns.size(); ++i) {
+    const auto [seed, held] = turns[i];
+    if (i == 0 || seed != turns[i - 1].first) end_turn(climbers_[seed], !held);
   }
 }
 
 // What broke one object is a good start for the next.
 void CornerSearch::margin_moved(uint32_t seed) {
-  Climber& climber = climbers_[seed];
+  CornerClimb& climber = climbers_[seed];
   climber.margin = INFINITY;
   climber.stalled = 0;
 }
 
-void CornerSearch::save(SearchState& state) const {
-  state.put("best", climbers_, &Climber::best);
-  state.put("margin", climbers_, &Climber::margin);
-  state.put("tries", climbers_, &Climber::tries);
-  state.put("age", climbers_, &Climber::age);
-  state.put("stalled", climbers_, &Climber::stalled);
-  state.put("lent", climbers_, &Climber::lent);
-  state.put("drop", climbers_, &Climber::drop);
-  state.put("phase", climbers_, &Climber::phase);
-  chooser_.save(state);
-}
-
-bool CornerSearch::restore(const SearchState& state) {
-  return state.get("best", climbers_, &Climber::best) &&
-         state.get("margin", climbers_, &Climber::margin) &&
-         state.get("tries", climbers_, &Climber::tries) &&
-         state.get("age", climbers_, &Climber::age) &&
-         state.get("stalled", climbers_, &Climber::stalled) &&
-         state.get("lent", climbers_, &Climber::lent) &&
-         state.get("drop", climbers_, &Climber::drop) &&
-         state.get("phase", climbers_, &Climber::phase) && chooser_.restore(state);
+void CornerSearch::keep(SearchState& state) {
+  MarginSearch::keep(state);
+  state.column("lent", climbers_, &CornerClimb::lent);
+  state.column("drop", climbers_, &CornerClimb::drop);
+  state.column("phase", climbers_, &CornerClimb::phase);
+  chooser_.keep(state);
 }
 
 }  // namespace nnfuzz

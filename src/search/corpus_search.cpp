@@ -61,7 +61,6 @@ void CorpusSearch::plan(Random& random, std::span<Slot> slots) {
     for (size_t n = 0; n < shares_[i]; ++n, ++slot) {
       slot->choice = chosen_[i];
       slot->seed = seed;
-      slot->expected = (*seeds_)[seed].label();
     }
   }
 }
@@ -78,18 +77,12 @@ void CorpusSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
   }
 }
 
-void CorpusSearch::save(SearchState& state) const {
-  state.put("times_fuzzed", times_fuzzed_, std::identity());
-}
-
-bool CorpusSearch::restore(const SearchState& state) {
-  if (parents_.size() < seeds_->size() ||
-      !state.get("times_fuzzed", times_fuzzed_, std::identity())) {
-    return false;
-  }
-  seeds_served_ =
-      seeds_->size() - std::count(times_fuzzed_.data(), &times_fuzzed_[seeds_->size()], 0);
-  return true;
+void CorpusSearch::keep(SearchState& state) {
+  state.expect(parents_.size() >= seeds_->size());
+  state.column("times_fuzzed", times_fuzzed_);
+  if (state.fills() && state.fits())
+    seeds_served_ =
+        seeds_->size() - std::count(times_fuzzed_.data(), &times_fuzzed_[seeds_->size()], 0);
 }
 
 }  // namespace nnfuzz

@@ -21,8 +21,7 @@ class CorpusSearch : public Search {
 
   void plan(Random& random, std::span<Slot> slots) override;
   void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
-  void save(SearchState& state) const override;
-  bool restore(const SearchState& state) override;
+  void keep(SearchState& state) override;
 
  private:
   struct Parent {

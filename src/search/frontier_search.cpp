@@ -1,11 +1,8 @@
 #include "search/frontier_search.h"
 
 #include <algorithm>
-#include <bit>
-#include <cstdlib>
 #include <map>
 #include <queue>
-#include "search/rough_log2.h"
 
 namespace nnfuzz {
 namespace {
@@ -25,7 +22,10 @@ constexpr uint32_t kNoTarget = UINT32_MAX;
 
 FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals,
                                double layer_share)
-    : seeds_(&seeds), goals_(std::move(goals)), layer_share_(layer_share), climbs_(goals_.size()) {}
+    : SeedSearch(seeds),
+      goals_(std::move(goals)),
+      layer_share_(layer_share),
+      climbs_(goals_.size()) {}
 
 std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) const {
   float largest = 0;
@@ -67,10 +67,10 @@ std::vector<uint32_t> FrontierSearch::choose_goals(size_t turns, Random& random)
 
 uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
   constexpr int kMostDraws = 30;
-  uint32_t other = random.below(seeds_->size());
+  uint32_t other = random.below(seeds_.size());
   for (int left = random.chance(kSameClass) ? kMostDraws : 0;
-       left > 0 && (*seeds_)[other].label() != (*seeds_)[seed].label(); --left) {
-    other = random.below(seeds_->size());
+       left > 0 && seeds_[other].label() != seeds_[seed].label(); --left) {
+    other = random.below(seeds_.size());
   }
   return other;
 }
@@ -78,14 +78,14 @@ uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
 void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
   goals_.refresh();
   size_t turns = 0;
-  if (explored_[0] >= kFirstTries * seeds_->size())
+  if (explored_[0] >= kFirstTries * seeds_.size())
     turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTriesATurn +
                                 random.unit());
   const std::vector<uint32_t> chosen = choose_goals(turns, random);
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
     if (const size_t turn = i / kTriesATurn; turn < chosen.size()) {
-      const Climb& climb = climbs_[slot.choice = chosen[turn]];
+      const GoalClimb& climb = climbs_[slot.choice = chosen[turn]];
       slot.seed = climb.champion->seed;
       slot.move = chooser_.choose(climb.tries + 1, random);
       slot.donor = chosen[random.below(chosen.size())];
@@ -97,25 +97,19 @@ void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
     } else {
       slot.choice = kNoTarget;
       // The stride is prime, and so visits each seed in turn.
-      slot.seed = explored_[0]++ * 2'654'435'761 % seeds_->size();
+      slot.seed = explored_[0]++ * 2'654'435'761 % seeds_.size();
     }
-    slot.expected = (*seeds_)[slot.seed].label();
   }
 }
 
-void FrontierSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
-  const size_t size = images.size() / slots.size();
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
-    Random random(slot.key);
-    slot.approaches.clear();
-    const bool aimed = slot.choice != kNoTarget;
-    const Champion* own = aimed ? climbs_[slot.choice].champion.get() : nullptr;
-    *slot.recipe = aimed && own->seed == slot.seed ? own->recipe : Recipe{};
-    slot.change = make_move(
-        aimed ? slot.move : Move::kCorner, aimed ? climbs_[slot.donor].champion->recipe : Recipe{},
-        (*seeds_)[slot.seed].pixels, mutator, random, *slot.recipe, images.subspan(i * size, size));
-  }
+Drawn FrontierSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const {
+  slot.approaches.clear();
+  const bool aimed = slot.choice != kNoTarget;
+  const Champion* own = aimed ? climbs_[slot.choice].champion.get() : nullptr;
+  *slot.recipe = aimed && own->seed == slot.seed ? own->recipe : Recipe{};
+  return make_move(aimed ? slot.move : Move::kCorner,
+                   aimed ? climbs_[slot.donor].champion->recipe : Recipe{},
+                   seeds_[slot.seed].pixels, mutator, random, *slot.recipe, image);
 }
 
 void FrontierSearch::watch(Slot& slot, std::span<const float> neurons) const {
@@ -139,46 +133,34 @@ void FrontierSearch::learn(std::span<const Slot> slots) {
   }
 }
 
-void FrontierSearch::save(SearchState& state) const {
-  std::vector<Champion> distinct;
-  std::map<const Champion*, uint32_t> places{{nullptr, kNoTarget}};
-  state.put("champion", climbs_, [&](const Climb& climb) {
-    const auto [place, added] = places.emplace(climb.champion.get(), distinct.size());
-    if (added) distinct.push_back(*climb.champion);
-    return place->second;
-  });
-  state.put("seed", distinct, &Champion::seed);
-  state.put("recipe", distinct, &Champion::recipe);
-  state.put("tries", climbs_, &Climb::tries);
-  state.put("value", goals_.values(), std::identity());
-  state.put("explored", explored_, std::identity());
-  chooser_.save(state);
-}
-
-bool FrontierSearch::restore(const SearchState& state) {
+// Each champion is stored once, and each goal has its place among them.
+void FrontierSearch::keep(SearchState& state) {
   std::vector<Champion> distinct(state.rows("seed"));
-  std::vector<uint32_t> places(climbs_.size(), kNoTarget);
-  if (!state.get("seed", distinct, &Champion::seed) ||
-      !state.get("recipe", distinct, &Champion::recipe) ||
-      !state.get("champion", places, std::identity()) ||
-      !state.get("tries", climbs_, &Climb::tries) ||
-      !state.get("value", goals_.values(), std::identity()) ||
-      !state.get("explored", explored_, std::identity())) {
-    return false;
+  std::map<const Champion*, uint32_t> known{{nullptr, kNoTarget}};
+  std::vector<uint32_t> places;
+  for (const GoalClimb& climb : climbs_) {
+    const auto [place, added] = known.emplace(climb.champion.get(), distinct.size());
+    if (added) distinct.push_back(*climb.champion);
+    places.push_back(place->second);
   }
+  state.column("champion", places);
+  state.column("seed", distinct, &Champion::seed);
+  state.column("recipe", distinct, &Champion::recipe);
+  state.column("tries", climbs_, &GoalClimb::tries);
+  state.column("value", goals_.values());
+  state.column("explored", explored_);
+  chooser_.keep(state);
+  if (!state.fills()) return;
+
   std::vector<std::shared_ptr<const Champion>> shared;
   for (const Champion& champion : distinct) {
-    if (champion.seed >= seeds_->size()) return false;
+    state.expect(champion.seed < seeds_.size());
     shared.push_back(std::make_shared<Champion>(champion));
   }
   for (size_t i = 0; i < climbs_.size(); ++i) {
-    if (places[i] < shared.size()) {
-      climbs_[i].champion = shared[places[i]];
-    } else if (std::isfinite(goals_.values()[i])) {
-      return false;
-    }
+    if (places[i] < shared.size()) climbs_[i].champion = shared[places[i]];
+    state.expect(climbs_[i].champion || !std::isfinite(goals_.values()[i]));
   }
-  return chooser_.restore(state);
 }
 
 }  // namespace nnfuzz

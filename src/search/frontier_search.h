@@ -10,24 +10,23 @@
 
 namespace nnfuzz {
 
-class FrontierSearch : public Search {
+class FrontierSearch : public SeedSearch {
  public:
   // `layer_share` of the climbs go to the goals of whole layers, if there are others too.
   FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share);
 
   void plan(Random& random, std::span<Slot> slots) override;
-  void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
+  Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
   void watch(Slot& slot, std::span<const float> neurons) const override;
   void learn(std::span<const Slot> slots) override;
-  void save(SearchState& state) const override;
-  bool restore(const SearchState& state) override;
+  void keep(SearchState& state) override;
 
  private:
   struct Champion {
     uint32_t seed = 0;
     Recipe recipe;
   };
-  struct Climb {
+  struct GoalClimb {
     std::shared_ptr<const Champion> champion;
     uint32_t tries = 0;
   };
@@ -37,10 +36,9 @@ class FrontierSearch : public Search {
   std::vector<uint32_t> nearest(bool of_layers, size_t turns) const;
   uint32_t other_seed(uint32_t seed, Random& random) const;
 
-  const std::vector<Seed>* seeds_;
   CoverageGoals goals_;
   double layer_share_;
-  std::vector<Climb> climbs_;           // one for each goal
+  std::vector<GoalClimb> climbs_;       // one for each goal
   std::array<uint64_t, 1> explored_{};  // random recipes so far
   MoveChooser chooser_;
 };

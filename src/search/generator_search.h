@@ -19,7 +19,7 @@ class GeneratorSearch : public Search {
       if (!covered_->has(space_->first(Criterion::kNc) + neuron)) goals_.push_back(neuron);
     }
     for (Slot& slot : slots) {
-      slot.expected = static_cast<int32_t>(random.below(generator_->info().classes));
+      slot.asked = static_cast<int32_t>(random.below(generator_->info().classes));
       slot.choice =
           goals_.empty() ? random.below(space_->neurons()) : goals_[random.below(goals_.size())];
     }
@@ -27,7 +27,7 @@ class GeneratorSearch : public Search {
 
   void make(Mutator& /*mutator*/, std::span<Slot> slots, Pixels images) const override {
     std::vector<Request> requests;
-    for (const Slot& slot : slots) requests.emplace_back(slot.key, slot.expected, slot.choice);
+    for (const Slot& slot : slots) requests.emplace_back(slot.key, slot.asked, slot.choice);
     generator_->draw(requests, images);
   }
 

@@ -96,14 +96,9 @@ void MoveChooser::reward(uint32_t age, Move move, float gain) {
   record.gain += (gain - record.gain) / static_cast<float>(record.tries);
 }
 
-void MoveChooser::save(SearchState& state) const {
-  state.put("move_gain", records_, &Record::gain);
-  state.put("move_tries", records_, &Record::tries);
-}
-
-bool MoveChooser::restore(const SearchState& state) {
-  return state.get("move_gain", records_, &Record::gain) &&
-         state.get("move_tries", records_, &Record::tries);
+void MoveChooser::keep(SearchState& state) {
+  state.column("move_gain", records_, &Record::gain);
+  state.column("move_tries", records_, &Record::tries);
 }
 
 }  // namespace nnfuzz

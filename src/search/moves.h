@@ -5,6 +5,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <cstdint>
 #include "record/search_state.h"
 #include "transform/mutator.h"
 
@@ -35,8 +37,7 @@ class MoveChooser {
   // The gain is from zero up, in any one unit.
   void reward(uint32_t age, Move move, float gain);
 
-  void save(SearchState& state) const;
-  bool restore(const SearchState& state);
+  void keep(SearchState& state);
 
  private:
   static constexpr size_t kStages = 6;
@@ -49,5 +50,13 @@ class MoveChooser {
 
   std::array<Record, kStages * kMoves> records_;
 };
+
+// For weighing the tries that something has had. It is within a tenth, and the same on every
+// platform. The count is above zero.
+inline float rough_log2(uint32_t count) {
+  const int whole = std::bit_width(count) - 1;
+  return static_cast<float>(whole - 1) +
+         static_cast<float>(count) / static_cast<float>(1U << whole);
+}
 
 }  // namespace nnfuzz

@@ -5,29 +5,19 @@
 
 namespace nnfuzz {
 
-class RandomSearch : public Search {
+class RandomSearch : public SeedSearch {
  public:
-  explicit RandomSearch(const std::vector<Seed>& seeds) : seeds_(&seeds) {}
+  using SeedSearch::SeedSearch;
 
   void plan(Random& random, std::span<Slot> slots) override {
-    const size_t start = random.below(seeds_->size());
-    for (size_t i = 0; i < slots.size(); ++i) {
-      slots[i].seed = (start + i * seeds_->size() / slots.size()) % seeds_->size();
-      slots[i].expected = (*seeds_)[slots[i].seed].label();
-    }
+    const size_t start = random.below(seeds_.size());
+    for (size_t i = 0; i < slots.size(); ++i)
+      slots[i].seed = (start + i * seeds_.size() / slots.size()) % seeds_.size();
   }
 
-  void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override {
-    const size_t size = images.size() / slots.size();
-    for (size_t i = 0; i < slots.size(); ++i) {
-      Random random(slots[i].key);
-      slots[i].change = mutator.fresh((*seeds_)[slots[i].seed].pixels, random, *slots[i].recipe,
-                                      images.subspan(i * size, size));
-    }
+  Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override {
+    return mutator.fresh(seeds_[slot.seed].pixels, random, *slot.recipe, image);
   }
-
- private:
-  const std::vector<Seed>* seeds_;
 };
 
 }  // namespace nnfuzz

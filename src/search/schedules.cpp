@@ -1,6 +1,7 @@
 #include "search/schedules.h"
 
 #include <algorithm>
+#include "record/search_state.h"
 
 namespace nnfuzz {
 namespace {

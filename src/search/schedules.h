@@ -1,10 +1,8 @@
 // The ways to pick a parent from the corpus that DeepHunter's paper compares.
 #pragma once
 
-#include <memory>
 #include <string_view>
 #include "base/random.h"
-#include "record/search_state.h"
 
 namespace nnfuzz {
 

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "coverage/goals.h"
@@ -21,7 +20,7 @@ struct Slot {
   uint64_t key = 0;     // all its randomness
   uint32_t choice = 0;  // the search's own note of what to make
   uint32_t seed = 0;    // among the seeds in use
-  int32_t expected = 0;
+  int32_t asked = 0;    // the class of a generated image
 
   Recipe* recipe = nullptr;  // filled by make(), with the change
   Drawn change = 0;          // empty for a rejected mutant, which is not run and has no result
@@ -37,7 +36,7 @@ class Search {
  public:
   virtual ~Search() = default;
 
-  // Fills each slot's choice, seed and expected label.
+  // Fills each slot's choice, and its seed or the class to ask for.
   virtual void plan(Random& random, std::span<Slot> slots) = 0;
   virtual void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const = 0;
   // Sees the neurons of an input that has its result, on the thread that made it.
@@ -51,10 +50,28 @@ class Search {
   // A seed, or a passing mutant that added to a guiding criterion.
   virtual void add_parent(uint32_t /*seed*/, const Recipe& /*recipe*/, uint64_t /*change*/) {}
 
-  // What a resumed run needs beyond those.
-  virtual void save(SearchState& /*state*/) const {}
-  // False if the state does not fit this search.
-  virtual bool restore(const SearchState& /*state*/) { return true; }
+  // Gives the state each column that a resumed run needs beyond those.
+  virtual void keep(SearchState& /*state*/) {}
+};
+
+// One that makes each input on its own, from a seed.
+class SeedSearch : public Search {
+ public:
+  explicit SeedSearch(const std::vector<Seed>& seeds) : seeds_(seeds) {}
+
+  void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const final {
+    const size_t size = images.size() / slots.size();
+    for (size_t i = 0; i < slots.size(); ++i) {
+      Random random(slots[i].key);
+      slots[i].change = mutate(mutator, slots[i], random, images.subspan(i * size, size));
+    }
+  }
+
+ protected:
+  // Fills the slot's recipe and the image.
+  virtual Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const = 0;
+
+  const std::vector<Seed>& seeds_;
 };
 
 }  // namespace nnfuzz

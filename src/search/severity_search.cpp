@@ -35,7 +35,7 @@ bool same_scene(const Recipe& a, const Recipe& b) {
 }  // namespace
 
 SeveritySearch::SeveritySearch(const std::vector<Seed>& seeds, const MutationSettings& settings)
-    : seeds_(&seeds),
+    : SeedSearch(seeds),
       draws_(settings),
       progress_(seeds.size()),
       records_(draws_.conditions().size()) {}
@@ -58,7 +58,6 @@ void SeveritySearch::plan(Random& /*random*/, std::span<Slot> slots) {
     queue.pop();
     queue.emplace(due + wait(progress_[seed]), seed);
     slot.seed = seed;
-    slot.expected = (*seeds_)[seed].label();
   }
 }
 
@@ -120,21 +119,15 @@ Recipe SeveritySearch::rival(const Progress& progress, Random& random) const {
   return at_level(ConditionDraws::with(recipe, step), 0.7 * level);
 }
 
-void SeveritySearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) const {
-  const size_t size = images.size() / slots.size();
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
-    const Progress& progress = progress_[slot.seed];
-    Random random(slot.key);
-    const auto propose = [&] {
-      if (progress.broken == 0) return attack(progress, random);
-      const int level = level_of(progress.best);
-      const bool wide = progress.holds < kCloseEnough * level && progress.holds + kTenth < level;
-      return wide && random.chance(0.85) ? weaken(progress, random) : rival(progress, random);
-    };
-    slot.change = mutator.proposed((*seeds_)[slot.seed].pixels, propose, *slot.recipe,
-                                   images.subspan(i * size, size));
-  }
+Drawn SeveritySearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const {
+  const Progress& progress = progress_[slot.seed];
+  const auto propose = [&] {
+    if (progress.broken == 0) return attack(progress, random);
+    const int level = level_of(progress.best);
+    const bool wide = progress.holds < kCloseEnough * level && progress.holds + kTenth < level;
+    return wide && random.chance(0.85) ? weaken(progress, random) : rival(progress, random);
+  };
+  return mutator.proposed(seeds_[slot.seed].pixels, propose, *slot.recipe, image);
 }
 
 void SeveritySearch::learn(const Slot& slot) {
@@ -158,7 +151,7 @@ void SeveritySearch::learn(const Slot& slot) {
                            : broke && harshness(recipe) < harshness(progress.best)) {
     if (!same || progress.broken == 0 || progress.holds >= level_of(recipe)) {
       progress.holds = 0;
-      progress.holding_margin = (*seeds_)[slot.seed].predictions.main().gap;
+      progress.holding_margin = seeds_[slot.seed].predictions.main().gap;
     }
     progress.best = recipe;
     progress.margin = margin;
@@ -176,28 +169,16 @@ void SeveritySearch::learn(std::span<const Slot> slots) {
   }
 }
 
-void SeveritySearch::save(SearchState& state) const {
-  state.put("best", progress_, &Progress::best);
-  state.put("margin", progress_, &Progress::margin);
-  state.put("tries", progress_, &Progress::tries);
-  state.put("broken", progress_, &Progress::broken);
-  state.put("holds", progress_, &Progress::holds);
-  state.put("holding_margin", progress_, &Progress::holding_margin);
-  state.put("met", progress_, &Progress::met);
-  state.put("condition_tries", records_, &Record::tries);
-  state.put("condition_breaks", records_, &Record::breaks);
-}
-
-bool SeveritySearch::restore(const SearchState& state) {
-  return state.get("best", progress_, &Progress::best) &&
-         state.get("margin", progress_, &Progress::margin) &&
-         state.get("tries", progress_, &Progress::tries) &&
-         state.get("broken", progress_, &Progress::broken) &&
-         state.get("holds", progress_, &Progress::holds) &&
-         state.get("holding_margin", progress_, &Progress::holding_margin) &&
-         state.get("met", progress_, &Progress::met) &&
-         state.get("condition_tries", records_, &Record::tries) &&
-         state.get("condition_breaks", records_, &Record::breaks);
+void SeveritySearch::keep(SearchState& state) {
+  state.column("best", progress_, &Progress::best);
+  state.column("margin", progress_, &Progress::margin);
+  state.column("tries", progress_, &Progress::tries);
+  state.column("broken", progress_, &Progress::broken);
+  state.column("holds", progress_, &Progress::holds);
+  state.column("holding_margin", progress_, &Progress::holding_margin);
+  state.column("met", progress_, &Progress::met);
+  state.column("condition_tries", records_, &Record::tries);
+  state.column("condition_breaks", records_, &Record::breaks);
 }
 
 }  // namespace nnfuzz

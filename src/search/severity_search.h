@@ -13,15 +13,14 @@
 
 namespace nnfuzz {
 
-class SeveritySearch : public Search {
+class SeveritySearch : public SeedSearch {
  public:
   SeveritySearch(const std::vector<Seed>& seeds, const MutationSettings& settings);
 
   void plan(Random& random, std::span<Slot> slots) override;
-  void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
+  Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
   void learn(std::span<const Slot> slots) override;
-  void save(SearchState& state) const override;
-  bool restore(const SearchState& state) override;
+  void keep(SearchState& state) override;
 
  private:
   struct Progress {
@@ -45,7 +44,6 @@ class SeveritySearch : public Search {
   Recipe rival(const Progress& progress, Random& random) const;
   void learn(const Slot& slot);
 
-  const std::vector<Seed>* seeds_;
   ConditionDraws draws_;
   std::vector<Progress> progress_;
   std::vector<Record> records_;  // one for each condition

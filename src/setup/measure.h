@@ -7,7 +7,6 @@
 #include "coverage/criteria.h"
 #include "data/dataset.h"
 #include "model/predictor.h"
-#include "record/settings.h"
 
 namespace nnfuzz {
 

@@ -1,9 +1,9 @@
-#include "setup/range_check.h"
-
+// Tries the ranges of the mutations; see seed_checks.h.
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/random.h"
+#include "setup/seed_checks.h"
 #include "transform/mutator.h"
 
 namespace nnfuzz {
@@ -52,10 +52,10 @@ void check_ranges(const MutationSettings& settings, ImageSpan seeds, Console& co
           transform->flag, least_change, settings.constraint.beta * 255);
     }
     if (3 * drawn_refused > kTrials) {
-      console.warn(fmt::format(
-          "{}: the constraint refuses {} of {} trials of this range, so its strong end goes "
-          "untested; raise --beta to let it through",
-          transform->flag, drawn_refused, kTrials));
+      console.warn(
+          fmt::format("{}: the constraint refuses {} of {} trials of this range, so its strong end "
+                      "goes untested; raise --beta to let it through",
+                      transform->flag, drawn_refused, kTrials));
     }
   }
 }

@@ -118,10 +118,7 @@ void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan im
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);
   check_usable(models.plain, source, seeds, plan, pool, console);
-  std::vector<int32_t> answers;
-  answers.reserve(seeds.size());
-  for (const Seed& seed : seeds) answers.push_back(seed.predictions.main().code());
-  check_answers(models.plain, source, images, answers, plan, pool, console);
+  check_answers(models.plain, source, images, main_answers(seeds), plan, pool, console);
   check_others(models, source, seeds, plan.settings.labelled, pool, console);
 }
 

@@ -7,6 +7,11 @@
 
 namespace nnfuzz {
 
+// Tries the ranges on the seeds, since one that the constraint refuses tests nothing. Throws
+// InputError if nothing of a range gets through, and warns if much of one that the user chose does
+// not.
+void check_ranges(const MutationSettings& settings, ImageSpan seeds, Console& console);
+
 // Throws InputError if the model gets too few of the seeds right to fuzz. Warns of a second model
 // that seems to be fed wrongly; and of a model that gives one answer for everything, which it also
 // notes in the plan's job, for its gates.

@@ -5,10 +5,9 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
-#include "campaign/pace.h"
+#include "campaign/rounds.h"
 #include "coverage/layer_maxima.h"
 #include "setup/measure.h"
-#include "setup/range_check.h"
 #include "setup/seed_checks.h"
 #include "setup/survey.h"
 #include "setup/time_plan.h"
@@ -39,10 +38,10 @@ Profile profile_training_set(RunPlan& plan, const Model& model, const fs::path& 
     Console silent = Console::silent();
     const Dataset part = load_data(train, options, pool, silent, most);
     plan.job.profile_source = fmt::format("{} of {}", counted(most, "image"), train.string());
-    console.warn(fmt::format(
-        "{}: --time allows a profile of only {} of its {}, so the ranges are narrow; make a whole "
-        "one with `nnfuzz profile`, and give it as --profile",
-        train.string(), with_commas(most), counted(rows, "image")));
+    console.warn(
+        fmt::format("{}: --time allows a profile of only {} of its {}, so the ranges are narrow; "
+                    "make a whole one with `nnfuzz profile`, and give it as --profile",
+                    train.string(), with_commas(most), counted(rows, "image")));
     return profile_model(model, blocks_of(part.samples.images.span(), console, "Profiling"), pool);
   }
   Profile profile = profile_model(model, blocks_of(*reader, console, "Profiling"), pool);

@@ -6,7 +6,7 @@
 #include "base/stopwatch.h"
 #include "coverage/profile.h"
 #include "data/dataset.h"
-#include "oracle/examiner.h"
+#include "oracle/run_models.h"
 #include "store/run_store.h"
 
 namespace nnfuzz {

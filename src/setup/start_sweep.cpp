@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "campaign/sweep_images.h"
 #include "data/order.h"
 #include "graph/quantize.h"
 #include "model/data_options.h"

@@ -1,7 +1,6 @@
 // Starts a sweep or a check, and finds its data again to resume it.
 #pragma once
 
-#include "campaign/sweep_images.h"
 #include "setup/start.h"
 
 namespace nnfuzz {

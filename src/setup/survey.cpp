@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "data/order.h"
+#include "oracle/examiner.h"
 #include "transform/mutator.h"
 #include "verdict/gates.h"
 

@@ -6,7 +6,7 @@
 
 #include "base/console.h"
 #include "data/dataset.h"
-#include "oracle/examiner.h"
+#include "oracle/run_models.h"
 #include "record/job.h"
 
 namespace nnfuzz {

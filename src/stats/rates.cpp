@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
+#include "stats/interval.h"
 
 namespace nnfuzz {
 namespace {

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "base/json.h"
-#include "stats/interval.h"
 
 namespace nnfuzz {
 

@@ -4,6 +4,7 @@
 
 #include <variant>
 
+#include "stats/interval.h"
 #include "stats/rates.h"
 #include "stats/resampled.h"
 

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include "base/error.h"
+#include "base/text.h"
 
 namespace nnfuzz {
 
@@ -15,20 +16,10 @@ namespace {
 // SQLite's write-ahead log lets a writer commit while others read. Its index is shared memory, so
 // it does not work where readers may be on other hosts; there the rollback journal stays.
 bool is_on_a_network(const fs::path& path) {
-  constexpr uint32_t kLustre = 0x0bd00bd0;
-  constexpr uint32_t kGpfs = 0x47504653;
-  constexpr uint32_t kBeeGfs = 0x19830326;
-  constexpr uint32_t kSharedKinds[] = {NFS_SUPER_MAGIC,
-                                       SMB_SUPER_MAGIC,
-                                       0xff534d42 /* CIFS */,
-                                       0xfe534d42 /* SMB2 */,
-                                       V9FS_MAGIC,
-                                       AFS_SUPER_MAGIC,
-                                       0x00c36400 /* Ceph */,
-                                       0x65735546 /* FUSE */,
-                                       kLustre,
-                                       kGpfs,
-                                       kBeeGfs};
+  // After those with a name: CIFS, SMB2, Ceph, FUSE, Lustre, GPFS and BeeGFS.
+  constexpr uint32_t kSharedKinds[] = {
+      NFS_SUPER_MAGIC, SMB_SUPER_MAGIC, V9FS_MAGIC, AFS_SUPER_MAGIC, 0xff534d42, 0xfe534d42,
+      0x00c36400,      0x65735546,      0x0bd00bd0, 0x47504653,      0x19830326};
   struct statfs system{};
   return statfs(path.c_str(), &system) == 0 &&
          std::ranges::count(kSharedKinds, static_cast<uint32_t>(system.f_type)) > 0;
@@ -37,10 +28,8 @@ bool is_on_a_network(const fs::path& path) {
 // A reader of a write-ahead log has to make files beside the database. Where it may not, and no log
 // or journal is there, it can only take the file as one that does not change.
 std::string uri_of(const fs::path& path, bool reading) {
-  std::string uri = "file://";
-  for (const char c : path.string()) {
-    uri += c == '%' || c == '?' || c == '#' ? fmt::format("%{:02x}", c) : std::string(1, c);
-  }
+  const std::string uri =
+      "file://" + replace_all(path.string(), {{"%", "%25"}, {"?", "%3f"}, {"#", "%23"}});
   const bool writable =
       access(path.c_str(), W_OK) == 0 && access(path.parent_path().c_str(), W_OK) == 0;
   const bool alone = !fs::exists(path.string() + "-wal") && !fs::exists(path.string() + "-journal");

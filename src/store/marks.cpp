@@ -1,10 +1,10 @@
-#include "store/marks.h"
-
+// Reads the marks that a report's reader saved; see suite.h.
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/json.h"
 #include "base/text.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 

@@ -1,7 +1,5 @@
 #include "store/rebuild.h"
 
-#include <algorithm>
-
 #include "base/hash.h"
 
 namespace nnfuzz {

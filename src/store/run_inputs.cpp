@@ -1,8 +1,5 @@
 #include "store/run_inputs.h"
 
-#include <fmt/ranges.h>
-
-#include "base/error.h"
 #include "base/outputs.h"
 #include "base/text.h"
 #include "graph/graph.h"
@@ -12,10 +9,9 @@ namespace {
 
 // Format 1 kept no list, so it is pieced together.
 void protect_recorded(const RunStore& store) {
-  const RunSettings& settings = store.settings();
-  std::vector<FileRecord> models{settings.model.file, settings.search.generator};
-  for (const ModelRecord& other : settings.against) models.push_back(other.file);
-  if (settings.referee) models.push_back(settings.referee->file);
+  RunSettings settings = store.settings();
+  std::vector<FileRecord> models{settings.search.generator};
+  for (const ModelRecord* model : settings.models()) models.push_back(model->file);
   for (const FileRecord& model : models) {
     const fs::path file = store.folder().locate(model);
     if (file.empty()) continue;

@@ -1,7 +1,6 @@
 // The files that a run was made from, so that no later command writes over one.
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "store/run_store.h"

@@ -16,7 +16,6 @@
 #include "record/job.h"
 #include "record/migration.h"
 #include "record/prediction_layout.h"
-#include "record/search_state.h"
 #include "record/settings.h"
 #include "store/run_folder.h"
 

@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "store/marks.h"
 #include "store/rebuild.h"
 #include "store/run_inputs.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 

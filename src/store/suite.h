@@ -19,7 +19,7 @@ struct Selection {
   bool referee_kept_only = false;
   // A reader's marks, saved from the report; findings marked invalid are left out. Empty: the
   // run's own marks.json, if it has one.
-  std::filesystem::path marks;
+  std::string marks;
 };
 
 struct Suite {
@@ -35,5 +35,11 @@ std::vector<CorpusEntry> passing_tests(const RunStore& store, size_t limit);
 
 bool is_run(const std::filesystem::path& path);
 Suite load_findings(const std::filesystem::path& run, const Selection& selection);
+
+// A reader's verdicts on findings, as the HTML report saves them:
+//   {"format_version": 1, "marks": {"<finding's id>": "valid" or "invalid", ...}}
+// A finding's id is the hash of its pixels, so marks survive resuming and merging.
+// Whether each marked finding is valid, by id. Throws InputError.
+std::map<std::string, bool> read_marks(const std::filesystem::path& path);
 
 }  // namespace nnfuzz

@@ -19,13 +19,10 @@ SeedTries infer_tries(const RunStore& store) {
   const bool held_back = store.settings().search.has(kMarginSearch) && seeds.size() > 1000;
   const bool all = inputs >= seeds.size() * (held_back ? kEnoughToAdmitAll : kEnough);
 
-  const auto state = [&](const char* search) {
-    return SearchState::decode(store.get(stored::search(search))).value_or(SearchState());
-  };
   std::vector<uint32_t> climbs(seeds.size());
   std::string turns(seeds.size(), 0);  // the corpus starts with the seeds
-  state(kMarginSearch).get("tries", climbs, std::identity());
-  state(kCorpusSearch).get("times_fuzzed", turns, std::identity());
+  SearchState(store.get(stored::search(kMarginSearch))).column("tries", climbs);
+  SearchState(store.get(stored::search(kCorpusSearch))).column("times_fuzzed", turns);
   SeedTries tries;
   for (size_t i = 0; i < seeds.size(); ++i) {
     tries[seeds[i].row] = all || turns[i] > 0 ? kFairTries : std::min(climbs[i], kFairTries);

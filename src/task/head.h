@@ -5,6 +5,7 @@
 #include <functional>
 #include <optional>
 
+#include "runtime/description.h"
 #include "runtime/trial.h"
 #include "task/outputs.h"
 
@@ -41,9 +42,9 @@ struct Head {
   std::string decode;        // as --decode names it
   std::string usual_preprocess;
   std::string score_kind = "logits";
-  bool sparse_classes = false;           // they are counted from 1, as COCO's ids are
-  std::vector<std::string> class_names;  // unless the model's description has any
-  std::vector<std::string> remarks;      // for `inspect`
+  bool sparse_classes = false;                   // they are counted from 1, as COCO's ids are
+  Stated<std::vector<std::string>> class_names;  // unless the model's description has any
+  std::vector<std::string> remarks;              // for `inspect`
   std::vector<std::string> cautions;
 };
 

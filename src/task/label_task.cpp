@@ -73,16 +73,14 @@ bool LabelTask::gives(int32_t answer, const Seed* /*seed*/, const Finding& /*fin
 }
 
 MetricList LabelTask::metrics() const {
-  MetricList all;
-  all.push_back(std::make_unique<MeanMetric>(
+  return {std::make_shared<MeanMetric>(
       MetricInfo{"accuracy", "accuracy", "accuracy"}, [this](const Measured& input, size_t model) {
         const Seed& image = input.image;
         const Prediction& own = input.predictions.all[model];
         return own.finite() &&
                own.code() == (holds_each_to_its_own(image) ? image.predictions.all[model].code()
                                                            : image.label());
-      }));
-  return all;
+      })};
 }
 
 }  // namespace nnfuzz

@@ -1,6 +1,6 @@
 #include "base/random.h"
 #include "base/testing.h"
-#include "task/detect/box_matching.h"
+#include "task/detect/average_precision.h"
 #include "task/table.h"
 
 namespace nnfuzz {
@@ -17,7 +17,7 @@ struct MainMetric {
   }
 
   std::unique_ptr<Task> task;
-  std::unique_ptr<Metric> metric;
+  std::shared_ptr<Metric> metric;
 };
 
 MatchStats one_label(bool found) {

@@ -50,7 +50,7 @@ struct TaskSettings {
   float iou_threshold = 0.5;
 };
 
-using MetricList = std::vector<std::unique_ptr<Metric>>;
+using MetricList = std::vector<std::shared_ptr<Metric>>;
 
 class Task {
  public:

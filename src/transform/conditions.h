@@ -1,7 +1,6 @@
 // The transforms that stand for real conditions: their names, sets and severities.
 #pragma once
 
-#include <string>
 #include <vector>
 
 #include "transform/recipe.h"

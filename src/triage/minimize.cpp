@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/stopwatch.h"
+#include "oracle/examiner.h"
 
 namespace nnfuzz {
 namespace {

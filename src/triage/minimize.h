@@ -5,7 +5,8 @@
 
 #include <cmath>
 #include "base/console.h"
-#include "oracle/examiner.h"
+#include "base/pool.h"
+#include "oracle/run_models.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {

@@ -1,9 +1,9 @@
-#include "triage/peaks.h"
-
+// Reads the headroom's peaks; see triage.h.
 #include <algorithm>
 #include <mutex>
 #include "graph/taps.h"
 #include "runtime/feeder.h"
+#include "triage/triage.h"
 
 namespace nnfuzz {
 

@@ -1,6 +1,7 @@
 #include "triage/replay.h"
 
 #include "base/interrupt.h"
+#include "oracle/examiner.h"
 
 namespace nnfuzz {
 namespace {

@@ -6,7 +6,7 @@
 #include "store/showcase.h"
 #include "triage/blame.h"
 #include "triage/minimize.h"
-#include "triage/peaks.h"
+#include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {

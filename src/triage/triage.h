@@ -6,7 +6,7 @@
 #include "base/console.h"
 #include "base/pool.h"
 #include "oracle/run_models.h"
-#include "store/run_store.h"
+#include "store/rebuild.h"
 
 namespace nnfuzz {
 
@@ -15,5 +15,10 @@ namespace nnfuzz {
 // after about `seconds`. Ctrl-C leaves the rest undone.
 void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console,
             double seconds = INFINITY);
+
+// A neuron is a mean, and what overflows is a single value. This fills in each layer's peak, over
+// the images of up to `most` layers: those with the highest values.
+void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& model, size_t most,
+                   WorkerPool& pool);
 
 }  // namespace nnfuzz

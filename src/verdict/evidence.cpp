@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "base/console.h"
@@ -31,8 +32,7 @@ void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
   const double share = ratio(unreadable + aside, unreadable + seeds.given);
   if (share <= limit + 1e-12) return;
   lacks.push_back(fmt::format(
-      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already), "
-      "over the {:g}% "
+      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already), over the {:g}% "
       "that --max-lost allows; mend the files or the set-up, or raise it",
       percent(share), counted(unreadable + seeds.given, "image"), with_commas(unreadable),
       with_commas(aside), evidence.by_baseline ? "baseline" : "model", 100 * limit));
@@ -94,20 +94,17 @@ Lacks run_lacks(const Evidence& evidence, double usual_max_lost) {
   return lacks;
 }
 
-bool is_one_answer(const std::vector<int32_t>& answers) {
-  std::map<int32_t, uint64_t> counts;
-  for (const int32_t answer : answers) ++counts[answer];
-  return is_one_answer(counts);
+std::vector<int32_t> main_answers(const std::vector<Seed>& seeds) {
+  std::vector<int32_t> answers(seeds.size());
+  for (size_t i = 0; i < seeds.size(); ++i) answers[i] = seeds[i].predictions.main().code();
+  return answers;
 }
 
-bool is_one_answer(const std::map<int32_t, uint64_t>& counts) {
-  uint64_t most = 0;
-  uint64_t all = 0;
-  for (const auto [answer, count] : counts) {
-    most = std::max(most, count);
-    all += count;
-  }
-  return all >= 5 && 10 * most >= 9 * all;
+bool is_one_answer(const std::vector<int32_t>& answers) {
+  std::map<int32_t, size_t> counts;
+  size_t most = 0;
+  for (const int32_t answer : answers) most = std::max(most, ++counts[answer]);
+  return answers.size() >= 5 && 10 * most >= 9 * answers.size();
 }
 
 }  // namespace nnfuzz

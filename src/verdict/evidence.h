@@ -1,8 +1,7 @@
 // What a run measured and what it lacks, as far as a gate or a check is concerned.
 #pragma once
 
-#include <map>
-
+#include "record/finding.h"
 #include "record/job.h"
 #include "record/settings.h"
 #include "stats/rates.h"
@@ -47,8 +46,9 @@ struct Evidence {
 // What stands in the way of any verdict on the run. `usual_max_lost` holds unless it has a limit.
 std::vector<std::string> run_lacks(const Evidence& evidence, double usual_max_lost);
 
+// The main model's, as Prediction::code.
+std::vector<int32_t> main_answers(const std::vector<Seed>& seeds);
 // Whether nine in ten of the answers are the same, of enough to tell.
 bool is_one_answer(const std::vector<int32_t>& answers);
-bool is_one_answer(const std::map<int32_t, uint64_t>& counts);
 
 }  // namespace nnfuzz

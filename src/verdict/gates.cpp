@@ -7,6 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/console.h"
+#include "stats/interval.h"
 
 namespace nnfuzz {
 namespace {

@@ -24,7 +24,8 @@ void Metrics::update(const Seed& image) {
   ++images_.given;
   images_.tried = images_.used += image.used ? 1 : 0;
   non_finite_ += std::ranges::all_of(image.predictions.each(), &Prediction::finite) ? 0 : 1;
-  ++answers_[image.predictions.all[settings_.kind->failure == Failure::kRegression ? 1 : 0].code()];
+  answers_.push_back(
+      image.predictions.all[settings_.kind->failure == Failure::kRegression ? 1 : 0].code());
   for (const auto& metric : metrics_)
     metric->update(
         {image, kCleanImages, image.predictions, image.matches, settings_.sweep.cells()});

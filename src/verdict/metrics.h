@@ -32,7 +32,7 @@ class Metrics {
   MetricList metrics_;
   SeedCounts images_;
   uint64_t non_finite_ = 0;
-  std::map<int32_t, uint64_t> answers_;  // of the model that is trusted, to clean images
+  std::vector<int32_t> answers_;  // of the model that is trusted, to clean images
 };
 
 }  // namespace nnfuzz

@@ -7,23 +7,24 @@
 namespace nnfuzz {
 namespace {
 
-// AlexNet's accuracy on ImageNet-C in percent, over the five severities, as RobustBench measured
-// it.
-constexpr std::pair<std::string_view, double> kAlexNet[] = {{"gaussian_noise", 11.8},
-                                                            {"shot_noise", 11.2},
-                                                            {"impulse_noise", 8.3},
-                                                            {"defocus_blur", 17.8},
-                                                            {"glass_blur", 16.9},
-                                                            {"motion_blur", 21.3},
-                                                            {"zoom_blur", 20.4},
-                                                            {"snow", 13.2},
-                                                            {"frost", 16.9},
-                                                            {"fog", 17.6},
-                                                            {"brightness", 44.2},
-                                                            {"contrast", 14.6},
-                                                            {"elastic_transform", 35.2},
-                                                            {"pixelate", 28.1},
-                                                            {"jpeg_compression", 39.3}};
+// AlexNet's percent right on ImageNet-C, over the five severities, as RobustBench measured it.
+constexpr std::pair<std::string_view, double> kAlexNet[] = {
+    {"gaussian_noise", 11.8},
+    {"shot_noise", 11.2},
+    {"impulse_noise", 8.3},
+    {"defocus_blur", 17.8},
+    {"glass_blur", 16.9},
+    {"motion_blur", 21.3},
+    {"zoom_blur", 20.4},
+    {"snow", 13.2},
+    {"frost", 16.9},
+    {"fog", 17.6},
+    {"brightness", 44.2},
+    {"contrast", 14.6},
+    {"elastic_transform", 35.2},
+    {"pixelate", 28.1},
+    {"jpeg_compression", 39.3},
+};
 
 // Hendrycks and Dietterich's mean corruption error. Severities 1, 3 and 5 may stand in for all
 // five.

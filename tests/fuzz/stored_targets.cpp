@@ -7,7 +7,7 @@
 #include "record/headroom.h"
 #include "record/migration.h"
 #include "record/settings.h"
-#include "store/marks.h"
+#include "store/suite.h"
 #include "targets.h"
 
 namespace nnfuzz::fuzz {

@@ -51,7 +51,7 @@ Model open_judge(const AssessFlags& flags, const Model& model, const Generator& 
   return judge;
 }
 
-int assess(const AssessFlags& flags, Context& context) {
+int assess(Context& context, const AssessFlags& flags) {
   if (!flags.grid.empty()) claim_output_file(flags.grid, flags.force);
   const Generator generator(flags.generator, flags.model.spec().device);
   const Model model = generator.open_model(flags.model.spec(), flags.layers);
@@ -79,7 +79,7 @@ void add_assess(Program& program) {
   Command& command = program.add_command(
       "assess", "Measure a generator's errors, validity, variety and coverage",
       "nnfuzz assess M.onnx --generator G.onnx --data test.npz --judge J.onnx --grid samples.png");
-  auto& flags = command.hold<AssessFlags>();
+  auto& flags = command.on_run(assess);
   command.add("--generator", &flags.generator, "G.onnx", "From train-generator").required();
   command.add("--data", &flags.data, "DATA", "Labelled real images to compare with").required();
   command.add("--judge", &flags.judge, "MODEL", "A classifier that had no part in the training");
@@ -100,7 +100,6 @@ void add_assess(Program& program) {
   command.section("Model");
   flags.model.add_to(command);
   command.set_usual({"--judge", "--images", "--grid", "--preprocess"});
-  command.on_run([&flags](Context& context) { return assess(flags, context); });
 }
 
 }  // namespace nnfuzz

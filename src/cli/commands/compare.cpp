@@ -179,14 +179,13 @@ void add_compare(Program& program) {
   Command& command =
       program.add_command("compare", "Rank models on clean data and on a run's passing tests",
                           "nnfuzz compare a.onnx b.onnx --data test.npz --suite run");
-  auto& flags = command.hold<CompareFlags>();
+  auto& flags = command.on_run(compare);
   command.add("MODEL", &flags.models, "", "The models' files").required();
   command.add("--data", &flags.data, "DATA", "Labelled images").required();
   command.add("--suite", &flags.suite, "RUN", "A run whose corpus of passing mutants is the suite");
   command.add("--max-tests", &flags.max_tests, "N", "Take N of them, evenly spread, or all for 0");
   flags.options.add_options(command);
   command.set_usual({"--suite", "--max-tests", "--preprocess", "--classes"});
-  command.on_run([&flags](Context& context) { return compare(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -1,17 +1,15 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <tuple>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/interrupt.h"
+#include "base/outputs.h"
 #include "cli/commands.h"
 #include "data/dataset.h"
 #include "data/writer.h"
 #include "flags/condition_flags.h"
 #include "flags/model_flags.h"
-#include "flags/values.h"
 #include "transform/renderer.h"
 
 namespace nnfuzz {
@@ -20,14 +18,10 @@ namespace {
 struct ConvertFlags {
   std::string data;
   std::string out;
-  std::string size;
   std::string channels;
-  std::string classes;
-  std::string images;
   ModelFlags model;
   std::vector<std::string> conditions;
   uint64_t seed = 0;
-  int label_offset = 0;
   bool crop = false;
   bool force = false;
 };
@@ -36,22 +30,16 @@ DataOptions options_for_model(const ConvertFlags& flags) {
   if (flags.crop || !flags.channels.empty())
     throw InputError(
         "--model: decides the channels and the crop itself; leave out --channels and --crop");
-  ModelFlags model = flags.model;
-  model.size = flags.size;
-  model.classes = flags.classes;
-  model.images = flags.images;
-  model.label_offset = flags.label_offset;
-  return model.data_options(Model(model.spec()));
+  return flags.model.data_options(Model(flags.model.spec()));
 }
 
 DataOptions options_for(const ConvertFlags& flags) {
   if (!flags.model.path.empty()) return options_for_model(flags);
   if (!(flags.model.preprocess + flags.model.output + flags.model.layout).empty())
     throw InputError("--preprocess, --output and --layout describe a model; add --model");
-  if (flags.crop && flags.size.empty())
+  if (flags.crop && flags.model.size.empty())
     throw InputError("--crop: has no size to crop to; add --size");
-  DataOptions options =
-      own_data_options(flags.size, flags.classes, flags.label_offset, flags.images);
+  DataOptions options = flags.model.own_data_options();
   options.framing = {flags.crop ? Framing::kCrop : Framing::kStretch};
   options.for_model = false;
   if (!flags.channels.empty()) options.shape.channels = std::stoi(flags.channels);
@@ -118,7 +106,7 @@ void add_convert(Program& program) {
   Command& command =
       program.add_command("convert", "Save any DATA as one .npz, as nnfuzz reads it",
                           "nnfuzz convert photos/ --size 224 --crop --out photos.npz");
-  auto& flags = command.hold<ConvertFlags>();
+  auto& flags = command.on_run(convert);
   command.add("DATA", &flags.data, "", "Images, in any form that nnfuzz reads").required();
   command.add("--out", &flags.out, "X.npz", "Where to write x, y and each image's file").required();
   command
@@ -127,14 +115,15 @@ void add_convert(Program& program) {
       .commas();
   command.add("--seed", &flags.seed, "S",
               "Gives the images that `nnfuzz sweep` has with this seed");
-  command.add("--size", &flags.size, "HxW", "Resize to this. Default: the first image's size");
+  command.add("--size", &flags.model.size, "HxW",
+              "Resize to this. Default: the first image's size");
   command.add("--channels", &flags.channels, "1|3", "Grey or RGB. Default: as the data is")
       .choices({"1", "3"});
   command.add("--crop", &flags.crop, "",
               "Resize and crop the centre, as --preprocess imagenet does");
-  command.add("--classes", &flags.classes, "FILE", "Class names, one a line, in label order");
-  add_images_flag(command, flags.images);
-  command.add("--label-offset", &flags.label_offset, "N", "Add N to every label");
+  command.add("--classes", &flags.model.classes, "FILE", "Class names, one a line, in label order");
+  add_images_flag(command, flags.model.images);
+  command.add("--label-offset", &flags.model.label_offset, "N", "Add N to every label");
   command.add("--force", &flags.force, "", "Replace an existing --out");
   command.section("For a model");
   command.add("--model", &flags.model.path, "MODEL",
@@ -144,7 +133,6 @@ void add_convert(Program& program) {
   command.add("--decode", &flags.model.decode, "NAME", "The model's");
   command.add("--output", &flags.model.output, "NAME", "The model's");
   command.add("--layout", &flags.model.layout, "ORDER", "The model's").choices({"nchw", "nhwc"});
-  command.on_run([&flags](Context& context) { return convert(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -82,7 +82,7 @@ void add_coverage(Program& program) {
   Command& command =
       program.add_command("coverage", "Measure all six criteria on a dataset",
                           "nnfuzz coverage model.onnx --data test.npz --profile profile.json");
-  auto& flags = command.hold<MeasureFlags>();
+  auto& flags = command.on_run(coverage);
   command.add("--data", &flags.data, "DATA", "The images to measure").required();
   command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
   command.add("--train", &flags.train, "DATA", "Or the training images to take the ranges from");
@@ -90,7 +90,6 @@ void add_coverage(Program& program) {
   flags.model.add_to(command);
   command.set_usual({"--profile", "--train", "--preprocess", "--layers", "--nc-threshold",
                      "--kmnc-sections", "--top-k"});
-  command.on_run([&flags](Context& context) { return coverage(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -73,11 +73,10 @@ int demo(Context& context, const DemoFlags& flags) {
 void add_demo(Program& program) {
   Command& command = program.add_command(
       "demo", "Sweep and fuzz a built-in digit classifier, in a few seconds", "nnfuzz demo");
-  auto& flags = command.hold<DemoFlags>();
+  auto& flags = command.on_run(demo);
   command.add("--out", &flags.out, "RUN", "The folder to make. Default: nnfuzz-demo");
   command.add("--force", &flags.force, "", "Replace a run that is there");
   command.add("--seed", &flags.seed, "S", "The random seed");
-  command.on_run([&flags](Context& context) { return demo(context, flags); });
 }
 
 }  // namespace nnfuzz

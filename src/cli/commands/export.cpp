@@ -25,7 +25,7 @@ struct ExportFlags {
   bool force = false;
   std::string what = "findings";
   bool minimize = false;
-  SelectionFlags selection;
+  Selection selection;
   RuntimeFlags runtimes;
 };
 
@@ -83,7 +83,7 @@ std::vector<Finding> choose(Context& context, const ExportFlags& flags, const Se
           flags.run);
     return corpus_as_findings(seeds);
   }
-  std::vector<Finding> findings = select_findings(store, flags.selection.selection());
+  std::vector<Finding> findings = select_findings(store, flags.selection);
   if (flags.minimize) {
     keep_crashes_in(store.folder().crashes(), true);
     minimize(findings, seeds,
@@ -262,7 +262,7 @@ int export_run(Context& context, const ExportFlags& flags) {
 void add_export(Program& program) {
   Command& command = program.add_command("export", "Write a run's findings or corpus as images",
                                          "nnfuzz export run --out findings/ --minimize");
-  auto& flags = command.hold<ExportFlags>();
+  auto& flags = command.on_run(export_run);
   command.add("RUN", &flags.run, "", "The run's folder").required();
   command
       .add("--out", &flags.out, "X.npz|FOLDER",
@@ -275,9 +275,8 @@ void add_export(Program& program) {
       .choices({"findings", "corpus", "headroom"});
   command.add("--minimize", &flags.minimize, "",
               "Drop and shrink steps while each image still fails");
-  flags.selection.add_to(command, "1, or all for a generated run");
+  add_selection_flags(command, flags.selection, "1, or all for a generated run");
   flags.runtimes.add_to(command);
-  command.on_run([&flags](Context& context) { return export_run(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "cli/commands.h"
-#include "cli/outcome.h"
+#include "coverage/space.h"
 #include "flags/values.h"
 
 namespace nnfuzz {
@@ -96,7 +95,8 @@ void add_fuzz(Program& program) {
       "  nnfuzz fuzz model.onnx --seeds test.npz --train train.npz --guide kmnc --time 30s --out "
       "run\n"
       "  nnfuzz fuzz model.onnx --against int8.onnx --seeds photos/ --runs 100000 --out run");
-  auto& flags = command.hold<FuzzFlags>();
+  auto& flags = command.on_run(
+      +[](Context& context, const FuzzFlags& given) { return fuzz(context, given); });
   std::vector<std::string> guides = criterion_names();
   guides.insert(guides.end(), {"margin", "none"});
   command.add("--seeds", &flags.seeds, "DATA", "The images to start from").required();
@@ -127,7 +127,6 @@ void add_fuzz(Program& program) {
   command.set_usual({"--time", "--runs", "--guide", "--mutation", "--train", "--against",
                      "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--seed",
                      "--force"});
-  command.on_run([&flags](Context& context) { return fuzz(context, flags); });
 }
 
 }  // namespace nnfuzz

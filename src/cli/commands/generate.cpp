@@ -51,7 +51,7 @@ void add_generate(Program& program) {
   Command& command = program.add_command(
       "generate", "Draw failing images from noise with a trained generator",
       "nnfuzz generate model.onnx --generator generator.onnx --runs 2000 --out run");
-  auto& flags = command.hold<GenerateFlags>();
+  auto& flags = command.on_run(generate);
   flags.search.coverage.settings.nc_threshold = kFuzzGanThreshold;
   command.add("--generator", &flags.generator, "G.onnx", "From `nnfuzz train-generator`")
       .required();
@@ -60,7 +60,6 @@ void add_generate(Program& program) {
   flags.search.add_to(command);
   flags.model.add_to(command);
   command.set_usual({"--runs", "--time", "--until-coverage", "--referee", "--seed", "--force"});
-  command.on_run([&flags](Context& context) { return generate(context, flags); });
 }
 
 }  // namespace nnfuzz

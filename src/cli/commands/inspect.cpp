@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
 #include "diagnose/advice.h"
@@ -154,8 +155,7 @@ std::string describe_metric(const Metric& metric, const std::vector<std::string>
   if (info.class_key.empty()) return text;
   json["by_class"] = Json::array();
   for (const auto& [label, figure] : figures.by_class) {
-    const std::string name =
-        std::cmp_less(label, names.size()) ? names[label] : std::to_string(label);
+    const std::string name = name_or_number(names, label);
     json["by_class"].push_back({{"class", label},
                                 {"name", name},
                                 {info.class_key, figure.value()},
@@ -263,7 +263,7 @@ void add_inspect(Program& program) {
   Command& command = program.add_command(
       "inspect", "Show a model's input, output and layers, and check its set-up",
       "nnfuzz inspect model.onnx --data photos/ --preprocess imagenet");
-  auto& flags = command.hold<InspectFlags>();
+  auto& flags = command.on_run(inspect);
   command.add("--data", &flags.data, "DATA",
               "Measure accuracy on these images, and advise if another set-up does better");
   command.add("--tensors", &flags.tensors, "", "List every tensor that --layers can name");
@@ -271,7 +271,6 @@ void add_inspect(Program& program) {
   flags.model.add_to(command);
   command.set_usual({"--data", "--preprocess", "--classes", "--size", "--task", "--decode",
                      "--masks", "--runtime"});
-  command.on_run([&flags](Context& context) { return inspect(context, flags); });
 }
 
 }  // namespace nnfuzz

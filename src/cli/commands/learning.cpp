@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/text.h"
 #include "cli/commands.h"
 
 namespace nnfuzz {
@@ -42,31 +43,12 @@ void add_learning_commands(Program& program) {
         [entry](Context&) -> int { throw InputError("`nnfuzz {}` {}", entry.name, kHowToGetIt); });
   }
   // The flags that only they have; a test compares these with their help.
-  program.allow_in_config({"--add",
-                           "--arch",
-                           "--augment",
-                           "--batch-size",
-                           "--epochs",
-                           "--error-weight",
-                           "--flip",
-                           "--hold-out",
-                           "--learning-rate",
-                           "--neuron-weight",
-                           "--precision",
-                           "--recipe",
-                           "--repeat",
-                           "--resume",
-                           "--signed-neurons",
-                           "--snapshots",
-                           "--steps",
-                           "--test",
-                           "--validation",
-                           "--weight-decay",
-                           "--harden",
-                           "--unbounded-error",
-                           "--search",
-                           "--save",
-                           "--no-controls"});
+  program.allow_in_config(
+      split("--add --arch --augment --batch-size --epochs --error-weight --flip --harden "
+            "--hold-out --learning-rate --neuron-weight --no-controls --precision --recipe "
+            "--repeat --resume --save --search --signed-neurons --snapshots --steps --test "
+            "--unbounded-error --validation --weight-decay",
+            ' '));
 }
 
 void hand_over_to_learner(const Program& program, int argc, char** argv) {

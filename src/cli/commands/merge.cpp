@@ -25,39 +25,33 @@ struct MergeFlags {
   RuntimeFlags runtimes;
 };
 
-std::vector<FileRecord*> model_files(RunSettings& settings) {
-  std::vector<FileRecord*> files{&settings.model.file};
-  for (ModelRecord& other : settings.against) files.push_back(&other.file);
-  if (settings.referee) files.push_back(&settings.referee->file);
-  return files;
-}
-
 // The first run's settings, with each model recorded where this machine has it.
 RunSettings relocated_settings(const MergeFlags& flags, const std::vector<RunStore>& runs) {
   const RunFolder out(flags.out);
   RunSettings settings = runs[0].settings();
-  const std::vector<FileRecord*> files = model_files(settings);
+  // False if no model has that hash.
+  const auto place_at = [&](const fs::path& place, const std::string& hash, bool only_if_lost) {
+    bool known = false;
+    for (ModelRecord* model : settings.models()) {
+      if (model->file.hash != hash) continue;
+      known = true;
+      if (!only_if_lost || out.locate(model->file).empty()) model->file = out.record(place, hash);
+    }
+    return known;
+  };
   for (const RunStore& run : runs) {
-    RunSettings own = run.settings();
-    for (const FileRecord* known : model_files(own)) {
-      const fs::path place = run.folder().locate(*known);
-      for (FileRecord* file : files) {
-        if (place.empty() || file->hash != known->hash || !out.locate(*file).empty()) continue;
-        *file = out.record(place, file->hash);
-      }
+    for (RunSettings own = run.settings(); const ModelRecord* model : own.models()) {
+      const fs::path place = run.folder().locate(model->file);
+      if (!place.empty()) place_at(place, model->file.hash, true);
     }
   }
   for (const std::string& model : flags.models) {
-    // As a graph if it is one, or else as the plain file that a Python function is given.
-    std::string hash = to_hex(hash_model({.path = model, .runtime = std::string(kLiteRt)}));
-    if (std::ranges::count(files, hash, &FileRecord::hash) == 0)
-      hash = to_hex(hash_model({.path = model}));
-    if (std::ranges::count(files, hash, &FileRecord::hash) == 0) {
+    // As the plain file that a Python function is given, or else as a graph.
+    if (!place_at(model, to_hex(hash_model({.path = model, .runtime = std::string(kLiteRt)})),
+                  false) &&
+        !place_at(model, to_hex(hash_model({.path = model})), false)) {
       throw InputError("{}: is none of the runs' models; give the file that they were made with",
                        model);
-    }
-    for (FileRecord* file : files) {
-      if (file->hash == hash) *file = out.record(model, hash);
     }
   }
   return settings;
@@ -105,7 +99,7 @@ void add_merge(Program& program) {
   Command& command =
       program.add_command("merge", "Unite shards, or runs with different random seeds",
                           "nnfuzz merge shard1 shard2 --out run");
-  auto& flags = command.hold<MergeFlags>();
+  auto& flags = command.on_run(merge);
   command.add("RUN", &flags.runs, "", "Runs of one model, data and settings").required();
   command.add("--out", &flags.out, "RUN", "The folder to make").required();
   command.add("--force", &flags.force, "", "Replace a run that is there");
@@ -115,7 +109,6 @@ void add_merge(Program& program) {
               "A JSON list of the runs' other inputs on this machine, which no output may replace");
   flags.gates.add_to(command);
   flags.runtimes.add_to(command);
-  command.on_run([&flags](Context& context) { return merge(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -43,14 +43,13 @@ void add_profile(Program& program) {
   Command& command =
       program.add_command("profile", "Record each neuron's range over the training data",
                           "nnfuzz profile model.onnx --data train.npz --out profile.json");
-  auto& flags = command.hold<ProfileFlags>();
+  auto& flags = command.on_run(profile);
   command.add("--data", &flags.data, "DATA", "The training images").required();
   command.add("--out", &flags.out, "P.json", "The file to write").required();
   command.add("--force", &flags.force, "", "Replace that file");
   flags.coverage.add_layers(command);
   flags.model.add_to(command);
   command.set_usual({"--preprocess", "--layers", "--force"});
-  command.on_run([&flags](Context& context) { return profile(context, flags); });
 }
 
 }  // namespace nnfuzz

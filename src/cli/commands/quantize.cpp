@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
-#include "base/files.h"
+#include "base/outputs.h"
 #include "cli/commands.h"
 
 namespace nnfuzz {
@@ -41,14 +41,13 @@ void add_quantize(Program& program) {
   Command& command =
       program.add_command("quantize", "Round a share of a model's weights to float16",
                           "nnfuzz quantize model.onnx --weights fp16 --ratio 0.5 --out half.onnx");
-  auto& flags = command.hold<QuantizeFlags>();
+  auto& flags = command.on_run(quantize);
   command.add("MODEL", &flags.model, "", "An ONNX file").required();
   command.add("--out", &flags.out, "OUT.onnx", "The file to write").required();
   command.add("--force", &flags.force, "", "Replace that file");
   command.add("--weights", &flags.weights, "TYPE", "The precision to round to");
   command.add("--ratio", &flags.ratio, "R", "The share of the weights to round").range(0, 1);
   command.add("--seed", &flags.seed, "S", "Chooses those weights");
-  command.on_run([&flags](Context& context) { return quantize(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -23,7 +23,7 @@ struct ReplayFlags {
   std::string float16;
   std::string decode;
   RuntimeFlags runtimes;
-  SelectionFlags selection;
+  Selection selection;
 };
 
 void set_arithmetic(const ReplayFlags& flags, ModelSpec& spec) {
@@ -73,7 +73,7 @@ int replay_run(Context& context, const ReplayFlags& flags) {
   const bool gated = !flags.max_still_failing.empty();
   const double limit = gated ? parse_percent("--max-still-failing", flags.max_still_failing) : 1;
   const RunStore store = RunStore::open(flags.run);
-  Selection selection = flags.selection.selection();
+  Selection selection = flags.selection;
   selection.per_bucket = selection.per_bucket.value_or(0);
   const std::vector<Finding> findings = select_findings(store, selection);
   const SeedIndex seeds(store);
@@ -119,14 +119,14 @@ void add_replay(Program& program) {
   Command& command =
       program.add_command("replay", "Run a run's findings again, on its model or the next one",
                           "nnfuzz replay run --model next.onnx --max-still-failing 20");
-  auto& flags = command.hold<ReplayFlags>();
+  auto& flags = command.on_run(replay_run);
   command.add("RUN", &flags.run, "", "The run's folder").required();
   command.add(
       "--model", &flags.model, "OTHER.onnx",
       "Replay on this model; in a search --against another it takes the second model's place");
   command.add("--max-still-failing", &flags.max_still_failing, "PCT",
               "Exit 1 if more than this still fail");
-  flags.selection.add_to(command, "all");
+  add_selection_flags(command, flags.selection, "all");
   command.add("--preprocess", &flags.preprocess, "SPEC",
               "For --model. Default: its metadata, else the run's");
   command.add("--output", &flags.output, "NAME", "The output of --model that holds the scores");
@@ -140,7 +140,6 @@ void add_replay(Program& program) {
       .choices({"exact", "native"});
   flags.runtimes.add_to(command);
   command.set_usual({"--model", "--preprocess", "--max-still-failing", "--per-bucket"});
-  command.on_run([&flags](Context& context) { return replay_run(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -31,11 +31,10 @@ void add_report(Program& program) {
   Command& command =
       program.add_command("report", "Show a run's summary again, and write its report",
                           "nnfuzz report run --junit nnfuzz.xml");
-  auto& flags = command.hold<ReportFlags>();
+  auto& flags = command.on_run(report);
   command.add("RUN", &flags.run, "", "The run's folder").required();
   flags.files.add_to(command);
   flags.gates.add_to(command);
-  command.on_run([&flags](Context& context) { return report(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -95,11 +95,10 @@ void add_resume(Program& program) {
   Command& command =
       program.add_command("resume", "Continue a run, to its own budget or to a new total",
                           "nnfuzz resume run --runs 2000000");
-  auto& flags = command.hold<ResumeFlags>();
+  auto& flags = command.on_run(resume);
   command.add("RUN", &flags.run, "", "The run's folder").required();
   flags.budget.add_to(command);
   flags.runtimes.add_to(command);
-  command.on_run([&flags](Context& context) { return resume(context, flags); });
 }
 
 }  // namespace nnfuzz

@@ -64,8 +64,16 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
   return all;
 }
 
+int sweep_and_present(Context& context, const SweepFlags& flags) {
+  const std::optional<RunStore> store = start_and_sweep(context, flags);
+  if (!store) return kExitOk;
+  const Summary summary = present(context, *store);
+  flags.files.write(summary);
+  return exit_code(summary);
+}
+
 SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
-  auto& flags = command.hold<SweepFlags>();
+  auto& flags = command.on_run(sweep_and_present);
   command.add("--data", &flags.data, "DATA", "The images, best with labels").required();
   add_conditions_flag(command, flags.conditions);
   command.add("--severities", &flags.severities, "A,B", "From 0 to 5. Default: " + usual_severities)
@@ -75,13 +83,6 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
               "Take N images at random, with each class in its share, or all for 0");
   add_list_inputs_flag(command, flags.list_inputs);
   flags.model.add_to(command);
-  command.on_run([&flags](Context& context) {
-    const std::optional<RunStore> store = start_and_sweep(context, flags);
-    if (!store) return int{kExitOk};
-    const Summary summary = present(context, *store);
-    flags.files.write(summary);
-    return exit_code(summary);
-  });
   return flags;
 }
 

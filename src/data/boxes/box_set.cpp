@@ -1,6 +1,5 @@
 #include "data/boxes/box_set.h"
 
-#include <charconv>
 #include <cmath>
 #include "base/files.h"
 #include "base/text.h"
@@ -67,13 +66,8 @@ BoxSet read_set_folder(const DataRequest& request) {
 }  // namespace
 
 std::optional<float> decimal_in(std::string_view text) {
-  std::string digits(trim(text));
-  std::ranges::replace(digits, ',', '.');
-  float number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return error == std::errc() && end == digits.data() + digits.size() && std::isfinite(number)
-             ? std::optional(number)
-             : std::nullopt;
+  const auto number = to_number<float>(replace_all(trim(text), {{",", "."}}));
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 std::vector<std::string> photos_in(const fs::path& root, const fs::path& folder) {

@@ -1,5 +1,4 @@
 // Which of the model's classes each of a set's is; see box_set.h.
-#include <fmt/ranges.h>
 #include <map>
 #include <numeric>
 #include "data/boxes/box_set.h"

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "base/yaml.h"
 #include "data/boxes/box_set.h"
-#include "data/table.h"
 
 namespace nnfuzz {
 namespace {

@@ -45,8 +45,8 @@ Dataset TrainingFlags::load(const DataOptions& options, Context& context) const 
 Json TrainingFlags::settings(const Samples& training) const {
   return {{"--data's hash", fingerprint(training)},
           {"--seed", seed},
-          {"--batch-size", batch ? Json(*batch) : Json()},
-          {"--learning-rate", rate ? Json(*rate) : Json()}};
+          {"--batch-size", batch},
+          {"--learning-rate", rate}};
 }
 
 void add_augment_flag(Command& command, std::vector<std::string>& kinds, const std::string& usual) {

@@ -1,7 +1,6 @@
 #include "learn/commands/generator_flags.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
 #include "base/hash.h"
@@ -15,11 +14,8 @@ namespace {
 std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers, double usual) {
   std::vector<double> weights;
   for (const std::string& text : flags.neuron_weights) {
-    char* end = nullptr;
-    weights.push_back(std::strtod(text.c_str(), &end));
-    if (text.empty() || *end != '\0' || !std::isfinite(weights.back()) || weights.back() < 0) {
+    if (weights.emplace_back(parse_number(text).value_or(-1)) < 0)
       throw InputError("--neuron-weight: '{}' is no weight; give a number from 0 up", text);
-    }
   }
   if (weights.empty()) weights = {usual};
   if (weights.size() == 1) weights.resize(layers, weights.front());

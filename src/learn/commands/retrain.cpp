@@ -66,8 +66,7 @@ void warn_of_overlap(const RetrainFlags& flags, const Samples& training, const S
   // Public sets have a few duplicates, too few to matter.
   if (shared * 100 <= test.size()) return;
   console.warn(fmt::format(
-      "{}: {} of its {} are also in {}, so the table flatters the result; "
-      "give separate images",
+      "{}: {} of its {} are also in {}, so the table flatters the result; give separate images",
       flags.test, with_commas(shared), counted(test.size(), "image"), flags.training.data));
 }
 
@@ -232,8 +231,8 @@ class Retraining {
     settings.update({{"--mutation", ranges},
                      {"--test's hash", fingerprint(test_)},
                      {"--save", flags_.save},
-                     {"--runs", flags_.runs ? Json(*flags_.runs) : Json()},
-                     {"--max-seeds", flags_.max_seeds ? Json(*flags_.max_seeds) : Json()}});
+                     {"--runs", flags_.runs},
+                     {"--max-seeds", flags_.max_seeds}});
     return settings;
   }
 
@@ -283,6 +282,12 @@ class Retraining {
   std::optional<Scorer> scorer_;
 };
 
+int retrain(Context& context, const RetrainFlags& flags) {
+  flags.check();
+  Retraining(flags, context).run();
+  return kExitOk;
+}
+
 }  // namespace
 
 void add_retrain(Program& program) {
@@ -290,15 +295,9 @@ void add_retrain(Program& program) {
       "retrain", "Fine-tune a model on hard mutants or on findings, beside controls",
       "nnfuzz retrain M.onnx --data train.npz --test test.npz --search --time 10m --out M2.onnx\n"
       "  nnfuzz retrain M.onnx --data train.npz --test test.npz --add RUN --out M2.onnx");
-  auto& flags = command.hold<RetrainFlags>();
-  flags.add_to(command);
+  command.on_run(retrain).add_to(command);
   command.set_usual({"--search", "--add", "--time", "--epochs", "--mutation", "--save",
                      "--preprocess", "--device", "--resume", "--force"});
-  command.on_run([&flags](Context& context) {
-    flags.check();
-    Retraining(flags, context).run();
-    return kExitOk;
-  });
 }
 
 }  // namespace nnfuzz

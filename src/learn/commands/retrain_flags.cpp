@@ -27,8 +27,7 @@ struct Findings {
 
 void add_run(const std::string& run, const RetrainFlags& flags, const Model& model,
              Findings& findings) {
-  Suite suite =
-      load_findings(run, {.per_bucket = flags.per_bucket, .referee_kept_only = flags.referee_kept});
+  Suite suite = load_findings(run, flags.selection);
   if (suite.labels.empty()) {
     throw InputError("{}: it has no findings to add; run it for longer", run);
   }
@@ -67,9 +66,9 @@ void RetrainFlags::add_to(Command& command) {
   command.section("Findings");
   command.add("--add", &add, "RUN|DATA", "Findings or other images to add");
   command.add("--hold-out", &hold_out, "PCT", "Findings to measure on instead; mutants by seed");
-  command.add("--per-bucket", &per_bucket, "K",
+  command.add("--per-bucket", &selection.per_bucket, "K",
               "A run's findings from each bucket, 0 for all; by default as in export");
-  command.add("--referee-kept", &referee_kept, "",
+  command.add("--referee-kept", &selection.referee_kept_only, "",
               "Take only findings whose label the run's referee keeps");
   command
       .add("--repeat", &repeat, "N",

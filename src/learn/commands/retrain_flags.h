@@ -5,6 +5,7 @@
 #include "flags/mutation_flags.h"
 #include "learn/commands/commands.h"
 #include "learn/samples.h"
+#include "store/suite.h"
 
 namespace nnfuzz {
 
@@ -23,8 +24,7 @@ struct RetrainFlags {
 
   std::vector<std::string> add;
   std::string hold_out = "20%";
-  std::optional<uint64_t> per_bucket;
-  bool referee_kept = false;
+  Selection selection;
   std::optional<uint64_t> repeat;
 
   bool no_controls = false;

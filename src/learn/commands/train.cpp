@@ -1,6 +1,5 @@
 // nnfuzz train: a built-in architecture, from scratch.
 #include <algorithm>
-#include <tuple>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -21,6 +20,7 @@ constexpr int kMostClasses = 100'000;
 
 struct TrainFlags {
   TrainingFlags training;
+  ModelFlags model;  // only how to read its data
   std::string architecture;
   int epochs = 10;
   std::string validation = "10%";
@@ -28,17 +28,12 @@ struct TrainFlags {
   double weight_decay = 0.05;
   bool snapshots = false;
   bool harden = false;
-  std::string size;
   std::string preprocess = "unit";
-  std::string classes;
-  std::string images;
-  int label_offset = 0;
   std::string device = "cpu";
 };
 
 DataOptions data_options(const TrainFlags& flags) {
-  DataOptions options =
-      own_data_options(flags.size, flags.classes, flags.label_offset, flags.images);
+  DataOptions options = flags.model.own_data_options();
   options.framing = parse_preprocess(flags.preprocess).framing;
   return options;
 }
@@ -130,7 +125,7 @@ void report(const TrainFlags& flags, const Split& split, Curriculum& curriculum,
                 text);
 }
 
-int train(const TrainFlags& flags, Context& context) {
+int train(Context& context, const TrainFlags& flags) {
   const TrainingFlags& training = flags.training;
   Curriculum curriculum(training.out, training.start(), context.console);
   for (int epoch = 1; flags.snapshots && epoch <= flags.epochs; ++epoch) {
@@ -173,7 +168,7 @@ void add_train(Program& program) {
   Command& command =
       program.add_command("train", "Train a classifier and write it as ONNX",
                           "nnfuzz train --arch lenet5 --data train.npz --out M.onnx");
-  auto& flags = command.hold<TrainFlags>();
+  auto& flags = command.on_run(train);
   command.add("--arch", &flags.architecture, "NAME", "The architecture")
       .required()
       .choices(architecture_names());
@@ -190,15 +185,15 @@ void add_train(Program& program) {
   flags.training.add_training(command, "64", "0.003, or 0.001 for VGG");
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
   command.section("Images");
-  command.add("--size", &flags.size, "HxW", "The model's input size; by default the first image's");
+  command.add("--size", &flags.model.size, "HxW",
+              "The model's input size; by default the first image's");
   command.add("--preprocess", &flags.preprocess, "SPEC",
               "How pixels become inputs; the model keeps it");
-  command.add("--classes", &flags.classes, "FILE", "Class names in label order, one a line");
-  add_images_flag(command, flags.images);
-  command.add("--label-offset", &flags.label_offset, "N", "Added to every label");
+  command.add("--classes", &flags.model.classes, "FILE", "Class names in label order, one a line");
+  add_images_flag(command, flags.model.images);
+  command.add("--label-offset", &flags.model.label_offset, "N", "Added to every label");
   command.set_usual({"--epochs", "--validation", "--augment", "--size", "--preprocess", "--classes",
                      "--device", "--resume", "--force"});
-  command.on_run([&flags](Context& context) { return train(flags, context); });
 }
 
 }  // namespace nnfuzz

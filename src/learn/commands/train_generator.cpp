@@ -75,15 +75,14 @@ class GeneratorTraining {
   void check_referee() {
     if (referee().shape() != model_.shape() || referee().classes() != model_.classes()) {
       throw InputError(
-          "{}: it sorts {} images into {} classes, and the model {} into {}; give a "
-          "referee like the model, or none to have one trained",
+          "{}: it sorts {} images into {} classes, and the model {} into {}; give a referee like "
+          "the model, or none to have one trained",
           flags_.referee, referee().shape().text(), referee().classes(), model_.shape().text(),
           model_.classes());
     }
     if (referee().hash() == model_.hash()) {
       throw InputError(
-          "{}: a model cannot referee its own errors; give another, or none to have "
-          "one trained",
+          "{}: a model cannot referee its own errors; give another, or none to have one trained",
           flags_.referee);
     }
     if (!flags_.paper()) require_differentiable(referee());
@@ -92,10 +91,10 @@ class GeneratorTraining {
   void warn_of_missing_classes() {
     const std::set<int32_t> present(data_.samples.labels.begin(), data_.samples.labels.end());
     if (std::ssize(present) == model_.classes()) return;
-    context_.console.warn(fmt::format(
-        "{} has images of only {} of the model's {} classes; what is drawn for the others means "
-        "nothing",
-        flags_.training.data, present.size(), model_.classes()));
+    context_.console.warn(
+        fmt::format("{} has images of only {} of the model's {} classes; what is drawn for the "
+                    "others means nothing",
+                    flags_.training.data, present.size(), model_.classes()));
   }
 
   // For the stages before the GAN.
@@ -203,15 +202,13 @@ class GeneratorTraining {
                    {"seconds", course_.seconds()},
                    {"stages", course_.finished()}};
     result.update(last_.json());
-    context_.print(
-        result,
-        fmt::format("wrote {}: {} recipe, {}, {:.0f} s\n{}\n"
-                    "referee {}; samples in {}\n"
-                    "Look at the samples, and use `nnfuzz assess --judge` for a verdict from a "
-                    "model that had no part in training.\n",
-                    one_line(flags_.training.out), info_.method,
-                    counted(model_.neurons(), "neuron"), course_.seconds(), last_.text(),
-                    one_line(referee_path), one_line(grid)));
+    context_.print(result, fmt::format("wrote {}: {} recipe, {}, {:.0f} s\n{}\n"
+                                       "referee {}; samples in {}\n"
+                                       "Look at the samples, and use `nnfuzz assess --judge` for a "
+                                       "verdict from a model that had no part in training.\n",
+                                       one_line(flags_.training.out), info_.method,
+                                       counted(model_.neurons(), "neuron"), course_.seconds(),
+                                       last_.text(), one_line(referee_path), one_line(grid)));
   }
 
   const GeneratorFlags& flags_;
@@ -228,20 +225,20 @@ class GeneratorTraining {
   Inspection last_;
 };
 
+int train_generator(Context& context, const GeneratorFlags& flags) {
+  GeneratorTraining(flags, context).run();
+  return kExitOk;
+}
+
 }  // namespace
 
 void add_train_generator(Program& program) {
   Command& command =
       program.add_command("train-generator", "Train a FuzzGAN generator against a model",
                           "nnfuzz train-generator M.onnx --data train.npz --out G.onnx --time 10m");
-  auto& flags = command.hold<GeneratorFlags>();
-  flags.add_to(command);
+  command.on_run(train_generator).add_to(command);
   command.set_usual({"--time", "--recipe", "--referee", "--flip", "--preprocess", "--device",
                      "--resume", "--force"});
-  command.on_run([&flags](Context& context) {
-    GeneratorTraining(flags, context).run();
-    return kExitOk;
-  });
 }
 
 }  // namespace nnfuzz

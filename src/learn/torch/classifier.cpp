@@ -1,7 +1,6 @@
 #include "learn/torch/classifier.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/error.h"
 #include "learn/backend.h"

@@ -1,5 +1,4 @@
 // Convolution, matrix products and normalisation.
-#include <algorithm>
 #include <stdexcept>
 
 #include "learn/torch/operators.h"

@@ -23,11 +23,10 @@ Operator find_operator(const Node& node) {
   const bool quantized = std::ranges::any_of(operators, [](const std::string& op) {
     return op.find("Linear") != std::string::npos || op.ends_with("Integer");
   });
-  throw InputError("{}: cannot compute gradients through {}; {}", graph.name(),
-                   fmt::join(operators, ", "),
-                   quantized ? "give the float model that this one was quantized from"
-                             : "export the model without them (docs/training.md lists the "
-                               "supported operators)");
+  throw InputError(
+      "{}: cannot compute gradients through {}; {}", graph.name(), fmt::join(operators, ", "),
+      quantized ? "give the float model that this one was quantized from"
+                : "export the model without them (docs/training.md lists the supported operators)");
 }
 
 }  // namespace

@@ -1,5 +1,4 @@
 // Pooling. LibTorch's own serves where its padding and rounding are ONNX's.
-#include <cmath>
 #include <limits>
 #include <stdexcept>
 

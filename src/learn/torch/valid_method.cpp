@@ -1,14 +1,12 @@
 // The default method's GAN. Every aim is a hinge that lets go once it is met, and an image is held
 // to its class three ways: by the discriminator, by a referee, and by the training image that it
 // came from.
-#include <algorithm>
-#include <cmath>
 
+#include "learn/torch/valid_method.h"
 #include "base/random.h"
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
 #include "learn/torch/image_changes.h"
-#include "learn/torch/valid_method.h"
 
 namespace nnfuzz {
 namespace {

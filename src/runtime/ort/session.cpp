@@ -54,17 +54,10 @@ void use_cuda(Ort::SessionOptions& options, Device device) {
 }
 
 GraphOptimizationLevel level_of(Optimization optimization) {
-  switch (optimization) {
-    case Optimization::kNone:
-      return ORT_DISABLE_ALL;
-    case Optimization::kBasic:
-      return ORT_ENABLE_BASIC;
-    case Optimization::kExtended:
-      return ORT_ENABLE_EXTENDED;
-    case Optimization::kAll:
-      break;
-  }
-  return ORT_ENABLE_ALL;
+  return optimization == Optimization::kNone       ? ORT_DISABLE_ALL
+         : optimization == Optimization::kBasic    ? ORT_ENABLE_BASIC
+         : optimization == Optimization::kExtended ? ORT_ENABLE_EXTENDED
+                                                   : ORT_ENABLE_ALL;
 }
 
 Graph with_rounding(const Graph& graph, const std::vector<std::string>& halves) {

@@ -33,9 +33,7 @@ constexpr uint64_t kLongestMessage = uint64_t{1} << 32;
 double time_limit() {
   const char* given = std::getenv("NNFUZZ_WORKER_TIMEOUT");
   if (given == nullptr) return 60;
-  char* end = nullptr;
-  const double seconds = std::strtod(given, &end);
-  if (*end == '\0' && seconds > 0) return seconds;
+  if (const auto seconds = to_number<double>(trim(given)); seconds > 0) return *seconds;
   throw InputError("NNFUZZ_WORKER_TIMEOUT: '{}' is no number of seconds; give one, such as 60",
                    given);
 }

@@ -39,11 +39,8 @@ class Detection : public TargetTask {
   using TargetTask::TargetTask;
 
   MetricList metrics() const override {
-    MetricList all;
-    all.push_back(
-        std::make_unique<AveragePrecision>(MatchStats::kThresholds, "map", "mAP", "ap", true));
-    all.push_back(std::make_unique<AveragePrecision>(1, "map50", "mAP50", "", false));
-    return all;
+    return {std::make_shared<AveragePrecision>(MatchStats::kThresholds, "map", "mAP", "ap", true),
+            std::make_shared<AveragePrecision>(1, "map50", "mAP50", "", false)};
   }
 
  private:

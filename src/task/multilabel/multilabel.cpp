@@ -66,15 +66,15 @@ class MultiLabel : public TargetTask {
   using TargetTask::TargetTask;
 
   MetricList metrics() const override {
-    MetricList all;
-    all.push_back(std::make_unique<MeanF1>());
-    all.push_back(std::make_unique<MeanMetric>(
-        MetricInfo{"accuracy", "all right", "", false}, [](const Measured& input, size_t model) {
-          return std::ranges::all_of(
-              input.matches[model].counts,
-              [](const MatchStats::Count& count) { return count.truths == count.predicted; });
-        }));
-    return all;
+    return {std::make_shared<MeanF1>(),
+            std::make_shared<MeanMetric>(MetricInfo{"accuracy", "all right", "", false},
+                                         [](const Measured& input, size_t model) {
+                                           return std::ranges::all_of(
+                                               input.matches[model].counts,
+                                               [](const MatchStats::Count& count) {
+                                                 return count.truths == count.predicted;
+                                               });
+                                         })};
   }
 
  private:

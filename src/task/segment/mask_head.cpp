@@ -93,7 +93,8 @@ class MaskHead : public AnnotationHead {
     classes = layout.classes;
     open_classes = layout.numbers;
     fixed_size = static_cast<size_t>(layout.height) * layout.width * layout.columns;
-    if (layout.columns == 1 && !layout.numbers) class_names = {"background", "foreground"};
+    if (layout.columns == 1 && !layout.numbers)
+      class_names = {{"background", "foreground"}, "its single score"};
   }
 
   void annotate(std::span<const Values> values, Shape image,

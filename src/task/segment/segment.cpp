@@ -61,11 +61,7 @@ class Segmentation : public TargetTask {
  public:
   using TargetTask::TargetTask;
 
-  MetricList metrics() const override {
-    MetricList all;
-    all.push_back(std::make_unique<MeanIou>());
-    return all;
-  }
+  MetricList metrics() const override { return {std::make_shared<MeanIou>()}; }
 
   void extend_inspection(const Head& head, Json& json) const override {
     Json by_number = Json::array_t(head.open_classes ? 0 : head.classes);

@@ -1,5 +1,4 @@
 // Frost on the lens. ImageNet-C blends in photos of frost; this draws it, and needs none.
-#include <algorithm>
 
 #include "transform/conditions/dose.h"
 

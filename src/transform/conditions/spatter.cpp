@@ -1,6 +1,5 @@
 // Drops on the lens: water up to severity 3, and mud from 4.
 #include <algorithm>
-#include <cmath>
 #include <numeric>
 
 #include "transform/conditions/dose.h"

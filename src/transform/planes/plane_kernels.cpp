@@ -1,7 +1,5 @@
 #include "transform/planes/plane_kernels.h"
 
-#include <algorithm>
-
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "transform/planes/plane_kernels.cpp"
 #include <hwy/foreach_target.h>
