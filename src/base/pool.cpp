@@ -11,8 +11,7 @@
 namespace nnfuzz {
 namespace {
 
-// Waking a sleeping thread costs as much as the gap between two rounds, so yield for a moment
-// first.
+// It yields for a moment first, since waking a thread costs as much as the gap between two rounds.
 void wait_while(const std::atomic<uint32_t>& value, uint32_t old) {
   constexpr double kSpinSeconds = 0.001;
   const Stopwatch clock;

@@ -1,5 +1,4 @@
-// The rounds of a run that searches. It is the only writer of the corpus, the searches' state and
-// the coverage.
+// The rounds of a run that searches. Only it writes the corpus, the coverage and searches' state.
 #pragma once
 
 #include <absl/container/flat_hash_set.h>

@@ -3,12 +3,9 @@
 #include "base/hash.h"
 
 namespace nnfuzz {
-namespace {
 
 // A run with no criterion keeps one passing mutant in this many, so that it still has a test suite.
 constexpr uint64_t kSampleOneIn = 128;
-
-}  // namespace
 
 Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds,
                      const RunModels& models, const Criteria& criteria, bool exact_taps)

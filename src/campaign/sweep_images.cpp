@@ -26,8 +26,7 @@ SweepImages::SweepImages(const RunStore& store, OpenData open)
 
 std::shared_ptr<SweptImage> SweepImages::first_visit(size_t index) {
   if (index >= block_end_) {
-    // Blocks start small, for a small budget's sake, and grow, since each is a pass over a
-    // compressed file.
+    // Blocks start small, for small budgets, and grow, since each is a pass over a compressed file.
     constexpr size_t kFirstBlock = 64;
     constexpr size_t kLargestBlock = 4096;
     constexpr size_t kBlockBytes = size_t{32} << 20;

@@ -5,11 +5,8 @@
 #include "transform/conditions.h"
 
 namespace nnfuzz {
-namespace {
 
 constexpr size_t kCellsPerVisit = 3;
-
-}  // namespace
 
 SweepSchedule::SweepSchedule(const SweepSettings& settings, uint64_t images) : images_(images) {
   const auto& severities = settings.severities;

@@ -38,7 +38,8 @@ struct StoredArray {
   std::string name;  // for messages
   ArrayType type;
   std::vector<uint64_t> dims;
-  // The values in C order, whatever their order in the file.
+  // The values of an array that is stored in Fortran order, in C order. It has two axes or more,
+  // and is not empty. Each `block_bytes` of rows cost one pass over the file.
   StreamOpener open;
 
   uint64_t count() const;

@@ -91,8 +91,7 @@ std::vector<std::filesystem::path> visible_entries(const std::filesystem::path& 
 void find_images(const std::filesystem::path& root, const std::filesystem::path& folder,
                  std::vector<std::string>& files);
 
-// Where a table's or folder's image is. On a cluster's worker, absolute paths lie under another
-// root.
+// Where a listed image is. On a cluster's worker, absolute paths lie under another root.
 std::filesystem::path image_path(const std::filesystem::path& root, const std::string& file);
 
 // By its extension, formats that nnfuzz cannot read included, so that they are reported.

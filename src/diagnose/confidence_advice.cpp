@@ -27,8 +27,7 @@ struct Bearing {
 
   double worth() const { return entropy * sureness; }
 
-  // Larger inputs make any model surer, and worse ones scatter its answers, so neither is evidence
-  // alone.
+  // It takes both: larger inputs alone make a model surer, and worse ones scatter its answers.
   bool beats(const Bearing& now) const {
     if (one_answer || !finite) return false;
     if (now.one_answer || !now.finite) return true;

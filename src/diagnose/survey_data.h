@@ -6,8 +6,7 @@
 
 namespace nnfuzz {
 
-// Visits all the images, or `limit` spread over the data, in order. Each seed has its matches, and
-// no pixels.
+// Visits all images in order, or `limit` spread over the data. Seeds have matches and no pixels.
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
                  Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit);
 

@@ -1,5 +1,4 @@
-// The runtimes of a stored run's models, given again. A Python file starts only if it is named
-// here.
+// The runtimes of a stored run's models, given again. Only a Python file named here may start.
 #pragma once
 
 #include <string>

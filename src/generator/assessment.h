@@ -26,8 +26,7 @@ struct AssessTask {
   GrowthSettings growth;
 };
 
-// Returns the generator's measures, with real data's under "real". `sheet` becomes a PNG of
-// samples.
+// Returns the generator's measures, with real data's under "real". `sheet` gets a PNG of samples.
 Json assess_generator(const AssessTask& task, std::string& sheet, WorkerPool& pool,
                       Console& console);
 

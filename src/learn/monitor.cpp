@@ -8,13 +8,10 @@
 #include "stats/rates.h"
 
 namespace nnfuzz {
-namespace {
 
 // As multiples of the spacing of real images.
 constexpr double kCollapsed = 0.25;
 constexpr double kUnreal = 1.5;
-
-}  // namespace
 
 std::vector<std::string> Inspection::warnings() const {
   std::vector<std::string> found;

@@ -3,12 +3,9 @@
 #include <algorithm>
 
 namespace nnfuzz {
-namespace {
 
 // More would find harder mutants, but leave fewer steps.
 constexpr size_t kSearchTries = 4;
-
-}  // namespace
 
 TrainingMutants::TrainingMutants(ImageSpan images, const MutantSettings& settings)
     : images_(images),

@@ -34,8 +34,7 @@ class Model {
   // Of its file and runtime, where it has no graph; else zero.
   uint64_t worker_identity() const { return worker_identity_; }
   const ModelFile& file() const { return file_; }
-  // Whether ONNX Runtime runs its ONNX graph. Otherwise it has no taps, and graph() may be an
-  // outline.
+  // Whether ONNX Runtime runs its graph. If not, it has no taps, and graph() may be an outline.
   bool has_graph() const { return file_.runtime == nullptr; }
   // Throws an InputError that says that the model `lack`s something, and why.
   void require_graph(std::string_view lack) const;

@@ -72,8 +72,7 @@ struct RuntimeRecord {
   std::string precision;
 };
 
-// An integer input holds round(value / scale) + zero_point. A scale of zero is for one that does
-// not.
+// An integer input holds round(value / scale) + zero_point, unless the scale is zero.
 struct InputScale {
   float scale = 0;
   int zero_point = 0;

@@ -10,8 +10,7 @@ namespace nnfuzz {
 // The longest side at which such images are shown.
 constexpr int kOverlaySide = 416;
 
-// Whether the run's labels have any part to draw. If not, the functions below return the pixels as
-// they are.
+// Whether the run's labels have a part to draw. If not, the functions below change no pixel.
 bool has_overlay(const RunSettings& settings);
 
 Image drawn_seed(const RunSettings& settings, const Seed& seed, const Finding& finding);

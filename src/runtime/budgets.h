@@ -13,8 +13,7 @@ constexpr size_t kTriesToMinimize = 40;
 struct Budgets {
   double below_cost;  // multiply-adds an image
 
-  // On a CPU, as many images as spread the cost of a call while the activations still fit the
-  // cache.
+  // On a CPU, enough images to spread a call's cost, and few enough to stay in the cache.
   size_t cpu_batch;
   size_t cuda_batch;
   // Inputs a round: enough chunks for dozens of cores, yet a second or two on one.

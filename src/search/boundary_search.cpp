@@ -3,7 +3,6 @@
 #include <algorithm>
 
 namespace nnfuzz {
-namespace {
 
 constexpr size_t kTurn = kFairTries;  // tries that a seed gets at once
 constexpr size_t kMostTurns = 4;      // for one unbroken seed in a round, while broken ones wait
@@ -16,8 +15,6 @@ constexpr size_t kDeepeningShare = 10;
 // One turn in this many goes to a seed that is not in play yet and has had no try, so that a gate
 // does not wait for every seed to be admitted.
 constexpr size_t kUntriedShare = 4;
-
-}  // namespace
 
 std::span<const uint32_t> BoundarySearch::admitted() const {
   constexpr uint64_t kAtOnce = 1000;

@@ -25,8 +25,7 @@ class BoundarySearch : public MarginSearch<Climb> {
  private:
   using Queue = std::vector<std::pair<float, uint32_t>>;  // urgency, lowest first, and seed
 
-  // The seeds in play, weakest first. Warming all of a large set up would leave nothing to climb
-  // with.
+  // The seeds in play, weakest first. Warming up all of a large set would use up the budget.
   std::span<const uint32_t> admitted() const;
   void fill_queues();
   float stride(const Climb& climber, Random& random) const;

@@ -14,8 +14,7 @@ constexpr float kMarginWeight = 5;
 // A round's tries for one seed all start from the same recipe, so each is worth less than the last.
 constexpr float kCrowding = 0.3F;
 constexpr uint32_t kMostPlanned = 20;
-// The urgency of making a finding milder, and how it grows with the log2 of the tries spent on
-// that.
+// The urgency of making a finding milder, and its growth with the log2 of the tries so spent.
 constexpr float kMildening = 6;
 constexpr float kMildeningGrowth = 0.5F;
 constexpr double kWeakening = 0.85;

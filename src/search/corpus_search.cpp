@@ -5,11 +5,8 @@
 #include <numeric>
 
 namespace nnfuzz {
-namespace {
 
 constexpr size_t kMutantsPerParent = 20;
-
-}  // namespace
 
 void share_out(std::span<const double> potentials, size_t total, std::vector<size_t>& shares) {
   const double sum = std::accumulate(potentials.begin(), potentials.end(), 0.0);

@@ -1,5 +1,4 @@
-// DeepHunter's search: parents from the corpus by a schedule, and mutations shared out by
-// potential.
+// DeepHunter's search: a schedule picks parents, which get mutations by their potential.
 #pragma once
 
 #include "search/schedules.h"

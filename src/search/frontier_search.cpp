@@ -5,7 +5,6 @@
 #include <queue>
 
 namespace nnfuzz {
-namespace {
 
 // Random corners come first, this many a seed, and then keep a share of every round.
 constexpr size_t kFirstTries = 2;
@@ -17,8 +16,6 @@ constexpr float kTriesWeight = 0.05F;
 constexpr double kOtherSeed = 0.1;
 constexpr double kSameClass = 0.7;
 constexpr uint32_t kNoTarget = UINT32_MAX;
-
-}  // namespace
 
 FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals,
                                double layer_share)

@@ -87,8 +87,7 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
   }
 }
 
-// A model that gives one answer for everything cannot be broken, and agrees with any other that
-// does.
+// A model that gives one answer for everything cannot be broken, and agrees with any like it.
 void check_answers(const Model& model, const SeedSource& source, ImageSpan images,
                    const std::vector<int32_t>& answers, RunPlan& plan, WorkerPool& pool,
                    Console& console) {

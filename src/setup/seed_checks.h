@@ -7,9 +7,8 @@
 
 namespace nnfuzz {
 
-// Tries the ranges on the seeds, since one that the constraint refuses tests nothing. Throws
-// InputError if nothing of a range gets through, and warns if much of one that the user chose does
-// not.
+// Tries the ranges on the seeds. Throws InputError for one of which the constraint refuses all, and
+// warns of one that the user chose and of which it refuses much.
 void check_ranges(const MutationSettings& settings, ImageSpan seeds, Console& console);
 
 // Throws InputError if the model gets too few of the seeds right to fuzz. Warns of a second model

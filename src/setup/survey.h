@@ -22,8 +22,7 @@ struct Screening {
   }
 };
 
-// A seed is used if the main model has it right. Shard i of n takes every nth image from the
-// ith.
+// A seed is used if the main model has it right. Shard i of n takes images i, i + n and so on.
 Screening screen_seeds(const RunModels& models, const Samples& samples, const JobRequest& request,
                        WorkerPool& pool, Console& console);
 

@@ -3,13 +3,10 @@
 #include <algorithm>
 
 namespace nnfuzz {
-namespace {
 
 // With the first, the bootstrap's bound is about Clopper and Pearson's where all images are alike.
 constexpr double kPseudoCount = 1.85;
 constexpr double kSmallPseudoCount = 0.5;
-
-}  // namespace
 
 double Statistic::value() const {
   const auto* clusters = std::get_if<Clusters>(&data_);

@@ -30,8 +30,7 @@ class RunFolder {
   bool is_own(const fs::path& file) const;
   bool holds_run() const { return fs::is_regular_file(database()); }
 
-  // Claims the folder, and throws InputError unless a new run may go there. Call it before any long
-  // work.
+  // Claims the folder, or throws InputError if no new run may go there. Call it before long work.
   void check_new(bool force) const;
   // Puts a finished database in the place of any run that is here. Other files stay.
   void install(const fs::path& database) const;

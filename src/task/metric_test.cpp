@@ -1,6 +1,7 @@
 #include "base/random.h"
 #include "base/testing.h"
 #include "task/detect/average_precision.h"
+#include "task/detect/box_matching.h"
 #include "task/table.h"
 
 namespace nnfuzz {

@@ -50,8 +50,7 @@ bool could_be_scores(const Graph& graph, const Port& port) {
   return (is_floating(port.type) || quantization_of(graph, port.name)) && wide <= 1;
 }
 
-// Whether `later` is computed from `earlier`, as scores are from features, and probabilities from
-// logits.
+// Whether `later` is computed from `earlier`, as probabilities are from logits.
 bool feeds(const Graph& graph, const std::string& earlier, const std::string& later) {
   std::string tensor = earlier;
   for (const Node* copy = graph.producer(tensor); copy != nullptr && copy->op == "Identity";
@@ -67,8 +66,7 @@ bool feeds(const Graph& graph, const std::string& earlier, const std::string& la
   return reached.contains(later);
 }
 
-// Whether the output is a weighted layer's own, or a softmax of it, and not a figure derived from
-// it.
+// Whether the output is a weighted layer's own, or its softmax, and not a derived figure.
 bool ends_in_a_layer(const Graph& graph, const ScoreOutput& output) {
   const Node* node = graph.producer(output.tensor);
   while (node != nullptr && (keeps_values(*node) || is_pointwise(*node))) {

@@ -38,8 +38,7 @@ class TargetTask : public Task {
   std::vector<FindingKind> finding_kinds() const override;
 
  private:
-  // The output as a user of the model would get it; with `faint`, also what is somewhat below the
-  // threshold.
+  // The output as a user would get it; with `faint`, also what is somewhat below the threshold.
   virtual Annotation reported(const Annotation& output, bool /*faint*/) const { return output; }
   // Turns that, with `faint`, into labels for an image that has none.
   virtual void make_pseudo_labels(Annotation& /*output*/) const {}

@@ -16,8 +16,7 @@ struct TestCase {
   int32_t label = 0;  // Seed::label, or the class that was asked for
   const Seed* seed = nullptr;
   const Recipe* recipe = nullptr;
-  // Whether each target has broken, and last a phantom. A mistake is about one that has not, if it
-  // can be.
+  // Whether each target, and last a phantom, has broken. A mistake prefers one that has not.
   std::span<const uint8_t> broken;
   const Mistake* same = nullptr;  // test only the object of this
   bool brief = false;             // a passing image's confidences are not needed
@@ -98,8 +97,7 @@ class Task {
   size_t tested(ModelOutputs outputs) const {
     return failure() == Failure::kDisagreement ? outputs.size() : 1;
   }
-  // Without labels, a check holds both models to the baseline's clean output, and a sweep each to
-  // its own.
+  // Without labels, a sweep holds each model to its own clean output; a check, to the baseline's.
   bool holds_each_to_its_own(const Seed& seed) const {
     return !seed.truth.labelled && trusted() == 0;
   }

@@ -17,8 +17,7 @@ namespace nnfuzz {
 class Plane;
 struct Transform;
 
-// One use of a transform. An amount of zero changes nothing, so a milder step is one nearer to
-// zero.
+// One use of a transform. An amount of zero changes nothing, and one nearer to zero is milder.
 struct Step {
   const Transform* transform = nullptr;
   int16_t amount = 0;

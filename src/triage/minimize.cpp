@@ -14,8 +14,7 @@ class Minimizer {
   Minimizer(const SeedIndex& seeds, const RunModels& models)
       : seeds_(&seeds), task_(models.task.get()), rebuilder_(seeds), examiner_(models, 1) {}
 
-  // A warp moves an image much further from its seed than the pixel steps do, so it gives way
-  // first.
+  // A warp gives way first, since it moves an image much further from its seed than other steps do.
   void minimize(Finding& finding, size_t tries) {
     tries_left_ = tries;
     const size_t warp =

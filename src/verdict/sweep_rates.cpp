@@ -26,8 +26,7 @@ constexpr std::pair<std::string_view, double> kAlexNet[] = {
     {"jpeg_compression", 39.3},
 };
 
-// Hendrycks and Dietterich's mean corruption error. Severities 1, 3 and 5 may stand in for all
-// five.
+// Hendrycks and Dietterich's mean corruption error. Severities 1, 3 and 5 may stand in for all.
 std::optional<double> mean_corruption_error(const RunSettings& settings,
                                             const std::vector<ConditionRates>& conditions) {
   const std::vector<int>& levels = settings.sweep.severities;

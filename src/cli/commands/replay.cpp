@@ -31,8 +31,7 @@ void set_arithmetic(const ReplayFlags& flags, ModelSpec& spec) {
   if (!flags.float16.empty()) spec.exact_float16 = flags.float16 == "exact";
 }
 
-// The new model is run like the one that it replaces, unless the user or its metadata says
-// otherwise.
+// The new model is run like the one that it replaces, unless a flag or its metadata differs.
 Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
       (settings.kind->failure == Failure::kDisagreement ? settings.against[0] : settings.model)

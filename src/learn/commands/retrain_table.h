@@ -8,8 +8,7 @@
 
 namespace nnfuzz {
 
-// Adds `changes`, `paid`, `conclusion` and `warnings` to the command's result, from its rows'
-// outcomes.
+// Adds `changes`, `paid`, `conclusion` and `warnings` to the result, from the rows' outcomes.
 void add_conclusions(const std::map<std::string, Outcomes>& rows, Json& result);
 
 std::string retrain_text(const Json& result);

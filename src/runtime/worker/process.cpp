@@ -77,8 +77,7 @@ WorkerProcess::WorkerProcess(bool heard) {
   }
   posix_spawn_file_actions_adddup2(&files, *socket, kSocket);
   posix_spawn_file_actions_adddup2(&files, *lifeline, kLifeline);
-  // A group of its own keeps Ctrl-C from it until the run is saved, and lets one signal end it
-  // whole.
+  // Its own group shields it from Ctrl-C until the run is saved, and lets one signal end it all.
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
