@@ -106,6 +106,12 @@ def test_a_wrong_channel_order_gets_advice_and_the_right_one_none(detector):
     assert measured(detector, data, *advice["flags"].split())["map50"] == 1
 
 
+def test_advice_compares_framings_that_show_different_classes(shared_data):
+    model = shared_data / "models/detect/yolox_nano.onnx"
+    cropped = measured(model, shared_data / "coco", "--preprocess", "imagenet")
+    assert "raw" in cropped["advice"]["flags"]
+
+
 PYCOCOTOOLS = """
 import json, sys
 from pycocotools.coco import COCO

@@ -144,6 +144,24 @@ def test_a_background_class_is_advised_as_a_label_offset():
     check_works(model, "--label-offset", 1)
 
 
+def test_a_baselines_background_class_is_no_pseudo_label():
+    def padded(path, front, score):
+        back = [
+            node("Pad", ["inner", "back", "low"], ["wide"]),
+            node("Pad", ["wide", "front", "score"], ["y"]),
+        ]
+        pads = {"back": [0, 0, 0, 990], "front": [0, front, 0, 0]}
+        scores = {"low": np.float32(-99), "score": np.float32(score)}
+        return extended(
+            DEMO.model, path, back, [tensor("y", ["n", 1000 + front])], **pads, **scores
+        )
+
+    np.savez("plain.npz", x=np.load(DEMO.seeds)["x"])
+    models = [padded("new.onnx", 0, 0), "--baseline", padded("old.onnx", 1, 999)]
+    summary = run_nnfuzz("check", *models, "--data", "plain.npz", "--out", "run", code=1)
+    assert (summary["verdict"], summary["seeds"]["used"]) == ("inconclusive", 0)
+
+
 def test_advice_on_findings_says_that_they_fail_by_design():
     call("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", 3000, "--out", "run")
     call("export", "run", "--out", "found.npz")

@@ -1,4 +1,4 @@
-"""Checks that no folder of src/ includes one above it, in the order that CMakeLists.txt gives."""
+"""Checks that no folder of src/ includes one that CMakeLists.txt lists after it."""
 
 import re
 import sys
@@ -19,13 +19,13 @@ def upward_includes(root: Path) -> Iterator[str]:
             continue
         for included in re.findall(r'#\s*include\s*["<](?:\.\./)*(\w+)/', source.read_text()):
             if included in order[order.index(folder) + 1 :]:
-                yield f"{name}: includes {included}/, which is above {folder}/"
+                yield f"{name}: includes {included}/, which is listed after {folder}/"
 
 
 def main() -> int:
     root = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent
     faults = list(upward_includes(root))
-    print("\n".join(faults) or "layers: no folder includes one above it")
+    print("\n".join(faults) or "layers: no folder includes one listed after it")
     return 1 if faults else 0
 
 

@@ -66,7 +66,7 @@ void Campaign::restore(const RunStore& store) {
   moved_.clear();
   for (size_t i = 0; i < searches_.size(); ++i) {
     SearchState state(store.get(stored::search(settings_->search.names[i])));
-    searches_[i]->keep(state);
+    searches_[i]->save_or_restore(state);
     if (!state.fits()) store.damaged("its search does not match its corpus");
   }
 }
@@ -218,7 +218,7 @@ void Campaign::save(RunStore& store) const {
   store.put(stored::kTries, encode_tries(tries));
   for (size_t i = 0; i < searches_.size(); ++i) {
     SearchState state;
-    searches_[i]->keep(state);
+    searches_[i]->save_or_restore(state);
     store.put(stored::search(settings_->search.names[i]), state.encode());
   }
 }

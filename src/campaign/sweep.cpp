@@ -5,7 +5,6 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "record/search_state.h"
-#include "task/label_task.h"
 #include "transform/conditions.h"
 #include "verdict/judge.h"
 
@@ -16,7 +15,7 @@ namespace {
 constexpr uint64_t kChunksPerWorker = 32;
 constexpr const char* kSweepState = "sweep";
 
-void keep_position(SearchState& state, auto position) {
+void save_or_restore(SearchState& state, auto position) {
   using Position = typename decltype(position)::value_type;
   state.column("visit", position, &Position::visit);
   state.column("cell", position, &Position::cell);
@@ -35,7 +34,7 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
       schedule_(settings_->sweep, images_.count()),
       findings_(store.finding_count()) {
   SearchState state(store.get(stored::search(kSweepState)));
-  keep_position(state, std::span(&at_, 1));
+  save_or_restore(state, std::span(&at_, 1));
   if (!state.fits()) store.damaged("its position cannot be read");
   // A shard does not stop early, since it does not see what the others do.
   const Job job = store.jobs().at(0);
@@ -136,7 +135,7 @@ void Sweep::commit_input(Input& input, const Job& job) {
     metrics_->update(seed);
   }
   // A sweep confirms nothing, so an answer that another batch could change is no finding.
-  if (!input.seen.mistake || is_too_close_to_call(input.seen.predictions.main().gap)) return;
+  if (!input.seen.mistake || input.seen.too_close) return;
   Finding& finding =
       unsaved_findings_.emplace_back(Mutant{input.hash, seed.row}, std::move(*input.seen.mistake));
   if (step.transform != nullptr) finding.recipe.add(step);
@@ -183,7 +182,7 @@ void Sweep::save(RunStore& store) const {
   store.add(unsaved_findings_);
   SearchState state;
   Position position = at_;
-  keep_position(state, std::span(&position, 1));
+  save_or_restore(state, std::span(&position, 1));
   store.put(stored::search(kSweepState), state.encode());
 }
 

@@ -21,7 +21,9 @@ Predictor::Predictor(const Model& model, size_t batch)
       converted_(model.reads().tensors.size()),
       whole_(model.head().tensors.size() + (model.reads().logits >= 0 ? 1 : 0)),
       own_(whole_.size()),
-      results_{.width = model.head().width, .neuron_count = static_cast<size_t>(model.neurons())} {
+      results_{.width = model.head().width,
+               .neuron_count = static_cast<size_t>(model.neurons()),
+               .classes = model.classes()} {
   if (const auto& map = model.spec().class_map; !map.empty() && results_.width > 0)
     results_.width = std::ranges::max(map) + 1;
 }

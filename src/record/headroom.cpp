@@ -6,7 +6,7 @@
 namespace nnfuzz {
 namespace {
 
-void keep(SearchState& state, Headroom& headroom) {
+void save_or_restore(SearchState& state, Headroom& headroom) {
   state.column("value", headroom, &LayerHigh::value);
   state.column("profiled", headroom, &LayerHigh::profiled);
   state.column("seed", headroom, &LayerHigh::seed);
@@ -18,14 +18,14 @@ void keep(SearchState& state, Headroom& headroom) {
 
 std::string encode_headroom(Headroom headroom) {
   SearchState state;
-  keep(state, headroom);
+  save_or_restore(state, headroom);
   return state.encode();
 }
 
 std::optional<Headroom> decode_headroom(std::string_view bytes) {
   SearchState state(bytes);
   Headroom headroom(state.rows("value"));
-  keep(state, headroom);
+  save_or_restore(state, headroom);
   return state.fits() ? std::optional(headroom) : std::nullopt;
 }
 

@@ -23,45 +23,51 @@ struct Line {
   }
 };
 
-std::vector<Line> condition_lines(const Verdict& check) {
+std::vector<Line> condition_lines(const MetricVerdict& verdict) {
   std::vector<Line> lines;
-  lines.reserve(check.main().by_condition.size());
-  for (const auto& [condition, compared] : check.main().by_condition)
+  lines.reserve(verdict.by_condition.size());
+  for (const auto& [condition, compared] : verdict.by_condition)
     lines.push_back({condition_words(*condition), compared});
   return lines;
 }
 
 // Those that are surely lower, worst first.
-std::vector<Line> bad_classes(const Summary& summary) {
+std::vector<Line> bad_classes(const MetricVerdict& verdict, const RunSettings& settings) {
   std::vector<Line> lines;
-  for (const auto& [label, compared] : summary.sweep.verdict->main().by_class) {
-    const Line line{"class " + summary.settings.class_name(label), compared};
+  for (const auto& [label, compared] : verdict.by_class) {
+    const Line line{"class " + settings.class_name(label), compared};
     if (line.is_bad()) lines.push_back(line);
   }
   return lines;
 }
 
+// Metric by metric. The whole and the clean images of the main one have rows of their own.
 std::vector<Line> bad_parts(const Summary& summary) {
-  std::vector<Line> lines = bad_classes(summary);
-  std::ranges::copy_if(condition_lines(*summary.sweep.verdict), std::back_inserter(lines),
-                       &Line::is_bad);
-  std::erase_if(lines, [&](const Line& line) {
-    return line.compared.outcome == Outcome::kWorse &&
-           line.compared.change.high >= -summary.sweep.verdict->tolerance;
-  });
-  std::ranges::stable_sort(lines, {}, [](const Line& line) {
-    return std::pair(line.compared.outcome, line.compared.change.value);
-  });
-  for (const MetricVerdict& other : std::span(summary.sweep.verdict->metrics).subspan(1)) {
-    if (!passes(other.outcome))
-      lines.push_back({other.metric.title, {other.overall.change, other.outcome}});
+  const Verdict& check = *summary.sweep.verdict;
+  std::vector<Line> all;
+  for (const MetricVerdict& verdict : check.metrics) {
+    const bool main = &verdict == &check.main();
+    std::vector<Line> lines = condition_lines(verdict);
+    const std::vector<Line> classes = bad_classes(verdict, summary.settings);
+    lines.insert(lines.begin(), classes.begin(), classes.end());
+    if (!main)
+      lines.insert(lines.begin(),
+                   {{"all images", verdict.overall}, {"clean images", verdict.clean}});
+    // A pair stands for a class or a condition that is worse only through it.
+    std::erase_if(lines, [&](const Line& line) {
+      return !line.is_bad() || (line.compared.outcome == Outcome::kWorse &&
+                                line.compared.change.high >= -check.tolerance);
+    });
+    std::ranges::stable_sort(lines, {}, [](const Line& line) {
+      return std::pair(line.compared.outcome, line.compared.change.value);
+    });
+    for (const ClassUnderCondition& pair : std::views::reverse(verdict.worse_pairs))
+      lines.insert(lines.begin(),
+                   {pair_words(pair, summary.settings), {pair.figure, Outcome::kWorse}});
+    for (const Line& line : lines)
+      all.push_back({line.name + (main ? "" : " by " + verdict.metric.title), line.compared});
   }
-  // These stand for a class or a condition that is worse only through them.
-  for (const ClassUnderCondition& pair :
-       std::views::reverse(summary.sweep.verdict->main().worse_pairs))
-    lines.insert(lines.begin(),
-                 {pair_words(pair, summary.settings), {pair.figure, Outcome::kWorse}});
-  return lines;
+  return all;
 }
 
 std::string file_name(const ModelRecord& model, const ModelRecord& other) {
@@ -205,7 +211,7 @@ std::string check_markdown(const Summary& summary) {
          fmt::format(
              "<details><summary>By condition</summary>\n\n{}\n</details>\n\n"
              "The verdict is `{}`, from {} of {}. The run's `report.html` shows what regressed.\n",
-             markdown_table(condition_lines(check)), outcome_name(check.outcome),
+             markdown_table(condition_lines(check.main())), outcome_name(check.outcome),
              counted(summary.inputs, "input"), counted(summary.seeds.given, "image"));
 }
 
@@ -213,9 +219,9 @@ std::vector<JunitCase> check_cases(const Summary& summary) {
   const Verdict& check = *summary.sweep.verdict;
   std::vector<JunitCase> cases{
       {"check", passes(check.outcome), check_text(summary), summary.seconds}};
-  std::vector<Line> lines = condition_lines(check);
+  std::vector<Line> lines = condition_lines(check.main());
   lines.insert(lines.begin(), {"clean images", check.main().clean});
-  std::ranges::copy(bad_classes(summary), std::back_inserter(lines));
+  std::ranges::copy(bad_classes(check.main(), summary.settings), std::back_inserter(lines));
   for (const Line& line : lines) {
     const Outcome outcome = line.compared.outcome;
     cases.push_back({line.name, passes(outcome),

@@ -10,9 +10,9 @@
 #include "record/headroom.h"
 #include "report/differential.h"
 #include "report/objects.h"
+#include "report/sweep_rates.h"
 #include "verdict/gates.h"
 #include "verdict/judge.h"
-#include "verdict/sweep_rates.h"
 
 namespace nnfuzz {
 

@@ -118,11 +118,10 @@ std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
                                             ? "; from severities 1, 3 and 5 alone"
                                             : ""));
   }
-  // With fewer images, the weakest class is only the unluckiest.
-  constexpr uint64_t kFewestImages = 5;
   size_t named = 0;
   for (const ClassRates& one : rates.classes) {
-    if (one.accuracy.images < kFewestImages || named == std::min(kNamed, rates.classes.size() - 1))
+    if (one.accuracy.images < kFewestOfAClass ||
+        named == std::min(kNamed, rates.classes.size() - 1))
       continue;
     text += text_row(
         named++ == 0 ? "weakest" : "",

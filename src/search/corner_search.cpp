@@ -151,12 +151,12 @@ void CornerSearch::margin_moved(uint32_t seed) {
   climber.stalled = 0;
 }
 
-void CornerSearch::keep(SearchState& state) {
-  MarginSearch::keep(state);
+void CornerSearch::save_or_restore(SearchState& state) {
+  MarginSearch::save_or_restore(state);
   state.column("lent", climbers_, &CornerClimb::lent);
   state.column("drop", climbers_, &CornerClimb::drop);
   state.column("phase", climbers_, &CornerClimb::phase);
-  chooser_.keep(state);
+  chooser_.save_or_restore(state);
 }
 
 }  // namespace nnfuzz

@@ -33,7 +33,7 @@ class CornerSearch : public MarginSearch<CornerClimb> {
   void plan(Random& random, std::span<Slot> slots) override;
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
   void learn(std::span<const Slot> slots) override;
-  void keep(SearchState& state) override;
+  void save_or_restore(SearchState& state) override;
 
  private:
   using enum CornerClimb::Phase;

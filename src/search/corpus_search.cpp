@@ -74,7 +74,7 @@ void CorpusSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
   }
 }
 
-void CorpusSearch::keep(SearchState& state) {
+void CorpusSearch::save_or_restore(SearchState& state) {
   state.expect(parents_.size() >= seeds_->size());
   state.column("times_fuzzed", times_fuzzed_);
   if (state.fills() && state.fits())

@@ -20,7 +20,7 @@ class CorpusSearch : public Search {
 
   void plan(Random& random, std::span<Slot> slots) override;
   void make(Mutator& mutator, std::span<Slot> slots, Pixels images) const override;
-  void keep(SearchState& state) override;
+  void save_or_restore(SearchState& state) override;
 
  private:
   struct Parent {

@@ -131,7 +131,7 @@ void FrontierSearch::learn(std::span<const Slot> slots) {
 }
 
 // Each champion is stored once, and each goal has its place among them.
-void FrontierSearch::keep(SearchState& state) {
+void FrontierSearch::save_or_restore(SearchState& state) {
   std::vector<Champion> distinct(state.rows("seed"));
   std::map<const Champion*, uint32_t> known{{nullptr, kNoTarget}};
   std::vector<uint32_t> places;
@@ -146,7 +146,7 @@ void FrontierSearch::keep(SearchState& state) {
   state.column("tries", climbs_, &GoalClimb::tries);
   state.column("value", goals_.values());
   state.column("explored", explored_);
-  chooser_.keep(state);
+  chooser_.save_or_restore(state);
   if (!state.fills()) return;
 
   std::vector<std::shared_ptr<const Champion>> shared;

@@ -19,7 +19,7 @@ class FrontierSearch : public SeedSearch {
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
   void watch(Slot& slot, std::span<const float> neurons) const override;
   void learn(std::span<const Slot> slots) override;
-  void keep(SearchState& state) override;
+  void save_or_restore(SearchState& state) override;
 
  private:
   struct Champion {

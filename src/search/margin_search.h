@@ -43,7 +43,7 @@ class MarginSearch : public SeedSearch {
   }
 
   void seed_broke(uint32_t seed) override { climbers_[seed].broken = true; }
-  void keep(SearchState& state) override {
+  void save_or_restore(SearchState& state) override {
     state.column("best", climbers_, &Climb::best);
     state.column("margin", climbers_, &Climb::margin);
     state.column("tries", climbers_, &Climb::tries);

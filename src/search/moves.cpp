@@ -96,7 +96,7 @@ void MoveChooser::reward(uint32_t age, Move move, float gain) {
   record.gain += (gain - record.gain) / static_cast<float>(record.tries);
 }
 
-void MoveChooser::keep(SearchState& state) {
+void MoveChooser::save_or_restore(SearchState& state) {
   state.column("move_gain", records_, &Record::gain);
   state.column("move_tries", records_, &Record::tries);
 }

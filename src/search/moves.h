@@ -37,7 +37,7 @@ class MoveChooser {
   // The gain is from zero up, in any one unit.
   void reward(uint32_t age, Move move, float gain);
 
-  void keep(SearchState& state);
+  void save_or_restore(SearchState& state);
 
  private:
   static constexpr size_t kStages = 6;

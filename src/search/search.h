@@ -50,8 +50,8 @@ class Search {
   // A seed, or a passing mutant that added to a guiding criterion.
   virtual void add_parent(uint32_t /*seed*/, const Recipe& /*recipe*/, uint64_t /*change*/) {}
 
-  // Gives the state each column that a resumed run needs beyond those.
-  virtual void keep(SearchState& /*state*/) {}
+  // Calls `state.column` for each field that a resumed run needs beyond those.
+  virtual void save_or_restore(SearchState& /*state*/) {}
 };
 
 // One that makes each input on its own, from a seed.

@@ -169,7 +169,7 @@ void SeveritySearch::learn(std::span<const Slot> slots) {
   }
 }
 
-void SeveritySearch::keep(SearchState& state) {
+void SeveritySearch::save_or_restore(SearchState& state) {
   state.column("best", progress_, &Progress::best);
   state.column("margin", progress_, &Progress::margin);
   state.column("tries", progress_, &Progress::tries);

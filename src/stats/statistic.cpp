@@ -28,7 +28,7 @@ double Statistic::bound(int side, double risk, Unseen unseen, double factor) con
   }
   const double pseudo_count = choose(kPseudoCount, kSmallPseudoCount);
   if (side < 0) return std::max(draws().bound(side, risk, pseudo_count, factor), least_);
-  // A harm is shown by the images at hand, so beyond the 95% interval those unseen count for less.
+  // Below a risk of 2.5% it takes the smaller pseudo-count, and is never tighter than at 2.5%.
   const double usual = draws().bound(side, std::max(risk, kEachTail), pseudo_count, factor);
   return risk >= kEachTail ? usual
                            : std::max(usual, draws().bound(side, risk, kSmallPseudoCount, factor));

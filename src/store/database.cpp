@@ -95,7 +95,9 @@ void Database::define(const char* name, Function function) {
                                    [](void* held) { delete static_cast<Function*>(held); }));
 }
 
-void Database::roll_back() const { sqlite3_exec(handle_, "ROLLBACK", nullptr, nullptr, nullptr); }
+void Database::attempt(const char* sql) const {
+  sqlite3_exec(handle_, sql, nullptr, nullptr, nullptr);
+}
 
 void Database::damaged(std::string_view cause) const {
   throw InputError("{}: the run is damaged ({}); restore it from a copy, or run it again",

@@ -31,8 +31,8 @@ class Database {
   void define(const char* name, Function function);
   // False if another program holds the file, so that nothing can be committed now.
   bool begin_writing();
-  // Ends any open transaction, without throwing.
-  void roll_back() const;
+  // For a statement whose failure leaves nothing to do.
+  void attempt(const char* sql) const;
   [[noreturn]] void damaged(std::string_view cause) const;
 
  private:

@@ -25,10 +25,11 @@ void read_results(const RunStore& store, const Statement& row, int column, Row& 
   if (!decode_details(row.bytes(column + 1),
                       static_cast<size_t>(settings.shape.height) * settings.shape.width, into))
     store.damaged("an annotation cannot be read");
-  if constexpr (requires { into.outputs; }) {
-    if (!into.outputs.empty() && into.outputs.size() != models)
-      store.damaged("an output is missing");
-  }
+  const auto expect_each = [&](const auto& list) {
+    if (!list.empty() && list.size() != models) store.damaged("a model's results are missing");
+  };
+  if constexpr (requires { into.outputs; }) expect_each(into.outputs);
+  if constexpr (requires { into.matches; }) expect_each(into.matches);
 }
 
 int32_t read_label(const RunStore& store, int64_t label) {
@@ -94,6 +95,7 @@ Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
   if (const auto label = row.optional(1)) seed.truth.annotation.label = read_label(store, *label);
   seed.truth.labelled = row.integer(2) != 0;
   read_results(store, row, 4, seed);
+  if (!seed.truth.annotation.label && seed.outputs.empty()) store.damaged("a seed has no outputs");
   if (!with_pixels) return seed;
   seed.pixels = read_pixels(store, row.bytes(7), seed.used || store.settings().kind->swept);
   if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(8)))

@@ -97,7 +97,11 @@ void RunStore::begin(const RunSettings& settings, const std::function<void(RunSt
 RunStore RunStore::open(const fs::path& folder) {
   const RunFolder run = require_run(RunFolder(folder));
   RunStore store(run, std::make_unique<Database>(run.database(), Database::Mode::kRead));
+  store.database_->execute("BEGIN");
   store.load();
+  // A writer may upgrade an older run at any time, so its reader stays with the state that it met.
+  store.frozen_ = !store.migrated_.empty();
+  if (!store.frozen_) store.database_->execute("COMMIT");
   return store;
 }
 
@@ -142,6 +146,7 @@ void RunStore::too_new(std::string_view cause) const {
 void RunStore::damaged(std::string_view cause) const { database_->damaged(cause); }
 
 void RunStore::reading(const std::function<void()>& work) const {
+  if (frozen_) return work();
   database_->execute("BEGIN");
   commit_after(work);
 }
@@ -156,6 +161,7 @@ bool RunStore::try_writing(const std::function<void()>& work) {
     }
     work();
   });
+  if (!migrated_.empty()) database_->attempt("VACUUM");  // gives back the old tables' space
   migrated_.clear();
   return true;
 }
@@ -176,7 +182,7 @@ void RunStore::commit_after(const std::function<void()>& work) const {
     work();
     database_->execute("COMMIT");
   } catch (...) {
-    database_->roll_back();
+    database_->attempt("ROLLBACK");
     throw;
   }
 }

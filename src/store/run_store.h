@@ -107,6 +107,7 @@ class RunStore {
   RunSettings settings_;
   PredictionLayout prediction_layout_;
   NamedValues migrated_;  // read in place of an older run's own
+  bool frozen_ = false;   // all reads are in one transaction
 };
 
 }  // namespace nnfuzz

@@ -106,6 +106,16 @@ TEST(RunStore, AnOldFindingsObjectAndStatusGetPlacesOfTheirOwn) {
   EXPECT_EQ(seed.truth.targets.at(found.object).label, found.expected);
 }
 
+TEST(OldRun, StaysReadableWhileAWriterUpgradesIt) {
+  const StoredSamples samples;
+  const fs::path run = samples / "format-2/sweep";
+  const RunStore reader = RunStore::open(run);
+  const size_t findings = reader.findings(0).size();
+  ASSERT_TRUE(RunStore::open_to_write(run).try_writing([] {}));
+  reader.reading([&] { EXPECT_EQ(reader.findings(0).size(), findings); });
+  EXPECT_EQ(reader.seeds().size(), RunStore::open(run).seeds().size());
+}
+
 TEST(Merge, DropsRepeatsAndRefusesOtherSettings) {
   const TemporaryFolder folder;
   std::vector<RunStore> runs;

@@ -51,7 +51,6 @@ void view_old_tables(Database& database, int version, const std::string& setting
                                           detailed, both);
   database.execute(fmt::format(
       R"(
-      PRAGMA temp_store=MEMORY;
       CREATE TEMP VIEW seeds AS SELECT row, iif({0}, NULL, label) AS label, {1:d} AS labelled, used,
           {2}, name, pixels, checksum FROM main.seeds;
       CREATE TEMP VIEW findings AS SELECT rowid AS id, {3} FROM main.findings;

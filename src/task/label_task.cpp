@@ -1,9 +1,15 @@
 #include "task/label_task.h"
 
+#include <cmath>
+
 #include "task/mean_metric.h"
 
 namespace nnfuzz {
 namespace {
+
+// A wrong label by a smaller margin could go either way with another batch size or CPU, so it is
+// no finding. An exact tie is no accident of rounding: quantized models give them, and repeatably.
+bool is_too_close_to_call(float margin) { return margin != 0 && std::fabs(margin) < 1e-4F; }
 
 TestResult decide_disagreement(const Predictions& predictions, int32_t label) {
   // Any disagreement counts as nearer than an agreement with a gap of zero, as int8 models give.
@@ -25,7 +31,9 @@ TestResult decide_disagreement(const Predictions& predictions, int32_t label) {
 
 bool LabelTask::prepare(Seed& seed, ModelOutputs outputs) const {
   const int32_t label = outputs[trusted()].label();
-  if (!seed.truth.labelled) seed.truth.annotation.label = std::max(label, 0);
+  // A baseline may give a background class that the run lacks.
+  const bool known = label >= 0 && label < outputs[0].batch->classes;
+  if (!seed.truth.labelled) seed.truth.annotation.label = known ? label : 0;
   return label == seed.label();
 }
 
@@ -56,6 +64,7 @@ Examination LabelTask::test(const TestCase& image, ModelOutputs outputs) const {
     if (outputs[i].finite()) seen.predictions.all[i].confidence = confidence(outputs[i]);
   }
   if (!seen.result.failure) return seen;
+  seen.too_close = is_too_close_to_call(seen.predictions.main().gap);
   seen.doubtful = seen.result.failure != FindingKind::kMisclassified ||
                   seen.predictions.main().gap < kDoubtfulMargin;
   // A change is not to blame for an image that the model gets wrong anyway.

@@ -5,10 +5,6 @@
 
 namespace nnfuzz {
 
-// A wrong label by a smaller margin could go either way with another batch size or CPU, so it is
-// no finding. An exact tie is no accident of rounding: quantized models give them, and repeatably.
-inline bool is_too_close_to_call(float margin) { return margin != 0 && std::fabs(margin) < 1e-4F; }
-
 class LabelTask : public Task {
  public:
   using Task::Task;

@@ -50,7 +50,7 @@ struct ClassUnderCondition {
 // Keeps the first of each class and condition, up to `most` in all.
 void keep_distinct_pairs(std::vector<ClassUnderCondition>& pairs, size_t most);
 
-// With fewer images, a class's figure under one condition is only luck.
+// With fewer images, a class's figure is only luck.
 constexpr uint64_t kFewestOfAClass = 5;
 
 struct MetricInfo {

@@ -17,6 +17,7 @@ struct PredictionBatch {
   size_t count = 0;
   size_t width = 0;  // scores an image
   size_t neuron_count = 0;
+  int classes = INT32_MAX;         // of the model's head
   std::vector<int32_t> predicted;  // each image's class; zero if it has none; or kNotFinite
   std::vector<float> all_scores;
   std::vector<float> all_neurons;

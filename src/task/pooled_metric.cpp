@@ -112,9 +112,11 @@ MetricValue PooledMetric::change(Slice slice) const {
   const MetricValue& ours = known(0, slice);
   const MetricValue& theirs = known(1, slice);
   MetricValue figures{Statistic(ours.all.draws() - theirs.all.draws(), -1)};
-  for (const auto& [label, figure] : ours.by_class)
-    figures.by_class.emplace(label,
-                             Statistic(figure.draws() - theirs.by_class.at(label).draws(), -1));
+  for (const auto& [label, figure] : ours.by_class) {
+    // Two framings of an image may not show the same classes.
+    if (const auto other = theirs.by_class.find(label); other != theirs.by_class.end())
+      figures.by_class.emplace(label, Statistic(figure.draws() - other->second.draws(), -1));
+  }
   return figures;
 }
 

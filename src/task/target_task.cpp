@@ -99,8 +99,8 @@ std::vector<TargetTask::TargetComparison> TargetTask::compare(const Mistake* sam
   return all;
 }
 
-// A model that holds every target gives `label`. Another that disagrees with the main model is
-// given the other prediction than that has.
+// A model's prediction for the whole image is `label` if it keeps every target, else kNothing. In a
+// differential run, another model's equals the main model's exactly when the two agree.
 Predictions TargetTask::whole_image(std::span<const TargetComparison> all, int32_t label,
                                     ModelOutputs outputs) const {
   Predictions predictions{.count = static_cast<uint8_t>(outputs.size())};

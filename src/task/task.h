@@ -1,5 +1,5 @@
 // A task says when a model's output is wrong, and how good its outputs are. Pure: it runs no model.
-// Each task has a folder here and a row in table.cpp, and no code elsewhere asks which one it has.
+// Each task has a folder here and a row in table.cpp, and code elsewhere goes by that row.
 #pragma once
 
 #include <memory>
@@ -16,11 +16,12 @@ struct TestCase {
   int32_t label = 0;  // Seed::label, or the class that was asked for
   const Seed* seed = nullptr;
   const Recipe* recipe = nullptr;
-  // Whether each target, and last a phantom, has broken. A mistake prefers one that has not.
+  // One flag for each target, and a last one for phantoms: whether it has failed before. A target
+  // that has not is reported first.
   std::span<const uint8_t> broken;
   const Mistake* same = nullptr;  // test only the object of this
   bool brief = false;             // a passing image's confidences are not needed
-  bool match = false;             // the metrics' matches are
+  bool match = false;             // also compute the MatchStats that metrics need
 };
 
 // All that a search learns of an image.
@@ -35,6 +36,7 @@ struct Examination {
   Predictions predictions;  // of the whole image
   TestResult result;
   bool doubtful = false;             // taps or the batch's size may have made a model err
+  bool too_close = false;            // another batch or CPU could change the main model's answer
   std::optional<float> open_margin;  // of the targets that have not broken, if there are any
   std::optional<Mistake> mistake;    // of a failure
   std::vector<MatchStats> matches;

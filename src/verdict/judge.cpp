@@ -17,7 +17,7 @@ constexpr double kFinalRisk = 0.025;
 constexpr double kEarlyRisk = 0.001;
 // Fewer images say nothing, even of two files that are the same: they may not even be read rightly.
 constexpr uint64_t kFewestToJudge = 30;
-// A verdict may be plain after fewer inputs, but not yet where the new model is worse.
+// A report needs this many inputs to show which classes and conditions are worse.
 constexpr uint64_t kFewestToSettle = 1000;
 
 // One metric's change in each part of the sweep.
@@ -140,7 +140,7 @@ Verdict judge_all(const std::vector<Changes>& all, const Rules& rules) {
 // Rounded up to two digits. Empty if a thousand times as many would not do.
 std::optional<uint64_t> images_to_settle(std::vector<Changes> all, Rules rules,
                                          const Verdict& verdict, uint64_t images) {
-  // One image of a class, many times over, would pass for proof about the class.
+  // Scaled up, a class of few images would look significant, so only the suspect ones stay.
   for (size_t i = 0; i < all.size(); ++i) {
     all[i].pairs.clear();
     for (const auto& [label, part] : verdict.metrics[i].by_class) {

@@ -1,4 +1,4 @@
-#include "verdict/sweep_rates.h"
+#include "report/sweep_rates.h"
 
 #include <algorithm>
 
