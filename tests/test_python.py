@@ -9,7 +9,7 @@ import nnfuzz
 import numpy as np
 import pytest
 import torch
-from support import DEMO, HANG, ROOT, call, commands_in_help, predict, refusal, run_nnfuzz
+from support import DEMO, HANG, ROOT, commands_in_help, predict, refusal, run_nnfuzz
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"][::5].reshape(-1, 28, 28), arrays["y"][::5]

@@ -50,9 +50,9 @@ def test_a_stored_run_reports_exports_replays_and_resumes(stored, name):
 
 @pytest.mark.parametrize(
     ("release", "name"),
-    [("release-1", name) for name in "kmnc margin against colour generated".split()]
-    + [("release-2", name) for name in "frontier margin against real sweep check".split()]
-    + [("release-2", name) for name in "generated detect detect-sweep segment".split()],
+    [("release-1", name) for name in ["kmnc", "margin", "against", "colour", "generated"]]
+    + [("release-2", name) for name in ["frontier", "margin", "against", "real", "sweep", "check"]]
+    + [("release-2", name) for name in ["generated", "detect", "detect-sweep", "segment"]],
 )
 def test_the_runs_of_earlier_releases_open_whole(shared_data, release, name):
     for folder in {"release-1", release}:

@@ -11,7 +11,6 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "data/array.h"
 
 namespace nnfuzz {
 namespace {

@@ -167,7 +167,7 @@ std::string count_row(std::string_view heading, size_t count, std::string_view n
 }
 
 std::string unread_rows(const Summary& summary) {
-  const std::string skipped = count_row("skipped", summary.skipped_images, "unreadable image");
+  std::string skipped = count_row("skipped", summary.skipped_images, "unreadable image");
   if (summary.missing_shards.empty()) return skipped;
   return skipped + text_row("partial", fmt::format("without shard {}",
                                                    fmt::join(summary.missing_shards, ", ")));

@@ -97,7 +97,7 @@ void BoundarySearch::learn(std::span<const Slot> slots) {
   // Only now, so that a restarted climb does not take up the old one's other tries of this round.
   for (const Slot& slot : slots) {
     Climb& climber = climbers_[slot.seed];
-    if (climber.margin < -kConfidentGap || climber.stalled > kPatience) climber.restart();
+    if (climber.margin < -kConfidentGap || climber.stalled > kPatience) restart(climber);
   }
 }
 

@@ -16,7 +16,7 @@ class BoundarySearch : public MarginSearch<Climb> {
   BoundarySearch(const std::vector<Seed>& seeds, uint32_t warm_up)
       : MarginSearch(seeds), warm_up_(warm_up) {}
 
-  void margin_moved(uint32_t seed) override { climbers_[seed].restart(); }
+  void margin_moved(uint32_t seed) override { restart(climbers_[seed]); }
 
   void plan(Random& random, std::span<Slot> slots) override;
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
@@ -25,6 +25,7 @@ class BoundarySearch : public MarginSearch<Climb> {
  private:
   using Queue = std::vector<std::pair<float, uint32_t>>;  // urgency, lowest first, and seed
 
+  static void restart(Climb& climb) { climb = {.tries = climb.tries, .broken = climb.broken}; }
   // The seeds in play, weakest first. Warming up all of a large set would use up the budget.
   std::span<const uint32_t> admitted() const;
   void fill_queues();

@@ -28,7 +28,6 @@ struct Climb {
     margin = reached;
     return true;
   }
-  void restart() { *this = {.tries = tries, .broken = broken}; }
 };
 
 template <std::derived_from<Climb> Climber>

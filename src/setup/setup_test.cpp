@@ -23,8 +23,8 @@ class Starting : public testing::Test {
  protected:
   // 30 images, of which the model gets the first `right` right.
   SeedSource data(size_t right) const {
-    std::vector<int64_t> labels;
-    for (size_t i = 0; i < 30; ++i) labels.push_back((i + (i < right ? 0 : 1 + i / 3 % 2)) % 3);
+    std::vector<int64_t> labels(30);
+    for (size_t i = 0; i < 30; ++i) labels[i] = (i + (i < right ? 0 : 1 + i / 3 % 2)) % 3;
     const auto fill = [](size_t i, Pixels image) {
       for (size_t at = 0; at < image.size(); ++at)
         image[at] = (at % 3 == i % 3 ? 150 : 80) + (at * 7 + i) % 20;
