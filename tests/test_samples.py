@@ -16,10 +16,17 @@ RUN_DIGESTS = {
     "format-2/real": "89c6dac1e40bbf77",
     "format-2/sweep": "1b2769a98ed49fc1",
     "format-2/check": "19f6f14304954c8b",
+    "format-4/mutation": "b4c816df80592e9a",
+    "format-4/check": "19f6f14304954c8b",
 }
 TARGET_DIGESTS = {
     "format-3/detect": "290fc61617746698",
     "format-3/segment": "346c5535631a8dae",
+    "format-3/multilabel": "ade613c10a81ffe2",
+    "format-3/sweep": "d3d86081824f1b96",
+    "format-4/detect": "2dd6f98a37ec61f2",
+    "format-4/segment": "aacfad1150bdc80f",
+    "format-4/multilabel": "c8660529a4e4cc9c",
 }
 
 
@@ -88,7 +95,8 @@ def test_stored_boxes_masks_and_tags_still_open(stored, name):
     for key in ("digest", "kinds", "buckets", "objects", "change", "clean"):
         assert upgraded.get(key) == summary.get(key)
     more = summary["inputs"] + 6
-    assert run_nnfuzz("resume", run, "--runs", more, code=code)["inputs"] >= more
+    resumed = run_nnfuzz("resume", run, "--runs", more, code=code)
+    assert resumed["inputs"] >= (summary["inputs"] if summary["stopped"] == "done" else more)
 
 
 def test_stored_marks_are_honoured(stored):
