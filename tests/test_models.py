@@ -147,10 +147,10 @@ def test_a_background_class_is_advised_as_a_label_offset():
 def test_a_baselines_background_class_is_no_pseudo_label():
     def padded(path, front, score):
         back = [
-            node("Pad", ["inner", "back", "low"], ["wide"]),
+            node("Pad", ["inner", "behind", "low"], ["wide"]),
             node("Pad", ["wide", "front", "score"], ["y"]),
         ]
-        pads = {"back": [0, 0, 0, 990], "front": [0, front, 0, 0]}
+        pads = {"behind": [0, 0, 0, 990], "front": [0, front, 0, 0]}
         scores = {"low": np.float32(-99), "score": np.float32(score)}
         return extended(
             DEMO.model, path, back, [tensor("y", ["n", 1000 + front])], **pads, **scores
