@@ -63,13 +63,22 @@ void draw_image(Image& sheet, int top, int left, const Image& image, Colour fram
   }
 }
 
+// A number is kept whole or left out, since a part of it would read as another.
+std::string shortened(const std::string& text, size_t room) {
+  if (text.size() <= room) return text;
+  const size_t space = text.rfind(' ');
+  const bool keeps_number =
+      text.find_first_of("0123456789") == space + 1 && text.size() - space + 3 < room;
+  const std::string tail = keeps_number ? text.substr(space) : "";
+  const size_t last = text.find_last_not_of("0123456789.+- ", room - tail.size() - 2);
+  return text.substr(0, last + 1) + "." + tail;
+}
+
 void draw_line(Image& sheet, int top, int left, int width, std::string text, Colour colour) {
   text = replace_all(text, {{"°", " deg"}, {"σ ", ""}});
   // One "?" for each other character beyond ASCII, not for each of its bytes.
   std::erase_if(text, [](unsigned char c) { return (c & 0xc0) == 0x80; });
-  const size_t room = width / kAdvance;
-  if (text.size() > room) text = text.substr(0, room - 1) + ".";
-  for (const char c : text) {
+  for (const char c : shortened(text, width / kAdvance)) {
     for (int y = 0; y < kGlyphHeight; ++y) {
       for (int x = 0; x < kGlyphWidth; ++x) {
         if (glyph_ink(c, x, y)) fill(sheet, top + y * kDot, left + x * kDot, kDot, kDot, colour);

@@ -32,6 +32,17 @@ TEST(Sheet, EnlargesSmallImagesWithoutBlurAndMarksAlerts) {
   EXPECT_GT(sheet_colours({{blue_and_black, std::string(500, 'W') + "\né", true}}).red, frame);
 }
 
+TEST(Sheet, NeverCutsThroughANumber) {
+  const auto sheet = [](const std::string& caption) {
+    return contact_sheet_png({{{{1, 96, 1}, std::vector<uint8_t>(96)}, caption}}, 1, 1);
+  };
+  // Twelve letters fit under this image.
+  EXPECT_EQ(sheet("low light 2.7"), sheet("low lig. 2.7"));
+  EXPECT_EQ(sheet("airplane 100%"), sheet("airpla. 100%"));
+  EXPECT_EQ(sheet("rotate 15.25, blur 3"), sheet("rotate."));
+  EXPECT_NE(sheet("low light 27"), sheet("low light 28"));
+}
+
 TEST(Sheet, IsBlankWithNoTiles) { EXPECT_EQ(sheet_colours({}).blue, 0); }
 
 }  // namespace
