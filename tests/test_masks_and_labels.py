@@ -101,6 +101,37 @@ def test_a_multi_label_finding_changes_the_set_of_labels():
     assert "--task classify" in refusal("compare", model, "--data", "seeds.npz")
 
 
+def test_a_multi_label_model_that_finds_no_label_passes_no_gate():
+    model = squares.model("m.onnx", "labels")
+    scenes = list(squares.scenes(40, SQUARE))
+    hot = [
+        [int(any(box[0] == label for box in boxes)) for label in range(3)] for _, boxes in scenes
+    ]
+    images = np.array([image for image, _ in scenes])
+    np.savez("clear.npz", x=images, y=hot)
+    np.savez("dim.npz", x=images // 16, y=hot)
+    gate = [
+        "fuzz",
+        model,
+        "--runs",
+        2000,
+        "--max-broken",
+        100,
+        "--force",
+        "--out",
+        "run",
+        "--seeds",
+    ]
+    check = ["check", model, "--baseline", model, "--force", "--out", "run", "--data"]
+    assert run_nnfuzz(*gate, "clear.npz")["gates"][0]["passed"]
+    assert run_nnfuzz(*check, "clear.npz")["verdict"] == "no_worse"
+    assert "were lost" in run_nnfuzz(*gate, "dim.npz", code=1)["gates"][0]["missing"][0]
+    assert "were lost" in run_nnfuzz(*check, "dim.npz", code=1)["missing"][0]
+    assert "too few to fuzz" in refusal(*gate, "dim.npz", "--min-accuracy", 50)
+    sweep = run_nnfuzz("sweep", model, "--data", "dim.npz", "--runs", 200, "--out", "sweep")
+    assert "gets nothing right" in sweep["answer"]
+
+
 def test_sets_of_labels_as_people_keep_them_give_one_f1():
     model = squares.model("m.onnx", "labels")
     images = list(squares.scenes(6, SQUARE))

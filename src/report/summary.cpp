@@ -81,7 +81,9 @@ void add_jobs(const Evidence& evidence, Summary& summary) {
 void add_search_evidence(const Summary& summary, const std::vector<Seed>& seeds,
                          Evidence& evidence) {
   const std::vector<int32_t> answers = main_answers(seeds);
+  const auto task = make_task(summary.settings.model.spec);
   evidence.seeds = summary.seeds;
+  for (const Seed& seed : seeds) evidence.seeds.lost += task->is_lost(seed) ? 1 : 0;
   evidence.one_answer =
       summary.task().parts.label && !summary.settings.labelled && is_one_answer(answers);
   evidence.non_finite_seeds = std::ranges::count(answers, code_of(Status::kNonFinite));

@@ -12,6 +12,7 @@ namespace nnfuzz {
 namespace {
 
 constexpr size_t kNamed = 3;
+constexpr uint64_t kFewestToRank = 20;  // images in a cell
 
 const std::string& model_name(const RunSettings& settings, size_t model) {
   return (model == 0 ? settings.model : settings.against[model - 1]).file.given;
@@ -104,9 +105,13 @@ std::string table(const Summary& summary) {
   }
   return text + fmt::format(
                     "  Cells give {} in percent, with 95% intervals, on {}{} each.\n"
-                    "  A model holds while it keeps {:g}% of what it gets right when clean.\n",
+                    "  A model holds while it keeps {:g}% of what it gets right in those images "
+                    "when clean.\n{}",
                     measure_heading(summary), fewest < most ? with_commas(fewest) + " to " : "",
-                    counted(most, "image"), 100 * kHoldingShare);
+                    counted(most, "image"), 100 * kHoldingShare,
+                    most < kFewestToRank ? "  So few images give only a rough order; give more, or "
+                                           "raise --runs or --time.\n"
+                                         : "");
 }
 
 std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
@@ -176,6 +181,7 @@ std::string sweep_answer(const Summary& summary) {
   const SweepRates& rates = summary.sweep.models[0];
   const std::string model = fs::path(model_name(summary.settings, 0)).filename().string();
   if (rates.accuracy.images == 0) return model + " has not been measured under any condition";
+  if (rates.clean.value < 0.0005) return model + " gets nothing right, even on clean images";
   std::vector<std::string> weakest;
   for (const ConditionRates& one : rates.conditions) {
     const bool gives_way =

@@ -31,8 +31,10 @@ std::string non_finite_cause(const Model& model, size_t place, const std::vector
 void check_usable(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
                   const RunPlan& plan, WorkerPool& pool, Console& console) {
   const size_t used = std::ranges::count_if(seeds, &Seed::used);
-  const double share = static_cast<double>(used) / static_cast<double>(seeds.size());
-  if (used == seeds.size()) return;
+  const auto task = make_task(model.spec());
+  const size_t right = std::ranges::count_if(seeds, [&](auto& one) { return !task->is_lost(one); });
+  const double share = ratio(right, seeds.size());
+  if (right == seeds.size()) return;
   if (const std::string cause = non_finite_cause(model, 0, seeds); !cause.empty()) {
     if (used == 0) throw InputError("{}", cause);
     console.warn(cause);
@@ -40,7 +42,7 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
   const TaskWords& words = model.task().words;
   const std::string found =
       model.name() + " " +
-      fmt::format(fmt::runtime(words.usable), used, counted(seeds.size(), "seed"));
+      fmt::format(fmt::runtime(words.usable), right, counted(seeds.size(), "seed"));
   // A few seeds may fall short by chance.
   const double error = std::sqrt(share * (1 - share) / static_cast<double>(seeds.size()));
   AdviceRequest request{model, source.path, source.options, plan.settings.labelled, pool};
@@ -60,8 +62,8 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
                      used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
   }
   if (!advice.empty()) console.warn(found + "; " + advice);
-  console.note(
-      fmt::format("Set aside {} {}", counted(seeds.size() - used, "seed"), words.set_aside));
+  if (const size_t aside = seeds.size() - used; aside > 0)
+    console.note(fmt::format("Set aside {} {}", counted(aside, "seed"), words.set_aside));
 }
 
 // A second model that is fed wrongly would pass for a very bad copy.

@@ -77,6 +77,8 @@ class Task {
 
   // Whether the image has nothing to find, so that no model gets it wrong.
   virtual bool is_blank(const GroundTruth& /*truth*/) const { return false; }
+  // Whether the trusted model has the clean image wrong. Many such suggest a wrong set-up.
+  virtual bool is_lost(const Seed& seed) const { return !seed.used; }
   // The things in a seed that a search can try to break.
   virtual size_t breakable(const Seed& seed) const { return seed.used ? 1 : 0; }
   virtual std::vector<FindingKind> finding_kinds() const {

@@ -28,14 +28,14 @@ std::vector<std::string> shards_missing_from(const std::vector<Job>& jobs) {
 void check_lost(const Evidence& evidence, double limit, Lacks& lacks) {
   const SeedCounts& seeds = evidence.seeds;
   const uint64_t unreadable = evidence.unreadable;
-  const uint64_t aside = seeds.given - seeds.used;
-  const double share = ratio(unreadable + aside, unreadable + seeds.given);
+  const double share = ratio(unreadable + seeds.lost, unreadable + seeds.given);
   if (share <= limit + 1e-12) return;
   lacks.push_back(fmt::format(
-      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already), over the {:g}% "
-      "that --max-lost allows; mend the files or the set-up, or raise it",
+      "{} of the {} were lost ({} unreadable, {} that the {} gets wrong already or that hold "
+      "nothing to test), over the {:g}% that --max-lost allows; mend the files or the set-up, or "
+      "raise it",
       percent(share), counted(unreadable + seeds.given, "image"), with_commas(unreadable),
-      with_commas(aside), evidence.by_baseline ? "baseline" : "model", 100 * limit));
+      with_commas(seeds.lost), evidence.by_baseline ? "baseline" : "model", 100 * limit));
 }
 
 }  // namespace

@@ -13,6 +13,7 @@ struct SeedCounts {
   uint64_t used = 0;
   uint64_t tried = 0;  // those that broke or had kFairTries mutants
   uint64_t broken = 0;
+  uint64_t lost = 0;  // see Task::is_lost
 };
 
 struct Evidence {

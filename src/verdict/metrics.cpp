@@ -23,6 +23,7 @@ Metrics::Metrics(const RunStore& store, const std::function<void(const Observati
 void Metrics::update(const Seed& image) {
   ++images_.given;
   images_.tried = images_.used += image.used ? 1 : 0;
+  images_.lost += task_->is_lost(image) ? 1 : 0;
   non_finite_ += std::ranges::all_of(image.predictions.each(), &Prediction::finite) ? 0 : 1;
   answers_.push_back(
       image.predictions.all[settings_.kind->failure == Failure::kRegression ? 1 : 0].code());

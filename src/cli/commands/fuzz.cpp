@@ -74,9 +74,11 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   const RunModels models(*plan.settings.kind, model, flags.others.load(model),
                          flags.search.load_referee(model));
   // Only with class labels is the share of usable seeds an accuracy.
-  const double least_accuracy = parse_percent("--min-accuracy", flags.min_accuracy);
+  const double usual_accuracy = model.task().parts.label ? 0.2 : 0;
   const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
-                         model.task().parts.label ? least_accuracy : 0};
+                         flags.min_accuracy.empty()
+                             ? usual_accuracy
+                             : parse_percent("--min-accuracy", flags.min_accuracy)};
   if (flags.list_inputs) {
     std::vector<SeedSource> data{seeds};
     if (!profile.train.empty()) data.push_back({profile.train, seeds.options});
@@ -102,7 +104,7 @@ void add_fuzz(Program& program) {
   command.add("--seeds", &flags.seeds, "DATA", "The images to start from").required();
   command
       .add("--guide", &flags.guides, "GUIDES",
-           "What steers the search, one or several. Default: margin, with --track all")
+           "What steers the search, one or several. Default: margin")
       .commas()
       .several()
       .choices(guides);
@@ -114,7 +116,7 @@ void add_fuzz(Program& program) {
   command.add("--max-seeds", &flags.max_seeds, "N",
               "Take N images, evenly spread, or all for 0. Default: all that --time allows");
   command.add("--min-accuracy", &flags.min_accuracy, "PCT",
-              "Refuse if fewer seeds than this are usable");
+              "Refuse if fewer seeds are usable. Default: 20 for a classifier, else 0");
   command.add("--sample", &flags.sample, "N", "Unguided mutants to measure rates on").range(0, 1e7);
   add_list_inputs_flag(command, flags.list_inputs);
   command.section("Coverage");
@@ -125,8 +127,8 @@ void add_fuzz(Program& program) {
   flags.mutation.add_to(command);
   flags.gates.add_for_search(command);
   command.set_usual({"--time", "--runs", "--guide", "--mutation", "--train", "--against",
-                     "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--seed",
-                     "--force"});
+                     "--max-broken", "--max-disagreement", "--preprocess", "--classes", "--masks",
+                     "--max-seeds", "--seed", "--force"});
 }
 
 }  // namespace nnfuzz

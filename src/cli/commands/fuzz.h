@@ -17,7 +17,7 @@ struct FuzzFlags {
   std::string seeds;
   bool list_inputs = false;
   std::optional<uint64_t> max_seeds;
-  std::string min_accuracy = "20";
+  std::string min_accuracy;
   std::string profile;
   std::vector<std::string> guides;
   std::string schedule;

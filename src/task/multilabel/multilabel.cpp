@@ -76,6 +76,10 @@ class MultiLabel : public TargetTask {
                                                });
                                          })};
   }
+  // Even a model that is fed wrongly leaves out most of the labels that are absent.
+  bool is_lost(const Seed& seed) const override {
+    return !seed.used || (breakable(seed) == 0 && !is_blank(seed.truth));
+  }
 
  private:
   // At a threshold of 0.5, scores from 0.45 to 0.55 are neither right nor wrong.
