@@ -284,7 +284,8 @@ int Program::run(int argc, char** argv) {
       chosen->hide_unusual_flags();
     return state.app.exit(done);
   } catch (const CLI::ParseError& error) {
-    return fail(kExitBadInput, fmt::format("{}; see `{}`", error.what(), help),
+    const std::string cause = CLI::detail::find_and_replace(error.what(), "nnfuzz: ", "");
+    return fail(kExitBadInput, fmt::format("{}; see `{}`", cause, help),
                 std::ranges::count(arguments, "--json") > 0);
   } catch (const InputError& error) {
     return fail(kExitBadInput, error.what(), state.json);

@@ -49,7 +49,7 @@ void MutationFlags::add_to(Command& command) {
       command.section("Mutation (a RANGE is LOW:HIGH, X for that much either way, or 0 for off)");
   command
       .add("--mutation", &preset, "PRESET",
-           "The ranges to start from; or real, for conditions such as fog")
+           "A preset of allowed changes; real gives conditions such as fog")
       .choices({"safe", "wide", "real"});
   add_conditions_flag(command, conditions);
   command.add("--max-severity", &max_severity, "S", "For --mutation real, from 0 to 5. Default: 3");

@@ -86,13 +86,14 @@ std::vector<std::string> remarks(const Summary& summary) {
   std::vector<std::string> all;
   all.reserve(check.missing.size());
   for (const std::string& lack : check.missing) all.push_back("Incomplete: " + lack);
-  if (check.outcome == Outcome::kInconclusive && check.more_images) {
+  const bool undecided = check.outcome == Outcome::kInconclusive && check.missing.empty();
+  if (undecided && check.more_images) {
     all.push_back(fmt::format(
         "About {} like these would settle it{}", counted(*check.more_images, "more image"),
         summary.stopped == Stop::kDone
             ? "; so may a larger --tolerance"
             : "; `nnfuzz resume` with a larger --runs takes more, if the data has them"));
-  } else if (check.outcome == Outcome::kInconclusive && check.missing.empty()) {
+  } else if (undecided) {
     all.emplace_back(
         "The change is too near the tolerance for more images to settle it; choose another "
         "--tolerance");
@@ -104,10 +105,10 @@ std::vector<std::string> remarks(const Summary& summary) {
         "There are no labels, so the baseline's answers for the clean images stand in for them");
   const WeightRelation weights = summary.settings.sweep.weights;
   if (weights != WeightRelation::kNone) {
-    all.emplace_back(
-        weights == WeightRelation::kIdentical
-            ? "The two are one model, run in one way"
-            : "The two differ only by the rounding of their weights, so fewer images settle it");
+    all.emplace_back(weights == WeightRelation::kIdentical
+                         ? "Both are the same model, with the same runtime and preprocessing"
+                         : "The two differ only by the rounding of their weights, which lets a "
+                           "check narrow its intervals");
   }
   return all;
 }

@@ -36,7 +36,7 @@ T from_text(const RunStore& store, const std::string& name) {
 RunFolder require_run(RunFolder folder) {
   if (folder.holds_run()) return folder;
   throw InputError(
-      "{}: {}; give the folder that was --out of `nnfuzz fuzz` or `nnfuzz generate`",
+      "{}: {}; give the folder that was --out of a sweep, check, fuzz or generate",
       folder.path().string(),
       fs::exists(folder.path()) ? "is no run, since it has no run.sqlite" : "no such run");
 }

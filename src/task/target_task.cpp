@@ -27,7 +27,7 @@ TaskWords target_words(const std::string& model, const std::string& object,
   return {model,
           object,
           "is sure of some " + object + " in {} of {}",
-          "in which the model is sure of nothing that counts",
+          "in which the model finds nothing large and clear enough to test",
           "Only what the model is sure of in a seed counts, and only while it is in view.",
           legend};
 }

@@ -143,8 +143,8 @@ void add_sweep(Program& program) {
       "With no --runs or --time it takes every image under every condition. Cut short, it is still "
       "a fair sample.");
   SweepFlags& flags = add_flags(command, "1,2,3,4,5");
-  command.set_usual({"--conditions", "--severities", "--time", "--max-images", "--against",
-                     "--preprocess", "--classes", "--masks", "--force"});
+  command.set_usual({"--conditions", "--severities", "--time", "--runs", "--max-images",
+                     "--against", "--preprocess", "--classes", "--masks", "--force"});
   command.section("Other models (an --against-... flag is given once, or once a model)");
   flags.others.add_to(command, "Measure this model too, on the same images; repeatable");
 }
@@ -157,7 +157,7 @@ void add_check(Program& program) {
   SweepFlags& flags = add_flags(command, "1,3,5");
   flags.kind = &kCheckRun;
   flags.others.flag = "--baseline";
-  command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--junit",
+  command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--runs", "--junit",
                      "--markdown", "--preprocess", "--baseline-preprocess", "--classes", "--masks",
                      "--force"});
   command.section("Baseline");
