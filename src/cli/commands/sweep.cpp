@@ -55,7 +55,7 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
     const Advice advice = advise({model, data, options, true, context.pool});
     if (advice.text.empty()) continue;
     tell(fmt::format(
-        "{} has {} {}; {}", model.name(), metrics.main().info().title,
+        "{}: its {} is {}; {}", model.name(), metrics.main().info().title,
         rate_text(clean, "clean image"),
         i == 0 || advice.preprocess.empty()
             ? advice.text
