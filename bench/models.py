@@ -1,6 +1,7 @@
 """The models of the benchmarks, with their data. Large ones are made on first use."""
 
 import warnings
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -94,7 +95,9 @@ def subject(bench: Bench, name: str) -> Subject:
     if name == "mobilenet-float" and not model.exists():
         dequantize(quantized, model)
     elif not model.exists():
-        export(name, model)
+        # PyTorch's memory would count towards the peak of each program that this process starts.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(export, name, model).result()
     photos = data / "imagenet/labels.csv"
     # Cropped like the others', so that a photo is the same pixels for all three.
     spec = "signed:crop" if name == "vit" else "imagenet"
