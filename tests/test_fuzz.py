@@ -179,7 +179,12 @@ def test_one_config_file_serves_both_programs_and_a_typo_is_refused():
     train = ["train", "--arch", "lenet1", "--data", DEMO.seeds, "--out", "m.onnx"]
     assert len(run_nnfuzz(*train, "--config", "b.toml")["epochs"]) == 1
 
-    for text, words in [("[fuz]\nruns = 5", "[fuz] is no command"), ("rnus = 5", "--rnus")]:
+    for text, words in [
+        ("[fuz]\nruns = 5", "[fuz] is no command"),
+        ("rnus = 5", "--rnus"),
+        ("data = été", "not TOML"),
+        ("é = 1", "not TOML"),
+    ]:
         Path("c.toml").write_text(text)
         assert words in refusal("inspect", DEMO.model, "--config", "c.toml")
 

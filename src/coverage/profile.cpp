@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/json.h"
 #include "base/random.h"
+#include "record/fields.h"
 
 namespace nnfuzz {
 namespace {
@@ -61,13 +61,14 @@ Profile parse_profile(const std::string& text, const std::string& name) {
   };
   try {
     const Json json = Json::parse(text);
-    if (const int version = json.at("format_version"); version > kFormatVersion) {
+    if (const Json& version = json.at("format_version"); version > kFormatVersion) {
       throw InputError(
           "{}: is a profile of format {}, newer than this nnfuzz reads; upgrade nnfuzz", name,
-          version);
+          json_text(version));
     }
     Profile profile{json.value("model", ""), json.value("model_hash", ""),
-                    json.value("preprocess", ""), json.value("images", uint64_t{0})};
+                    json.value("preprocess", "")};
+    FieldReader{json}("images", profile.images);
     for (const Json& layer : json.at("layers")) {
       const std::vector<float> min = layer.at("min");
       const std::vector<float> max = layer.at("max");

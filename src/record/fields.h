@@ -12,21 +12,27 @@ namespace nnfuzz {
 
 struct FieldWriter {
   Json& json;
-  template <typename T>
-  void operator()(const char* key, const T& value) const {
-    json[key] = value;
-  }
+  void operator()(const char* key, const auto& value) const { json[key] = value; }
 };
 
 struct FieldReader {
   const Json& json;
   template <typename T>
   void operator()(const char* key, T& value) const {
-    if (json.contains(key)) json.at(key).get_to(value);
+    if (!json.contains(key)) return;
+    // The library would cast any real number to a whole one, which is undefined out of range.
+    if constexpr (std::integral<T> ||
+                  requires { requires std::integral<typename T::value_type>; }) {
+      for (const Json& one : json.at(key)) {
+        if (one.is_number_float() && (one < 0 || one > INT32_MAX))
+          throw Json::type_error::create(302, std::string(key) + " is out of range", &one);
+      }
+    }
+    json.at(key).get_to(value);
   }
   template <typename T>
   void operator()(const char* key, std::optional<T>& value) const {
-    if (json.contains(key) && !json.at(key).is_null()) value = json.at(key).get<T>();
+    if (json.contains(key) && !json.at(key).is_null()) (*this)(key, value.emplace());
   }
 };
 
@@ -37,7 +43,9 @@ struct FieldReader {
 #define NNFUZZ_STORED(Type, list)                                                 \
   void to_json(Json& json, const Type& value) { list(value, FieldWriter{json}); } \
   void from_json(const Json& json, Type& value) { list(value, FieldReader{json}); }
-// NOLINTEND(bugprone-macro-parentheses)
-
 // For a struct whose members' names are its keys.
-#define NNFUZZ_STORED_AS_NAMED NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
+#define NNFUZZ_FIELD(member) field(#member, stored.member);
+#define NNFUZZ_STORED_AS_NAMED(Type, ...) \
+  NNFUZZ_STORED(Type,                     \
+                [](auto& stored, auto field) { NLOHMANN_JSON_PASTE(NNFUZZ_FIELD, __VA_ARGS__) })
+// NOLINTEND(bugprone-macro-parentheses)

@@ -14,7 +14,7 @@ namespace {
 void model_from_1(Json& model) {
   model.at("spec")["exact_float16"] = false;
   Json& level = model.at("spec").at("optimization");
-  level = Json{"none", "basic", "extended", "all"}.at(level.get<size_t>());
+  level = Json{"none", "basic", "extended", "all"}.at(Json::json_pointer("/" + level.dump()));
 }
 
 Json name_ranges(const Json& ranges) {
