@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <fstream>
+
 #include "base/files.h"
 #include "image/codec.h"
 #include "targets.h"
@@ -11,12 +13,13 @@ class Scratch {
  public:
   Scratch() {
     const std::string png = encode_png({1, 1, 1}, std::array<uint8_t, 1>{});
-    for (const char* name : {"a.png", "images/b.png", "c"}) put(name, png);
+    for (const char* name : {"a.png", "images/b.png", "c"}) write_file(path_ / name, png);
   }
   ~Scratch() { fs::remove_all(path_); }
 
+  // In place, since nnfuzz remembers each file that it has read, and millions would fill memory.
   fs::path put(const char* name, std::string_view bytes) const {
-    write_file(path_ / name, bytes);
+    std::ofstream(path_ / name, std::ios::binary) << bytes;
     return path_ / name;
   }
 
