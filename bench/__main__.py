@@ -10,7 +10,17 @@ from bench.harness import ROOT, Bench
 # Each is a module of this package with a `run(bench)`.
 QUICK = ["speed", "findings"]
 PAPERS = ["deephunter", "ranking", "validity", "fuzzgan"]
-OTHERS = ["search", "detection", "repair", "signoff", "large", "conditions", "photos", "runtimes"]
+OTHERS = [
+    "search",
+    "detection",
+    "repair",
+    "signoff",
+    "large",
+    "conditions",
+    "photos",
+    "runtimes",
+    "verdicts",
+]
 
 
 def main() -> None:

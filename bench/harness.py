@@ -23,15 +23,18 @@ class Bench:
         self.results = work / ("results" if device == "cpu" else f"results-{device}")
         self.results.mkdir(parents=True, exist_ok=True)
 
-    def nnfuzz(self, *arguments: object) -> Any:
-        """The command's JSON, with its peak memory added as `peak_mb`."""
+    def nnfuzz(self, *arguments: object, allowed: Sequence[int] = ()) -> Any:
+        """The command's JSON, with its peak memory added as `peak_mb`.
+
+        Raises unless the exit code is 0 or one of those `allowed`.
+        """
         command = [str(BIN / "nnfuzz"), *map(str, arguments), "--json", "--quiet"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.work) as process:
             assert process.stdout is not None
             output = process.stdout.read()
             _, status, usage = os.wait4(process.pid, 0)
             process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
+        if process.returncode not in (0, *allowed):
             raise subprocess.CalledProcessError(process.returncode, command)
         return {**json.loads(output), "peak_mb": usage.ru_maxrss / 1024}
 
