@@ -22,7 +22,7 @@ uint64_t hash_file(const std::filesystem::path& path) {
   std::ifstream file(path, std::ios::binary);
   XXH3_state_t state{};
   XXH3_64bits_reset(&state);
-  std::vector<char> block(1 << 20);
+  std::vector<char> block(1 << 16);
   do {
     file.read(block.data(), static_cast<std::streamsize>(block.size()));
     XXH3_64bits_update(&state, block.data(), file.gcount());

@@ -16,6 +16,7 @@ Evaluator::Evaluator(const RunSettings& settings, const std::vector<Seed>& seeds
       examiner_(models, settings.chunk, exact_taps),
       images_{settings.shape, {}} {
   images_.resize(settings.chunk);
+  images_.photos.resize(settings.chunk);
 }
 
 void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMaxima& maxima,
@@ -31,6 +32,8 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMa
   if (std::ranges::none_of(chunk.slots, [](const Slot& slot) { return slot.change.has_value(); })) {
     return;
   }
+  for (size_t i = 0; i < images.count && !seeds_->empty(); ++i)
+    images_.photos[i] = (*seeds_)[chunk.slots[i].seed].photo;
   const PredictionBatch& results = examiner_.run(images);
 
   const bool measured = !settings_->search.criteria.empty();

@@ -15,17 +15,13 @@ constexpr double kMostSaveGap = 5;
 constexpr uint64_t kRejectedToStop = 50;
 constexpr double kHistoryGrowth = 1.1;
 
-double seconds_to_search(const Job& job) {
-  return *job.request.budget.seconds - job.progress.opening_seconds - job.progress.closing_seconds;
-}
-
 // The next round is taken to last as long as the `last_round` did.
 std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, double last_round = 0) {
   if (const auto own = rounds.finished(job)) return own;
   if (job.request.budget.runs && job.progress.inputs >= *job.request.budget.runs)
     return Stop::kRuns;
   if (job.request.budget.seconds && job.progress.rounds > 0 &&
-      job.progress.seconds + last_round / 2 >= seconds_to_search(job))
+      job.progress.seconds + last_round / 2 >= seconds_to_search(rounds, job))
     return Stop::kTime;
   if (job.progress.rejected >= kRejectedToStop * (job.progress.inputs + 10)) return Stop::kRejected;
   if (interrupted()) return Stop::kInterrupted;
@@ -37,7 +33,9 @@ std::string status_line(const Rounds& rounds, const Job& job) {
   const auto inputs = static_cast<double>(job.progress.inputs);
   const double done = std::clamp(
       std::max({budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
-                budget.seconds ? job.progress.seconds / std::max(seconds_to_search(job), 1e-3) : 0,
+                budget.seconds
+                    ? job.progress.seconds / std::max(seconds_to_search(rounds, job), 1e-3)
+                    : 0,
                 rounds.progress(job)}),
       1e-9, 1.0);
   return fmt::format(
@@ -47,6 +45,10 @@ std::string status_line(const Rounds& rounds, const Job& job) {
 }
 
 }  // namespace
+
+double seconds_to_search(const Rounds& rounds, const Job& job) {
+  return *job.request.budget.seconds - job.progress.opening_seconds - rounds.closing_seconds(job);
+}
 
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
                uint64_t pause_at) {

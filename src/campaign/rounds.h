@@ -29,6 +29,8 @@ class Rounds {
   virtual std::optional<Stop> finished(const Job& job) const = 0;
   // After a round that leaves some of the budget: whether more could not change the verdict.
   virtual bool is_settled(const Job& /*job*/) const { return false; }
+  // Kept back from a budget of time, for what follows the rounds.
+  virtual double closing_seconds(const Job& job) const { return job.progress.closing_seconds; }
   // The share of its own work that is done, if that has an end.
   virtual double progress(const Job& /*job*/) const { return 0; }
   virtual HistoryPoint snapshot(const Job& job) const = 0;
@@ -39,6 +41,9 @@ class Rounds {
   virtual void save(RunStore& store) const = 0;
   virtual void saved() = 0;
 };
+
+// In all, for a job that has a budget of time.
+double seconds_to_search(const Rounds& rounds, const Job& job);
 
 // Until the job's budget is spent or Ctrl-C, saving every few seconds and at the end. It returns
 // the job unfinished after the round that brings it to `pause_at` inputs.

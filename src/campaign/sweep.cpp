@@ -41,10 +41,14 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
   if (settings_->kind == &kCheckRun && job.request.shards == 1 &&
       job.progress.stop != Stop::kSettled)
     metrics_.emplace(store);
+  // A run of an earlier release has no record of them.
+  if (!job.unjudged_outputs.empty())
+    counterparts_ = counterparts(models.main.passed_over(), models.others.at(0).passed_over());
   for (int i = 0; i < workers; ++i) {
     workers_.push_back(
         {Renderer(settings_->shape), Examiner(models, settings_->chunk), {settings_->shape, {}}});
     workers_.back().images.resize(settings_->chunk);
+    workers_.back().images.photos.resize(settings_->chunk);
   }
 }
 
@@ -94,17 +98,22 @@ void Sweep::evaluate(int worker, size_t chunk) {
     if (input.step.transform == nullptr) surveys.push_back(std::move(input.image->survey));
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
+    const Photo& photo = inputs[i].image->seed.photo;
     if (inputs[i].step.transform == nullptr) {
       std::ranges::copy(inputs[i].image->seed.pixels, images[i].begin());
+      images.photos[i] = {photo.shape, photo.at, std::move(inputs[i].image->framed)};
     } else {
+      images.photos[i] = photo;
       renderer.apply(inputs[i].step, {}, inputs[i].image->seed.pixels, images[i]);
     }
     inputs[i].hash = hash_bytes(images[i]);
   }
   examiner.run(images.span().slice(0, inputs.size()));
   for (size_t i = 0; i < inputs.size(); ++i) {
+    compare_passed_over(examiner.outputs(i), inputs[i]);
     if (inputs[i].step.transform != nullptr) continue;
     Seed& seed = inputs[i].image->seed;
+    seed.checksum = inputs[i].hash;
     inputs[i].seen = task_->survey(seed, examiner.outputs(i), true);
     seed.used = seed.used || task_->is_blank(seed.truth);
   }
@@ -122,7 +131,18 @@ void Sweep::evaluate(int worker, size_t chunk) {
   }
 }
 
-void Sweep::commit_input(Input& input, const Job& job) {
+void Sweep::compare_passed_over(ModelOutputs outputs, Input& input) const {
+  const auto values = [&](size_t model, size_t place) -> Values {
+    return outputs[model].batch->passed_over[outputs.index][place];
+  };
+  for (size_t i = 0; i < counterparts_.size(); ++i) {
+    if (counterparts_[i] && values_differ(values(0, i), values(1, *counterparts_[i])))
+      input.differs_in.push_back(i);
+  }
+}
+
+void Sweep::commit_input(Input& input, Job& job) {
+  for (const size_t place : input.differs_in) ++job.unjudged_outputs.at(place).differing;
   const Seed& seed = input.image->seed;
   const Step& step = input.step;
   if (step.transform != nullptr) {
@@ -150,6 +170,7 @@ void Sweep::commit(Job& job) {
     commit_input(input, job);
   }
   job.skipped_images = at_.unreadable;
+  job.met_all_images = !schedule_.is_first(at_.visit);
   job.flat_images = 2 * at_.flat > at_.images;
 }
 
@@ -159,9 +180,17 @@ std::optional<Stop> Sweep::finished(const Job& /*job*/) const {
 
 bool Sweep::is_settled(const Job& job) const {
   if (!metrics_ || job.progress.inputs != next_look(job.progress.inputs - 1)) return false;
+  // A look takes about as long as the summary will.
+  if (job.request.budget.seconds &&
+      seconds_to_search(*this, job) - job.progress.seconds < closing_seconds(job))
+    return false;
   Evidence evidence = metrics_->completed({*settings_, {job}});
   evidence.early = true;
   return judge(*metrics_, evidence).settled;
+}
+
+double Sweep::closing_seconds(const Job& job) const {
+  return closing_seconds_ * static_cast<double>(job.progress.inputs);
 }
 
 double Sweep::progress(const Job& job) const {

@@ -21,11 +21,15 @@ class Sweep : public Rounds {
   void commit(Job& job) override;
   std::optional<Stop> finished(const Job& job) const override;
   bool is_settled(const Job& job) const override;
+  double closing_seconds(const Job& job) const override;
   double progress(const Job& job) const override;
   HistoryPoint snapshot(const Job& job) const override;
   std::string status(const Job& job) const override;
   void save(RunStore& store) const override;
   void saved() override;
+
+  // What it takes to make a summary of the run, for each input.
+  void expect_closing(double seconds) { closing_seconds_ = seconds; }
 
  private:
   struct Input {
@@ -33,6 +37,7 @@ class Sweep : public Rounds {
     Step step;  // with no transform for the clean image
     Examination seen;
     uint64_t hash = 0;
+    std::vector<size_t> differs_in;  // places among the outputs that are passed over
   };
   struct Worker {
     Renderer renderer;
@@ -48,7 +53,8 @@ class Sweep : public Rounds {
   };
 
   void plan_visit(size_t size, uint64_t random_seed);
-  void commit_input(Input& input, const Job& job);
+  void compare_passed_over(ModelOutputs outputs, Input& input) const;
+  void commit_input(Input& input, Job& job);
 
   const RunStore* store_;
   const RunSettings* settings_;
@@ -57,6 +63,9 @@ class Sweep : public Rounds {
   SweepSchedule schedule_;
   Position at_;
   std::optional<Metrics> metrics_;  // of a check that may stop early
+  // For each output that a check's main model passes over, the baseline's place for it.
+  std::vector<std::optional<size_t>> counterparts_;
+  double closing_seconds_ = 0;
   uint64_t findings_;
   std::vector<Worker> workers_;
   std::vector<Input> inputs_;

@@ -15,14 +15,17 @@ std::string encode_order(const std::vector<SweptRow>& order) {
   return bytes;
 }
 
-SweepImages::SweepImages(const RunStore& store, OpenData open)
-    : store_(&store), open_(std::move(open)) {
+std::vector<SweptRow> stored_order(const RunStore& store) {
+  std::vector<SweptRow> order;
   const std::string stored = store.get(stored::kOrder);
-  for (std::string_view bytes = stored; !bytes.empty();) {
-    order_.push_back({take_number<uint32_t>(bytes), take_number<int32_t>(bytes)});
-  }
-  if (order_.empty()) store.damaged("it lists no images");
+  for (std::string_view bytes = stored; !bytes.empty();)
+    order.push_back({take_number<uint32_t>(bytes), take_number<int32_t>(bytes)});
+  if (order.empty()) store.damaged("it lists no images");
+  return order;
 }
+
+SweepImages::SweepImages(const RunStore& store, OpenData open)
+    : store_(&store), open_(std::move(open)), order_(stored_order(store)) {}
 
 std::shared_ptr<SweptImage> SweepImages::first_visit(size_t index) {
   if (index >= block_end_) {
@@ -48,6 +51,8 @@ std::shared_ptr<SweptImage> SweepImages::first_visit(size_t index) {
   if (block_.annotations.empty()) image->seed.truth.annotation.label = label;
   if (!block_.names.empty()) image->seed.name = block_.names[place];
   image->seed.pixels.assign(block_.images[place].begin(), block_.images[place].end());
+  image->seed.photo = block_.images.photos[place].outline();
+  image->framed = block_.images.photos[place].framed;
   return unsaved_[row] = image;
 }
 

@@ -21,6 +21,7 @@ struct SweptRow {
 // An image's clean outputs decide what counts in all its inputs, which several workers may share.
 struct SweptImage {
   Seed seed;
+  decltype(Photo::framed) framed;  // for its clean input
   // Until this is ready, only the worker that has the clean input may touch more than the pixels.
   // It is not valid for an image that was stored.
   std::shared_future<void> surveyed;
@@ -29,6 +30,7 @@ struct SweptImage {
 
 // To be stored as stored::kOrder.
 std::string encode_order(const std::vector<SweptRow>& order);
+std::vector<SweptRow> stored_order(const RunStore& store);
 
 // Called at most once, and not for a run that has seen all its images.
 using OpenData = std::function<std::unique_ptr<DataReader>()>;

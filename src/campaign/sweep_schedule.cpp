@@ -17,7 +17,7 @@ SweepSchedule::SweepSchedule(const SweepSettings& settings, uint64_t images) : i
           {find_condition(settings.conditions[i]), severities[(turn + i) % severities.size()]});
     }
   }
-  groups_ = (cells_.size() + kCellsPerVisit - 1) / kCellsPerVisit;
+  groups_ = std::max<size_t>((cells_.size() + kCellsPerVisit - 1) / kCellsPerVisit, 1);
 }
 
 std::vector<Cell> SweepSchedule::cells(uint64_t visit) const {

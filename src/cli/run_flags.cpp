@@ -47,6 +47,8 @@ void GateFlags::add_for_search(Command& command) {
 void GateFlags::add_for_check(Command& command) {
   command.add("--tolerance", &tolerance, "POINTS",
               "The accuracy that a check lets the new model lose. Default: 1");
+  command.add("--ignore-output", &ignored_outputs, "NAME",
+              "Let the models differ in this output, which a check cannot judge; repeatable");
   command.add("--max-lost", &max_lost, "PCT",
               "The share of the images that may be unreadable, or wrong when clean. Default: 50 "
               "for a check, else 40");
@@ -84,15 +86,17 @@ void VerdictFiles::write(const Summary& summary) const {
 }
 
 Gates GateFlags::gates(const RunKind& kind) const {
-  Gates result;
+  Gates result{.ignored_outputs = ignored_outputs};
   if (!max_broken.empty()) result.max_broken = parse_percent("--max-broken", max_broken);
   if (!max_disagreement.empty()) {
     result.max_disagreement = parse_percent("--max-disagreement", max_disagreement);
   }
   if (!max_lost.empty()) result.max_lost = parse_percent("--max-lost", max_lost);
   if (!tolerance.empty()) result.tolerance = parse_percent("--tolerance", tolerance);
-  if (result.tolerance && &kind != &kCheckRun)
-    throw InputError("--tolerance: is for a run of `nnfuzz check`; leave the flag out");
+  if ((result.tolerance || !ignored_outputs.empty()) && &kind != &kCheckRun) {
+    throw InputError("{}: is for a run of `nnfuzz check`; leave the flag out",
+                     result.tolerance ? "--tolerance" : "--ignore-output");
+  }
   if (kind.swept && (result.max_broken || result.max_disagreement)) {
     throw InputError(
         "--max-broken and --max-disagreement judge a search, not a {}; use `nnfuzz check` and its "
@@ -193,7 +197,8 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
 
 std::optional<Model> SearchFlags::load_referee(const Model& main) const {
   if (referee.empty()) return std::nullopt;
-  return Model(second_model_spec(referee, referee_preprocess, main, referee_runtime));
+  return without_names_of(
+      main, Model(second_model_spec(referee, referee_preprocess, main, referee_runtime)));
 }
 
 void add_selection_flags(Command& command, Selection& selection,

@@ -27,6 +27,7 @@ struct GateFlags {
   std::string max_disagreement;
   std::string max_lost;
   std::string tolerance;
+  std::vector<std::string> ignored_outputs;
 
   void add_for_search(Command& command);
   void add_for_check(Command& command);

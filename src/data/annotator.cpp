@@ -22,9 +22,8 @@ Image load_mask(const fs::path& file) {
 }  // namespace
 
 Annotator::Annotator(DataForm& form, const DataRequest& request)
-    : options_(request.options),
-      boxes_(std::move(form.boxes)),
-      class_names_(form.class_names.empty() ? options_.class_names : form.class_names) {
+    : options_(request.options), boxes_(std::move(form.boxes)), classes_(std::move(form.classes)) {
+  if (classes_.names.empty()) classes_.names = options_.all_class_names();
   if (options_.parts.mask) {
     find_masks(*form.images, request);
   } else if (options_.parts.tags && boxes_.empty()) {
@@ -41,7 +40,7 @@ void Annotator::take_sets(StoredLabels labels, const DataRequest& request) {
   for (size_t row = ends.empty() ? 0 : labels.values.size(); row < labels.values.size(); ++row)
     ends.push_back(row + 1);
   MappedLabels mapped = map_labels(std::move(labels), options_, request.name(), request.console);
-  class_names_ = std::move(mapped.class_names);
+  classes_ = std::move(mapped.classes);
   size_t next = 0;
   for (const size_t end : ends) {
     BoxedImage& image = boxes_.emplace_back();
@@ -125,6 +124,46 @@ uint64_t Annotator::hash() const {
   return hash;
 }
 
+bool Annotator::has_one_label_each() const {
+  return !boxes_.empty() && std::ranges::all_of(boxes_, [](const BoxedImage& image) {
+    return image.objects.size() == 1 && image.objects[0].box.area() == 0;
+  });
+}
+
+std::set<int32_t> Annotator::classes_in(uint32_t row) const try {
+  std::set<int32_t> classes;
+  for (const Object& one : boxes_.empty() ? std::span<const Object>() : boxes_[row].objects) {
+    if (!one.minor && one.label != kOtherClass) classes.insert(one.label);
+  }
+  if (mask_file(row).empty()) return classes;
+  const Image mask = load_mask(masks_[row]);
+  std::array<bool, 256> met{};
+  for (size_t i = 0; i < mask.pixels.size(); i += mask.shape.channels) {
+    if (!std::exchange(met[mask.pixels[i]], true))
+      classes.insert(class_of(std::span(mask.pixels).subspan(i, mask.shape.channels), masks_[row]));
+  }
+  classes.erase(kNoClass);
+  return classes;
+} catch (const InputError&) {
+  return {};
+}
+
+uint8_t Annotator::class_of(ConstPixels pixel, const fs::path& file) const {
+  const auto [least, value] = std::ranges::minmax(pixel);
+  if (white_masks_) return value > 127 ? 1 : 0;
+  if (value != least)
+    throw InputError("{}: is in colour; save its class numbers as a grey or palette PNG",
+                     file.string());
+  const int label = value + options_.label_offset;
+  if (value == kNoClass || (label < 0 && options_.classes != 2)) return kNoClass;
+  if (options_.classes == 2) return label == 1 ? 1 : 0;
+  if (label < options_.classes) return label;
+  throw InputError(
+      "{}: has the class {}, but the model's classes are 0 to {}; correct it, or give "
+      "--label-offset",
+      file.string(), label, options_.classes - 1);
+}
+
 std::vector<uint8_t> Annotator::placed_mask(const fs::path& file, Shape stored,
                                             const Placement& place, Shape shape) const {
   const Image mask = load_mask(file);
@@ -132,21 +171,6 @@ std::vector<uint8_t> Annotator::placed_mask(const fs::path& file, Shape stored,
   if (std::fabs(1.0 * height * stored.width / width / stored.height - 1) > 0.03)
     throw InputError("{}: is {}x{}, and its image {}x{}; give it the same shape", file.string(),
                      height, width, stored.height, stored.width);
-  const auto class_of = [&](const uint8_t* pixel) -> uint8_t {
-    const uint8_t value = *std::max_element(pixel, pixel + channels);
-    if (white_masks_) return value > 127 ? 1 : 0;
-    if (value != *std::min_element(pixel, pixel + channels))
-      throw InputError("{}: is in colour; save its class numbers as a grey or palette PNG",
-                       file.string());
-    const int label = value + options_.label_offset;
-    if (value == kNoClass || (label < 0 && options_.classes != 2)) return kNoClass;
-    if (options_.classes == 2) return label == 1 ? 1 : 0;
-    if (label < options_.classes) return label;
-    throw InputError(
-        "{}: has the class {}, but the model's classes are 0 to {}; correct it, or give "
-        "--label-offset",
-        file.string(), label, options_.classes - 1);
-  };
   std::vector<uint8_t> placed(shape.size() / shape.channels, kNoClass);
   for (int64_t y = std::max<int64_t>(place.top, 0);
        y < std::min<int64_t>(place.top + place.height, shape.height); ++y) {
@@ -154,8 +178,11 @@ std::vector<uint8_t> Annotator::placed_mask(const fs::path& file, Shape stored,
     for (int64_t x = std::max<int64_t>(place.left, 0);
          x < std::min<int64_t>(place.left + place.width, shape.width); ++x)
       placed[y * shape.width + x] = class_of(
-          &mask.pixels[(line * width + (2 * (x - place.left) + 1) * width / (2 * place.width)) *
-                       channels]);
+          std::span(mask.pixels)
+              .subspan((line * width + (2 * (x - place.left) + 1) * width / (2 * place.width)) *
+                           channels,
+                       channels),
+          file);
   }
   return placed;
 }

@@ -101,12 +101,9 @@ class ArrayRows final : public ImageRows {
     first_shape = {static_cast<int>(layout.height), static_cast<int>(layout.width), colour ? 3 : 1};
   }
 
-  void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
+  void read(std::span<const uint32_t> rows, bool alpha, WorkerPool& pool, const Take& take,
             std::span<std::string> /*problems*/) override {
-    if (plain_bytes() && !layout_.planar && layout_.channels != 4 && out.shape == first_shape) {
-      for (size_t i = 0; i < rows.size(); ++i) read_row(rows[i], out[i]);
-      return;
-    }
+    const bool as_stored = plain_bytes() && !layout_.planar && layout_.channels != 4;
     const size_t step = std::max<size_t>(1, kChunkBytes / row_bytes_);
     for (size_t first = 0; first < rows.size(); first += step) {
       const size_t length = std::min(step, rows.size() - first);
@@ -114,10 +111,11 @@ class ArrayRows final : public ImageRows {
       for (size_t i = 0; i < length; ++i)
         read_row(rows[first + i], {&raw_[i * row_bytes_], row_bytes_});
       pool.run(length, [&](int, size_t i) {
+        if (as_stored) return take(first + i, first_shape, {&raw_[i * row_bytes_], row_bytes_});
         std::vector<uint8_t> pixels = to_pixels(&raw_[i * row_bytes_], rows[first + i]);
         if (layout_.planar || layout_.channels == 4)
-          pixels = to_rgb(pixels, framing.alpha && layout_.channels == 4);
-        fit_image(first_shape, pixels, out.shape, framing, out[first + i]);
+          pixels = to_rgb(pixels, alpha && layout_.channels == 4);
+        take(first + i, first_shape, pixels);
       });
     }
   }

@@ -177,6 +177,14 @@ std::optional<Json> structured(const std::string& text, const std::filesystem::p
 
 }  // namespace
 
+std::vector<std::string> DataOptions::all_class_names() const {
+  std::vector<std::string> names = class_names;
+  while (!added_classes.empty() && std::ssize(names) < classes)
+    names.push_back(std::to_string(names.size()));
+  names.insert(names.end(), added_classes.begin(), added_classes.end());
+  return names;
+}
+
 std::vector<std::string> read_class_names(const std::filesystem::path& path) {
   const std::string text = read_text(path);
   const std::optional<Json> json = structured(text, path);

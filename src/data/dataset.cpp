@@ -87,13 +87,13 @@ class Reader final : public DataReader {
   // Reads only `limit` rows, if that is not zero.
   Reader(const fs::path& path, const DataOptions& options, WorkerPool& pool, Console& console,
          size_t limit)
-      : framing_(options.framing), pool_(pool), console_(console) {
+      : framing_(options.framing), views_(options.views), pool_(pool), console_(console) {
     DataForm form = open_form(path, options, console);
     if (!options.parts.label) annotator_.emplace(form, DataRequest{path, "", options, console});
     images_ = std::move(form.images);
     MappedLabels labels =
         annotator_ ? MappedLabels{std::vector<int32_t>(annotator_->labelled() ? images_->count : 0),
-                                  annotator_->class_names()}
+                                  annotator_->classes()}
                    : map_labels(std::move(form.labels), options, path.string(), console);
     labels_ = std::move(labels.values);
     const Shape stored = images_->first_shape;
@@ -103,7 +103,10 @@ class Reader final : public DataReader {
                        either(options.shape.width, stored.width),
                        either(options.shape.channels, images_->colour ? 3 : 1)},
              .labelled = !labels_.empty(),
-             .class_names = std::move(labels.class_names),
+             .class_names = std::move(labels.classes.names),
+             .by_name = labels.classes.by_name,
+             .unknown_classes = std::move(labels.classes.unknown),
+             .one_label_each = annotator_ && annotator_->has_one_label_each(),
              .annotations_hash = annotator_ ? annotator_->hash() : 0};
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
@@ -120,6 +123,17 @@ class Reader final : public DataReader {
 
   std::span<const int32_t> labels() const override { return labels_; }
   const std::string* file(uint32_t row) const override { return images_->file(row); }
+
+  std::vector<fs::path> paths(uint32_t row) const override {
+    std::vector<fs::path> all{images_->path(row), annotator_ ? annotator_->mask_file(row) : ""};
+    std::erase(all, fs::path());
+    return all;
+  }
+
+  std::set<int32_t> classes_in(uint32_t row) const override {
+    if (annotator_) return annotator_->classes_in(row);
+    return info_.labelled ? std::set{labels_[row]} : std::set<int32_t>();
+  }
 
   bool next(size_t count, Samples& batch) override {
     std::vector<uint32_t> rows;
@@ -141,8 +155,14 @@ class Reader final : public DataReader {
     const size_t count = rows.size();
     std::vector<std::string> problems(count);
     batch.images.resize(count);
-    images_->read(rows, framing_, pool_, batch.images, problems);
-    std::vector<Annotation> annotations = annotate(rows, problems);
+    std::vector<Photo> photos(count);
+    const auto take = [&](size_t i, Shape shape, ConstPixels pixels) {
+      photos[i] = {shape, place(shape, info_.shape, framing_), in_each_view(shape, pixels)};
+      fit_image(shape, pixels, info_.shape, framing_, batch.images[i]);
+    };
+    images_->read(rows, framing_.alpha, pool_, take, problems);
+    std::vector<Annotation> annotations = annotate(rows, photos, problems);
+    batch.images.photos.clear();
     for (size_t i = 0; i < count; ++i) {
       if (!problems[i].empty()) {
         console_.warn("skipped " + problems[i]);
@@ -152,6 +172,7 @@ class Reader final : public DataReader {
       if (batch.size() != i) std::ranges::copy(batch.images[i], batch.images[batch.size()].begin());
       batch.labels.push_back(info_.labelled ? labels_[rows[i]] : kNoLabel);
       batch.rows.push_back(rows[i]);
+      batch.images.photos.push_back(std::move(photos[i]));
       if (annotator_) batch.annotations.push_back(std::move(annotations[i]));
       if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);
     }
@@ -159,16 +180,25 @@ class Reader final : public DataReader {
   }
 
  private:
-  std::vector<Annotation> annotate(std::span<const uint32_t> rows,
+  std::shared_ptr<const std::vector<FramedPhoto>> in_each_view(Shape shape,
+                                                               ConstPixels pixels) const {
+    if (views_.empty()) return nullptr;
+    std::vector<FramedPhoto> all;
+    for (const View& view : views_) {
+      all.push_back({view, std::vector<uint8_t>(view.shape.size())});
+      fit_image(shape, pixels, view.shape, view.framing, all.back().pixels);
+    }
+    return std::make_shared<const std::vector<FramedPhoto>>(std::move(all));
+  }
+
+  std::vector<Annotation> annotate(std::span<const uint32_t> rows, std::span<const Photo> photos,
                                    std::span<std::string> problems) const {
     if (!annotator_) return {};
     std::vector<Annotation> all(rows.size());
     pool_.run(rows.size(), [&](int /*worker*/, size_t i) {
-      const std::vector<Shape>& stored = images_->stored_shapes;
       try {
         if (problems[i].empty())
-          all[i] = annotator_->annotate(rows[i], stored.empty() ? images_->first_shape : stored[i],
-                                        info_.shape);
+          all[i] = annotator_->annotate(rows[i], photos[i].shape, info_.shape);
       } catch (const InputError& error) {
         problems[i] = error.what();
       }
@@ -178,6 +208,7 @@ class Reader final : public DataReader {
 
   std::optional<Annotator> annotator_;
   Framing framing_;
+  std::vector<View> views_;
   WorkerPool& pool_;
   Console& console_;
   std::unique_ptr<ImageRows> images_;
@@ -230,6 +261,7 @@ Dataset load_data(const fs::path& path, const DataOptions& options, WorkerPool& 
   const size_t step = std::clamp<size_t>(kBatchBytes / all.images.shape.size(), 1, 512);
   for (Samples batch; reader.next(step, batch);) {
     all.images.add(batch.images.pixels);
+    append(all.images.photos, batch.images.photos);
     append(all.labels, batch.labels);
     append(all.rows, batch.rows);
     append(all.names, batch.names);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,9 @@ struct DataInfo {
   bool labelled = false;
   // Indexed by label: those of DataOptions, else the data's own; empty if there are none.
   std::vector<std::string> class_names;
+  bool by_name = false;  // the labels were matched to the classes by name, and not by number
+  std::vector<std::string> unknown_classes;  // in the labels, and left out since no model has them
+  bool one_label_each = false;               // of tags
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
   uint64_t annotations_hash = 0;
 };
@@ -58,6 +62,10 @@ class DataReader {
   virtual std::span<const int32_t> labels() const = 0;
   // The row's file within DATA; null for arrays.
   virtual const std::string* file(uint32_t row) const = 0;
+  // Where the row's image and any mask are; none for arrays.
+  virtual std::vector<std::filesystem::path> paths(uint32_t row) const = 0;
+  // Those in the row's labels. Any thread may call it.
+  virtual std::set<int32_t> classes_in(uint32_t row) const = 0;
 };
 
 // Throws InputError for data that is missing, corrupt, empty or does not fit the options. Tells the

@@ -22,15 +22,12 @@ class FileRows final : public ImageRows {
     for (const std::string& file : files_) protect_input(image_path(root_, file));
   }
 
-  void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
+  void read(std::span<const uint32_t> rows, bool alpha, WorkerPool& pool, const Take& take,
             std::span<std::string> problems) override {
-    stored_shapes.assign(rows.size(), {});
     pool.run(rows.size(), [&](int, size_t i) {
       throw_if_interrupted();
-      if (const auto image = load(rows[i], problems[i], framing.alpha)) {
-        stored_shapes[i] = image->shape;
-        fit_image(image->shape, image->pixels, out.shape, framing, out[i]);
-      }
+      if (const auto image = load(rows[i], problems[i], alpha))
+        take(i, image->shape, image->pixels);
     });
   }
 

@@ -35,9 +35,11 @@ struct DataRequest {
 class ImageRows {
  public:
   virtual ~ImageRows() = default;
-  // Fills one image of `out` for each of `rows`, which rise.
-  // Where a row is unreadable but the rest may be good, its place in `problems` says why.
-  virtual void read(std::span<const uint32_t> rows, Framing framing, WorkerPool& pool, Images& out,
+  // Gives `take` each of `rows`, which rise, by its place among them; from any thread. With
+  // `alpha`, see Framing. Where a row is unreadable but the rest may be good, its place in
+  // `problems` says why.
+  using Take = std::function<void(size_t place, Shape shape, ConstPixels pixels)>;
+  virtual void read(std::span<const uint32_t> rows, bool alpha, WorkerPool& pool, const Take& take,
                     std::span<std::string> problems) = 0;
   // The row's file within DATA; null for arrays.
   virtual const std::string* file(uint32_t /*row*/) const { return nullptr; }
@@ -46,7 +48,6 @@ class ImageRows {
 
   size_t count = 0;
   Shape first_shape;
-  std::vector<Shape> stored_shapes;  // of the rows read last; empty if they are all first_shape
   bool colour = false;  // whether the data is in colour, though its first image may not be
 };
 
@@ -60,7 +61,7 @@ struct DataForm {
   StoredLabels labels;
   // Where boxes or tags are wanted, one of these for each row, or none.
   std::vector<BoxedImage> boxes;
-  std::vector<std::string> class_names;  // of those
+  MatchedClasses classes;  // of those
 };
 
 // The two ways in which images are stored.

@@ -60,7 +60,7 @@ class Mapper {
   bool can_use_names(const std::vector<std::string>& texts) const {
     if (options_.class_names.empty() || !options_.names_are_hints)
       return !options_.class_names.empty();
-    const ClassFinder finder(options_.class_names);
+    const ClassFinder finder(options_.all_class_names());
     const size_t known = std::ranges::count_if(
         texts, [&](const std::string& text) { return !finder.find(text).empty(); });
     if (known == texts.size() || (known > 0 && std::cmp_not_equal(texts.size(), options_.classes)))
@@ -100,19 +100,20 @@ class Mapper {
     return numbers;
   }
 
-  std::vector<int32_t> by_number(const std::vector<std::string>& texts) const {
+  std::vector<int32_t> by_number(const std::vector<std::string>& texts, bool& as_names) const {
     std::vector<int32_t> map;
     map.reserve(texts.size());
     for (const std::string& text : texts) map.push_back(*label_number(text));
     const auto classes = numbers_as_names(map);
-    if (classes.empty() || stored_.numbers_are_indices) return all_numbered(std::move(map));
+    as_names = !classes.empty() && !stored_.numbers_are_indices;
+    if (!as_names) return all_numbered(std::move(map));
     for (int32_t& number : map) number = classes.at(number);
     show(texts, map, "by name");
     return map;
   }
 
   std::vector<int32_t> by_name(const std::vector<std::string>& texts) const {
-    const ClassFinder finder(options_.class_names);
+    const ClassFinder finder(options_.all_class_names());
     std::vector<int32_t> map;
     for (const std::string& text : texts) {
       const std::set<int32_t> found = finder.find(text);
@@ -246,22 +247,22 @@ std::optional<int32_t> label_number(std::string_view text) {
 MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const std::string& name,
                         Console& console) {
   const Mapper mapper(stored, options, name, console);
-  MappedLabels labels{std::move(stored.values), options.class_names};
+  MappedLabels labels{std::move(stored.values), {options.all_class_names()}};
+  std::vector<std::string>& names = labels.classes.names;
   if (stored.texts.empty()) {
     labels.values = mapper.from_array(std::move(labels.values));
-    if (labels.class_names.empty() && options.label_offset == 0) {
-      labels.class_names = std::move(stored.class_names);
-    }
+    if (names.empty() && options.label_offset == 0) names = std::move(stored.class_names);
     return labels;
   }
   std::vector<int32_t> map;
   if (std::ranges::all_of(stored.texts, is_number)) {
-    map = mapper.by_number(stored.texts);
+    map = mapper.by_number(stored.texts, labels.classes.by_name);
   } else if (mapper.can_use_names(stored.texts)) {
     map = mapper.by_name(stored.texts);
+    labels.classes.by_name = true;
   } else {
     map = mapper.by_order(stored.texts);
-    if (labels.class_names.empty()) labels.class_names = names_by_label(stored.texts, map);
+    if (names.empty()) names = names_by_label(stored.texts, map);
   }
   for (int32_t& value : labels.values) value = map[value];
   return labels;

@@ -45,9 +45,15 @@ std::optional<int32_t> label_number(std::string_view text);
 // With `sets`, a row may have any number of ones.
 StoredLabels read_label_array(const StoredArray& array, size_t rows, bool sets = false);
 
+struct MatchedClasses {
+  std::vector<std::string> names;    // by label
+  bool by_name = false;              // otherwise the labels are taken to be in the model's order
+  std::vector<std::string> unknown;  // the data's classes that the model lacks, and are left out
+};
+
 struct MappedLabels {
   std::vector<int32_t> values;
-  std::vector<std::string> class_names;
+  MatchedClasses classes;
 };
 
 // Labels follow options.class_names. Without those, numbers are class numbers and names are taken

@@ -16,9 +16,13 @@ struct DataOptions {
   // What every image is brought to. A part left at zero is taken from the data.
   Shape shape;
   Framing framing;
+  // Each photo is also framed in these ways; see Photo::framed.
+  std::vector<View> views;
   // Class names in the order of the model's outputs, if known.
   std::vector<std::string> class_names;
-  // Whether those come from the model's metadata, and so give way to data that has other names.
+  // Those that only other models have. They are numbered after `classes`, and go by name alone.
+  std::vector<std::string> added_classes;
+  // Whether the names come from the model's metadata, and so give way to data that has other names.
   bool names_are_hints = false;
   // The number of classes that the model has, or zero. A label outside them is an error.
   int classes = 0;
@@ -34,6 +38,9 @@ struct DataOptions {
   bool open_classes = false;    // `classes` is only a bound
   bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
   std::filesystem::path masks;
+
+  // Of the model's classes and then the added ones.
+  std::vector<std::string> all_class_names() const;
 };
 
 // The file given as --classes: class names in label order.

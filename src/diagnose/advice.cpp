@@ -3,6 +3,11 @@
 #include "diagnose/alternatives.h"
 
 namespace nnfuzz {
+namespace {
+
+struct OutOfTime : std::exception {};
+
+}  // namespace
 
 // A good model's mAP or mean IoU is far lower than its accuracy would be.
 bool is_suspicious(const Estimate& figure, const Model& model) {
@@ -11,9 +16,22 @@ bool is_suspicious(const Estimate& figure, const Model& model) {
                                   : figure.value < kLowFigure;
 }
 
-Advice advise(const AdviceRequest& request) {
-  if (!request.model.task().parts.label) return advise_by_metric(request);
-  return request.labelled ? advise_by_labels(request) : advise_by_confidence(request);
+void AdviceRequest::check_time() const {
+  if (clock.seconds() >= seconds) throw OutOfTime();
+}
+
+Advice advise(const AdviceRequest& request) try {
+  // A run may read its data for several models.
+  DataOptions options = request.options;
+  options.shape = request.model.shape();
+  options.views.clear();
+  const AdviceRequest own{request.model, request.data,  options,         request.labelled,
+                          request.pool,  request.known, request.seconds, request.clock};
+  own.check_time();
+  if (!own.model.task().parts.label) return advise_by_metric(own);
+  return own.labelled ? advise_by_labels(own) : advise_by_confidence(own);
+} catch (const OutOfTime&) {
+  return {.text = "there was no time to try other set-ups; `nnfuzz inspect --data` does that"};
 }
 
 std::string explain_flat_images(const std::filesystem::path& data, DataOptions options,

@@ -28,6 +28,11 @@ struct AdviceRequest {
   bool labelled;
   WorkerPool& pool;
   Answers known;  // if there are any, class labels are tried only on these rows
+  double seconds = INFINITY;
+  Stopwatch clock;
+
+  // Ends the search for advice once its time is up.
+  void check_time() const;
 };
 
 // Tries other normalisations and framings on a sample of the data, and gives advice only where a

@@ -66,8 +66,8 @@ std::vector<std::string> other_specs(const Model& model) {
 }
 
 AdviceSample::AdviceSample(const AdviceRequest& request)
-    : data_(&request.data), options_(request.options), pool_(&request.pool) {
-  const auto& [model, data, options, labelled, pool, known] = request;
+    : request_(&request), options_(request.options) {
+  const auto& [model, data, options, labelled, pool, known, seconds, clock] = request;
   Console silent = Console::silent();  // the user has seen what there is to say about this data
   options_.framing = model.preprocess().framing;
   const auto reader = open_data(data, options_, pool, silent);
@@ -92,11 +92,12 @@ AdviceSample::AdviceSample(const AdviceRequest& request)
 }
 
 const Images& AdviceSample::framed(const Framing& framing) {
+  request_->check_time();
   if (!images_.contains(framing)) {
     Console silent = Console::silent();
     options_.framing = framing;
     Samples samples;
-    open_data(*data_, options_, *pool_, silent)->read_rows(rows_, samples);
+    open_data(request_->data, options_, request_->pool, silent)->read_rows(rows_, samples);
     samples.images.resize(size());
     images_[framing] = std::move(samples.images);
   }
@@ -120,7 +121,8 @@ PredictionBatch AdviceSample::run(const Model& model, std::span<const size_t> pl
   const Images& all = framed(model.preprocess().framing);
   Images part{all.shape, {}};
   for (const size_t place : places) part.add(all[place]);
-  return ParallelPredictor(model, *pool_).predict(places.empty() ? all.span() : part.span());
+  return ParallelPredictor(model, request_->pool)
+      .predict(places.empty() ? all.span() : part.span());
 }
 
 }  // namespace nnfuzz

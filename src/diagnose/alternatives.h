@@ -30,9 +30,8 @@ class AdviceSample {
  private:
   const Images& framed(const Framing& framing);
 
-  const std::filesystem::path* data_;
+  const AdviceRequest* request_;
   DataOptions options_;
-  WorkerPool* pool_;
   std::vector<uint32_t> rows_;
   std::vector<int32_t> labels_;
   std::vector<std::string> class_names_;

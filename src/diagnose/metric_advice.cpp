@@ -9,6 +9,7 @@ namespace {
 // What one way of feeding the model gave on the sample.
 struct Feeding {
   Feeding(const AdviceRequest& request, const std::string& preprocess) : spec(preprocess) {
+    request.check_time();
     const Model model = request.model.with_preprocess(spec);
     DataOptions options = request.options;
     options.framing = model.preprocess().framing;

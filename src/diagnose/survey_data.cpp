@@ -7,13 +7,19 @@ namespace nnfuzz {
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
                  Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit) {
   const size_t all = reader.info().rows;
-  const std::vector<uint32_t> rows = spread_rows(all, limit == 0 ? all : std::min(limit, all), {});
+  survey_rows(model, reader, spread_rows(all, limit == 0 ? all : std::min(limit, all), {}), pool,
+              console, visit);
+}
+
+void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
+                 WorkerPool& pool, Console& console,
+                 const std::function<void(Seed& seed, ImageSpan image)>& visit) {
   const std::unique_ptr<const Task> task = make_task(model.spec());
   ParallelPredictor predictor(model, pool);
   Samples batch;
   for (size_t first = 0, step = predictor.block_size(); first < rows.size(); first += step) {
     console.progress("Measuring", first, rows.size());
-    reader.read_rows(std::span(rows).subspan(first, std::min(step, rows.size() - first)), batch);
+    reader.read_rows(rows.subspan(first, std::min(step, rows.size() - first)), batch);
     const PredictionBatch results = predictor.predict(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i) {
       Seed seed{.row = batch.rows[i], .truth = {batch.annotation(i), reader.info().labelled}};

@@ -9,5 +9,9 @@ namespace nnfuzz {
 // Visits all images in order, or `limit` spread over the data. Seeds have matches and no pixels.
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
                  Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit);
+// The same for these rows, which rise.
+void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
+                 WorkerPool& pool, Console& console,
+                 const std::function<void(Seed& seed, ImageSpan image)>& visit);
 
 }  // namespace nnfuzz

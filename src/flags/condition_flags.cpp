@@ -25,6 +25,10 @@ Conditions named(const std::string& flag, const std::string& text) {
   if (const Transform* condition = find_condition(name)) return {condition};
   Conditions set = condition_set(name == "imagenet_c" ? "imagenet-c" : name);
   if (!set.empty()) return set;
+  if (name == "none") {
+    throw InputError(
+        "{}: none is for `sweep` and `check`, with no other name beside it; leave it out", flag);
+  }
   throw InputError(
       "{}: '{}' is no condition; choose from the sets everyday, imagenet-c and all, or from {}",
       flag, text, names_of(condition_set("all")));
@@ -32,11 +36,12 @@ Conditions named(const std::string& flag, const std::string& text) {
 
 }  // namespace
 
-void add_conditions_flag(Command& command, std::vector<std::string>& names) {
+void add_conditions_flag(Command& command, std::vector<std::string>& names,
+                         const std::string& more_help) {
   command
       .add("--conditions", &names, "LIST",
            "Names, or the sets imagenet-c, all and everyday, which is the default: " +
-               names_of(condition_set("everyday")))
+               names_of(condition_set("everyday")) + more_help)
       .commas();
 }
 

@@ -10,7 +10,8 @@
 namespace nnfuzz {
 
 // --conditions.
-void add_conditions_flag(Command& command, std::vector<std::string>& names);
+void add_conditions_flag(Command& command, std::vector<std::string>& names,
+                         const std::string& more_help = "");
 // Names and sets, in any case and with - or a space for _; none for `everyday`. The result is in
 // the table's order, so that two lists of the same conditions make the same run.
 Conditions parse_conditions(const std::string& flag, const std::vector<std::string>& names);

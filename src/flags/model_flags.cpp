@@ -71,6 +71,7 @@ ModelSpec ModelFlags::spec() const {
                    .decode = decode,
                    .score_threshold = static_cast<float>(score_threshold.value_or(0)),
                    .iou_threshold = static_cast<float>(iou_threshold),
+                   .task_given = !task.empty(),
                    .runtime_given = true};
   result.device.tf32 = tf32 && result.device.cuda;
   if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
@@ -92,16 +93,43 @@ DataOptions ModelFlags::data_options(const Model& model) const {
                      model.shape().text(), size);
   }
   if (classes.empty()) return options;
-  options.class_names = read_class_names(classes);
-  const bool background = model.classes() == 1001 || options.parts.mask || options.sparse_classes;
-  if (background && std::ssize(options.class_names) + 1 == model.classes()) {
-    options.class_names.insert(options.class_names.begin(), "background");
-  }
-  if (std::ssize(options.class_names) != model.classes() && !options.open_classes) {
-    throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
-                     classes, options.class_names.size(), model.name(), model.classes());
-  }
+  options.class_names = with_class_list(model, classes).class_names().value;
   return options;
+}
+
+Model ModelFlags::open(const std::string& data, Context& context,
+                       const std::function<Model(const ModelSpec&)>& load) const {
+  ModelSpec given = spec();
+  Model model = load(given);
+  if (data.empty() || !model.head().may_be_classifier) return model;
+  Console silent = Console::silent();
+  given.one_label =
+      open_data(data, data_options(model), context.pool, silent)->info().one_label_each;
+  if (!given.one_label) return model;
+  context.console.note(fmt::format(
+      "{}: has one label for each image, so {} is taken for a classifier, though it ends in a "
+      "sigmoid; --task multilabel judges each score alone",
+      data, model.name()));
+  return load(given);
+}
+
+Model with_class_list(const Model& model, const std::string& file) {
+  if (file.empty()) return model;
+  std::vector<std::string> names = read_class_names(file);
+  const bool background =
+      model.classes() == 1001 || model.task().parts.mask || model.head().sparse_classes;
+  if (background && std::ssize(names) + 1 == model.classes())
+    names.insert(names.begin(), "background");
+  if (std::ssize(names) != model.classes() && !model.head().open_classes) {
+    throw InputError("{}: names {} classes, and {} has {}; list every class of the model, in order",
+                     file, names.size(), model.name(), model.classes());
+  }
+  return model.with_class_names(std::move(names), file);
+}
+
+Model without_names_of(const Model& main, const Model& other) {
+  return other.class_names().value == main.class_names().value ? other.with_class_names({}, "")
+                                                               : other;
 }
 
 void add_images_flag(Command& command, std::string& folder) {
@@ -132,6 +160,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .iou_threshold = main.spec().iou_threshold,
                  .runtime_given = true,
                  .inherited = main.for_copies()};
+  spec.inherited.size = true;
   if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};
   return spec;
 }

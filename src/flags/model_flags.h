@@ -35,6 +35,9 @@ struct ModelFlags {
   void add_options(Command& command);
 
   ModelSpec spec() const;
+  // The model that `load` makes of that. The labels in `data`, if given, may settle its task.
+  Model open(const std::string& data, Context& context,
+             const std::function<Model(const ModelSpec&)>& load) const;
   // Reads --classes and checks it against the model.
   DataOptions data_options(const Model& model) const;
   // For data that is read with no model at hand.
@@ -43,9 +46,14 @@ struct ModelFlags {
 
 void add_images_flag(Command& command, std::string& folder);
 
+// With the names in that file, if one is given. Throws InputError if they do not fit.
+Model with_class_list(const Model& model, const std::string& file);
+// A model with the very names of the main one has its order, whatever --classes calls them.
+Model without_names_of(const Model& main, const Model& other);
+
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
-// main model's; it shares the main model's size, device and arithmetic, and inherits its output and
-// layout. Its runtime goes by its own file, unless one is given.
+// main model's, and so with its size; it shares the main model's device and arithmetic, and
+// inherits its output and layout. Its runtime goes by its own file, unless one is given.
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
                             const Model& main, const std::string& runtime = "");
 

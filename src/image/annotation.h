@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -62,7 +63,9 @@ struct Annotation {
   std::vector<Object> boxes;
   std::vector<uint8_t> mask;  // a class for each pixel
 
-  Box frame;             // the photo, without any letterbox
+  Box frame;  // the photo, without any letterbox
+  // Of a model's boxes: its pipeline drops one that has a higher IoU than this with a better one.
+  float most_overlap = INFINITY;
   float pixel_area = 1;  // of one pixel, in those of the photo as it was stored
 };
 

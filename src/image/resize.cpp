@@ -106,11 +106,11 @@ Axis visible(int from, int64_t resized, int64_t start, int target, Framing::Filt
           static_cast<int>(std::min<int64_t>(resized, target)), filter};
 }
 
-std::vector<uint8_t> resize(Shape from, ConstPixels source, Shape to, const Framing& framing) {
+std::vector<uint8_t> resize(Shape from, ConstPixels source, Shape to, const Placement& at,
+                            Framing::Filter filter) {
   constexpr uint8_t kPadding = 114;
-  const Placement at = place(from, to, framing);
-  const Axis down = visible(from.height, at.height, at.top, to.height, framing.filter);
-  const Axis across = visible(from.width, at.width, at.left, to.width, framing.filter);
+  const Axis down = visible(from.height, at.height, at.top, to.height, filter);
+  const Axis across = visible(from.width, at.width, at.left, to.width, filter);
   const size_t channels = from.channels;
   const size_t row = across.count * channels;
   // Widening every row of a very tall image first would take far more memory than either image.
@@ -138,7 +138,7 @@ std::vector<uint8_t> to_grey(ConstPixels rgb) {
 
 Placement place(Shape from, Shape to, const Framing& framing) {
   if (from.height == to.height && from.width == to.width) return {to.height, to.width};
-  if (framing.kind == Framing::kLetterbox || framing.kind == Framing::kCornerLetterbox) {
+  if (framing.pads()) {
     const double scale = std::min(1.0 * to.height / from.height, 1.0 * to.width / from.width);
     const int64_t height = std::max(std::llrint(from.height * scale), 1LL);
     const int64_t width = std::max(std::llrint(from.width * scale), 1LL);
@@ -162,13 +162,18 @@ Placement place(Shape from, Shape to, const Framing& framing) {
 }
 
 void fit_image(Shape from, ConstPixels source, Shape to, const Framing& framing, Pixels target) {
+  place_image(from, source, to, place(from, to, framing), framing.filter, target);
+}
+
+void place_image(Shape from, ConstPixels source, Shape to, const Placement& at,
+                 Framing::Filter filter, Pixels target) {
   std::vector<uint8_t> held;
   if (from.channels > to.channels) {
     source = held = to_grey(source);
     from.channels = 1;
   }
-  if (from.height != to.height || from.width != to.width) {
-    source = held = resize(from, source, to, framing);
+  if (from.height != to.height || from.width != to.width || at != Placement{to.height, to.width}) {
+    source = held = resize(from, source, to, at, filter);
   }
   if (from.channels == to.channels) {
     std::ranges::copy(source, target.begin());

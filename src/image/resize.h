@@ -23,14 +23,20 @@ struct Framing {
   bool alpha = false;  // an image that has alpha is read as that channel alone
 
   auto operator<=>(const Framing&) const = default;
+  bool pads() const { return kind == kLetterbox || kind == kCornerLetterbox; }
 };
 
-// The size that an image is resized to, and where its top left corner then lies in the target.
-struct Placement {
-  int64_t height = 0;
-  int64_t width = 0;
-  int64_t top = 0;
-  int64_t left = 0;
+// How a model sees a photo.
+struct View {
+  Shape shape;
+  Framing framing;
+
+  bool operator==(const View&) const = default;
+};
+
+struct FramedPhoto {
+  View view;
+  std::vector<uint8_t> pixels;
 };
 
 Placement place(Shape from, Shape to, const Framing& framing);
@@ -38,5 +44,8 @@ Placement place(Shape from, Shape to, const Framing& framing);
 // Converts between grey and RGB and resizes, with antialiasing. An image that already has the
 // target's height and width keeps its framing, so fitting twice changes nothing.
 void fit_image(Shape from, ConstPixels source, Shape to, const Framing& framing, Pixels target);
+// The same, to a place of the caller's choice. On each axis it lies within the target or covers it.
+void place_image(Shape from, ConstPixels source, Shape to, const Placement& at,
+                 Framing::Filter filter, Pixels target);
 
 }  // namespace nnfuzz

@@ -1,1 +1,1 @@
-nnfuzz_library(model PUBLIC nnfuzz_task)
+nnfuzz_library(model PUBLIC nnfuzz_task nnfuzz_data)

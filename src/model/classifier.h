@@ -19,7 +19,8 @@ inline const ScoreHead& score_head(
                    words.as_classifier.empty() ? instead : words.as_classifier);
 }
 
-inline Model open_classifier(const ModelSpec& spec, const Taps& taps, std::string_view command) {
+inline Model open_classifier(ModelSpec spec, const Taps& taps, std::string_view command) {
+  spec.one_label = true;
   Model model(spec, taps);
   score_head(model, command);
   return model;

@@ -6,15 +6,19 @@
 
 namespace nnfuzz {
 
+inline DataOptions with_classes_of(const Model& model, DataOptions options) {
+  options.class_names = model.class_names().value;
+  options.names_are_hints = !model.insists_on_names();
+  options.classes = model.classes();
+  options.open_classes = model.head().open_classes;
+  options.sparse_classes = model.head().sparse_classes;
+  return options;
+}
+
 inline DataOptions data_options_for(const Model& model) {
-  return {.shape = model.shape(),
-          .framing = model.preprocess().framing,
-          .class_names = model.class_names().value,
-          .names_are_hints = model.graph().metadata(kClassesKey).empty(),
-          .classes = model.classes(),
-          .parts = model.task().parts,
-          .open_classes = model.head().open_classes,
-          .sparse_classes = model.head().sparse_classes};
+  return with_classes_of(
+      model,
+      {.shape = model.shape(), .framing = model.preprocess().framing, .parts = model.task().parts});
 }
 
 }  // namespace nnfuzz

@@ -64,6 +64,8 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
   complete_signature(trial);
   found->complete(trial, has_graph() ? &graph_ : nullptr, signature_, preprocess_);
   apply_description(description, given);
+  run_threshold_ = spec_.score_threshold;
+  passed_over_ = find_passed_over(has_graph() ? graph_ : file_.ends, head());
   if (has_graph()) {
     open_session(taps);
     return;
@@ -80,7 +82,10 @@ ImageInput Model::find_input(const Description& description) {
       graph_.inputs().size() == 1 &&
       (graph_.inputs()[0].dims.empty() ||
        std::ranges::count(graph_.inputs()[0].dims | std::views::drop(1), kDynamic) > 0);
-  if (spec_.height == 0 && open && !size.from.empty()) {
+  described_size_ = size.value;
+  // A copy that says what its original does has that one's size, which the user may have chosen.
+  const bool own = spec_.inherited.size && described_size_ != spec_.inherited.described_size;
+  if ((spec_.height == 0 || own) && open && !size.from.empty()) {
     std::tie(spec_.height, spec_.width) = size.value;
     size_from_ = size.from;
   }
@@ -166,6 +171,7 @@ void Model::apply_description(Description& description, const std::string& given
   choose_preprocess(description, given);
   if (given.empty()) cautions_ = description.cautions();
   class_names_ = head().class_names;
+  insists_on_names_ = !graph_.metadata(kClassesKey).empty();
   for (const auto& names :
        {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
         description.class_names()}) {
@@ -285,21 +291,43 @@ Model Model::with_preprocess(const std::string& spec) const {
   return other;
 }
 
-Model Model::in_classes(int count) const {
+Model Model::with_class_names(std::vector<std::string> names, const std::string& file) const {
+  Model named = *this;
+  named.class_names_ = {std::move(names), file};
+  named.insists_on_names_ = true;
+  return named;
+}
+
+Model Model::in_classes(std::vector<int32_t> map, int count) const {
+  const bool open = head().open_classes || (!task().parts.label && count == kOpenClasses);
+  const bool same =
+      (open || count == classes()) && std::ranges::equal(map, std::views::iota(0, classes()));
   Model mapped = *this;
-  mapped.spec_.class_map.clear();
-  const int shift = count - classes();
-  if (shift == 0 || head().open_classes || (!task().parts.label && count == kOpenClasses))
-    return mapped;
-  if (std::abs(shift) != 1 || std::max(count, classes()) != 1001) {
-    throw InputError("{}: has {} classes, not {}; give a model of the same task", name(), classes(),
-                     count);
-  }
-  std::vector<int32_t>& map = mapped.spec_.class_map = std::vector<int32_t>(classes());
-  std::iota(map.begin(), map.end(), shift);
-  // A background class that the run lacks becomes one past its last.
-  if (map[0] < 0) map[0] = count;
+  mapped.spec_.class_map = same ? std::vector<int32_t>() : std::move(map);
+  mapped.spec_.run_classes = same ? 0 : count;
   return mapped;
+}
+
+Model Model::at_threshold(float threshold) const {
+  Model moved = *this;
+  moved.run_threshold_ = threshold;
+  return moved;
+}
+
+Model Model::reading_passed_over() const {
+  Model reading = *this;
+  reading.reads_passed_over_ = !passed_over_.empty();
+  Taps taps;
+  for (const PassedOver& one : passed_over_) {
+    if (one.numeric && !one.columns) taps.outputs.push_back(one.output);
+  }
+  if (taps.outputs.empty()) return reading;
+  if (has_graph()) {
+    reading.open_session(taps);
+  } else {
+    std::ranges::copy(taps.outputs, std::back_inserter(reading.reads_.tensors));
+  }
+  return reading;
 }
 
 std::vector<int> Model::layer_sizes() const {

@@ -7,6 +7,7 @@
 
 #include "base/console.h"
 #include "graph/graph.h"
+#include "model/passed_over.h"
 #include "record/model_spec.h"
 #include "runtime/budgets.h"
 #include "runtime/cost.h"
@@ -50,16 +51,25 @@ class Model {
   // The SPEC that its description gives, whether or not it is in use.
   const std::string& described_preprocess() const { return described_; }
   Inherited for_copies() const {
-    return {spec_.preprocess, spec_.output, spec_.layout, described_, "", spec_.decode};
+    return {spec_.preprocess, spec_.output, spec_.layout,   described_, "",
+            spec_.decode,     false,        described_size_};
   }
   const Signature& signature() const { return signature_; }
   const ImageInput& input() const { return signature_.input; }
   Shape shape() const { return input().shape; }
+  View view() const { return {shape(), preprocess_.framing}; }
   const TaskInfo& task() const { return *task_; }
   const Head& head() const { return *head_; }
   int classes() const { return head_->classes; }
-  // From its graph or its description; often empty.
+  int run_classes() const { return spec_.run_classes > 0 ? spec_.run_classes : classes(); }
+  // From the user, its graph or its description; often empty.
   const Stated<std::vector<std::string>>& class_names() const { return class_names_; }
+  // Whether data that go by other names cannot be meant for it.
+  bool insists_on_names() const { return insists_on_names_; }
+  // That at which its scores are judged.
+  float run_threshold() const { return run_threshold_; }
+  const std::vector<PassedOver>& passed_over() const { return passed_over_; }
+  bool reads_passed_over() const { return reads_passed_over_; }
 
   // Empty unless neurons are tapped.
   const std::vector<Layer>& layers() const { return layers_; }
@@ -85,9 +95,14 @@ class Model {
   Model unmodified() const;
   // The same session, fed otherwise.
   Model with_preprocess(const std::string& spec) const;
-  // The same session, predicting in the classes of a run that has so many. Throws InputError unless
-  // they are its own, give or take ImageNet's background class.
-  Model in_classes(int count) const;
+  // The same session, with the names that the user gave for its classes in that file.
+  Model with_class_names(std::vector<std::string> names, const std::string& file) const;
+  // The same session, predicting in the classes of a run that has so many; see class_order.h.
+  Model in_classes(std::vector<int32_t> map, int count) const;
+  // The same session, with scores that reach this where its own reach its own threshold.
+  Model at_threshold(float threshold) const;
+  // The same model with no taps, whose predictions hold what its head passes over.
+  Model reading_passed_over() const;
 
  private:
   void set_preprocess(const std::string& spec);
@@ -108,10 +123,15 @@ class Model {
   const TaskInfo* task_ = nullptr;
   std::shared_ptr<const Head> head_;
   Stated<std::vector<std::string>> class_names_;
+  bool insists_on_names_ = false;
+  float run_threshold_ = 0;
+  std::vector<PassedOver> passed_over_;
+  bool reads_passed_over_ = false;
   Preprocess preprocess_;
   std::string preprocess_from_;
   std::string size_from_;
   std::string described_;
+  std::pair<int, int> described_size_;
   std::vector<std::string> cautions_;
   std::vector<Layer> layers_;
   Cost cost_;

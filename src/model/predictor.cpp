@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "image/reframing.h"
+#include "model/run_terms.h"
 #include "runtime/crashes.h"
 #include "runtime/worker/process.h"
 
@@ -23,14 +25,17 @@ Predictor::Predictor(const Model& model, size_t batch)
       own_(whole_.size()),
       results_{.width = model.head().width,
                .neuron_count = static_cast<size_t>(model.neurons()),
-               .classes = model.classes()} {
+               .classes = model.run_classes()} {
   if (const auto& map = model.spec().class_map; !map.empty() && results_.width > 0)
-    results_.width = std::ranges::max(map) + 1;
+    results_.width = std::max(std::ranges::max(map) + 1, model.run_classes());
 }
 
 const PredictionBatch& Predictor::predict(ImageSpan images) {
   results_.shape = images.shape;
   results_.resize(images.count);
+  if (model_->reads_passed_over())
+    results_.passed_over.resize(images.count,
+                                std::vector<std::vector<float>>(model_->passed_over().size()));
   // A batch-dependent model with a fixed batch size sees copies of one image.
   const bool alone = model_->signature().batch_dependent;
   const size_t step = alone ? 1 : batch_;
@@ -42,16 +47,15 @@ const PredictionBatch& Predictor::predict(ImageSpan images) {
     if (safe < count) {
       // Spare slots get a copy, since what they held before could be fatal to a worker.
       for (size_t slot = 0; slot < (alone || !model_->has_graph() ? batch_ : count); ++slot) {
-        feed(slot, images.shape,
-             part[slot < count && !is_known_crash(model_->worker_identity(), part[slot]) ? slot
-                                                                                         : safe]);
+        const bool own = slot < count && !is_known_crash(model_->worker_identity(), part[slot]);
+        feed(slot, part.slice(own ? slot : safe, 1));
       }
       try {
         executor_->run();
       } catch (const WorkerFailure& failure) {
         blame_crash(part, failure.what());
       }
-      collect(first, count);
+      collect(part, first);
     }
     for (size_t i = 0; i < count; ++i) {
       if (!is_known_crash(model_->worker_identity(), part[i])) continue;
@@ -62,24 +66,38 @@ const PredictionBatch& Predictor::predict(ImageSpan images) {
   return results_;
 }
 
-void Predictor::feed(size_t slot, Shape shape, ConstPixels image) {
-  feeder_.write(shape, image, executor_->input() + slot * feeder_.bytes_per_image());
+void Predictor::feed(size_t slot, ImageSpan image) {
+  feeder_.write(image, executor_->input() + slot * feeder_.bytes_per_image());
+}
+
+bool Predictor::fails_on(ImageSpan image) try {
+  for (size_t slot = 0; slot < batch_; ++slot) feed(slot, image);
+  executor_->run();
+  return false;
+} catch (const WorkerFailure&) {
+  return true;
 }
 
 void Predictor::blame_crash(ImageSpan images, const std::string& cause) {
   constexpr const char* kGoOn = "A run that had begun goes on with `nnfuzz resume`";
+  // The model took this when it was loaded.
+  const Images control = trial_images(model_->shape(), 255);
   for (size_t i = 0; i < images.count; ++i) {
-    if (is_known_crash(model_->worker_identity(), images[i])) continue;
-    for (size_t slot = 0; slot < batch_; ++slot) feed(slot, images.shape, images[i]);
-    try {
-      executor_->run();
-    } catch (const WorkerFailure&) {
+    if (is_known_crash(model_->worker_identity(), images[i]) || !fails_on(images.slice(i, 1)))
+      continue;
+    if (fails_on(control.span())) {
       throw IoError(
-          "{}: {}. The input that does it is kept as {}. {}, which counts it as non-finite while "
-          "that file is there",
-          model_->name(), cause,
-          keep_crash(model_->worker_identity(), images.shape, images[i], true).string(), kGoOn);
+          "{}: {}. It now fails on an image that it took before, so no input is to blame; check "
+          "its device or runtime. {}",
+          model_->name(), cause, kGoOn);
     }
+    // Once more, since an outage may have ended in between.
+    if (!fails_on(images.slice(i, 1))) continue;
+    throw IoError(
+        "{}: {}. The input that does it is kept as {}. {}, which counts it as non-finite while "
+        "that file is there",
+        model_->name(), cause,
+        keep_crash(model_->worker_identity(), images.shape, images[i], true).string(), kGoOn);
   }
   fs::path file;
   for (size_t i = 0; i < images.count; ++i)
@@ -102,7 +120,8 @@ Values Predictor::output(size_t index, size_t width) {
   return converted_[index];
 }
 
-void Predictor::collect(size_t first, size_t count) {
+void Predictor::collect(ImageSpan images, size_t first) {
+  const size_t count = images.count;
   const Head& head = model_->head();
   for (size_t i = 0; i < whole_.size(); ++i)
     whole_[i] = output(i, i == 0 || i == head.tensors.size() ? head.fixed_size : 0);
@@ -111,31 +130,50 @@ void Predictor::collect(size_t first, size_t count) {
       const size_t size = whole_[i].size() / batch_;
       own_[i] = whole_[i].subspan(image * size, size);
     }
-    head.read(own_, results_, first + image);
-    if (!model_->spec().class_map.empty()) map_classes(first + image);
+    read_image(images.slice(image, 1), first + image);
   }
+  if (model_->reads_passed_over()) collect_passed_over(first, count);
   if (const size_t width = results_.neuron_count; model_->reads().neurons >= 0)
     std::ranges::copy(output(model_->reads().neurons, width).first(count * width),
                       &results_.all_neurons[first * width]);
 }
 
-void Predictor::map_classes(size_t index) {
-  const std::vector<int32_t>& map = model_->spec().class_map;
-  if (results_.predicted[index] == kNotFinite) return;
-  if (results_.width == 0) {
-    Annotation& annotation = results_.annotations[index];
-    for (Object& one : annotation.tags) one.label = map[one.label];
-    std::ranges::sort(annotation.tags, {}, &Object::label);
-    for (Object& one : annotation.boxes) one.label = map[one.label];
-    for (uint8_t& label : annotation.mask) label = map[label];
-    return;
+void Predictor::read_image(ImageSpan image, size_t index) {
+  const ModelSpec& spec = model_->spec();
+  std::optional<Reframing> reframing;
+  if (results_.width == 0) reframing.emplace(image.shape, image.photos, model_->view());
+  const bool reframed = reframing && !reframing->is_plain();
+  // The head reads in the pixels of that shape.
+  results_.shape = reframed ? model_->shape() : image.shape;
+  model_->head().read(own_, results_, index);
+  results_.shape = image.shape;
+  if (reframed)
+    results_.annotations[index] = reframing->to_image(std::move(results_.annotations[index]));
+  if (results_.width == 0 && model_->run_threshold() != spec.score_threshold)
+    move_threshold(spec.score_threshold, model_->run_threshold(), results_.annotations[index]);
+  if (!spec.class_map.empty()) map_classes(spec.class_map, results_, index);
+}
+
+void Predictor::collect_passed_over(size_t first, size_t count) {
+  const std::vector<std::string>& tensors = model_->reads().tensors;
+  for (size_t k = 0; k < model_->passed_over().size(); ++k) {
+    const PassedOver& one = model_->passed_over()[k];
+    if (!one.numeric) continue;
+    const Values all = one.columns
+                           ? whole_[0]
+                           : output(std::ranges::find(tensors, one.output) - tensors.begin(), 0);
+    for (size_t image = 0; image < count; ++image) {
+      const size_t size = all.size() / batch_;
+      // An output may be of the whole batch, as a constant is.
+      const Values own = size * batch_ == all.size() ? all.subspan(image * size, size) : all;
+      std::vector<float>& values = results_.passed_over[first + image][k];
+      if (one.columns) {
+        take_columns(own, *one.columns, values);
+      } else {
+        values.assign(own.begin(), own.end());
+      }
+    }
   }
-  results_.predicted[index] = map[results_.predicted[index]];
-  const auto scores =
-      std::span(results_.all_scores).subspan(index * results_.width, results_.width);
-  const std::vector<float> own(scores.begin(), scores.end());
-  std::ranges::fill(scores, -INFINITY);
-  for (size_t label = 0; label < map.size(); ++label) scores[map[label]] = own[label];
 }
 
 ParallelPredictor::ParallelPredictor(const Model& model, WorkerPool& pool)

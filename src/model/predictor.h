@@ -21,13 +21,17 @@ class Predictor {
   const PredictionBatch& predict(ImageSpan images);
 
  private:
-  void feed(size_t slot, Shape shape, ConstPixels image);
-  // After a worker failed on these: keeps the image that does it, and throws an IoError.
+  void feed(size_t slot, ImageSpan image);
+  // Whether a worker fails on a batch of that image alone.
+  bool fails_on(ImageSpan image);
+  // After a worker failed on these: keeps any image that does it, and throws an IoError.
   [[noreturn]] void blame_crash(ImageSpan images, const std::string& cause);
   // Of the whole inference. `width` is the values that each image must have, or zero.
   Values output(size_t index, size_t width);
-  void collect(size_t first, size_t count);
-  void map_classes(size_t index);
+  // Of the images that were run, which start at `first` among the results.
+  void collect(ImageSpan images, size_t first);
+  void read_image(ImageSpan image, size_t index);
+  void collect_passed_over(size_t first, size_t count);
 
   const Model* model_;
   size_t batch_;

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "model/class_order.h"
 
 namespace nnfuzz {
 namespace {
@@ -32,8 +33,21 @@ RunModels::RunModels(const RunKind& kind, Model tapped, std::vector<Model> again
       others(std::move(against)),
       referee(std::move(referee_model)),
       task(make_task(main.spec(), kind.failure)) {
-  for (Model& other : others) other = other.in_classes(main.classes());
-  if (referee) referee = referee->in_classes(main.classes());
+  const auto bring_in = [&](Model& model) {
+    if (model.spec().class_map.empty()) model = in_run_classes(model, {}, main.run_classes());
+    model = model.at_threshold(main.spec().score_threshold);
+  };
+  std::ranges::for_each(others, bring_in);
+  if (referee) bring_in(*referee);
+  if (&kind != &kCheckRun) return;
+  main = main.reading_passed_over();
+  for (Model& other : others) other = other.reading_passed_over();
+}
+
+std::vector<const Model*> RunModels::compared() const {
+  std::vector<const Model*> all{&main};
+  for (const Model& other : others) all.push_back(&other);
+  return all;
 }
 
 Taps taps_for(const SearchSettings& settings) {
@@ -46,7 +60,7 @@ Taps taps_for(const SearchSettings& settings) {
 RunModels load_models(const RunFolder& folder, const RunSettings& settings, bool search) {
   ModelRecord record = settings.model;
   // Release 1 took a column input for a picture one pixel wide, and its runs keep that reading.
-  if (std::min(settings.shape.height, settings.shape.width) == 1) {
+  if (std::min(settings.shape.height, settings.shape.width) == 1 && !settings.whole_photos()) {
     record.spec.height = settings.shape.height;
     record.spec.width = settings.shape.width;
   }

@@ -11,9 +11,13 @@
 namespace nnfuzz {
 
 struct RunModels {
-  // The others predict in the main model's classes. Throws InputError if one cannot.
+  // A model that is not in the run's classes yet is put in them by place. Throws InputError if it
+  // cannot be.
   RunModels(const RunKind& kind, Model tapped, std::vector<Model> against = {},
             std::optional<Model> referee_model = {});
+
+  // The main one and the others.
+  std::vector<const Model*> compared() const;
 
   Model main;
   Model plain;  // the main model with no taps

@@ -46,6 +46,12 @@ void numbers_of(MatchStats::Count& count, const auto& visit) {
   visit(count.predicted);
 }
 
+void numbers_of(Photo& photo, const auto& visit) {
+  for (int* side : {&photo.shape.height, &photo.shape.width}) visit(*side);
+  for (int64_t* place : {&photo.at.height, &photo.at.width, &photo.at.top, &photo.at.left})
+    visit(*place);
+}
+
 // Pixels of one class in a row.
 struct Stretch {
   uint8_t value = 0;
@@ -72,6 +78,7 @@ void members_of(auto& value, const auto& member) {
   } else if constexpr (std::is_same_v<Type, Seed>) {
     member("truth", value.truth.annotation);
     member("targets", value.truth.targets);
+    member("photo", value.photo);
     member("outputs", value.outputs);
     member("matches", value.matches);
   } else if constexpr (std::is_same_v<Type, Mistake>) {
@@ -91,6 +98,7 @@ struct Packer {
   static Json of(bool flag) { return flag ? Json(flag) : Json(); }
   static Json of(float scale) { return scale != 1 ? Json(scale) : Json(); }
   static Json of(const Box& box) { return box == Box{} ? Json() : of(std::vector{box}); }
+  static Json of(const Photo& photo) { return photo.is_known() ? of(std::vector{photo}) : Json(); }
   static Json of(const std::vector<uint8_t>& mask) {
     std::vector<Stretch> stretches;
     for (const uint8_t value : mask) {
@@ -128,6 +136,7 @@ struct DetailReader {
   void read(const Json& json, bool& flag) const { json.get_to(flag); }
   void read(const Json& json, float& scale) const { json.get_to(scale); }
   void read(const Json& json, Box& box) const { box = list<Box>(json).at(0); }
+  void read(const Json& json, Photo& photo) const { photo = list<Photo>(json).at(0); }
   void read(const Json& json, std::vector<uint8_t>& mask) const {
     for (const auto [value, length] : list<Stretch>(json)) {
       if (mask.size() <= pixels) mask.insert(mask.end(), length, value);

@@ -27,6 +27,8 @@ struct Seed {
   std::vector<MatchStats> matches;
   std::string name;
   std::vector<uint8_t> pixels;  // of a seed in use, or any of a sweep
+  uint64_t checksum = 0;        // of those, in a stored seed or one of a sweep
+  Photo photo;
 
   // What a prediction of the whole image says when it is right. Zero where images have no class.
   int32_t label() const { return truth.annotation.label.value_or(0); }

@@ -36,6 +36,10 @@ struct MatchStats {
 
   // A detection. It has a bit for each threshold.
   struct Hit {
+    // Further bits of `ignored`.
+    static constexpr uint16_t kPastLimit = 1U << 14;   // mAP takes only an image's first 100
+    static constexpr uint16_t kSuppressed = 1U << 15;  // the model's own pipeline would drop it
+
     int32_t label = 0;
     float score = 0;
     uint16_t right = 0;

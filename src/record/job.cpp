@@ -13,6 +13,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Stop, {{Stop::kUnfinished, "unfinished"},
                                     {Stop::kSettled, "settled"},
                                     {Stop::kDone, "done"}})
 NNFUZZ_STORED_AS_NAMED(HistoryPoint, inputs, seconds, broken, findings, coverage)
+NNFUZZ_STORED_AS_NAMED(Fingerprint, images, hash)
+NNFUZZ_STORED_AS_NAMED(UnjudgedOutput, output, text, dropped, differing)
 
 namespace {
 
@@ -34,10 +36,16 @@ void job_fields(auto& job, const auto& field) {
   field("max_disagreement", job.request.gates.max_disagreement);
   field("max_lost", job.request.gates.max_lost);
   field("tolerance", job.request.gates.tolerance);
+  field("ignored_outputs", job.request.gates.ignored_outputs);
   field("flat_images", job.flat_images);
   field("advice", job.advice);
   field("skipped_images", job.skipped_images);
+  field("images", job.images);
   field("classes", job.classes);
+  field("met_all_images", job.met_all_images);
+  field("fingerprint", job.fingerprint);
+  field("unknown_classes", job.unknown_classes);
+  field("unjudged_outputs", job.unjudged_outputs);
   field("profile_source", job.profile_source);
   field("rounds", job.progress.rounds);
   field("inputs", job.progress.inputs);

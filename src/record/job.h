@@ -26,7 +26,8 @@ struct Gates {
   std::optional<double> max_disagreement;
   // The share of the images that may be unreadable or set aside, for any gate to be complete.
   std::optional<double> max_lost;
-  std::optional<double> tolerance;  // of a check
+  std::optional<double> tolerance;           // of a check
+  std::vector<std::string> ignored_outputs;  // in which a check's models may differ
 
   bool any() const { return max_broken || max_disagreement || tolerance; }
 };
@@ -73,6 +74,22 @@ struct Progress {
   std::vector<HistoryPoint> history;
 };
 
+// The content of the files of the first so many images, in an order that the run can repeat.
+struct Fingerprint {
+  uint64_t images = 0;  // zero in a run that has none
+  uint64_t hash = 0;
+
+  bool operator==(const Fingerprint&) const = default;
+};
+
+// Of one of a check's models, or of both.
+struct UnjudgedOutput {
+  std::string output;
+  std::string text;        // which part of it
+  bool dropped = false;    // only the baseline has it
+  uint64_t differing = 0;  // the inputs on which the models' values differ
+};
+
 struct Job {
   JobRequest request;
   Progress progress;
@@ -80,7 +97,12 @@ struct Job {
   // What it found out about the data.
   uint64_t skipped_images = 0;
   uint64_t seeds_left_out = 0;  // since the time would not have sufficed to check them
-  uint64_t classes = 0;         // among the labels of the images that a sweep is to take
+  uint64_t images = 0;          // that a sweep is to take, in all of its shards
+  uint64_t classes = 0;         // among the labels of those
+  bool met_all_images = false;  // of its own shard
+  Fingerprint fingerprint;
+  std::vector<std::string> unknown_classes;  // in the labels, and in no model
+  std::vector<UnjudgedOutput> unjudged_outputs;
   std::string profile_source;
   bool flat_images = false;  // most are all one colour, and get one answer
   std::string advice;        // on the set-up, where it looks wrong

@@ -86,6 +86,10 @@ struct Inherited {
   std::string described;  // the SPEC that its metadata or config gives, used or not
   std::string path;       // in place of that, for a model that is known only from a run
   std::string decode;
+  // Whether the spec's size is only that of the other model, and the size that this one's
+  // description gives.
+  bool size = false;
+  std::pair<int, int> described_size;
 };
 
 struct ModelSpec {
@@ -109,7 +113,10 @@ struct ModelSpec {
   float iou_threshold = 0.5;
   // For each of its classes, the run's; empty if they are the same.
   std::vector<int32_t> class_map;
+  int run_classes = 0;  // how many the run has, if there is such a map
   // These are not stored. So a run cannot vouch for its own Python file.
+  bool task_given = false;
+  bool one_label = false;  // each image of the data has one class
   bool runtime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it
 

@@ -18,7 +18,7 @@ NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
 NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
-                       iou_threshold, class_map)
+                       iou_threshold, class_map, run_classes)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -52,8 +52,10 @@ void settings_fields(auto& settings, const auto& field) {
   field("masks", settings.sweep.masks);
   field("label_offset", settings.sweep.label_offset);
   field("named_by_user", settings.sweep.named_by_user);
+  field("labels_follow", settings.sweep.labels_follow);
   field("seeds", settings.seeds_hash);
   field("shape", settings.shape);
+  field("model_shape", settings.model_shape);
   field("classes", settings.classes);
   field("class_names", settings.class_names);
   field("labelled", settings.labelled);
@@ -82,7 +84,10 @@ Json identity(RunSettings settings) {
     model->spec.runtime = runtime.name + ":" + runtime.option;
     model->file = {.hash = model->file.hash};
     model->spec.device.index = 0;
-    model->spec.class_map.clear();  // it follows from the models, and older runs lack it
+    // Older runs lack the map that only allows for ImageNet's background class.
+    std::vector<int32_t>& map = model->spec.class_map;
+    if (map.size() >= 1000 && std::is_sorted(map.begin() + 1, map.end())) map.clear();
+    model->spec.run_classes = 0;
   }
   settings.search.generator = {.hash = settings.search.generator.hash};
   settings.data = settings.sweep.images = settings.sweep.masks = {};
@@ -92,6 +97,10 @@ Json identity(RunSettings settings) {
 }
 
 }  // namespace
+
+View RunSettings::main_view() const {
+  return {model_shape.value_or(shape), parse_preprocess(model.spec.preprocess).framing};
+}
 
 std::vector<ModelRecord*> RunSettings::models() {
   std::vector<ModelRecord*> all{&model};

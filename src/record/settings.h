@@ -41,6 +41,7 @@ struct SweepSettings {
   FileRecord images;
   FileRecord masks;
   int label_offset = 0;
+  size_t labels_follow = 0;    // the model by whose classes it is read, where the main one is 0
   bool named_by_user = false;  // its class names are not the model's or the data's own
 
   size_t cells() const { return conditions.size() * severities.size(); }
@@ -73,6 +74,9 @@ struct RunSettings {
   std::string seeds_hash;  // of the images and labels as read
 
   Shape shape;
+  // Only if its models frame photos in different ways: that which the main one takes. Its images
+  // are then whole photos, stretched to its own shape.
+  std::optional<Shape> model_shape;
   int classes = 0;
   std::vector<std::string> class_names;
   bool labelled = true;
@@ -83,6 +87,8 @@ struct RunSettings {
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
+  bool whole_photos() const { return model_shape.has_value(); }
+  View main_view() const;
   // The main one, the others and any referee.
   std::vector<ModelRecord*> models();
   // Of a Prediction::code: the class's name if it has one, else its number; or the status in words.

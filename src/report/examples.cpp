@@ -53,6 +53,7 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
   } else {
     for (const ConditionRates& one : summary.sweep.models[0].conditions)
       conditions.push_back(one.condition);
+    if (conditions.empty()) conditions.push_back(nullptr);
     for (const ClassRates& one : summary.sweep.models[0].classes) {
       if (one.clean.value > 0) classes.push_back(one.label);
     }

@@ -33,6 +33,7 @@ Json trimmed(const Summary& whole) {
   constexpr size_t kClassesShown = 10;
   Json summary = summary_json(whole);
   summary.erase("classes");
+  summary.erase("not_judged");
   if (whole.sweep.verdict)
     summary["by_class"].get_ref<Json::array_t&>().resize(
         std::min(whole.sweep.verdict->main().by_class.size(), kClassesShown));

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "coverage/space.h"
+#include "report/check_lines.h"
 #include "report/overlay.h"
 #include "report/page_parts.h"
 #include "report/sweep_text.h"
@@ -204,6 +205,22 @@ Json map_json(const Summary& summary) {
   return json;
 }
 
+Json check_figures(const Summary& summary) {
+  const Verdict& verdict = *summary.sweep.verdict;
+  Json json{{"not_judged", not_judged_in_short(verdict)}, {"measures", Json::array()}};
+  std::vector<CheckLine> lines = measure_lines(verdict);
+  if (!lines.empty()) {
+    lines.insert(lines.begin(), {verdict.main().metric.title, verdict.main().overall});
+    std::ranges::copy(bad_parts(summary), std::back_inserter(lines));
+  }
+  for (const auto& [name, compared] : lines | std::views::take(kClassesShown)) {
+    json["measures"].push_back({{"name", name},
+                                {"change", rate_json(compared.change)},
+                                {"verdict", outcome_name(compared.outcome)}});
+  }
+  return json;
+}
+
 Json settings_json(const RunSettings& settings) {
   Json json = settings;
   for (const char* bulky : {"class_names", "layers", "layer_sizes"}) json.erase(bulky);
@@ -242,6 +259,7 @@ Json html_figures(const RunStore& store, const Summary& summary) {
         for (Json& other : json["sweep"]["against"]) other.erase("classes");
       }
       json["map"] = map_json(summary);
+      if (summary.sweep.verdict) json["check"] = check_figures(summary);
       return;
     }
     const std::vector<Seed> seeds = store.seeds(false);

@@ -161,6 +161,7 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
   evidence = metrics.completed(std::move(evidence));
   summary.seeds = evidence.seeds;
   count_findings(store, summary);
+  summary.sweep.copies = evidence.copies;
   summary.sweep.metric = metrics.main().info();
   for (size_t model = 0; model <= summary.settings.against.size(); ++model)
     summary.sweep.models.push_back(sweep_rates(metrics, model));

@@ -56,6 +56,7 @@ struct SearchSummary {
 
 struct SweepSummary {
   MetricInfo metric;
+  uint64_t copies = 0;             // of other images, which the figures leave out
   std::vector<SweepRates> models;  // the main one first
   std::optional<Verdict> verdict;  // of a check
 };

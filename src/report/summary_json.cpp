@@ -141,6 +141,7 @@ Json summary_json(const Summary& summary) {
   for (const char* searched :
        {"guide", "schedule", "rejected", "corpus", "coverage", "broken_rate"})
     json.erase(searched);
+  json["copies"] = summary.sweep.copies;
   json.update(summary.sweep.verdict ? check_json(summary) : sweep_json(summary));
   return json;
 }

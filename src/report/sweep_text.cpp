@@ -20,6 +20,7 @@ const std::string& model_name(const RunSettings& settings, size_t model) {
 
 Json rates_json(const SweepRates& rates, const RunSettings& settings, Json json) {
   json["clean"] = rate_json(rates.clean);
+  json["conditions"] = Json::array();
   for (const ConditionRates& one : rates.conditions) {
     Json& entry = json["conditions"].emplace_back(Json{{"name", plain_name(*one.condition)},
                                                        {"accuracy", rate_json(one.accuracy)},
@@ -82,6 +83,7 @@ std::string measure_heading(const Summary& summary) {
 
 // The main model's rows, each with the other models' below it.
 std::string table(const Summary& summary) {
+  if (summary.settings.sweep.conditions.empty()) return {};
   const bool several = summary.sweep.models.size() > 1;
   std::string text = fmt::format("  {:<{}}", "severity", several ? 21 : 18);
   for (const int severity : summary.settings.sweep.severities)
@@ -116,6 +118,7 @@ std::string table(const Summary& summary) {
 
 std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
   std::string text = settings.labelled ? text_row("clean", rate_text(rates.clean)) : "";
+  if (rates.conditions.empty()) return text;
   text += text_row("mean", pooled_text(rates.accuracy));
   if (rates.mce) {
     text += text_row("mCE", fmt::format("{:.1f}, where AlexNet has 100{}", 100 * *rates.mce,
@@ -180,6 +183,9 @@ std::string listed(const std::vector<std::string>& items) {
 std::string sweep_answer(const Summary& summary) {
   const SweepRates& rates = summary.sweep.models[0];
   const std::string model = fs::path(model_name(summary.settings, 0)).filename().string();
+  if (rates.conditions.empty())
+    return fmt::format("On clean images alone, the {} of {} is {}", measure_heading(summary), model,
+                       rate_text(rates.clean));
   if (rates.accuracy.images == 0) return model + " has not been measured under any condition";
   if (rates.clean.value < 0.0005) return model + " gets nothing right, even on clean images";
   std::vector<std::string> weakest;
@@ -203,8 +209,12 @@ std::string sweep_extent(const Summary& summary) {
                                   counted(summary.seeds.given, "image"), summary.seconds,
                                   stop_text(summary.stopped)));
   text += unread_rows(summary);
-  text += count_row("non-finite", summary.kinds.at(FindingKind::kNonFinite), "input",
-                    " with NaN or infinite scores");
+  const std::optional<Verdict>& check = summary.sweep.verdict;
+  text += count_row("copies", check ? 0 : summary.sweep.copies, "image",
+                    " left out, as each repeats another");
+  text += count_row("non-finite",
+                    check ? check->non_finite.inputs : summary.kinds.at(FindingKind::kNonFinite),
+                    "input", " with NaN or infinite scores");
   return text + runtime_rows(summary) +
          (summary.advice.empty() ? "" : text_row("set-up", summary.advice));
 }

@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "image/exif.h"
-#include "image/resize.h"
+#include "image/reframing.h"
 
 namespace nnfuzz {
 
@@ -51,12 +51,21 @@ void Feeder::look_up(const uint8_t* pixels, uint8_t* values) const {
   }
 }
 
-void Feeder::write(Shape shape, ConstPixels image, uint8_t* values) {
-  if (shape != input_.shape) {
-    // The image is framed already, so it is not cropped again.
-    fit_image(shape, image, input_.shape, {}, fitted_);
-    image = fitted_;
+ConstPixels Feeder::framed(ImageSpan image) {
+  const View view{input_.shape, preprocess_.framing};
+  if (image.photos != nullptr && image.photos->framed) {
+    const std::vector<FramedPhoto>& all = *image.photos->framed;
+    if (const auto own = std::ranges::find(all, view, &FramedPhoto::view); own != all.end())
+      return own->pixels;
   }
+  const Reframing reframing(image.shape, image.photos, view);
+  if (reframing.is_plain() && image.shape == view.shape) return image[0];
+  reframing.apply(image[0], fitted_);
+  return fitted_;
+}
+
+void Feeder::write(ImageSpan given, uint8_t* values) {
+  ConstPixels image = framed(given);
   if (preprocess_.transposed) {
     constexpr int kMirroredDiagonally = 5;
     fitted_ = upright({input_.shape, {image.begin(), image.end()}}, kMirroredDiagonally).pixels;
@@ -78,7 +87,7 @@ NamedTensor Feeder::tensor(ImageSpan images, size_t batch) {
   Tensor tensor{input_.type, input_.dims(batch), std::string(batch * bytes_per_image(), '\0')};
   auto* values = reinterpret_cast<uint8_t*>(tensor.bytes.data());
   for (size_t i = 0; i < batch; ++i) {
-    write(images.shape, images[i % images.count], values + i * bytes_per_image());
+    write(images.slice(i % images.count, 1), values + i * bytes_per_image());
   }
   return {input_.name, std::move(tensor)};
 }

@@ -17,12 +17,13 @@ class Feeder {
   Feeder(const ImageInput& input, const Preprocess& preprocess);
 
   size_t bytes_per_image() const { return input_.shape.size() * element_size(input_.type); }
-  // An image of another shape is fitted to the model's first.
-  void write(Shape shape, ConstPixels image, uint8_t* values);
+  // Of the first image. One that is not framed as the model wants is framed anew first.
+  void write(ImageSpan given, uint8_t* values);
   // A whole input of `batch` images, going round `images` as often as it takes.
   NamedTensor tensor(ImageSpan images, size_t batch);
 
  private:
+  ConstPixels framed(ImageSpan image);
   template <typename Value>
   void look_up(const uint8_t* pixels, uint8_t* values) const;
 

@@ -59,6 +59,7 @@ TappedGraph add_taps(const Graph& graph, const Signature& signature,
     const bool single = !std::ranges::all_of(layers, &Layer::batch_first);
     reads.neurons = read(builder.neurons(points, taps.absolute, single));
   }
+  for (const std::string& output : taps.outputs) read(output);
   const bool as_loaded = reads.logits < 0 && reads.neurons < 0 &&
                          std::ranges::count(graph.outputs(), reads.tensors[0], &Port::name) > 0;
   if (as_loaded) return {graph, reads};

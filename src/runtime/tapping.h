@@ -13,8 +13,9 @@ namespace nnfuzz {
 struct Taps {
   bool logits = false;  // read them from before a final softmax, so none saturates
   bool neurons = false;
-  std::vector<std::string> layers;  // empty for the default layers
-  bool absolute = false;            // a neuron is the mean of absolute values, as in FuzzGAN
+  std::vector<std::string> layers;   // empty for the default layers
+  std::vector<std::string> outputs;  // more of the graph's own
+  bool absolute = false;             // a neuron is the mean of absolute values, as in FuzzGAN
 };
 
 struct Layer {
@@ -35,7 +36,8 @@ std::vector<LayerSite> sites_to_tap(const Graph& graph, const Signature& signatu
 std::vector<Layer> measure_layers(const Graph& graph, std::vector<LayerSite> sites,
                                   const Taps& taps, const Trial& trial);
 
-// The outputs to ask a session for: the signature's, then any logits, then any neurons.
+// The outputs to ask a session for: the signature's, then any logits, any neurons, and last
+// those of Taps::outputs.
 struct Reads {
   std::vector<std::string> tensors;
   int logits = -1;  // its place among them, if it is read

@@ -13,13 +13,15 @@ namespace nnfuzz {
 namespace {
 
 // Empty if the model, at that place among the predictions, has finite scores for every seed.
-std::string non_finite_cause(const Model& model, size_t place, const std::vector<Seed>& seeds) {
+std::string non_finite_cause(const Model& model, size_t place, const std::vector<Seed>& seeds,
+                             Shape shape) {
   constexpr size_t kTraced = 8;
-  Images images{model.shape(), {}};
+  Images images{shape, {}};
   size_t count = 0;
   for (const Seed& seed : seeds) {
     if (seed.predictions.all[place].finite()) continue;
-    if (count++ < kTraced && seed.pixels.size() == images.shape.size()) images.add(seed.pixels);
+    if (count++ < kTraced && seed.pixels.size() == images.shape.size())
+      images.add(seed.pixels, seed.photo);
   }
   if (count == 0) return {};
   const auto overflow = find_overflow(model, images.span());
@@ -35,7 +37,8 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
   const size_t right = std::ranges::count_if(seeds, [&](auto& one) { return !task->is_lost(one); });
   const double share = ratio(right, seeds.size());
   if (right == seeds.size()) return;
-  if (const std::string cause = non_finite_cause(model, 0, seeds); !cause.empty()) {
+  if (const std::string cause = non_finite_cause(model, 0, seeds, plan.settings.shape);
+      !cause.empty()) {
     if (used == 0) throw InputError("{}", cause);
     console.warn(cause);
   }
@@ -68,10 +71,11 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
 
 // A second model that is fed wrongly would pass for a very bad copy.
 void check_others(const RunModels& models, const SeedSource& source, const std::vector<Seed>& seeds,
-                  bool labelled, WorkerPool& pool, Console& console) {
+                  const RunSettings& settings, WorkerPool& pool, Console& console) {
   for (size_t i = 0; i < models.others.size(); ++i) {
     const Model& other = models.others[i];
-    if (const std::string cause = non_finite_cause(other, i + 1, seeds); !cause.empty()) {
+    if (const std::string cause = non_finite_cause(other, i + 1, seeds, settings.shape);
+        !cause.empty()) {
       console.warn(cause);
       continue;
     }
@@ -80,7 +84,7 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
     });
     if (differing * 3 < seeds.size()) continue;
     const Advice advice =
-        labelled ? advise({other, source.path, source.options, true, pool}) : Advice{};
+        settings.labelled ? advise({other, source.path, source.options, true, pool}) : Advice{};
     console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.name(), differing,
                              counted(seeds.size(), "seed"),
                              !advice.preprocess.empty()
@@ -120,7 +124,7 @@ void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan im
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);
   check_usable(models.plain, source, seeds, plan, pool, console);
   check_answers(models.plain, source, images, main_answers(seeds), plan, pool, console);
-  check_others(models, source, seeds, plan.settings.labelled, pool, console);
+  check_others(models, source, seeds, plan.settings, pool, console);
 }
 
 }  // namespace nnfuzz

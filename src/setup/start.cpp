@@ -113,7 +113,13 @@ RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& co
 void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   const auto record = [&](const Model& model) {
     plan.job.runtimes.push_back(model.runtime_record());
-    for (const std::string& caution : model.cautions()) {
+    std::vector<std::string> cautions = model.cautions();
+    // A check lists these among what it has not judged.
+    for (const PassedOver& one : model.passed_over()) {
+      if (!models.others.empty() && plan.settings.kind != &kCheckRun)
+        cautions.push_back(fmt::format("{}: nnfuzz does not compare {}", model.name(), one.text()));
+    }
+    for (const std::string& caution : cautions) {
       if (std::ranges::count(plan.job.cautions, caution) == 0)
         console.warn(plan.job.cautions.emplace_back(caution));
     }
@@ -126,8 +132,8 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   settings.model = record(models.main);
   for (const Model& other : models.others) settings.against.push_back(record(other));
   if (models.referee) settings.referee = record(*models.referee);
-  settings.shape = models.main.shape();
-  settings.classes = models.main.classes();
+  if (settings.shape.size() == 0) settings.shape = models.main.shape();
+  settings.classes = models.main.run_classes();
   settings.search.layers = models.main.layer_names();
   settings.search.layer_sizes = models.main.layer_sizes();
   set_pace(models.main, settings);
@@ -138,6 +144,18 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   plan.job.cpu = cpu_features();
 }
 
+void check_class_scores(const RunModels& models, const SeedSource& source, bool labelled,
+                        Console& console) {
+  const Model& model = models.main;
+  if (labelled || !model.head().may_be_features || !source.options.class_names.empty()) return;
+  const std::string text = fmt::format(
+      "{}: gives {} numbers with no names, and {} has no labels, so they may be a feature vector "
+      "(an embedding), which nnfuzz cannot judge; if they are class scores, give --task classify",
+      model.name(), with_commas(model.classes()), source.path.string());
+  if (!models.others.empty()) throw InputError("{}", text);
+  console.warn(text);
+}
+
 RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,
                             const ProfileSource& profile, std::optional<uint64_t> sample,
                             WorkerPool& pool, Console& console) {
@@ -146,6 +164,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const FeatureSpace space = feature_space(settings.search);
   const TimePlan time(models, plan.job.request, plan.clock, pool);
   const Dataset data = load_seeds(plan, seeds, time, pool, console);
+  check_class_scores(models, seeds, settings.labelled, console);
   const size_t usual_sample = sample_size(models.main, settings, plan.job.request);
   time.announce((data.samples.size() + 2 * sample.value_or(usual_sample)) / plan.job.request.shards,
                 data.samples.size(), console);

@@ -36,6 +36,11 @@ struct RunPlan {
 // Fills in what follows from the models, and gives their cautions.
 void record_models(RunPlan& plan, const RunModels& models, Console& console);
 
+// Where nothing shows that the outputs are class scores, it warns; or, for a comparison, throws
+// InputError.
+void check_class_scores(const RunModels& models, const SeedSource& source, bool labelled,
+                        Console& console);
+
 // `sample` is the size of the unguided sample; unset, it suits the model.
 RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSource& seeds,
                             const ProfileSource& profile, std::optional<uint64_t> sample,

@@ -17,23 +17,26 @@ namespace {
 
 constexpr uint64_t kSurveyBranch = 0x5375727665790000;  // keeps its keys apart from the search's
 
-// Makes `count` images with fill(worker, index, pixels) and visits each with its examiner.
+// Makes `count` images with fill(worker, index, pixels), which returns the Photo of each, and
+// visits each with its examiner.
 template <typename Fill, typename Visit>
-void examine_all(const RunModels& models, size_t count, WorkerPool& pool, Console& console,
-                 const char* task, Fill fill, Visit visit) {
+void examine_all(const RunModels& models, Shape shape, size_t count, WorkerPool& pool,
+                 Console& console, const char* task, Fill fill, Visit visit) {
   const size_t batch = models.main.good_batch();
   std::vector<Examiner> examiners;
-  std::vector<Images> buffers(pool.size(), {models.main.shape(), {}});
+  std::vector<Images> buffers(pool.size(), {shape, {}});
   for (Images& buffer : buffers) {
     examiners.emplace_back(models, batch);
     buffer.resize(batch);
+    buffer.photos.resize(batch);
   }
   pool.run((count + batch - 1) / batch, [&](int worker, size_t chunk) {
     throw_if_interrupted();
     const size_t first = chunk * batch;
     if (worker == 0) console.progress(task, first, count);
     const ImageSpan images = buffers[worker].span().slice(0, std::min(batch, count - first));
-    for (size_t i = 0; i < images.count; ++i) fill(worker, first + i, buffers[worker][i]);
+    for (size_t i = 0; i < images.count; ++i)
+      buffers[worker].photos[i] = fill(worker, first + i, buffers[worker][i]);
     const PredictionBatch& results = examiners[worker].run(images);
     for (size_t i = 0; i < images.count; ++i) {
       visit(first + i, examiners[worker], i, results, images.slice(i, 1));
@@ -56,7 +59,9 @@ Examination survey_seed(const RunModels& models, Examiner& examiner, size_t slot
   if (seen.doubtful || models.main.cost().low_precision ||
       (!seed.outputs.empty() && !models.others.empty()))
     seen = models.task->survey(seed, examiner.outputs_alone(image));
-  seed.used = seed.used && seed.predictions.main().code() == seed.label();
+  // Beside other models, the main one may lack what one of them has.
+  const Prediction& main = seed.predictions.main();
+  seed.used = seed.used && (models.others.empty() ? main.code() == seed.label() : main.finite());
   return seen;
 }
 
@@ -68,11 +73,15 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
   for (size_t i = request.shard - 1; i < samples.size(); i += request.shards) mine.push_back(i);
   Screening screening{std::vector<Seed>(mine.size())};
   screening.all_neurons.resize(mine.size() * models.main.neurons());
+  const auto photo_of = [images = samples.images.span()](size_t place) {
+    return images.photos != nullptr ? images.photos[place] : Photo{};
+  };
   std::vector<std::optional<Finding>> failures(mine.size());
   examine_all(
-      models, mine.size(), pool, console, "Checking the seeds",
+      models, samples.images.shape, mine.size(), pool, console, "Checking the seeds",
       [&](int /*worker*/, size_t i, Pixels image) {
         std::ranges::copy(samples.images[mine[i]], image.begin());
+        return photo_of(mine[i]);
       },
       [&](size_t i, Examiner& examiner, size_t slot, const PredictionBatch& results,
           ImageSpan image) {
@@ -81,7 +90,8 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
         const size_t place = mine[i];
         Seed& seed = screening.seeds[i] = {
             .row = samples.rows[place],
-            .truth = {samples.annotation(place), samples.labels[place] != kNoLabel}};
+            .truth = {samples.annotation(place), samples.labels[place] != kNoLabel},
+            .photo = photo_of(place)};
         Examination seen = survey_seed(models, examiner, slot, image, seed);
         if (!samples.names.empty()) seed.name = samples.names[place];
         seed.pixels.assign(image[0].begin(), image[0].end());
@@ -131,7 +141,7 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
   std::vector<Drawn> drawn(sample.size());
   std::vector<Recipe> recipes(sample.size());
   examine_all(
-      models, sample.size(), pool, console, "Sampling unguided mutants",
+      models, settings.shape, sample.size(), pool, console, "Sampling unguided mutants",
       [&](int worker, size_t i, Pixels image) {
         Random random(sample[i].key);
         Recipe& recipe = recipes[i];
@@ -142,6 +152,7 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
                                              recipe, image);
           sample[i].strength = strength_of(recipe, settings.mutation);
         }
+        return sources[i]->photo;
       },
       [&](size_t i, Examiner& examiner, size_t slot, const PredictionBatch& /*results*/,
           ImageSpan /*image*/) {

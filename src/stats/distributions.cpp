@@ -2,11 +2,18 @@
 
 #include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
+#include <map>
 
 namespace nnfuzz {
 
 double student_quantile(double risk, uint64_t degrees) {
-  return quantile(complement(boost::math::students_t(static_cast<double>(degrees)), risk));
+  // A verdict asks for the same few, thousands of times.
+  thread_local std::map<std::pair<double, uint64_t>, double> known;
+  const auto [entry, added] = known.try_emplace({risk, degrees});
+  if (added)
+    entry->second =
+        quantile(complement(boost::math::students_t(static_cast<double>(degrees)), risk));
+  return entry->second;
 }
 
 double sign_test(uint64_t gains, uint64_t losses) {

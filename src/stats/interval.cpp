@@ -62,6 +62,13 @@ void Clusters::add(double sum, double weight, uint64_t count) {
   squared_weight_ += copies * weight * weight;
 }
 
+double Clusters::variance() const {
+  double squares = 0;
+  for (const auto& [cluster, count] : alike_)
+    squares += count * std::pow(cluster.first - mean() * cluster.second, 2);
+  return weight_ > 0 ? squares / (weight_ * weight_) : 0;
+}
+
 double Clusters::bound(double extreme, double alpha, double unseen) const {
   if (count_ == 0) return extreme;
   const double toward = extreme > mean() ? 1 : -1;

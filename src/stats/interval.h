@@ -21,6 +21,8 @@ class Clusters {
 
   uint64_t count() const { return count_; }
   double mean() const { return weight_ > 0 ? sum_ / weight_ : 0; }
+  // Of the mean.
+  double variance() const;
   // That of the cluster which a trial taken at random is in.
   double typical_weight() const { return squared_weight_ / weight_; }
   // The true mean lies beyond this, toward `extreme`, with a chance of `alpha`. No trial can be

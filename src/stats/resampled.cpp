@@ -1,46 +1,128 @@
 #include "stats/resampled.h"
 
-#include <algorithm>
-
 #include "base/random.h"
 #include "stats/distributions.h"
 
 namespace nnfuzz {
+namespace {
 
-Resampling::Resampling(size_t images) : images_(images), counts_(kDraws * images) {
-  std::fill_n(counts_.begin(), images, 1);
-  Random random(0);
-  for (size_t draw = 1; draw < kDraws; ++draw) {
-    for (size_t i = 0; i < images; ++i) ++counts_[draw * images + random.below(images)];
-  }
-}
+// Halving a sample adds to the bias of mAP. The whole sample's own bias is about as large as that
+// step where every class has many objects, and up to this many times as large where most have few.
+constexpr double kMostBiasPerStep = 3;
 
-double Resampled::bound(double side, double risk, double pseudo_count, double factor) const {
-  if (images < 2 || draws.empty()) return side;
+struct Moments {
+  double mean = 0;
+  double variance = 0;
+};
+
+Moments moments_of(const Resampled& figure) {
   double sum = 0;
   double squares = 0;
   double count = 0;
-  for (const double draw : std::span(draws).subspan(1)) {
-    if (std::isnan(draw)) continue;
-    sum += draw;
-    squares += draw * draw;
+  for (const float half : figure.halves) {
+    if (std::isnan(half)) continue;
+    const double offset = half - static_cast<float>(figure.value);
+    sum += offset;
+    squares += offset * offset;
     count += 1;
   }
-  const double sample = static_cast<double>(images) * factor;
-  // Draws from a sample spread a little less than samples do.
-  const double variance = std::max(squares - sum * sum / std::max(count, 1.0), 0.0) /
-                          std::max(count - 1, 1.0) / factor * sample / (sample - 1);
-  // Past 300 degrees of freedom the quantile hardly narrows, and the draws are only 200.
-  const double reach = student_quantile(risk, std::min(static_cast<int>(sample) - 1, 300)) *
-                       std::sqrt(variance + std::pow(pseudo_count / sample, 2));
-  return std::clamp(value() + side * reach, -1.0, 1.0);
+  if (count < 2 || figure.images < 2) return {figure.value};
+  // Parts of a sample spread a little less than samples do.
+  const auto images = static_cast<double>(figure.images);
+  return {figure.value + sum / count,
+          std::max(squares - sum * sum / count, 0.0) / (count - 1) * images / (images - 1)};
 }
 
-Resampled combined(const Resampled& a, const Resampled& b, double (*operation)(double, double)) {
-  Resampled result{.images = std::min(a.images, b.images)};
-  for (size_t i = 0; i < std::min(a.draws.size(), b.draws.size()); ++i)
-    result.draws.push_back(operation(a.draws[i], b.draws[i]));
-  return result;
+double sample_size(const Resampled& figure, double factor) {
+  return std::min(static_cast<double>(figure.images), figure.worth) * factor;
+}
+
+double quantile(const Resampled& figure, double risk, double factor) {
+  return student_quantile(
+      risk, std::clamp<uint64_t>(std::llround(sample_size(figure, factor)), 2, kHalves) - 1);
+}
+
+}  // namespace
+
+Membership membership(uint64_t image) {
+  Membership in{};
+  Random random(split_key(0, image));
+  for (size_t i = 0, left = kHalves / 2; i < kHalves; ++i)
+    left -= in[i] = random.below(kHalves - i) < left ? 1 : 0;
+  return in;
+}
+
+void Resampled::add(double amount, const Membership& in) {
+  if (amount == 0) return;
+  const double squares = value * value / worth + amount * amount;
+  value += amount;
+  worth = value * value / squares;
+  ++images;
+  const Membership own = in;  // a copy cannot overlap the halves, so the loop is vectorised
+  for (size_t i = 0; i < kHalves; ++i)
+    halves[i] += static_cast<float>(amount) * static_cast<float>(own[i]);
+}
+
+double Resampled::variance() const { return moments_of(*this).variance + unshown_variance; }
+
+double Resampled::bound(double side, double risk, double unseen, double factor) const {
+  if (images < 2) return side;
+  const Moments moments = moments_of(*this);
+  const double bias = kMostBiasPerStep * std::max(side * (value - moments.mean), 0.0);
+  const double spread = std::sqrt((moments.variance + unshown_variance) / factor +
+                                  std::pow(unseen / sample_size(*this, factor), 2));
+  return std::clamp(
+      value + side * (bias / std::sqrt(factor) + quantile(*this, risk, factor) * spread), -1.0,
+      1.0);
+}
+
+double Resampled::wary_bound(double side, double risk, double unseen, double factor) const {
+  if (images < 2) return side;
+  const double rest = std::max(-std::log(risk) - quantile(*this, risk, factor), 0.0);
+  return std::clamp(
+      bound(side, risk, unseen, factor) + side * unseen * rest / sample_size(*this, factor), -1.0,
+      1.0);
+}
+
+Resampled operator-(const Resampled& a, const Resampled& b) {
+  Resampled difference = combined(std::minus(), a, b);
+  difference.images = std::min(a.images, b.images);
+  difference.worth = std::min(a.worth, b.worth);
+  return difference;
+}
+
+Resampled operator/(const Resampled& part, const Resampled& whole) {
+  if (whole.images == 0) return {};
+  return combined([](double all, double some) { return some / all; }, whole, part);
+}
+
+Resampled mean_of(std::span<const Resampled* const> classes, const Resampled& evidence) {
+  // With fewer images, a class is taken to vary at least as much as the classes do on the whole.
+  constexpr uint64_t kEnoughToShow = 30;
+  const auto count = static_cast<double>(classes.size());
+  if (classes.empty()) return {};
+  Resampled mean{.images = evidence.images, .worth = evidence.worth};
+  std::array<float, kHalves> present{};
+  double pooled = 0;  // the variance of one image
+  double degrees = 0;
+  for (const Resampled* own : classes) {
+    mean.value += own->value / count;
+    for (size_t i = 0; i < kHalves; ++i) {
+      if (std::isnan(own->halves[i])) continue;
+      mean.halves[i] += own->halves[i];
+      present[i] += 1;
+    }
+    const auto images = static_cast<double>(own->images);
+    pooled += own->variance() * images * (images - 1);
+    degrees += images - 1;
+  }
+  for (size_t i = 0; i < kHalves; ++i) mean.halves[i] /= present[i];  // 0/0 is NaN
+  for (const Resampled* own : classes) {
+    if (own->images >= kEnoughToShow || degrees == 0) continue;
+    const double usual = pooled / degrees / static_cast<double>(own->images);
+    mean.unshown_variance += std::max(usual - own->variance(), 0.0) / (count * count);
+  }
+  return mean;
 }
 
 }  // namespace nnfuzz

@@ -4,18 +4,19 @@
 
 namespace nnfuzz {
 
-// With the first, the bootstrap's bound is about Clopper and Pearson's where all images are alike.
-constexpr double kPseudoCount = 1.85;
-constexpr double kSmallPseudoCount = 0.5;
+// The images unlike any in the sample that a bound from halves allows for, where only single inputs
+// may differ; and where the bound is to show a loss at a very small risk.
+constexpr double kFewUnseen = 0.27;
+constexpr double kUnseenInALoss = 0.5;
 
 double Statistic::value() const {
   const auto* clusters = std::get_if<Clusters>(&data_);
-  return clusters != nullptr ? clusters->mean() : draws().value();
+  return clusters != nullptr ? clusters->mean() : resampled().value;
 }
 
 uint64_t Statistic::images() const {
   const auto* clusters = std::get_if<Clusters>(&data_);
-  return clusters != nullptr ? clusters->count() : draws().images;
+  return clusters != nullptr ? clusters->count() : resampled().images;
 }
 
 double Statistic::bound(int side, double risk, Unseen unseen, double factor) const {
@@ -26,12 +27,17 @@ double Statistic::bound(int side, double risk, Unseen unseen, double factor) con
     return clusters->scaled(factor).bound(side < 0 ? least_ : 1, risk,
                                           choose(1, 1 / clusters->typical_weight()));
   }
-  const double pseudo_count = choose(kPseudoCount, kSmallPseudoCount);
-  if (side < 0) return std::max(draws().bound(side, risk, pseudo_count, factor), least_);
-  // Below a risk of 2.5% it takes the smaller pseudo-count, and is never tighter than at 2.5%.
-  const double usual = draws().bound(side, std::max(risk, kEachTail), pseudo_count, factor);
+  const Resampled& figure = resampled();
+  const double count = choose(1, kFewUnseen);
+  if (side < 0) return std::max(figure.wary_bound(side, risk, count, factor), least_);
+  const double usual = figure.wary_bound(side, std::max(risk, kEachTail), count, factor);
   return risk >= kEachTail ? usual
-                           : std::max(usual, draws().bound(side, risk, kSmallPseudoCount, factor));
+                           : std::max(usual, figure.bound(side, risk, kUnseenInALoss, factor));
+}
+
+double Statistic::variance() const {
+  const auto* clusters = std::get_if<Clusters>(&data_);
+  return clusters != nullptr ? clusters->variance() : resampled().variance();
 }
 
 Estimate Statistic::estimate(Unseen unseen) const {

@@ -1,5 +1,5 @@
 // A measured figure that gives a confidence bound at any risk: Gaffke's for a mean over images,
-// and the bootstrap's for anything else.
+// and one from random halves of the images for anything else.
 #pragma once
 
 #include <variant>
@@ -31,8 +31,10 @@ class Statistic {
   double bound(int side, double risk, Unseen unseen, double factor = 1) const;
   // With a 95% interval.
   Estimate estimate(Unseen unseen = Unseen::kAnything) const;
+  // Of the figure, as far as the sample shows it.
+  double variance() const;
   // Of one that was made from them.
-  const Resampled& draws() const { return std::get<Resampled>(data_); }
+  const Resampled& resampled() const { return std::get<Resampled>(data_); }
 
  private:
   std::variant<Clusters, Resampled> data_;

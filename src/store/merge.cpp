@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
@@ -83,6 +84,56 @@ struct Contents {
   }
 };
 
+[[noreturn]] void refuse(const RunStore& run, const RunStore& first,
+                         std::string_view cause_and_fix) {
+  throw InputError("{}: differs from {} in its {}", run.folder().path().string(),
+                   first.folder().path().string(), cause_and_fix);
+}
+
+constexpr const char* kOtherPixels =
+    "images, though their names are the same; give every machine the same files, and run it again";
+
+// A sweep's random seed deals the images out, so only the shards of one seed add up to the whole.
+void check_shards(const std::vector<RunStore>& runs) {
+  std::vector<std::pair<const RunStore*, Job>> shards;
+  std::map<uint64_t, std::set<int>> by_seed;
+  for (const RunStore& run : runs) {
+    for (const Job& job : run.jobs()) {
+      if (job.request.shards == 1) continue;
+      shards.emplace_back(&run, job);
+      by_seed[job.request.random_seed].insert(job.request.shard);
+    }
+  }
+  for (const auto& [run, job] : shards) {
+    const auto& [first_run, first] = shards[0];
+    const auto is_whole = [&](const Job& one) {
+      return std::cmp_equal(by_seed[one.request.random_seed].size(), one.request.shards);
+    };
+    if (job.request.random_seed != first.request.random_seed &&
+        !(is_whole(job) && is_whole(first))) {
+      refuse(*run, *first_run,
+             fmt::format("--seed ({}, not {}), so the shards overlap and leave images out; run "
+                         "every shard with one --seed",
+                         job.request.random_seed, first.request.random_seed));
+    }
+    if (job.images == 0 || first.images == 0) continue;  // of an earlier release
+    if (job.images != first.images)
+      refuse(*run, *first_run, "--max-images; run every shard with the same");
+    if (job.fingerprint != first.fingerprint) refuse(*run, *first_run, kOtherPixels);
+  }
+}
+
+void check_shared_images(const std::vector<RunStore>& runs) {
+  std::map<uint32_t, std::pair<uint64_t, const RunStore*>> met;
+  for (const RunStore& run : runs) {
+    const auto compare = [&](const Seed& seed) {
+      const auto [checksum, first] = met.try_emplace(seed.row, seed.checksum, &run).first->second;
+      if (checksum != seed.checksum) refuse(run, *first, kOtherPixels);
+    };
+    run.each_seed(compare, false);
+  }
+}
+
 }  // namespace
 
 RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
@@ -91,12 +142,14 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
   for (const RunStore& run : runs) {
     if (const std::string setting = first_difference(runs[0].settings(), run.settings());
         !setting.empty()) {
-      throw InputError(
-          "{}: differs from {} in its {}; only runs of the same model, data and settings can be "
-          "merged",
-          run.folder().path().string(), runs[0].folder().path().string(), setting);
+      refuse(run, runs[0],
+             setting + "; only runs of the same model, data and settings can be merged");
     }
     run.reading([&] { all.add(run); });
+  }
+  if (settings.kind->swept) {
+    check_shards(runs);
+    check_shared_images(runs);
   }
   all.drop_repeats(*settings.kind);
   const std::string profile = runs[0].get(stored::kProfile);

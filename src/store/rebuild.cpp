@@ -21,7 +21,8 @@ std::pair<ImageSpan, Difference> Rebuilder::render(int64_t seed, const Recipe& r
     seed_ = seeds_->at(seed);
     renderer_.forget_seed();
   }
-  return {{renderer_.shape(), pixels_.data(), 1}, renderer_.render(seed_.pixels, recipe, pixels_)};
+  return {{renderer_.shape(), pixels_.data(), 1, &seed_.photo},
+          renderer_.render(seed_.pixels, recipe, pixels_)};
 }
 
 ImageSpan Rebuilder::image(const Mutant& mutant) {
@@ -37,7 +38,7 @@ ImageSpan Rebuilder::image(const Finding& finding) {
 
 ImageSpan Rebuilder::checked(uint64_t hash) const {
   if (hash_bytes(pixels_) != hash) seeds_->store().damaged("an image does not match its hash");
-  return {renderer_.shape(), pixels_.data(), 1};
+  return {renderer_.shape(), pixels_.data(), 1, &seed_.photo};
 }
 
 }  // namespace nnfuzz

@@ -84,22 +84,33 @@ std::string bucket_columns(const RunSettings& settings) {
 }
 
 std::string seed_query(bool with_pixels) {
-  return fmt::format("SELECT row, label, labelled, used, predictions, details, name{} FROM seeds",
-                     with_pixels ? ", pixels, checksum" : "");
+  return fmt::format(
+      "SELECT row, label, labelled, used, predictions, details, name, checksum{} FROM seeds",
+      with_pixels ? ", pixels" : "");
+}
+
+bool lies_in(const Photo& photo, Shape image) {
+  const auto [height, width, top, left] = photo.at;
+  const auto overlaps = [](int64_t start, int64_t length, int side) {
+    return length > 0 && length < INT32_MAX && start < side && start > -length;
+  };
+  return !photo.is_known() || (photo.shape.width > 0 && overlaps(top, height, image.height) &&
+                               overlaps(left, width, image.width));
 }
 
 Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
   Seed seed{.row = static_cast<uint32_t>(row.integer(0)),
             .used = row.integer(3) != 0,
-            .name = std::string(row.bytes(6))};
+            .name = std::string(row.bytes(6)),
+            .checksum = static_cast<uint64_t>(row.integer(7))};
   if (const auto label = row.optional(1)) seed.truth.annotation.label = read_label(store, *label);
   seed.truth.labelled = row.integer(2) != 0;
   read_results(store, row, 4, seed);
   if (!seed.truth.annotation.label && seed.outputs.empty()) store.damaged("a seed has no outputs");
+  if (!lies_in(seed.photo, store.settings().shape)) store.damaged("a photo is out of its image");
   if (!with_pixels) return seed;
-  seed.pixels = read_pixels(store, row.bytes(7), seed.used || store.settings().kind->swept);
-  if (hash_bytes(seed.pixels) != static_cast<uint64_t>(row.integer(8)))
-    store.damaged("a seed has changed");
+  seed.pixels = read_pixels(store, row.bytes(8), seed.used || store.settings().kind->swept);
+  if (hash_bytes(seed.pixels) != seed.checksum) store.damaged("a seed has changed");
   return seed;
 }
 

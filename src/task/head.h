@@ -18,6 +18,13 @@ using Values = std::span<const float>;
 
 inline float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
 
+// The last columns of a table, from `first` on.
+struct Columns {
+  int first = 0;
+  int all = 0;
+  bool planar = false;  // the values run column by column
+};
+
 struct Head {
   virtual ~Head() = default;
 
@@ -35,11 +42,14 @@ struct Head {
   size_t width = 0;           // of the scores that it fills; zero if it fills annotations
 
   // The rest may be left as they are.
-  size_t fixed_size = 0;     // of the first tensor, for one image; zero if it varies
-  bool dequantized = false;  // integer tensors are read by their scale
-  bool batched = true;       // the tensors have a batch axis
-  std::string logits;        // the input of a final activation, which a search reads too
-  std::string decode;        // as --decode names it
+  size_t fixed_size = 0;           // of the first tensor, for one image; zero if it varies
+  bool dequantized = false;        // integer tensors are read by their scale
+  bool batched = true;             // the tensors have a batch axis
+  std::string logits;              // the input of a final activation, which a search reads too
+  std::optional<Columns> unread;   // of the first tensor
+  bool may_be_classifier = false;  // it is one if the data have one label for each image
+  bool may_be_features = false;    // only labels could show that its scores are those of classes
+  std::string decode;              // as --decode names it
   std::string usual_preprocess;
   std::string score_kind = "logits";
   bool sparse_classes = false;                   // they are counted from 1, as COCO's ids are

@@ -37,7 +37,7 @@ MetricValue MeanMetric::value(size_t model, Slice slice) const {
 }
 
 MetricValue MeanMetric::change(Slice slice) const {
-  const bool overall = slice == kAllConditions;
+  const bool overall = slice == kAllConditions && cells_ > 0;
   std::vector<Input> inputs;
   std::ranges::merge(overall ? select(kCleanImages) : std::vector<Input>(), select(slice),
                      std::back_inserter(inputs), {}, &Input::image, &Input::image);

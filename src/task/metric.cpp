@@ -11,6 +11,13 @@ void keep_distinct_pairs(std::vector<ClassUnderCondition>& pairs, size_t most) {
 
 void Metric::update(const Measured& input) {
   cells_[input.cell].push_back({input.image.row, count_++});
+  clean_only_ = input.cells == 0;
+  if (input.once && input.cell.clean) {
+    const uint32_t row = input.image.row;
+    const auto [first, added] = first_rows_.try_emplace(input.image.checksum, row);
+    if (!added) copies_.insert(std::max(row, first->second));
+    first->second = std::min(row, first->second);
+  }
   keep(input);
 }
 
@@ -23,6 +30,7 @@ std::set<Slice> Metric::slices() const {
 }
 
 std::vector<Metric::Input> Metric::select(Slice slice) const {
+  if (clean_only_) slice = kCleanImages;
   std::vector<Input> chosen;
   for (const auto& [cell, inputs] : cells_) {
     const bool within = (slice.condition == Slice::kAny || slice.condition == cell.condition) &&
@@ -30,6 +38,7 @@ std::vector<Metric::Input> Metric::select(Slice slice) const {
     if (slice.clean ? cell.clean : within && !cell.clean)
       chosen.insert(chosen.end(), inputs.begin(), inputs.end());
   }
+  std::erase_if(chosen, [&](const Input& input) { return copies_.contains(input.image); });
   std::ranges::stable_sort(chosen, {}, &Input::image);
   if (!slice.clean || slice == kCleanImages) return chosen;
   std::vector<Input> shared;

@@ -4,6 +4,8 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "record/finding.h"
 #include "stats/statistic.h"
@@ -30,7 +32,8 @@ struct Measured {
   Slice cell;
   const Predictions& predictions;
   std::span<const MatchStats> matches;
-  size_t cells = 0;  // that a whole sweep has for each image, beside the clean one
+  size_t cells = 0;   // that a whole sweep has for each image, beside the clean one
+  bool once = false;  // of the images with its pixels, only that in the first row is to count
 };
 
 struct MetricValue {
@@ -61,6 +64,7 @@ struct MetricInfo {
   // It is a mean over classes, which hardly moves when one is lost under one condition. So a check
   // tests each such pair too.
   bool over_classes = false;
+  std::string meaning;  // a sentence, for a check that does not pass by it
 };
 
 class Metric {
@@ -73,6 +77,10 @@ class Metric {
   void update(const Measured& input);
   // The conditions that have had an input: each at any severity, and then at each.
   std::set<Slice> slices() const;
+  // The images that are left out as copies of others.
+  size_t copies() const { return copies_.size(); }
+  // Whether the inputs hold anything that it measures.
+  virtual bool applies() const { return true; }
 
   // `model` counts the main one as 0.
   virtual MetricValue value(size_t model, Slice slice) const = 0;
@@ -88,7 +96,7 @@ class Metric {
   };
 
   virtual void keep(const Measured& input) = 0;
-  // By image, and then by cell.
+  // By image, and then by cell. In a sweep with no conditions, the clean inputs are all there are.
   std::vector<Input> select(Slice slice) const;
   // Calls `visit` with the inputs of each image in turn.
   static void each_image(std::span<const Input> inputs, const auto& visit) {
@@ -102,6 +110,9 @@ class Metric {
   MetricInfo info_;
   std::map<Slice, std::vector<Input>> cells_;
   uint32_t count_ = 0;
+  bool clean_only_ = false;
+  std::unordered_map<uint64_t, uint32_t> first_rows_;  // by the hash of an image's pixels
+  std::unordered_set<uint32_t> copies_;
 };
 
 }  // namespace nnfuzz

@@ -17,11 +17,13 @@ struct PredictionBatch {
   size_t count = 0;
   size_t width = 0;  // scores an image
   size_t neuron_count = 0;
-  int classes = INT32_MAX;         // of the model's head
+  int classes = INT32_MAX;         // of the run
   std::vector<int32_t> predicted;  // each image's class; zero if it has none; or kNotFinite
   std::vector<float> all_scores;
   std::vector<float> all_neurons;
   std::vector<Annotation> annotations;
+  // For each image, its values in each output that is passed over; if the model reads those.
+  std::vector<std::vector<std::vector<float>>> passed_over;
 
   void resize(size_t images) {
     predicted.resize(count = images);

@@ -1,45 +1,57 @@
 #include "task/pooled_metric.h"
 
-#include <utility>
+#include <ranges>
 
 namespace nnfuzz {
 namespace {
 
-// All that some inputs say of one class.
-struct ClassMatches {
-  struct Count : MatchStats::Count {
-    uint32_t image;
-  };
+// What one image adds to a class.
+struct Part {
+  double truths = 0;
+  double found = 0;
+  double predicted = 0;
 
-  std::vector<PooledHit> hits;
-  std::vector<Count> counts;
-
-  // Those whose labels have the class.
-  uint64_t images() const {
-    uint64_t count = 0;
-    int64_t last = -1;
-    for (const Count& one : counts)
-      count += one.truths > 0 && std::exchange(last, one.image) != one.image ? 1 : 0;
-    return count;
+  void add(const MatchStats::Count& count) {
+    truths += count.truths;
+    found += count.found;
+    predicted += count.predicted;
   }
-
-  ClassSample sample(std::span<const uint8_t> drawn) const {
-    ClassSample sample{hits, drawn};
-    for (const Count& count : counts) {
-      const double copies = drawn[count.image];
-      sample.truths += copies * count.truths;
-      sample.found += copies * count.found;
-      sample.predicted += copies * count.predicted;
-    }
-    return sample;
+  void move_to(ClassSample& sample, const Membership& in) {
+    sample.truths.add(truths, in);
+    sample.found.add(found, in);
+    sample.predicted.add(predicted, in);
+    *this = {};
   }
 };
 
+Resampled mean_over(const std::map<int32_t, Statistic>& classes, const Resampled& evidence) {
+  std::vector<const Resampled*> figures;
+  figures.reserve(classes.size());
+  for (const auto& [label, figure] : classes) figures.push_back(&figure.resampled());
+  return mean_of(figures, evidence);
+}
+
 }  // namespace
 
+struct PooledMetric::Samples {
+  std::map<int32_t, ClassSample> classes;
+  ClassSample joined;
+  Resampled filled;  // the things to find
+  Resampled inputs;
+};
+
+bool PooledMetric::has_unlabelled_class() const {
+  return std::ranges::count(std::views::values(classes_), false) > 0;
+}
+
 void PooledMetric::keep(const Measured& input) {
-  matches_.emplace_back(input.matches.begin(), input.matches.end());
-  resampling_.reset();
+  std::vector<MatchStats>& kept = matches_.emplace_back();
+  for (const MatchStats& matches : input.matches) {
+    for (const MatchStats::Count& count : kept.emplace_back(reduced(matches)).counts)
+      classes_[count.label] |= count.truths > 0;
+  }
+  if (const uint32_t row = input.image.row; !memberships_.contains(row))
+    memberships_[row] = membership(row);
   known_.clear();
 }
 
@@ -61,42 +73,51 @@ std::array<Statistic, kSizes.size()> PooledMetric::found_by_size(
   return {Statistic(images[0]), Statistic(images[1]), Statistic(images[2])};
 }
 
-MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) const {
-  const std::vector<Input> images = select(kCleanImages);
-  if (!resampling_) resampling_.emplace(images.size());
-  std::map<int32_t, ClassMatches> classes;
-  Resampled mean{std::vector<double>(Resampling::kDraws)};
+PooledMetric::Samples PooledMetric::gather(size_t model, std::span<const Input> inputs) const {
+  Samples all;
+  for (const auto [label, labelled] : classes_) all.classes[label].labelled = labelled;
+  std::vector<Part> parts(classes_.empty() ? 0 : classes_.rbegin()->first + 1);
+  std::vector<ClassSample*> by_label(parts.size());
+  for (auto& [label, sample] : all.classes) by_label.at(label) = &sample;
   each_image(inputs, [&](std::span<const Input> own) {
-    const uint32_t image =
-        std::ranges::lower_bound(images, own[0].image, {}, &Input::image) - images.begin();
+    const Membership& in = memberships_.at(own[0].image);
+    Part joined;
+    double things = 0;
     for (const Input& input : own) {
       const MatchStats& matches = matches_[input.place].at(model);
-      for (const MatchStats::Hit& hit : matches.hits)
-        classes[hit.label].hits.push_back({hit, image});
-      for (const MatchStats::Count& count : matches.counts)
-        classes[count.label].counts.push_back({count, image});
+      for (const MatchStats::Hit& hit : matches.hits) {
+        if (static_cast<size_t>(hit.label) < by_label.size() && by_label[hit.label] != nullptr)
+          by_label[hit.label]->hits.push_back({hit, &in});
+      }
+      for (const MatchStats::Count& count : matches.counts) {
+        parts[count.label].add(count);
+        joined.add(count);
+        things += count.truths > 0 && !is_background(count.label) ? 1 : 0;
+      }
     }
-    ++mean.images;
+    for (const Input& input : own) {
+      for (const MatchStats::Count& count : matches_[input.place][model].counts)
+        parts[count.label].move_to(*by_label[count.label], in);
+    }
+    joined.move_to(all.joined, in);
+    all.filled.add(things, in);
+    all.inputs.add(static_cast<double>(own.size()), in);
   });
-  std::erase_if(classes, [](const auto& entry) { return entry.second.images() == 0; });
-  if (classes.empty()) return {Statistic(Resampled{})};
+  return all;
+}
 
+MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) const {
+  Samples all = gather(model, inputs);
   MetricValue figures{.by_size = found_by_size(model, inputs)};
-  std::vector<double> present(Resampling::kDraws);
-  for (auto& [label, matches] : classes) {
-    std::ranges::stable_sort(matches.hits, std::greater{}, &PooledHit::score);
-    Resampled own{.images = matches.images()};
-    for (size_t draw = 0; draw < Resampling::kDraws; ++draw) {
-      const ClassSample sample = matches.sample(resampling_->counts(draw));
-      own.draws.push_back(sample.truths > 0 ? score(sample) : NAN);
-      if (sample.truths == 0) continue;
-      mean.draws[draw] += own.draws.back();
-      present[draw] += 1;
-    }
-    figures.by_class.emplace(label, Statistic(std::move(own)));
+  for (auto& [label, sample] : all.classes) {
+    sample.inputs = &all.inputs;
+    std::ranges::stable_sort(sample.hits, std::greater{}, &PooledHit::score);
+    if (const Resampled own = score(sample); own.images > 0)
+      figures.by_class.emplace(label, Statistic(own));
   }
-  std::ranges::transform(mean.draws, present, mean.draws.begin(), std::divides());  // 0/0 is NaN
-  figures.all = Statistic(std::move(mean));
+  figures.all =
+      Statistic(joins_classes() ? score(all.joined)
+                                : mean_over(figures.by_class, evidence(all.filled, all.inputs)));
   return figures;
 }
 
@@ -111,12 +132,15 @@ MetricValue PooledMetric::value(size_t model, Slice slice) const { return known(
 MetricValue PooledMetric::change(Slice slice) const {
   const MetricValue& ours = known(0, slice);
   const MetricValue& theirs = known(1, slice);
-  MetricValue figures{Statistic(ours.all.draws() - theirs.all.draws(), -1)};
+  MetricValue figures;
   for (const auto& [label, figure] : ours.by_class) {
-    // Two framings of an image may not show the same classes.
+    // A model that never reports a class has no precision for it.
     if (const auto other = theirs.by_class.find(label); other != theirs.by_class.end())
-      figures.by_class.emplace(label, Statistic(figure.draws() - other->second.draws(), -1));
+      figures.by_class.emplace(label,
+                               Statistic(figure.resampled() - other->second.resampled(), -1));
   }
+  const Resampled whole = ours.all.resampled() - theirs.all.resampled();
+  figures.all = Statistic(joins_classes() ? whole : mean_over(figures.by_class, whole), -1);
   return figures;
 }
 
@@ -128,15 +152,15 @@ std::vector<ClassUnderCondition> PooledMetric::stand_outs(size_t model) const {
   for (const Slice slice : slices()) {
     const MetricValue& under = known(model, slice);
     const Resampled kept =
-        combined(under.all.draws(), clean.all.draws(),
-                 [](double now, double before) { return before > 0 ? now / before : 1; });
+        combined([](double now, double before) { return before > 0 ? now / before : 1; },
+                 under.all.resampled(), clean.all.resampled());
     for (const auto& [label, figure] : under.by_class) {
       if (figure.images() < kFewestOfAClass || !clean.by_class.contains(label)) continue;
       const Statistic& own = clean.by_class.at(label);
-      const Resampled expected =
-          combined(own.draws(), kept, [](double before, double share) { return before * share; });
-      const double high = Statistic(figure.draws() - expected, -1).bound(1, kRisk, Unseen::kLittle);
-      if (high < 0 && figure.value() < expected.value() / 2)
+      const Resampled expected = combined(std::multiplies(), own.resampled(), kept);
+      const double high =
+          Statistic(figure.resampled() - expected, -1).bound(1, kRisk, Unseen::kLittle);
+      if (high < 0 && figure.value() < expected.value / 2)
         by_shortfall.emplace(high,
                              ClassUnderCondition{label, slice, own.value(), figure.estimate()});
     }

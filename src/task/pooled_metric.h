@@ -1,5 +1,5 @@
-// A mean over the labelled classes of a score that pools the matches of many images, such as mAP,
-// mean IoU or F1. Its bounds come from resampling the images, each with all of its inputs.
+// A score that pools the matches of many images, class by class, such as mAP, mean IoU or F1. Its
+// bounds come from random halves of the images, each image with all of its inputs.
 #pragma once
 
 #include "task/metric.h"
@@ -7,20 +7,23 @@
 namespace nnfuzz {
 
 struct PooledHit : MatchStats::Hit {
-  uint32_t image;  // its place in the resampling
+  const Membership* in;  // of its image
 };
 
-// All that one resampling says of one class.
+// All that some inputs say of one class. Each sum counts the images that add to it.
 struct ClassSample {
-  std::span<const PooledHit> hits;  // best first
-  std::span<const uint8_t> drawn;   // how often each image is in it
-  double truths = 0;                // never zero
-  double found = 0;
-  double predicted = 0;
+  std::vector<PooledHit> hits;  // best first
+  Resampled truths;
+  Resampled found;
+  Resampled predicted;
+  const Resampled* inputs = nullptr;
+  bool labelled = true;  // the labels have the class, though perhaps only in other inputs
 };
 
 class PooledMetric : public Metric {
  public:
+  explicit PooledMetric(MetricInfo info) : Metric(std::move(info)) {}
+  // A mean over the classes.
   PooledMetric(const char* key, const char* title, const char* class_key, bool judged = true)
       : Metric({key, title, class_key, judged, true}) {}
 
@@ -28,20 +31,38 @@ class PooledMetric : public Metric {
   MetricValue change(Slice slice) const override;
   std::vector<ClassUnderCondition> stand_outs(size_t model) const override;
 
- private:
-  virtual double score(const ClassSample& sample) const = 0;
-  // Whether the class's objects count in the figures by size.
-  virtual bool has_size(int32_t /*label*/) const { return true; }
+ protected:
+  // Whether a model reports a class that no label has.
+  bool has_unlabelled_class() const;
 
+ private:
+  // A class counts if its score has any images.
+  virtual Resampled score(const ClassSample& sample) const = 0;
+  // What it keeps of an input.
+  virtual MatchStats reduced(const MatchStats& matches) const { return matches; }
+  // Whether the whole is the score of all classes taken as one, and not their mean.
+  virtual bool joins_classes() const { return false; }
+  // Whether an image with that class alone is an empty one.
+  virtual bool is_background(int32_t /*label*/) const { return false; }
+  // Whether the class's objects count in the figures by size.
+  virtual bool has_size(int32_t label) const { return !is_background(label); }
+  // The images that a mean over classes rests on: `filled` are those that are not empty.
+  virtual const Resampled& evidence(const Resampled& filled, const Resampled& /*inputs*/) const {
+    return filled;
+  }
+
+  struct Samples;
   void keep(const Measured& input) override;
+  Samples gather(size_t model, std::span<const Input> inputs) const;
   const MetricValue& known(size_t model, Slice slice) const;
   MetricValue measure(size_t model, std::span<const Input> inputs) const;
   std::array<Statistic, kSizes.size()> found_by_size(size_t model,
                                                      std::span<const Input> inputs) const;
 
   std::vector<std::vector<MatchStats>> matches_;
-  // Resampling is slow, so these stay until the next update.
-  mutable std::optional<Resampling> resampling_;
+  std::unordered_map<uint32_t, Membership> memberships_;  // by row
+  std::map<int32_t, bool> classes_;                       // and whether any label has each
+  // Measuring is slow, so these stay until the next update.
   mutable std::map<std::pair<size_t, Slice>, MetricValue> known_;
 };
 

@@ -1,6 +1,7 @@
 #include "task/table.h"
 
 #include "base/error.h"
+#include "task/features.h"
 
 // A row names the function in nnfuzz::tasks that describes a task. Classification takes any model
 // that the others leave, so it comes last.
@@ -50,6 +51,10 @@ std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure) {
 std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
   const ModelSpec& spec = clues.spec;
   clues.asked = !spec.task.empty() || !spec.decode.empty();
+  if (const auto& outputs = clues.ends.outputs();
+      !clues.asked && clues.has_wide_output() &&
+      std::ranges::all_of(outputs, is_named_as_features, &Port::name))
+    refuse_features(clues.graph.name(), outputs.at(0).name, "its name says so");
   for (const TaskInfo& task : all_tasks()) {
     if (!spec.task.empty() && spec.task != task.name) continue;
     if (!spec.decode.empty() && std::ranges::count(task.decoders, spec.decode) == 0) {

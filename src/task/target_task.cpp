@@ -12,6 +12,21 @@ float agreement(const TargetResult& a, const TargetResult& b) {
   return std::max(least + 1, 1 - most);
 }
 
+// The boxes, and the classes of a mask, that `all` lacks.
+void add_what_is_new(const Annotation& more, float overlap, Annotation& all) {
+  for (const Object& one : more.boxes) {
+    const auto same = std::ranges::find_if(all.boxes, [&](const Object& known) {
+      return known.label == one.label && iou(known.box, one.box) >= overlap;
+    });
+    if (one.minor || (same != all.boxes.end() && !same->minor)) continue;
+    (same != all.boxes.end() ? *same : all.boxes.emplace_back()) = one;
+  }
+  std::array<bool, 256> present{true};
+  for (const uint8_t label : all.mask) present[label] = true;
+  for (size_t i = 0; i < std::min(all.mask.size(), more.mask.size()); ++i)
+    all.mask[i] = present[more.mask[i]] ? all.mask[i] : more.mask[i];
+}
+
 }  // namespace
 
 // One target, and what each model says of it.
@@ -54,21 +69,39 @@ WarpedTruth TargetTask::warp(const Seed& seed, const Recipe& recipe, Shape shape
   return warped;
 }
 
+void TargetTask::add_targets(Seed& seed, const Annotation& output, Shape shape,
+                             std::vector<Target>& all) const {
+  seed.truth.targets = targets(seed.truth.annotation, output);
+  const WarpedTruth still = warp(seed, {}, shape);
+  for (std::optional<Target> target : still.targets) {
+    if (!target) continue;
+    target->margin = read(*target, still, output).signed_score + 1;
+    const auto known = std::ranges::find_if(all, [&](const Target& one) {
+      return one.label == target->label && one.box == target->box;
+    });
+    if (known == all.end()) {
+      all.push_back(*target);
+    } else if (!seed.truth.annotation.mask.empty() && target->clean > known->clean) {
+      *known = *target;  // a region is held to the best IoU that any model has for it
+    }
+  }
+}
+
+// Where two models are equals, what either of them has counts.
 bool TargetTask::prepare(Seed& seed, ModelOutputs outputs) const {
   seed.outputs.clear();
   for (size_t i = 0; i < outputs.size(); ++i)
     seed.outputs.push_back(reported(outputs[i].annotation(), true));
   GroundTruth& truth = seed.truth;
-  if (!truth.labelled) truth.annotation = pseudo_labels(seed, trusted(), outputs.shape());
-  const Annotation& output = outputs[trusted()].annotation();
-  truth.targets = targets(truth.annotation, output);
-
-  const WarpedTruth still = warp(seed, {}, outputs.shape());
-  truth.targets.clear();
-  for (const auto& target : still.targets) {
-    if (target)
-      truth.targets.emplace_back(*target).margin = read(*target, still, output).signed_score + 1;
+  if (!truth.labelled) {
+    truth.annotation = pseudo_labels(seed, trusted(), outputs.shape());
+    for (size_t i = 1; i < tested(outputs); ++i)
+      add_what_is_new(pseudo_labels(seed, i, outputs.shape()), iou_threshold(), truth.annotation);
   }
+  std::vector<Target> all;
+  for (size_t i = 0; i < tested(outputs); ++i)
+    add_targets(seed, outputs[trusted() + i].annotation(), outputs.shape(), all);
+  truth.targets = std::move(all);
   return !truth.targets.empty();
 }
 

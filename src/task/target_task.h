@@ -56,6 +56,9 @@ class TargetTask : public Task {
 
   struct TargetComparison;
   bool prepare(Seed& seed, ModelOutputs outputs) const override;
+  // Those that one model has in the clean image.
+  void add_targets(Seed& seed, const Annotation& output, Shape shape,
+                   std::vector<Target>& all) const;
   // The model's clean predictions, clipped to exclude letterbox padding.
   Annotation pseudo_labels(const Seed& seed, size_t model, Shape shape) const;
   WarpedTruth warp(const Seed& seed, const Recipe& recipe, Shape shape) const;

@@ -119,7 +119,10 @@ Images findings_where(const std::vector<Finding>& findings,
   }
   Images images{shape, {}};
   const size_t count = std::min(limit, own.size());
-  for (size_t i = 0; i < count; ++i) images.add(rebuilder.image(*own[i * own.size() / count])[0]);
+  for (size_t i = 0; i < count; ++i) {
+    const ImageSpan image = rebuilder.image(*own[i * own.size() / count]);
+    images.add(image[0], *image.photos);
+  }
   return images;
 }
 
@@ -207,7 +210,7 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models)
       return predictions.others()[i].code() != predictions.main().code();
     };
     const Images images = findings_where(findings, differs, models.main.budgets().blame_images,
-                                         rebuilder, models.main.shape());
+                                         rebuilder, seeds.store().settings().shape);
     try {
       all.push_back(blame_layers(models.main, models.others[i], images.span()));
     } catch (const InputError& error) {

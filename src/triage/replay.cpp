@@ -1,6 +1,7 @@
 #include "triage/replay.h"
 
 #include "base/interrupt.h"
+#include "model/class_order.h"
 #include "oracle/examiner.h"
 
 namespace nnfuzz {
@@ -22,6 +23,22 @@ std::vector<uint8_t> replay_each(std::span<const Finding> findings, const SeedIn
 
 }  // namespace
 
+void warn_of_framing(const RunStore& store, const Model& model, Console& console) {
+  const RunSettings& settings = store.settings();
+  const Framing stored = settings.main_view().framing;
+  const Framing own = model.view().framing;
+  if (settings.whole_photos() || (stored.kind == own.kind && stored.share == own.share)) return;
+  bool known = true;
+  store.each_seed([&](const Seed& seed) { known = known && seed.photo.is_known(); }, false);
+  if (known && stored.kind != Framing::kCrop && stored.share == 0) return;
+  console.warn(
+      fmt::format("{}: frames photos otherwise than {} did, and {}; to compare them on whole "
+                  "photos, use `nnfuzz check`",
+                  model.name(), settings.model.file.given,
+                  known ? "the run keeps only the part of each that its own model saw"
+                        : "a run of an earlier release cannot frame its images anew"));
+}
+
 std::vector<uint8_t> replay(std::span<const Finding> findings, const SeedIndex& seeds,
                             const RunModels& models, WorkerPool& pool, Console& console) {
   std::vector<Examiner> examiners;
@@ -41,11 +58,13 @@ std::vector<uint8_t> replay(std::span<const Finding> findings, const SeedIndex& 
 
 std::vector<uint8_t> replay_on(std::span<const Finding> findings, const SeedIndex& seeds,
                                const Model& model, WorkerPool& pool, Console& console) {
-  const Model mapped = model.in_classes(seeds.store().settings().classes);
+  const RunSettings& settings = seeds.store().settings();
+  const Model mapped = in_run_classes(model, settings.class_names, settings.classes);
+  warn_of_framing(seeds.store(), model, console);
   std::vector<Predictor> predictors;
   predictors.reserve(pool.size());
   for (int worker = 0; worker < pool.size(); ++worker) predictors.emplace_back(mapped, 1);
-  const std::unique_ptr<const Task> task = make_task(model.spec());
+  const std::unique_ptr<const Task> task = make_task(model.spec(), Failure::kRegression);
   return replay_each(findings, seeds, pool, console,
                      [&](int worker, const Seed* seed, const Finding& finding, ImageSpan image) {
                        const int32_t answer = finding.kind == FindingKind::kDisagreement

@@ -11,6 +11,9 @@
 
 namespace nnfuzz {
 
+// Where the run's images cannot be framed just as that model frames photos.
+void warn_of_framing(const RunStore& store, const Model& model, Console& console);
+
 // Whether each finding still fails on the run's own models.
 std::vector<uint8_t> replay(std::span<const Finding> findings, const SeedIndex& seeds,
                             const RunModels& models, WorkerPool& pool, Console& console);

@@ -54,6 +54,8 @@ Evidence::Evidence(const RunSettings& settings, std::vector<Job> all_jobs, bool 
   for (const Job& job : jobs) {
     uint64_t& most = by_shard[swept ? job.request.shard : 0];
     most = std::max(most, job.skipped_images);
+    std::ranges::copy(job.request.gates.ignored_outputs,
+                      std::back_inserter(limits.ignored_outputs));
     for (const auto gate :
          {&Gates::max_broken, &Gates::max_disagreement, &Gates::max_lost, &Gates::tolerance}) {
       if (const auto own = job.request.gates.*gate; own && !(given.*gate))
@@ -78,10 +80,11 @@ Lacks run_lacks(const Evidence& evidence, double usual_max_lost) {
   }
   check_lost(evidence, evidence.limits.max_lost.value_or(usual_max_lost), lacks);
   if (evidence.non_finite_seeds > 0) {
-    lacks.push_back(
-        fmt::format("the model's scores are NaN or infinite on {} as they are; check the model and "
-                    "--preprocess",
-                    counted(evidence.non_finite_seeds, "image")));
+    lacks.push_back(fmt::format(
+        "the {0}'s scores are NaN or infinite on {1} as they are; check the {0} and "
+        "{2}-preprocess",
+        evidence.by_baseline ? "baseline" : "model", counted(evidence.non_finite_seeds, "image"),
+        evidence.by_baseline ? "--baseline" : "-"));
   }
   const Job& job = evidence.jobs[0];
   if (evidence.flat_images) {

@@ -1,6 +1,8 @@
 // What a run measured and what it lacks, as far as a gate or a check is concerned.
 #pragma once
 
+#include <set>
+
 #include "record/finding.h"
 #include "record/job.h"
 #include "record/settings.h"
@@ -14,6 +16,14 @@ struct SeedCounts {
   uint64_t tried = 0;  // those that broke or had kFairTries mutants
   uint64_t broken = 0;
   uint64_t lost = 0;  // see Task::is_lost
+};
+
+// The inputs of a sweep for which the main model's outputs are NaN or infinite.
+struct NonFinite {
+  uint64_t inputs = 0;
+  uint64_t baseline_too = 0;
+  uint64_t baseline_alone = 0;  // these are not among them
+  std::set<int> conditions;     // their ids, or Slice::kAny for clean images
 };
 
 struct Evidence {
@@ -38,7 +48,9 @@ struct Evidence {
 
   bool early = false;  // it is a look at a run that is still going
   SeedCounts seeds;
-  uint64_t non_finite_seeds = 0;
+  uint64_t copies = 0;            // of other images among those
+  uint64_t non_finite_seeds = 0;  // of the baseline, or else of any model
+  NonFinite non_finite;
   // The main model gives nearly every seed one answer, and no labels vouch for that.
   bool one_answer = false;
   std::vector<Other> others;

@@ -1,8 +1,10 @@
 #include "verdict/judge.h"
 
 #include <bit>
+#include <numbers>
 
 #include "base/console.h"
+#include "verdict/not_judged.h"
 
 namespace nnfuzz {
 namespace {
@@ -15,8 +17,6 @@ constexpr double kMostLost = 0.5;
 // looks would still leave the sum under 5%.
 constexpr double kFinalRisk = 0.025;
 constexpr double kEarlyRisk = 0.001;
-// Fewer images say nothing, even of two files that are the same: they may not even be read rightly.
-constexpr uint64_t kFewestToJudge = 30;
 // A report needs this many inputs to show which classes and conditions are worse.
 constexpr uint64_t kFewestToSettle = 1000;
 
@@ -92,6 +92,17 @@ void add_worse_pairs(const Changes& changes, const Rules& rules, double risk,
   keep_distinct_pairs(verdict.worse_pairs, SIZE_MAX);
 }
 
+// A rare class that loses much has too few images to show it alone. But where the models seldom
+// differ, luck does not explain it: this is Chernoff's bound, for so high a `variance` of one
+// image.
+bool stands_out(const Statistic& change, double variance, const Rules& rules, double risk) {
+  constexpr double kMuch = 0.25;
+  const double loss = -change.value();
+  const double images = static_cast<double>(change.images()) * rules.factor;
+  return loss > std::max(kMuch, rules.tolerance) && images >= 2 &&
+         images * loss * std::log(std::numbers::e * variance / loss) < std::log(risk);
+}
+
 // `worse_risk` is this metric's part of the rules'.
 MetricVerdict judge_metric(const Changes& changes, const Rules& rules, double worse_risk) {
   // For the whole, the clean images, the conditions, the classes, and perhaps their pairs.
@@ -106,6 +117,12 @@ MetricVerdict judge_metric(const Changes& changes, const Rules& rules, double wo
   };
   compare_parts(changes.by_condition, verdict.by_condition);
   compare_parts(changes.overall.by_class, verdict.by_class);
+  const Statistic& whole = changes.overall.all;
+  const double variance = whole.variance() * static_cast<double>(whole.images());
+  for (auto& [label, part] : verdict.by_class) {
+    part.suspect |= stands_out(changes.overall.by_class.at(label), variance, rules,
+                               share / static_cast<double>(verdict.by_class.size()));
+  }
   add_worse_pairs(changes, rules, share, verdict);
 
   std::vector<Compared> all{verdict.overall, verdict.clean};
@@ -132,7 +149,10 @@ Verdict judge_all(const std::vector<Changes>& all, const Rules& rules) {
   for (const Changes& changes : all) {
     verdict.metrics.push_back(
         judge_metric(changes, rules, rules.risk / static_cast<double>(all.size())));
-    verdict.outcome = std::min(verdict.outcome, verdict.metrics.back().outcome);
+    // The main metric alone says whether a model that passes is better.
+    if (const Outcome own = verdict.metrics.back().outcome;
+        verdict.metrics.size() == 1 || !passes(own))
+      verdict.outcome = std::min(verdict.outcome, own);
   }
   return verdict;
 }
@@ -157,15 +177,42 @@ std::optional<uint64_t> images_to_settle(std::vector<Changes> all, Rules rules,
   return std::nullopt;
 }
 
+bool met_all_images(const Evidence& evidence) {
+  return std::ranges::all_of(evidence.jobs, [](const Job& job) {
+    return job.met_all_images || job.progress.stop == Stop::kDone;
+  });
+}
+
+// Whether the rest of the sweep could still show a loss in a condition or a class.
+bool may_yet_fail(const Verdict& verdict, const RunSettings& settings, const Evidence& evidence) {
+  // To show a class within a tolerance of 1 point would take most of the images of most data sets.
+  constexpr double kClassTolerance = 0.05;
+  const bool all_met = met_all_images(evidence);
+  // Without labels, it is not known which classes the other images hold.
+  if (!all_met && !settings.labelled && std::ssize(verdict.main().by_class) < settings.classes &&
+      settings.sweep.weights == WeightRelation::kNone)
+    return true;
+  const auto is_open = [&](const auto& part) {
+    const Estimate& change = part.second.change;
+    const bool lower = change.value < -verdict.tolerance;
+    return all_met ? lower && change.high < 0
+                   : lower || change.low < -std::max(verdict.tolerance, kClassTolerance);
+  };
+  return std::ranges::any_of(verdict.metrics, [&](const MetricVerdict& one) {
+    return std::ranges::any_of(one.by_condition,
+                               [](const auto& part) { return !passes(part.second.outcome); }) ||
+           (settings.sweep.weights == WeightRelation::kNone &&
+            std::ranges::any_of(one.by_class, is_open));
+  });
+}
+
 std::vector<std::string> check_lacks(const SweepSettings& sweep, const Evidence& evidence,
                                      const MetricVerdict& main) {
   std::vector<std::string> lacks = run_lacks(evidence, kMostLost);
   if (main.by_condition.size() < sweep.conditions.size())
     lacks.emplace_back("some conditions have had no image; raise --runs or --time");
   const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
-  const bool done = std::ranges::all_of(
-      evidence.jobs, [](const Job& job) { return job.progress.stop == Stop::kDone; });
-  if (classes > 1 && main.by_class.size() < classes && !done &&
+  if (classes > 1 && main.by_class.size() < classes && !met_all_images(evidence) &&
       sweep.weights == WeightRelation::kNone) {
     lacks.push_back(
         fmt::format("only {} of the data's {} have had an image; raise --runs or --time",
@@ -193,18 +240,21 @@ Verdict judge(const Metrics& metrics, const Evidence& evidence) {
   std::vector<Changes> all;
   for (const auto& metric : metrics.each()) all.emplace_back(*metric);
   Verdict verdict = judge_all(all, rules);
-  if (verdict.outcome == Outcome::kInconclusive && !evidence.early)
-    verdict.more_images = images_to_settle(std::move(all), rules, verdict, evidence.seeds.given);
+  verdict.non_finite = evidence.non_finite;
+  if (verdict.non_finite.inputs > 0) verdict.outcome = Outcome::kWorse;
   verdict.missing = check_lacks(sweep, evidence, verdict.main());
-  if (passes(verdict.outcome) && !verdict.missing.empty()) verdict.outcome = Outcome::kInconclusive;
+  verdict.settled = evidence.jobs[0].progress.inputs >= kFewestToSettle &&
+                    (verdict.outcome == Outcome::kWorse ||
+                     (passes(verdict.outcome) && verdict.missing.empty() &&
+                      !may_yet_fail(verdict, metrics.settings(), evidence)));
 
-  const bool holds_everywhere = std::ranges::all_of(verdict.metrics, [](const MetricVerdict& one) {
-    return std::ranges::all_of(one.by_condition,
-                               [](const auto& part) { return passes(part.second.outcome); });
-  });
-  verdict.settled =
-      evidence.jobs[0].progress.inputs >= kFewestToSettle &&
-      (verdict.outcome == Outcome::kWorse || (passes(verdict.outcome) && holds_everywhere));
+  std::ranges::copy(unjudged_differences(evidence), std::back_inserter(verdict.missing));
+  verdict.not_judged = find_not_judged(metrics.settings(), evidence, verdict.main());
+  if (verdict.outcome == Outcome::kInconclusive && !evidence.early && verdict.missing.empty()) {
+    verdict.more_images =
+        images_to_settle(std::move(all), rules, verdict, evidence.seeds.given - evidence.copies);
+  }
+  if (passes(verdict.outcome) && !verdict.missing.empty()) verdict.outcome = Outcome::kInconclusive;
   return verdict;
 }
 

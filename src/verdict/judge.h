@@ -2,8 +2,8 @@
 // tolerance. This alone decides a check's verdict, and whether the check may stop.
 //
 // `worse` needs one comparison to lie wholly below the tolerance, at a risk that is shared out
-// among all of them. `no_worse` needs the whole and the clean images to lie wholly above it for
-// every metric; since all must, that needs no such sharing.
+// among all of them, or one output that is not finite. `no_worse` needs the whole and the clean
+// images to lie wholly above it for every metric; since all must, that needs no such sharing.
 #pragma once
 
 #include "verdict/metrics.h"
@@ -32,10 +32,18 @@ struct MetricVerdict {
   std::vector<ClassUnderCondition> worse_pairs;
 };
 
+// Outputs, classes or conditions that a verdict says nothing about, for one reason.
+struct NotJudged {
+  std::string reason;
+  std::vector<std::string> names;
+};
+
 struct Verdict {
   double tolerance = 0;
   Outcome outcome = Outcome::kInconclusive;
   std::vector<MetricVerdict> metrics;
+  NonFinite non_finite;
+  std::vector<NotJudged> not_judged;
   // Of an inconclusive one: about how many would settle it, if they are like these. Empty if the
   // change is too near the tolerance to say.
   std::optional<uint64_t> more_images;

@@ -6,7 +6,9 @@ Metrics::Metrics(RunSettings settings, bool all)
     : settings_(std::move(settings)),
       task_(make_task(settings_.model.spec, settings_.kind->failure)),
       metrics_(task_->metrics()) {
-  std::erase_if(metrics_, [all](const auto& metric) { return !all && !metric->info().judged; });
+  if (all) return;
+  std::erase_if(metrics_, [](const auto& metric) { return !metric->info().judged; });
+  if (settings_.kind != &kCheckRun) metrics_.resize(1);
 }
 
 Metrics::Metrics(const RunStore& store, const std::function<void(const Observation&)>& visit)
@@ -24,23 +26,44 @@ void Metrics::update(const Seed& image) {
   ++images_.given;
   images_.tried = images_.used += image.used ? 1 : 0;
   images_.lost += task_->is_lost(image) ? 1 : 0;
-  non_finite_ += std::ranges::all_of(image.predictions.each(), &Prediction::finite) ? 0 : 1;
-  answers_.push_back(
-      image.predictions.all[settings_.kind->failure == Failure::kRegression ? 1 : 0].code());
-  for (const auto& metric : metrics_)
-    metric->update(
-        {image, kCleanImages, image.predictions, image.matches, settings_.sweep.cells()});
+  const Prediction& trusted = image.predictions.all[settings_.kind == &kCheckRun ? 1 : 0];
+  const bool finite = settings_.kind == &kCheckRun
+                          ? trusted.finite()
+                          : std::ranges::all_of(image.predictions.each(), &Prediction::finite);
+  non_finite_seeds_ += finite ? 0 : 1;
+  answers_.push_back(trusted.code());
+  measure({image, kCleanImages, image.predictions, image.matches, settings_.sweep.cells(),
+           settings_.kind->swept});
 }
 
 void Metrics::update(const Seed& image, const Observation& input) {
   const Slice cell{input.transform->id, static_cast<int>(std::lround(100 * input.strength))};
-  for (const auto& metric : metrics_)
-    metric->update({image, cell, input.predictions, input.matches, settings_.sweep.cells()});
+  measure({image, cell, input.predictions, input.matches, settings_.sweep.cells()});
+}
+
+void Metrics::measure(const Measured& input) {
+  for (const auto& metric : metrics_) metric->update(input);
+  const uint64_t in_baseline = input.predictions.all[1].finite() ? 0 : 1;
+  if (input.predictions.main().finite()) {
+    non_finite_.baseline_alone += in_baseline;
+    return;
+  }
+  ++non_finite_.inputs;
+  non_finite_.baseline_too += in_baseline;
+  non_finite_.conditions.insert(input.cell.condition);
+}
+
+MetricList Metrics::each() const {
+  MetricList some = metrics_;
+  std::erase_if(some, [](const auto& metric) { return !metric->applies(); });
+  return some;
 }
 
 Evidence Metrics::completed(Evidence evidence) const {
   evidence.seeds = images_;
-  evidence.non_finite_seeds = non_finite_;
+  evidence.copies = main().copies();
+  evidence.non_finite_seeds = non_finite_seeds_;
+  evidence.non_finite = non_finite_;
   const bool alike = is_one_answer(answers_);
   evidence.flat_images = evidence.flat_images && alike;
   evidence.one_answer = alike && !settings_.labelled && task_of(settings_.model.spec).parts.label;

@@ -10,7 +10,7 @@ namespace nnfuzz {
 
 class Metrics {
  public:
-  // Those of the task's metrics that are judged, or `all`.
+  // The task's main metric; in a check, those that are judged; or `all`.
   explicit Metrics(RunSettings settings, bool all = false);
   // With all that the run has stored.
   explicit Metrics(const RunStore& store,
@@ -21,17 +21,21 @@ class Metrics {
   void update(const Seed& image, const Observation& input);
 
   const RunSettings& settings() const { return settings_; }
-  const MetricList& each() const { return metrics_; }
+  // Those that have something to measure.
+  MetricList each() const;
   const Metric& main() const { return *metrics_[0]; }
   // Adds what it knows of the images.
   Evidence completed(Evidence evidence) const;
 
  private:
+  void measure(const Measured& input);
+
   RunSettings settings_;
   std::unique_ptr<const Task> task_;
   MetricList metrics_;
   SeedCounts images_;
-  uint64_t non_finite_ = 0;
+  uint64_t non_finite_seeds_ = 0;
+  NonFinite non_finite_;
   std::vector<int32_t> answers_;  // of the model that is trusted, to clean images
 };
 

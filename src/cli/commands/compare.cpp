@@ -4,11 +4,14 @@
 #include "base/hash.h"
 #include "cli/commands.h"
 #include "flags/model_flags.h"
+#include "model/class_order.h"
 #include "model/classifier.h"
 #include "model/predictor.h"
+#include "setup/common_classes.h"
 #include "stats/rates.h"
 #include "store/rebuild.h"
 #include "store/suite.h"
+#include "triage/replay.h"
 
 namespace nnfuzz {
 namespace {
@@ -49,9 +52,11 @@ struct Standing {
   const Outcomes& ranked_by() const { return suite ? *suite : clean; }
 };
 
-Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model& model) {
-  const auto reader =
-      open_data(flags.data, flags.options.data_options(model), context.pool, context.console);
+Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model& model,
+                        DataOptions options) {
+  options.shape = model.shape();
+  options.framing = model.preprocess().framing;
+  const auto reader = open_data(flags.data, options, context.pool, context.console);
   if (!reader->info().labelled)
     throw InputError("{}: has no labels; give labelled images", flags.data);
   ParallelPredictor predictor(model, context.pool);
@@ -75,7 +80,10 @@ Outcomes suite_accuracy(Context& context, const Model& model, const SeedIndex& s
   for (size_t first = 0; first < tests.size(); first += block) {
     const auto part = std::span(tests).subspan(first, std::min(block, tests.size() - first));
     Images images{settings.shape, {}};
-    for (const CorpusEntry& test : part) images.add(rebuilder.image(test)[0]);
+    for (const CorpusEntry& test : part) {
+      const ImageSpan image = rebuilder.image(test);
+      images.add(image[0], *image.photos);
+    }
     const PredictionBatch results = predictor.predict(images.span());
     for (size_t i = 0; i < part.size(); ++i)
       right.add(part[i].seed, results.predicted[i] == seeds.at(part[i].seed).label());
@@ -140,6 +148,37 @@ void print(const Context& context, const std::vector<Standing>& standings, size_
   context.print(json, text);
 }
 
+std::vector<Model> load_all(Context& context, const CompareFlags& flags,
+                            const std::optional<RunStore>& suite) {
+  std::vector<Model> models;
+  for (const std::string& path : flags.models) {
+    ModelSpec spec = flags.options.spec();
+    spec.path = path;
+    spec.one_label = true;
+    if (suite) spec.inherited = suite->settings().model.spec.for_copies();
+    const Model& model = models.emplace_back(spec);
+    score_head(model, "compare", "use `nnfuzz sweep --against`, or `nnfuzz check`");
+    model.warn(context.console);
+  }
+  return models;
+}
+
+// Empty if each model can read the labels alone: none has names, or they cannot be matched up.
+std::optional<CommonClasses> named_classes(Context& context, const CompareFlags& flags,
+                                           std::vector<Model> models) {
+  const auto is_named = [](const Model& model) { return !model.class_names().value.empty(); };
+  const auto fits = [&](const Model& model) {
+    return model.classes() == models[0].classes() || (is_named(model) && is_named(models[0]));
+  };
+  if (std::ranges::none_of(models, is_named) || !std::ranges::all_of(models, fits))
+    return std::nullopt;
+  for (Model& other : std::span(models).subspan(1)) other = without_names_of(models[0], other);
+  CommonClasses common = common_classes(
+      models, 0, flags.data, flags.options.data_options(models[0]), context.pool, context.console);
+  for (const std::string& caution : common.cautions) context.console.warn(caution);
+  return common;
+}
+
 int compare(Context& context, const CompareFlags& flags) {
   std::optional<RunStore> store;
   std::optional<SeedIndex> seeds;
@@ -152,19 +191,21 @@ int compare(Context& context, const CompareFlags& flags) {
                        flags.suite);
     }
   }
+  const std::vector<Model> models = load_all(context, flags, store);
+  const std::optional<CommonClasses> common = named_classes(context, flags, models);
   std::vector<Standing> standings;
-  for (const std::string& path : flags.models) {
-    ModelSpec spec = flags.options.spec();
-    spec.path = path;
-    if (store) spec.inherited = store->settings().model.spec.for_copies();
-    const Model model(spec);
-    score_head(model, "compare", "use `nnfuzz sweep --against`, or `nnfuzz check`");
-    model.warn(context.console);
-    Standing& standing = standings.emplace_back(path, clean_accuracy(context, flags, model));
+  for (size_t i = 0; i < models.size(); ++i) {
+    const Model& model = models[i];
+    Standing& standing = standings.emplace_back(
+        flags.models[i],
+        common ? clean_accuracy(context, flags, common->models[i], common->options)
+               : clean_accuracy(context, flags, model, flags.options.data_options(model)));
     if (!store) continue;
-    standing.suite =
-        suite_accuracy(context, model.in_classes(store->settings().classes), *seeds, tests);
-    standing.made_the_suite = to_hex(model.hash()) == store->settings().model.file.hash;
+    const RunSettings& settings = store->settings();
+    warn_of_framing(*store, model, context.console);
+    standing.suite = suite_accuracy(
+        context, in_run_classes(model, settings.class_names, settings.classes), *seeds, tests);
+    standing.made_the_suite = to_hex(model.hash()) == settings.model.file.hash;
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
     return std::pair(standing.ranked_by().share(), standing.clean.share());

@@ -10,6 +10,7 @@
 #include "cli/run_flags.h"
 #include "data/writer.h"
 #include "flags/runtime_flags.h"
+#include "image/reframing.h"
 #include "runtime/crashes.h"
 #include "store/run_inputs.h"
 #include "transform/conditions.h"
@@ -105,8 +106,16 @@ std::vector<T> column(const std::vector<Finding>& items, auto value) {
   return values;
 }
 
-std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
+// An export holds what the main model was given, though a run may hold whole photos.
+Reframing for_main_model(const SeedIndex& seeds, const Finding& item) {
+  const RunSettings& settings = seeds.store().settings();
+  const Photo photo = settings.whole_photos() ? seeds.at(item.seed).photo : Photo{};
+  return {settings.shape, &photo, settings.main_view()};
+}
+
+std::vector<NamedColumn> details(const std::vector<Finding>& items, const SeedIndex& seeds,
                                  const std::string& what) {
+  const RunSettings& settings = seeds.store().settings();
   std::vector<NamedColumn> columns;
   const auto add = [&]<typename T>(const char* name, const T& /*type*/, auto value) {
     columns.push_back({name, column<T>(items, value)});
@@ -137,7 +146,8 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
   if (parts.located()) {
     FloatRows boxes{4};
     for (const Finding& item : items) {
-      const Box box = item.box;
+      const Box box =
+          settings.whole_photos() ? for_main_model(seeds, item).to_view(item.box) : item.box;
       boxes.values.insert(boxes.values.end(), {box.x1, box.y1, box.x2, box.y2});
     }
     columns.push_back({"box", std::move(boxes)});
@@ -160,10 +170,12 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSet
 // The seeds' labels, as they lie in each image.
 LabelStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
-  LabelStream stream{task_of(settings.model.spec).parts, settings.class_names, [&](size_t i) {
-                       return Motion(items[i].recipe, settings.shape)
-                           .carry(seeds.at(items[i].seed).truth.annotation);
-                     }};
+  LabelStream stream{
+      task_of(settings.model.spec).parts, settings.class_names, [&](size_t i) {
+        const Annotation truth =
+            Motion(items[i].recipe, settings.shape).carry(seeds.at(items[i].seed).truth.annotation);
+        return settings.whole_photos() ? for_main_model(seeds, items[i]).to_view(truth) : truth;
+      }};
   while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses)
     stream.class_names.push_back(std::to_string(stream.class_names.size()));
   return stream;
@@ -192,19 +204,20 @@ void add_truths(const LabelStream& annotations, Shape shape, size_t count,
 void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& items,
            std::vector<NamedColumn> columns, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
+  const Shape shape = settings.main_view().shape;
   Rebuilder rebuilder(seeds);
   const auto stream = [&](bool reference) {
-    return ImageStream{settings.shape, items.size(), [&, reference](size_t i, Pixels pixels) {
-                         const ConstPixels image = rebuilder.image(items[i])[0];
-                         std::ranges::copy(reference ? rebuilder.reference() : image,
-                                           pixels.begin());
-                       }};
+    return ImageStream{
+        shape, items.size(), [&, reference](size_t i, Pixels pixels) {
+          const ConstPixels image = rebuilder.image(items[i])[0];
+          for_main_model(seeds, items[i]).apply(reference ? rebuilder.reference() : image, pixels);
+        }};
   };
   const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
-  std::ranges::move(details(items, settings, flags.what), std::back_inserter(columns));
+  std::ranges::move(details(items, seeds, flags.what), std::back_inserter(columns));
   const LabelStream annotations = annotations_of(items, seeds);
   if (archive) {
-    add_truths(annotations, settings.shape, items.size(), columns);
+    add_truths(annotations, shape, items.size(), columns);
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});
     if (settings.kind->seeded) columns.push_back({"reference", stream(true)});
     write_npz(flags.out, columns);

@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 #include "coverage/space.h"
 #include "flags/values.h"
+#include "setup/line_up.h"
 
 namespace nnfuzz {
 namespace {
@@ -61,24 +62,26 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
                               flags.search.track.empty() && flags.profile.empty() &&
                               flags.search.train.empty() && flags.others.paths.empty();
   RunPlan plan = plan_run(context, flags);
-  ModelSpec spec = flags.model.spec();
-  spec.optimization = optimization_named(flags.others.own_optimization);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
-  Model model = load_model(spec, taps_for(plan.settings.search), profile);
+  Model model = flags.model.open(flags.seeds, context, [&](ModelSpec spec) {
+    spec.optimization = optimization_named(flags.others.own_optimization);
+    return load_model(spec, taps_for(plan.settings.search), profile);
+  });
   // Their feature maps are large, and reading them all would cost a sixth of the speed.
   if (usual_tracking && model.task().parts.located()) {
     plan.settings.search.criteria.clear();
     model = model.unmodified();
   }
-  plan.settings.mutation = flags.mutation.settings(model.shape());
-  const RunModels models(*plan.settings.kind, model, flags.others.load(model),
-                         flags.search.load_referee(model));
   // Only with class labels is the share of usable seeds an accuracy.
   const double usual_accuracy = model.task().parts.label ? 0.2 : 0;
-  const SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
-                         flags.min_accuracy.empty()
-                             ? usual_accuracy
-                             : parse_percent("--min-accuracy", flags.min_accuracy)};
+  SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
+                   flags.min_accuracy.empty()
+                       ? usual_accuracy
+                       : parse_percent("--min-accuracy", flags.min_accuracy)};
+  const RunModels models =
+      line_up(plan, model, flags.others.load(model), flags.search.load_referee(model), seeds,
+              context.pool, context.console);
+  plan.settings.mutation = flags.mutation.settings(plan.settings.shape);
   if (flags.list_inputs) {
     std::vector<SeedSource> data{seeds};
     if (!profile.train.empty()) data.push_back({profile.train, seeds.options});

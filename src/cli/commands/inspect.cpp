@@ -101,6 +101,11 @@ std::string describe_model(const Model& model, Json& json) {
     text += inspect_row(
         "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));
   for (const std::string& remark : head.remarks) text += inspect_row("", remark);
+  json["passed_over"] = Json::array();
+  for (const PassedOver& one : model.passed_over()) {
+    json["passed_over"].push_back(one.text());
+    text += inspect_row("not read", one.text());
+  }
   if (input.fixed_batch > 1)
     text += inspect_row("batch",
                         fmt::format("the graph has a batch of {} built in", input.fixed_batch));
@@ -243,10 +248,11 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
 }
 
 int inspect(Context& context, const InspectFlags& flags) {
-  const ModelSpec spec = flags.model.spec();
   const bool wants_layers = flags.tensors || !flags.coverage.layers.empty();
-  const Model model(
-      spec, {.neurons = wants_layers || has_readable_graph(spec), .layers = flags.coverage.layers});
+  const Model model = flags.model.open(flags.data, context, [&](const ModelSpec& spec) {
+    return Model(spec, {.neurons = wants_layers || has_readable_graph(spec),
+                        .layers = flags.coverage.layers});
+  });
   model.warn(context.console);
   Json json;
   std::string text = describe_model(model, json);

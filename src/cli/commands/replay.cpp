@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
+#include "flags/model_flags.h"
 #include "flags/runtime_flags.h"
 #include "flags/values.h"
 #include "verdict/gates.h"
@@ -22,6 +23,9 @@ struct ReplayFlags {
   std::string int8;
   std::string float16;
   std::string decode;
+  std::string size;
+  std::string classes;
+  std::optional<double> score_threshold;
   RuntimeFlags runtimes;
   Selection selection;
 };
@@ -36,27 +40,34 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
   const ModelSpec& replaced =
       (settings.kind->failure == Failure::kDisagreement ? settings.against[0] : settings.model)
           .spec;
+  const Shape shape = settings.main_view().shape;
   ModelSpec spec{.path = flags.model,
                  .preprocess = flags.preprocess,
                  .output = flags.output,
-                 .height = settings.shape.height,
-                 .width = settings.shape.width,
+                 .height = shape.height,
+                 .width = shape.width,
                  .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
                  .runtime = flags.runtimes.main,
                  .exact_int8 = replaced.exact_int8,
                  .task = settings.model.spec.task,
                  .decode = flags.decode,
-                 .score_threshold = replaced.score_threshold,
+                 .score_threshold =
+                     static_cast<float>(flags.score_threshold.value_or(replaced.score_threshold)),
                  .iou_threshold = replaced.iou_threshold,
                  .runtime_given = true,
                  .inherited = replaced.for_copies()};
   set_arithmetic(flags, spec);
-  return Model(spec);
+  spec.inherited.size = flags.size.empty();
+  if (!flags.size.empty()) std::tie(spec.height, spec.width) = parse_size("--size", flags.size);
+  return with_class_list(Model(spec), flags.classes);
 }
 
 RunModels load_own_models(const ReplayFlags& flags, const RunStore& store) {
-  if (!flags.preprocess.empty() || !flags.output.empty()) {
-    throw InputError("--preprocess and --output describe another model; give it as --model");
+  if (!(flags.preprocess + flags.output + flags.size + flags.classes).empty() ||
+      flags.score_threshold) {
+    throw InputError(
+        "--preprocess, --output, --size, --classes and --score-threshold describe another model; "
+        "give it as --model");
   }
   RunSettings settings = flags.runtimes.applied_to(store.settings(), true);
   set_arithmetic(flags, settings.model.spec);
@@ -129,6 +140,12 @@ void add_replay(Program& program) {
   command.add("--preprocess", &flags.preprocess, "SPEC",
               "For --model. Default: its metadata, else the run's");
   command.add("--output", &flags.output, "NAME", "The output of --model that holds the scores");
+  command.add("--size", &flags.size, "HxW",
+              "For --model, if it takes any. Default: its metadata, else the run's");
+  command.add("--classes", &flags.classes, "FILE",
+              "The class names of --model, in its order. Default: its metadata");
+  command.add("--score-threshold", &flags.score_threshold, "T", "For --model. Default: the run's")
+      .range(0.001, 0.999);
   command
       .add("--decode", &flags.decode, "NAME",
            "The head of --model, where its outputs do not settle it")

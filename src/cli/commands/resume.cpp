@@ -76,9 +76,12 @@ int resume(Context& context, const ResumeFlags& flags) {
     job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);
-      sweep(
-          context, store, models,
-          [&] { return reopen_data(store, models.main, context.pool, context.console); }, job);
+      const auto reopen = [&] {
+        return reopen_data(store, models, job, context.pool, context.console);
+      };
+      // A run of an earlier release does not say whether it needs its data again.
+      auto reader = job.images > 0 && !job.met_all_images ? reopen() : nullptr;
+      sweep(context, store, models, [&] { return reader ? std::move(reader) : reopen(); }, job);
     }
     return exit_code(present(context, store));
   }

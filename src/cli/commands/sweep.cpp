@@ -3,10 +3,12 @@
 #include <set>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "campaign/sweep.h"
 #include "cli/commands.h"
 #include "diagnose/advice.h"
 #include "flags/condition_flags.h"
+#include "setup/line_up.h"
 #include "setup/start_sweep.h"
 #include "triage/blame.h"
 
@@ -15,6 +17,8 @@ namespace {
 
 SweepSettings sweep_settings(const SweepFlags& flags) {
   SweepSettings settings;
+  if (flags.conditions.size() == 1 && lower_case(trim(flags.conditions[0])) == "none")
+    return settings;
   for (const Transform* condition : parse_conditions("--conditions", flags.conditions)) {
     settings.conditions.emplace_back(plain_name(*condition));
   }
@@ -24,7 +28,9 @@ SweepSettings sweep_settings(const SweepFlags& flags) {
   if (flags.severities.empty())
     levels = flags.kind == &kCheckRun ? std::set{100, 300, 500} : std::set{100, 200, 300, 400, 500};
   if (*levels.rbegin() == 0)
-    throw InputError("--severities: 0 is the clean image, which is always run; give a higher one");
+    throw InputError(
+        "--severities: 0 is the clean image, which is always run; give a higher one, or "
+        "--conditions none");
   settings.severities.assign(levels.upper_bound(0), levels.end());
   return settings;
 }
@@ -35,6 +41,13 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
   const Metrics metrics(store);
   const fs::path data = flags.data;
   const bool labelled = store.settings().labelled;
+  // It may take a quarter of the time, and must leave some for the rest.
+  const double time = store.jobs().at(0).request.budget.seconds.value_or(INFINITY);
+  const double seconds = std::min(time, 2 * (time - context.clock.seconds())) / 4;
+  const Stopwatch clock;
+  const auto advice_for = [&](const Model& model) {
+    return advise({model, data, options, labelled, context.pool, {}, seconds, clock});
+  };
   std::string all;
   const auto tell = [&](const std::string& text) {
     context.console.warn(text);
@@ -46,13 +59,16 @@ std::string check_set_up(Context& context, const RunStore& store, const RunModel
   }
   if (metrics.completed({store.settings(), store.jobs()}).one_answer) {
     tell(fmt::format("{} gives nearly every image the same answer; {}", flags.model.path,
-                     advise({models.main, data, options, false, context.pool}).text));
+                     advice_for(models.main).text));
   }
   for (size_t i = 0; labelled && i <= models.others.size(); ++i) {
     const Model& model = i == 0 ? models.main : models.others[i - 1];
     const Estimate clean = metrics.main().value(i, kCleanImages).all.estimate();
     if (clean.images == 0 || !is_suspicious(clean, model)) continue;
-    const Advice advice = advise({model, data, options, true, context.pool});
+    Advice advice = advice_for(model);
+    if (model.head().may_be_features && advice.flags.empty())
+      advice.text = "its output may be a feature vector (an embedding), which nnfuzz cannot judge" +
+                    (advice.text.empty() ? "" : "; " + advice.text);
     if (advice.text.empty()) continue;
     tell(fmt::format(
         "{}: its {} is {}; {}", model.name(), metrics.main().info().title,
@@ -75,7 +91,7 @@ int sweep_and_present(Context& context, const SweepFlags& flags) {
 SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
   auto& flags = command.on_run(sweep_and_present);
   command.add("--data", &flags.data, "DATA", "The images, best with labels").required();
-  add_conditions_flag(command, flags.conditions);
+  add_conditions_flag(command, flags.conditions, "; or none, for clean images alone");
   command.add("--severities", &flags.severities, "A,B", "From 0 to 5. Default: " + usual_severities)
       .commas();
   flags.run.add_to(command);
@@ -92,16 +108,25 @@ void sweep(Context& context, RunStore& store, const RunModels& models, OpenData 
            const std::function<std::string()>& advise) {
   job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
-  if (advise) {
-    job = run_rounds(rounds, std::move(job), store, context.pool, context.console, next_look(0));
+  // It pauses for advice, and to time the summary, which for a quick model takes longer than the
+  // inputs do.
+  const bool timed = job.request.budget.seconds.has_value();
+  for (uint64_t pause = next_look(0); true; pause = timed ? 4 * job.progress.inputs : UINT64_MAX) {
+    const bool advises = advise && pause == next_look(0);
+    job = run_rounds(rounds, std::move(job), store, context.pool, context.console,
+                     advises || timed ? pause : UINT64_MAX);
     if (job.progress.stop == Stop::kInterrupted) return;
-    const Stopwatch advising;
-    job.advice = advise();
-    job.progress.opening_seconds += advising.seconds();
-    store.writing(context.console, [&] { store.put_jobs({job}); });
+    const Stopwatch paused;
+    if (advises) job.advice = advise();
+    if (timed && job.progress.stop == Stop::kUnfinished) {
+      const Stopwatch closing;
+      summarize(store);
+      rounds.expect_closing(closing.seconds() / static_cast<double>(job.progress.inputs));
+    }
+    job.progress.opening_seconds += paused.seconds();
+    if (advises) store.writing(context.console, [&] { store.put_jobs({job}); });
     if (job.progress.stop != Stop::kUnfinished) return;
   }
-  run_rounds(rounds, std::move(job), store, context.pool, context.console);
 }
 
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
@@ -116,18 +141,20 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
   flags.files.claim(plan.folder, *flags.kind);
-  ModelSpec spec = flags.model.spec();
-  spec.optimization = optimization_named(flags.others.own_optimization);
-  const Model model(spec);
-  const RunModels models(*flags.kind, model, flags.others.load(model));
+  const Model model = flags.model.open(flags.data, context, [&](ModelSpec spec) {
+    spec.optimization = optimization_named(flags.others.own_optimization);
+    return Model(spec);
+  });
   SeedSource source{flags.data, flags.model.data_options(model), flags.max_images};
-  source.options.shape = swept_shape(models);
+  const RunModels models =
+      line_up(plan, model, flags.others.load(model), {}, source, context.pool, context.console);
   if (flags.list_inputs) {
     list_inputs(context, {source});
     return std::nullopt;
   }
   auto reader = open_data(source.path, source.options, context.pool, context.console);
-  RunStore store = start_sweep(std::move(plan), models, source, *reader, context.console);
+  RunStore store =
+      start_sweep(std::move(plan), models, source, *reader, context.pool, context.console);
   sweep(
       context, store, models, [&] { return std::move(reader); }, store.jobs().at(0),
       [&] { return check_set_up(context, store, models, flags, source.options); });

@@ -123,7 +123,7 @@ std::optional<DataForm> read_boxed_set(const DataRequest& request) {
   DataForm form;
   if (!parts.mask && !set->images.empty()) {
     try {
-      form.class_names = match_classes(*set, request);
+      form.classes = match_classes(*set, request);
       form.boxes = std::move(set->images);
     } catch (const InputError& error) {
       // Labels that lie outside the folder which was named may be for another model.

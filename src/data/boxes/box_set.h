@@ -34,8 +34,8 @@ void add_voc_labels(BoxSet& set, const DataRequest& request);
 BoxedImage parse_voc_labels(const std::string& text, const std::string& name,
                             std::vector<std::string>& names);
 
-// Turns the objects' labels into the model's classes, and returns the names of those.
-std::vector<std::string> match_classes(BoxSet& set, const DataRequest& request);
+// Turns the objects' labels into the model's classes.
+MatchedClasses match_classes(BoxSet& set, const DataRequest& request);
 
 // The file with that extension which goes with an image: in the folder that mirrors the images'
 // under one of those names, or beside it. Empty if there is none.

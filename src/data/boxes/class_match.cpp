@@ -24,7 +24,7 @@ ClassMap classes_by_name(const BoxSet& set, const DataOptions& options) {
   static const std::map<std::string, std::string> kVocToCoco = {
       {"aeroplane", "airplane"}, {"motorbike", "motorcycle"},     {"sofa", "couch"},
       {"tvmonitor", "tv"},       {"diningtable", "dining table"}, {"pottedplant", "potted plant"}};
-  const ClassFinder finder(options.class_names);
+  const ClassFinder finder(options.all_class_names());
   ClassMap map;
   for (const std::string& name : set.names) {
     std::set<int32_t> found = finder.find(name);
@@ -37,8 +37,11 @@ ClassMap classes_by_name(const BoxSet& set, const DataOptions& options) {
   // The model's own list, with a few names spelt otherwise.
   size_t in_place = 0;
   for (size_t i = 0; i < map.size(); ++i) in_place += std::cmp_equal(map[i], i) ? 1 : 0;
-  if (set.numbered && map.size() == options.class_names.size() && 2 * in_place > map.size())
-    std::iota(map.begin(), map.end(), 0);
+  if (set.numbered && map.size() == options.class_names.size() && 2 * in_place > map.size()) {
+    for (int32_t i = 0; std::cmp_less(i, map.size()); ++i) {
+      if (map[i] == kOtherClass && std::ranges::count(map, i) == 0) map[i] = i;
+    }
+  }
   return std::ranges::count(map, kOtherClass) == std::ssize(map) ? ClassMap{} : map;
 }
 
@@ -91,7 +94,7 @@ ClassMap classes_by_number(const BoxSet& set, size_t count, const DataRequest& r
 
 }  // namespace
 
-std::vector<std::string> match_classes(BoxSet& set, const DataRequest& request) {
+MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
   const DataOptions& options = request.options;
   size_t count = set.names.size();
   for (const BoxedImage& image : set.images) {
@@ -124,7 +127,8 @@ std::vector<std::string> match_classes(BoxSet& set, const DataRequest& request) 
     request.console.note(
         fmt::format("{}: classes go by their numbers, so {:?} is the model's class {}",
                     request.name(), set.names.back(), map.back() + options.label_offset));
-  if (!options.class_names.empty()) return options.class_names;
+  if (!options.class_names.empty())
+    return {options.all_class_names(), by_name, {others.begin(), others.end()}};
 
   std::vector<std::string> names;
   for (size_t i = 0; i < set.names.size(); ++i) {
@@ -133,7 +137,7 @@ std::vector<std::string> match_classes(BoxSet& set, const DataRequest& request) 
     while (std::cmp_less_equal(names.size(), label)) names.push_back(std::to_string(names.size()));
     names[label] = set.names[i];
   }
-  return names;
+  return {names};
 }
 
 }  // namespace nnfuzz

@@ -57,6 +57,7 @@ function sizeSection() {
 function sweepAnswer() {
   const { clean, accuracy, conditions, classes, mce } = data.sweep;
   const weakest = classes.filter((one) => one.clean.value > 0 && one.accuracy.images > 0).slice(0, 3);
+  if (conditions.length === 0) return (data.sweep.against ?? []).map((other) => h("p.lead", `${baseName(other.model)} gets ${rateText(other.clean)}.`));
   const few = weakest.some((one) => one.accuracy.images < 10);
   return [
     h("p.lead",
@@ -79,6 +80,10 @@ function sweepAnswer() {
   ];
 }
 
+const changeTable = (title, parts) => h("div.panel", table(title, ["", "Change, points", "95% interval", "Images", "Verdict"],
+  parts.map(({ name, change, verdict }) =>
+    [name, signed(change.value), `${signed(change.low)} to ${signed(change.high)}`, number(change.images), verdictBadge(verdict)])));
+
 function checkAnswer() {
   const lowest = (parts) => parts.filter((one) => one.change.value < -0.0005).slice(0, 3);
   const sentence = ({ change, verdict }) => [verdictBadge(verdict), ` ${signed(change.value)} points ${changeNote(change)}.`];
@@ -94,6 +99,8 @@ function checkAnswer() {
       "baseline's, and a verdict on a condition or a class allows for how many of them there are."),
     h("dl.tiles", changeTile("Overall", summary.change), changeTile("Clean images", summary.clean.change),
       tile("Regressions", number(summary.findings), `of ${counted(summary.inputs, "input")}: only the baseline is right`)),
+    data.check.measures.length > 0 && [h("h2", "Measures"), changeTable("Change by measure", data.check.measures)],
+    data.check.not_judged.length > 0 && [h("h2", "Not judged"), h("ul", data.check.not_judged.map((text) => h("li", text)))],
     pairPanels("Classes lost under one condition", summary.worse_pairs,
       ({ change }) => `${signed(change.value)} points ${changeNote(change)}`),
     least(summary.by_class) < least(summary.by_condition) ? [classes, conditions] : [conditions, classes],
@@ -108,7 +115,8 @@ function sweepOverview() {
     !["done", "settled"].includes(summary.stopped) && "This is a part of the whole, and a fair sample of it. nnfuzz resume takes more.",
     summary.missing_shards.length > 0 && `Shards missing: ${summary.missing_shards.join(", ")}.`,
     summary.skipped_images > 0 && `Skipped: ${counted(summary.skipped_images, "unreadable image")}.`,
-    summary.kinds.non_finite > 0 && `Scores are NaN or infinite on ${counted(summary.kinds.non_finite, "input")}.`,
+    !checked && summary.copies > 0 && `Left out: ${counted(summary.copies, "image")}, as each repeats another.`,
+    !checked && summary.kinds.non_finite > 0 && `Scores are NaN or infinite on ${counted(summary.kinds.non_finite, "input")}.`,
   ].filter(Boolean);
   return [
     h("p.subject", checked && verdictBadge(summary.verdict), h("span.note",
@@ -134,7 +142,7 @@ function severitySection() {
     return panel(capital(words(name)), holds > 0 ? `Holds until ${holds}` : "Gives way at once",
       lineChart({ label, series, xTop: 5, xStep: 1, yLeast: 1, yStep: 0.25, xText: String, yText: shortPercent, width: 250, height: 150 }));
   };
-  return [
+  return data.sweep.conditions.length > 0 && [
     h("p.note", `${capital(measure)} against severity, weakest first; 0 is the clean image, and bands are 95% intervals. ` +
       "A model holds while it keeps 90% of what it gets right when clean."),
     models.length > 1 && legend(models.map((model, i) => [i % 6, model.model])),
@@ -143,10 +151,8 @@ function severitySection() {
 }
 
 function changeSection() {
-  const row = ({ name, change, verdict }) =>
-    [words(name), signed(change.value), `${signed(change.low)} to ${signed(change.high)}`, number(change.images), verdictBadge(verdict)];
-  return checked && h("div.panel", table("Change by condition", ["", "Change, points", "95% interval", "Images", "Verdict"],
-    [{ name: "clean", ...summary.clean }, ...summary.by_condition].map(row)));
+  return checked && changeTable("Change by condition",
+    [{ name: "clean", ...summary.clean }, ...summary.by_condition].map((part) => ({ ...part, name: words(part.name) })));
 }
 
 function mapSection() {

@@ -31,7 +31,10 @@ class Classification : public LabelTask {
 };
 
 std::unique_ptr<Head> find_score_head(const HeadClues& clues) {
-  return std::make_unique<ScoreHead>(find_score_output(clues.ends, clues.spec));
+  auto head = std::make_unique<ScoreHead>(find_score_output(clues.ends, clues.spec));
+  head->may_be_features = !clues.asked;
+  head->named_classes = clues.named_classes;
+  return head;
 }
 
 }  // namespace

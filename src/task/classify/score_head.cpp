@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "runtime/feeder.h"
 #include "runtime/ort/session.h"
+#include "task/features.h"
 
 namespace nnfuzz {
 namespace {
@@ -115,6 +116,13 @@ void ScoreHead::complete(const Trial& trial, const Graph* graph, const Signature
   output.measure(trial, *this);
   gives = score_kind;
   width = classes = std::max<int>(fixed_size, 2);
+  if (may_be_features && named_classes != classes) {
+    const std::string sign =
+        sign_of_features(output, trial.tensors.at(output.tensor).floats(), fixed_size, graph);
+    if (!sign.empty()) refuse_features(output.model, output.tensor, sign);
+  }
+  may_be_features = may_be_features && named_classes != classes &&
+                    output.kind == ScoreKind::kLogits && is_length_of_features(fixed_size);
   const LabelCheck check = graph != nullptr
                                ? check_label_output(*graph, signature, preprocess, fixed_size)
                                : LabelCheck::kFine;

@@ -13,6 +13,7 @@ struct ScoreHead : Head {
   void read(std::span<const Values> values, PredictionBatch& batch, size_t index) const override;
 
   ScoreOutput output;
+  int named_classes = 0;  // by the model's description
   bool reversed = false;  // the model's own label output shows its two scores to be swapped
 };
 

@@ -10,13 +10,12 @@ class AveragePrecision : public PooledMetric {
   // The mean over the first `thresholds` of IoU.
   AveragePrecision(int thresholds, const char* key, const char* title, const char* class_key,
                    bool judged)
-      : PooledMetric(key, title, class_key, judged), curves_(thresholds) {}
+      : PooledMetric(key, title, class_key, judged), thresholds_(thresholds) {}
 
  private:
-  double score(const ClassSample& sample) const override;
+  Resampled score(const ClassSample& sample) const override;
 
-  // For each threshold: the levels of recall reached at each hit, and the precision there.
-  mutable std::vector<std::vector<std::pair<int, double>>> curves_;
+  int thresholds_;
 };
 
 }  // namespace nnfuzz

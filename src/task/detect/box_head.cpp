@@ -120,16 +120,34 @@ std::string customary_preprocess(const BoxLayout& layout) {
   return layout.kind == BoxLayout::kListed ? "" : "unit:letterbox";
 }
 
+// The other heads give their final boxes.
+bool needs_suppression(const BoxLayout& layout) {
+  return layout.kind == BoxLayout::kRows || layout.kind == BoxLayout::kGrid ||
+         layout.kind == BoxLayout::kApart;
+}
+
+// Masks' coefficients or key points may follow the scores.
+int first_unread_column(const BoxLayout& layout) {
+  if (layout.kind == BoxLayout::kBoxed) return 6;
+  const bool table = layout.kind == BoxLayout::kRows || layout.kind == BoxLayout::kGrid;
+  return table ? (layout.objectness ? 5 : 4) + layout.classes : layout.columns;
+}
+
 class BoxHead : public AnnotationHead {
  public:
   BoxHead(const BoxLayout& layout, const HeadClues& clues)
-      : layout_(layout), input_(clues.input), threshold_(clues.score_threshold) {
+      : layout_(layout),
+        input_(clues.input),
+        threshold_(clues.score_threshold),
+        overlap_(needs_suppression(layout) ? clues.spec.iou_threshold : INFINITY) {
     tensors = layout.tensors;
     gives = "boxes";
     classes = layout.classes;
     open_classes = layout.open;
     batched = layout.batched;
     decode = layout.decode;
+    if (const int first = first_unread_column(layout); first < layout.columns)
+      unread = {first, layout.columns, layout.planar};
     usual_preprocess = customary_preprocess(layout);
     sparse_classes = layout.kind == BoxLayout::kListed ||
                      (layout.kind == BoxLayout::kApart && layout.columns > 1);
@@ -137,6 +155,7 @@ class BoxHead : public AnnotationHead {
 
   void annotate(std::span<const Values> values, Shape image,
                 Annotation& annotation) const override {
+    annotation.most_overlap = overlap_;
     BoxReader boxes(layout_, input_, image, threshold_, annotation.boxes);
     switch (layout_.kind) {
       case BoxLayout::kRows:
@@ -156,6 +175,7 @@ class BoxHead : public AnnotationHead {
   BoxLayout layout_;
   Shape input_;
   float threshold_;
+  float overlap_;
 };
 
 }  // namespace

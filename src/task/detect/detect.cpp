@@ -1,16 +1,18 @@
 // Detection: boxes. An output holds every candidate, before non-maximum suppression, so that an
-// object counts as found if any decoder could find it, and its score can be followed far below the
-// threshold.
+// object's score can be followed far below the threshold. Alone, a model has found an object if any
+// decoder could find it. Beside another model, a box has only its best class, as it has in use.
 #include "task/detect/average_precision.h"
 #include "task/detect/box_head.h"
 #include "task/detect/box_matching.h"
+#include "task/reported_metrics.h"
 #include "task/target_task.h"
 
 namespace nnfuzz {
 namespace {
 
-// As multiples of the threshold's odds. At 0.25 these are scores of 0.5, 0.14 and 0.08.
+// As multiples of the threshold's odds. At 0.25 these are scores of 0.5, 0.4, 0.14 and 0.08.
 constexpr float kSure = 3;
+constexpr float kPlain = 2;
 constexpr float kGone = 0.5F;
 constexpr float kFaint = 0.25F;
 // A carried box is only about right, so this share of the IoU threshold is enough to keep it.
@@ -39,8 +41,19 @@ class Detection : public TargetTask {
   using TargetTask::TargetTask;
 
   MetricList metrics() const override {
+    const auto in_use = [threshold = score_threshold()](const MatchStats& matches) {
+      return reported_boxes(matches, threshold);
+    };
     return {std::make_shared<AveragePrecision>(MatchStats::kThresholds, "map", "mAP", "ap", true),
-            std::make_shared<AveragePrecision>(1, "map50", "mAP50", "", false)};
+            std::make_shared<AveragePrecision>(1, "map50", "mAP50", "", false), precision(in_use),
+            recall(in_use), specificity(in_use)};
+  }
+
+  // A sweep measures small and doubtful objects too, which a search leaves alone.
+  bool is_lost(const Seed& seed) const override {
+    return !seed.used && (seed.matches.empty() ||
+                          std::ranges::all_of(seed.matches[trusted()].counts,
+                                              [](const auto& count) { return count.found == 0; }));
   }
 
  private:
@@ -51,17 +64,29 @@ class Detection : public TargetTask {
 
   Annotation reported(const Annotation& output, bool faint) const override {
     return {.boxes = suppress(output.boxes, faint ? at_odds(kFaint) : score_threshold(),
-                              iou_threshold())};
+                              output.most_overlap, score_threshold())};
   }
 
+  // The score that makes an object a target. Two models can plainly disagree on a less sure one.
+  float sure_score() const { return at_odds(failure() == Failure::kDisagreement ? kPlain : kSure); }
+
+  // A check holds the new model to all that the baseline reports, and to no more.
   void make_pseudo_labels(Annotation& output) const override {
-    for (Object& one : output.boxes) one.minor = one.score < at_odds(kSure);
+    if (failure() == Failure::kRegression) {
+      std::erase_if(output.boxes, [&](const Object& one) { return one.score < score_threshold(); });
+    } else {
+      for (Object& one : output.boxes) one.minor = one.score < sure_score();
+    }
+  }
+
+  bool counts_for(const Object& candidate, int32_t label) const {
+    return candidate.label == label && (!candidate.minor || failure() == Failure::kWrongLabel);
   }
 
   std::vector<Target> targets(const Annotation& truth, const Annotation& output) const override {
     std::vector<Target> all;
     std::vector<bool> taken(truth.boxes.size());
-    for (const Object& one : suppress(output.boxes, at_odds(kSure), iou_threshold())) {
+    for (const Object& one : suppress(output.boxes, sure_score(), output.most_overlap)) {
       std::optional<size_t> match;
       float most = iou_threshold();
       for (size_t i = 0; i < truth.boxes.size(); ++i) {
@@ -99,7 +124,7 @@ class Detection : public TargetTask {
     };
     const float score =
         surest(output, [&](const Object& one) {
-          return one.label == target.label && overlap(one) >= kLenience * iou_threshold();
+          return counts_for(one, target.label) && overlap(one) >= kLenience * iou_threshold();
         }).score;
     const float signed_score =
         (log_odds(with_floor(score, at_odds(kGone))) - log_odds(score_threshold())) /
@@ -138,11 +163,15 @@ class Detection : public TargetTask {
     if (std::ranges::any_of(warped.truth.boxes,
                             [&](const Object& one) { return explains(one.label, one.box); }))
       return true;
-    return std::ranges::any_of(warped.seed->outputs, [&](const Annotation& output) {
+    const auto saw_it = [&](const Annotation& output) {
       return std::ranges::any_of(output.boxes, [&](const Object& one) {
         return explains(one.label, warped.motion.carry(one.box));
       });
-    });
+    };
+    // Where models are compared, one cannot vouch for its own false box.
+    return failure() == Failure::kWrongLabel   ? std::ranges::any_of(warped.seed->outputs, saw_it)
+           : failure() == Failure::kRegression ? saw_it(warped.seed->outputs.at(trusted()))
+                                               : std::ranges::all_of(warped.seed->outputs, saw_it);
   }
 
   std::optional<Target> phantom(const WarpedTruth& warped, const Annotation& output,
@@ -160,13 +189,16 @@ class Detection : public TargetTask {
                   .absent = true};
   }
 
-  // With the settings that published figures use, whatever the thresholds of a search are.
+  // With the settings that published figures use, whatever the thresholds of a search are. Boxes
+  // that the model's own pipeline would not suppress are all kept.
   MatchStats match(const Annotation& truth, const Annotation& output) const override {
     constexpr float kLeastScore = 0.01F;
     constexpr float kOverlap = 0.65F;
-    std::vector<Object> detections = suppress(output.boxes, kLeastScore, kOverlap);
+    std::vector<Object> detections =
+        suppress(output.boxes, std::min(kLeastScore, score_threshold()),
+                 std::isinf(output.most_overlap) ? INFINITY : kOverlap, score_threshold());
     for (Object& one : detections) one.box = one.box.within(truth.frame);
-    return match_boxes(truth, detections, score_threshold());
+    return match_boxes(truth, detections, score_threshold(), output.most_overlap);
   }
 };
 

@@ -2,6 +2,7 @@
 // every class, in order.
 #include "task/mean_metric.h"
 #include "task/pooled_metric.h"
+#include "task/reported_metrics.h"
 #include "task/score_output.h"
 #include "task/target_task.h"
 
@@ -21,7 +22,7 @@ class TagHead : public AnnotationHead {
     classes = static_cast<int>(fixed_size);
     const auto [least, most] = std::ranges::minmax(trial.tensors.at(output_.tensor).floats());
     logits_ = least < 0 || most > 1;
-    if (!output_.independent) return;
+    if (!output_.independent || !may_be_classifier) return;
     cautions.push_back(fmt::format(
         "its {} scores are independent sigmoids, so it is taken for a multi-label model, where a "
         "change of the highest is no error; if each image has one class, give --task classify",
@@ -42,12 +43,15 @@ class TagHead : public AnnotationHead {
 
 std::unique_ptr<Head> find_tag_head(const HeadClues& clues) {
   const ScoreOutput output = find_score_output(clues.ends, clues.spec);
-  if (!clues.asked && clues.stated_task != "multi_label_classification") {
-    if (!output.independent) return nullptr;
+  const bool guessed = !clues.asked && clues.stated_task != "multi_label_classification";
+  if (guessed) {
+    if (!output.independent || clues.spec.one_label) return nullptr;
     const Trial trial = clues.run({output.tensor});
     if (element_count(trial.tensors.at(output.tensor).dims) == trial.batch) return nullptr;
   }
-  return std::make_unique<TagHead>(output);
+  auto head = std::make_unique<TagHead>(output);
+  head->may_be_classifier = guessed;
+  return head;
 }
 
 class MeanF1 : public PooledMetric {
@@ -55,8 +59,12 @@ class MeanF1 : public PooledMetric {
   MeanF1() : PooledMetric("f1", "F1", "f1") {}
 
  private:
-  double score(const ClassSample& tags) const override {
-    return 2 * tags.found / (tags.truths + tags.predicted);
+  Resampled score(const ClassSample& tags) const override {
+    return combined(
+        [](double truths, double found, double predicted) {
+          return truths > 0 ? 2 * found / (truths + predicted) : NAN;
+        },
+        tags.truths, tags.found, tags.predicted);
   }
   bool has_size(int32_t /*label*/) const override { return false; }
 };
@@ -66,7 +74,8 @@ class MultiLabel : public TargetTask {
   using TargetTask::TargetTask;
 
   MetricList metrics() const override {
-    return {std::make_shared<MeanF1>(),
+    return {std::make_shared<MeanF1>(), precision(std::identity()), recall(std::identity()),
+            specificity(std::identity()),
             std::make_shared<MeanMetric>(MetricInfo{"accuracy", "all right", "", false},
                                          [](const Measured& input, size_t model) {
                                            return std::ranges::all_of(

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "task/pooled_metric.h"
+#include "task/reported_metrics.h"
 #include "task/segment/mask_head.h"
 #include "task/target_task.h"
 
@@ -51,17 +52,37 @@ class MeanIou : public PooledMetric {
   MeanIou() : PooledMetric("mean_iou", "mean IoU", "iou") {}
 
  private:
-  double score(const ClassSample& pixels) const override {
-    return pixels.found / (pixels.truths + pixels.predicted - pixels.found);
+  Resampled score(const ClassSample& pixels) const override {
+    return combined(
+        [](double truths, double found, double predicted) {
+          return truths > 0 ? found / (truths + predicted - found) : NAN;
+        },
+        pixels.truths, pixels.found, pixels.predicted);
   }
-  bool has_size(int32_t label) const override { return label != 0; }
+  bool is_background(int32_t label) const override { return label == 0; }
 };
+
+// A model reports a class in an image if it gives it more than a few stray pixels.
+MatchStats reported_regions(const MatchStats& matches) {
+  constexpr double kLeastShare = 0.001;
+  double pixels = 0;
+  for (const MatchStats::Count& count : matches.counts) pixels += count.truths;
+  MatchStats regions;
+  for (const MatchStats::Count& count : matches.counts) {
+    const bool reported = count.predicted > kLeastShare * pixels;
+    if (reported || count.truths > 0)
+      regions.counts.push_back({count.label, 0, std::min(count.truths, 1U), 0, reported ? 1U : 0U});
+  }
+  return regions;
+}
 
 class Segmentation : public TargetTask {
  public:
   using TargetTask::TargetTask;
 
-  MetricList metrics() const override { return {std::make_shared<MeanIou>()}; }
+  MetricList metrics() const override {
+    return {std::make_shared<MeanIou>(), specificity(reported_regions)};
+  }
 
   void extend_inspection(const Head& head, Json& json) const override {
     Json by_number = Json::array_t(head.open_classes ? 0 : head.classes);

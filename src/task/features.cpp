@@ -1,0 +1,60 @@
+#include "task/features.h"
+
+#include <numeric>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "graph/operators.h"
+
+namespace nnfuzz {
+namespace {
+
+bool have_unit_length(const std::vector<float>& values, size_t width) {
+  for (size_t first = 0; first < values.size(); first += width) {
+    const auto row = std::span(values).subspan(first, width);
+    const double squares = std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
+    if (!(std::fabs(squares - 1) < 0.002)) return false;
+  }
+  return true;
+}
+
+// A transformer's features are one token of its last normalisation.
+bool ends_in_a_normalisation(const Graph& graph, const std::string& tensor) {
+  const Node* node = graph.producer(tensor);
+  while (node != nullptr && (is_conversion(*node) ||
+                             is_op(*node, {"Gather", "Slice", "Reshape", "Flatten", "Squeeze"})))
+    node = graph.producer(input_of(*node, 0));
+  return node != nullptr && is_op(*node, {"LayerNormalization", "LpNormalization"});
+}
+
+}  // namespace
+
+bool is_named_as_features(const std::string& output) {
+  const auto has = [name = lower_case(output)](const char* word) {
+    return name.find(word) != std::string::npos;
+  };
+  return std::ranges::any_of(
+             std::array{"embed", "feature", "pooler", "hidden_state", "descriptor", "latent"},
+             has) &&
+         std::ranges::none_of(std::array{"logit", "score", "class", "prob", "/"}, has);
+}
+
+std::string sign_of_features(const ScoreOutput& output, const std::vector<float>& values,
+                             size_t width, const Graph* graph) {
+  constexpr size_t kShortest = 8;
+  if (output.kind != ScoreKind::kLogits || width < kShortest) return {};
+  if (have_unit_length(values, width)) return "its length is always 1";
+  if (graph != nullptr && ends_in_a_normalisation(*graph, output.tensor))
+    return "it comes straight from a normalisation";
+  return is_named_as_features(output.tensor) ? "its name says so" : "";
+}
+
+void refuse_features(const std::string& model, const std::string& output, std::string_view sign) {
+  throw InputError(
+      "{}: its output '{}' looks like a feature vector (an embedding) and not class scores, since "
+      "{}. nnfuzz cannot judge features; give a model that ends in its classes, or --task classify "
+      "if these are class scores",
+      model, output, sign);
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,23 @@
+// Tells a feature vector from a row of class scores. Its largest value is no class, so to judge it
+// as a classifier's output would give a wrong answer.
+#pragma once
+
+#include "task/score_output.h"
+
+namespace nnfuzz {
+
+bool is_named_as_features(const std::string& output);
+
+// The sign that these scores, `width` for each image, are features; empty if there is none. `graph`
+// may be null.
+std::string sign_of_features(const ScoreOutput& output, const std::vector<float>& values,
+                             size_t width, const Graph* graph);
+
+// Whether feature vectors often have that length, and classifiers seldom so many classes.
+inline bool is_length_of_features(size_t width) { return width >= 64 && width % 32 == 0; }
+
+// Throws InputError.
+[[noreturn]] void refuse_features(const std::string& model, const std::string& output,
+                                  std::string_view sign);
+
+}  // namespace nnfuzz
