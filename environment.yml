@@ -45,6 +45,7 @@ dependencies:
   # part: test
   - gtest
   - pytorch=2.13.0=cpu_mkl*
+  - cloudpickle
   - onnx
   - onnxruntime=*=*cpu
   - pillow

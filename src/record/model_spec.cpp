@@ -142,6 +142,7 @@ RuntimeChoice runtime_of(const ModelSpec& spec) {
     const std::string extension = lower_case(std::filesystem::path(spec.path).extension().string());
     return {std::string(extension == ".xml"      ? kOpenVino
                         : extension == ".tflite" ? kLiteRt
+                        : extension == ".module" ? "pytorch"
                                                  : kOnnxRuntime)};
   }
   const std::string& text = spec.runtime;
@@ -154,13 +155,14 @@ RuntimeChoice runtime_of(const ModelSpec& spec) {
     return choice;
   }
   choice.option = lower_case(choice.option);
-  for (const char* known : {"onnxruntime", "openvino", "openvino:f32", "openvino:bf16",
-                            "openvino:f16", "openvino:auto", "litert", "litert:builtin"}) {
+  for (const char* known :
+       {"onnxruntime", "openvino", "openvino:f32", "openvino:bf16", "openvino:f16", "openvino:auto",
+        "litert", "litert:builtin", "pytorch"}) {
     if (lower_case(text) == known) return choice;
   }
   throw InputError(
       "--runtime: '{}' is no runtime; use onnxruntime, openvino[:f32|bf16|f16|auto], "
-      "litert[:builtin] or python:FILE.py:NAME",
+      "litert[:builtin], pytorch or python:FILE.py:NAME",
       text);
 }
 

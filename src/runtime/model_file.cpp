@@ -27,11 +27,19 @@ fs::path weights_beside(const ModelSpec& spec) {
   return extension_of(spec) == ".xml" && fs::exists(weights) ? weights : fs::path();
 }
 
-Graph graph_of(const Outline& outline, const std::string& name) {
+Graph graph_of(const Outline& outline, const std::string& name,
+               const std::map<std::string, std::string>& endings = {}) {
   Node whole{.op = outline.probabilities ? "Softmax" : "Model"};
+  std::vector<Node> nodes;
   for (const Port& port : outline.inputs) whole.inputs.push_back(port.name);
-  for (const Port& port : outline.outputs) whole.outputs.push_back(port.name);
-  return Graph::empty(name).edited({.add_nodes = {whole},
+  for (const Port& port : outline.outputs) {
+    const auto ending = endings.find(port.name);
+    whole.outputs.push_back(ending == endings.end() ? port.name : "nnfuzz/before/" + port.name);
+    if (ending != endings.end())
+      nodes.push_back({ending->second, {whole.outputs.back()}, {port.name}});
+  }
+  nodes.insert(nodes.begin(), whole);
+  return Graph::empty(name).edited({.add_nodes = nodes,
                                     .add_inputs = outline.inputs,
                                     .outputs = outline.outputs,
                                     .metadata = outline.metadata});
@@ -64,7 +72,7 @@ ModelFile open_model_file(const ModelSpec& spec) {
     return {outline, outline, session};
   }
   const auto worker = std::make_shared<WorkerRuntime>(spec, graph.has_value());
-  const Graph outline = graph_of(worker->outline(), spec.path);
+  const Graph outline = graph_of(worker->outline(), spec.path, worker->endings());
   return {graph.value_or(outline), choice.name == kPython ? outline : graph.value_or(outline),
           worker, worker->outline().input_scale};
 }

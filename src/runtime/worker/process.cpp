@@ -81,7 +81,7 @@ WorkerProcess::WorkerProcess(bool heard) {
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-  std::array<std::string, 3> words{python(), "-c", std::string(embedded::worker_py())};
+  std::array<std::string, 3> words{python(), "-c", std::string(embedded::worker_py()) + "main()"};
   const std::array<char*, 4> arguments{words[0].data(), words[1].data(), words[2].data(), nullptr};
   const int error =
       posix_spawnp(&id_, arguments[0], &files, &attributes, arguments.data(), environ);

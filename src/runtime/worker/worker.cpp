@@ -29,8 +29,8 @@ class WorkerExecutor : public Executor {
   uint8_t* input() override { return reinterpret_cast<uint8_t*>(inputs_[0].tensor.bytes.data()); }
   void run() override { outputs_ = runtime_->run(inputs_, names_); }
   TensorView output(size_t index) const override {
-    return {ElementType::kFloat32, outputs_[index].bytes.data(),
-            outputs_[index].bytes.size() / sizeof(float)};
+    const Tensor& tensor = outputs_[index];
+    return {tensor.type, tensor.bytes.data(), tensor.bytes.size() / element_size(tensor.type)};
   }
 
  private:
@@ -53,7 +53,7 @@ WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
         spec.path, spec.runtime);
   }
   if (choice.name == kPython) require_file(choice.file);
-  if (spec.device.cuda) {
+  if (spec.device.cuda && choice.name != kPyTorch) {
     throw InputError("--device {}: is for ONNX Runtime, and {} runs on {}; leave the flag out",
                      spec.device.text(), spec.path, choice.name);
   }
@@ -62,6 +62,10 @@ WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
                         {"file", choice.file},
                         {"model", spec.path},
                         {"known_input", known_input},
+                        {"vouched", spec.runtime_given && !spec.runtime.empty()},
+                        {"device", spec.device.text()},
+                        {"tf32", spec.device.tf32},
+                        {"output", spec.output},
                         {"height", spec.height},
                         {"width", spec.width},
                         {"layout", spec.layout.empty() ? spec.inherited.layout : spec.layout}});
@@ -76,6 +80,7 @@ WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
               .outputs = ports_of(greeting.at("outputs")),
               .input_scale = {greeting.value("scale", 0.0F), greeting.value("zero_point", 0)},
               .probabilities = greeting.value("probabilities", false)};
+  endings_ = greeting.value("endings", endings_);
   record_ = {.name = choice.name == kPython ? spec.runtime : choice.name,
              .version = greeting.at("version"),
              .precision = greeting.at("precision")};
@@ -111,11 +116,11 @@ std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
   const Tensor& input = inputs.at(0).tensor;
   std::unique_ptr<WorkerProcess> process = borrow();
   std::string bytes;
-  Json shapes;
+  std::vector<Port> ports;
   try {
     if (Json greeting; !process) process = start(greeting);
     const Json request{{"type", input.type}, {"dims", input.dims}, {"outputs", outputs}};
-    shapes = process->ask(request, input.bytes, bytes).at("dims");
+    ports = ports_of(process->ask(request, input.bytes, bytes).at("outputs"));
   } catch (...) {
     process.reset();
     give_back(nullptr);
@@ -124,9 +129,9 @@ std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
   give_back(std::move(process));
   std::vector<Tensor> tensors;
   size_t used = 0;
-  for (const Json& dims : shapes) {
-    Tensor& tensor = tensors.emplace_back(ElementType::kFloat32, dims.get<Dims>());
-    tensor.bytes = bytes.substr(used, element_count(tensor.dims) * sizeof(float));
+  for (const Port& port : ports) {
+    Tensor& tensor = tensors.emplace_back(port.type, port.dims);
+    tensor.bytes = bytes.substr(used, element_count(port.dims) * element_size(port.type));
     used += tensor.bytes.size();
   }
   return tensors;

@@ -1,5 +1,5 @@
-// Runs a model in Python: on OpenVINO, LiteRT or the user's own function. Each thread that asks at
-// once gets a process, so a crash there cannot take nnfuzz with it.
+// Runs a model in Python: on OpenVINO, LiteRT, PyTorch or the user's own function. Each thread that
+// asks at once gets a process, so a crash there cannot take nnfuzz with it.
 #pragma once
 
 #include <condition_variable>
@@ -10,6 +10,8 @@
 
 namespace nnfuzz {
 
+inline constexpr std::string_view kPyTorch = "pytorch";
+
 // Once it is made, failures are WorkerFailures.
 class WorkerRuntime : public Runtime {
  public:
@@ -18,6 +20,8 @@ class WorkerRuntime : public Runtime {
   WorkerRuntime(const ModelSpec& spec, bool known_input);
 
   const Outline& outline() const { return outline_; }
+  // For each output that is known to come from a sigmoid or a softmax, that operator's ONNX name.
+  const std::map<std::string, std::string>& endings() const { return endings_; }
   RuntimeRecord describe() const override { return record_; }
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs,
                           const std::vector<std::string>& outputs) const override;
@@ -33,6 +37,7 @@ class WorkerRuntime : public Runtime {
   std::string request_;  // the first to each process
   bool heard_;
   Outline outline_;
+  std::map<std::string, std::string> endings_;
   RuntimeRecord record_;
   size_t most_processes_ = SIZE_MAX;
 

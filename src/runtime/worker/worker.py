@@ -1,4 +1,7 @@
-"""Runs one model for nnfuzz, which has this file inside it and starts it with `python -c`."""
+"""Runs one model for nnfuzz.
+
+nnfuzz holds this file and the module_*.py joined as one program, and calls `main` with `python -c`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,11 @@ import socket
 import struct
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from module_backend import open_pytorch
+    from module_file import read_trusted
 
 SOCKET, LIFELINE = 3, 4
 LENGTHS = struct.Struct("<QQ")
@@ -206,7 +213,16 @@ def end_with_nnfuzz() -> None:
         os.read(LIFELINE, 1)
         os.killpg(0, signal.SIGKILL)
     os.close(LIFELINE)
-    os.set_inheritable(SOCKET, False)
+
+
+def restart_in(python: str, request: Facts) -> None:
+    """Starts again in that interpreter, unless this is it or it is gone."""
+    if python == sys.executable or len(sys.argv) > 1 or not os.access(python, os.X_OK):
+        return
+    with open("/proc/self/cmdline", "rb") as file:
+        program = os.fsdecode(file.read().split(b"\0")[-2])
+    os.set_inheritable(SOCKET, True)
+    os.execv(python, [python, "-c", program, json.dumps(request)])
 
 
 def receive(link: socket.socket, size: int) -> bytearray:
@@ -228,27 +244,36 @@ def answer(link: socket.socket, facts: Facts, data: bytes = b"") -> None:
     link.sendall(LENGTHS.pack(len(text), len(data)) + text + data)
 
 
-def serve(link: socket.socket) -> None:
-    request, _ = listen(link)
+def open_model(request: Facts) -> tuple[Facts, Run]:
+    if request["runtime"] == "pytorch":
+        return open_pytorch(request, read_trusted(request))
+    backends = {"openvino": open_openvino, "litert": open_litert, "python": open_python}
+    return backends[request["runtime"]](request, need("numpy", "numpy"))
+
+
+def serve(link: socket.socket, request: Facts) -> None:
     # There is a worker for each thread, so libraries should not start threads of their own.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    facts, run = open_model(request)
     np = need("numpy", "numpy")
-    backends = {"openvino": open_openvino, "litert": open_litert, "python": open_python}
-    facts, run = backends[request["runtime"]](request, np)
+    kind = None if facts.pop("whole_numbers", False) else np.float32
     answer(link, facts)
     while True:
         request, data = listen(link)
         batch = np.frombuffer(data, TYPES[request["type"]]).reshape(request["dims"])
-        tensors = [np.asarray(one, np.float32) for one in run(batch, request["outputs"])]
+        tensors = [np.asarray(one, kind) for one in run(batch, request["outputs"])]
         values = b"".join(one.tobytes() for one in tensors)
-        answer(link, {"dims": [one.shape for one in tensors]}, values)
+        answer(link, {"outputs": [port("", one.dtype, one.shape) for one in tensors]}, values)
 
 
 def main() -> None:
-    end_with_nnfuzz()
+    restarted = len(sys.argv) > 1
+    if not restarted:
+        end_with_nnfuzz()
+    os.set_inheritable(SOCKET, False)
     link = socket.socket(fileno=SOCKET)
     try:
-        serve(link)
+        serve(link, json.loads(sys.argv[1]) if restarted else listen(link)[0])
     except Refusal as refusal:
         answer(link, {"error": str(refusal)})
     except Exception as error:
@@ -256,6 +281,3 @@ def main() -> None:
         place = f", at line {frames[0].lineno} of {frames[0].filename}" if frames else ""
         text = " ".join(f"{type(error).__name__}: {error}".split())
         answer(link, {"error": f"it raised {text[:600]}{place}"})
-
-
-main()
