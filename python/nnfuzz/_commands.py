@@ -9,8 +9,10 @@ from typing import Any, TypeAlias, TypeVar
 from ._arguments import command_line, listed
 from ._errors import GateFailed
 from ._inputs import Stage
+from ._models import stage_call
 from ._process import GATE_FAILED, execute
 from ._results import Result, Run
+from ._shelf import is_module
 
 File: TypeAlias = str | os.PathLike[str]
 Model: TypeAlias = Any  # a File, or a torch.nn.Module
@@ -19,7 +21,7 @@ R = TypeVar("R", bound=Result)
 
 
 def shelf_of(run: File) -> Path:
-    """Where a run's exported modules stay: it needs them again to resume, replay and minimize."""
+    """Where a run's modules stay: it needs them again to resume, replay and minimize."""
     return Path(f"{Path(run).absolute()}.models")
 
 
@@ -49,8 +51,8 @@ def _call(
         out = flags.get("out") if kind is Run else None
         shelf = shelf_of(out) if out else Path(folder)
         stage = Stage(Path(folder), shelf, flags.pop("input_shape", None))
-        staged = stage.flags(flags)
-        positionals = [*map(stage.model, models), *paths]
+        staged = stage_call(command, {**flags, "model": models} if models else flags, stage)
+        positionals = [*(staged.pop("model") if models else ()), *paths]
         code, fields = execute(command_line(command, positionals, staged))
     result = kind(fields)
     if code == GATE_FAILED and raises:
@@ -120,6 +122,10 @@ def replay(run: File, model: Model = None, **flags: Any) -> Result:
 
 def merge(runs: Sequence[File], out: File, **flags: Any) -> Run:
     """Unites shards, or runs with different random seeds."""
+    # A module given as `model` is found by its hash, so it must take the form that it ran in.
+    if any(map(is_module, listed(flags.get("model")))):
+        first = open_run(listed(runs)[0])
+        flags["compared"] = any(each.name == "pytorch" for each in first.runtimes)
     return _call(Run, "merge", {"out": out, **flags}, paths=listed(runs))
 
 

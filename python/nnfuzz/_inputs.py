@@ -1,11 +1,7 @@
-"""Turns Python values into the files and flags that the executable takes."""
+"""Turns data and class names in memory into the files that the executable takes."""
 
-import copy
-import hashlib
 import json
-import shutil
-import sys
-import warnings
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,13 +15,7 @@ from ._parquet import parquet_files, unpack
 from ._results import Findings
 
 DATA_FLAGS = ("seeds", "data", "test", "train", "add")
-MODEL_FLAGS = ("model", "against", "baseline", "referee", "judge")
-
-
-def is_module(value: object) -> bool:
-    # Whoever holds a module has imported PyTorch, so this package never has to.
-    torch = sys.modules.get("torch")
-    return torch is not None and isinstance(value, torch.nn.Module)
+CLASS_FLAGS = ("classes", "against_classes", "baseline_classes")
 
 
 def _array(value: Any) -> NDArray[Any]:
@@ -87,34 +77,17 @@ def image_shape(images: NDArray[Any]) -> tuple[int, ...] | None:
     return (min(last, 3), first, second) if last in (1, 3, 4) else (min(first, 3), second, last)
 
 
-def export_module(module: Any, shape: Sequence[int], path: Path) -> None:
-    """As ONNX, in evaluation mode and for any batch size. The module itself is left as it is."""
-    torch = sys.modules["torch"]
-    with warnings.catch_warnings():
-        # The TorchScript exporter needs no further package, and is several times quicker.
-        warnings.simplefilter("ignore", DeprecationWarning)
-        try:
-            torch.onnx.export(
-                copy.deepcopy(module).cpu().float().eval(),
-                (torch.zeros(2, *shape),),
-                str(path),
-                input_names=["image"],
-                dynamic_axes={"image": {0: "batch"}},
-                dynamo=False,
-            )
-        except RuntimeError as error:
-            raise InputError(
-                f"{type(module).__name__}: cannot be exported to ONNX for input of shape "
-                f"{tuple(shape)} ({error}); check input_shape=, or export it yourself"
-            ) from error
+def _is_file_or_list(value: Any) -> bool:
+    return isinstance(value, list | tuple) or (is_path(value) and os.path.isfile(value))
 
 
 class Stage:
-    """Writes in-memory inputs as files, and gives their paths. Modules go on the shelf."""
+    """Writes in-memory inputs into the folder, and gives their paths. The shelf is for modules."""
 
     def __init__(self, folder: Path, shelf: Path, input_shape: Sequence[int] | None) -> None:
         self.folder = folder
-        self.shape = input_shape
+        self.input_shape = input_shape
+        self.data_shape: Sequence[int] | None = None
         self.shelf = shelf
 
     def data(self, name: str, data: Any, by_name: bool = False) -> Any:
@@ -124,37 +97,29 @@ class Stage:
             files = parquet_files(paths)
             return unpack(files, self.folder / name, by_name) if files else data
         arrays: dict[str, Any] = as_arrays(name, data)
-        if self.shape is None and "x" in arrays:
-            self.shape = image_shape(arrays["x"])
+        if self.data_shape is None and "x" in arrays:
+            self.data_shape = image_shape(arrays["x"])
         path = self.folder / f"{name}.npz"
         np.savez(path, **arrays)
         return path
 
-    def model(self, model: Any) -> Any:
-        if is_path(model):
-            return model
-        if not is_module(model):
-            raise InputError(f"a {type(model).__name__} is no model; give a path or a torch Module")
-        if self.shape is None:
-            raise InputError("a torch Module needs input_shape=(channels, height, width)")
-        exported = self.folder / "module.onnx"
-        export_module(model, self.shape, exported)
-        # Named by content, so that it never takes the place of an earlier run's model.
-        digest = hashlib.sha256(exported.read_bytes()).hexdigest()[:8]
-        self.shelf.mkdir(parents=True, exist_ok=True)
-        return shutil.move(exported, self.shelf / f"{type(model).__name__}-{digest}.onnx")
+    def classes(self, name: str, classes: Any) -> Any:
+        if is_path(classes):
+            return classes
+        items = list(classes)
+        # The other models may each have a file or a list of their own.
+        if name != "classes" and all(map(_is_file_or_list, items)):
+            return [self.classes(f"{name}-{i}", each) for i, each in enumerate(items)]
+        path = self.folder / f"{name}.json"
+        path.write_text(json.dumps([str(item) for item in items]))
+        return path
 
     def flags(self, flags: Mapping[str, Any]) -> dict[str, Any]:
         staged = {name: value for name, value in flags.items() if value is not None}
-        # Data first, since it gives the shape to export modules for.
         for name in DATA_FLAGS:
             if name in staged:
                 staged[name] = self.data(name, staged[name], "classes" in staged)
-        for name in MODEL_FLAGS:
+        for name in CLASS_FLAGS:
             if name in staged:
-                staged[name] = [self.model(model) for model in listed(staged[name])]
-        if "classes" in staged and not is_path(staged["classes"]):
-            path = self.folder / "classes.json"
-            path.write_text(json.dumps([str(name) for name in staged["classes"]]))
-            staged["classes"] = path
+                staged[name] = self.classes(name, staged[name])
         return staged

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ._errors import Error, InputError
+from ._trust import state_environment
 
 GATE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -45,6 +46,20 @@ def _end_with_parent() -> None:
     ctypes.CDLL(None).prctl(set_parent_death_signal, signal.SIGKILL)
 
 
+def state_beside(root: Path) -> Path:
+    """Where the modules that came from another machine are vouched for."""
+    return root.with_name("state")
+
+
+def _environment(root: Path | None) -> dict[str, str]:
+    environment = {**os.environ, **state_environment()}
+    if not environment.get("NNFUZZ_PYTHON") and not shutil.which("python3"):
+        environment["NNFUZZ_PYTHON"] = sys.executable
+    if root:
+        environment |= {"NNFUZZ_FILE_ROOT": str(root), "XDG_STATE_HOME": str(state_beside(root))}
+    return environment
+
+
 def execute(
     arguments: Iterable[str], folder: str | None = None, root: Path | None = None
 ) -> tuple[int, dict[str, Any]]:
@@ -57,7 +72,7 @@ def execute(
         [str(executable()), *arguments, "--json"],
         cwd=folder,
         preexec_fn=_end_with_parent if root else None,
-        env={**os.environ, "NNFUZZ_FILE_ROOT": str(root)} if root else None,
+        env=_environment(root),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=None if terminal else subprocess.PIPE,

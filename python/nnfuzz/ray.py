@@ -16,10 +16,13 @@ from . import _commands
 from ._arguments import command_line, listed
 from ._commands import Data, File, Model, gate_failure, passed, shelf_of
 from ._errors import InputError
-from ._inputs import MODEL_FLAGS, Stage
-from ._process import execute
+from ._inputs import CLASS_FLAGS, Stage
+from ._models import MODEL_FLAGS, stage_call
+from ._module_file import SUFFIX
+from ._process import execute, state_beside
 from ._results import Run
 from ._shipping import pack, unpack
+from ._trust import import_path, record
 
 __all__ = ["check", "fuzz", "sweep"]
 
@@ -32,7 +35,7 @@ _FILE_FLAGS = (
     "against",
     "baseline",
     "referee",
-    "classes",
+    *CLASS_FLAGS,
     "images",
     "masks",
 )
@@ -59,6 +62,10 @@ def _run_shard(command: str, parcels: list[Any], flags: dict[str, Any]) -> bytes
         root = Path(folder, _ROOT)
         unpack(map(ray.get, parcels), root)
         options = {**flags, "out": "shard", "quiet": True}
+        # The driver has loaded each of these, so its user trusts them.
+        for model in (path for name in MODEL_FLAGS for path in flags.get(name, [])):
+            if model.endswith(SUFFIX):
+                record(Path(folder, model), state_beside(root), import_path())
         execute(command_line(command, options.pop("model"), options), folder, root)
         return (Path(folder) / "shard/run.sqlite").read_bytes()
 
@@ -88,7 +95,7 @@ def _share_profile(flags: dict[str, Any], folder: Path) -> None:
     """Profiles here, once: workers with other CPUs would each get slightly different ranges."""
     guides = ",".join(listed(flags.get("guide", []))).split(",")
     # Only an ONNX graph on ONNX Runtime has neurons.
-    opaque = Path(flags["model"][0]).suffix.lower() in (".ort", ".tflite", ".xml")
+    opaque = Path(flags["model"][0]).suffix.lower() in (".ort", ".tflite", ".xml", SUFFIX)
     opaque = opaque or flags.get("runtime", "onnxruntime").lower() != "onnxruntime"
     usual = [] if "guide" in flags or opaque else "all"
     tracked = ",".join(listed(flags.get("track", usual))).split(",")
@@ -152,7 +159,8 @@ def _spread(
     _check(shards, flags)
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
         folder = Path(name)
-        flags = Stage(folder, shelf_of(out), flags.pop("input_shape", None)).flags(flags)
+        stage = Stage(folder, shelf_of(out), flags.pop("input_shape", None))
+        flags = stage_call(command, flags, stage)
         inputs = needed = _inputs(command, out, flags)
         verdict_files = {name: flags.pop(name) for name in _VERDICT_FILES if name in flags}
         if command == "fuzz":

@@ -15,6 +15,7 @@ from .. import _commands
 from .._commands import Data, File, Model
 from .._errors import InputError
 from .._inputs import Stage
+from .._models import stage_call
 from .._results import Result, Run
 from ._parts import split
 from ._table import write_table
@@ -88,7 +89,7 @@ def quantize_int8(
         folder = Path(name)
         stage = Stage(folder, _commands.shelf_of(run), flags.pop("input_shape", None))
         data = stage.data("data", data)
-        model = Path(stage.model(model))
+        model = Path(stage_call("quantize", {"model": model, **common}, stage)["model"][0])
         facts = _commands.inspect(model, **common)
         if facts.task != "classify":
             raise InputError(
