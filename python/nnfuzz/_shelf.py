@@ -47,7 +47,7 @@ def shelve(
             digest = hashlib.file_digest(file, "sha256")
         digest.update("".join(texts.values()).encode())
         name = f"{name_of(module)}-{digest.hexdigest()[:8]}"
-        path = shelf / name / (name_of(module) + suffix) if texts else shelf / (name + suffix)
+        path = (shelf / name if texts else shelf) / (name + suffix)
         if not exported:
             vouch_for(made)
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -18,15 +18,15 @@ def float_types(module: Any) -> list[Any]:
     return [*dict.fromkeys(one.dtype for one in tensors if one.is_floating_point())]
 
 
-def precision_of(module: Any) -> str:
-    names = [str(kind).removeprefix("torch.") for kind in float_types(module)]
+def precision_of(module: Any, fed: Any) -> str:
+    names = [str(kind).removeprefix("torch.") for kind in float_types(module) or [fed]]
     # TorchScript keeps the path of a class in a name of its own.
     places = [
         str(one._c._type()) if hasattr(one, "_c") else type(one).__module__
         for one in module.modules()
     ]
     quantized = any(".quantized." in place for place in places)
-    return ", with ".join(["quantized"] * quantized + names) or "float32"
+    return ", with ".join(["quantized"] * quantized + names)
 
 
 def first_batch(request: Facts, header: Facts, module: Any, torch: Any) -> tuple[Any, Any]:
@@ -36,10 +36,14 @@ def first_batch(request: Facts, header: Facts, module: Any, torch: Any) -> tuple
         raise Refusal(
             "the size of its images is unknown; give input_shape=(channels, height, width)"
         )
+    # A module may convert its input by itself, and frozen TorchScript shows no weights.
+    own = float_types(module)[:1]
+    kinds = (
+        [*own, torch.float32] if own else [torch.float32, torch.half, torch.bfloat16, torch.double]
+    )
     failures = []
     for shape in [header["shape"]] if header["shape"] else [[3, *size], [1, *size]]:
-        # A module of another precision may convert its input by itself.
-        for kind in dict.fromkeys([*float_types(module)[:1], torch.float32]):
+        for kind in dict.fromkeys(kinds):
             batch = torch.rand(1, *shape).to(request["device"], kind)
             try:
                 with torch.inference_mode():
@@ -61,8 +65,7 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
             raise Refusal(f"PyTorch {torch.__version__} finds no GPU; leave out the device")
         torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = request["tf32"]
         module.to(request["device"])
-    with contextlib.suppress(NotImplementedError):  # torch.export has fixed the mode
-        module.eval()
+    module.eval()
 
     trial, result = first_batch(request, header, module, torch)
     outputs = named_outputs(result)
@@ -104,6 +107,6 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
         "endings": {name: op for name, op in endings.items() if op},
         "whole_numbers": True,
         "version": str(torch.__version__),
-        "precision": precision_of(module) + ", compiled" * compiled,
+        "precision": precision_of(module, trial.dtype) + ", compiled" * compiled,
         **({"workers": 1} if on_gpu else {}),
     }, run
