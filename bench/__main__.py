@@ -20,6 +20,7 @@ OTHERS = [
     "photos",
     "runtimes",
     "verdicts",
+    "intervals",
 ]
 
 

@@ -202,7 +202,7 @@ def test_nan_on_a_few_clean_images_or_a_class_never_run_is_no_pass():
     limit = np.float32(np.sort(scores(DEMO.model, X[::3]).max(axis=1))[-3:-1].mean())
     rare = extended(DEMO.model, "nan.onnx", back, [tensor("y", ["n", 10])], limit=limit)
     flags = ["--conditions", "jpeg", "--tolerance", 5]
-    assert "NaN" in check(rare, *flags, data="few.npz", code=1)["missing"][0]
+    assert "NaN or infinite" in check(rare, *flags, data="few.npz", code=1)["answer"]
 
     kept = np.flatnonzero((Y != 3) | (np.cumsum(Y == 3) == 1))
     np.savez("rare.npz", x=X[kept], y=Y[kept])

@@ -15,6 +15,7 @@ bool is_suspicious(const Estimate& figure, const Model& model);
 struct Advice {
   std::string flags;       // to add or change, such as "--preprocess raw"; empty if nothing helped
   std::string preprocess;  // the SPEC among those flags, if there is one
+  bool reordered = false;  // the labels seem to be in another order than the model's classes
   std::string text;        // a sentence for the user; empty if there is nothing to say
 };
 

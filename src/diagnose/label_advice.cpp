@@ -238,6 +238,7 @@ Advice advise_by_labels(const AdviceRequest& request) {
     if (order.classes.empty() || !helps(order.hits) || gain_chance(after, order.hits) > kStepAlarm)
       continue;
     Advice advice = flags_for({attempt->model}, model, request.options);
+    advice.reordered = true;
     advice.text = fmt::format(
         "the labels seem to be in another order than the model's classes ({}); list the classes in "
         "the model's order with --classes{}: {}",

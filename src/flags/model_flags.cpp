@@ -30,8 +30,9 @@ void ModelFlags::add_options(Command& command) {
               "The output that holds the scores, if there are several");
   command.add("--device", &device, "DEVICE", "cpu, cuda or cuda:N");
   command.add("--tf32", &tf32, "", "Let a GPU compute in TF32, which is quicker and less exact");
-  command.add("--runtime", &runtime, "R",
-              "onnxruntime, openvino, litert or python:FILE.py:NAME. Default: by the file");
+  command.add(
+      "--runtime", &runtime, "R",
+      "onnxruntime, openvino, litert, pytorch or python:FILE.py:NAME. Default: by the file");
   command
       .add("--int8", &int8, "MODE",
            "ONNX Runtime's int8 kernels as this CPU runs them, or free of saturation")
@@ -128,8 +129,9 @@ Model with_class_list(const Model& model, const std::string& file) {
 }
 
 Model without_names_of(const Model& main, const Model& other) {
-  return other.class_names().value == main.class_names().value ? other.with_class_names({}, "")
-                                                               : other;
+  return other.class_names().value == main.class_names().value
+             ? other.with_class_names({}, other.class_names().from)
+             : other;
 }
 
 void add_images_flag(Command& command, std::string& folder) {

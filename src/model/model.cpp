@@ -155,10 +155,9 @@ void Model::choose_preprocess(const Description& description, const std::string&
                        !graph_.metadata(kPreprocessKey).empty();
   const std::string& customary = head().usual_preprocess;
   const Stated<std::string> chosen =
-      !given.empty()                   ? Stated<std::string>{given, "--preprocess"}
-      : !described_.empty() && differs ? own
-      : !main.preprocess.empty() && !other_family
-          ? Stated<std::string>{main.preprocess, "the main model"}
+      !given.empty()                              ? Stated<std::string>{given, "--preprocess"}
+      : !described_.empty() && differs            ? own
+      : !main.preprocess.empty() && !other_family ? Stated<std::string>{main.preprocess, kMainModel}
       : customary.empty() ? Stated<std::string>{usual_preprocess(input()), "the default"}
                           : Stated<std::string>{customary, "what is usual for " + head().decode};
   set_preprocess(chosen.value);

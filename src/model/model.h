@@ -46,6 +46,7 @@ class Model {
 
   // "--preprocess", a config file, "the model's metadata", "the main model" or "the default".
   const std::string& preprocess_from() const { return preprocess_from_; }
+  bool inherits_preprocess() const { return preprocess_from_ == kMainModel; }
   // Empty unless the graph leaves the size open, and the model's description gave it.
   const std::string& size_from() const { return size_from_; }
   // The SPEC that its description gives, whether or not it is in use.
@@ -105,6 +106,8 @@ class Model {
   Model reading_passed_over() const;
 
  private:
+  static constexpr const char* kMainModel = "the main model";
+
   void set_preprocess(const std::string& spec);
   ImageInput find_input(const Description& description);
   Trial try_out(const ImageInput& input, const Preprocess& preprocess,

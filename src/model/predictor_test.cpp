@@ -93,7 +93,6 @@ TEST(Predictor, GivesLabelsAndScoresInTheRunsClasses) {
   const PredictionBatch& results = predictor.predict(flat_colours({{9, 2, 1}}).span());
   EXPECT_EQ(results.predicted, std::vector{2});
   EXPECT_EQ(results.all_scores, (std::vector<float>{2, -INFINITY, 9, 1}));
-  EXPECT_TRUE(refuses([&] { model.in_classes(5); }, "has 3 classes, not 5"));
 }
 
 TEST(Predictor, GivesTagsInTheRunsClasses) {

@@ -39,6 +39,7 @@ void job_fields(auto& job, const auto& field) {
   field("ignored_outputs", job.request.gates.ignored_outputs);
   field("flat_images", job.flat_images);
   field("advice", job.advice);
+  field("baseline_misread", job.baseline_misread);
   field("skipped_images", job.skipped_images);
   field("images", job.images);
   field("classes", job.classes);

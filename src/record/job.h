@@ -104,8 +104,9 @@ struct Job {
   std::vector<std::string> unknown_classes;  // in the labels, and in no model
   std::vector<UnjudgedOutput> unjudged_outputs;
   std::string profile_source;
-  bool flat_images = false;  // most are all one colour, and get one answer
-  std::string advice;        // on the set-up, where it looks wrong
+  bool flat_images = false;       // most are all one colour, and get one answer
+  std::string advice;             // on the set-up, where it looks wrong
+  bool baseline_misread = false;  // by that advice, and in something that nobody has stated
 
   // What ran it.
   std::string version;

@@ -13,7 +13,9 @@ constexpr size_t kNamedInASentence = 3;
 
 std::string file_name(const ModelRecord& model, const ModelRecord& other) {
   const auto own = fs::path(model.file.given).filename();
-  return own == fs::path(other.file.given).filename() ? model.file.given : own.string();
+  const bool ambiguous =
+      own == fs::path(other.file.given).filename() && model.file.given != other.file.given;
+  return ambiguous ? model.file.given : own.string();
 }
 
 std::string first_few(std::vector<std::string> names, size_t few) {
@@ -22,6 +24,10 @@ std::string first_few(std::vector<std::string> names, size_t few) {
   names.resize(few);
   names.push_back(with_commas(more) + " more");
   return listed(names);
+}
+
+std::string with_noun(const std::string& noun, const std::string& name) {
+  return noun.empty() ? name : noun + " " + name;
 }
 
 // Where the loss is shown, the most general first.
@@ -139,7 +145,9 @@ std::string check_answer(const Summary& summary) {
   const Verdict& check = *summary.sweep.verdict;
   const RunSettings& settings = summary.settings;
   const std::string model = file_name(settings.model, settings.against[0]);
-  const std::string baseline = file_name(settings.against[0], settings.model);
+  const std::string baseline = settings.against[0].file.given == settings.model.file.given
+                                   ? "the baseline"
+                                   : file_name(settings.against[0], settings.model);
   const std::string points =
       fmt::format("{:g} point{}", 100 * check.tolerance, check.tolerance == 0.01 ? "" : "s");
   if (check.outcome == Outcome::kBetter)
@@ -175,7 +183,8 @@ std::vector<std::string> check_remarks(const Summary& summary) {
     all.push_back("Changes are in points of " + summary.sweep.metric.title +
                   ", unless another measure is named");
   for (const MetricVerdict& one : check.metrics) {
-    if (!one.metric.meaning.empty() && !passes(one.outcome)) all.push_back(one.metric.meaning);
+    if (!one.metric.meaning.empty() && one.outcome == Outcome::kWorse)
+      all.push_back(one.metric.meaning);
   }
   if (!summary.settings.labelled)
     all.emplace_back(
@@ -194,15 +203,21 @@ std::vector<std::string> not_judged_in_short(const Verdict& verdict) {
   constexpr size_t kNamed = 5;
   std::vector<std::string> all;
   all.reserve(verdict.not_judged.size());
-  for (const auto& [reason, names] : verdict.not_judged)
-    all.push_back(fmt::format("{}: {}", first_few(names, kNamed), reason));
+  for (const auto& [reason, noun, names] : verdict.not_judged) {
+    const bool several = !noun.empty() && names.size() > 1;
+    all.push_back(several
+                      ? fmt::format("{} ({}): {}", counted(names.size(), noun),
+                                    first_few(names, kNamed), reason)
+                      : fmt::format("{}: {}", with_noun(noun, first_few(names, kNamed)), reason));
+  }
   return all;
 }
 
 std::vector<std::string> not_judged_in_full(const Verdict& verdict) {
   std::vector<std::string> all;
-  for (const auto& [reason, names] : verdict.not_judged) {
-    for (const std::string& name : names) all.push_back(fmt::format("{}: {}", name, reason));
+  for (const auto& [reason, noun, names] : verdict.not_judged) {
+    for (const std::string& name : names)
+      all.push_back(fmt::format("{}: {}", with_noun(noun, name), reason));
   }
   return all;
 }

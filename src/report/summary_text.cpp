@@ -158,7 +158,7 @@ std::string against_rows(const Differential& other, const Summary& summary) {
 }  // namespace
 
 std::string text_row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<10} {}\n", heading, one_line(body));
+  return fmt::format("  {:<11} {}\n", heading, one_line(body));
 }
 
 std::string count_row(std::string_view heading, size_t count, std::string_view noun,

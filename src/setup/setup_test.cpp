@@ -42,7 +42,7 @@ class Starting : public testing::Test {
     auto reader = open_data(source.path, source.options, workers, silent);
     RunPlan plan{RunFolder(folder / name),
                  {.kind = &kSweepRun, .sweep = {{"low_light", "white_balance"}, {300, 500}}}};
-    const RunStore started = start_sweep(plan, models, source, *reader, silent);
+    const RunStore started = start_sweep(plan, models, source, *reader, workers, silent);
     RunSettings settings = started.settings();
     settings.chunk = chunk;
     RunStore store = RunStore::in_memory(settings, [&](RunStore& run) {

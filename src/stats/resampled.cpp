@@ -6,9 +6,9 @@
 namespace nnfuzz {
 namespace {
 
-// Halving a sample adds to the bias of mAP. The whole sample's own bias is about as large as that
-// step where every class has many objects, and up to this many times as large where most have few.
-constexpr double kMostBiasPerStep = 3;
+// Halving a sample adds to its bias. A bias that falls with the square root of the images is 2.4
+// times that step, and one that falls faster is less.
+constexpr double kMostBiasPerStep = 2.4;
 
 struct Moments {
   double mean = 0;
@@ -33,13 +33,13 @@ Moments moments_of(const Resampled& figure) {
           std::max(squares - sum * sum / count, 0.0) / (count - 1) * images / (images - 1)};
 }
 
-double sample_size(const Resampled& figure, double factor) {
-  return std::min(static_cast<double>(figure.images), figure.worth) * factor;
+double worth_of(const Resampled& figure) {
+  return std::min(static_cast<double>(figure.images), figure.worth);
 }
 
 double quantile(const Resampled& figure, double risk, double factor) {
   return student_quantile(
-      risk, std::clamp<uint64_t>(std::llround(sample_size(figure, factor)), 2, kHalves) - 1);
+      risk, std::clamp<uint64_t>(std::llround(worth_of(figure) * factor), 2, kHalves) - 1);
 }
 
 }  // namespace
@@ -68,19 +68,20 @@ double Resampled::variance() const { return moments_of(*this).variance + unshown
 double Resampled::bound(double side, double risk, double unseen, double factor) const {
   if (images < 2) return side;
   const Moments moments = moments_of(*this);
-  const double bias = kMostBiasPerStep * std::max(side * (value - moments.mean), 0.0);
+  const double bias = kMostBiasPerStep * (moments.mean - value) + unshown_bias;
   const double spread = std::sqrt((moments.variance + unshown_variance) / factor +
-                                  std::pow(unseen / sample_size(*this, factor), 2));
-  return std::clamp(
-      value + side * (bias / std::sqrt(factor) + quantile(*this, risk, factor) * spread), -1.0,
-      1.0);
+                                  std::pow(unseen / (static_cast<double>(images) * factor), 2));
+  const double reach =
+      std::max(-side * bias, 0.0) / std::sqrt(factor) + quantile(*this, risk, factor) * spread;
+  return std::clamp(value + side * reach, -1.0, 1.0);
 }
 
 double Resampled::wary_bound(double side, double risk, double unseen, double factor) const {
   if (images < 2) return side;
   const double rest = std::max(-std::log(risk) - quantile(*this, risk, factor), 0.0);
+  const double heavy = unseen * static_cast<double>(images) / worth_of(*this);
   return std::clamp(
-      bound(side, risk, unseen, factor) + side * unseen * rest / sample_size(*this, factor), -1.0,
+      bound(side, risk, heavy, factor) + side * unseen * rest / (worth_of(*this) * factor), -1.0,
       1.0);
 }
 
@@ -88,6 +89,7 @@ Resampled operator-(const Resampled& a, const Resampled& b) {
   Resampled difference = combined(std::minus(), a, b);
   difference.images = std::min(a.images, b.images);
   difference.worth = std::min(a.worth, b.worth);
+  difference.unshown_bias = a.unshown_bias - b.unshown_bias;
   return difference;
 }
 

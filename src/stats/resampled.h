@@ -27,7 +27,9 @@ struct Resampled {
   uint64_t images = 0;
   // How many images of equal weight they are worth, if that is fewer.
   double worth = INFINITY;
-  double unshown_variance = 0;  // that the halves cannot show
+  // What the halves cannot show, since rare classes have too few images to be halved.
+  double unshown_variance = 0;
+  double unshown_bias = 0;
 
   // Adds one image's part of a sum, which is not negative.
   void add(double amount, const Membership& in);
@@ -37,7 +39,8 @@ struct Resampled {
   // Student's t, as if there were `factor` times as many images. Halves cannot show what the whole
   // sample lacks, so it also allows for `unseen` images that are unlike all of it.
   double bound(double side, double risk, double unseen, double factor = 1) const;
-  // The same, and never tighter than Clopper and Pearson's bound on the share of such images.
+  // The same, where such images may be heavy ones; and never tighter than Clopper and Pearson's
+  // bound on their share.
   double wary_bound(double side, double risk, double unseen, double factor = 1) const;
 };
 

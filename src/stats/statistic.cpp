@@ -4,10 +4,12 @@
 
 namespace nnfuzz {
 
-// The images unlike any in the sample that a bound from halves allows for, where only single inputs
-// may differ; and where the bound is to show a loss at a very small risk.
-constexpr double kFewUnseen = 0.27;
-constexpr double kUnseenInALoss = 0.5;
+// The images unlike any in the sample that a bound from halves allows for. With the second, the
+// upper bound is about Clopper and Pearson's where all images are alike.
+constexpr double kUnseenBelow = 1;
+constexpr double kUnseenAbove = 1.85;
+// As a share of those: where only single inputs may differ, and at a very small risk.
+constexpr double kFew = 0.27;
 
 double Statistic::value() const {
   const auto* clusters = std::get_if<Clusters>(&data_);
@@ -28,11 +30,14 @@ double Statistic::bound(int side, double risk, Unseen unseen, double factor) con
                                           choose(1, 1 / clusters->typical_weight()));
   }
   const Resampled& figure = resampled();
-  const double count = choose(1, kFewUnseen);
-  if (side < 0) return std::max(figure.wary_bound(side, risk, count, factor), least_);
-  const double usual = figure.wary_bound(side, std::max(risk, kEachTail), count, factor);
+  // Such an image moves the figure by no more than the room that there is on that side.
+  const double room = std::min(side < 0 ? figure.value - least_ : 1 - figure.value, 1.0);
+  const double share = choose(1, kFew) * room;
+  if (side < 0)
+    return std::max(figure.wary_bound(side, risk, share * kUnseenBelow, factor), least_);
+  const double usual = figure.bound(side, std::max(risk, kEachTail), share * kUnseenAbove, factor);
   return risk >= kEachTail ? usual
-                           : std::max(usual, figure.bound(side, risk, kUnseenInALoss, factor));
+                           : std::max(usual, figure.bound(side, risk, kFew * kUnseenAbove, factor));
 }
 
 double Statistic::variance() const {

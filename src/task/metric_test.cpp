@@ -36,6 +36,40 @@ TEST(Metrics, AveragePrecisionIsCocos) {
   EXPECT_NEAR(map.metric->value(0, kCleanImages).all.value(), (51 + 50 * 2.0 / 3) / 101, 1e-12);
 }
 
+TEST(Metrics, PrecisionAndRecallCountWhatAUserGets) {
+  const Box first{0, 0, 10, 10};
+  const Box second{20, 20, 30, 30};
+  const Annotation truth{.boxes = {{first}, {second}, {{40, 40, 50, 50}}}};
+  // A right box, its double, a false box, and a right one under the threshold.
+  const std::vector<Object> boxes{
+      {first, 0, 0.9F}, {{0, 0, 10, 16}, 0, 0.8F}, {{70, 70, 80, 80}, 0, 0.6F}, {second, 0, 0.2F}};
+  for (const float overlap : {0.5F, INFINITY}) {
+    std::map<std::string, double> figures;
+    for (const auto& metric : make_task({.task = "detect", .score_threshold = 0.25})->metrics()) {
+      metric->update({{}, kCleanImages, {}, std::array{match_boxes(truth, boxes, 0.25, overlap)}});
+      figures[metric->info().key] = metric->value(0, kCleanImages).all.value();
+    }
+    EXPECT_DOUBLE_EQ(figures["precision"], std::isinf(overlap) ? 1.0 / 3 : 0.5);
+    EXPECT_DOUBLE_EQ(figures["recall"], 1.0 / 3);
+  }
+}
+
+TEST(Metrics, OfCopiesOnlyTheFirstRowCountsInAnyOrder) {
+  for (const auto rows : {std::array{0U, 1U, 2U}, {2U, 1U, 0U}}) {
+    const MainMetric accuracy("classify");
+    for (const uint32_t row : rows) {
+      accuracy.metric->update({{.row = row, .checksum = row / 2},
+                               kCleanImages,
+                               {{Prediction{row == 0 ? 1 : 0}}},
+                               {},
+                               2,
+                               true});
+    }
+    const Statistic figure = accuracy.metric->value(0, kCleanImages).all;
+    EXPECT_EQ(std::pair(figure.value(), figure.images()), std::pair(0.5, uint64_t{2}));
+  }
+}
+
 TEST(Metrics, MeanIouIsOverTheLabelledClasses) {
   const MainMetric iou("segment");
   iou.update(0, {{.counts = {{0, 0, 60, 50, 70}, {1, 0, 40, 20, 20}, {2, 0, 0, 0, 10}}}});

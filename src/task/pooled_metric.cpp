@@ -115,9 +115,13 @@ MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) c
     if (const Resampled own = score(sample); own.images > 0)
       figures.by_class.emplace(label, Statistic(own));
   }
-  figures.all =
-      Statistic(joins_classes() ? score(all.joined)
-                                : mean_over(figures.by_class, evidence(all.filled, all.inputs)));
+  Resampled whole = joins_classes() ? score(all.joined)
+                                    : mean_over(figures.by_class, evidence(all.filled, all.inputs));
+  for (const auto& [label, figure] : figures.by_class) {
+    whole.unshown_bias += bias_of_one_image(whole.value) /
+                          static_cast<double>(figure.images() * figures.by_class.size());
+  }
+  figures.all = Statistic(whole);
   return figures;
 }
 
@@ -139,8 +143,10 @@ MetricValue PooledMetric::change(Slice slice) const {
       figures.by_class.emplace(label,
                                Statistic(figure.resampled() - other->second.resampled(), -1));
   }
-  const Resampled whole = ours.all.resampled() - theirs.all.resampled();
-  figures.all = Statistic(joins_classes() ? whole : mean_over(figures.by_class, whole), -1);
+  const Resampled difference = ours.all.resampled() - theirs.all.resampled();
+  Resampled whole = joins_classes() ? difference : mean_over(figures.by_class, difference);
+  whole.unshown_bias = difference.unshown_bias;
+  figures.all = Statistic(whole, -1);
   return figures;
 }
 

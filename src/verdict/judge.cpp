@@ -211,6 +211,11 @@ std::vector<std::string> check_lacks(const SweepSettings& sweep, const Evidence&
   std::vector<std::string> lacks = run_lacks(evidence, kMostLost);
   if (main.by_condition.size() < sweep.conditions.size())
     lacks.emplace_back("some conditions have had no image; raise --runs or --time");
+  if (std::ranges::any_of(evidence.jobs, &Job::baseline_misread)) {
+    lacks.emplace_back(
+        "the baseline does far better with another set-up than the one that it took from the new "
+        "model; state its own with --baseline-preprocess or --baseline-classes");
+  }
   const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
   if (classes > 1 && main.by_class.size() < classes && !met_all_images(evidence) &&
       sweep.weights == WeightRelation::kNone) {

@@ -35,6 +35,7 @@ struct MetricVerdict {
 // Outputs, classes or conditions that a verdict says nothing about, for one reason.
 struct NotJudged {
   std::string reason;
+  std::string noun;  // "class"; empty if each name says what it is
   std::vector<std::string> names;
 };
 

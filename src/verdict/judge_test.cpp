@@ -35,7 +35,8 @@ class Checking {
     };
     Seed image{.row = static_cast<uint32_t>(job_.progress.inputs),
                .used = true,
-               .truth = {{.label = label}}};
+               .truth = {{.label = label}},
+               .checksum = job_.progress.inputs};
     fill(image, 3);
     metrics_.update(image);
     for (int i = 0; i < 3; ++i) {
@@ -138,6 +139,29 @@ TEST(Judge, EvenAPlainLossIsNotSettledBeforeAThousandInputs) {
     check.add(0, [](int /*condition*/) { return std::array{false, true}; });
   }
   EXPECT_TRUE(check.verdict(Stop::kUnfinished).settled);
+}
+
+TEST(Judge, ARareClassThatIsLostStandsOutWhereTheModelsOtherwiseAgree) {
+  for (const bool lost : {true, false}) {
+    Checking check(0.03);
+    for (int i = 0; i < 900; ++i)
+      check.add(i < 4 ? 1 : 0,
+                [&](int /*condition*/) { return std::array{i >= 4 || !lost, true}; });
+    const Verdict verdict = check.verdict();
+    EXPECT_EQ(verdict.outcome, lost ? Outcome::kInconclusive : Outcome::kNoWorse);
+    EXPECT_EQ(verdict.not_judged.at(0).names, std::vector<std::string>{"1"});
+  }
+}
+
+TEST(Judge, APassIsNotSettledWhileAClassMayYetProveLost) {
+  Checking check(0.03);
+  const auto settled_with = [&](int images, int32_t label) {
+    while (images-- > 0) check.add(label, both_right);
+    return check.verdict(Stop::kUnfinished).settled;
+  };
+  EXPECT_TRUE(settled_with(400, 0));
+  EXPECT_FALSE(settled_with(10, 1));
+  EXPECT_TRUE(settled_with(100, 1));
 }
 
 TEST(Judge, AMeanOverClassesIsWorseWhereOneClassIsLostUnderOneCondition) {

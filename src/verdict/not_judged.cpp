@@ -17,29 +17,27 @@ void add_classes(const RunSettings& settings, const Job& job, const MetricVerdic
   const std::map<int32_t, Compared> met(main.by_class.begin(), main.by_class.end());
   // A head that does not show how many classes it has may have any number.
   const bool open = settings.classes >= kOpenClasses && !task_of(settings.model.spec).parts.label;
-  NotJudged few{too_few()};
-  NotJudged none{"no image"};
+  NotJudged few{too_few(), "class"};
+  NotJudged none{"no image", "class"};
   for (int32_t label = 0; label < settings.classes; ++label) {
-    const std::string name = "class " + settings.class_name(label);
+    const std::string name = settings.class_name(label);
     if (const auto own = met.find(label); own != met.end()) {
       if (has_too_few(own->second)) few.names.push_back(name);
     } else if (!open || std::cmp_less(label, settings.class_names.size())) {
       none.names.push_back(name);
     }
   }
-  NotJudged unknown{"in the labels, but in neither model"};
-  for (const std::string& name : job.unknown_classes) unknown.names.push_back("class " + name);
+  const NotJudged unknown{"in the labels, but in neither model", "class", job.unknown_classes};
   all.insert(all.end(), {few, none, unknown});
 }
 
 NotJudged conditions_with_too_few(const SweepSettings& sweep, const MetricVerdict& main) {
-  if (sweep.conditions.empty()) return {"only clean images were run", {"any condition"}};
-  NotJudged few{too_few()};
+  if (sweep.conditions.empty()) return {"only clean images were run", "", {"conditions"}};
+  NotJudged few{too_few(), "condition"};
   for (const std::string& name : sweep.conditions) {
     const auto own = std::ranges::find(main.by_condition, find_condition(name),
                                        [](const auto& part) { return part.first; });
-    if (own == main.by_condition.end() || has_too_few(own->second))
-      few.names.push_back("condition " + name);
+    if (own == main.by_condition.end() || has_too_few(own->second)) few.names.push_back(name);
   }
   return few;
 }

@@ -152,11 +152,12 @@ std::vector<Model> load_all(Context& context, const CompareFlags& flags,
                             const std::optional<RunStore>& suite) {
   std::vector<Model> models;
   for (const std::string& path : flags.models) {
-    ModelSpec spec = flags.options.spec();
-    spec.path = path;
-    spec.one_label = true;
-    if (suite) spec.inherited = suite->settings().model.spec.for_copies();
-    const Model& model = models.emplace_back(spec);
+    const Model& model =
+        models.emplace_back(flags.options.open(flags.data, context, [&](ModelSpec spec) {
+          spec.path = path;
+          if (suite) spec.inherited = suite->settings().model.spec.for_copies();
+          return Model(spec);
+        }));
     score_head(model, "compare", "use `nnfuzz sweep --against`, or `nnfuzz check`");
     model.warn(context.console);
   }

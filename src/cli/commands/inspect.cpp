@@ -22,10 +22,6 @@ struct InspectFlags {
   bool tensors = false;
 };
 
-std::string inspect_row(std::string_view heading, std::string_view body) {
-  return fmt::format("  {:<11} {}\n", heading, one_line(body));
-}
-
 Json ports_json(const std::vector<Port>& ports) {
   Json json = Json::array();
   for (const Port& port : ports) {
@@ -84,50 +80,50 @@ std::string describe_model(const Model& model, Json& json) {
           {"runtime", runtime},
           {"cautions", model.cautions()}};
   std::string text = one_line(graph.name()) + "\n";
-  text += inspect_row(
+  text += text_row(
       "input", fmt::format("{}: {} {}, {}x{} {}, {}", input.name, type_name(input.type),
                            dims_text(graph.inputs()[0].dims), input.shape.height, input.shape.width,
                            input.shape.channels == 1 ? "grey" : "colour", input.layout()));
-  if (!model.size_from().empty()) text += inspect_row("size", "from " + model.size_from());
-  text += inspect_row(
-      "preprocess", fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
+  if (!model.size_from().empty()) text += text_row("size", "from " + model.size_from());
+  text += text_row("preprocess",
+                   fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
   if (!head.decode.empty()) json["decode"] = head.decode;
-  text += inspect_row(
-      "output", fmt::format("{}: {}{}", fmt::join(head.tensors, ", "), head.gives,
-                            head.open_classes ? "" : " for " + counted(head.classes, "class")));
-  text += inspect_row(
-      "task", model.task().name + (head.decode.empty() ? "" : ", decoded as " + head.decode));
+  text += text_row("output",
+                   fmt::format("{}: {}{}", fmt::join(head.tensors, ", "), head.gives,
+                               head.open_classes ? "" : " for " + counted(head.classes, "class")));
+  text += text_row("task",
+                   model.task().name + (head.decode.empty() ? "" : ", decoded as " + head.decode));
   if (!names.empty())
-    text += inspect_row(
+    text += text_row(
         "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));
-  for (const std::string& remark : head.remarks) text += inspect_row("", remark);
+  for (const std::string& remark : head.remarks) text += text_row("", remark);
   json["passed_over"] = Json::array();
   for (const PassedOver& one : model.passed_over()) {
     json["passed_over"].push_back(one.text());
-    text += inspect_row("not read", one.text());
+    text += text_row("not read", one.text());
   }
   if (input.fixed_batch > 1)
-    text += inspect_row("batch",
-                        fmt::format("the graph has a batch of {} built in", input.fixed_batch));
+    text +=
+        text_row("batch", fmt::format("the graph has a batch of {} built in", input.fixed_batch));
   if (const auto [scale, zero_point] = input.scale; scale > 0)
-    text += inspect_row("quantized",
-                        fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
-  text += inspect_row("runtime",
-                      fmt::format("{} {} ({})", runtime.name, runtime.version, runtime.precision));
+    text += text_row("quantized",
+                     fmt::format("fed by scale {:g} and zero point {}", scale, zero_point));
+  text += text_row("runtime",
+                   fmt::format("{} {} ({})", runtime.name, runtime.version, runtime.precision));
   if (model.has_graph())
-    text += inspect_row("graph",
-                        fmt::format("{} at opset {}; {} multiply-adds an image",
-                                    counted(graph.nodes().size(), "node"), graph.opset(),
-                                    with_commas(static_cast<size_t>(model.cost().multiply_adds))));
+    text += text_row("graph",
+                     fmt::format("{} at opset {}; {} multiply-adds an image",
+                                 counted(graph.nodes().size(), "node"), graph.opset(),
+                                 with_commas(static_cast<size_t>(model.cost().multiply_adds))));
   if (model.signature().batch_dependent)
-    text += inspect_row("batch", "results depend on the batch, so images are run one at a time");
+    text += text_row("batch", "results depend on the batch, so images are run one at a time");
   return text;
 }
 
 std::string describe_layers(const Model& model, Json& json) {
   json.update({{"layers", Json::array()}, {"neurons", 0}});
   if (!model.has_graph())
-    return inspect_row("neurons", "none can be read, so it takes no coverage criterion");
+    return text_row("neurons", "none can be read, so it takes no coverage criterion");
   std::string text = fmt::format("\n{} in {}\n", counted(model.neurons(), "neuron"),
                                  counted(model.layers().size(), "layer"));
   for (const Layer& layer : model.layers()) {
@@ -156,7 +152,7 @@ std::string describe_metric(const Metric& metric, const std::vector<std::string>
   const MetricValue figures = metric.value(0, kCleanImages);
   json.update(
       {{info.key, figures.all.value()}, {info.key + "_rate", rate_json(figures.all.estimate())}});
-  std::string text = inspect_row(info.title, rate_text(figures.all.estimate()));
+  std::string text = text_row(info.title, rate_text(figures.all.estimate()));
   if (info.class_key.empty()) return text;
   json["by_class"] = Json::array();
   for (const auto& [label, figure] : figures.by_class) {
@@ -166,13 +162,13 @@ std::string describe_metric(const Metric& metric, const std::vector<std::string>
                                 {info.class_key, figure.value()},
                                 {"images", figure.images()}});
     if (figures.by_class.size() <= kMostClassRows)
-      text += inspect_row("", fmt::format("class {}: {}", name, rate_text(figure.estimate())));
+      text += text_row("", fmt::format("class {}: {}", name, rate_text(figure.estimate())));
   }
   for (size_t size = 0; size < kSizes.size(); ++size) {
     const Estimate found = figures.by_size[size].estimate();
     if (found.images == 0) continue;
     json["by_size"].push_back({{"size", kSizes[size]}, {"found", rate_json(found)}});
-    text += inspect_row("", fmt::format("{}: it finds {}", kSizes[size], share_text(found)));
+    text += text_row("", fmt::format("{}: it finds {}", kSizes[size], share_text(found)));
   }
   return text;
 }
@@ -209,30 +205,30 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                {main.key, nullptr},
                {"sure", sure},
                {"class_names", info.class_names}});
-  std::string text = fmt::format("\n{}\n", one_line(flags.data)) +
-                     inspect_row("images", images_read(images, info));
+  std::string text =
+      fmt::format("\n{}\n", one_line(flags.data)) + text_row("images", images_read(images, info));
   if (info.labelled) {
     for (const auto& metric : metrics.each())
       text += describe_metric(*metric, info.class_names, json);
     task->extend_inspection(model.head(), json);
   } else {
-    text += inspect_row(main.title, "unknown, since the data has no labels");
+    text += text_row(main.title, "unknown, since the data has no labels");
   }
-  text += inspect_row("to fuzz",
-                      counted(sure, model.task().words.object) + " that a search can try to break");
+  text += text_row("to fuzz",
+                   counted(sure, model.task().words.object) + " that a search can try to break");
   if (evidence.non_finite_seeds > 0)
-    text += inspect_row(
-        "non-finite", counted(evidence.non_finite_seeds, "image") + " with NaN or infinite scores");
+    text += text_row("non-finite",
+                     counted(evidence.non_finite_seeds, "image") + " with NaN or infinite scores");
   if (overflow) {
     json["overflow"] = overflow->text;
-    return text + inspect_row("", overflow->text);
+    return text + text_row("", overflow->text);
   }
   if (2 * flat > images) {
     context.console.warn(fmt::format("{}: {} of its {} are all one colour; {}", flags.data,
                                      with_commas(flat), counted(images, "image"),
                                      explain_flat_images(data, options, context.pool)));
   }
-  if (evidence.one_answer) text += inspect_row("answers", "nearly all the same");
+  if (evidence.one_answer) text += text_row("answers", "nearly all the same");
   // A model that says how it is fed is believed, until its results say otherwise.
   const double score = info.labelled ? json[main.key].get<double>() : 1;
   const bool believed = model.preprocess().spec == model.described_preprocess() &&
@@ -244,7 +240,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);
-  return text + inspect_row("advice", advice.text);
+  return text + text_row("advice", advice.text);
 }
 
 int inspect(Context& context, const InspectFlags& flags) {

@@ -6,11 +6,10 @@
 #include "base/text.h"
 #include "campaign/sweep.h"
 #include "cli/commands.h"
-#include "diagnose/advice.h"
+#include "cli/set_up_check.h"
 #include "flags/condition_flags.h"
 #include "setup/line_up.h"
 #include "setup/start_sweep.h"
-#include "triage/blame.h"
 
 namespace nnfuzz {
 namespace {
@@ -33,51 +32,6 @@ SweepSettings sweep_settings(const SweepFlags& flags) {
         "--conditions none");
   settings.severities.assign(levels.upper_bound(0), levels.end());
   return settings;
-}
-
-// A long sweep of a model that is fed wrongly would be time lost, and its verdict wrong.
-std::string check_set_up(Context& context, const RunStore& store, const RunModels& models,
-                         const SweepFlags& flags, const DataOptions& options) {
-  const Metrics metrics(store);
-  const fs::path data = flags.data;
-  const bool labelled = store.settings().labelled;
-  // It may take a quarter of the time, and must leave some for the rest.
-  const double time = store.jobs().at(0).request.budget.seconds.value_or(INFINITY);
-  const double seconds = std::min(time, 2 * (time - context.clock.seconds())) / 4;
-  const Stopwatch clock;
-  const auto advice_for = [&](const Model& model) {
-    return advise({model, data, options, labelled, context.pool, {}, seconds, clock});
-  };
-  std::string all;
-  const auto tell = [&](const std::string& text) {
-    context.console.warn(text);
-    all += (all.empty() ? "" : "; ") + text;
-  };
-  if (const std::string overflow = main_overflow(SeedIndex(store), models); !overflow.empty()) {
-    tell(fmt::format("in {}, {}", models.main.name(), overflow));
-    return all;
-  }
-  if (metrics.completed({store.settings(), store.jobs()}).one_answer) {
-    tell(fmt::format("{} gives nearly every image the same answer; {}", flags.model.path,
-                     advice_for(models.main).text));
-  }
-  for (size_t i = 0; labelled && i <= models.others.size(); ++i) {
-    const Model& model = i == 0 ? models.main : models.others[i - 1];
-    const Estimate clean = metrics.main().value(i, kCleanImages).all.estimate();
-    if (clean.images == 0 || !is_suspicious(clean, model)) continue;
-    Advice advice = advice_for(model);
-    if (model.head().may_be_features && advice.flags.empty())
-      advice.text = "its output may be a feature vector (an embedding), which nnfuzz cannot judge" +
-                    (advice.text.empty() ? "" : "; " + advice.text);
-    if (advice.text.empty()) continue;
-    tell(fmt::format(
-        "{}: its {} is {}; {}", model.name(), metrics.main().info().title,
-        rate_text(clean, "clean image"),
-        i == 0 || advice.preprocess.empty()
-            ? advice.text
-            : fmt::format("try {}-preprocess {}", flags.others.flag, advice.preprocess)));
-  }
-  return all;
 }
 
 int sweep_and_present(Context& context, const SweepFlags& flags) {
@@ -105,7 +59,7 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 }  // namespace
 
 void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
-           const std::function<std::string()>& advise) {
+           const std::function<void(Job&)>& advise) {
   job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
   // It pauses for advice, and to time the summary, which for a quick model takes longer than the
@@ -117,7 +71,7 @@ void sweep(Context& context, RunStore& store, const RunModels& models, OpenData 
                      advises || timed ? pause : UINT64_MAX);
     if (job.progress.stop == Stop::kInterrupted) return;
     const Stopwatch paused;
-    if (advises) job.advice = advise();
+    if (advises) advise(job);
     if (timed && job.progress.stop == Stop::kUnfinished) {
       const Stopwatch closing;
       summarize(store);
@@ -157,7 +111,10 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
       start_sweep(std::move(plan), models, source, *reader, context.pool, context.console);
   sweep(
       context, store, models, [&] { return std::move(reader); }, store.jobs().at(0),
-      [&] { return check_set_up(context, store, models, flags, source.options); });
+      [&](Job& job) {
+        check_set_up({store, models, source, flags.others.flag, context.clock, context.pool}, job,
+                     context.console);
+      });
   return store;
 }
 

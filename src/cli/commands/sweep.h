@@ -27,8 +27,8 @@ struct SweepFlags {
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags);
 
 // Goes on until the sweep is done, its budget is spent or a check is settled. `advise` is called
-// once, after the first images, and its words on the set-up are kept with the run.
+// once, after the first images, and what it adds to the job is kept with the run.
 void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
-           const std::function<std::string()>& advise = {});
+           const std::function<void(Job&)>& advise = {});
 
 }  // namespace nnfuzz

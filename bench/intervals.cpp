@@ -1,0 +1,50 @@
+// Samples images whose true figures are known, and prints as JSON how often the intervals hold the
+// truth and how often a check passes at a tolerance that equals the true loss.
+//
+// usage: nnfuzz-intervals TRIALS TASK CLASSES scattered|images|rare
+//        nnfuzz-intervals TRIALS RUN        where RUN is a check that has taken all its inputs
+#include <nlohmann/json.hpp>
+
+#include "verdict/simulation.h"
+
+namespace {
+
+using namespace nnfuzz;
+using namespace nnfuzz::simulation;
+
+constexpr size_t kImagesInAWorld = 100'000;
+
+Population of_run(const char* folder) {
+  const RunStore store = RunStore::open(folder);
+  std::vector<Case> cases;
+  store.each_image([&](const Seed& seed, std::span<const Observation> inputs) {
+    cases.push_back({seed, {inputs.begin(), inputs.end()}});
+  });
+  return {store.settings(), std::move(cases)};
+}
+
+Population of_world(const char* task, const char* classes, std::string_view harm) {
+  return Population::of({task, std::stoi(classes),
+                         harm == "images" ? Harm::kWholeImages
+                         : harm == "rare" ? Harm::kRareClasses
+                                          : Harm::kScattered},
+                        kImagesInAWorld);
+}
+
+}  // namespace
+
+int main(int count, char** arguments) try {
+  if (count != 3 && count != 5) throw std::invalid_argument("give TRIALS, and a world or a run");
+  Population all =
+      count == 3 ? of_run(arguments[2]) : of_world(arguments[2], arguments[3], arguments[4]);
+  Json json{{"value", all.value()}, {"change", all.change()}};
+  for (const uint32_t images : {50, 200, 1000}) {
+    const auto [value, change, passes] = all.sample(images, std::stoi(arguments[1]));
+    json["samples"].push_back(
+        {{"images", images}, {"value", value}, {"change", change}, {"passes", passes}});
+  }
+  fmt::print("{}\n", json.dump());
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 2;
+}

@@ -1,0 +1,60 @@
+"""How often intervals hold the truth, and how often a check passes a loss of its tolerance."""
+
+import json
+import subprocess
+from typing import Any
+
+from bench.harness import BIN, Bench, table
+
+TRIALS = 400
+WORLDS = [("classify", 10), ("detect", 4), ("detect", 80), ("segment", 20), ("multilabel", 20)]
+HARMS = ["scattered", "images", "rare"]
+TITLES = {"classify": "accuracy", "detect": "mAP", "segment": "mean IoU", "multilabel": "F1"}
+
+
+def simulate(*arguments: object) -> Any:
+    command = [str(BIN / "nnfuzz-intervals"), str(TRIALS), *map(str, arguments)]
+    return json.loads(subprocess.check_output(command))
+
+
+def on_photos(bench: Bench) -> Any:
+    """Samples the results of YOLOX fed stretched photos, against YOLOX fed letterboxed ones."""
+    model = bench.data / "models/detect/yolox_nano.onnx"
+    pair = [model, "--preprocess", "raw:bgr", "--baseline", model]
+    pair += ["--baseline-preprocess", "raw:bgr:letterbox=corner"]
+    flags = ["--data", bench.data / "coco", "--conditions", "none", "--out", "pool", "--force"]
+    bench.nnfuzz("check", *pair, *flags, allowed=[1])
+    return simulate(bench.work / "pool")
+
+
+def row(name: str, results: list[Any]) -> list[str]:
+    def shares(key: str, images: int | None = None) -> list[float]:
+        samples = [sample for result in results for sample in result["samples"]]
+        return [sample[key] for sample in samples if images in (None, sample["images"])]
+
+    held = [
+        f"{min(shares(key, images)):.1%}"
+        for key in ("value", "change")
+        for images in (50, 200, 1000)
+    ]
+    return [name, *held, f"{max(shares('passes')):.1%}"]
+
+
+def run(bench: Bench) -> None:
+    rows = [
+        row(
+            f"{TITLES[task]}, {classes} classes",
+            [
+                bench.saved(f"intervals-{task}-{classes}-{harm}", simulate, task, classes, harm)
+                for harm in HARMS
+            ],
+        )
+        for task, classes in WORLDS
+    ]
+    rows.append(row("mAP, YOLOX", [bench.saved("intervals-yolox", on_photos, bench)]))
+    header = ["measure", "50 images", "200", "1,000", "its change, 50", "200", "1,000", "passes"]
+    table(
+        f"Intervals that hold the truth, in {TRIALS} samples, for the worst kind of loss",
+        header,
+        rows,
+    )

@@ -1,0 +1,21 @@
+// Looks at a sweep's first images for a model that is fed wrongly. A long sweep of one would be
+// time lost, and its verdict wrong.
+#pragma once
+
+#include "setup/start.h"
+
+namespace nnfuzz {
+
+struct StartedSweep {
+  const RunStore& store;
+  const RunModels& models;
+  const SeedSource& source;
+  std::string others_flag;  // --against or --baseline
+  Stopwatch clock;          // since the command began
+  WorkerPool& pool;
+};
+
+// Warns of what it finds, and keeps that in the job.
+void check_set_up(const StartedSweep& sweep, Job& job, Console& console);
+
+}  // namespace nnfuzz
