@@ -63,10 +63,11 @@ def refitted(source, path, new_input, front, **constants):
 
 def extended(source, path, back, outputs, **constants):
     """A copy whose output, `inner`, goes on through the `back` nodes to new outputs."""
-    graph = onnx.load(source).graph
+    model = onnx.load(source)
+    graph, opset = model.graph, max(17, model.opset_import[0].version)
     nodes = [*graph.node, node("Identity", [graph.output[0].name], ["inner"]), *back]
     weights = {t.name: numpy_helper.to_array(t) for t in graph.initializer}
-    return save(path, nodes, graph.input, outputs, **weights, **constants)
+    return save(path, nodes, graph.input, outputs, opset, **weights, **constants)
 
 
 def never_says(source, label, path, classes=10):

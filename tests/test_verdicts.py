@@ -38,7 +38,7 @@ def every_format(*arguments, code):
 
 def with_false_box(source, path, score, label=0):
     extra = np.zeros((1, 7, 84), np.float32)
-    extra[0, :4, -1], extra[0, 4 + label, -1] = (8, 56, 8, 8), score
+    extra[0, :4, -1], extra[0, 4 + label, -1] = (4, 51, 8, 8), score
     back = [node("Add", ["inner", "extra"], ["y"])]
     return extended(source, path, back, [tensor("y", [1, 7, 84])], extra=extra)
 
@@ -63,7 +63,8 @@ def test_doubled_boxes_count_unless_the_pipeline_suppresses_them(scenes):
     old = squares.model("old.onnx", "end2end")
     twice = [node("Concat", ["inner", "inner"], ["y"], axis=1)]
     new = extended(old, "new.onnx", twice, [tensor("y", [1, 20, 6])])
-    assert measures(check(new, old, scenes, code=1))["precision"]["change"]["value"] == -0.5
+    found = measures(check(new, old, scenes, "--decode", "end2end", code=1))
+    assert found["precision"]["change"]["value"] == -0.5
     raw = squares.model("raw.onnx")
     again = [node("Gather", ["inner", "anchors"], ["y"], axis=2)]
     anchors = np.arange(84) % 42
@@ -128,7 +129,8 @@ def test_nan_under_one_condition_is_worse_in_every_format(photos):
 def with_second_output(path, gain, name="depth"):
     back = [node("Mul", ["means", "gain"], [name]), node("Softmax", ["inner"], ["chances"])]
     outputs = [tensor("chances", ["n", 3]), tensor(name, ["n", 3])]
-    return extended(tint_model(path), path, back, outputs, gain=np.float32(gain))
+    extended(tint_model(path), path, back, outputs, gain=np.float32(gain))
+    return with_metadata(path, names=str(NAMES))
 
 
 def test_a_copy_that_differs_in_an_output_that_is_passed_over_cannot_pass(photos):
@@ -149,7 +151,8 @@ def test_a_label_that_only_restates_the_scores_is_not_passed_over(photos):
     def with_label(path, bias):
         back = [node("Softmax", ["inner"], ["p"]), node("ArgMax", ["p"], ["label"], axis=1)]
         outputs = [tensor("p", ["n", 3]), tensor("label", ["n", 1], 7)]
-        return extended(tint_model(path, bias=bias), path, back, outputs)
+        extended(tint_model(path, bias=bias), path, back, outputs)
+        return with_metadata(path, names=str(NAMES))
 
     assert (
         check(with_label("a.onnx", [0.5, 0, 0]), with_label("b.onnx", 0), photos)["not_judged"]
@@ -231,27 +234,10 @@ def test_a_small_budget_does_not_pass_before_each_class_of_the_masks_is_met():
         squares.save_image(f"set/images/{number:02}.png", scene[0])
         squares.save_image(f"set/masks/{number:02}.png", squares.class_mask(*scene))
     new, old = squares.model("new.onnx", "mask", 0.21), squares.model("old.onnx", "mask", 0.2)
-    runs = [
-        call(
-            "check",
-            new,
-            "--baseline",
-            old,
-            "--data",
-            "set/images",
-            "--conditions",
-            "none",
-            "--tolerance",
-            20,
-            "--runs",
-            runs,
-            "--out",
-            f"run{runs}",
-            code=code,
-        ).stdout
-        for runs, code in [(30, 1), (81, 0)]
-    ]
-    assert "only 3 of the data's 4 classes" in runs[0]
+    flags = [new, old, "set/images", "--seed", 1]
+    cut = check(*flags, "--runs", 40, conditions="none", code=1)
+    assert "only 3 of the data's 4 classes" in cut["missing"][0]
+    assert check(*flags, conditions="none")["verdict"] == "no_worse"
 
 
 def test_shards_and_resumes_of_other_images_or_seeds_are_refused(photos):

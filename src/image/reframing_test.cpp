@@ -44,7 +44,8 @@ TEST(Reframing, GivesWhatFramingThePhotoItselfWould) {
     EXPECT_LT(error_by_way_of({{64, 64, 3}, {.filter = Framing::kLanczos}}, {kInput, framing}), 1);
     EXPECT_LT(error_by_way_of({{100, 100, 3}, {Framing::kLetterbox}}, {kInput, framing}), 1);
   }
-  EXPECT_LT(error_by_way_of({{56, 56, 3}, {Framing::kCrop}}, {{28, 28, 3}, {Framing::kCrop}}), 3);
+  // Two crops round their edges differently. A shift of one pixel would give an error of about 14.
+  EXPECT_LT(error_by_way_of({{56, 56, 3}, {Framing::kCrop}}, {{28, 28, 3}, {Framing::kCrop}}), 7);
 }
 
 TEST(Reframing, CarriesBoxesAndMasksBothWays) {

@@ -22,6 +22,7 @@ class Checking {
   explicit Checking(double tolerance, const char* task = "classify")
       : metrics_(RunSettings{.kind = &kCheckRun,
                              .model = {.spec = {.task = task}},
+                             .classes = 2,
                              .sweep = {{"fog", "rain", "tilt"}, {100}}}),
         job_{{.gates = {.tolerance = tolerance}}} {}
 
