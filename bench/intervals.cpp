@@ -1,7 +1,7 @@
 // Samples images whose true figures are known, and prints as JSON how often the intervals hold the
 // truth and how often a check passes at a tolerance that equals the true loss.
 //
-// usage: nnfuzz-intervals TRIALS TASK CLASSES scattered|images|rare
+// usage: nnfuzz-intervals TRIALS TASK CLASSES scattered|images|rare|heavy
 //        nnfuzz-intervals TRIALS RUN        where RUN is a check that has taken all its inputs
 #include <nlohmann/json.hpp>
 
@@ -23,12 +23,12 @@ Population of_run(const char* folder) {
   return {store.settings(), std::move(cases)};
 }
 
-Population of_world(const char* task, const char* classes, std::string_view harm) {
-  return Population::of({task, std::stoi(classes),
-                         harm == "images" ? Harm::kWholeImages
-                         : harm == "rare" ? Harm::kRareClasses
-                                          : Harm::kScattered},
-                        kImagesInAWorld);
+Population of_world(const char* task, const char* classes, const char* harm) {
+  const std::map<std::string, Harm> harms{{"scattered", Harm::kScattered},
+                                          {"images", Harm::kWholeImages},
+                                          {"rare", Harm::kRareClasses},
+                                          {"heavy", Harm::kHeavy}};
+  return Population::of({task, std::stoi(classes), harms.at(harm)}, kImagesInAWorld);
 }
 
 }  // namespace

@@ -7,8 +7,16 @@ from typing import Any
 from bench.harness import BIN, Bench, table
 
 TRIALS = 400
-WORLDS = [("classify", 10), ("detect", 4), ("detect", 80), ("segment", 20), ("multilabel", 20)]
-HARMS = ["scattered", "images", "rare"]
+WORLDS = [
+    ("classify", 10),
+    ("detect", 4),
+    ("detect", 80),
+    ("segment", 20),
+    ("segment", 150),
+    ("multilabel", 20),
+    ("multilabel", 100),
+]
+HARMS = ["scattered", "images", "rare", "heavy"]
 TITLES = {"classify": "accuracy", "detect": "mAP", "segment": "mean IoU", "multilabel": "F1"}
 
 

@@ -35,7 +35,8 @@ std::vector<std::string> worse_places(const Summary& summary) {
   const Verdict& check = *summary.sweep.verdict;
   std::vector<std::string> places;
   if (check.main().overall.outcome == Outcome::kWorse) places.emplace_back("overall");
-  if (check.main().clean.outcome == Outcome::kWorse) places.emplace_back("on clean images");
+  if (check.main().clean.outcome == Outcome::kWorse && !check.main().by_condition.empty())
+    places.emplace_back("on clean images");
   const auto add = [&](const char* start, const std::vector<CheckLine>& lines) {
     for (const CheckLine& line : lines) {
       if (line.compared.outcome == Outcome::kWorse && places.size() < kNamedInASentence)

@@ -158,6 +158,13 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
   const Metrics metrics(store, [&](const Observation& input) {
     summary.digest += split_key(input.key, input.predictions.main().code());
   });
+  if (store.settings().sweep.conditions.empty()) {
+    store.each_seed(
+        [&](const Seed& image) {
+          summary.digest += split_key(image.row, image.predictions.main().code());
+        },
+        false);
+  }
   evidence = metrics.completed(std::move(evidence));
   summary.seeds = evidence.seeds;
   count_findings(store, summary);

@@ -83,7 +83,6 @@ std::string measure_heading(const Summary& summary) {
 
 // The main model's rows, each with the other models' below it.
 std::string table(const Summary& summary) {
-  if (summary.settings.sweep.conditions.empty()) return {};
   const bool several = summary.sweep.models.size() > 1;
   std::string text = fmt::format("  {:<{}}", "severity", several ? 21 : 18);
   for (const int severity : summary.settings.sweep.severities)
@@ -220,7 +219,8 @@ std::string sweep_extent(const Summary& summary) {
 }
 
 std::string sweep_text(const Summary& summary) {
-  std::string text = fmt::format("{}\n\n{}\n", one_line(sweep_answer(summary)), table(summary));
+  std::string text = fmt::format("{}\n\n", one_line(sweep_answer(summary)));
+  if (!summary.settings.sweep.conditions.empty()) text += table(summary) + "\n";
   for (size_t model = 0; model < summary.sweep.models.size(); ++model) {
     if (summary.sweep.models.size() > 1)
       text += fmt::format("[{}] {}\n", model + 1, one_line(model_name(summary.settings, model)));

@@ -68,11 +68,12 @@ double Resampled::variance() const { return moments_of(*this).variance + unshown
 double Resampled::bound(double side, double risk, double unseen, double factor) const {
   if (images < 2) return side;
   const Moments moments = moments_of(*this);
-  const double bias = kMostBiasPerStep * (moments.mean - value) + unshown_bias;
+  const double bias = kMostBiasPerStep * (moments.mean - value) + unshown_bias.upward;
   const double spread = std::sqrt((moments.variance + unshown_variance) / factor +
                                   std::pow(unseen / (static_cast<double>(images) * factor), 2));
   const double reach =
-      std::max(-side * bias, 0.0) / std::sqrt(factor) + quantile(*this, risk, factor) * spread;
+      (std::max(-side * bias, 0.0) + std::fabs(unshown_bias.either_way)) / std::sqrt(factor) +
+      quantile(*this, risk, factor) * spread;
   return std::clamp(value + side * reach, -1.0, 1.0);
 }
 
@@ -89,7 +90,8 @@ Resampled operator-(const Resampled& a, const Resampled& b) {
   Resampled difference = combined(std::minus(), a, b);
   difference.images = std::min(a.images, b.images);
   difference.worth = std::min(a.worth, b.worth);
-  difference.unshown_bias = a.unshown_bias - b.unshown_bias;
+  difference.unshown_bias = {a.unshown_bias.upward - b.unshown_bias.upward,
+                             a.unshown_bias.either_way - b.unshown_bias.either_way};
   return difference;
 }
 
@@ -120,7 +122,8 @@ Resampled mean_of(std::span<const Resampled* const> classes, const Resampled& ev
   }
   for (size_t i = 0; i < kHalves; ++i) mean.halves[i] /= present[i];  // 0/0 is NaN
   for (const Resampled* own : classes) {
-    if (own->images >= kEnoughToShow || degrees == 0) continue;
+    // A class of one image is in only some halves, and so shows its variance in the mean.
+    if (own->images == 1 || own->images >= kEnoughToShow) continue;
     const double usual = pooled / degrees / static_cast<double>(own->images);
     mean.unshown_variance += std::max(usual - own->variance(), 0.0) / (count * count);
   }

@@ -21,6 +21,12 @@ using Membership = std::array<uint8_t, kHalves>;
 // Of the image with that number. It is in exactly half of the halves.
 Membership membership(uint64_t image);
 
+// How far a small sample's figure may lie from the truth on average.
+struct Bias {
+  double upward = 0;
+  double either_way = 0;  // its sign matters only when two are subtracted
+};
+
 struct Resampled {
   double value = 0;
   std::array<float, kHalves> halves{};  // NaN where a half has no image that counts
@@ -29,7 +35,7 @@ struct Resampled {
   double worth = INFINITY;
   // What the halves cannot show, since rare classes have too few images to be halved.
   double unshown_variance = 0;
-  double unshown_bias = 0;
+  Bias unshown_bias;
 
   // Adds one image's part of a sum, which is not negative.
   void add(double amount, const Membership& in);

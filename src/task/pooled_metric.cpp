@@ -117,10 +117,11 @@ MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) c
   }
   Resampled whole = joins_classes() ? score(all.joined)
                                     : mean_over(figures.by_class, evidence(all.filled, all.inputs));
-  for (const auto& [label, figure] : figures.by_class) {
-    whole.unshown_bias += bias_of_one_image(whole.value) /
-                          static_cast<double>(figure.images() * figures.by_class.size());
-  }
+  double rarity = 0;
+  for (const auto& [label, figure] : figures.by_class)
+    rarity += ratio(1, figure.images() * figures.by_class.size());
+  const double scale = rarity * whole.value * (1 - whole.value);
+  whole.unshown_bias = {scale * bias_of_one_image().upward, scale * bias_of_one_image().either_way};
   figures.all = Statistic(whole);
   return figures;
 }

@@ -46,8 +46,9 @@ class PooledMetric : public Metric {
   virtual bool is_background(int32_t /*label*/) const { return false; }
   // Whether the class's objects count in the figures by size.
   virtual bool has_size(int32_t label) const { return !is_background(label); }
-  // How far a class of one image flatters a model whose figure is that.
-  virtual double bias_of_one_image(double /*figure*/) const { return 0; }
+  // That of a class with one image, over v(1 - v) for a model whose figure is v. The values come
+  // from simulations such as those of `./dev bench intervals`.
+  virtual Bias bias_of_one_image() const { return {}; }
   // The images that a mean over classes rests on: `filled` are those that are not empty.
   virtual const Resampled& evidence(const Resampled& filled, const Resampled& /*inputs*/) const {
     return filled;

@@ -12,6 +12,7 @@ enum class Harm {
   kScattered,    // the new model loses things here and there, and gains a few
   kWholeImages,  // it loses everything in a few images
   kRareClasses,  // it loses things of the rarer half of the classes
+  kHeavy,        // it loses half of all things
 };
 
 struct World {
@@ -64,9 +65,8 @@ class CaseMaker {
       if (std::ranges::count(things_, label, &Thing::label) > 0) continue;
       const bool real = single || random_.chance(0.65);
       const bool rare = 2 * label >= world_.classes;
-      const double harmed = world_.harm == Harm::kScattered             ? 0.03
-                            : world_.harm == Harm::kRareClasses && rare ? 0.15
-                                                                        : 0;
+      const double harmed =
+          std::array{0.03, 0.0, rare ? 0.15 : 0, 0.5}[static_cast<int>(world_.harm)];
       do {
         const float wobble = world_.harm == Harm::kScattered ? 0.3F * random_.normal() : 0;
         things_.push_back(
@@ -179,7 +179,7 @@ class Population {
   }
 
   Outcome outcome(const Metrics& metrics, bool early) const {
-    const Job job{{.gates = {.tolerance = loss_}}, {.stop = Stop::kDone}};
+    const Job job{{.gates = {.max_lost = 1, .tolerance = loss_}}, {.stop = Stop::kDone}};
     Evidence evidence = metrics.completed({settings_, {job}});
     evidence.early = early;
     return judge(metrics, evidence).outcome;

@@ -100,7 +100,7 @@ function checkAnswer() {
     h("dl.tiles", changeTile("Overall", summary.change), changeTile("Clean images", summary.clean.change),
       tile("Regressions", number(summary.findings), `of ${counted(summary.inputs, "input")}: only the baseline is right`)),
     data.check.measures.length > 0 && [h("h2", "Measures"), changeTable("Change by measure", data.check.measures)],
-    data.check.not_judged.length > 0 && [h("h2", "Not judged"), h("ul", data.check.not_judged.map((text) => h("li", text)))],
+    data.check.not_judged.length > 0 && [h("h2", "Not judged"), h("ul.cautions", data.check.not_judged.map((text) => h("li", `${capital(text)}.`)))],
     pairPanels("Classes lost under one condition", summary.worse_pairs,
       ({ change }) => `${signed(change.value)} points ${changeNote(change)}`),
     least(summary.by_class) < least(summary.by_condition) ? [classes, conditions] : [conditions, classes],

@@ -15,8 +15,7 @@ class AveragePrecision : public PooledMetric {
  private:
   Resampled score(const ClassSample& sample) const override;
   // An object counts toward the precision at its own rank, which matters most where there are few.
-  // In simulations, classes of one image add about 0.14 to an mAP of 0.35.
-  double bias_of_one_image(double figure) const override { return 0.7 * figure * (1 - figure); }
+  Bias bias_of_one_image() const override { return {.upward = 0.7}; }
 
   int thresholds_;
 };

@@ -66,6 +66,7 @@ class MeanF1 : public PooledMetric {
         },
         tags.truths, tags.found, tags.predicted);
   }
+  Bias bias_of_one_image() const override { return {.either_way = 0.5}; }
   bool has_size(int32_t /*label*/) const override { return false; }
 };
 

@@ -59,6 +59,7 @@ class MeanIou : public PooledMetric {
         },
         pixels.truths, pixels.found, pixels.predicted);
   }
+  Bias bias_of_one_image() const override { return {.either_way = 0.25}; }
   bool is_background(int32_t label) const override { return label == 0; }
 };
 
