@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import squares
+from graphs import node, refitted, tensor
 from support import call, export, refusal, run_nnfuzz
 from tints import NAMES, TINTS, check, folders, scaled, tint_model, tinted, with_metadata
 
@@ -140,8 +141,28 @@ def test_a_file_names_a_baselines_classes_and_a_guess_that_looks_wrong_cannot_pa
     new, old = tint_model("new.onnx"), tint_model("old.onnx", TINTS[[1, 0, 2]], None)
     summary = check(new, old, data, code=1)
     assert summary["verdict"] == "inconclusive" and "--baseline-classes" in summary["missing"][0]
+    check(new, old, data, "--runs", 4, code=1)
+    assert run_nnfuzz("resume", "run", "--runs", 1000, code=1)["missing"] == summary["missing"]
     Path("old.txt").write_text("\n".join(NAMES[i] for i in (1, 0, 2)))
     assert check(new, old, data, "--baseline-classes", "old.txt")["change"]["value"] == 0
+
+
+def test_a_baseline_that_does_better_when_fed_otherwise_cannot_be_beaten():
+    labels = np.repeat([0, 1, 2], [30, 240, 30])
+    data = folders("set", tinted(labels), labels)
+    old = tint_model("old.onnx")
+    front = [node("Gather", ["bgr", "order"], ["inner"], axis=1)]
+    refitted(
+        tint_model("new.onnx"),
+        "new.onnx",
+        tensor("bgr", ["n", 3, 8, 8]),
+        front,
+        order=np.int64([2, 1, 0]),
+    )
+    summary = check("new.onnx", old, data, "--preprocess", "unit:bgr", code=1)
+    assert summary["verdict"] == "inconclusive" and "--baseline-preprocess" in summary["missing"][0]
+    stated = ["--preprocess", "unit:bgr", "--baseline-preprocess", "unit"]
+    assert check("new.onnx", old, data, *stated)["change"]["value"] == 0
 
 
 def test_a_copy_that_lost_its_names_takes_the_baselines():

@@ -274,3 +274,24 @@ def test_a_bare_export_is_fed_like_its_module(capsys):
     run = nnfuzz.check(exported(normalised()), like_timm(), (X, Y), "run", tolerance=5, **QUICK)
     assert run.verdict == "no_worse"
     assert "model.onnx: says nothing of its preprocessing" in capsys.readouterr().err
+
+
+class TwoHeads(nn.Module):
+    def __init__(self, gain):
+        super().__init__()
+        self.gain, self.linear = gain, nearest(COLOURS / 255)
+
+    def forward(self, images):
+        logits = self.linear(images.mean((2, 3)))
+        depth = self.gain * images.mean((1, 2, 3))
+        return {"logits": logits, "label": logits.argmax(1), "depth": depth}
+
+
+def test_a_modules_other_outputs_are_compared():
+    def checked(gain):
+        flags = {"tolerance": 5, "force": True, "check": False, **QUICK}
+        return nnfuzz.check(TwoHeads(gain), TwoHeads(1), (X, Y), "run", **flags)
+
+    twin = checked(1.001)
+    assert twin.verdict == "no_worse" and "'depth'" in twin.not_judged[0]
+    assert "differ in the output 'depth'" in checked(-1).missing[0]

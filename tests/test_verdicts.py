@@ -72,6 +72,40 @@ def test_doubled_boxes_count_unless_the_pipeline_suppresses_them(scenes):
     assert check(twin, raw, scenes)["verdict"] == "no_worse"
 
 
+def test_precision_goes_by_the_users_own_suppression(scenes):
+    old = squares.model("old.onnx")
+    # Each box again, a quarter wider, which is an IoU of 0.8.
+    gain = np.ones((1, 7, 84), np.float32)
+    gain[0, 2, 42:], gain[0, 4:, 42:] = 1.25, 0.9
+    back = [
+        node("Gather", ["inner", "anchors"], ["all"], axis=2),
+        node("Mul", ["all", "gain"], ["y"]),
+    ]
+    new = extended(
+        old, "new.onnx", back, [tensor("y", [1, 7, 84])], anchors=np.arange(84) % 42, gain=gain
+    )
+    assert check(new, old, scenes, "--iou-threshold", 0.7)["verdict"] == "no_worse"
+    found = measures(check(new, old, scenes, "--iou-threshold", 0.9, code=1))
+    assert (found["map"]["change"]["value"], found["precision"]["change"]["value"]) == (0, -0.5)
+
+
+def test_boxes_past_the_models_own_count_are_not_reported(scenes):
+    def with_count(path, count):
+        outputs = [
+            tensor("boxes", ["k", 4]),
+            tensor("labels", ["k"], 7),
+            tensor("scores", ["k"]),
+            tensor("num_detections", [1]),
+        ]
+        back = [node("Identity", ["count"], ["num_detections"])]
+        return extended(
+            squares.model(path, "torchvision"), path, back, outputs, count=np.float32([count])
+        )
+
+    found = measures(check(with_count("new.onnx", 1), with_count("old.onnx", 3), scenes, code=1))
+    assert found["recall"]["clean"]["change"]["value"] == pytest.approx(-100 / 160)
+
+
 def test_a_class_that_no_label_has_may_not_be_reported_more_often():
     plain = [(image, boxes) for image, boxes in squares.scenes(180) if len(boxes) == 2]
     data, old = squares.yolo_set("set", plain), squares.model("old.onnx")
@@ -106,6 +140,14 @@ def test_detectors_disagree_whichever_of_them_is_at_fault(scenes, fault, labelle
         run = ["fuzz", main, "--against", other, *flags, "--max-disagreement", 20, "--out", "run"]
         clean = run_nnfuzz(*run, code=1)["against"][0]["clean"]
         assert clean["disagreement"] == pytest.approx(1 if fault == "false" else 2 / 3)
+
+
+def test_a_detector_whose_scores_stay_just_under_the_threshold_disagrees(scenes):
+    old = squares.model("old.onnx")
+    for factor, code in (0.23, 1), (0.6, 0):
+        flags = ["--seeds", scenes, "--runs", 10, "--sample", 100, "--max-disagreement", 20]
+        copy = scaled(old, "copy.onnx", [factor] * 3)
+        call("fuzz", old, "--against", copy, *flags, "--out", f"run{code}", code=code)
 
 
 def test_nan_under_one_condition_is_worse_in_every_format(photos):
@@ -147,17 +189,20 @@ def test_a_copy_that_differs_in_an_output_that_is_passed_over_cannot_pass(photos
     assert "only the baseline has the output 'depth'" in dropped["missing"][0]
 
 
-def test_a_label_that_only_restates_the_scores_is_not_passed_over(photos):
-    def with_label(path, bias):
-        back = [node("Softmax", ["inner"], ["p"]), node("ArgMax", ["p"], ["label"], axis=1)]
+def test_a_label_beside_the_scores_is_judged_with_them_only_if_both_models_make_it_alike(photos):
+    def with_label(path, bias, largest=1):
+        back = [
+            node("Softmax", ["inner"], ["p"]),
+            node("TopK", ["p", "one"], ["best", "label"], largest=largest),
+        ]
         outputs = [tensor("p", ["n", 3]), tensor("label", ["n", 1], 7)]
-        extended(tint_model(path, bias=bias), path, back, outputs)
+        extended(tint_model(path, bias=bias), path, back, outputs, one=np.int64([1]))
         return with_metadata(path, names=str(NAMES))
 
-    assert (
-        check(with_label("a.onnx", [0.5, 0, 0]), with_label("b.onnx", 0), photos)["not_judged"]
-        == []
-    )
+    old = with_label("old.onnx", 0)
+    assert check(with_label("twin.onnx", [0.5, 0, 0]), old, photos)["not_judged"] == []
+    assert "'label'" in check(with_label("new.onnx", 0, 0), old, photos, code=1)["missing"][0]
+    assert "'label'" in check(tint_model("plain.onnx"), old, photos)["not_judged"][0]
 
 
 def test_key_points_beside_boxes_must_agree_unless_only_boxes_are_asked_for(scenes):
@@ -207,6 +252,8 @@ def test_a_feature_vector_is_refused(photos, ending, name, sign):
     np.savez("bare.npz", x=tinted(LABELS))
     pair = [model("Identity", "y", 128), "--baseline", "features.onnx"]
     assert "feature vector" in refusal("check", *pair, "--data", "bare.npz", "--out", "run")
+    model("Relu", "y", 100)
+    assert "feature vector" in refusal("check", *pair, "--data", "bare.npz", "--out", "run")
 
 
 def test_copies_of_an_image_count_once_even_across_shards():
@@ -218,6 +265,12 @@ def test_copies_of_an_image_count_once_even_across_shards():
         check(new, old, "set.npz", "--shard", f"{shard}/2", code=1)
         shutil.move("run", shard)
     assert run_nnfuzz("merge", "1", "2", "--out", "run")["change"] == summary["change"]
+
+
+def test_copies_do_not_settle_a_ranking():
+    np.savez("set.npz", x=np.tile(tinted(LABELS[:6]), (40, 1, 1, 1)), y=LABELS)
+    models = tint_model("a.onnx"), tint_model("b.onnx", bias=[-9, 0, 0])
+    assert not run_nnfuzz("compare", *models, "--data", "set.npz")["settled"]
 
 
 def test_empty_images_are_no_evidence_of_recall():

@@ -43,7 +43,7 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
     metrics_.emplace(store);
   // A run of an earlier release has no record of them.
   if (!job.unjudged_outputs.empty())
-    counterparts_ = counterparts(models.main.passed_over(), models.others.at(0).passed_over());
+    unjudged_ = pair_outputs(models.main.passed_over(), models.others.at(0).passed_over());
   for (int i = 0; i < workers; ++i) {
     workers_.push_back(
         {Renderer(settings_->shape), Examiner(models, settings_->chunk), {settings_->shape, {}}});
@@ -135,8 +135,9 @@ void Sweep::compare_passed_over(ModelOutputs outputs, Input& input) const {
   const auto values = [&](size_t model, size_t place) -> Values {
     return outputs[model].batch->passed_over[outputs.index][place];
   };
-  for (size_t i = 0; i < counterparts_.size(); ++i) {
-    if (counterparts_[i] && values_differ(values(0, i), values(1, *counterparts_[i])))
+  for (size_t i = 0; i < unjudged_.size(); ++i) {
+    const auto [ours, theirs] = unjudged_[i];
+    if (ours && theirs && values_differ(values(0, *ours), values(1, *theirs)))
       input.differs_in.push_back(i);
   }
 }

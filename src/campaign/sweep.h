@@ -62,9 +62,8 @@ class Sweep : public Rounds {
   SweepImages images_;
   SweepSchedule schedule_;
   Position at_;
-  std::optional<Metrics> metrics_;  // of a check that may stop early
-  // For each output that a check's main model passes over, the baseline's place for it.
-  std::vector<std::optional<size_t>> counterparts_;
+  std::optional<Metrics> metrics_;    // of a check that may stop early
+  std::vector<OutputPair> unjudged_;  // as the job lists them
   double closing_seconds_ = 0;
   uint64_t findings_;
   std::vector<Worker> workers_;

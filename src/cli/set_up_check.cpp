@@ -3,17 +3,33 @@
 #include "base/text.h"
 #include "diagnose/advice.h"
 #include "triage/blame.h"
-#include "verdict/metrics.h"
+#include "verdict/judge.h"
 
 namespace nnfuzz {
 namespace {
 
-// Whether the advice corrects what the baseline merely took from the new model. A model of the same
-// build is all but sure to be fed in the same way.
-bool corrects_a_guess(const Advice& advice, const Model& baseline, const Model& main) {
-  if (advice.reordered) return baseline.class_names().from.empty();
-  return !advice.preprocess.empty() && baseline.inherits_preprocess() &&
-         baseline.graph().nodes().size() != main.graph().nodes().size();
+constexpr double kBeyondDoubt = 0.97;  // accuracy
+
+// Empty unless the baseline's low score may come from what it merely took from the new model.
+std::string doubt_about(const Job& job, const Advice& main, const Advice& own, double lead) {
+  constexpr double kLargeLead = 0.05;
+  constexpr const char* kFix = "state its own with --baseline-preprocess or --baseline-classes";
+  if (own.cut_short && lead > kLargeLead && (job.guessed_order || job.guessed_preprocess)) {
+    return fmt::format(
+        "the baseline scores low, and there was no time to see whether it needs another set-up "
+        "than "
+        "the new model; resume with a larger --time, or {}",
+        kFix);
+  }
+  // What is wrong for both favours neither.
+  const bool alike = own.flags == main.flags && own.reordered == main.reordered;
+  if (alike ||
+      !(own.reordered ? job.guessed_order : job.guessed_preprocess && !own.preprocess.empty()))
+    return {};
+  return fmt::format(
+      "the baseline does far better with another set-up than the one that it took from the new "
+      "model; {}",
+      kFix);
 }
 
 // With the flags of another model than the main one.
@@ -28,14 +44,20 @@ std::string for_other_model(const Advice& advice, const std::string& flag) {
 }  // namespace
 
 void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
-  const auto& [store, models, source, others_flag, clock, pool] = sweep;
+  const auto& [store, models, source, pool] = sweep;
   const Metrics metrics(store);
+  job.advice = job.doubt = "";
+  job.advised = job.progress.inputs >= next_look(0) || job.met_all_images;
   const bool labelled = store.settings().labelled;
   // It may take a quarter of the time, and must leave some for the rest.
   const double time = job.request.budget.seconds.value_or(INFINITY);
-  const double seconds = std::min(time, 2 * (time - clock.seconds())) / 4;
+  const double seconds =
+      std::min(time, 2 * (time - job.progress.opening_seconds - job.progress.seconds)) / 4;
   const auto advice_for = [&, since = Stopwatch()](const Model& model) {
-    return advise({model, source.path, source.options, labelled, pool, {}, seconds, since});
+    const Advice advice =
+        advise({model, source.path, source.options, labelled, pool, {}, seconds, since});
+    job.advised = job.advised && !advice.cut_short;
+    return advice;
   };
   const auto tell = [&](const std::string& text) {
     console.warn(text);
@@ -44,14 +66,20 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
   if (const std::string overflow = main_overflow(SeedIndex(store), models); !overflow.empty())
     return tell(fmt::format("in {}, {}", models.main.name(), overflow));
   if (metrics.completed({store.settings(), store.jobs()}).one_answer) {
-    tell(fmt::format("{} gives nearly every image the same answer; {}", models.main.name(),
-                     advice_for(models.main).text));
+    const bool check = store.settings().kind == &kCheckRun;
+    const Model& trusted = check ? models.others[0] : models.main;
+    const Advice advice = advice_for(trusted);
+    tell(fmt::format("{} gives nearly every image the same answer; {}", trusted.name(),
+                     check ? for_other_model(advice, "--baseline") : advice.text));
   }
   Advice main_advice;
   for (size_t i = 0; labelled && i <= models.others.size(); ++i) {
     const Model& model = *models.compared()[i];
     const Estimate clean = metrics.main().value(i, kCleanImages).all.estimate();
-    if (clean.images == 0 || !is_suspicious(clean, model)) continue;
+    // A baseline that is fed like another kind of model may lose only a few points by it.
+    const bool guessed = i > 0 && job.guessed_preprocess && model.task().parts.label &&
+                         model.preprocess().spec != "unit" && clean.value < kBeyondDoubt;
+    if (clean.images == 0 || !(guessed || is_suspicious(clean, model))) continue;
     const Advice advice = advice_for(model);
     if (advice.text.empty()) continue;
     const bool features = model.head().may_be_features && advice.flags.empty() && !advice.reordered;
@@ -60,14 +88,14 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
         rate_text(clean, "clean image"),
         features ? "its output may be a feature vector (an embedding), which nnfuzz cannot judge; "
                  : "",
-        i == 0 ? advice.text : for_other_model(advice, others_flag)));
+        i == 0 ? advice.text
+               : for_other_model(
+                     advice, store.settings().kind == &kCheckRun ? "--baseline" : "--against")));
     if (i == 0) {
       main_advice = advice;
     } else if (store.settings().kind == &kCheckRun) {
-      // What is wrong for both favours neither.
-      job.baseline_misread =
-          corrects_a_guess(advice, model, models.main) &&
-          (advice.flags != main_advice.flags || advice.reordered != main_advice.reordered);
+      const double lead = metrics.main().change(kCleanImages).all.value();
+      job.doubt = doubt_about(job, main_advice, advice, lead);
     }
   }
 }

@@ -10,8 +10,6 @@ struct StartedSweep {
   const RunStore& store;
   const RunModels& models;
   const SeedSource& source;
-  std::string others_flag;  // --against or --baseline
-  Stopwatch clock;          // since the command began
   WorkerPool& pool;
 };
 

@@ -31,7 +31,8 @@ Advice advise(const AdviceRequest& request) try {
   if (!own.model.task().parts.label) return advise_by_metric(own);
   return own.labelled ? advise_by_labels(own) : advise_by_confidence(own);
 } catch (const OutOfTime&) {
-  return {.text = "there was no time to try other set-ups; `nnfuzz inspect --data` does that"};
+  return {.cut_short = true,
+          .text = "there was no time to try other set-ups; `nnfuzz inspect --data` does that"};
 }
 
 std::string explain_flat_images(const std::filesystem::path& data, DataOptions options,

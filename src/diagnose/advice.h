@@ -16,6 +16,7 @@ struct Advice {
   std::string flags;       // to add or change, such as "--preprocess raw"; empty if nothing helped
   std::string preprocess;  // the SPEC among those flags, if there is one
   bool reordered = false;  // the labels seem to be in another order than the model's classes
+  bool cut_short = false;  // the time ran out
   std::string text;        // a sentence for the user; empty if there is nothing to say
 };
 

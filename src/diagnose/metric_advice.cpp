@@ -70,7 +70,7 @@ Advice advise_by_metric(const AdviceRequest& request) {
                                      both.main().info().title, best.worth, now.worth)
                        : fmt::format("it is then sure of {}, and now of {}",
                                      counted(best.sure, model.task().words.object), now.sure);
-  return {"--preprocess " + best.spec, best.spec, false,
+  return {"--preprocess " + best.spec, best.spec, false, false,
           fmt::format("try --preprocess {}: on a sample of {}, {}", best.spec,
                       counted(now.images.size(), "image"), gain)};
 }

@@ -162,7 +162,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .iou_threshold = main.spec().iou_threshold,
                  .runtime_given = true,
                  .inherited = main.for_copies()};
-  spec.inherited.size = true;
+  spec.inherited.gives_size = true;
   if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};
   return spec;
 }

@@ -31,7 +31,7 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
       .choices({"nchw", "nhwc"});
   add("size", "HxW", "If it takes any. Default: its own metadata, else the main model's");
   add("classes", "FILE", "Its class names, in its order. Default: its own metadata");
-  add("score-threshold", "T", "From which it reports a thing. Default: the main model's");
+  add("score-threshold", "T", "The lowest score that it reports. Default: the main model's");
   add("iou-threshold", "T",
       "The overlap at which its boxes are suppressed. Default: the main model's");
   add("decode", "NAME", "Its head, where its outputs do not settle it").choices(decoder_names());
@@ -64,7 +64,7 @@ std::vector<Model> OtherModelFlags::load(const Model& main) const {
     spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
     if (!value("size").empty()) {
       std::tie(spec.height, spec.width) = parse_size(flag + "-size", value("size"));
-      spec.inherited.size = false;
+      spec.inherited.gives_size = false;
     }
     for (const auto [name, threshold] : {std::pair("score-threshold", &spec.score_threshold),
                                          {"iou-threshold", &spec.iou_threshold}}) {

@@ -66,6 +66,10 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
   apply_description(description, given);
   run_threshold_ = spec_.score_threshold;
   passed_over_ = find_passed_over(has_graph() ? graph_ : file_.ends, head());
+  for (const auto& [name, restates] : file_.other_outputs)
+    passed_over_.push_back(
+        {.output = name,
+         .restates = restates ? std::optional<std::string>("in PyTorch") : std::nullopt});
   if (has_graph()) {
     open_session(taps);
     return;
@@ -84,7 +88,7 @@ ImageInput Model::find_input(const Description& description) {
        std::ranges::count(graph_.inputs()[0].dims | std::views::drop(1), kDynamic) > 0);
   described_size_ = size.value;
   // A copy that says what its original does has that one's size, which the user may have chosen.
-  const bool own = spec_.inherited.size && described_size_ != spec_.inherited.described_size;
+  const bool own = spec_.inherited.gives_size && described_size_ != spec_.inherited.described_size;
   if ((spec_.height == 0 || own) && open && !size.from.empty()) {
     std::tie(spec_.height, spec_.width) = size.value;
     size_from_ = size.from;

@@ -67,7 +67,7 @@ class Model {
   const Stated<std::vector<std::string>>& class_names() const { return class_names_; }
   // Whether data that go by other names cannot be meant for it.
   bool insists_on_names() const { return insists_on_names_; }
-  // That at which its scores are judged.
+  // The run's score threshold, to which its own is moved.
   float run_threshold() const { return run_threshold_; }
   const std::vector<PassedOver>& passed_over() const { return passed_over_; }
   bool reads_passed_over() const { return reads_passed_over_; }

@@ -1,27 +1,49 @@
 #include "model/passed_over.h"
 
+#include <fmt/ranges.h>
+
 #include "base/console.h"
-#include "base/text.h"
 #include "graph/operators.h"
 
 namespace nnfuzz {
 namespace {
 
-bool restates(const Node& node) {
+bool only_moves(const Node& node) {
   return is_conversion(node) ||
-         is_op(node, {"Softmax", "LogSoftmax", "Sigmoid", "QLinearSoftmax", "QLinearSigmoid", "Log",
-                      "ArgMax", "TopK", "ReduceMax", "Normalizer", "ZipMap",
-                      "ArrayFeatureExtractor", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
+         is_op(node, {"ZipMap", "Reshape", "Flatten", "Squeeze", "Unsqueeze"});
 }
 
-// The tensor that this one restates. A classifier node's label and scores have one source.
-std::string source_of(const Graph& graph, std::string tensor) {
-  for (const Node* node = graph.producer(tensor); node != nullptr; node = graph.producer(tensor)) {
-    if (node->op.ends_with("Classifier")) return node->outputs[0];
-    if (!restates(*node)) break;
-    tensor = input_of(*node, node->op == "ArrayFeatureExtractor" ? 1 : 0);
+bool restates(const Node& node) {
+  // The outline of another runtime's model is one node, which may be called Softmax.
+  return (node.outputs.size() == 1 || node.op == "TopK") &&
+         is_op(node, {"Softmax", "LogSoftmax", "Sigmoid", "QLinearSoftmax", "QLinearSigmoid", "Log",
+                      "ArgMax", "TopK", "ReduceMax", "Normalizer", "ArrayFeatureExtractor"});
+}
+
+struct Derivation {
+  std::string source;
+  std::string steps;  // with all that decides what they do
+};
+
+// A classifier node's label and scores have one source.
+Derivation derivation_of(const Graph& graph, const std::string& tensor) {
+  Derivation made{tensor};
+  while (const Node* node = graph.producer(made.source)) {
+    const auto place = std::ranges::find(node->outputs, made.source) - node->outputs.begin();
+    if (node->op.ends_with("Classifier"))
+      return {node->outputs[0], made.steps + std::to_string(place)};
+    if (!only_moves(*node) && !restates(*node)) break;
+    const bool looks_up = node->op == "ArrayFeatureExtractor";
+    if (restates(*node)) {
+      const auto axis = node->attribute("axis", int64_t{node->op == "ArgMax" ? 0 : 1});
+      made.steps += fmt::format(
+          "{} {} {} {} {};", node->op, place, std::abs(axis),
+          node->attribute("largest", int64_t{1}),
+          looks_up ? graph.constant_texts(input_of(*node, 0)) : std::vector<std::string>());
+    }
+    made.source = input_of(*node, looks_up ? 1 : 0);
   }
-  return tensor;
+  return made;
 }
 
 }  // namespace
@@ -36,31 +58,47 @@ std::vector<PassedOver> find_passed_over(const Graph& ends, const Head& head) {
   std::vector<PassedOver> all;
   if (head.unread) all.push_back({head.tensors[0], head.unread});
   for (const Port& port : ends.outputs()) {
-    const bool read = std::ranges::any_of(head.tensors, [&](const std::string& tensor) {
-      return source_of(ends, tensor) == source_of(ends, port.name);
+    if (std::ranges::count(head.tensors, port.name) > 0) continue;
+    const Derivation made = derivation_of(ends, port.name);
+    const bool restated = std::ranges::any_of(head.tensors, [&](const std::string& tensor) {
+      return derivation_of(ends, tensor).source == made.source;
     });
-    const bool counts_boxes = !head.decode.empty() && lower_case(port.name).starts_with("num_det");
-    if (!read && !counts_boxes) all.push_back({port.name, {}, element_size(port.type) > 0});
+    // The head may read the tensor just before a map of classes to scores.
+    const bool same = restated && made.steps == derivation_of(ends, head.tensors[0]).steps;
+    if (!same)
+      all.push_back({port.name,
+                     {},
+                     element_size(port.type) > 0,
+                     restated ? std::optional(made.steps) : std::nullopt});
   }
   return all;
 }
 
-std::vector<std::optional<size_t>> counterparts(const std::vector<PassedOver>& ours,
-                                                const std::vector<PassedOver>& theirs) {
-  std::vector<std::optional<size_t>> places(ours.size());
+std::vector<OutputPair> pair_outputs(const std::vector<PassedOver>& ours,
+                                     const std::vector<PassedOver>& theirs) {
+  std::vector<OutputPair> pairs;
+  for (size_t i = 0; i < ours.size(); ++i) pairs.push_back({i});
   std::vector<bool> taken(theirs.size());
-  for (const bool by_name : {true, false}) {
-    for (size_t i = 0; i < ours.size(); ++i) {
-      for (size_t j = 0; j < theirs.size() && !places[i]; ++j) {
-        if (taken[j] || (by_name && ours[i].output != theirs[j].output) ||
-            ours[i].columns.has_value() != theirs[j].columns.has_value())
+  const auto pair_where = [&](const auto& belong_together) {
+    for (OutputPair& pair : pairs) {
+      for (size_t j = 0; j < theirs.size() && !pair.theirs; ++j) {
+        const PassedOver& own = ours[*pair.ours];
+        if (taken[j] || own.columns.has_value() != theirs[j].columns.has_value() ||
+            !belong_together(own, theirs[j]))
           continue;
-        places[i] = j;
+        pair.theirs = j;
         taken[j] = true;
       }
     }
+  };
+  pair_where([](const auto& a, const auto& b) { return a.restates && a.restates == b.restates; });
+  std::erase_if(pairs, [](const OutputPair& pair) { return pair.theirs.has_value(); });
+  pair_where([](const auto& a, const auto& b) { return a.output == b.output; });
+  pair_where([](const auto& a, const auto& b) { return !a.restates && !b.restates; });
+  for (size_t j = 0; j < theirs.size(); ++j) {
+    if (!taken[j]) pairs.push_back({{}, j});
   }
-  return places;
+  return pairs;
 }
 
 void take_columns(Values table, const Columns& columns, std::vector<float>& values) {

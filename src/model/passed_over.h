@@ -10,18 +10,25 @@ struct PassedOver {
   std::string output;
   std::optional<Columns> columns;  // where the rest of that output is read
   bool numeric = true;             // otherwise it cannot be compared either
+  // If it only restates what the head reads, as probabilities and a label restate logits: how.
+  std::optional<std::string> restates;
 
   // "the output 'masks'".
   std::string text() const;
 };
 
-// Less those that only restate what the head reads, as probabilities and a label restate logits.
 // `ends` is as in HeadClues.
 std::vector<PassedOver> find_passed_over(const Graph& ends, const Head& head);
 
-// The place in `theirs` of what answers to each of `ours`: by name, or else by order.
-std::vector<std::optional<size_t>> counterparts(const std::vector<PassedOver>& ours,
-                                                const std::vector<PassedOver>& theirs);
+// The places of one output among those that two models pass over. One may lack it.
+struct OutputPair {
+  std::optional<size_t> ours;
+  std::optional<size_t> theirs;
+};
+
+// By name, or else by order. Those that restate what is judged in the same way are left out.
+std::vector<OutputPair> pair_outputs(const std::vector<PassedOver>& ours,
+                                     const std::vector<PassedOver>& theirs);
 
 // One image's values in those columns.
 void take_columns(Values table, const Columns& columns, std::vector<float>& values);

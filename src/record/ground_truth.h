@@ -36,9 +36,9 @@ struct MatchStats {
 
   // A detection. It has a bit for each threshold.
   struct Hit {
-    // Further bits of `ignored`.
-    static constexpr uint16_t kPastLimit = 1U << 14;   // mAP takes only an image's first 100
-    static constexpr uint16_t kSuppressed = 1U << 15;  // the model's own pipeline would drop it
+    // Further bits of `ignored`. A run of an earlier release has neither, so its hits serve both.
+    static constexpr uint16_t kOnlyReported = 1U << 14;  // it is for precision and recall
+    static constexpr uint16_t kOnlyRanked = 1U << 15;    // it is for mAP
 
     int32_t label = 0;
     float score = 0;

@@ -13,7 +13,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Stop, {{Stop::kUnfinished, "unfinished"},
                                     {Stop::kSettled, "settled"},
                                     {Stop::kDone, "done"}})
 NNFUZZ_STORED_AS_NAMED(HistoryPoint, inputs, seconds, broken, findings, coverage)
-NNFUZZ_STORED_AS_NAMED(Fingerprint, images, hash)
+NNFUZZ_STORED_AS_NAMED(Fingerprint, images, hash, sizes)
 NNFUZZ_STORED_AS_NAMED(UnjudgedOutput, output, text, dropped, differing)
 
 namespace {
@@ -39,7 +39,11 @@ void job_fields(auto& job, const auto& field) {
   field("ignored_outputs", job.request.gates.ignored_outputs);
   field("flat_images", job.flat_images);
   field("advice", job.advice);
-  field("baseline_misread", job.baseline_misread);
+  field("guessed_order", job.guessed_order);
+  field("guessed_preprocess", job.guessed_preprocess);
+  field("doubt", job.doubt);
+  field("advised", job.advised);
+  field("classes_counted", job.classes_counted);
   field("skipped_images", job.skipped_images);
   field("images", job.images);
   field("classes", job.classes);

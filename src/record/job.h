@@ -78,6 +78,7 @@ struct Progress {
 struct Fingerprint {
   uint64_t images = 0;  // zero in a run that has none
   uint64_t hash = 0;
+  uint64_t sizes = 0;  // a hash of those of all the files
 
   bool operator==(const Fingerprint&) const = default;
 };
@@ -86,7 +87,7 @@ struct Fingerprint {
 struct UnjudgedOutput {
   std::string output;
   std::string text;        // which part of it
-  bool dropped = false;    // only the baseline has it
+  bool dropped = false;    // only the baseline has it, and it does not restate the scores
   uint64_t differing = 0;  // the inputs on which the models' values differ
 };
 
@@ -99,14 +100,20 @@ struct Job {
   uint64_t seeds_left_out = 0;  // since the time would not have sufficed to check them
   uint64_t images = 0;          // that a sweep is to take, in all of its shards
   uint64_t classes = 0;         // among the labels of those
+  bool classes_counted = true;  // otherwise that is how many the model has
   bool met_all_images = false;  // of its own shard
   Fingerprint fingerprint;
   std::vector<std::string> unknown_classes;  // in the labels, and in no model
   std::vector<UnjudgedOutput> unjudged_outputs;
   std::string profile_source;
-  bool flat_images = false;       // most are all one colour, and get one answer
-  std::string advice;             // on the set-up, where it looks wrong
-  bool baseline_misread = false;  // by that advice, and in something that nobody has stated
+  bool flat_images = false;  // most are all one colour, and get one answer
+  std::string advice;        // on the set-up, where it looks wrong
+  // What a check's baseline took from the new model, though its own may differ; and why the check
+  // cannot pass, if that seems to be so.
+  bool guessed_order = false;
+  bool guessed_preprocess = false;
+  std::string doubt;
+  bool advised = true;  // false until the set-up has been looked at in full
 
   // What ran it.
   std::string version;

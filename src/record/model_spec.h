@@ -86,10 +86,8 @@ struct Inherited {
   std::string described;  // the SPEC that its metadata or config gives, used or not
   std::string path;       // in place of that, for a model that is known only from a run
   std::string decode;
-  // Whether the spec's size is only that of the other model, and the size that this one's
-  // description gives.
-  bool size = false;
-  std::pair<int, int> described_size;
+  bool gives_size = false;             // the spec's size is only that of the other model
+  std::pair<int, int> described_size;  // as `described` is
 };
 
 struct ModelSpec {

@@ -74,8 +74,8 @@ struct RunSettings {
   std::string seeds_hash;  // of the images and labels as read
 
   Shape shape;
-  // Only if its models frame photos in different ways: that which the main one takes. Its images
-  // are then whole photos, stretched to its own shape.
+  // The main model's input shape, if the models frame photos in different ways. The run's images
+  // are then whole photos, stretched to `shape`.
   std::optional<Shape> model_shape;
   int classes = 0;
   std::vector<std::string> class_names;

@@ -72,7 +72,8 @@ std::string what_would_settle(const Summary& summary) {
 }  // namespace
 
 std::string CheckLine::text() const {
-  if (compared.change.images == 0) return "not measured, as no image has anything for it";
+  if (compared.change.images == 0)
+    return "not measured, as no image has a label or a prediction for it";
   return fmt::format("{}, on {}", change_text(compared.change),
                      counted(compared.change.images, "image"));
 }
@@ -190,6 +191,19 @@ std::vector<std::string> check_remarks(const Summary& summary) {
   if (!summary.settings.labelled)
     all.emplace_back(
         "There are no labels, so the baseline's answers for the clean images stand in for them");
+  if (const RunSettings& settings = summary.settings;
+      settings.whole_photos() && !settings.sweep.conditions.empty()) {
+    all.push_back(
+        fmt::format("The models frame photos in different ways, so conditions act on each whole "
+                    "photo, at {}x{} pixels",
+                    settings.shape.height, settings.shape.width));
+  }
+  if (summary.sweep.guessed_preprocess) {
+    all.push_back(
+        fmt::format("The baseline was fed as the new model is ({}); give --baseline-preprocess if "
+                    "it needs another",
+                    summary.settings.against[0].spec.preprocess));
+  }
   const WeightRelation weights = summary.settings.sweep.weights;
   if (weights != WeightRelation::kNone) {
     all.emplace_back(weights == WeightRelation::kIdentical

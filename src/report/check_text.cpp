@@ -89,6 +89,9 @@ std::string check_markdown(const Summary& summary) {
   std::string text = fmt::format("### nnfuzz check: {}\n\n{}.\n\n{}\n", badge(check.outcome),
                                  markdown_text(check_answer(summary)), markdown_table(lines));
   for (const std::string& remark : check_remarks(summary)) text += markdown_text(remark) + ".\n\n";
+  for (const std::string& caution : summary.cautions)
+    text += "Caution: " + markdown_text(caution) + ".\n\n";
+  if (!summary.advice.empty()) text += "Set-up: " + markdown_text(summary.advice) + ".\n\n";
   if (!check.not_judged.empty()) {
     text += "Not judged:\n\n";
     for (const std::string& one : not_judged_in_short(check))

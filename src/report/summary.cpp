@@ -168,6 +168,7 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
   evidence = metrics.completed(std::move(evidence));
   summary.seeds = evidence.seeds;
   count_findings(store, summary);
+  summary.sweep.guessed_preprocess = evidence.jobs[0].guessed_preprocess;
   summary.sweep.copies = evidence.copies;
   summary.sweep.metric = metrics.main().info();
   for (size_t model = 0; model <= summary.settings.against.size(); ++model)

@@ -56,9 +56,10 @@ struct SearchSummary {
 
 struct SweepSummary {
   MetricInfo metric;
-  uint64_t copies = 0;             // of other images, which the figures leave out
-  std::vector<SweepRates> models;  // the main one first
-  std::optional<Verdict> verdict;  // of a check
+  bool guessed_preprocess = false;  // see Job
+  uint64_t copies = 0;              // of other images, which the figures leave out
+  std::vector<SweepRates> models;   // the main one first
+  std::optional<Verdict> verdict;   // of a check
 };
 
 struct Summary {

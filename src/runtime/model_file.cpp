@@ -74,7 +74,7 @@ ModelFile open_model_file(const ModelSpec& spec) {
   const auto worker = std::make_shared<WorkerRuntime>(spec, graph.has_value());
   const Graph outline = graph_of(worker->outline(), spec.path, worker->endings());
   return {graph.value_or(outline), choice.name == kPython ? outline : graph.value_or(outline),
-          worker, worker->outline().input_scale};
+          worker, worker->outline().input_scale, worker->outline().other_outputs};
 }
 
 }  // namespace nnfuzz

@@ -13,6 +13,7 @@ struct ModelFile {
   // Null where ONNX Runtime is to run the graph itself, with any taps.
   std::shared_ptr<const Runtime> runtime;
   InputScale input_scale;
+  std::map<std::string, bool> other_outputs;  // see Outline
 };
 
 // Whether a model of this spec has neurons and layers that nnfuzz can read.

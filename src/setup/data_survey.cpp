@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/random.h"
+#include "data/order.h"
 
 namespace nnfuzz {
 namespace {
@@ -49,8 +50,15 @@ Fingerprint take_fingerprint(const fs::path& path, const DataReader& reader,
     const fs::path whole = split_part(path).first;
     return {rows.size(), fs::is_directory(whole) ? hash_arrays_in(whole) : 0};
   }
-  const Stopwatch clock;
   Fingerprint print;
+  for (uint32_t row = 0; row < reader.info().rows; ++row) {
+    for (const fs::path& file : reader.paths(row)) {
+      std::error_code unreadable;
+      const uintmax_t size = fs::file_size(file, unreadable);
+      print.sizes = split_key(print.sizes, unreadable ? 0 : size);
+    }
+  }
+  const Stopwatch clock;
   while (print.images < rows.size() && (print.images < least || clock.seconds() < seconds)) {
     throw_if_interrupted();
     const auto some = rows.subspan(print.images, std::min(kRowsAtOnce, rows.size() - print.images));
@@ -59,18 +67,38 @@ Fingerprint take_fingerprint(const fs::path& path, const DataReader& reader,
       for (const fs::path& file : reader.paths(some[i]))
         hashes[i] = split_key(hashes[i], some[i], hash_if_readable(file));
     });
-    print = {print.images + some.size(), std::accumulate(hashes.begin(), hashes.end(), print.hash)};
+    print.images += some.size();
+    print.hash = std::accumulate(hashes.begin(), hashes.end(), print.hash);
   }
   return print;
 }
 
-size_t count_classes(const DataReader& reader, std::span<const uint32_t> rows, size_t most,
-                     double seconds, WorkerPool& pool) {
+double seconds_to_survey(const Budget& budget) {
+  constexpr double kShareOfTime = 0.05;
+  return budget.seconds ? kShareOfTime * *budget.seconds : INFINITY;
+}
+
+Fingerprint fingerprint_for(const fs::path& path, const DataReader& reader,
+                            std::vector<uint32_t> rows, const JobRequest& request,
+                            WorkerPool& pool) {
+  constexpr double kQuick = 1;
+  const Budget& budget = request.budget;
+  if (request.shards > 1) {
+    rows = spread_rows(reader.info().rows, reader.info().rows, {});
+    return take_fingerprint(path, reader, rows, rows.size(), 0, pool);
+  }
+  if (budget.seconds)
+    return take_fingerprint(path, reader, rows, 1, seconds_to_survey(budget), pool);
+  return take_fingerprint(path, reader, rows, budget.runs.value_or(rows.size()), kQuick, pool);
+}
+
+std::optional<size_t> count_classes(const DataReader& reader, std::span<const uint32_t> rows,
+                                    size_t most, double seconds, WorkerPool& pool) {
   const Stopwatch clock;
   std::set<int32_t> classes;
   for (size_t first = 0; first < rows.size() && classes.size() < most; first += kRowsAtOnce) {
     throw_if_interrupted();
-    if (clock.seconds() > seconds) return most;
+    if (clock.seconds() > seconds) return std::nullopt;
     std::vector<std::set<int32_t>> own(std::min(kRowsAtOnce, rows.size() - first));
     pool.run(own.size(),
              [&](int /*worker*/, size_t i) { own[i] = reader.classes_in(rows[first + i]); });

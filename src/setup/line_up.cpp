@@ -10,10 +10,11 @@ namespace {
 
 // Large enough that stretching a photo to it costs no model any detail, and no larger than the
 // photos are. So images that all have one modest size stay exactly as they are.
-Shape shape_for_whole_photos(const RunModels& models, const SeedSource& source, WorkerPool& pool) {
+Shape shape_for_whole_photos(const RunModels& models, const SeedSource& source, bool swept,
+                             WorkerPool& pool) {
   constexpr size_t kProbed = 16;
-  constexpr int kLeastLimit = 256;
-  int limit = kLeastLimit;
+  // A larger shape would make noise milder. But a search has no other copy of a clean photo.
+  int limit = swept ? 0 : 256;
   for (const Model* model : models.compared())
     limit = std::max(limit, 2 * std::max(model->shape().height, model->shape().width));
   Console silent = Console::silent();
@@ -81,8 +82,8 @@ RunModels line_up(RunPlan& plan, Model main, std::vector<Model> others,
     source.options.shape.channels = std::max(source.options.shape.channels, other.shape().channels);
   if (!share_a_view(models)) {
     settings.model_shape = models.main.shape();
-    read_whole_photos(models, shape_for_whole_photos(models, source, pool), settings.kind->swept,
-                      source.options);
+    read_whole_photos(models, shape_for_whole_photos(models, source, settings.kind->swept, pool),
+                      settings.kind->swept, source.options);
     console.note(
         "The models frame photos in different ways, so each whole photo is changed first, and then "
         "framed for each model");

@@ -116,7 +116,7 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
     std::vector<std::string> cautions = model.cautions();
     // A check lists these among what it has not judged.
     for (const PassedOver& one : model.passed_over()) {
-      if (!models.others.empty() && plan.settings.kind != &kCheckRun)
+      if (!one.restates && !models.others.empty() && plan.settings.kind != &kCheckRun)
         cautions.push_back(fmt::format("{}: nnfuzz does not compare {}", model.name(), one.text()));
     }
     for (const std::string& caution : cautions) {

@@ -8,9 +8,7 @@
 #include "campaign/sweep_images.h"
 #include "data/order.h"
 #include "graph/quantize.h"
-#include "model/data_options.h"
 #include "setup/data_survey.h"
-#include "setup/line_up.h"
 
 namespace nnfuzz {
 namespace {
@@ -46,43 +44,19 @@ std::vector<uint32_t> order_of(const DataReader& reader, size_t limit, const Job
   return rows;
 }
 
-// For each look at all the data, which a small budget must not wait for.
-double seconds_to_survey(const Budget& budget) {
-  constexpr double kShareOfTime = 0.05;
-  return budget.seconds ? kShareOfTime * *budget.seconds : INFINITY;
-}
-
-// A shard's is of all the images, so that merge can compare it. Any other run's is of as many as it
-// can reach, and of more while that is quick.
-Fingerprint fingerprint_for(const fs::path& path, const DataReader& reader,
-                            std::vector<uint32_t> rows, const JobRequest& request,
-                            WorkerPool& pool) {
-  constexpr double kQuick = 1;
-  const Budget& budget = request.budget;
-  if (request.shards > 1) {
-    rows = spread_rows(reader.info().rows, reader.info().rows, {});
-    return take_fingerprint(path, reader, rows, rows.size(), 0, pool);
-  }
-  if (budget.seconds)
-    return take_fingerprint(path, reader, rows, 1, seconds_to_survey(budget), pool);
-  return take_fingerprint(path, reader, rows, budget.runs.value_or(rows.size()), kQuick, pool);
-}
-
-// The main model's first, in their order.
+// One for each of pair_outputs().
 std::vector<UnjudgedOutput> unjudged_outputs(const Model& main, const Model& baseline) {
   std::vector<UnjudgedOutput> all;
-  for (const PassedOver& one : main.passed_over()) all.push_back({one.output, one.text()});
-  const auto places = counterparts(main.passed_over(), baseline.passed_over());
-  for (size_t i = 0; i < baseline.passed_over().size(); ++i) {
-    const PassedOver& one = baseline.passed_over()[i];
-    if (std::ranges::count(places, std::optional(i)) == 0)
-      all.push_back({one.output, one.text(), true});
+  for (const auto [ours, theirs] : pair_outputs(main.passed_over(), baseline.passed_over())) {
+    const PassedOver& one =
+        ours ? main.passed_over()[*ours] : baseline.passed_over().at(theirs.value_or(0));
+    all.push_back({one.output, one.text(), !ours && !one.restates});
   }
   return all;
 }
 
 void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& reader,
-                   std::span<const uint32_t> rows, WorkerPool& pool) {
+                   std::span<const uint32_t> rows, WorkerPool& pool, Console& console) {
   Job& job = plan.job;
   // To name the task of a detector that has masks or key points too is to ask for its boxes alone.
   const bool boxes_alone = models.main.task().parts.boxes && models.main.spec().task_given;
@@ -97,9 +71,25 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
   for (const UnjudgedOutput& one : job.unjudged_outputs) {
     if (boxes_alone) job.request.gates.ignored_outputs.push_back(one.output);
   }
+  const Model& baseline = models.others[0];
+  job.guessed_order = baseline.task().parts.label && baseline.class_names().from.empty();
+  const Model& main = models.main;
+  // A quantized copy, or a model of the same build, is all but sure to be fed in the same way.
+  job.guessed_preprocess = baseline.inherits_preprocess() &&
+                           main.cost().low_precision == baseline.cost().low_precision &&
+                           baseline.graph().nodes().size() != main.graph().nodes().size();
+  if (main.signature().batch_dependent && !baseline.signature().batch_dependent &&
+      !main.cost().low_precision) {
+    console.warn(job.cautions.emplace_back(fmt::format(
+        "{}: its result for an image depends on the rest of the batch, unlike the baseline's; the "
+        "verdict holds only for one image at a time",
+        main.name())));
+  }
   job.unknown_classes = reader.info().unknown_classes;
-  job.classes = count_classes(reader, rows, plan.settings.classes,
-                              seconds_to_survey(job.request.budget), pool);
+  const auto classes = count_classes(reader, rows, plan.settings.classes,
+                                     seconds_to_survey(job.request.budget), pool);
+  job.classes = classes.value_or(plan.settings.classes);
+  job.classes_counted = classes.has_value();
 }
 
 }  // namespace
@@ -138,63 +128,13 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);
   }
   plan.job.images = rows.size();
+  plan.job.advised = false;
   plan.job.fingerprint = fingerprint_for(source.path, reader, rows, request, pool);
-  if (check) prepare_check(plan, models, reader, rows, pool);
+  if (check) prepare_check(plan, models, reader, rows, pool, console);
   return RunStore::create(plan.folder, settings, [&](RunStore& store) {
     store.put(stored::kOrder, encode_order(order));
     store.put_jobs({plan.job});
   });
-}
-
-std::unique_ptr<DataReader> reopen_data(const RunStore& store, const RunModels& models, Job& job,
-                                        WorkerPool& pool, Console& console) {
-  const RunSettings& settings = store.settings();
-  const auto place_of = [&](const FileRecord& record) -> fs::path {
-    const fs::path moved = store.folder().path() / record.relative;
-    return !record.given.empty() && !fs::exists(split_part(record.absolute).first) &&
-                   fs::exists(split_part(moved).first)
-               ? moved
-               : fs::path(record.absolute);
-  };
-  const fs::path path = place_of(settings.data);
-  // The run has its own list of class labels.
-  DataOptions options{.shape = settings.shape, .framing = settings.main_view().framing};
-  if (const Model& first = *models.compared().at(settings.sweep.labels_follow);
-      !first.task().parts.label) {
-    options.parts = first.task().parts;
-    options = with_classes_of(first, options);
-    options.label_offset = settings.sweep.label_offset;
-    const auto added =
-        settings.class_names.end() -
-        std::clamp<int>(settings.classes - first.classes(), 0, std::ssize(settings.class_names));
-    if (settings.sweep.named_by_user) options.class_names = {settings.class_names.begin(), added};
-    options.added_classes = {added, settings.class_names.end()};
-    options.names_are_hints = !settings.sweep.named_by_user;
-    options.masks = place_of(settings.sweep.masks);
-  }
-  options.images = place_of(settings.sweep.images);
-  if (settings.whole_photos()) read_whole_photos(models, settings.shape, true, options);
-  auto reader = open_data(path, options, pool, console);
-
-  std::vector<uint32_t> rows = spread_rows(reader->info().rows, reader->info().rows, {});
-  if (job.request.shards == 1) {
-    rows.clear();
-    for (const SweptRow& image : stored_order(store)) rows.push_back(image.row);
-  }
-  const auto taken = std::span(rows).first(std::min<size_t>(job.fingerprint.images, rows.size()));
-  if (identity_of(path, *reader) != settings.data.hash ||
-      (!taken.empty() &&
-       take_fingerprint(path, *reader, taken, taken.size(), 0, pool) != job.fingerprint)) {
-    throw InputError(
-        "{}: has changed since run {} was made; put the old images back, or start a new run",
-        path.string(), store.folder().path().string());
-  }
-  if (taken.size() < rows.size() && job.request.shards == 1) {
-    job.fingerprint =
-        std::max(job.fingerprint, fingerprint_for(path, *reader, rows, job.request, pool),
-                 [](const auto& a, const auto& b) { return a.images < b.images; });
-  }
-  return reader;
 }
 
 }  // namespace nnfuzz

@@ -59,9 +59,12 @@ Examination survey_seed(const RunModels& models, Examiner& examiner, size_t slot
   if (seen.doubtful || models.main.cost().low_precision ||
       (!seed.outputs.empty() && !models.others.empty()))
     seen = models.task->survey(seed, examiner.outputs_alone(image));
-  // Beside other models, the main one may lack what one of them has.
+  // Beside other models, the main one may lack what one of them has, and an empty image counts if
+  // only one has a false positive in it.
   const Prediction& main = seed.predictions.main();
-  seed.used = seed.used && (models.others.empty() ? main.code() == seed.label() : main.finite());
+  const bool disputed = !seed.outputs.empty() && seen.result.failure == FindingKind::kDisagreement;
+  seed.used = models.others.empty() ? seed.used && main.code() == seed.label()
+                                    : (seed.used || disputed) && main.finite();
   return seen;
 }
 

@@ -90,6 +90,13 @@ struct Contents {
                    first.folder().path().string(), cause_and_fix);
 }
 
+// Of a stored setting's name.
+std::string in_words(const std::string& setting) {
+  return setting == "against" ? "baseline or --against models"
+         : setting == "seeds" ? "seeds or labelled images"
+                              : setting;
+}
+
 constexpr const char* kOtherPixels =
     "images, though their names are the same; give every machine the same files, and run it again";
 
@@ -119,7 +126,7 @@ void check_shards(const std::vector<RunStore>& runs) {
     if (job.images == 0 || first.images == 0) continue;  // of an earlier release
     if (job.images != first.images)
       refuse(*run, *first_run, "--max-images; run every shard with the same");
-    if (job.fingerprint != first.fingerprint) refuse(*run, *first_run, kOtherPixels);
+    if (job.fingerprint.hash != first.fingerprint.hash) refuse(*run, *first_run, kOtherPixels);
   }
 }
 
@@ -143,7 +150,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     if (const std::string setting = first_difference(runs[0].settings(), run.settings());
         !setting.empty()) {
       refuse(run, runs[0],
-             setting + "; only runs of the same model, data and settings can be merged");
+             in_words(setting) + "; only runs of the same model, data and settings can be merged");
     }
     run.reading([&] { all.add(run); });
   }

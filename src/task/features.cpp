@@ -49,6 +49,13 @@ std::string sign_of_features(const ScoreOutput& output, const std::vector<float>
   return is_named_as_features(output.tensor) ? "its name says so" : "";
 }
 
+bool suggest_features(const std::vector<float>& values, size_t width) {
+  // Some ImageNet classifiers end in a ReLU too.
+  const bool rectified =
+      width >= 16 && width != 1000 && width != 1001 && std::ranges::min(values) >= 0;
+  return rectified || (width >= 64 && width % 32 == 0);
+}
+
 void refuse_features(const std::string& model, const std::string& output, std::string_view sign) {
   throw InputError(
       "{}: its output '{}' looks like a feature vector (an embedding) and not class scores, since "

@@ -13,8 +13,8 @@ bool is_named_as_features(const std::string& output);
 std::string sign_of_features(const ScoreOutput& output, const std::vector<float>& values,
                              size_t width, const Graph* graph);
 
-// Whether feature vectors often have that length, and classifiers seldom so many classes.
-inline bool is_length_of_features(size_t width) { return width >= 64 && width % 32 == 0; }
+// Whether they are more like features than like logits, though they could be either.
+bool suggest_features(const std::vector<float>& values, size_t width);
 
 // Throws InputError.
 [[noreturn]] void refuse_features(const std::string& model, const std::string& output,

@@ -44,9 +44,11 @@ TEST(Metrics, PrecisionAndRecallCountWhatAUserGets) {
   const std::vector<Object> boxes{
       {first, 0, 0.9F}, {{0, 0, 10, 16}, 0, 0.8F}, {{70, 70, 80, 80}, 0, 0.6F}, {second, 0, 0.2F}};
   for (const float overlap : {0.5F, INFINITY}) {
+    MatchStats matches = match_boxes(truth, boxes, 0.25);
+    add_reported(truth, suppress(boxes, 0.25, overlap), matches);
     std::map<std::string, double> figures;
     for (const auto& metric : make_task({.task = "detect", .score_threshold = 0.25})->metrics()) {
-      metric->update({{}, kCleanImages, {}, std::array{match_boxes(truth, boxes, 0.25, overlap)}});
+      metric->update({{}, kCleanImages, {}, std::array{matches}});
       figures[metric->info().key] = metric->value(0, kCleanImages).all.value();
     }
     EXPECT_DOUBLE_EQ(figures["precision"], std::isinf(overlap) ? 1.0 / 3 : 0.5);

@@ -6,10 +6,10 @@ namespace {
 // The margin of an image in which nothing counts.
 constexpr float kFarFromFailing = 10;
 
-// Negative if one has it plainly right and the other plainly wrong.
+// Negative if one has it right and the other wrong, and they are too far apart for a wobble.
 float agreement(const TargetResult& a, const TargetResult& b) {
   const auto [least, most] = std::minmax(a.signed_score, b.signed_score);
-  return std::max(least + 1, 1 - most);
+  return std::max({least, -most, 1 - (most - least) / 2});
 }
 
 // The boxes, and the classes of a mask, that `all` lacks.

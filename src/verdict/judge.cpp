@@ -92,9 +92,9 @@ void add_worse_pairs(const Changes& changes, const Rules& rules, double risk,
   keep_distinct_pairs(verdict.worse_pairs, SIZE_MAX);
 }
 
-// A rare class that loses much has too few images to show it alone. But where the models seldom
-// differ, luck does not explain it: this is Chernoff's bound, for so high a `variance` of one
-// image.
+// A rare class has too few images to show even a large loss alone. But if one image's change has
+// the variance q, then by Chernoff's bound m images lose d on average with a chance of no more than
+// about (e q / d)^(m d).
 bool stands_out(const Statistic& change, double variance, const Rules& rules, double risk) {
   constexpr double kMuch = 0.25;
   const double loss = -change.value();
@@ -189,9 +189,8 @@ bool may_yet_fail(const Verdict& verdict, const RunSettings& settings, const Evi
   constexpr double kClassTolerance = 0.05;
   const bool all_met = met_all_images(evidence);
   // Without labels, it is not known which classes the other images hold.
-  if (!all_met && !settings.labelled && std::ssize(verdict.main().by_class) < settings.classes &&
-      settings.sweep.weights == WeightRelation::kNone)
-    return true;
+  const uint64_t classes = settings.labelled ? evidence.jobs[0].classes : settings.classes;
+  if (!all_met && verdict.main().by_class.size() < classes) return true;
   const auto is_open = [&](const auto& part) {
     const Estimate& change = part.second.change;
     const bool lower = change.value < -verdict.tolerance;
@@ -211,17 +210,16 @@ std::vector<std::string> check_lacks(const SweepSettings& sweep, const Evidence&
   std::vector<std::string> lacks = run_lacks(evidence, kMostLost);
   if (main.by_condition.size() < sweep.conditions.size())
     lacks.emplace_back("some conditions have had no image; raise --runs or --time");
-  if (std::ranges::any_of(evidence.jobs, &Job::baseline_misread)) {
-    lacks.emplace_back(
-        "the baseline does far better with another set-up than the one that it took from the new "
-        "model; state its own with --baseline-preprocess or --baseline-classes");
+  for (const Job& job : evidence.jobs) {
+    if (!job.doubt.empty() && std::ranges::count(lacks, job.doubt) == 0) lacks.push_back(job.doubt);
   }
   const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
   if (classes > 1 && main.by_class.size() < classes && !met_all_images(evidence) &&
       sweep.weights == WeightRelation::kNone) {
-    lacks.push_back(
-        fmt::format("only {} of the data's {} have had an image; raise --runs or --time",
-                    with_commas(main.by_class.size()), counted(classes, "class")));
+    lacks.push_back(fmt::format("only {} of the {}'s {} have had an image; raise --runs or --time",
+                                with_commas(main.by_class.size()),
+                                evidence.jobs[0].classes_counted ? "data" : "model",
+                                counted(classes, "class")));
   }
   return lacks;
 }

@@ -24,7 +24,7 @@ struct CompareFlags {
   uint64_t max_tests = 0;
 };
 
-// Whether a model got each image right, beside the seed that the image came from.
+// Whether a model got each image right, beside its source: a seed, or for its copies a clean image.
 struct Outcomes {
   std::vector<std::pair<int64_t, bool>> all;
   Rate rate;
@@ -64,7 +64,8 @@ Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model
   for (Samples batch; reader->next(predictor.block_size(), batch);) {
     const PredictionBatch results = predictor.predict(batch.images.span());
     for (size_t i = 0; i < batch.size(); ++i)
-      right.add(batch.rows[i], results.predicted[i] == batch.labels[i]);
+      right.add(static_cast<int64_t>(hash_bytes(batch.images[i])),
+                results.predicted[i] == batch.labels[i]);
     context.console.progress(model.name(), right.all.size(), reader->info().rows);
   }
   return right;

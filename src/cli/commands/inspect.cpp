@@ -97,10 +97,11 @@ std::string describe_model(const Model& model, Json& json) {
     text += text_row(
         "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));
   for (const std::string& remark : head.remarks) text += text_row("", remark);
-  json["passed_over"] = Json::array();
+  json["not_judged"] = Json::array();
   for (const PassedOver& one : model.passed_over()) {
-    json["passed_over"].push_back(one.text());
-    text += text_row("not read", one.text());
+    if (one.restates) continue;
+    json["not_judged"].push_back(one.text());
+    text += text_row("not judged", one.text());
   }
   if (input.fixed_batch > 1)
     text +=

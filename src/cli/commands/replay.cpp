@@ -57,7 +57,7 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .runtime_given = true,
                  .inherited = replaced.for_copies()};
   set_arithmetic(flags, spec);
-  spec.inherited.size = flags.size.empty();
+  spec.inherited.gives_size = flags.size.empty();
   if (!flags.size.empty()) std::tie(spec.height, spec.width) = parse_size("--size", flags.size);
   return with_class_list(Model(spec), flags.classes);
 }

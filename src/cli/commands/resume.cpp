@@ -6,7 +6,7 @@
 #include "cli/run_flags.h"
 #include "flags/runtime_flags.h"
 #include "runtime/crashes.h"
-#include "setup/start_sweep.h"
+#include "setup/reopen.h"
 
 namespace nnfuzz {
 namespace {
@@ -52,6 +52,9 @@ int resume(Context& context, const ResumeFlags& flags) {
   if (flags.budget.given()) {
     budget = flags.budget.budget();
     if (job.progress.stop != Stop::kCoverage) budget->coverage = job.request.budget.coverage;
+    if (budget->seconds.value_or(INFINITY) <= job.progress.opening_seconds + job.progress.seconds)
+      context.console.warn(
+          "--time is the run's total, and it has had that already; give a larger one");
     if (!budget->runs && job.request.gates.any() && !swept) {
       throw InputError("{}: has a gate, which needs a budget of inputs; give --runs", flags.run);
     }
@@ -76,12 +79,16 @@ int resume(Context& context, const ResumeFlags& flags) {
     job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);
+      const SeedSource source = recorded_source(store, models);
       const auto reopen = [&] {
-        return reopen_data(store, models, job, context.pool, context.console);
+        return reopen_data(store, source, job, context.pool, context.console);
       };
       // A run of an earlier release does not say whether it needs its data again.
       auto reader = job.images > 0 && !job.met_all_images ? reopen() : nullptr;
-      sweep(context, store, models, [&] { return reader ? std::move(reader) : reopen(); }, job);
+      job.advised = job.advised || !fs::exists(split_part(source.path).first);
+      sweep(
+          context, store, models, source, [&] { return reader ? std::move(reader) : reopen(); },
+          job);
     }
     return exit_code(present(context, store));
   }

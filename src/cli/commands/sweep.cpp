@@ -58,29 +58,33 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 
 }  // namespace
 
-void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
-           const std::function<void(Job&)>& advise) {
+void sweep(Context& context, RunStore& store, const RunModels& models, const SeedSource& source,
+           OpenData open, Job job) {
   job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
-  // It pauses for advice, and to time the summary, which for a quick model takes longer than the
-  // inputs do.
-  const bool timed = job.request.budget.seconds.has_value();
-  for (uint64_t pause = next_look(0); true; pause = timed ? 4 * job.progress.inputs : UINT64_MAX) {
-    const bool advises = advise && pause == next_look(0);
-    job = run_rounds(rounds, std::move(job), store, context.pool, context.console,
-                     advises || timed ? pause : UINT64_MAX);
-    if (job.progress.stop == Stop::kInterrupted) return;
-    const Stopwatch paused;
-    if (advises) advise(job);
-    if (timed && job.progress.stop == Stop::kUnfinished) {
-      const Stopwatch closing;
-      summarize(store);
-      rounds.expect_closing(closing.seconds() / static_cast<double>(job.progress.inputs));
-    }
-    job.progress.opening_seconds += paused.seconds();
-    if (advises) store.writing(context.console, [&] { store.put_jobs({job}); });
-    if (job.progress.stop != Stop::kUnfinished) return;
+  const auto run_until = [&](uint64_t inputs) {
+    job = run_rounds(rounds, std::move(job), store, context.pool, context.console, inputs);
+    return job.progress.stop == Stop::kUnfinished;
+  };
+  const auto pause = [&](const auto& work) {
+    const Stopwatch clock;
+    work();
+    job.progress.opening_seconds += clock.seconds();
+    return clock.seconds();
+  };
+  bool goes_on = run_until(next_look(0));
+  if (!job.advised && job.progress.stop != Stop::kInterrupted) {
+    pause([&] { check_set_up({store, models, source, context.pool}, job, context.console); });
+    store.writing(context.console, [&] { store.put_jobs({job}); });
   }
+  // A quick model's summary takes longer than its inputs do, so a timed run measures that as it
+  // grows.
+  while (goes_on && job.request.budget.seconds) {
+    rounds.expect_closing(pause([&] { summarize(store); }) /
+                          static_cast<double>(job.progress.inputs));
+    goes_on = run_until(4 * job.progress.inputs);
+  }
+  if (goes_on) run_until(UINT64_MAX);
 }
 
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
@@ -109,12 +113,7 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   auto reader = open_data(source.path, source.options, context.pool, context.console);
   RunStore store =
       start_sweep(std::move(plan), models, source, *reader, context.pool, context.console);
-  sweep(
-      context, store, models, [&] { return std::move(reader); }, store.jobs().at(0),
-      [&](Job& job) {
-        check_set_up({store, models, source, flags.others.flag, context.clock, context.pool}, job,
-                     context.console);
-      });
+  sweep(context, store, models, source, [&] { return std::move(reader); }, store.jobs().at(0));
   return store;
 }
 

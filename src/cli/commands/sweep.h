@@ -26,9 +26,9 @@ struct SweepFlags {
 // Makes the run and sweeps; empty if it only listed its inputs.
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags);
 
-// Goes on until the sweep is done, its budget is spent or a check is settled. `advise` is called
-// once, after the first images, and what it adds to the job is kept with the run.
-void sweep(Context& context, RunStore& store, const RunModels& models, OpenData open, Job job,
-           const std::function<void(Job&)>& advise = {});
+// Goes on until the sweep is done, its budget is spent or a check is settled. After the first
+// images it looks at the set-up, unless that has been done.
+void sweep(Context& context, RunStore& store, const RunModels& models, const SeedSource& source,
+           OpenData open, Job job);
 
 }  // namespace nnfuzz

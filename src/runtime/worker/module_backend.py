@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from module_file import load_module
-    from module_outputs import ONNX_ENDINGS, Lineage, named_outputs
+    from module_outputs import ONNX_ENDINGS, Lineage, is_inner_state, named_outputs
     from worker import Facts, Refusal, Run, need, port
 
 
@@ -72,14 +72,18 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
     if not outputs:
         raise Refusal(f"it returns a {type(result).__name__} with no tensor; return its scores")
     compiled = any(hasattr(one, "_orig_mod") for one in module.modules())
-    endings, kept = {}, []
+    endings, kept, restated = {}, [], []
     # Some kernels cannot be watched; the outputs' values and shapes then have to do.
     with contextlib.suppress(Exception), torch.no_grad():
         lineage = Lineage(lambda: getattr(module, "_orig_mod", module)(trial.clone()))
         endings = {name: ONNX_ENDINGS.get(lineage.ending(name)) for name in outputs}
         kept = lineage.scores()
+        restated = lineage.restatements(kept[0]) if kept else []
     if hasattr(result, "to_tuple") and "logits" in outputs:  # of transformers
         kept = [name for name in ("logits", "pred_boxes") if name in outputs]
+        outputs = {
+            n: one for n, one in outputs.items() if n == request["output"] or not is_inner_state(n)
+        }
     if not kept or request["output"]:
         kept = [*outputs]
 
@@ -104,6 +108,7 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
             port(name, plain(outputs[name].detach()).dtype, [-1, *outputs[name].shape[1:]])
             for name in kept
         ],
+        "other_outputs": {name: name in restated for name in outputs if name not in kept},
         "endings": {name: op for name, op in endings.items() if op},
         "whole_numbers": True,
         "version": str(torch.__version__),

@@ -43,6 +43,11 @@ def named_outputs(result: Any) -> dict[str, Any]:
     return tensors_in(result[0] if is_by_image(result) else result)
 
 
+def is_inner_state(name: str) -> bool:
+    """Whether transformers gives it only for study, so that exports leave it out."""
+    return any(part in name for part in ("hidden", "attention", "intermediate", "enc_", "init_"))
+
+
 class Lineage:
     """Which operator made each tensor during one call, and from which others."""
 
@@ -88,3 +93,18 @@ class Lineage:
             return []
         layers = [name for name in self.outputs if self.ending(name) in LAYERS]
         return [last for last in layers if all(self.feeds(name, last) for name in layers)][:1]
+
+    def restatements(self, scores: str) -> list[str]:
+        """The outputs that rank the classes as that one does, or that name its best class."""
+        order = self.outputs[scores].flatten().argsort(descending=True).tolist()
+
+        def restates(one: Any) -> bool:
+            if one.is_floating_point():
+                return bool(one.flatten().argsort(descending=True).tolist() == order)
+            return bool(one.flatten().tolist() == order[:1])
+
+        return [
+            name
+            for name, one in self.outputs.items()
+            if restates(one) and (self.feeds(name, scores) or self.feeds(scores, name))
+        ]

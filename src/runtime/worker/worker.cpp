@@ -81,6 +81,7 @@ WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
               .input_scale = {greeting.value("scale", 0.0F), greeting.value("zero_point", 0)},
               .probabilities = greeting.value("probabilities", false)};
   endings_ = greeting.value("endings", endings_);
+  outline_.other_outputs = greeting.value("other_outputs", std::map<std::string, bool>());
   record_ = {.name = choice.name == kPython ? spec.runtime : choice.name,
              .version = greeting.at("version"),
              .precision = greeting.at("precision")};

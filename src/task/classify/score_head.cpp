@@ -122,7 +122,8 @@ void ScoreHead::complete(const Trial& trial, const Graph* graph, const Signature
     if (!sign.empty()) refuse_features(output.model, output.tensor, sign);
   }
   may_be_features = may_be_features && named_classes != classes &&
-                    output.kind == ScoreKind::kLogits && is_length_of_features(fixed_size);
+                    output.kind == ScoreKind::kLogits &&
+                    suggest_features(trial.tensors.at(output.tensor).floats(), fixed_size);
   const LabelCheck check = graph != nullptr
                                ? check_label_output(*graph, signature, preprocess, fixed_size)
                                : LabelCheck::kFine;

@@ -29,10 +29,7 @@ class Curves {
   }
 
   // `weights(hit)` is 1 in the lanes that have the hit.
-  Lanes mean_area(std::span<const PooledHit> all, const auto& weights) {
-    auto hits = all | std::views::filter([](const PooledHit& hit) {
-                  return (hit.ignored & MatchStats::Hit::kPastLimit) == 0;
-                });
+  Lanes mean_area(std::span<const PooledHit> hits, const auto& weights) {
     for (const PooledHit& hit : hits) count(hit, weights(hit));
     // From the worst hit back, so that the best precision at a recall or above is at hand.
     for (const PooledHit& hit : std::views::reverse(hits)) retrace(hit, weights(hit));
@@ -89,6 +86,15 @@ class Curves {
 };
 
 }  // namespace
+
+MatchStats AveragePrecision::reduced(const MatchStats& matches) const {
+  MatchStats ranked{.counts = matches.counts};
+  for (MatchStats::Hit hit : matches.hits) {
+    hit.ignored &= ~MatchStats::Hit::kOnlyRanked;
+    if ((hit.ignored & MatchStats::Hit::kOnlyReported) == 0) ranked.hits.push_back(hit);
+  }
+  return ranked;
+}
 
 Resampled AveragePrecision::score(const ClassSample& sample) const {
   Resampled figure = sample.truths;

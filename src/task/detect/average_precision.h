@@ -13,6 +13,7 @@ class AveragePrecision : public PooledMetric {
       : PooledMetric(key, title, class_key, judged), thresholds_(thresholds) {}
 
  private:
+  MatchStats reduced(const MatchStats& matches) const override;
   Resampled score(const ClassSample& sample) const override;
   // An object counts toward the precision at its own rank, which matters most where there are few.
   Bias bias_of_one_image() const override { return {.upward = 0.7}; }

@@ -46,8 +46,9 @@ class BoxReader {
       add(corners(table.subspan(start)), table[start + 5], table[start + 4]);
   }
 
-  void read_listed(Values boxes, Values labels, Values scores) {
-    for (size_t i = 0; i < std::min({boxes.size() / 4, labels.size(), scores.size()}); ++i)
+  void read_listed(Values boxes, Values labels, Values scores, float count) {
+    const size_t rows = std::min({boxes.size() / 4, labels.size(), scores.size()});
+    for (size_t i = 0; i < rows && static_cast<float>(i) < count; ++i)
       add(corners(boxes.subspan(4 * i)), labels[i], scores[i]);
   }
 
@@ -164,7 +165,8 @@ class BoxHead : public AnnotationHead {
       case BoxLayout::kBoxed:
         return boxes.read_boxed(values[0]);
       case BoxLayout::kListed:
-        return boxes.read_listed(values[0], values[1], values[2]);
+        return boxes.read_listed(values[0], values[1], values[2],
+                                 values.size() > 3 ? values[3][0] : INFINITY);
       case BoxLayout::kApart:
       case BoxLayout::kQueries:
         return boxes.read_pair(values[0], values[1]);

@@ -17,7 +17,7 @@ struct BoxLayout {
     kGrid,     // the same, with the box still relative to its cell
     kBoxed,    // for each detection: corners, a score and a class
     kApart,    // corners in one tensor, and a score a class in another; class 0 is the background
-    kListed,   // corners, labels and scores in three
+    kListed,   // corners, labels and scores in three, and perhaps their number in a fourth
     kQueries,  // centres and sizes in one tensor, and logits in another
   };
 

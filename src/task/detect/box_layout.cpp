@@ -131,9 +131,14 @@ std::optional<BoxLayout> listed_head(const NamedTensor& boxes, const HeadClues& 
   if (labels == nullptr || scores == nullptr) return std::nullopt;
   // TensorFlow's detectors give shares of the image, with y before x.
   const bool tensorflow = is_named(boxes, "detection_boxes");
+  std::vector<std::string> tensors{boxes.name, labels->name, scores->name};
+  for (const NamedTensor& count : clues.outputs()) {
+    if (is_named(count, "num_det") && element_count(count.tensor.dims) == 1)
+      tensors.push_back(count.name);
+  }
   return BoxLayout{.decode = "torchvision",
                    .kind = BoxLayout::kListed,
-                   .tensors = {boxes.name, labels->name, scores->name},
+                   .tensors = tensors,
                    .classes = clues.named_classes > 0 ? clues.named_classes : kOpenClasses,
                    .open = clues.named_classes == 0,
                    .normalised = tensorflow || are_shares(boxes.tensor.floats()),

@@ -3,32 +3,6 @@
 namespace nnfuzz {
 namespace {
 
-constexpr size_t kCocoDetections = 100;
-constexpr size_t kMostReported = 1000;
-
-bool hides(const Object& better, const Object& one, float overlap) {
-  return better.label == one.label && iou(better.box, one.box) > overlap;
-}
-
-// With the bits that say which measures leave each out.
-std::vector<MatchStats::Hit> hits_of(const std::vector<Object>& detections, float threshold,
-                                     float overlap) {
-  std::vector<MatchStats::Hit> hits;
-  std::vector<Object> reported;
-  for (const Object& one : detections) {
-    MatchStats::Hit& hit = hits.emplace_back(one.label, one.score);
-    if (hits.size() > kCocoDetections) hit.ignored |= MatchStats::Hit::kPastLimit;
-    if (one.score < threshold) continue;
-    if (std::ranges::any_of(reported,
-                            [&](const Object& better) { return hides(better, one, overlap); })) {
-      hit.ignored |= MatchStats::Hit::kSuppressed;
-    } else {
-      reported.push_back(one);
-    }
-  }
-  return hits;
-}
-
 // The unmatched object that it overlaps most, or else a crowd that it lies in; -1 for none.
 int best_match(const Object& detection, const std::vector<Object>& truths,
                const std::vector<bool>& taken, float least) {
@@ -51,32 +25,34 @@ int best_match(const Object& detection, const std::vector<Object>& truths,
 }  // namespace
 
 std::vector<Object> suppress(const std::vector<Object>& candidates, float least, float overlap,
-                             float always_from) {
+                             size_t most) {
   std::vector<Object> sorted;
   std::ranges::copy_if(candidates, std::back_inserter(sorted),
                        [&](const Object& one) { return one.score >= least && !one.minor; });
   std::ranges::stable_sort(sorted, std::greater{}, &Object::score);
   std::vector<Object> kept;
   for (const Object& one : sorted) {
-    if (kept.size() >= (one.score >= always_from ? kMostReported : kCocoDetections)) break;
-    if (std::ranges::none_of(kept,
-                             [&](const Object& better) { return hides(better, one, overlap); }))
-      kept.push_back(one);
+    if (kept.size() == most) break;
+    const auto hides = [&](const Object& better) {
+      return better.label == one.label && iou(better.box, one.box) > overlap;
+    };
+    if (std::ranges::none_of(kept, hides)) kept.push_back(one);
   }
   return kept;
 }
 
 MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detections,
-                       float threshold, float overlap) {
+                       float threshold, int levels) {
   const std::vector<Object>& objects = truth.boxes;
-  MatchStats stats{hits_of(detections, threshold, overlap)};
+  MatchStats stats;
+  for (const Object& one : detections) stats.hits.push_back({one.label, one.score});
   std::vector<bool> found(objects.size());
   // Most detections are near no object, and need not be tried at each level.
   std::vector<size_t> near;
   for (size_t i = 0; i < detections.size(); ++i) {
     if (best_match(detections[i], objects, found, 0.5F) >= 0) near.push_back(i);
   }
-  for (int level = 0; level < MatchStats::kThresholds; ++level) {
+  for (int level = 0; level < levels; ++level) {
     std::vector<bool> taken(objects.size());
     for (const size_t i : near) {
       const int match = best_match(detections[i], objects, taken, 0.5F + 0.05F * level);
@@ -94,6 +70,15 @@ MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detec
   return stats;
 }
 
+void add_reported(const Annotation& truth, const std::vector<Object>& reported,
+                  MatchStats& matches) {
+  for (MatchStats::Hit& hit : matches.hits) hit.ignored |= MatchStats::Hit::kOnlyRanked;
+  for (MatchStats::Hit hit : match_boxes(truth, reported, 0, 1).hits) {
+    hit.ignored |= MatchStats::Hit::kOnlyReported;
+    matches.hits.push_back(hit);
+  }
+}
+
 MatchStats reported_boxes(const MatchStats& matches, float threshold) {
   MatchStats reported;
   const auto of_class = [&](int32_t label) -> MatchStats::Count& {
@@ -103,7 +88,7 @@ MatchStats reported_boxes(const MatchStats& matches, float threshold) {
   for (const MatchStats::Count& count : matches.counts)
     of_class(count.label).truths += count.truths;
   for (const MatchStats::Hit& hit : matches.hits) {
-    if (hit.score < threshold || (hit.ignored & (1U | MatchStats::Hit::kSuppressed)) != 0) continue;
+    if (hit.score < threshold || (hit.ignored & (1U | MatchStats::Hit::kOnlyRanked)) != 0) continue;
     MatchStats::Count& count = of_class(hit.label);
     ++count.predicted;
     count.found += hit.right & 1U;

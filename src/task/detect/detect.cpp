@@ -17,6 +17,7 @@ constexpr float kGone = 0.5F;
 constexpr float kFaint = 0.25F;
 // A carried box is only about right, so this share of the IoU threshold is enough to keep it.
 constexpr float kLenience = 0.7F;
+constexpr size_t kMostReported = 1000;
 
 bool is_large_enough(const Box& box, Shape shape) {
   const auto side = static_cast<float>(std::max(shape.height, shape.width));
@@ -64,7 +65,7 @@ class Detection : public TargetTask {
 
   Annotation reported(const Annotation& output, bool faint) const override {
     return {.boxes = suppress(output.boxes, faint ? at_odds(kFaint) : score_threshold(),
-                              output.most_overlap, score_threshold())};
+                              output.most_overlap, kMostReported)};
   }
 
   // The score that makes an object a target. Two models can plainly disagree on a less sure one.
@@ -189,16 +190,20 @@ class Detection : public TargetTask {
                   .absent = true};
   }
 
-  // With the settings that published figures use, whatever the thresholds of a search are. Boxes
-  // that the model's own pipeline would not suppress are all kept.
+  // mAP has the settings that published figures use, whatever the user's thresholds are; but a
+  // head's final boxes are never suppressed.
   MatchStats match(const Annotation& truth, const Annotation& output) const override {
     constexpr float kLeastScore = 0.01F;
     constexpr float kOverlap = 0.65F;
-    std::vector<Object> detections =
-        suppress(output.boxes, std::min(kLeastScore, score_threshold()),
-                 std::isinf(output.most_overlap) ? INFINITY : kOverlap, score_threshold());
-    for (Object& one : detections) one.box = one.box.within(truth.frame);
-    return match_boxes(truth, detections, score_threshold(), output.most_overlap);
+    const auto clipped = [&](std::vector<Object> boxes) {
+      for (Object& one : boxes) one.box = one.box.within(truth.frame);
+      return boxes;
+    };
+    const float overlap = std::isinf(output.most_overlap) ? INFINITY : kOverlap;
+    MatchStats matches = match_boxes(truth, clipped(suppress(output.boxes, kLeastScore, overlap)),
+                                     score_threshold());
+    add_reported(truth, clipped(reported(output, false).boxes), matches);
+    return matches;
   }
 };
 
