@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from bench.harness import BIN, Bench, table
@@ -49,16 +50,15 @@ def row(name: str, results: list[Any]) -> list[str]:
 
 
 def run(bench: Bench) -> None:
-    rows = [
-        row(
-            f"{TITLES[task]}, {classes} classes",
-            [
-                bench.saved(f"intervals-{task}-{classes}-{harm}", simulate, task, classes, harm)
-                for harm in HARMS
-            ],
-        )
-        for task, classes in WORLDS
-    ]
+    def results(world: tuple[str, int]) -> list[Any]:
+        name = "intervals-{}-{}".format(*world)
+        return [bench.saved(f"{name}-{harm}", simulate, *world, harm) for harm in HARMS]
+
+    with ThreadPoolExecutor(bench.threads) as pool:
+        rows = [
+            row(f"{TITLES[task]}, {classes} classes", each)
+            for (task, classes), each in zip(WORLDS, pool.map(results, WORLDS), strict=True)
+        ]
     rows.append(row("mAP, YOLOX", [bench.saved("intervals-yolox", on_photos, bench)]))
     header = ["measure", "50 images", "200", "1,000", "its change, 50", "200", "1,000", "passes"]
     table(

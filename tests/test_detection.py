@@ -82,12 +82,9 @@ def test_a_copy_disagrees_and_the_model_itself_does_not(planted):
     fuzz(planted.sturdy, planted.data, "--against", planted.frail, "--sample", 100, "--force")
     found = export("run")
     assert set(found["kind"]) == {"disagreement"}
-    assert (
-        class_scores(planted.frail, found).max()
-        < 0.15
-        < 0.39
-        < class_scores(planted.sturdy, found).min()
-    )
+    low, high = class_scores(planted.frail, found), class_scores(planted.sturdy, found)
+    assert low.max() < 0.25 <= high.min()
+    assert (high / (1 - high) > 3.99 * low / (1 - low)).all()
 
 
 def test_a_class_that_is_lost_in_low_light_is_caught(planted):

@@ -74,11 +74,15 @@ void Sweep::plan_visit(size_t size, uint64_t random_seed) {
 size_t Sweep::plan(const Job& job) {
   // Rounds start small, so that a short time budget is met closely.
   const uint64_t busy = settings_->chunk * workers_.size();
-  const uint64_t size =
-      std::min({std::clamp(job.progress.inputs, busy,
-                           std::max(kChunksPerWorker * busy, settings_->round_limit)),
-                next_look(job.progress.inputs) - job.progress.inputs,
-                job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
+  uint64_t size = std::min({std::clamp(job.progress.inputs, busy,
+                                       std::max(kChunksPerWorker * busy, settings_->round_limit)),
+                            next_look(job.progress.inputs) - job.progress.inputs,
+                            job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
+  if (job.request.budget.seconds && job.progress.inputs > 0) {
+    const double left = std::max(seconds_to_search(*this, job) - job.progress.seconds, 0.0);
+    const double fit = left * ratio(job.progress.inputs, job.progress.seconds);
+    size = std::min(size, std::max(busy, static_cast<uint64_t>(std::min(fit, 1e18))));
+  }
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())
@@ -191,7 +195,11 @@ bool Sweep::is_settled(const Job& job) const {
 }
 
 double Sweep::closing_seconds(const Job& job) const {
-  return closing_seconds_ * static_cast<double>(job.progress.inputs);
+  // The report's pictures take about the same time in any run.
+  constexpr double kShareForPictures = 0.05;
+  constexpr double kMostForPictures = 2;
+  return closing_seconds_ * static_cast<double>(job.progress.inputs) +
+         std::min(kShareForPictures * job.request.budget.seconds.value_or(0), kMostForPictures);
 }
 
 double Sweep::progress(const Job& job) const {

@@ -51,13 +51,6 @@ Fingerprint take_fingerprint(const fs::path& path, const DataReader& reader,
     return {rows.size(), fs::is_directory(whole) ? hash_arrays_in(whole) : 0};
   }
   Fingerprint print;
-  for (uint32_t row = 0; row < reader.info().rows; ++row) {
-    for (const fs::path& file : reader.paths(row)) {
-      std::error_code unreadable;
-      const uintmax_t size = fs::file_size(file, unreadable);
-      print.sizes = split_key(print.sizes, unreadable ? 0 : size);
-    }
-  }
   const Stopwatch clock;
   while (print.images < rows.size() && (print.images < least || clock.seconds() < seconds)) {
     throw_if_interrupted();
@@ -69,6 +62,13 @@ Fingerprint take_fingerprint(const fs::path& path, const DataReader& reader,
     });
     print.images += some.size();
     print.hash = std::accumulate(hashes.begin(), hashes.end(), print.hash);
+  }
+  for (const uint32_t row : rows.subspan(print.images)) {
+    for (const fs::path& file : reader.paths(row)) {
+      std::error_code unreadable;
+      const uintmax_t size = fs::file_size(file, unreadable);
+      print.sizes = split_key(print.sizes, unreadable ? 0 : size);
+    }
   }
   return print;
 }

@@ -80,8 +80,7 @@ std::unique_ptr<DataReader> reopen_data(const RunStore& store, const SeedSource&
   }
   const size_t taken = std::min<size_t>(job.fingerprint.images, rows.size());
   const auto has_its_files = [&] {
-    return take_fingerprint(path, *reader, std::span(rows).first(taken), taken, 0, pool) ==
-               job.fingerprint &&
+    return take_fingerprint(path, *reader, rows, taken, 0, pool) == job.fingerprint &&
            reads_as_stored(store, *reader, std::span(rows).subspan(taken));
   };
   if (identity_of(path, *reader) != store.settings().data.hash || (taken > 0 && !has_its_files())) {

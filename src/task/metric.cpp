@@ -38,7 +38,8 @@ std::vector<Metric::Input> Metric::select(Slice slice) const {
     if (slice.clean ? cell.clean : within && !cell.clean)
       chosen.insert(chosen.end(), inputs.begin(), inputs.end());
   }
-  std::erase_if(chosen, [&](const Input& input) { return copies_.contains(input.image); });
+  if (!copies_.empty())
+    std::erase_if(chosen, [&](const Input& input) { return copies_.contains(input.image); });
   std::ranges::stable_sort(chosen, {}, &Input::image);
   if (!slice.clean || slice == kCleanImages) return chosen;
   std::vector<Input> shared;
