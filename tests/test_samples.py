@@ -5,8 +5,10 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from support import SAMPLES, export, predict, run_nnfuzz
+from tints import tinted
 
 RUN_DIGESTS = {
     "format-1/mutation": "75a3c4be9c6b1742",
@@ -27,6 +29,7 @@ TARGET_DIGESTS = {
     "format-4/detect": "2dd6f98a37ec61f2",
     "format-4/segment": "aacfad1150bdc80f",
     "format-4/multilabel": "c8660529a4e4cc9c",
+    "format-4/photos": "b3053fa045d5098b",
 }
 
 
@@ -110,3 +113,9 @@ def test_a_stored_profile_still_measures(stored):
     then = run_nnfuzz("coverage", *flags, "--profile", f"{stored}/profile.json")["coverage"]
     now = run_nnfuzz("coverage", *flags, "--train", f"{stored}/seeds.npz")["coverage"]
     assert then["kmnc"] == pytest.approx(now["kmnc"], abs=1e-3) and then["kmnc"] > 0
+
+
+def test_a_stored_module_still_runs():
+    np.savez("set.npz", x=tinted([0, 1, 2]), y=[0, 1, 2])
+    flags = [SAMPLES / "means-v1.module", "--runtime", "pytorch", "--data", "set.npz"]
+    assert run_nnfuzz("inspect", *flags)["accuracy"] == 1

@@ -78,7 +78,7 @@ struct Progress {
 struct Fingerprint {
   uint64_t images = 0;  // zero in a run that has none
   uint64_t hash = 0;
-  uint64_t sizes = 0;  // a hash of those of all the files
+  uint64_t sizes = 0;  // a hash of the sizes of the other files
 
   bool operator==(const Fingerprint&) const = default;
 };
