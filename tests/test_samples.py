@@ -29,7 +29,7 @@ TARGET_DIGESTS = {
     "format-4/detect": "2dd6f98a37ec61f2",
     "format-4/segment": "aacfad1150bdc80f",
     "format-4/multilabel": "c8660529a4e4cc9c",
-    "format-4/photos": "b3053fa045d5098b",
+    "format-4/photos": "05bb99501356f377",
 }
 
 

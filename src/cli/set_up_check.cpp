@@ -17,8 +17,7 @@ std::string doubt_about(const Job& job, const Advice& main, const Advice& own, d
   if (own.cut_short && lead > kLargeLead && (job.guessed_order || job.guessed_preprocess)) {
     return fmt::format(
         "the baseline scores low, and there was no time to see whether it needs another set-up "
-        "than "
-        "the new model; resume with a larger --time, or {}",
+        "than the new model; resume with a larger --time, or {}",
         kFix);
   }
   // What is wrong for both favours neither.

@@ -76,8 +76,8 @@ std::vector<PassedOver> find_passed_over(const Graph& ends, const Head& head) {
 
 std::vector<OutputPair> pair_outputs(const std::vector<PassedOver>& ours,
                                      const std::vector<PassedOver>& theirs) {
-  std::vector<OutputPair> pairs;
-  for (size_t i = 0; i < ours.size(); ++i) pairs.push_back({i});
+  std::vector<OutputPair> pairs(ours.size());
+  for (size_t i = 0; i < ours.size(); ++i) pairs[i].ours = i;
   std::vector<bool> taken(theirs.size());
   const auto pair_where = [&](const auto& belong_together) {
     for (OutputPair& pair : pairs) {

@@ -50,8 +50,7 @@ class Ordering {
     }
     std::ranges::sort(rows);
     Metrics metrics(RunSettings{.model = {.spec = mapped.spec()}});
-    Console silent = Console::silent();
-    survey_rows(mapped, *reader, rows, *pool_, silent,
+    survey_rows(mapped, *reader, rows, *pool_, silent_,
                 [&](Seed& seed, ImageSpan /*image*/) { metrics.update(seed); });
     return metrics.main().value(0, kCleanImages).all.value();
   }
@@ -84,12 +83,11 @@ class Ordering {
   }
 
   std::unique_ptr<DataReader> open(const Model& model) const {
-    static Console silent = Console::silent();
     DataOptions options = options_;
     options.added_classes = classes_.added();
     options.shape = model.shape();
     options.framing = model.preprocess().framing;
-    return open_data(*data_, options, *pool_, silent);
+    return open_data(*data_, options, *pool_, silent_);
   }
 
   // A pair is two classes only if the labels have both. Otherwise both models are held to the one
@@ -120,6 +118,7 @@ class Ordering {
   const fs::path* data_;
   DataOptions options_;
   WorkerPool* pool_;
+  mutable Console silent_ = Console::silent();
   RunClasses classes_;
   std::vector<std::vector<int32_t>> maps_;
   bool numbered_ = false;

@@ -32,7 +32,7 @@ Shape shape_for_whole_photos(const RunModels& models, const SeedSource& source, 
   return shape;
 }
 
-// Whether one framed image serves them all, once it is turned grey for any that want that.
+// Whether the main model's image serves them all, once it is turned grey for any that want that.
 bool share_a_view(const RunModels& models) {
   const View own = models.main.view();
   return std::ranges::all_of(models.others, [&](const Model& other) {
@@ -44,7 +44,7 @@ bool share_a_view(const RunModels& models) {
           models.main.name(), other.name());
     }
     return framing == own.framing && shape.height == own.shape.height &&
-           shape.width == own.shape.width;
+           shape.width == own.shape.width && shape.channels <= own.shape.channels;
   });
 }
 

@@ -116,7 +116,8 @@ MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) c
       figures.by_class.emplace(label, Statistic(own));
   }
   Resampled whole = joins_classes() ? score(all.joined)
-                                    : mean_over(figures.by_class, evidence(all.filled, all.inputs));
+                                    : mean_over(figures.by_class,
+                                                counts_empty_images() ? all.inputs : all.filled);
   double rarity = 0;
   for (const auto& [label, figure] : figures.by_class)
     rarity += ratio(1, figure.images() * figures.by_class.size());

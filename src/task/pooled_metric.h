@@ -49,10 +49,8 @@ class PooledMetric : public Metric {
   // That of a class with one image, over v(1 - v) for a model whose figure is v. The values come
   // from simulations such as those of `./dev bench intervals`.
   virtual Bias bias_of_one_image() const { return {}; }
-  // The images that a mean over classes rests on: `filled` are those that are not empty.
-  virtual const Resampled& evidence(const Resampled& filled, const Resampled& /*inputs*/) const {
-    return filled;
-  }
+  // Whether an image with nothing to find is evidence for a mean over classes.
+  virtual bool counts_empty_images() const { return false; }
 
   struct Samples;
   void keep(const Measured& input) override;

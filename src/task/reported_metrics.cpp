@@ -50,9 +50,7 @@ class Specificity : public PooledMetric {
     return stats;
   }
   bool has_size(int32_t /*label*/) const override { return false; }
-  const Resampled& evidence(const Resampled& /*filled*/, const Resampled& inputs) const override {
-    return inputs;
-  }
+  bool counts_empty_images() const override { return true; }
 
   Reported reported_;
 };
