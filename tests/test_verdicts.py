@@ -267,10 +267,13 @@ def test_copies_of_an_image_count_once_even_across_shards():
     assert run_nnfuzz("merge", "1", "2", "--out", "run")["change"] == summary["change"]
 
 
-def test_copies_do_not_settle_a_ranking():
+def test_copies_settle_no_ranking_and_narrow_no_interval():
     np.savez("set.npz", x=np.tile(tinted(LABELS[:6]), (40, 1, 1, 1)), y=LABELS)
     models = tint_model("a.onnx"), tint_model("b.onnx", bias=[-9, 0, 0])
     assert not run_nnfuzz("compare", *models, "--data", "set.npz")["settled"]
+    search = ["--against", models[0], "--seeds", "set.npz", "--runs", 10, "--out", "run"]
+    clean = run_nnfuzz("fuzz", models[0], *search)["against"][0]["clean"]
+    assert clean["high"] == pytest.approx(1 - 0.025 ** (1 / 6), abs=0.01)
 
 
 def test_empty_images_are_no_evidence_of_recall():

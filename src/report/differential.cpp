@@ -25,8 +25,13 @@ void Differential::count(const Finding& finding) {
 void Differential::measure(const std::vector<Seed>& clean_seeds,
                            const std::vector<Observation>& sample) {
   auto labels = labels_by_row(clean_seeds);
+  // For the intervals, copies of an image are one image. Only seeds in use have their pixels.
+  std::map<uint32_t, int64_t> sources;
+  for (const Seed& seed : clean_seeds)
+    sources[seed.row] = static_cast<int64_t>(seed.used ? seed.checksum : seed.row);
   const auto add = [&](Comparison& to, uint32_t row, const Predictions& predictions) {
-    to.add(row, labels[row], predictions.main().code(), predictions.others()[other].code());
+    to.add(sources[row], labels[row], predictions.main().code(),
+           predictions.others()[other].code());
   };
   for (const Seed& seed : clean_seeds) {
     if (!seed.is_comparable()) continue;
