@@ -2,7 +2,6 @@
 // truth and how often a check passes at a tolerance that equals the true loss.
 //
 // usage: nnfuzz-intervals TRIALS TASK CLASSES scattered|images|rare|heavy
-//        nnfuzz-intervals TRIALS RUN        where RUN is a check that has taken all its inputs
 #include <nlohmann/json.hpp>
 
 #include "verdict/simulation.h"
@@ -13,15 +12,6 @@ using namespace nnfuzz;
 using namespace nnfuzz::simulation;
 
 constexpr size_t kImagesInAWorld = 100'000;
-
-Population of_run(const char* folder) {
-  const RunStore store = RunStore::open(folder);
-  std::vector<Case> cases;
-  store.each_image([&](const Seed& seed, std::span<const Observation> inputs) {
-    cases.push_back({seed, {inputs.begin(), inputs.end()}});
-  });
-  return {store.settings(), std::move(cases)};
-}
 
 Population of_world(const char* task, const char* classes, const char* harm) {
   const std::map<std::string, Harm> harms{{"scattered", Harm::kScattered},
@@ -34,9 +24,8 @@ Population of_world(const char* task, const char* classes, const char* harm) {
 }  // namespace
 
 int main(int count, char** arguments) try {
-  if (count != 3 && count != 5) throw std::invalid_argument("give TRIALS, and a world or a run");
-  Population all =
-      count == 3 ? of_run(arguments[2]) : of_world(arguments[2], arguments[3], arguments[4]);
+  if (count != 5) throw std::invalid_argument("give TRIALS, TASK, CLASSES and a kind of loss");
+  Population all = of_world(arguments[2], arguments[3], arguments[4]);
   Json json{{"value", all.value()}, {"change", all.change()}};
   for (const uint32_t images : {50, 200, 1000}) {
     const auto [value, change, passes] = all.sample(images, std::stoi(arguments[1]));

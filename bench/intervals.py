@@ -26,16 +26,6 @@ def simulate(*arguments: object) -> Any:
     return json.loads(subprocess.check_output(command))
 
 
-def on_photos(bench: Bench) -> Any:
-    """Samples the results of YOLOX fed stretched photos, against YOLOX fed letterboxed ones."""
-    model = bench.data / "models/detect/yolox_nano.onnx"
-    pair = [model, "--preprocess", "raw:bgr", "--baseline", model]
-    pair += ["--baseline-preprocess", "raw:bgr:letterbox=corner"]
-    flags = ["--data", bench.data / "coco", "--conditions", "none", "--out", "pool", "--force"]
-    bench.nnfuzz("check", *pair, *flags, allowed=[1])
-    return simulate(bench.work / "pool")
-
-
 def row(name: str, results: list[Any]) -> list[str]:
     def shares(key: str, images: int | None = None) -> list[float]:
         samples = [sample for result in results for sample in result["samples"]]
@@ -59,7 +49,6 @@ def run(bench: Bench) -> None:
             row(f"{TITLES[task]}, {classes} classes", each)
             for (task, classes), each in zip(WORLDS, pool.map(results, WORLDS), strict=True)
         ]
-    rows.append(row("mAP, YOLOX", [bench.saved("intervals-yolox", on_photos, bench)]))
     header = ["measure", "50 images", "200", "1,000", "its change, 50", "200", "1,000", "passes"]
     table(
         f"Intervals that hold the truth, in {TRIALS} samples, for the worst kind of loss",

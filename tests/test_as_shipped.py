@@ -70,6 +70,8 @@ def test_a_resize_filter_that_aliases_is_seen_on_large_photos():
     data, model = folders("large", images, LABELS[:60]), tint_model("model.onnx")
     both = ["--preprocess", "unit:nearest", "--baseline-preprocess", "unit"]
     assert check(model, model, data, *both, code=1)["clean"]["change"]["value"] == -1
+    replayed = run_nnfuzz("replay", "run")
+    assert replayed["still_failing"] == replayed["replayed"]
 
 
 def test_a_baseline_of_any_size_takes_its_own():

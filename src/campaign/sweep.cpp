@@ -123,6 +123,13 @@ void Sweep::evaluate(int worker, size_t chunk) {
   }
   for (std::promise<void>& survey : surveys) survey.set_value();
   for (size_t i = 0; i < inputs.size(); ++i) {
+    // The models had the photo itself, but a finding must fail on the image that the run keeps.
+    if (std::exchange(images.photos[i].framed, nullptr) && inputs[i].seen.mistake) {
+      const Seed& seed = inputs[i].image->seed;
+      const Recipe none;
+      inputs[i].seen = task_->test({seed.label(), &seed, &none},
+                                   examiner.outputs_alone(images.span().slice(i, 1)));
+    }
     if (inputs[i].step.transform == nullptr) continue;
     const SweptImage& image = *inputs[i].image;
     // Its clean input is in this chunk or an earlier one, which a worker has taken already.
