@@ -222,7 +222,7 @@ def test_what_is_no_classifier_is_refused():
     save("map.onnx", relu, [image], [tensor("y", ["n", 1, 28, 28])])
     assert "one score a class" in refusal("inspect", "map.onnx", "--task", "classify")
     save("two.onnx", relu, [image, tensor("mask", [1])], [SCORES])
-    assert "2 inputs (x, mask)" in refusal("inspect", "two.onnx")
+    assert "what to give 'mask'" in refusal("inspect", "two.onnx")
     save("odd.onnx", [node("Frobnicate", ["x"], ["y"])], [image], [SCORES])
     assert "Frobnicate" in refusal("inspect", "odd.onnx")
     Path("cut.onnx").write_bytes(DEMO.model.read_bytes()[:9000])

@@ -66,6 +66,7 @@ def _processor(place: str) -> dict[str, Any] | None:
 def _of_transformers(module: Any, config: Any) -> Description:
     keys = ("id2label", "problem_type")
     stated = {key: value for key in keys if (value := getattr(config, key, None))}
+    stated["architectures"] = [type(module).__name__]
     if _is_timm(settings := getattr(config, "pretrained_cfg", {})):  # its wrapper of timm
         description = _of_timm(module, settings)
         description.files["config.json"] |= stated

@@ -10,6 +10,8 @@
 #include "base/hash.h"
 #include "graph/operators.h"
 #include "runtime/cost.h"
+#include "runtime/extra_inputs.h"
+#include "runtime/quantized_ports.h"
 
 namespace nnfuzz {
 namespace {
@@ -22,19 +24,17 @@ ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
   return spec;
 }
 
-// A quantized input was calibrated on the values that the model takes, so its range tells them.
-std::string usual_preprocess(const ImageInput& input) {
-  const auto [scale, zero_point] = input.scale;
-  if (scale == 0) return input.type == ElementType::kUint8 ? "raw" : "unit";
-  const float least =
-      scale * static_cast<float>((input.type == ElementType::kInt8 ? -128 : 0) - zero_point);
-  const float most = least + 255 * scale;
-  if (std::fabs(least + 1) < 0.1F && std::fabs(most - 1) < 0.1F) return "signed";
-  return least > -1 && most > 100 ? "raw" : "unit";
-}
-
 bool is_for_colour(const Preprocess& preprocess) {
   return preprocess.apply(1, 0) != preprocess.apply(1, 2);
+}
+
+// Nothing shows the last operator of an .ort file or of the user's function.
+bool may_hide_a_sigmoid(const ModelSpec& spec, const Head& head, const Trial& trial) {
+  const std::string runtime = runtime_of(spec).name;
+  return (runtime == kOnnxRuntime || runtime == kPython) && head.width > 0 &&
+         head.fixed_size == 1 &&
+         std::ranges::all_of(trial.tensors.at(head.tensors[0]).floats(),
+                             [](float score) { return score >= 0 && score <= 1; });
 }
 
 }  // namespace
@@ -46,12 +46,15 @@ Model::Model(const Graph& graph, ModelSpec spec, const Taps& taps)
 
 Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
     : file_(std::move(file)),
-      graph_(without_pixel_mask(file_.graph.unlinked().inlined())),
+      graph_(file_.graph.unlinked().inlined()),
       spec_(with_defaults(std::move(spec), file_)) {
   if (taps.neurons) require_graph("has no neurons for coverage or a generator");
   Description description(graph_, spec_.path);
   const std::string given = spec_.preprocess;
   signature_ = {find_input(description)};
+  const std::vector<NamedTensor> extras = extra_inputs(graph_, input());
+  graph_ = with_inputs_filled(has_graph() ? with_dequantized_maps(graph_) : graph_, extras);
+  file_.runtime = with_inputs_filled(file_.runtime, extras);
   const std::shared_ptr<Head> found = find_outputs(description);
   head_ = found;
   choose_preprocess(description, given);
@@ -63,6 +66,7 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
       has_graph() ? study_graph(taps) : try_out(input(), preprocess_, head().tensors);
   complete_signature(trial);
   found->complete(trial, has_graph() ? &graph_ : nullptr, signature_, preprocess_);
+  std::ranges::transform(extras, std::back_inserter(found->remarks), describe_extra_input);
   apply_description(description, given);
   run_threshold_ = spec_.score_threshold;
   passed_over_ = find_passed_over(has_graph() ? graph_ : file_.ends, head());
@@ -74,6 +78,14 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
     open_session(taps);
     return;
   }
+  if (may_hide_a_sigmoid(spec_, head(), trial)) {
+    cautions_.emplace_back(
+        "its one score is read as a logit, so any score above 0 is class 1, yet it lies from 0 to "
+        "1 "
+        "as a sigmoid's would; if it is one, give the .onnx file on ONNX Runtime, or return the "
+        "two "
+        "scores 1 - p and p");
+  }
   runtime_ = file_.runtime;
   worker_identity_ = hash() ^ hash_text(runtime_of(spec_).name + ":" + runtime_of(spec_).option);
   reads_ = {head().tensors};
@@ -82,10 +94,8 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
 
 ImageInput Model::find_input(const Description& description) {
   const auto size = description.size();
-  const bool open =
-      graph_.inputs().size() == 1 &&
-      (graph_.inputs()[0].dims.empty() ||
-       std::ranges::count(graph_.inputs()[0].dims | std::views::drop(1), kDynamic) > 0);
+  const Dims& dims = image_port(graph_).dims;
+  const bool open = dims.empty() || std::ranges::count(dims | std::views::drop(1), kDynamic) > 0;
   described_size_ = size.value;
   // A copy that says what its original does has that one's size, which the user may have chosen.
   const bool own = spec_.inherited.gives_size && described_size_ != spec_.inherited.described_size;
@@ -157,7 +167,7 @@ void Model::choose_preprocess(const Description& description, const std::string&
   const bool differs = main.preprocess.empty() || other_family ||
                        (described_ != main.described && !same_folder) ||
                        !graph_.metadata(kPreprocessKey).empty();
-  const std::string& customary = head().usual_preprocess;
+  const std::string customary = within_range(head().usual_preprocess, input());
   const Stated<std::string> chosen =
       !given.empty()                              ? Stated<std::string>{given, "--preprocess"}
       : !described_.empty() && differs            ? own

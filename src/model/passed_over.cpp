@@ -14,7 +14,6 @@ bool only_moves(const Node& node) {
 }
 
 bool restates(const Node& node) {
-  // The outline of another runtime's model is one node, which may be called Softmax.
   return (node.outputs.size() == 1 || node.op == "TopK") &&
          is_op(node, {"Softmax", "LogSoftmax", "Sigmoid", "QLinearSoftmax", "QLinearSigmoid", "Log",
                       "ArgMax", "TopK", "ReduceMax", "Normalizer", "ArrayFeatureExtractor"});

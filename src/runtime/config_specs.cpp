@@ -26,9 +26,7 @@ std::string values_spec(const std::vector<double>& mean, const std::vector<doubl
         !values.empty() && std::ranges::count(values, values[0]) == std::ssize(values);
     return fmt::format("{:.7g}", fmt::join(alike ? values.first(1) : values, ","));
   };
-  const std::string spec = fmt::format("mean={}:std={}", text(mean), text(deviation));
-  if (spec == "mean=0.485,0.456,0.406:std=0.229,0.224,0.225") return "imagenet";
-  return spec == "mean=0:std=1" ? "unit" : spec == "mean=0.5:std=0.5" ? "signed" : spec;
+  return short_values(fmt::format("mean={}:std={}", text(mean), text(deviation)));
 }
 
 // Rounded down, so that a side which is a whole number of pixels does not lose one.
@@ -37,22 +35,23 @@ std::string share_part(const char* kind, double share) {
 }
 
 std::string processor_framing(const Json& config, Shape shape) {
-  constexpr int kConvNextStretchesFrom = 384;
   const Json size = config.value("size", Json());
   const int resized = size_in(size).first;
-  const std::string type = setting<std::string>(config, "image_processor_type", "") +
-                           setting<std::string>(config, "feature_extractor_type", "");
-  const auto is = [&](const char* name) { return type.find(name) != std::string::npos; };
-  if (config.contains("crop_pct") && (shape.height < kConvNextStretchesFrom || !is("ConvNext")))
-    return share_part("crop", setting(config, "crop_pct", 0.875));
+  if (config.contains("crop_pct")) return share_part("crop", setting(config, "crop_pct", 0.875));
+  if (size.contains("max_height") && config.contains("pad_size")) return ":letterbox=corner";
   if (!setting(config, "do_center_crop", false) || resized == 0) return ":stretch";
   const int cropped = size_in(config.value("crop_size", Json(shape.height))).first;
-  // A bare number is both sides for some processors, and the short side for the rest.
-  const bool square = size.contains("height") || (size.is_number() && (is("DeiT") || is("Beit")));
+  const bool square = size.contains("height") || size.is_array();
   return share_part(square ? "stretch" : "crop", 1.0 * cropped / resized);
 }
 
 }  // namespace
+
+std::string short_values(const std::string& spec) {
+  if (spec == "mean=0.485,0.456,0.406:std=0.229,0.224,0.225") return "imagenet";
+  if (spec == "mean=0:std=0.003921569") return "raw";
+  return spec == "mean=0:std=1" ? "unit" : spec == "mean=0.5:std=0.5" ? "signed" : spec;
+}
 
 std::pair<int, int> size_in(const Json& size) {
   const auto side = [](const Json& value) {
@@ -89,9 +88,13 @@ ConfigSpec processor_spec(const Json& config, Shape shape) {
                           : 255;
   for (double& value : mean)
     value = (value + (setting(config, "rescale_offset", false) ? 1 : 0)) / gain;
-  // EfficientNet's processor divides by the deviation a second time.
-  for (double& value : deviation)
-    value *= (setting(config, "include_top", false) ? value : 1) / gain;
+  for (double& value : deviation) value /= gain;
+  // EfficientNet's processor divides by the deviation once more.
+  if (setting(config, "include_top", false)) {
+    const std::vector<double> again = numbers_in(config, "image_std", 0.5);
+    if (deviation.size() == 1) deviation.resize(again.size(), double{deviation[0]});
+    std::ranges::transform(deviation, again, deviation.begin(), std::multiplies());
+  }
 
   constexpr std::array kFilters = {":nearest", ":lanczos", "", ":bicubic"};  // by Pillow's numbers
   const size_t filter = setting(config, "resample", 2U);

@@ -16,8 +16,11 @@ struct ConfigSpec {
 
 // From the `pretrained_cfg` of timm's config.json.
 ConfigSpec timm_spec(const Json& config, Shape shape);
-// From preprocessor_config.json.
+// From preprocessor_config.json, as completed_processor gives it.
 ConfigSpec processor_spec(const Json& config, Shape shape);
+
+// The name of the preset with the values of "mean=M:std=S", if there is one; else that text.
+std::string short_values(const std::string& spec);
 
 // The height and width in a number, a list that ends in them, or a processor's `size`; else zeros.
 std::pair<int, int> size_in(const Json& size);

@@ -8,12 +8,29 @@
 #include "base/yaml.h"
 #include "record/model_spec.h"
 #include "runtime/config_specs.h"
+#include "runtime/processors.h"
 #include "runtime/signature.h"
 
 namespace nnfuzz {
 namespace {
 
 constexpr const char* kMetadata = "the model's metadata";
+// The two parts of a SPEC, as a worker makes them from TFLite's metadata or OpenVINO's rt_info.
+constexpr const char* kValuesKey = "nnfuzz.values";
+constexpr const char* kFramingKey = "nnfuzz.framing";
+
+// In Ultralytics' words, where "segment" is a detector that gives a mask for each object.
+constexpr std::pair<const char*, const char*> kTasksOfArchitectures[] = {
+    {"ForDepthEstimation", "depth"},
+    {"ForObjectDetection", "detect"},
+    {"ForSemanticSegmentation", "semantic"},
+    {"ForInstanceSegmentation", "segment"},
+    {"ForUniversalSegmentation", "segment"},
+    {"DetrForSegmentation", "segment"},
+    {"depth_anything", "depth"},
+    {"depth_pro", "depth"},
+    {"zoedepth", "depth"},
+    {"glpn", "depth"}};
 
 // The file's folder, and that of each link on the way to it. Hugging Face's repositories keep their
 // exports in onnx/, below their configs.
@@ -75,12 +92,21 @@ Description::Description(const Graph& graph, const std::string& path)
       config_(read_beside(path, "config.json")),
       processor_(read_beside(path, "preprocessor_config.json")) {
   try {
+    if (processor_.value) {
+      processor_.value = std::make_shared<const Json>(completed_processor(
+          *processor_.value, config_.value ? config_.value->value("model_type", Json()) : Json()));
+    }
     const std::string spec = preprocess({224, 224, 3}, false).value;
     if (!spec.empty() && graph.metadata(kPreprocessKey).empty()) parse_preprocess(spec);
   } catch (const std::exception& error) {
     cautions_.push_back(
         fmt::format("passed over {}, whose preprocessing cannot be read ({}); give --preprocess",
-                    processor_.value ? processor_.from : config_.from, error.what()));
+                    !graph.metadata(kValuesKey).empty() ? kMetadata
+                    : processor_.value                  ? processor_.from
+                                                        : config_.from,
+                    error.what()));
+    if (!graph.metadata(kValuesKey).empty())
+      graph_ = graph.edited({.metadata = {{kValuesKey, ""}}});
     config_ = processor_ = {};
   }
 }
@@ -125,6 +151,7 @@ Stated<std::pair<int, int>> Description::size() const {
            {timm != nullptr ? timm->at("input_size") : Json(), config_.from},
            {of(processor_, of(processor_, "do_center_crop") == true ? "crop_size" : "size"),
             processor_.from},
+           {of(processor_, "pad_size"), processor_.from},
            {of(config_, "image_size"), config_.from}}) {
     if (const auto sides = size_in(size); std::min(sides.first, sides.second) > 0)
       return {sides, from};
@@ -140,6 +167,9 @@ Stated<std::string> Description::preprocess(Shape shape, bool raw) const {
   };
   if (!graph_.metadata("imgsz").empty() && !graph_.metadata("task").empty())
     return stated({"unit", task() == "classify" ? ":crop=1" : ":letterbox"}, kMetadata);
+  const std::string framing = graph_.metadata(kFramingKey);
+  if (const std::string values = graph_.metadata(kValuesKey); !values.empty())
+    return stated({short_values(values), framing.empty() ? ":stretch" : framing}, kMetadata);
   if (const Json* timm = config_.value ? timm_part(*config_.value) : nullptr)
     return stated(timm_spec(*timm, shape), config_.from);
   if (processor_.value) return stated(processor_spec(*processor_.value, shape), processor_.from);
@@ -162,8 +192,15 @@ Stated<std::vector<std::string>> Description::class_names() const {
 }
 
 std::string Description::task() const {
-  const Json problem = config_.value ? config_.value->value("problem_type", Json()) : Json();
-  return problem.is_string() ? problem.get<std::string>() : graph_.metadata("task");
+  if (std::string own = graph_.metadata("task"); !own.empty() || !config_.value) return own;
+  // Older configs name no architecture, but some types of model have only one.
+  const std::string kinds = json_text(config_.value->value("architectures", Json())) +
+                            json_text(config_.value->value("model_type", Json()));
+  for (const auto& [word, task] : kTasksOfArchitectures) {
+    if (kinds.find(word) != std::string::npos) return task;
+  }
+  const Json problem = config_.value->value("problem_type", Json());
+  return problem.is_string() ? problem.get<std::string>() : "";
 }
 
 }  // namespace nnfuzz

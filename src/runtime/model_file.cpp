@@ -29,7 +29,7 @@ fs::path weights_beside(const ModelSpec& spec) {
 
 Graph graph_of(const Outline& outline, const std::string& name,
                const std::map<std::string, std::string>& endings = {}) {
-  Node whole{.op = outline.probabilities ? "Softmax" : "Model"};
+  Node whole{.op = "Model"};
   std::vector<Node> nodes;
   for (const Port& port : outline.inputs) whole.inputs.push_back(port.name);
   for (const Port& port : outline.outputs) {

@@ -1,12 +1,11 @@
 #include "runtime/signature.h"
 
-#include <fmt/ranges.h>
-
 #include <cmath>
 
 #include "base/error.h"
 #include "base/limits.h"
 #include "graph/operators.h"
+#include "runtime/extra_inputs.h"
 
 namespace nnfuzz {
 namespace {
@@ -106,14 +105,8 @@ Declared declare_with_channels(const Graph& graph, const Dims& dims, const Model
   return declared;
 }
 
-const Port& only_input(const Graph& graph) {
-  std::vector<std::string> names;
-  for (const Port& port : graph.inputs()) names.push_back(port.name);
-  if (names.size() != 1) {
-    throw InputError("{}: has {} inputs ({}), and nnfuzz feeds one image; export it so",
-                     graph.name(), names.size(), fmt::join(names, ", "));
-  }
-  const Port& port = graph.inputs()[0];
+const Port& checked_image_port(const Graph& graph) {
+  const Port& port = image_port(graph);
   if (!is_floating(port.type) && port.type != ElementType::kUint8 &&
       port.type != ElementType::kInt8) {
     throw InputError(
@@ -163,7 +156,7 @@ std::string ImageInput::layout() const {
 }
 
 ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScale scale) {
-  const Port& port = only_input(graph);
+  const Port& port = checked_image_port(graph);
   if (port.type == ElementType::kInt8 && scale.scale == 0) scale = scale_of_input(graph, port.name);
   if (is_floating(port.type)) scale = {};
   Dims dims = port.dims.empty() ? Dims(4, kDynamic) : port.dims;
@@ -197,25 +190,6 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
                      : planar           ? Dims{channels, height, width}
                                         : Dims{height, width, channels};
   return input;
-}
-
-Graph without_pixel_mask(const Graph& graph) {
-  const auto mask = std::ranges::find(graph.inputs(), "pixel_mask", &Port::name);
-  if (mask == graph.inputs().end() || mask->dims.size() != 3 || graph.inputs().size() != 2)
-    return graph;
-  // The model scales it to its features, so any size will do.
-  Dims dims = mask->dims;
-  for (size_t i = 0; i < dims.size(); ++i) {
-    if (dims[i] == kDynamic) dims[i] = i == 0 ? 1 : 64;
-  }
-  if (std::ranges::max(dims) > kMaxModelSide || dims[0] > 64) return graph;
-  const std::string ones = "nnfuzz/pixel_mask";
-  Node cast{"Cast", {ones}, {mask->name}};
-  cast.attributes["to"] = static_cast<int64_t>(mask->type);
-  return graph.edited(
-      {.add_nodes = {cast},
-       .constants = {{ones, {ElementType::kUint8, dims, std::string(element_count(dims), '\1')}}},
-       .remove_inputs = {mask->name}});
 }
 
 }  // namespace nnfuzz

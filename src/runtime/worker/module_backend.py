@@ -93,7 +93,7 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
             "cpu", torch.float32 if tensor.is_floating_point() else torch.int64
         ).numpy()
 
-    def run(batch: Any, wanted: list[str]) -> list[Any]:
+    def run(batch: Any, wanted: list[str], extras: Facts) -> list[Any]:
         torch.default_generator.manual_seed(0)  # so that a run can be repeated
         with torch.inference_mode():
             found = named_outputs(module(torch.from_numpy(batch).to(trial.device, trial.dtype)))
@@ -101,7 +101,7 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
 
     if compiled:  # for any batch size, while the longer timeout of loading holds
         with contextlib.suppress(Exception):
-            run(torch.rand(2, *trial.shape[1:]).numpy(), [])
+            run(torch.rand(2, *trial.shape[1:]).numpy(), [], {})
     return {
         "inputs": [port("images", "float32", [-1, *trial.shape[1:]])],
         "outputs": [
@@ -110,7 +110,6 @@ def open_pytorch(request: Facts, stored: bytes) -> tuple[Facts, Run]:
         ],
         "other_outputs": {name: name in restated for name in outputs if name not in kept},
         "endings": {name: op for name, op in endings.items() if op},
-        "whole_numbers": True,
         "version": str(torch.__version__),
         "precision": precision_of(module, trial.dtype) + ", compiled" * compiled,
         **({"workers": 1} if on_gpu else {}),

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/files.h"
+#include "runtime/metadata_file.h"
+#include "runtime/plain_executor.h"
 
 namespace nnfuzz {
 namespace {
@@ -16,29 +18,6 @@ std::vector<Port> ports_of(const Json& list) {
     ports.push_back({port.at("name"), port.at("type"), port.at("dims")});
   return ports;
 }
-
-class WorkerExecutor : public Executor {
- public:
-  WorkerExecutor(const WorkerRuntime& runtime, const Port& input, std::vector<std::string> outputs)
-      : runtime_(&runtime),
-        inputs_{{input.name,
-                 {input.type, input.dims,
-                  std::string(element_count(input.dims) * element_size(input.type), '\0')}}},
-        names_(std::move(outputs)) {}
-
-  uint8_t* input() override { return reinterpret_cast<uint8_t*>(inputs_[0].tensor.bytes.data()); }
-  void run() override { outputs_ = runtime_->run(inputs_, names_); }
-  TensorView output(size_t index) const override {
-    const Tensor& tensor = outputs_[index];
-    return {tensor.type, tensor.bytes.data(), tensor.bytes.size() / element_size(tensor.type)};
-  }
-
- private:
-  const WorkerRuntime* runtime_;
-  std::vector<NamedTensor> inputs_;
-  std::vector<std::string> names_;
-  std::vector<Tensor> outputs_;
-};
 
 }  // namespace
 
@@ -78,8 +57,14 @@ WorkerRuntime::WorkerRuntime(const ModelSpec& spec, bool known_input)
   }
   outline_ = {.inputs = ports_of(greeting.at("inputs")),
               .outputs = ports_of(greeting.at("outputs")),
-              .input_scale = {greeting.value("scale", 0.0F), greeting.value("zero_point", 0)},
-              .probabilities = greeting.value("probabilities", false)};
+              .metadata = greeting.value("metadata", outline_.metadata),
+              .input_scale = {greeting.value("scale", 0.0F), greeting.value("zero_point", 0)}};
+  cautions_ = greeting.value("cautions", cautions_);
+  try {
+    for (const auto& [key, value] : read_metadata_beside(spec.path)) outline_.metadata[key] = value;
+  } catch (const InputError& error) {
+    cautions_.push_back(fmt::format("passed over {}", error.what()));
+  }
   endings_ = greeting.value("endings", endings_);
   outline_.other_outputs = greeting.value("other_outputs", std::map<std::string, bool>());
   record_ = {.name = choice.name == kPython ? spec.runtime : choice.name,
@@ -114,14 +99,19 @@ void WorkerRuntime::give_back(std::unique_ptr<WorkerProcess> process) const {
 
 std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
                                        const std::vector<std::string>& outputs) const {
-  const Tensor& input = inputs.at(0).tensor;
+  Json request{{"outputs", outputs}};
+  std::string joined;
+  for (const auto& [name, tensor] : inputs) {
+    request["inputs"].push_back({{"name", name}, {"type", tensor.type}, {"dims", tensor.dims}});
+    if (inputs.size() > 1) joined += tensor.bytes;
+  }
+  const std::string& sent = inputs.size() > 1 ? joined : inputs.at(0).tensor.bytes;
   std::unique_ptr<WorkerProcess> process = borrow();
   std::string bytes;
   std::vector<Port> ports;
   try {
     if (Json greeting; !process) process = start(greeting);
-    const Json request{{"type", input.type}, {"dims", input.dims}, {"outputs", outputs}};
-    ports = ports_of(process->ask(request, input.bytes, bytes).at("outputs"));
+    ports = ports_of(process->ask(request, sent, bytes).at("outputs"));
   } catch (...) {
     process.reset();
     give_back(nullptr);
@@ -140,7 +130,7 @@ std::vector<Tensor> WorkerRuntime::run(const std::vector<NamedTensor>& inputs,
 
 std::unique_ptr<Executor> WorkerRuntime::bind(const Port& input,
                                               const std::vector<std::string>& outputs) const {
-  return std::make_unique<WorkerExecutor>(*this, input, outputs);
+  return std::make_unique<PlainExecutor>(*this, input, outputs);
 }
 
 }  // namespace nnfuzz

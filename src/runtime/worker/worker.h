@@ -23,6 +23,8 @@ class WorkerRuntime : public Runtime {
   // For each output that is known to come from a sigmoid or a softmax, that operator's ONNX name.
   const std::map<std::string, std::string>& endings() const { return endings_; }
   RuntimeRecord describe() const override { return record_; }
+  std::vector<std::string> cautions() const override { return cautions_; }
+  // The images are the first input.
   std::vector<Tensor> run(const std::vector<NamedTensor>& inputs,
                           const std::vector<std::string>& outputs) const override;
   std::unique_ptr<Executor> bind(const Port& input,
@@ -39,6 +41,7 @@ class WorkerRuntime : public Runtime {
   Outline outline_;
   std::map<std::string, std::string> endings_;
   RuntimeRecord record_;
+  std::vector<std::string> cautions_;
   size_t most_processes_ = SIZE_MAX;
 
   mutable std::mutex mutex_;

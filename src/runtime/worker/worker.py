@@ -1,6 +1,6 @@
 """Runs one model for nnfuzz.
 
-nnfuzz holds this file and the module_*.py joined as one program, and calls `main` with `python -c`.
+nnfuzz holds this file and the others here joined as one program, and calls `main` with `python -c`.
 """
 
 from __future__ import annotations
@@ -13,27 +13,35 @@ sys.path[:] = [folder for folder in sys.path if folder]
 import importlib
 import inspect
 import json
+import math
 import os
 import runpy
 import signal
 import socket
 import struct
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from litert_backend import open_litert
     from module_backend import open_pytorch
     from module_file import read_trusted
+    from openvino_backend import open_openvino
 
 SOCKET, LIFELINE = 3, 4
 LENGTHS = struct.Struct("<QQ")
 # ONNX's numbers.
-TYPES = {1: "float32", 2: "uint8", 3: "int8", 6: "int32", 7: "int64", 10: "float16", 11: "float64"}
+TYPES = {1: "float32", 2: "uint8", 3: "int8", 4: "uint16", 5: "int16", 6: "int32", 7: "int64"}
+TYPES |= {9: "bool", 10: "float16", 11: "float64"}
+ACTIVATIONS = {"softmax": "Softmax", "logsoftmax": "LogSoftmax"}
+ACTIVATIONS |= {"sigmoid": "Sigmoid", "logistic": "Sigmoid"}
+KEEP_VALUES = {"reshape", "squeeze", "unsqueeze", "expanddims", "slice", "stridedslice", "gather"}
+KEEP_VALUES |= {"identity", "convert", "cast", "quantize", "dequantize", "fakequantize"}
 
 Facts = dict[str, Any]
-# Takes a batch and the names of outputs, and gives those.
-Run = Callable[[Any, list[str]], list[Any]]
+# Takes a batch, the names of outputs and the model's other inputs by name, and gives those outputs.
+Run = Callable[[Any, list[str], Facts], list[Any]]
 
 
 class Refusal(Exception):
@@ -54,112 +62,23 @@ def port(name: str, kind: Any, dims: Any) -> Facts:
     return {"name": name, "type": number, "dims": [int(size) for size in dims]}
 
 
-def open_openvino(request: Facts, np: Any) -> tuple[Facts, Run]:
-    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # so it sends nothing
-    ov = need("openvino", "openvino")
-    core = ov.Core()
-    model = core.read_model(request["model"])
-    # One thread, as there is a worker for each; pinned, they would all take the same core.
-    settings: Facts = {"INFERENCE_NUM_THREADS": 1, "NUM_STREAMS": 1, "ENABLE_CPU_PINNING": False}
-    if request["option"] != "auto":
-        settings["INFERENCE_PRECISION_HINT"] = request["option"] or "f32"
+def final_activation(steps: Iterable[str]) -> str | None:
+    """ONNX's name for the softmax or sigmoid that an output comes from, if it does.
 
-    def describe(ends: Any, role: str) -> list[Facts]:
-        return [
-            port(
-                end.any_name if end.names else f"{role}{i}",
-                end.element_type.to_dtype(),
-                [size.get_length() if size.is_static else -1 for size in end.partial_shape],
-            )
-            for i, end in enumerate(ends)
-        ]
-
-    facts = {
-        "inputs": describe(model.inputs, "input"),
-        "outputs": describe(model.outputs, "output"),
-    }
-    places = {one["name"]: i for i, one in enumerate(facts["outputs"])}
-    places.update({name: i for i, end in enumerate(model.outputs) for name in end.names})
-    requests: dict[tuple[int, ...], Any] = {}
-
-    def run(batch: Any, outputs: list[str]) -> list[Any]:
-        if batch.shape not in requests:  # it is quicker with every size fixed
-            fixed = model.clone()
-            if fixed.is_dynamic():
-                fixed.reshape(list(batch.shape))
-            requests[batch.shape] = core.compile_model(
-                fixed, "CPU", settings
-            ).create_infer_request()
-        inference = requests[batch.shape]
-        inference.set_input_tensor(ov.Tensor(batch, shared_memory=True))
-        results = inference.infer(share_outputs=True)
-        return [results[places[output]] for output in outputs]
-
-    # Asked of a compiled model, since a hint that this CPU cannot follow is passed over.
-    blank = ov.opset13.parameter([1], np.float32)
-    compiled = core.compile_model(ov.Model([ov.opset13.relu(blank)], [blank]), "CPU", settings)
-    precision = compiled.get_property("INFERENCE_PRECISION_HINT").get_type_name()
-    names = {"f32": "float32", "f16": "float16", "bf16": "bfloat16"}
-    quantized = any(op.get_type_name() == "FakeQuantize" for op in model.get_ops())
-    precision = ("int8, with " if quantized else "") + names.get(precision, precision)
-    return {**facts, "version": ov.get_version(), "precision": precision}, run
+    `steps` are the operators that lead to it, last first, by OpenVINO's or LiteRT's names.
+    """
+    names = (step.replace("_", "").lower() for step in steps)
+    telling = (name for name in names if name not in KEEP_VALUES)
+    last = next(telling, "")
+    return ACTIVATIONS.get(last + next(telling, "") if last == "log" else last)
 
 
-def open_litert(request: Facts, np: Any) -> tuple[Facts, Run]:
-    litert = need("ai_edge_litert.interpreter", "ai-edge-litert")
-    kernels = "BUILTIN_WITHOUT_DEFAULT_DELEGATES" if request["option"] else "AUTO"
-    interpreter = litert.Interpreter(
-        request["model"],
-        num_threads=1,
-        experimental_op_resolver_type=litert.OpResolverType[kernels],
-    )
-    interpreter.allocate_tensors()
-    ins = interpreter.get_input_details()
-    outs = {one["name"]: one for one in interpreter.get_output_details()}
-    # A model for one image takes a batch here, one image at a time, as it would on a device.
-    single = len(ins[0]["shape"]) > 1 and ins[0]["shape"][0] == 1
-
-    def describe(one: Facts, kind: Any) -> Facts:
-        dims = one["shape_signature"] if single else one["shape"]
-        return port(one["name"], np.dtype(kind), [-1, *dims[1:]] if single else dims)
-
-    ins[0]["shape"] = tuple(map(int, ins[0]["shape"]))
-
-    def read(out: Facts) -> Any:
-        values, (scale, zero) = interpreter.get_tensor(out["index"]), out["quantization"]
-        return (values.astype(np.float32) - zero) * scale if scale else values
-
-    def once(batch: Any, outputs: list[str]) -> list[Any]:
-        if batch.shape != ins[0]["shape"]:
-            interpreter.resize_tensor_input(ins[0]["index"], batch.shape)
-            interpreter.allocate_tensors()
-            ins[0]["shape"] = batch.shape
-        interpreter.set_tensor(ins[0]["index"], batch)
-        interpreter.invoke()
-        return [read(outs[output]) for output in outputs]
-
-    def run(batch: Any, outputs: list[str]) -> list[Any]:
-        parts = batch[:, None] if single else [batch]
-        results = [once(part, outputs) for part in parts]
-        return [np.concatenate(each) for each in zip(*results)]  # noqa: B905 (for Python 3.9)
-
-    kinds = {np.dtype(one["dtype"]).name for one in interpreter.get_tensor_details()}
-    precision = next((kind for kind in ("int8", "uint8", "float16") if kind in kinds), "float32")
-    scale, zero = ins[0]["quantization"]
-    return {
-        "inputs": [describe(one, one["dtype"]) for one in ins],
-        "outputs": [
-            describe(one, "float32" if one["quantization"][0] else one["dtype"])
-            for one in outs.values()
-        ],
-        "scale": float(scale),
-        "zero_point": int(zero),
-        # LiteRT fixes this scale for a quantized softmax or sigmoid.
-        "probabilities": all(one["quantization"][0] == 1 / 256 for one in outs.values()),
-        "version": need("ai_edge_litert", "ai-edge-litert").__version__,
-        "precision": precision
-        + (", on its built-in kernels" if request["option"] else ", with XNNPACK"),
-    }, run
+def sendable(values: Any, np: Any) -> Any:
+    """Whole numbers stay whole, and all others become float32."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "biu":
+        return np.asarray(array, np.float32)
+    return array if str(array.dtype) in TYPES.values() else array.astype(np.int64)
 
 
 def input_dims(request: Facts, scope: Facts, run: Run, np: Any) -> list[int]:
@@ -170,10 +89,16 @@ def input_dims(request: Facts, scope: Facts, run: Run, np: Any) -> list[int]:
         raise Refusal("the size of its images is unknown; give --size, or set INPUT_SHAPE there")
     colour, grey = ([*size, n] if request["layout"] == "nhwc" else [n, *size] for n in (3, 1))
     try:
-        run(np.zeros([1, *colour], np.float32), [])
+        run(np.zeros([1, *colour], np.float32), [], {})
     except Exception:
         return [-1, *grey]
     return [-1, *colour]
+
+
+def from_torch(values: Any) -> Any:
+    if not hasattr(values, "detach"):
+        return values
+    return (values.float() if values.is_floating_point() else values).detach().cpu().numpy()
 
 
 def open_python(request: Facts, np: Any) -> tuple[Facts, Run]:
@@ -186,15 +111,14 @@ def open_python(request: Facts, np: Any) -> tuple[Facts, Run]:
     keywords = {"model": request["model"]} if named else {}
     names = list(scope.get("OUTPUTS", ["scores"]))
 
-    def run(batch: Any, outputs: list[str]) -> list[Any]:
+    def run(batch: Any, outputs: list[str], extras: Facts) -> list[Any]:
         scores = function(batch, **keywords)
         if scores is None:
             raise Refusal("the function returned nothing; return a row of scores for each image")
         if "OUTPUTS" not in scope:
             scores = [scores]
         found = scores if hasattr(scores, "keys") else {n: scores[i] for i, n in enumerate(names)}
-        wanted = [found[output] for output in outputs]
-        return [v.detach().cpu().float().numpy() if hasattr(v, "detach") else v for v in wanted]
+        return [from_torch(found[output]) for output in outputs]
 
     dims = [] if request["known_input"] else input_dims(request, scope, run, np)
     return {
@@ -251,17 +175,26 @@ def open_model(request: Facts) -> tuple[Facts, Run]:
     return backends[request["runtime"]](request, need("numpy", "numpy"))
 
 
+def unpack_inputs(ports: list[Facts], data: bytearray, np: Any) -> list[tuple[str, Any]]:
+    """The images come first. The others are copied, which aligns them."""
+    inputs, used = [], 0
+    for one in ports:
+        values = np.frombuffer(data, TYPES[one["type"]], math.prod(one["dims"]), used)
+        inputs.append((one["name"], (values.copy() if used else values).reshape(one["dims"])))
+        used += values.nbytes
+    return inputs
+
+
 def serve(link: socket.socket, request: Facts) -> None:
     # There is a worker for each thread, so libraries should not start threads of their own.
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     facts, run = open_model(request)
     np = need("numpy", "numpy")
-    kind = None if facts.pop("whole_numbers", False) else np.float32
     answer(link, facts)
     while True:
         request, data = listen(link)
-        batch = np.frombuffer(data, TYPES[request["type"]]).reshape(request["dims"])
-        tensors = [np.asarray(one, kind) for one in run(batch, request["outputs"])]
+        (_, batch), *extras = unpack_inputs(request["inputs"], data, np)
+        tensors = [sendable(one, np) for one in run(batch, request["outputs"], dict(extras))]
         values = b"".join(one.tobytes() for one in tensors)
         answer(link, {"outputs": [port("", one.dtype, one.shape) for one in tensors]}, values)
 

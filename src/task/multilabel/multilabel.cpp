@@ -14,6 +14,7 @@ class TagHead : public AnnotationHead {
   explicit TagHead(ScoreOutput output) : output_(std::move(output)) {
     tensors = {output_.tensor};
     gives = "independent scores";
+    dequantized = true;
   }
 
   void complete(const Trial& trial, const Graph* /*graph*/, const Signature& /*signature*/,
@@ -21,7 +22,9 @@ class TagHead : public AnnotationHead {
     output_.measure(trial, *this);
     classes = static_cast<int>(fixed_size);
     const auto [least, most] = std::ranges::minmax(trial.tensors.at(output_.tensor).floats());
-    logits_ = least < 0 || most > 1;
+    // The trial has a quantized output's integers, which say nothing of a sigmoid's range.
+    logits_ = !(output_.independent && output_.kind == ScoreKind::kProbabilities) &&
+              (least < 0 || most > 1);
     if (!output_.independent || !may_be_classifier) return;
     cautions.push_back(fmt::format(
         "its {} scores are independent sigmoids, so it is taken for a multi-label model, where a "
