@@ -118,7 +118,9 @@ def test_outputs_may_have_any_number_of_rows_or_none(data, file):
     kept = net.op("Greater", net.op("Reshape", scores, [3]), 0.5)
     outputs = {"boxes": (boxes, [3, 4]), "labels": (labels, [3]), "scores": (scores, [3])}
     rows = {k: net.op("Compress", net.op("Reshape", *v), kept, axis=0) for k, v in outputs.items()}
-    found = inspect(net.give(**rows).save(file), data / "boxes", *UNIT)
+    net.give(**rows).save(file, **{"signed": True} if file == "m.tflite" else {})
+    found = inspect(file, data / "boxes", *UNIT)
+    assert [one["name"] for one in found["outputs"]] == [*outputs]
     assert (found["images"], found["map50"]) == (7, 1)
 
 
@@ -261,6 +263,14 @@ def test_tflites_own_metadata_gives_labels_and_normalisation(mean, std, spec):
     found = run_nnfuzz("inspect", "m.tflite")
     assert (found["class_names"], found["preprocess"]) == (["red", "pea's green", "blue"], spec)
     assert bool(found["cautions"]) == (std == [0])
+
+
+def test_normalisation_in_the_metadata_of_a_uint8_input_is_not_believed():
+    net = Network()
+    net.give(scores=net.op("Reshape", net.logits(), [1, 3]))
+    description = tflite_description([0], [1], "labels.txt")
+    net.save("m.tflite", takes=("uint8", 1 / 128, 128), description=description)
+    assert run_nnfuzz("inspect", "m.tflite")["preprocess"] == "signed"
 
 
 def test_damaged_metadata_is_passed_over_with_a_word(data):

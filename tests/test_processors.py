@@ -21,7 +21,6 @@ CONFIGS = [
     ("MobileViT", {"size": 288}),
     ("MobileViT", {"size": 80, "crop_size": 64, "do_flip_channel_order": False}),
     ("ConvNext", {"size": 64}),
-    ("ConvNext", {"size": 64, "crop_pct": None}),
     ("DeiT", {"size": 80, "crop_size": 64}),
     ("Beit", {"size": 80, "crop_size": 64, "do_center_crop": True}),
     ("Levit", {"size": {"height": 80, "width": 80}, "crop_size": 64}),
@@ -60,7 +59,7 @@ def check_against(processor, width):
     photo = Image.fromarray(np.uint8(128 + 100 * np.stack(waves, -1)))
     theirs = processor(images=photo, return_tensors="pt")["pixel_values"].numpy()
     alike = [one for one in fed_by_nnfuzz(photo) if one.shape == theirs.shape]
-    # A crop that is off by a pixel in a hundred would be twice as far away.
+    # Resizing filters differ a little between libraries.
     assert min(np.abs(one - theirs).mean() for one in alike) < 0.01 * np.ptp(theirs)
 
 

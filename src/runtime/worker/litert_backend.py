@@ -42,10 +42,11 @@ def is_scaled(tensor: Facts) -> bool:
     return bool(tensor["quantization"][0]) and not numbers
 
 
-def litert_metadata(path: str, file: LiteRtFile) -> Facts:
+def litert_metadata(path: str, file: LiteRtFile, takes_pixels: bool) -> Facts:
     try:
         metadata, label_files = described_in_tflite(file.description())
-        return {"metadata": metadata | packed_metadata(path, label_files)}
+        # Apps do not normalise a uint8 input, so what its metadata says of that is often untrue.
+        return {"metadata": ({} if takes_pixels else metadata) | packed_metadata(path, label_files)}
     except Exception as error:  # each of the parsers has errors of its own
         cause = f"{type(error).__name__}: {error}"[:200]
         fix = "export it again, or give --classes and --preprocess"
@@ -143,7 +144,7 @@ def open_litert(request: Facts, np: Any) -> tuple[Facts, Run]:
     kinds = {np.dtype(one["dtype"]).name for one in interpreter.get_tensor_details()}
     precision = next((kind for kind in ("int8", "uint8", "float16") if kind in kinds), "float32")
     scale, zero = model.image["quantization"]
-    facts = litert_metadata(request["model"], file)
+    facts = litert_metadata(request["model"], file, model.image["dtype"] == np.uint8)
     if model.detections:
         facts.setdefault("metadata", {})["nnfuzz.postprocess"] = POST_PROCESS
     return {

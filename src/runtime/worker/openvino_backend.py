@@ -30,7 +30,7 @@ def openvino_metadata(model: Any) -> dict[str, str]:
     metadata, info = section("framework"), section("model_info")
     if labels := info.get("labels", "").split():
         metadata.setdefault("names", str(labels))
-    if info.get("model_type") == "YOLOv8":  # as Ultralytics calls all of its models
+    if info.get("model_type") in ("YOLO", "YOLOv8"):  # as Ultralytics calls all of its models
         padded = info.get("resize_type") == "fit_to_window_letterbox"
         metadata["nnfuzz.values"] = "unit"
         metadata["nnfuzz.framing"] = ":letterbox" if padded else ":crop=1"
