@@ -1,4 +1,4 @@
-// What a model says of itself: in its ONNX metadata, and in the config files of timm and Hugging
+// What a model says of itself: in its metadata, and in the config files of timm and Hugging
 // Face that lie beside it.
 #pragma once
 
@@ -35,7 +35,8 @@ class Description {
   // A SPEC. With `raw`, the model takes pixels as they are, so only their framing is given.
   Stated<std::string> preprocess(Shape shape, bool raw) const;
   Stated<std::vector<std::string>> class_names() const;
-  // Ultralytics' `task`, or Hugging Face's `problem_type`.
+  // Ultralytics' `task`. Else, by a Hugging Face architecture, "depth", "detect", "semantic", or
+  // "segment" for a mask of each object. Else its `problem_type`.
   std::string task() const;
   const std::vector<std::string>& cautions() const { return cautions_; }
 

@@ -53,7 +53,6 @@ struct Outline {
   std::vector<Port> outputs;
   std::map<std::string, std::string> metadata;
   InputScale input_scale;
-  bool probabilities = false;
   // Those that the runtime knows not to hold the answer, and whether each restates it.
   std::map<std::string, bool> other_outputs;
 };

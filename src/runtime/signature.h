@@ -30,12 +30,10 @@ struct ImageInput {
   std::string layout() const;
 };
 
-// Throws InputError unless the graph takes exactly one image tensor of a size that is known.
+// Throws InputError unless the graph takes one image tensor of a size that is known, and no other
+// input but those of extra_inputs.h.
 // `scale` is what a runtime said of an integer input.
 ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScale scale = {});
-
-// DETR also takes a mask of the pixels that are no padding. Here that is all of them.
-Graph without_pixel_mask(const Graph& graph);
 
 struct Signature {
   ImageInput input;
