@@ -1,8 +1,11 @@
 #include "flags/model_flags.h"
 
+#include <fmt/ranges.h>
+
 #include <tuple>
 
 #include "base/error.h"
+#include "flags/open_model.h"
 #include "flags/values.h"
 #include "model/data_options.h"
 
@@ -44,8 +47,11 @@ void ModelFlags::add_options(Command& command) {
   command.section("Detectors, segmenters and multi-label models");
   command.add("--task", &task, "TASK", "Default: by the model's outputs and metadata")
       .choices(task_names());
-  command.add("--decode", &decode, "NAME", "A detector's head, where its outputs do not settle it")
-      .choices(decoder_names());
+  command.add(
+      "--decode", &decode, "NAME",
+      fmt::format("How to read its head, as in yolov8 or ssd:pixels. Default: what fits the "
+                  "images. Heads: {}",
+                  fmt::join(decoder_names(), ", ")));
   command.add("--masks", &masks, "DIR",
               "A segmenter's labels: a PNG of class numbers for each image");
   command
@@ -100,18 +106,8 @@ DataOptions ModelFlags::data_options(const Model& model) const {
 
 Model ModelFlags::open(const std::string& data, Context& context,
                        const std::function<Model(const ModelSpec&)>& load) const {
-  ModelSpec given = spec();
-  Model model = load(given);
-  if (data.empty() || !model.head().may_be_classifier) return model;
-  Console silent = Console::silent();
-  given.one_label =
-      open_data(data, data_options(model), context.pool, silent)->info().one_label_each;
-  if (!given.one_label) return model;
-  context.console.note(fmt::format(
-      "{}: has one label for each image, so {} is taken for a classifier, though it ends in a "
-      "sigmoid; --task multilabel judges each score alone",
-      data, model.name()));
-  return load(given);
+  const auto options = [&](const Model& model) { return data_options(model); };
+  return OpenedModel(spec(), data, load, options, context).accept();
 }
 
 Model with_class_list(const Model& model, const std::string& file) {

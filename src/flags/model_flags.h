@@ -35,7 +35,7 @@ struct ModelFlags {
   void add_options(Command& command);
 
   ModelSpec spec() const;
-  // The model that `load` makes of that. The labels in `data`, if given, may settle its task.
+  // The model that `load` makes of that. `data`, if given, settles how its head is read.
   Model open(const std::string& data, Context& context,
              const std::function<Model(const ModelSpec&)>& load) const;
   // Reads --classes and checks it against the model.

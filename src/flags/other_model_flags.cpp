@@ -1,7 +1,6 @@
 #include "flags/other_model_flags.h"
 
 #include "base/error.h"
-#include "flags/model_flags.h"
 #include "flags/values.h"
 
 namespace nnfuzz {
@@ -34,7 +33,7 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
   add("score-threshold", "T", "The lowest score that it reports. Default: the main model's");
   add("iou-threshold", "T",
       "The overlap at which its boxes are suppressed. Default: the main model's");
-  add("decode", "NAME", "Its head, where its outputs do not settle it").choices(decoder_names());
+  add("decode", "NAME", "How to read its head. Default: what fits the images");
   add("runtime", "R", "Default: by its file");
   add("int8", "MODE", "Default: --int8").choices({"native", "exact"});
   add("float16", "MODE", "Default: --float16").choices({"exact", "native"});
@@ -45,40 +44,69 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
   return models;
 }
 
-std::vector<Model> OtherModelFlags::load(const Model& main) const {
+std::string OtherModelFlags::value(size_t model, const std::string& name,
+                                   const std::string& fallback) const {
+  if (!options.contains(name) || options.at(name).empty()) return fallback;
+  const std::vector<std::string>& values = options.at(name);
+  if (values.size() > 1 && values.size() != paths.size()) {
+    throw InputError("{}-{}: has {} values for {}; give one for all, or one for each", flag, name,
+                     values.size(), counted(paths.size(), flag + " model"));
+  }
+  return values[model % values.size()];
+}
+
+ModelSpec OtherModelFlags::spec(size_t model, const Model& main) const {
+  const auto own = [&](const char* name, const std::string& fallback = "") {
+    return value(model, name, fallback);
+  };
+  ModelSpec spec = second_model_spec(paths[model], own("preprocess"), main, own("runtime"));
+  spec.device = parse_device(own("device", spec.device.text()));
+  spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
+  if (!own("size").empty()) {
+    std::tie(spec.height, spec.width) = parse_size(flag + "-size", own("size"));
+    spec.inherited.gives_size = false;
+  }
+  for (const auto [name, threshold] : {std::pair("score-threshold", &spec.score_threshold),
+                                       {"iou-threshold", &spec.iou_threshold}}) {
+    if (!own(name).empty()) *threshold = parse_threshold(flag + "-" + name, own(name));
+  }
+  if (!own("int8").empty()) spec.exact_int8 = own("int8") == "exact";
+  if (!own("float16").empty()) spec.exact_float16 = own("float16") == "exact";
+  spec.optimization = optimization_named(own("optimization", "all"));
+  spec.output = own("output");
+  spec.layout = own("layout");
+  spec.decode = own("decode");
+  return spec;
+}
+
+ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::string& data,
+                                     Context& context, const LoadModel& load_main) const {
   if (paths.size() > kMaxOthers)
     throw InputError("{}: give at most {} models to one run", flag, kMaxOthers);
-  std::vector<Model> others;
+  ModelSpec main_spec = main_flags.spec();
+  main_spec.optimization = optimization_named(own_optimization);
+  OpenedModel main(
+      main_spec, data, load_main,
+      [&](const Model& model) { return main_flags.data_options(model); }, context);
+  std::vector<OpenedModel> others;
   for (size_t i = 0; i < paths.size(); ++i) {
-    const auto value = [&](const char* name, const std::string& fallback = "") {
-      const std::vector<std::string> values =
-          options.contains(name) ? options.at(name) : std::vector<std::string>();
-      if (values.size() > 1 && values.size() != paths.size()) {
-        throw InputError("{}-{}: has {} values for {}; give one for all, or one for each", flag,
-                         name, values.size(), counted(paths.size(), flag + " model"));
-      }
-      return values.empty() ? fallback : values[i % values.size()];
-    };
-    ModelSpec spec = second_model_spec(paths[i], value("preprocess"), main, value("runtime"));
-    spec.device = parse_device(value("device", spec.device.text()));
-    spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
-    if (!value("size").empty()) {
-      std::tie(spec.height, spec.width) = parse_size(flag + "-size", value("size"));
-      spec.inherited.gives_size = false;
-    }
-    for (const auto [name, threshold] : {std::pair("score-threshold", &spec.score_threshold),
-                                         {"iou-threshold", &spec.iou_threshold}}) {
-      if (!value(name).empty()) *threshold = parse_threshold(flag + "-" + name, value(name));
-    }
-    if (!value("int8").empty()) spec.exact_int8 = value("int8") == "exact";
-    if (!value("float16").empty()) spec.exact_float16 = value("float16") == "exact";
-    spec.optimization = optimization_named(value("optimization", "all"));
-    spec.output = value("output");
-    spec.layout = value("layout");
-    spec.decode = value("decode");
-    others.push_back(with_class_list(without_names_of(main, Model(spec)), value("classes")));
+    ModelFlags own = main_flags;
+    own.size.clear();
+    own.classes = value(i, "classes");
+    OpenedModel& other = others.emplace_back(
+        spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); },
+        [own](const Model& model) { return own.data_options(model); }, context);
+    // The original is a check's baseline, and otherwise the main model.
+    if (flag == "--baseline") main.read_as_a_copy_of(other);
+    other.read_as_a_copy_of(main);
+    main.read_as_a_copy_of(other);
   }
-  return others;
+  ComparedModels models{main.accept()};
+  for (size_t i = 0; i < others.size(); ++i) {
+    models.others.push_back(
+        with_class_list(without_names_of(models.main, others[i].accept()), value(i, "classes")));
+  }
+  return models;
 }
 
 }  // namespace nnfuzz

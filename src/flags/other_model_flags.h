@@ -5,10 +5,15 @@
 #include <vector>
 
 #include <map>
-#include "flags/command.h"
-#include "model/model.h"
+#include "flags/model_flags.h"
+#include "flags/open_model.h"
 
 namespace nnfuzz {
+
+struct ComparedModels {
+  Model main;
+  std::vector<Model> others;
+};
 
 struct OtherModelFlags {
   std::string flag = "--against";
@@ -20,7 +25,13 @@ struct OtherModelFlags {
 
   // Returns the flag that names the models.
   Flag add_to(Command& command, const std::string& help);
-  std::vector<Model> load(const Model& main) const;
+  // `data` settles how each head is read.
+  ComparedModels open(const ModelFlags& main_flags, const std::string& data, Context& context,
+                      const LoadModel& load_main) const;
+
+  // Of that one among the models.
+  std::string value(size_t model, const std::string& name, const std::string& fallback = "") const;
+  ModelSpec spec(size_t model, const Model& main) const;
 };
 
 }  // namespace nnfuzz

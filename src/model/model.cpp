@@ -132,7 +132,7 @@ std::shared_ptr<Head> Model::find_outputs(const Description& description) {
   for (const std::string& tensor : head->tensors) signature_.outputs.push_back({tensor});
   if (!has_graph()) head->logits.clear();
   spec_.task = task().name;
-  spec_.decode = head->decode;
+  spec_.decode = head->reading.decode;
   if (spec_.score_threshold == 0) spec_.score_threshold = task().score_threshold;
   return head;
 }
@@ -163,7 +163,7 @@ void Model::choose_preprocess(const Description& description, const std::string&
       !main.path.empty() && fs::absolute(main.path).parent_path() ==
                                 fs::absolute(spec_.path.empty() ? "." : spec_.path).parent_path();
   // Detectors of two families are each fed in their own way.
-  const bool other_family = !main.decode.empty() && main.decode != head().decode;
+  const bool other_family = !main.decode.empty() && !head().is_fed_like(head_name(main.decode));
   const bool differs = main.preprocess.empty() || other_family ||
                        (described_ != main.described && !same_folder) ||
                        !graph_.metadata(kPreprocessKey).empty();
@@ -172,8 +172,9 @@ void Model::choose_preprocess(const Description& description, const std::string&
       !given.empty()                              ? Stated<std::string>{given, "--preprocess"}
       : !described_.empty() && differs            ? own
       : !main.preprocess.empty() && !other_family ? Stated<std::string>{main.preprocess, kMainModel}
-      : customary.empty() ? Stated<std::string>{usual_preprocess(input()), "the default"}
-                          : Stated<std::string>{customary, "what is usual for " + head().decode};
+      : customary.empty()
+          ? Stated<std::string>{usual_preprocess(input()), "the default"}
+          : Stated<std::string>{customary, "what is usual for " + head().reading.name};
   set_preprocess(chosen.value);
   preprocess_from_ = chosen.from;
 }
@@ -190,6 +191,8 @@ void Model::apply_description(Description& description, const std::string& given
         description.class_names()}) {
     if (!names.value.empty() && (std::ssize(names.value) == classes() || head().open_classes))
       class_names_ = names;
+    if (task().parts.mask && classes() == 2 && names.value.size() == 1)
+      class_names_ = {{"background", names.value[0]}, names.from};
   }
 }
 
@@ -304,6 +307,22 @@ Model Model::with_preprocess(const std::string& spec) const {
   return other;
 }
 
+Model Model::outlined_with(std::shared_ptr<const Head> rival) const {
+  Model other = *this;
+  other.head_ = std::move(rival);
+  other.runtime_ = nullptr;
+  Description description(graph_, spec_.path);
+  other.apply_description(description, preprocess_from_ == "--preprocess" ? spec_.preprocess : "");
+  return other;
+}
+
+Model Model::read_because(std::string reason, const std::string& doubt) const {
+  Model explained = *this;
+  if (!doubt.empty()) explained.cautions_.push_back(doubt);
+  explained.reading_reason_ = std::move(reason);
+  return explained;
+}
+
 Model Model::with_class_names(std::vector<std::string> names, const std::string& file) const {
   Model named = *this;
   named.class_names_ = {std::move(names), file};
@@ -327,19 +346,29 @@ Model Model::at_threshold(float threshold) const {
   return moved;
 }
 
-Model Model::reading_passed_over() const {
-  Model reading = *this;
-  reading.reads_passed_over_ = !passed_over_.empty();
+Model Model::giving(const std::vector<std::string>& outputs) const {
+  Model wider = *this;
   Taps taps;
-  for (const PassedOver& one : passed_over_) {
-    if (one.numeric && !one.columns) taps.outputs.push_back(one.output);
-  }
-  if (taps.outputs.empty()) return reading;
+  std::ranges::copy_if(outputs, std::back_inserter(taps.outputs), [&](const std::string& name) {
+    return std::ranges::count(head().tensors, name) == 0;
+  });
+  if (taps.outputs.empty()) return wider;
   if (has_graph()) {
-    reading.open_session(taps);
+    wider.layers_.clear();
+    wider.open_session(taps);
   } else {
-    std::ranges::copy(taps.outputs, std::back_inserter(reading.reads_.tensors));
+    std::ranges::copy(taps.outputs, std::back_inserter(wider.reads_.tensors));
   }
+  return wider;
+}
+
+Model Model::reading_passed_over() const {
+  std::vector<std::string> outputs;
+  for (const PassedOver& one : passed_over_) {
+    if (one.numeric && !one.columns) outputs.push_back(one.output);
+  }
+  Model reading = giving(outputs);
+  reading.reads_passed_over_ = !passed_over_.empty();
   return reading;
 }
 

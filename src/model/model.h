@@ -61,6 +61,8 @@ class Model {
   View view() const { return {shape(), preprocess_.framing}; }
   const TaskInfo& task() const { return *task_; }
   const Head& head() const { return *head_; }
+  // Why its head is read as it is; empty unless images have shown it.
+  const std::string& reading_reason() const { return reading_reason_; }
   int classes() const { return head_->classes; }
   int run_classes() const { return spec_.run_classes > 0 ? spec_.run_classes : classes(); }
   // From the user, its graph or its description; often empty.
@@ -96,6 +98,12 @@ class Model {
   Model unmodified() const;
   // The same session, fed otherwise.
   Model with_preprocess(const std::string& spec) const;
+  // How it would be fed, and what its classes would be, with that head. The result cannot be run.
+  Model outlined_with(std::shared_ptr<const Head> rival) const;
+  // The same model with no taps, whose runtime can give these outputs too.
+  Model giving(const std::vector<std::string>& outputs) const;
+  // The same session, with why its head is read as it is, and any doubt of that as a caution.
+  Model read_because(std::string reason, const std::string& doubt) const;
   // The same session, with the names that the user gave for its classes in that file.
   Model with_class_names(std::vector<std::string> names, const std::string& file) const;
   // The same session, predicting in the classes of a run that has so many; see class_order.h.
@@ -125,6 +133,7 @@ class Model {
   Signature signature_;
   const TaskInfo* task_ = nullptr;
   std::shared_ptr<const Head> head_;
+  std::string reading_reason_;
   Stated<std::vector<std::string>> class_names_;
   bool insists_on_names_ = false;
   float run_threshold_ = 0;

@@ -106,7 +106,7 @@ struct ModelSpec {
   bool exact_float16 = true;
 
   std::string task;           // empty to go by the outputs
-  std::string decode;         // the kind of a detector's head; empty to go by the outputs
+  std::string decode;         // how to read its head; the outputs settle what this leaves out
   float score_threshold = 0;  // zero for the task's usual one
   float iou_threshold = 0.5;
   // For each of its classes, the run's; empty if they are the same.
@@ -114,12 +114,18 @@ struct ModelSpec {
   int run_classes = 0;  // how many the run has, if there is such a map
   // These are not stored. So a run cannot vouch for its own Python file.
   bool task_given = false;
-  bool one_label = false;  // each image of the data has one class
+  bool one_label = false;    // each image of the data has one class
+  bool provisional = false;  // images are at hand to choose among the readings of its head
   bool runtime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it
 
   Inherited for_copies() const { return {preprocess, output, layout, "", path, decode}; }
 };
+
+// "yolov8" for "yolov8:pixels".
+inline std::string head_name(const std::string& decode) {
+  return decode.substr(0, decode.find(':'));
+}
 
 // Throws InputError.
 RuntimeChoice runtime_of(const ModelSpec& spec);

@@ -159,14 +159,23 @@ Stated<std::pair<int, int>> Description::size() const {
   return {};
 }
 
+bool is_ultralytics_rtdetr(const Graph& graph) {
+  const std::string words = lower_case(graph.metadata("head") + graph.metadata("description"));
+  return words.find("rtdetr") != words.npos || words.find("rt-detr") != words.npos;
+}
+
 Stated<std::string> Description::preprocess(Shape shape, bool raw) const {
   if (const std::string own = graph_.metadata(kPreprocessKey); !own.empty())
     return {own, kMetadata};
   const auto stated = [&](const ConfigSpec& spec, const std::string& from) {
     return Stated<std::string>{(raw ? "raw" : spec.values) + spec.framing, from};
   };
-  if (!graph_.metadata("imgsz").empty() && !graph_.metadata("task").empty())
-    return stated({"unit", task() == "classify" ? ":crop=1" : ":letterbox"}, kMetadata);
+  if (!graph_.metadata("imgsz").empty() && !graph_.metadata("task").empty()) {
+    const char* framing = task() == "classify"            ? ":crop=1"
+                          : is_ultralytics_rtdetr(graph_) ? ":stretch"
+                                                          : ":letterbox";
+    return stated({"unit", framing}, kMetadata);
+  }
   const std::string framing = graph_.metadata(kFramingKey);
   if (const std::string values = graph_.metadata(kValuesKey); !values.empty())
     return stated({short_values(values), framing.empty() ? ":stretch" : framing}, kMetadata);

@@ -22,6 +22,9 @@ struct Stated {
 // The labels of its classifier node, in the order of the scores; empty if they are just 0, 1, 2...
 std::vector<std::string> labels_in_graph(const Graph& graph);
 
+// Unlike Ultralytics' other detectors, it takes stretched photos and gives centres as shares.
+bool is_ultralytics_rtdetr(const Graph& graph);
+
 class Description {
  public:
   // `path` is the model's file, or empty. A config that cannot be read becomes a caution.

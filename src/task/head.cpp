@@ -16,6 +16,8 @@ int64_t wide_axes(const Dims& dims) {
              : std::count_if(dims.begin() + 1, dims.end(), [](int64_t dim) { return dim != 1; });
 }
 
+}  // namespace
+
 bool all_finite(Values values) {
   constexpr uint32_t kExponent = 0x7f800000;
   uint32_t highest = 0;
@@ -23,8 +25,6 @@ bool all_finite(Values values) {
     highest = std::max(highest, std::bit_cast<uint32_t>(value) & kExponent);
   return highest != kExponent;
 }
-
-}  // namespace
 
 void AnnotationHead::read(std::span<const Values> values, PredictionBatch& batch,
                           size_t index) const {
@@ -42,6 +42,7 @@ const std::vector<NamedTensor>& HeadClues::outputs() const {
     if (spec.output.empty() || port.name == spec.output) names.push_back(port.name);
   }
   const Trial trial = run(names);
+  batch = trial.batch;
   known_outputs.emplace();
   for (const std::string& name : names) {
     const Tensor& tensor = trial.tensors.at(name);
@@ -59,10 +60,25 @@ bool HeadClues::has_wide_output() const {
 }
 
 bool HeadClues::gives_scores() const {
-  return std::ranges::any_of(outputs(), [](const NamedTensor& one) {
-    return is_floating(one.tensor.type) && one.tensor.dims.size() > 1 &&
-           wide_axes(one.tensor.dims) <= 1;
+  // A detector may give a score for each anchor, beside a row of other numbers for each.
+  const auto is_for_anchors = [&](const Dims& own) {
+    return own.size() == 3 && own[2] == 1 && std::ranges::any_of(outputs(), [&](const auto& other) {
+             const Dims& dims = other.tensor.dims;
+             return dims.size() == 3 && dims[1] == own[1] && dims[2] > 1;
+           });
+  };
+  return std::ranges::any_of(outputs(), [&](const NamedTensor& one) {
+    const Dims& dims = one.tensor.dims;
+    return is_floating(one.tensor.type) && dims.size() > 1 && wide_axes(dims) <= 1 &&
+           !is_for_anchors(dims);
   });
+}
+
+bool HeadClues::is_spanned_by(int64_t height, int64_t width) const {
+  const double down = static_cast<double>(input.height) / static_cast<double>(height);
+  const double across = static_cast<double>(input.width) / static_cast<double>(width);
+  return std::min(height, width) > 3 && down > 0.9 && down < 9 &&
+         std::fabs(down / across - 1) < 0.1;
 }
 
 void HeadClues::refuse(std::string_view cause_and_fix) const {
@@ -72,9 +88,13 @@ void HeadClues::refuse(std::string_view cause_and_fix) const {
   throw InputError("{}: gives {}, {}", graph.name(), fmt::join(all, ", "), cause_and_fix);
 }
 
+bool is_named(std::string_view output, std::initializer_list<std::string_view> words) {
+  const std::string name = lower_case(output);
+  return std::ranges::any_of(words, [&](auto word) { return name.find(word) != name.npos; });
+}
+
 bool is_box_port(const Port& port) {
-  return port.dims.size() > 1 && port.dims.back() == 4 &&
-         lower_case(port.name).find("box") != std::string::npos;
+  return port.dims.size() > 1 && port.dims.back() == 4 && is_named(port.name, {"box"});
 }
 
 std::string describe_ports(const std::vector<Port>& ports) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <optional>
 
 #include "runtime/description.h"
@@ -16,6 +17,7 @@ constexpr int kOpenClasses = 1000;
 
 using Values = std::span<const float>;
 
+bool all_finite(Values values);
 inline float logistic(float logit) { return 1 / (1 + std::exp(-logit)); }
 
 // The last columns of a table, from `first` on.
@@ -25,8 +27,32 @@ struct Columns {
   bool planar = false;  // the values run column by column
 };
 
+// One image's part of each of a head's tensors.
+using ImageValues = std::vector<Values>;
+
+// One of the ways in which outputs of some shapes may be read; see readings.h.
+struct Reading {
+  // How well it is founded, before any image is seen.
+  enum Standing {
+    kPossible,  // the shapes allow it
+    kLikely,    // they suggest it, and images have to bear it out
+    kUsual,     // they and the names are typical of it
+    kStated,    // by the user, or by the model's metadata
+  };
+
+  std::string name;    // of the head, as in "yolov8"
+  std::string decode;  // all of it, as --decode takes it: "yolov8:pixels:centres:scores"
+  std::string form;    // that, without what exports of one model differ in, such as units
+  Standing standing = kPossible;
+};
+
 struct Head {
   virtual ~Head() = default;
+
+  // Why it cannot be the right reading of these images' outputs; empty if it can.
+  virtual std::string objection(std::span<const ImageValues> /*images*/) const { return {}; }
+  // Whether a model with that head is likely to be fed as this one is.
+  virtual bool is_fed_like(std::string_view /*name*/) const { return true; }
 
   // Learns from a run of its tensors what the graph does not declare. `graph` is null unless ONNX
   // Runtime runs it. Throws InputError.
@@ -49,7 +75,9 @@ struct Head {
   std::optional<Columns> unread;   // of the first tensor
   bool may_be_classifier = false;  // it is one if the data have one label for each image
   bool may_be_features = false;    // only labels could show that its scores are those of classes
-  std::string decode;              // as --decode names it
+  Reading reading;
+  // The others that the shapes allow, the likeliest first. Images can tell them apart.
+  std::vector<std::shared_ptr<const Head>> rivals;
   std::string usual_preprocess;
   std::string score_kind = "logits";
   bool sparse_classes = false;                   // they are counted from 1, as COCO's ids are
@@ -85,12 +113,18 @@ struct HeadClues {
   bool has_wide_output() const;
   // Whether one is a row of scores. Beside it a classifier may give features of any shape.
   bool gives_scores() const;
+  // Whether a map of that size may cover the image: it has the image's proportions, and is not as
+  // coarse as a backbone's last features are.
+  bool is_spanned_by(int64_t height, int64_t width) const;
   // Throws an InputError that lists the outputs.
   [[noreturn]] void refuse(std::string_view cause_and_fix) const;
 
   mutable std::optional<std::vector<NamedTensor>> known_outputs;
+  mutable size_t batch = 1;  // of those
 };
 
+// Whether the output's name has one of these words in it.
+bool is_named(std::string_view output, std::initializer_list<std::string_view> words);
 bool is_box_port(const Port& port);
 // "'logits' float32 [?, 10]", for each.
 std::string describe_ports(const std::vector<Port>& ports);

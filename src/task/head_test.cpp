@@ -35,7 +35,7 @@ Read read(const std::vector<NamedTensor>& outputs, const ModelSpec& spec = {}, S
   const auto [task, head] =
       find_head({graph, graph, spec, kInput, 0, "", [&](const auto& /*names*/) { return trial; }});
   head->complete(trial, nullptr, {}, {});
-  Read result{task->name, head->decode, {.shape = image, .width = head->width}};
+  Read result{task->name, head->reading.name, {.shape = image, .width = head->width}};
   result.batch.resize(1);
   std::vector<std::vector<float>> floats;
   for (const std::string& name : head->tensors) floats.push_back(trial.tensors.at(name).floats());

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "graph/operators.h"
+#include "task/readings.h"
 
 namespace nnfuzz {
 namespace {
@@ -122,8 +123,10 @@ ScoreOutput find_score_output(const Graph& graph, const ModelSpec& spec) {
     if (could_be_scores(graph, port)) candidates.push_back(describe(graph, port.name));
   }
   if (candidates.empty()) {
-    throw InputError("{}: no output holds one score a class ({}); export it with its logits",
-                     graph.name(), describe_ports(graph.outputs()));
+    throw InputError(
+        "{}: no output holds one score a class ({}); export it with its logits. If it is a "
+        "detector, nnfuzz does not know its head; {}",
+        graph.name(), describe_ports(graph.outputs()), kOwnHead);
   }
   if (candidates.size() == 1) return candidates[0];
   std::erase_if(candidates, [&](const auto& output) { return !ends_in_a_layer(graph, output); });

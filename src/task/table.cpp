@@ -1,5 +1,7 @@
 #include "task/table.h"
 
+#include <fmt/ranges.h>
+
 #include "base/error.h"
 #include "task/features.h"
 
@@ -50,6 +52,10 @@ std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure) {
 
 std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
   const ModelSpec& spec = clues.spec;
+  if (!spec.decode.empty() && std::ranges::count(decoder_names(), head_name(spec.decode)) == 0) {
+    throw InputError("--decode: '{}' is no head; give one of {}", head_name(spec.decode),
+                     fmt::join(decoder_names(), ", "));
+  }
   clues.asked = !spec.task.empty() || !spec.decode.empty();
   if (const auto& outputs = clues.ends.outputs();
       !clues.asked && clues.has_wide_output() &&
@@ -57,7 +63,7 @@ std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
     refuse_features(clues.graph.name(), outputs.at(0).name, "its name says so");
   for (const TaskInfo& task : all_tasks()) {
     if (!spec.task.empty() && spec.task != task.name) continue;
-    if (!spec.decode.empty() && std::ranges::count(task.decoders, spec.decode) == 0) {
+    if (!spec.decode.empty() && std::ranges::count(task.decoders, head_name(spec.decode)) == 0) {
       if (spec.task.empty()) continue;
       throw InputError("--decode {}: is no head of {}; leave out it or --task {}", spec.decode,
                        task.words.model, task.name);

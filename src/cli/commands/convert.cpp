@@ -26,15 +26,16 @@ struct ConvertFlags {
   bool force = false;
 };
 
-DataOptions options_for_model(const ConvertFlags& flags) {
+DataOptions options_for_model(Context& context, const ConvertFlags& flags) {
   if (flags.crop || !flags.channels.empty())
     throw InputError(
         "--model: decides the channels and the crop itself; leave out --channels and --crop");
-  return flags.model.data_options(Model(flags.model.spec()));
+  return flags.model.data_options(
+      flags.model.open(flags.data, context, [](const ModelSpec& spec) { return Model(spec); }));
 }
 
-DataOptions options_for(const ConvertFlags& flags) {
-  if (!flags.model.path.empty()) return options_for_model(flags);
+DataOptions options_for(Context& context, const ConvertFlags& flags) {
+  if (!flags.model.path.empty()) return options_for_model(context, flags);
   if (!(flags.model.preprocess + flags.model.output + flags.model.layout).empty())
     throw InputError("--preprocess, --output and --layout describe a model; add --model");
   if (flags.crop && flags.model.size.empty())
@@ -78,7 +79,7 @@ int convert(Context& context, const ConvertFlags& flags) {
   std::vector<Dosage> doses;
   doses.reserve(flags.conditions.size());
   for (const std::string& text : flags.conditions) doses.push_back(parse_dose("--condition", text));
-  Dataset data = load_data(flags.data, options_for(flags), context.pool, context.console);
+  Dataset data = load_data(flags.data, options_for(context, flags), context.pool, context.console);
   for (const Dosage& dose : doses) apply_condition(dose, flags.seed, data.samples, context.pool);
   write_npz(flags.out, columns_of(data));
 

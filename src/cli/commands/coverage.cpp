@@ -41,8 +41,9 @@ std::string table(const Json& result) {
 
 int coverage(Context& context, const MeasureFlags& flags) {
   ProfileSource source = profile_source(flags.profile, flags.train);
-  const Model model =
-      load_model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers}, source);
+  const Model model = flags.model.open(flags.data, context, [&](const ModelSpec& spec) {
+    return load_model(spec, {.neurons = true, .layers = flags.coverage.layers}, source);
+  });
   model.warn(context.console);
   const auto open = [&](const std::string& path) {
     return open_data(path, flags.model.data_options(model), context.pool, context.console);

@@ -63,10 +63,10 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
                               flags.search.train.empty() && flags.others.paths.empty();
   RunPlan plan = plan_run(context, flags);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
-  Model model = flags.model.open(flags.seeds, context, [&](ModelSpec spec) {
-    spec.optimization = optimization_named(flags.others.own_optimization);
-    return load_model(spec, taps_for(plan.settings.search), profile);
-  });
+  auto [model, others] =
+      flags.others.open(flags.model, flags.seeds, context, [&](const ModelSpec& spec) {
+        return load_model(spec, taps_for(plan.settings.search), profile);
+      });
   // Their feature maps are large, and reading them all would cost a sixth of the speed.
   if (usual_tracking && model.task().parts.located()) {
     plan.settings.search.criteria.clear();
@@ -78,9 +78,8 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
                    flags.min_accuracy.empty()
                        ? usual_accuracy
                        : parse_percent("--min-accuracy", flags.min_accuracy)};
-  const RunModels models =
-      line_up(plan, model, flags.others.load(model), flags.search.load_referee(model), seeds,
-              context.pool, context.console);
+  const RunModels models = line_up(plan, model, others, flags.search.load_referee(model), seeds,
+                                   context.pool, context.console);
   plan.settings.mutation = flags.mutation.settings(plan.settings.shape);
   if (flags.list_inputs) {
     std::vector<SeedSource> data{seeds};

@@ -46,6 +46,18 @@ Json feed_json(const Model& model) {
           {"std", std::span(preprocess.deviation).first(input.shape.channels)}};
 }
 
+std::string describe_reading(const Model& model, Json& json) {
+  const Reading& reading = model.head().reading;
+  if (reading.name.empty()) return "";
+  const std::string reason = !model.reading_reason().empty() ? model.reading_reason()
+                             : model.head().rivals.empty()
+                                 ? "its flags, metadata and outputs allow no other"
+                                 : "that is likeliest for such outputs; --data tests it on images";
+  json.update(
+      {{"decode", reading.name}, {"reading", {{"decode", reading.decode}, {"reason", reason}}}});
+  return text_row("decoded as", fmt::format("{}, since {}", reading.decode, reason));
+}
+
 std::string describe_model(const Model& model, Json& json) {
   const Head& head = model.head();
   const auto& [names, names_from] = model.class_names();
@@ -87,12 +99,10 @@ std::string describe_model(const Model& model, Json& json) {
   if (!model.size_from().empty()) text += text_row("size", "from " + model.size_from());
   text += text_row("preprocess",
                    fmt::format("{} (from {})", model.preprocess().spec, model.preprocess_from()));
-  if (!head.decode.empty()) json["decode"] = head.decode;
   text += text_row("output",
                    fmt::format("{}: {}{}", fmt::join(head.tensors, ", "), head.gives,
                                head.open_classes ? "" : " for " + counted(head.classes, "class")));
-  text += text_row("task",
-                   model.task().name + (head.decode.empty() ? "" : ", decoded as " + head.decode));
+  text += text_row("task", model.task().name) + describe_reading(model, json);
   if (!names.empty())
     text += text_row(
         "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));

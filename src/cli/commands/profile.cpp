@@ -19,7 +19,9 @@ struct ProfileFlags {
 
 int profile(Context& context, const ProfileFlags& flags) {
   claim_output_file(flags.out, flags.force);
-  const Model model(flags.model.spec(), {.neurons = true, .layers = flags.coverage.layers});
+  const Model model = flags.model.open(flags.data, context, [&](const ModelSpec& spec) {
+    return Model(spec, {.neurons = true, .layers = flags.coverage.layers});
+  });
   model.warn(context.console);
   const auto reader =
       open_data(flags.data, flags.model.data_options(model), context.pool, context.console);

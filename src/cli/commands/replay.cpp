@@ -146,10 +146,8 @@ void add_replay(Program& program) {
               "The class names of --model, in its order. Default: its metadata");
   command.add("--score-threshold", &flags.score_threshold, "T", "For --model. Default: the run's")
       .range(0.001, 0.999);
-  command
-      .add("--decode", &flags.decode, "NAME",
-           "The head of --model, where its outputs do not settle it")
-      .choices(decoder_names());
+  command.add("--decode", &flags.decode, "NAME",
+              "The head of --model, where its outputs do not settle it");
   command.add("--device", &flags.device, "DEVICE", "cpu, cuda or cuda:N");
   command.add("--int8", &flags.int8, "MODE", "Default: the run's").choices({"native", "exact"});
   command.add("--float16", &flags.float16, "MODE", "Default: the run's, or exact for --model")

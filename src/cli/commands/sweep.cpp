@@ -99,13 +99,10 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
   flags.files.claim(plan.folder, *flags.kind);
-  const Model model = flags.model.open(flags.data, context, [&](ModelSpec spec) {
-    spec.optimization = optimization_named(flags.others.own_optimization);
-    return Model(spec);
-  });
+  const auto [model, others] = flags.others.open(flags.model, flags.data, context,
+                                                 [](const ModelSpec& spec) { return Model(spec); });
   SeedSource source{flags.data, flags.model.data_options(model), flags.max_images};
-  const RunModels models =
-      line_up(plan, model, flags.others.load(model), {}, source, context.pool, context.console);
+  const RunModels models = line_up(plan, model, others, {}, source, context.pool, context.console);
   if (flags.list_inputs) {
     list_inputs(context, {source});
     return std::nullopt;

@@ -14,7 +14,7 @@ constexpr size_t kTrialImages = 7;  // a size that no graph is likely to have bu
 constexpr double kTolerance = 0.02;
 constexpr double kLeastProbability = 1e-12;
 
-// The scores; then for each layer its tensor, and what drives it (see Reading).
+// The scores; then for each layer its tensor, and what drives it (see Activity).
 std::vector<std::string> tensors_to_read(const Model& model) {
   const Head& head = model.head();
   std::vector<std::string> tensors = {head.logits.empty() ? head.tensors[0] : head.logits};
@@ -115,11 +115,11 @@ double Classifier::deviation(ImageSpan trial, at::Device device) const {
   const auto comparable = [&](const at::Tensor& logits) {
     return floored ? logits.softmax(1) : logits.log_softmax(1);
   };
-  const Reading reading = read(to_unit(view_images(trial).to(device)));
-  const double scores = relative_difference(comparable(reading.logits),
+  const Activity activity = read(to_unit(view_images(trial).to(device)));
+  const double scores = relative_difference(comparable(activity.logits),
                                             comparable(table(expected.all_scores, expected.width)));
-  if (!reading.neurons.defined()) return scores;
-  return std::max(scores, relative_difference(reading.neurons,
+  if (!activity.neurons.defined()) return scores;
+  return std::max(scores, relative_difference(activity.neurons,
                                               table(expected.all_neurons, expected.neuron_count)));
 }
 
@@ -145,11 +145,11 @@ at::Tensor Classifier::to_logits(const at::Tensor& scores, int64_t count) const 
   return single ? at::cat({at::zeros_like(logits), logits}, 1) : logits;
 }
 
-Reading Classifier::read_at_once(const at::Tensor& images, const Mode& mode) const {
+Activity Classifier::read_at_once(const at::Tensor& images, const Mode& mode) const {
   const int64_t count = images.size(0);
   const auto tensors = network_.run({{model_->input().name, to_input(images)}}, reads_, mode);
-  Reading reading{to_logits(tensors[0], count)};
-  if (model_->layers().empty()) return reading;
+  Activity activity{to_logits(tensors[0], count)};
+  if (model_->layers().empty()) return activity;
   std::vector<at::Tensor> neurons;
   std::vector<at::Tensor> drives;
   for (size_t i = 0; i < model_->layers().size(); ++i) {
@@ -160,12 +160,12 @@ Reading Classifier::read_at_once(const at::Tensor& images, const Mode& mode) con
     drives.push_back(is_softmax(i) ? neuron_values(tensors[2 + 2 * i], layer, count)
                                    : neurons.back());
   }
-  reading.neurons = at::cat(neurons, 1);
-  reading.drives = at::cat(drives, 1);
-  return reading;
+  activity.neurons = at::cat(neurons, 1);
+  activity.drives = at::cat(drives, 1);
+  return activity;
 }
 
-Reading Classifier::read(const at::Tensor& images, Mode mode) const {
+Activity Classifier::read(const at::Tensor& images, Mode mode) const {
   const int64_t declared = std::max(model_->input().fixed_batch, 1);
   if (!in_chunks_) {
     mode.declared_batch = declared;
@@ -174,17 +174,17 @@ Reading Classifier::read(const at::Tensor& images, Mode mode) const {
   const int64_t count = images.size(0);
   const int64_t padded = (count + declared - 1) / declared * declared;
   const at::Tensor rows = at::arange(padded, images.options().dtype(at::kLong)).remainder(count);
-  std::vector<Reading> parts;
+  std::vector<Activity> parts;
   for (const at::Tensor& chunk : images.index_select(0, rows).split(declared)) {
     parts.push_back(read_at_once(chunk, mode));
   }
-  const auto joined = [&](at::Tensor Reading::* field) {
+  const auto joined = [&](at::Tensor Activity::* field) {
     std::vector<at::Tensor> tensors;
     tensors.reserve(parts.size());
-    for (const Reading& part : parts) tensors.push_back(part.*field);
+    for (const Activity& part : parts) tensors.push_back(part.*field);
     return tensors[0].defined() ? at::cat(tensors).slice(0, 0, count) : at::Tensor();
   };
-  return {joined(&Reading::logits), joined(&Reading::neurons), joined(&Reading::drives)};
+  return {joined(&Activity::logits), joined(&Activity::neurons), joined(&Activity::drives)};
 }
 
 }  // namespace nnfuzz

@@ -9,7 +9,7 @@
 
 namespace nnfuzz {
 
-struct Reading {
+struct Activity {
   at::Tensor logits;   // images x classes
   at::Tensor neurons;  // images x neurons; undefined unless the model taps them
   // The same, but with the logits in place of a softmax layer, whose own gradient vanishes.
@@ -23,7 +23,7 @@ class Classifier {
   Classifier(const Model& model, bool absolute, ImageSpan trial, at::Device device);
 
   // Images are NCHW, RGB or grey, from 0 to 1, in any number.
-  Reading read(const at::Tensor& images, Mode mode = {}) const;
+  Activity read(const at::Tensor& images, Mode mode = {}) const;
 
   const Network& network() const { return network_; }
   bool is_softmax(size_t layer) const { return reads_[1 + 2 * layer] != reads_[2 + 2 * layer]; }
@@ -31,7 +31,7 @@ class Classifier {
  private:
   at::Tensor to_input(const at::Tensor& images) const;
   at::Tensor to_logits(const at::Tensor& scores, int64_t count) const;
-  Reading read_at_once(const at::Tensor& images, const Mode& mode) const;
+  Activity read_at_once(const at::Tensor& images, const Mode& mode) const;
   // The largest difference from ONNX Runtime, relative to the values' range.
   double deviation(ImageSpan trial, at::Device device) const;
 

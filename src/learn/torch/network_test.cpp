@@ -237,9 +237,9 @@ TEST(Classifier, EveryArchitectureAgreesWithRuntime) {
     const Model model(build_classifier({name, shape, 3, "imagenet"}, 1), {},
                       {.logits = true, .neurons = true, .absolute = true});
     const Classifier classifier(model, true, {shape, noise.pixels.data(), 2}, at::kCPU);
-    const Reading reading = classifier.read(at::rand({5, 3, 20, 17}));
-    EXPECT_EQ(reading.logits.sizes().vec(), (Dims{5, 3})) << name;
-    EXPECT_EQ(reading.neurons.sizes().vec(), (Dims{5, model.neurons()})) << name;
+    const Activity activity = classifier.read(at::rand({5, 3, 20, 17}));
+    EXPECT_EQ(activity.logits.sizes().vec(), (Dims{5, 3})) << name;
+    EXPECT_EQ(activity.neurons.sizes().vec(), (Dims{5, model.neurons()})) << name;
   }
 }
 

@@ -54,16 +54,16 @@ class PaperGan : public TorchStage<> {
     // none, and outgrows a GAN loss that saturates.
     const bool bounded = !settings_.first_edition;
     const Criticism verdict = criticise(fake, labels, bounded);
-    const Reading reading = model_.read(fake);
-    const at::Tensor scores = bounded ? reading.logits.softmax(1) : reading.logits;
+    const Activity activity = model_.read(fake);
+    const at::Tensor scores = bounded ? activity.logits.softmax(1) : activity.logits;
     const at::Tensor loss =
         verdict.class_loss + (bounded ? verdict.real_loss : -verdict.real_loss) -
         settings_.error_weight * at::cross_entropy_loss(scores, labels) +
         settings_.neuron_weights[layer] *
-            at::cross_entropy_loss(reading.neurons.narrow(1, first, sizes[layer]), targets);
+            at::cross_entropy_loss(activity.neurons.narrow(1, first, sizes[layer]), targets);
     loss.backward({}, false, false, generator_adam_.weights());
     generator_adam_.step(settings_.rate);
-    const at::Tensor errors = (reading.logits.argmax(1) != labels).to(at::kFloat).mean();
+    const at::Tensor errors = (activity.logits.argmax(1) != labels).to(at::kFloat).mean();
     ledger_.record(number, {errors, loss, critic_loss});
   }
 

@@ -146,13 +146,13 @@ class ValidGan : public TorchStage<> {
     const at::Tensor strayed =
         squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
-    const Reading reading = model_.read(views(fake, number));
+    const Activity activity = model_.read(views(fake, number));
     const at::Tensor margin =
-        margins(reading.logits, real.labels.repeat(reading.logits.size(0) / fake.size(0)));
+        margins(activity.logits, real.labels.repeat(activity.logits.size(0) / fake.size(0)));
     const at::Tensor kept =
         margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
     const auto [inactivity, activated] =
-        aim_.judge(reading.drives.slice(0, 0, fake.size(0)), request["neuron"]);
+        aim_.judge(activity.drives.slice(0, 0, fake.size(0)), request["neuron"]);
     at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
                       kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
     if (is_photo(fake) && !settings_.first_edition)

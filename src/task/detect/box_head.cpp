@@ -1,176 +1,71 @@
 #include "task/detect/box_head.h"
 
-#include <utility>
+#include <fmt/ranges.h>
+
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "graph/operators.h"
+#include "task/detect/head_table.h"
+#include "task/detect/layout_words.h"
+#include "task/detect/objections.h"
+#include "task/readings.h"
 
 namespace nnfuzz {
 namespace {
 
-class BoxReader {
- public:
-  BoxReader(const BoxLayout& head, Shape input, Shape image, float threshold,
-            std::vector<Object>& found)
-      : head_(&head),
-        input_(input),
-        least_(std::min(0.01F, threshold / 8)),
-        across_(static_cast<float>(image.width) / (head.normalised ? 1 : input.width)),
-        down_(static_cast<float>(image.height) / (head.normalised ? 1 : input.height)),
-        scores_(std::max(head.columns, 1)),
-        found_(&found) {}
-
-  void read_rows(Values table) {
-    const size_t rows = table.size() / head_->columns;
-    const size_t first = head_->objectness ? 5 : 4;
-    const size_t step = head_->planar ? rows : 1;
-    // The highest score of every anchor at once, which is quick where they run class by class.
-    std::vector<float> highest(head_->planar ? rows : 0);
-    for (size_t label = 0; head_->planar && std::cmp_less(label, head_->classes); ++label) {
-      const float* scores = &table[(first + label) * rows];
-      for (size_t row = 0; row < rows; ++row) highest[row] = std::max(highest[row], scores[row]);
-    }
-    for (size_t row = 0; row < rows; ++row) {
-      const auto at = [&, start = head_->planar ? row : row * head_->columns](size_t column) {
-        return table[start + column * step];
-      };
-      const float objectness = head_->objectness ? at(4) : 1;
-      if (objectness < least_ || (head_->planar && highest[row] < least_)) continue;
-      for (int label = 0; label < head_->classes; ++label)
-        scores_[label] = objectness * at(first + label);
-      add_classes(head_->kind == BoxLayout::kGrid ? in_cell(row, {at(0), at(1), at(2), at(3)})
-                                                  : Box::around(at(0), at(1), at(2), at(3)),
-                  0);
-    }
-  }
-
-  void read_boxed(Values table) {
-    for (size_t start = 0; start + head_->columns <= table.size(); start += head_->columns)
-      add(corners(table.subspan(start)), table[start + 5], table[start + 4]);
-  }
-
-  void read_listed(Values boxes, Values labels, Values scores, float count) {
-    const size_t rows = std::min({boxes.size() / 4, labels.size(), scores.size()});
-    for (size_t i = 0; i < rows && static_cast<float>(i) < count; ++i)
-      add(corners(boxes.subspan(4 * i)), labels[i], scores[i]);
-  }
-
-  void read_pair(Values boxes, Values scores) {
-    const size_t columns = head_->columns;
-    for (size_t i = 0; i < std::min(boxes.size() / 4, scores.size() / columns); ++i) {
-      std::ranges::copy(scores.subspan(i * columns, columns), scores_.begin());
-      if (head_->sigmoid) std::ranges::transform(scores_, scores_.begin(), logistic);
-      if (head_->softmax) {
-        const float most = std::ranges::max(scores_);
-        float sum = 0;
-        for (float& score : scores_) sum += score = std::exp(score - most);
-        for (float& score : scores_) score /= sum;
-      }
-      const Values box = boxes.subspan(4 * i);
-      const bool apart = head_->kind == BoxLayout::kApart;
-      add_classes(apart ? corners(box) : Box::around(box[0], box[1], box[2], box[3]),
-                  apart && columns > 1 ? 1 : 0);
-    }
-  }
-
- private:
-  Box corners(Values box) const {
-    return head_->y_first ? Box{box[1], box[0], box[3], box[2]}
-                          : Box{box[0], box[1], box[2], box[3]};
-  }
-
-  Box in_cell(size_t cell, const std::array<float, 4>& raw) const {
-    for (const int stride : head_->strides) {
-      const size_t across = (input_.width + stride - 1) / stride;
-      const size_t cells = across * ((input_.height + stride - 1) / stride);
-      if (cell < cells) {
-        const size_t line = cell / across;
-        return Box::around(raw[0] + static_cast<float>(cell % across),
-                           raw[1] + static_cast<float>(line), std::exp(std::min(raw[2], 20.0F)),
-                           std::exp(std::min(raw[3], 20.0F)))
-            .scaled(stride, stride);
-      }
-      cell -= cells;
-    }
-    return {};
-  }
-
-  void add(const Box& box, float label, float score, bool minor = false) {
-    if (score >= least_ && label >= 0 && label < head_->classes && box.area() > 0)
-      found_->push_back({box.scaled(across_, down_), static_cast<int32_t>(label), score, minor});
-  }
-
-  void add_classes(const Box& box, int first) {
-    const auto best = std::max_element(scores_.begin() + first, scores_.begin() + head_->classes) -
-                      scores_.begin();
-    for (int label = first; label < head_->classes; ++label)
-      add(box, label, scores_[label], label != best);
-  }
-
-  const BoxLayout* head_;
-  Shape input_;
-  float least_;
-  float across_;
-  float down_;
-  std::vector<float> scores_;
-  std::vector<Object>* found_;
-};
-
-// How models with that layout are mostly fed; empty if there is no custom.
-std::string customary_preprocess(const BoxLayout& layout) {
-  if (layout.decode == "yolox") return "raw:bgr:letterbox=corner";
-  if (layout.kind == BoxLayout::kQueries) return layout.softmax ? "imagenet:stretch" : "unit";
-  if (layout.kind == BoxLayout::kApart) return "signed";
-  return layout.kind == BoxLayout::kListed ? "" : "unit:letterbox";
-}
-
-// The other heads give their final boxes.
-bool needs_suppression(const BoxLayout& layout) {
-  return layout.kind == BoxLayout::kRows || layout.kind == BoxLayout::kGrid ||
-         layout.kind == BoxLayout::kApart;
-}
-
 // Masks' coefficients or key points may follow the scores.
-int first_unread_column(const BoxLayout& layout) {
-  if (layout.kind == BoxLayout::kBoxed) return 6;
-  const bool table = layout.kind == BoxLayout::kRows || layout.kind == BoxLayout::kGrid;
-  return table ? (layout.objectness ? 5 : 4) + layout.classes : layout.columns;
+std::optional<Columns> unread_columns(const BoxLayout& layout) {
+  const BoxRows& rows = layout.levels[0];
+  std::vector<bool> read(rows.box.columns);
+  for (BoxField field : {rows.box, rows.scores, rows.objectness, rows.label, rows.image}) {
+    if (field.tensor != 0) continue;
+    if (field.first == rows.scores.first) field.count = std::min(field.count, layout.classes);
+    std::fill_n(read.begin() + field.first, field.count, true);
+  }
+  const auto first = static_cast<int>(std::ranges::find(read, false) - read.begin());
+  if (first == rows.box.columns) return std::nullopt;
+  return Columns{first, rows.box.columns, rows.box.plane > 0};
 }
 
 class BoxHead : public AnnotationHead {
  public:
-  BoxHead(const BoxLayout& layout, const HeadClues& clues)
-      : layout_(layout),
-        input_(clues.input),
-        threshold_(clues.score_threshold),
-        overlap_(needs_suppression(layout) ? clues.spec.iou_threshold : INFINITY) {
-    tensors = layout.tensors;
+  BoxHead(const HeadRow& row, const Candidate& candidate)
+      : layout_(candidate.layout),
+        input_(candidate.clues.input),
+        threshold_(candidate.clues.score_threshold),
+        overlap_(row.boxes == HeadRow::kFinal ? INFINITY : candidate.clues.spec.iou_threshold) {
+    const BoxRows& rows = layout_.levels[0];
+    tensors = layout_.tensors;
     gives = "boxes";
-    classes = layout.classes;
-    open_classes = layout.open;
-    batched = layout.batched;
-    decode = layout.decode;
-    if (const int first = first_unread_column(layout); first < layout.columns)
-      unread = {first, layout.columns, layout.planar};
-    usual_preprocess = customary_preprocess(layout);
-    sparse_classes = layout.kind == BoxLayout::kListed ||
-                     (layout.kind == BoxLayout::kApart && layout.columns > 1);
+    classes = layout_.classes;
+    open_classes = rows.label && candidate.clues.named_classes == 0;
+    sparse_classes = layout_.sparse;
+    batched = !rows.image &&
+              candidate.clues.outputs()[candidate.wiring.outputs[0]].tensor.dims.size() > 2;
+    unread = unread_columns(layout_);
+    usual_preprocess = row.feed;
+  }
+
+  std::string objection(std::span<const ImageValues> images) const override {
+    return objection_to(layout_, images, input_, threshold_);
+  }
+
+  bool is_fed_like(std::string_view name) const override {
+    const auto row = std::ranges::find(head_table(), name, &HeadRow::name);
+    return name == reading.name ||
+           (usual_preprocess.empty() && row != head_table().end() && *row->feed == 0);
   }
 
   void annotate(std::span<const Values> values, Shape image,
                 Annotation& annotation) const override {
     annotation.most_overlap = overlap_;
-    BoxReader boxes(layout_, input_, image, threshold_, annotation.boxes);
-    switch (layout_.kind) {
-      case BoxLayout::kRows:
-      case BoxLayout::kGrid:
-        return boxes.read_rows(values[0]);
-      case BoxLayout::kBoxed:
-        return boxes.read_boxed(values[0]);
-      case BoxLayout::kListed:
-        return boxes.read_listed(values[0], values[1], values[2],
-                                 values.size() > 3 ? values[3][0] : INFINITY);
-      case BoxLayout::kApart:
-      case BoxLayout::kQueries:
-        return boxes.read_pair(values[0], values[1]);
-    }
+    read_boxes(layout_, values, input_, std::min(0.01F, threshold_ / 8), true, annotation.boxes);
+    std::erase_if(annotation.boxes, [](const Object& one) { return one.box.area() <= 0; });
+    const float across = static_cast<float>(image.width) / input_.width;
+    const float down = static_cast<float>(image.height) / input_.height;
+    for (Object& one : annotation.boxes) one.box = one.box.scaled(across, down);
   }
 
  private:
@@ -180,19 +75,121 @@ class BoxHead : public AnnotationHead {
   float overlap_;
 };
 
+// Lists every reading that the table and the outputs' shapes allow.
+class Lister {
+ public:
+  explicit Lister(const HeadClues& clues) : clues_(&clues) {
+    for (const NamedTensor& output : clues.outputs()) {
+      floats_.push_back(output.tensor.floats());
+      floats_.back().resize(floats_.back().size() / clues.batch);
+    }
+  }
+
+  // With `lists_only`, those that give a class for each box.
+  Readings all(bool lists_only) {
+    for (const HeadRow& row : head_table()) {
+      std::vector<std::pair<std::string, Wiring>> fits;
+      for (const std::string& pattern : split(row.patterns, '|')) {
+        if (lists_only && pattern.find('c') == std::string::npos) continue;
+        for (Wiring& wiring : find_wirings(pattern, *clues_))
+          fits.emplace_back(pattern, std::move(wiring));
+      }
+      for (const auto& [pattern, wiring] : fits)
+        add_readings(row, wiring, pattern.ends_with("S+"), fits.size() > 1);
+    }
+    return std::move(readings_);
+  }
+
+ private:
+  void add_readings(const HeadRow& row, const Wiring& wiring, bool more_columns, bool named) {
+    ImageValues trial;
+    for (const int output : wiring.outputs) trial.emplace_back(floats_[output]);
+    for (const int classes : class_counts(wiring.layout, trial, more_columns, *clues_)) {
+      for (std::vector<std::string>& words : choices_in(row.words)) {
+        const std::optional<BoxLayout> layout = laid_out(row, wiring, classes, words, *clues_);
+        if (!layout) continue;
+        std::erase_if(words, [&](const auto& word) { return !is_a_choice(row.words, word); });
+        if (more_columns) words.push_back(fmt::format("classes={}", classes));
+        if (named) words.push_back(fmt::format("outputs={}", fmt::join(wiring.outputs, ",")));
+        add(row, {*layout, wiring, *clues_, {&trial, 1}}, std::move(words));
+      }
+    }
+  }
+
+  void add(const HeadRow& row, const Candidate& candidate, std::vector<std::string> words) {
+    const bool anchored = !candidate.layout.levels[0].anchors.empty();
+    const bool typical = row.is_typical(candidate);
+    // Boxes that are made from anchors look right whatever the numbers are.
+    if (anchored && !typical && head_name(clues_->spec.decode) != row.name) return;
+    words.insert(words.begin(), row.name);
+    Reading reading{row.name, fmt::format("{}", fmt::join(words, ":"))};
+    if (!listed_.insert(reading.decode).second) return;
+    std::erase_if(words, [](const std::string& word) {
+      return word == "pixels" || word == "shares" || word.find('=') != std::string::npos;
+    });
+    reading.form = fmt::format("{}", fmt::join(words, ":"));
+    const bool by_ultralytics = !clues_->graph.metadata("task").empty();
+    reading.standing = !typical ? Reading::kPossible
+                       : anchored && candidate.layout.places != BoxLayout::kCells ? Reading::kLikely
+                       : by_ultralytics                                           ? Reading::kStated
+                                                                                  : Reading::kUsual;
+    readings_.push_back(std::make_unique<BoxHead>(row, candidate));
+    readings_.back()->reading = std::move(reading);
+  }
+
+  const HeadClues* clues_;
+  std::vector<std::vector<float>> floats_;
+  std::set<std::string> listed_;
+  Readings readings_;
+};
+
+// A list with no batch axis has the shape of a classifier's scores, but not a row for each image.
+bool gives_a_list(const HeadClues& clues) {
+  const auto is_narrow = [](const Dims& dims) {
+    return dims.size() == 2 && (dims[1] == kDynamic || (dims[1] >= 4 && dims[1] <= 7));
+  };
+  if (std::ranges::none_of(clues.ends.outputs(), is_narrow, &Port::dims)) return false;
+  const bool suppresses = std::ranges::any_of(
+      clues.graph.nodes(), [](const Node& node) { return is_op(node, {"NonMaxSuppression"}); });
+  return std::ranges::any_of(clues.outputs(), [&](const NamedTensor& output) {
+    const Dims& dims = output.tensor.dims;
+    return is_narrow(dims) && (suppresses || std::cmp_not_equal(dims[0], clues.batch));
+  });
+}
+
+// Such an output is a table that no head reads, unless it is a mask.
+bool is_a_table(const NamedTensor& output, const HeadClues& clues) {
+  const Dims& dims = output.tensor.dims;
+  return dims.size() == 5 || (dims.size() == 3 && std::max(dims[1], dims[2]) >= 5 &&
+                              !clues.is_spanned_by(dims[1], dims[2]));
+}
+
 }  // namespace
 
+std::vector<std::string> box_head_names() {
+  std::vector<std::string> names;
+  std::ranges::transform(head_table(), std::back_inserter(names), &HeadRow::name);
+  return names;
+}
+
 std::unique_ptr<Head> find_box_head(const HeadClues& clues) {
-  if (!clues.asked && !clues.has_wide_output()) return nullptr;
+  const bool listed = gives_a_list(clues);
+  if (!clues.asked && !clues.has_wide_output() && !listed) return nullptr;
   if (clues.graph.metadata("task") == "obb")
     clues.refuse("which are turned boxes; nnfuzz takes upright ones");
-  if (!clues.asked && clues.gives_scores() &&
-      std::ranges::none_of(clues.graph.outputs(), is_box_port))
-    return nullptr;
-  if (const auto layout = find_box_layout(clues)) return std::make_unique<BoxHead>(*layout, clues);
-  if (!clues.asked) return nullptr;
-  clues.refuse(
-      "which hold no boxes that nnfuzz can read; export it with its decoded boxes and scores");
+  // Beside its scores a classifier may give features of any shape.
+  const bool may_classify = !clues.asked && !listed && clues.gives_scores() &&
+                            std::ranges::none_of(clues.graph.outputs(), is_box_port);
+  Readings readings = Lister(clues).all(may_classify);
+  const bool typical = std::ranges::any_of(
+      readings, [](const auto& head) { return head->reading.standing != Reading::kPossible; });
+  const bool tabular = !may_classify && std::ranges::any_of(clues.outputs(), [&](const auto& one) {
+    return is_a_table(one, clues);
+  });
+  if (!clues.asked && !listed && !typical && !tabular) return nullptr;
+  if (readings.empty() && clues.spec.decode.empty())
+    clues.refuse(fmt::format("which fit no head that nnfuzz knows; {}", kOwnHead));
+  return likeliest_reading(std::move(readings), clues);
 }
 
 }  // namespace nnfuzz

@@ -220,7 +220,7 @@ TaskInfo detect() {
           find_box_head,
           make_as<Detection>,
           0.25,
-          {std::begin(kBoxDecoders), std::end(kBoxDecoders)}};
+          box_head_names()};
 }
 }  // namespace tasks
 

@@ -1,5 +1,7 @@
 #include "task/segment/mask_head.h"
 
+#include "task/readings.h"
+
 namespace nnfuzz {
 namespace {
 
@@ -85,16 +87,62 @@ class MaskReader {
   std::vector<uint8_t> best_;
 };
 
+// What a single value for each pixel may be, and what speaks against each.
+struct Meaning {
+  const char* word;
+  bool (*is_ruled_out)(float least, float most, bool whole);
+  const char* objection;
+};
+
+constexpr Meaning kMeanings[] = {
+    {"logit", [](float least, float, bool) { return least >= -0.01F; },
+     "it is never negative, as in a depth map"},
+    {"probability", [](float least, float most, bool) { return least < -0.01F || most > 1.01F; },
+     "it is not between 0 and 1"},
+    {"classes",
+     [](float least, float most, bool whole) { return !whole || least < 0 || most > 200; },
+     "its values are no class numbers"},
+    {"bytes", [](float least, float most, bool whole) { return !whole || least < 0 || most > 255; },
+     "its values are not whole numbers from 0 to 255"}};
+
 class MaskHead : public AnnotationHead {
  public:
-  MaskHead(const std::string& tensor, const MaskLayout& layout) : layout_(layout) {
+  // `meaning` is null for a score for each class.
+  MaskHead(const std::string& tensor, const MaskLayout& layout, const Meaning* meaning,
+           const HeadClues& clues)
+      : layout_(layout), meaning_(meaning) {
+    const std::string word = meaning != nullptr ? meaning->word : "scores";
+    const float threshold = clues.score_threshold;
+    const int named = std::min<int>(clues.named_classes, kNoClass);
+    layout_.numbers = word == "classes";
+    // A single name is that of the foreground.
+    layout_.classes = std::max(!layout_.numbers ? layout.columns : named > 0 ? named : kNoClass, 2);
+    layout_.cut = word == "logit"   ? std::log(threshold / (1 - threshold))
+                  : word == "bytes" ? 255 * threshold
+                                    : threshold;
     tensors = {tensor};
     gives = "a mask";
-    classes = layout.classes;
-    open_classes = layout.numbers;
+    classes = layout_.classes;
+    open_classes = layout_.numbers && named != 1;
     fixed_size = static_cast<size_t>(layout.height) * layout.width * layout.columns;
-    if (layout.columns == 1 && !layout.numbers)
+    reading = {"mask", "mask:" + word, "mask:" + word, Reading::kUsual};
+    if (layout.columns == 1 && !layout_.numbers)
       class_names = {{"background", "foreground"}, "its single score"};
+  }
+
+  std::string objection(std::span<const ImageValues> images) const override {
+    if (meaning_ == nullptr) return {};
+    float least = INFINITY;
+    float most = -INFINITY;
+    bool whole = true;
+    for (const ImageValues& values : images) {
+      for (const float value : values[0]) {
+        least = std::min(least, value);
+        most = std::max(most, value);
+        whole = whole && value == std::floor(value);
+      }
+    }
+    return meaning_->is_ruled_out(least, most, whole) ? meaning_->objection : "";
   }
 
   void annotate(std::span<const Values> values, Shape image,
@@ -104,42 +152,67 @@ class MaskHead : public AnnotationHead {
 
  private:
   MaskLayout layout_;
+  const Meaning* meaning_;
 };
-
-// A mask may be coarser than the image, though not by as much as a backbone's last features are.
-bool spans(int64_t height, int64_t width, Shape input) {
-  const double down = static_cast<double>(input.height) / static_cast<double>(height);
-  const double across = static_cast<double>(input.width) / static_cast<double>(width);
-  return std::min(height, width) > 3 && down > 0.9 && down < 9 &&
-         std::fabs(down / across - 1) < 0.1;
-}
 
 std::optional<MaskLayout> mask_layout(const NamedTensor& output, const HeadClues& clues) {
   Dims dims = output.tensor.dims;
   if (dims.size() == 3) dims.insert(dims.begin() + 1, 1);
   if (dims.size() != 4) return std::nullopt;
-  const bool planar = spans(dims[2], dims[3], clues.input) &&
-                      (dims[1] <= dims[3] || !spans(dims[1], dims[2], clues.input));
-  if (!planar && !spans(dims[1], dims[2], clues.input)) return std::nullopt;
+  const bool last = clues.is_spanned_by(dims[1], dims[2]);
+  const bool planar = clues.is_spanned_by(dims[2], dims[3]) && (dims[1] <= dims[3] || !last);
   const auto columns = static_cast<int>(dims[planar ? 1 : 3]);
-  if (columns > kNoClass) return std::nullopt;
+  if ((!planar && !last) || columns > kNoClass) return std::nullopt;
+  return MaskLayout{static_cast<int>(dims[planar ? 2 : 1]), static_cast<int>(dims[planar ? 3 : 2]),
+                    columns, planar};
+}
 
-  const std::vector<float> values = output.tensor.floats();
-  const auto [least, most] = std::ranges::minmax(values);
-  const bool numbers =
-      columns == 1 &&
-      (!is_floating(output.tensor.type) ||
-       (most > 1 && std::ranges::all_of(values, [](float v) { return v == std::floor(v); })));
-  const int named =
-      clues.named_classes > 0 ? std::min<int>(clues.named_classes, kNoClass) : kNoClass;
-  const float threshold = clues.score_threshold;
-  return MaskLayout{static_cast<int>(dims[planar ? 2 : 1]),
-                    static_cast<int>(dims[planar ? 3 : 2]),
-                    columns,
-                    planar,
-                    numbers,
-                    numbers ? named : std::max(columns, 2),
-                    least < 0 || most > 1 ? std::log(threshold / (1 - threshold)) : threshold};
+// A detector's undecoded outputs are coarse maps too: the same channels at several strides, or a
+// heat map beside maps of sizes and offsets.
+bool looks_like_a_detectors(const MaskLayout& mask, const HeadClues& clues) {
+  if (4 * mask.width > clues.input.width + 3) return false;
+  int pairs = 0;
+  bool mixed = false;
+  for (const auto& [name, tensor] : clues.outputs()) {
+    if (tensor.dims.size() != 4) continue;
+    const int64_t columns = tensor.dims[mask.planar ? 1 : 3];
+    if (tensor.dims[2] == mask.width || tensor.dims[3] == mask.width) {
+      pairs += columns == 2 ? 1 : columns == 4 ? 2 : 0;
+      mixed = mixed || columns != mask.columns;
+    } else if (columns == mask.columns) {
+      return true;
+    }
+  }
+  return mixed && pairs > 1;
+}
+
+void refuse_other_maps(const NamedTensor& output, const MaskLayout& mask, const HeadClues& clues) {
+  if (clues.stated_task == "depth" || is_named(output.name, {"depth", "disp"})) {
+    clues.refuse(
+        "which is a depth map, and nnfuzz has no task for those; if it is a mask, give --task "
+        "segment");
+  }
+  if (looks_like_a_detectors(mask, clues)) {
+    clues.refuse(fmt::format(
+        "which look like a detector's maps in a layout that nnfuzz does not know; {}. If it is a "
+        "segmenter, give --task segment",
+        kOwnHead));
+  }
+}
+
+Readings readings_of(const NamedTensor& output, const MaskLayout& layout, const HeadClues& clues) {
+  Readings readings;
+  if (layout.columns > 1) {
+    readings.push_back(std::make_unique<MaskHead>(output.name, layout, nullptr, clues));
+    return readings;
+  }
+  for (const Meaning& meaning :
+       std::span(kMeanings).subspan(is_floating(output.tensor.type) ? 0 : 2))
+    readings.push_back(std::make_unique<MaskHead>(output.name, layout, &meaning, clues));
+  // With more than two classes, a map that holds only 0 and 1 is still one of class numbers.
+  if (clues.named_classes > 2)
+    std::ranges::stable_partition(readings, [](const auto& head) { return head->open_classes; });
+  return readings;
 }
 
 }  // namespace
@@ -147,8 +220,10 @@ std::optional<MaskLayout> mask_layout(const NamedTensor& output, const HeadClues
 std::unique_ptr<Head> find_mask_head(const HeadClues& clues) {
   if (!clues.asked && (!clues.has_wide_output() || clues.gives_scores())) return nullptr;
   for (const NamedTensor& output : clues.outputs()) {
-    if (const auto layout = mask_layout(output, clues))
-      return std::make_unique<MaskHead>(output.name, *layout);
+    const auto layout = mask_layout(output, clues);
+    if (!layout) continue;
+    if (!clues.asked) refuse_other_maps(output, *layout, clues);
+    return likeliest_reading(readings_of(output, *layout, clues), clues);
   }
   if (!clues.asked) return nullptr;
   clues.refuse("which hold no mask of up to 255 classes over the image; check --task");

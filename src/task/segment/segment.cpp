@@ -180,7 +180,9 @@ TaskInfo segment() {
               "Green is the part of the region that the model has right; amber in the seed, and "
               "red in the finding, is where it is wrong. Percentages are the region's IoU."),
           find_mask_head,
-          make_as<Segmentation>};
+          make_as<Segmentation>,
+          0.5,
+          {"mask"}};
 }
 }  // namespace tasks
 

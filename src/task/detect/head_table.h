@@ -1,0 +1,35 @@
+// The table of detectors' heads.
+#pragma once
+
+#include "task/detect/anchors.h"
+#include "task/detect/wiring.h"
+
+namespace nnfuzz {
+
+// One way to read a model's outputs by a row of the table.
+struct Candidate {
+  const BoxLayout& layout;
+  const Wiring& wiring;
+  const HeadClues& clues;
+  std::span<const ImageValues> trial;  // its tensors for the made-up image
+};
+
+struct HeadRow {
+  enum Boxes { kOverlapping, kFinal };  // whether its pipeline suppresses them
+
+  const char* name;      // as --decode has it
+  const char* patterns;  // see wiring.h; "|" parts alternatives
+  // What its numbers mean, in the words of box_head.cpp. Where exports differ, "|" parts the
+  // choices, the commonest first.
+  const char* words;
+  Boxes boxes;
+  const char* feed;  // how such models are mostly fed; empty if there is no custom
+  bool (*is_typical)(const Candidate& candidate);
+  std::vector<Grid> grids;  // if its boxes may be relative to anchors
+  float centre = 0;         // where in its cell an anchor lies
+};
+
+// Of two that fit alike, the earlier is taken.
+const std::vector<HeadRow>& head_table();
+
+}  // namespace nnfuzz
