@@ -39,9 +39,10 @@ std::string junit_xml(const std::string& subject, const std::vector<JunitCase>& 
     set(node, "tests", fmt::to_string(cases.size()));
     set(node, "failures", fmt::to_string(std::ranges::count_if(cases, failed)));
     set(node, "errors", "0");
-    set(node, "skipped", fmt::to_string(std::ranges::count_if(cases, &JunitCase::skipped)));
     set(node, "time", fmt::format("{:.3f}", seconds));
   }
+  // Jenkins' schema does not allow it on <testsuites>.
+  set(suite, "skipped", fmt::to_string(std::ranges::count_if(cases, &JunitCase::skipped)));
   std::ostringstream text;
   document.save(text, "  ");
   return text.str();
