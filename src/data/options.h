@@ -38,6 +38,7 @@ struct DataOptions {
   bool open_classes = false;    // `classes` is only a bound
   bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
   std::filesystem::path masks;
+  bool reduce_labels = false;  // a mask's 0 does not count, and its 1 is the first class
 
   // Of the model's classes and then the added ones.
   std::vector<std::string> all_class_names() const;

@@ -12,6 +12,7 @@ inline DataOptions with_classes_of(const Model& model, DataOptions options) {
   options.classes = model.classes();
   options.open_classes = model.head().open_classes;
   options.sparse_classes = model.head().sparse_classes;
+  options.reduce_labels = model.reduces_labels();
   return options;
 }
 

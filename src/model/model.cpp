@@ -175,6 +175,7 @@ void Model::apply_description(Description& description, const std::string& given
   if (given.empty()) cautions_ = description.cautions();
   class_names_ = head().class_names;
   insists_on_names_ = !graph_.metadata(kClassesKey).empty();
+  reduces_labels_ = description.reduces_labels();
   for (const auto& names :
        {Stated<std::vector<std::string>>{labels_in_graph(graph_), "the model's graph"},
         description.class_names()}) {

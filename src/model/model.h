@@ -67,6 +67,8 @@ class Model {
   const Stated<std::vector<std::string>>& class_names() const { return class_names_; }
   // Whether data that go by other names cannot be meant for it.
   bool insists_on_names() const { return insists_on_names_; }
+  // See Description::reduces_labels.
+  bool reduces_labels() const { return reduces_labels_; }
   // The run's score threshold, to which its own is moved.
   float run_threshold() const { return run_threshold_; }
   const std::vector<PassedOver>& passed_over() const { return passed_over_; }
@@ -127,6 +129,7 @@ class Model {
   std::shared_ptr<const Head> head_;
   Stated<std::vector<std::string>> class_names_;
   bool insists_on_names_ = false;
+  bool reduces_labels_ = false;
   float run_threshold_ = 0;
   std::vector<PassedOver> passed_over_;
   bool reads_passed_over_ = false;

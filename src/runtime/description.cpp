@@ -161,6 +161,12 @@ Stated<std::vector<std::string>> Description::class_names() const {
   return {};
 }
 
+bool Description::reduces_labels() const {
+  if (!processor_.value) return false;
+  const Json& processor = *processor_.value;
+  return processor.value("do_reduce_labels", processor.value("reduce_labels", Json())) == true;
+}
+
 std::string Description::task() const {
   const Json problem = config_.value ? config_.value->value("problem_type", Json()) : Json();
   return problem.is_string() ? problem.get<std::string>() : graph_.metadata("task");

@@ -37,6 +37,8 @@ class Description {
   Stated<std::vector<std::string>> class_names() const;
   // Ultralytics' `task`, or Hugging Face's `problem_type`.
   std::string task() const;
+  // Hugging Face's `do_reduce_labels`: a mask's 0 does not count, and its 1 is the first class.
+  bool reduces_labels() const;
   const std::vector<std::string>& cautions() const { return cautions_; }
 
  private:
