@@ -125,6 +125,8 @@ def test_a_killed_run_passes_no_gate_until_it_is_finished():
     call("resume", "run", "--runs", 10000)
     call("report", "run", "--max-broken", 100, "--junit", "junit.xml")
     assert ElementTree.parse("junit.xml").getroot().get("failures") == "0"
+    suites = ElementTree.parse("junit.xml").getroot()
+    assert (suites.get("skipped"), suites[0].get("skipped")) == (None, "0")
 
 
 @pytest.mark.parametrize("labelled", [True, False])
