@@ -4,7 +4,9 @@
 #include <charconv>
 #include <nlohmann/json.hpp>
 
+#include "base/error.h"
 #include "base/limits.h"
+#include "base/syntax.h"
 
 namespace nnfuzz {
 namespace {
@@ -18,7 +20,7 @@ Json from_yaml(const YAML::Node& node, int depth, YamlBudget& left) {
   constexpr int kDeepest = 32;
   const std::string& text = node.Scalar();
   if (depth > kDeepest || left.values-- == 0 || text.size() > left.bytes)
-    throw YAML::Exception(node.Mark(), "too large");
+    throw YAML::Exception(node.Mark(), "it is past the limits of size or depth");
   left.bytes -= text.size();
   if (node.IsScalar()) {
     int64_t number = 0;
@@ -41,11 +43,20 @@ Json from_yaml(const YAML::Node& node, int depth, YamlBudget& left) {
 
 }  // namespace
 
-std::optional<Json> parse_yaml(const std::string& text) try {
-  if (text.size() > kMaxYamlBytes) return std::nullopt;
+Json parse_yaml_file(const std::string& text, const std::string& file) try {
+  if (text.size() > kMaxYamlBytes)
+    throw InputError("{}: is over the limit of {} MiB for YAML; shorten it", file,
+                     kMaxYamlBytes >> 20);
   YamlBudget left;
   return from_yaml(YAML::Load(text), 0, left);
-} catch (const YAML::Exception&) {
+} catch (const YAML::Exception& error) {
+  const size_t line = std::max(error.mark.line, 0) + 1;
+  refuse_syntax(file, std::min(line, line_at(text, text.size())), "YAML", error.msg);
+}
+
+std::optional<Json> parse_yaml(const std::string& text) try {
+  return parse_yaml_file(text, "");
+} catch (const InputError&) {
   return std::nullopt;
 }
 

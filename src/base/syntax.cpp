@@ -1,0 +1,33 @@
+#include "base/syntax.h"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/error.h"
+
+namespace nnfuzz {
+
+void refuse_syntax(const std::string& file, size_t line, std::string_view language,
+                   std::string_view cause) {
+  throw InputError("{}: line {} is not valid {} ({}); correct it", file, line, language, cause);
+}
+
+size_t line_at(std::string_view text, size_t offset) {
+  const size_t end = std::min(offset, text.find_last_not_of(" \t\n"));
+  return 1 + std::ranges::count(text.substr(0, end), '\n');
+}
+
+void require_json(std::string_view text, const std::string& file, size_t first_line) try {
+  std::ignore = nlohmann::json::parse(text);
+} catch (const nlohmann::json::parse_error& error) {
+  // The cause stands between the library's heading and its quotation of the text.
+  std::string_view cause = error.what();
+  const size_t dash = cause.find(" - ");
+  cause = dash != cause.npos ? cause.substr(dash + 3) : "unexpected end of input";
+  refuse_syntax(file, first_line - 1 + line_at(text, error.byte - 1), "JSON",
+                cause.substr(0, cause.find("; last read")));
+} catch (const nlohmann::json::out_of_range&) {
+  throw InputError("{}: has a number that is too large; correct it", file);
+}
+
+}  // namespace nnfuzz
