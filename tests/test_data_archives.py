@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import tarfile
@@ -13,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conversion import complaint, convert, put_image
-from support import NNFUZZ, ROOT
+from support import DEMO, ENDLESS, NNFUZZ, ROOT, command, wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -66,6 +67,40 @@ def test_unpacking_is_bounded_and_damage_is_named():
     whole = Path(tar_of(("a.png", os.urandom(200_000), ""))).read_bytes()
     Path("a.tar.gz").write_bytes(whole[:100_000])
     assert "a.tar.gz: is cut short" in complaint("a.tar.gz")
+
+
+def test_an_error_names_its_true_cause():
+    put_image(Path("set/a.png"))
+    image = Path("set/a.png").read_bytes()
+    whole = Path(shutil.make_archive("whole", "zip", "set")).read_bytes()
+    locked = bytearray(whole)
+    locked[6] = locked[whole.index(b"PK\1\2") + 8] = 1
+    for content, cause in [
+        (whole[:-30], "incomplete zip archive"),
+        (locked, "password"),
+        (b"<!DOCTYPE html><p>Sign in", "web page"),
+        (b"version https://git-lfs.github.com/spec/v1", "Git LFS"),
+        (b"7z\xbc\xaf\x27\x1c", "7z or RAR"),
+        (b"", "is empty"),
+    ]:
+        Path("a.zip").write_bytes(content)
+        assert cause in complaint("a.zip")
+    assert "too long a name" in complaint(tar_of(("a" * 300 + ".png", image, "")))
+    assert "a file and a folder" in complaint(tar_of(("a", image, ""), ("a/b.png", image, "")))
+    found = convert(tar_of(("a.png", image, ""), ("b.png", image[:40], "")))
+    assert "skipped a.tar.gz:b.png" in found.console
+    assert "a.tar.gz:b.png: is a damaged PNG" in complaint(tar_of(("b.png", image[:40], "")))
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGHUP])
+def test_a_killed_run_leaves_no_unpacked_copy(how):
+    archive = tar_of(("seeds.npz", DEMO.seeds.read_bytes(), ""))
+    flags = ["--seeds", archive, "--runs", ENDLESS, "--threads", 1, "--out", "run"]
+    with subprocess.Popen(command("fuzz", DEMO.model, *flags), start_new_session=True) as process:
+        wait_for(lambda: process.poll() is not None or list(Path("scratch").glob("*/data/*")))
+        os.killpg(process.pid, how)
+    assert process.returncode == -how
+    wait_for(lambda: not list(Path("scratch").glob("nnfuzz-*")))
 
 
 PARQUET = """

@@ -64,10 +64,8 @@ def test_the_three_formats_give_one_figure(detector):
     for data in (yolo / "data.yaml", yolo / "images", coco, coco.parent, archive):
         assert measured(detector, data)["map"] == pytest.approx(expected), data
     assert measured(detector, voc, "--classes", "names.txt")["map"] == pytest.approx(expected)
-    shutil.move(coco, "elsewhere.json")
-    assert "--images" in refusal(
-        "inspect", detector, "--data", shutil.move("elsewhere.json", voc / "Annotations")
-    )
+    Path("far/away").mkdir(parents=True)
+    assert "--images" in refusal("inspect", detector, "--data", shutil.move(coco, "far/away"))
 
 
 @pytest.mark.parametrize(

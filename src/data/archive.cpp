@@ -2,8 +2,9 @@
 
 #include <archive.h>
 #include <archive_entry.h>
+#include <cerrno>
 #include <clocale>
-#include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <map>
 
@@ -11,21 +12,23 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/text.h"
+#include "data/scratch_folder.h"
 
 namespace nnfuzz {
 namespace {
 
 struct Unpacked {
-  std::map<fs::path, fs::path> folders;  // by archive
+  std::string name;  // the archive's
+  std::unique_ptr<ScratchFolder> folder;
 
-  ~Unpacked() {
-    std::error_code ignored;
-    for (const auto& [archive, folder] : folders) fs::remove_all(folder, ignored);
-  }
+  // A level down, so that a look for files beside the data finds no others.
+  fs::path contents() const { return folder->path() / "data"; }
 };
 
-Unpacked& unpacked() {
-  static Unpacked all;
+// By the archive's file.
+std::map<fs::path, Unpacked>& unpacked() {
+  static std::map<fs::path, Unpacked> all;
   return all;
 }
 
@@ -79,6 +82,9 @@ class Unpacker {
  private:
   la_ssize_t check(la_ssize_t status) const {
     if (status >= ARCHIVE_WARN) return status;
+    if (archive_read_has_encrypted_entries(archive_) > 0)
+      throw InputError("{}: is protected by a password; unpack it yourself, and name the folder",
+                       request_.name());
     const char* cause = archive_error_string(archive_);
     throw InputError("{}: cannot be unpacked ({}); fetch it again, or unpack it yourself",
                      request_.name(), cause != nullptr ? cause : "it is damaged");
@@ -95,36 +101,50 @@ class Unpacker {
   }
 
   fs::path place_of(const char* name) const {
-    if (name == nullptr || !is_inside(name)) {
+    if (name == nullptr)
+      throw InputError("{}: has a file whose name is not valid UTF-8; unpack it yourself",
+                       request_.name());
+    if (!is_inside(name)) {
       throw InputError(
           "{}: has a file named {:?}, which lies outside it; pack it again with relative names",
-          request_.name(), name != nullptr ? name : "");
+          request_.name(), name);
     }
     return folder_ / name;
+  }
+
+  [[noreturn]] void cannot_write(const fs::path& path, int cause) const {
+    if (cause == ENAMETOOLONG || cause == ENOTDIR || cause == EISDIR || cause == EEXIST) {
+      throw InputError("{}: has a file named {:?}, which {}; rename it, and pack it again",
+                       request_.name(), path.lexically_relative(folder_).string(),
+                       cause == ENAMETOOLONG ? "is too long a name"
+                                             : "needs one name for both a file and a folder");
+    }
+    throw IoError("{}: cannot be unpacked into {} ({}); set TMPDIR to a folder with more room",
+                  request_.name(), fs::temp_directory_path().string(), std::strerror(cause));
   }
 
   bool extract(archive_entry* entry) {
     const char* twin = archive_entry_hardlink(entry);
     if (twin == nullptr && archive_entry_filetype(entry) != AE_IFREG) return false;
     const fs::path path = place_of(archive_entry_pathname(entry));
-    fs::create_directories(path.parent_path());
+    std::error_code error;
+    fs::create_directories(path.parent_path(), error);
+    if (error) cannot_write(path, error.value());
     if (twin != nullptr) {
-      std::error_code error;
       fs::create_hard_link(place_of(twin), path, error);
       return !error;
     }
     reserve(archive_entry_size(entry));
     std::ofstream file(path, std::ios::binary);
+    if (!file) cannot_write(path, errno);
     while (const la_ssize_t size =
                check(archive_read_data(archive_, block_.data(), block_.size()))) {
       if (size < 0) check(ARCHIVE_FATAL);  // a wrong checksum is only a warning to libarchive
       reserve(size);
       written_ += size;
-      file.write(block_.data(), size);
+      if (!file.write(block_.data(), size)) cannot_write(path, errno);
     }
-    if (!file.flush())
-      throw IoError("{}: cannot be unpacked into {}; free some space, or set TMPDIR",
-                    request_.name(), folder_.string());
+    if (!file.flush()) cannot_write(path, errno);
     return true;
   }
 
@@ -140,27 +160,29 @@ class Unpacker {
 
 fs::path contents_of(const DataRequest& request) {
   const fs::path key = fs::canonical(request.path);
-  if (!unpacked().folders.contains(key)) {
-    std::string folder = fs::absolute(fs::temp_directory_path() / "nnfuzz-XXXXXX").string();
-    if (mkdtemp(folder.data()) == nullptr) throw IoError("{}: cannot be made; set TMPDIR", folder);
-    try {
-      fs::create_directory(folder + "/data");
-      Unpacker(request, folder + "/data").run();
-    } catch (...) {
-      fs::remove_all(folder);
-      throw;
-    }
-    unpacked().folders[key] = folder;
+  if (!unpacked().contains(key)) {
+    Unpacked copy{request.name(), std::make_unique<ScratchFolder>()};
+    fs::create_directory(copy.contents());
+    Unpacker(request, copy.contents()).run();
+    unpacked().emplace(key, std::move(copy));
   }
-  return unpacked().folders[key] / "data";
+  return unpacked().at(key).contents();
 }
 
 }  // namespace
 
 bool is_unpacked(const fs::path& path) {
-  return std::ranges::any_of(unpacked().folders, [&](const auto& entry) {
-    return path.string().starts_with(entry.second.string() + "/");
+  return std::ranges::any_of(unpacked(), [&](const auto& entry) {
+    return path.string().starts_with(entry.second.folder->path().string() + "/");
   });
+}
+
+std::string with_archive_names(std::string message) {
+  for (const auto& [file, copy] : unpacked()) {
+    const std::string folder = copy.contents().string();
+    message = replace_all(message, {{folder + "/", copy.name + ":"}, {folder, copy.name}});
+  }
+  return message;
 }
 
 DataRequest unpack(const DataRequest& request) {
@@ -180,6 +202,11 @@ DataRequest unpack(const DataRequest& request) {
     if (fs::is_directory(inner)) continue;
     if (has_image_extension(inner.string())) break;
     return {inner, request.part, request.options, request.console, request.name()};
+  }
+  if (!request.part.empty() && fs::is_regular_file(inner / "data.yaml")) {
+    DataRequest config = whole.inside((inner / "data.yaml").lexically_relative(whole.path));
+    config.part = request.part;
+    return config;
   }
   if (!request.part.empty())
     throw InputError("{}: holds no \"{}\"; name a folder or file in it", request.name(),

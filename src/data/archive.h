@@ -11,4 +11,7 @@ DataRequest unpack(const DataRequest& request);
 // Whether the file is a temporary one, out of an archive.
 bool is_unpacked(const std::filesystem::path& path);
 
+// The message with each such file named as "photos.zip:cat/1.jpg".
+std::string with_archive_names(std::string message);
+
 }  // namespace nnfuzz

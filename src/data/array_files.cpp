@@ -108,6 +108,8 @@ std::string labels_file_name(const std::string& images) {
 std::optional<DataForm> read_npz(const DataRequest& request) {
   Members members;
   for (ZipMember& member : open_zip(request.path)) {
+    // Some tools save arrays of labels beside their images.
+    if (request.path.extension() != ".npz" && has_image_extension(member.name)) return std::nullopt;
     if (!member.name.ends_with(".npy")) continue;
     members[member.name.substr(0, member.name.size() - 4)] = std::move(member.open);
   }

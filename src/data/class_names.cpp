@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/syntax.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "data/class_finder.h"
@@ -133,6 +134,7 @@ Names text_names(std::string_view text, const std::string& file) {
   Names names;
   // Text holds no zero bytes, so each line is one cell.
   for (const CsvRow& row : rows_of(text, '\0')) {
+    if (row.cells[0].find('\n') != std::string::npos) row.require_whole(file);
     const std::string name = row.cells[0].substr(0, row.cells[0].find_last_not_of(",;") + 1);
     if (!name.empty()) names.push_back(name);
   }
@@ -167,12 +169,11 @@ std::optional<Json> structured(const std::string& text, const std::filesystem::p
     if (auto json = parse_yaml(literal.empty() ? text : literal); json && json->is_structured())
       return json;
   }
-  if (extension == ".json" || extension == ".yaml" || extension == ".yml" ||
-      literal.starts_with('{')) {
-    throw InputError("{}: is not valid {}; correct it, or list one name a line", path.string(),
-                     extension.starts_with(".y") ? "YAML" : "JSON");
-  }
-  return std::nullopt;
+  const bool yaml = extension == ".yaml" || extension == ".yml";
+  if (!yaml && extension != ".json" && !literal.starts_with('{')) return std::nullopt;
+  if (yaml) parse_yaml_file(text, path.string());
+  if (!yaml) require_json(text, path.string());
+  throw InputError("{}: holds no list of names; list one name a line", path.string());
 }
 
 }  // namespace

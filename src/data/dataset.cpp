@@ -15,6 +15,11 @@
 namespace nnfuzz {
 namespace {
 
+bool is_other_archive(std::string_view start) {
+  return start.starts_with("7z\xbc\xaf") || start.starts_with("Rar!\x1a") ||
+         start.starts_with("PK\7\10");
+}
+
 [[noreturn]] void unknown_form(const DataRequest& request, std::string_view start) {
   const char* cause =
       "is not a form of DATA; give an .npz, .npy or IDX file, CIFAR batches, a folder or archive "
@@ -27,13 +32,33 @@ namespace {
     cause =
         "is a Parquet file, which the Python package reads; use it from there, or convert it with "
         "nnfuzz.convert(FILE, out=\"data.npz\")";
+  } else if (is_other_archive(start)) {
+    cause = "is a 7z or RAR archive, or part of a split zip, which is not read; unpack it yourself";
   }
   throw InputError("{}: {}", request.name(), cause);
 }
 
 bool looks_like_tar(std::string_view start, const fs::path& path) {
+  const std::string extension = lower_case(path.extension().string());
   return (start.size() > 262 && start.substr(257).starts_with("ustar")) ||
-         lower_case(path.stem().extension().string()) == ".tar";
+         lower_case(path.stem().extension().string()) == ".tar" || extension == ".tbz2" ||
+         extension == ".txz";
+}
+
+// A failed download leaves a web page or a pointer of Git LFS under the archive's name.
+void refuse_false_archive(const DataRequest& request) {
+  const std::string name = lower_case(request.path.filename().string());
+  if (!name.ends_with(".zip") && !name.ends_with(".tar") && !name.ends_with(".tgz") &&
+      fs::path(name).stem().extension() != ".tar")
+    return;
+  const std::string start = lower_case(trim(file_start(request.path)));
+  if (start.starts_with("version https://git-lfs"))
+    throw InputError("{}: is a pointer of Git LFS, not the archive; run git lfs pull",
+                     request.name());
+  if (start.starts_with("<!doctype") || start.starts_with("<html") || start.starts_with("<?xml"))
+    throw InputError("{}: is a web page, not an archive; fetch it again", request.name());
+  if (start.empty() && fs::file_size(request.path) == 0)
+    throw InputError("{}: is empty; fetch or save it again", request.name());
 }
 
 bool looks_like_text(std::string_view start) {
@@ -44,14 +69,15 @@ bool looks_like_text(std::string_view start) {
 DataForm read_form(const DataRequest& request) {
   const bool folder = fs::is_directory(request.path);
   const std::string start = folder ? "" : file_start(request.path);
+  if (!folder) refuse_false_archive(request);
+  if (is_other_archive(start)) unknown_form(request, start);
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) {
     std::optional<DataForm> arrays = read_npz(request);
     return arrays ? std::move(*arrays) : read_form(unpack(request));
   }
   if (!folder && looks_like_tar(start, request.path)) return read_form(unpack(request));
-  if (!request.options.parts.label) {
-    if (auto form = read_boxed_set(request)) return std::move(*form);
-  }
+  if (auto form = request.options.parts.label ? read_tagged_set(request) : read_boxed_set(request))
+    return std::move(*form);
   if (auto batches = cifar_batches(request.path); !batches.empty()) {
     return read_cifar(std::move(batches), request);
   }
@@ -61,6 +87,8 @@ DataForm read_form(const DataRequest& request) {
   if (folder) return read_image_folder(request);
   if (start.empty()) throw InputError("{}: is empty; fetch or save it again", request.name());
   const fs::path extension = request.path.extension();
+  if (extension == ".zip" || extension == ".tar" || extension == ".tgz")
+    throw InputError("{}: does not start as an archive does; fetch it again", request.name());
   if (extension == ".npz") return read_npz(request).value();
   if (start.starts_with(kNpyMagic) || looks_like_idx(start) || extension == ".npy") {
     return read_array_file(request);
@@ -86,7 +114,7 @@ class Reader final : public DataReader {
  public:
   // Reads only `limit` rows, if that is not zero.
   Reader(const fs::path& path, const DataOptions& options, WorkerPool& pool, Console& console,
-         size_t limit)
+         size_t limit) try
       : framing_(options.framing), views_(options.views), pool_(pool), console_(console) {
     DataForm form = open_form(path, options, console);
     if (!options.parts.label) annotator_.emplace(form, DataRequest{path, "", options, console});
@@ -110,11 +138,14 @@ class Reader final : public DataReader {
              .annotations_hash = annotator_ ? annotator_->hash() : 0};
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
+    if (annotator_ && info_.labelled) require_an_image(path);
     // Photos are expected to need fitting; arrays are not.
     if (stored != info_.shape && images_->file(0) == nullptr) {
       console.note(fmt::format("{}: converting its {} images to {}", path.string(), stored.text(),
                                info_.shape.text()));
     }
+  } catch (const InputError& error) {
+    throw InputError("{}", with_archive_names(error.what()));
   }
 
   const DataInfo& info() const override { return info_; }
@@ -161,11 +192,12 @@ class Reader final : public DataReader {
       fit_image(shape, pixels, info_.shape, framing_, batch.images[i]);
     };
     images_->read(rows, framing_.alpha, pool_, take, problems);
+    if (annotator_) annotator_->study_turns(*images_, rows, photos, pool_, console_);
     std::vector<Annotation> annotations = annotate(rows, photos, problems);
     batch.images.photos.clear();
     for (size_t i = 0; i < count; ++i) {
       if (!problems[i].empty()) {
-        console_.warn("skipped " + problems[i]);
+        console_.warn("skipped " + with_archive_names(problems[i]));
         ++info_.skipped;
         continue;
       }
@@ -180,6 +212,23 @@ class Reader final : public DataReader {
   }
 
  private:
+  // Otherwise every row would be skipped, and a command would report on nothing.
+  void require_an_image(const fs::path& path) const {
+    std::string first_problem;
+    for (uint32_t row = 0; row < info_.rows; ++row) {
+      if (!annotator_->has_labels(row)) continue;
+      Photo photo;
+      std::string problem;
+      const auto take = [&](size_t, Shape shape, ConstPixels) { photo.shape = shape; };
+      images_->read({&row, 1}, false, pool_, take, {&problem, 1});
+      annotate({&row, 1}, {&photo, 1}, {&problem, 1});
+      if (problem.empty()) return;
+      if (first_problem.empty()) first_problem = problem;
+    }
+    throw InputError("{}: none of its {} can be read with its labels. The first is {}",
+                     path.string(), counted(info_.rows, "image"), first_problem);
+  }
+
   std::shared_ptr<const std::vector<FramedPhoto>> in_each_view(Shape shape,
                                                                ConstPixels pixels) const {
     if (views_.empty()) return nullptr;
@@ -198,7 +247,7 @@ class Reader final : public DataReader {
     pool_.run(rows.size(), [&](int /*worker*/, size_t i) {
       try {
         if (problems[i].empty())
-          all[i] = annotator_->annotate(rows[i], photos[i].shape, info_.shape);
+          all[i] = annotator_->annotate(*images_, rows[i], photos[i].shape, info_.shape);
       } catch (const InputError& error) {
         problems[i] = error.what();
       }

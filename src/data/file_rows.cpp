@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "data/form.h"
 #include "image/codec.h"
+#include "image/exif.h"
 
 namespace nnfuzz {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 class FileRows final : public ImageRows {
  public:
   FileRows(fs::path root, std::vector<std::string> files)
-      : root_(std::move(root)), files_(std::move(files)) {
+      : root_(std::move(root)), files_(std::move(files)), orientations_(files_.size(), 1) {
     count = files_.size();
     // Also those that a limit passes over.
     for (const std::string& file : files_) protect_input(image_path(root_, file));
@@ -26,18 +27,23 @@ class FileRows final : public ImageRows {
             std::span<std::string> problems) override {
     pool.run(rows.size(), [&](int, size_t i) {
       throw_if_interrupted();
-      if (const auto image = load(rows[i], problems[i], alpha))
-        take(i, image->shape, image->pixels);
+      std::optional<StoredImage> stored = load(rows[i], problems[i], alpha);
+      if (!stored) return;
+      orientations_[rows[i]] = stored->orientation;
+      take(i, stored->image.shape, stored->image.pixels);
     });
   }
 
   const std::string* file(uint32_t row) const override { return &files_[row]; }
   fs::path path(uint32_t row) const override { return image_path(root_, files_[row]); }
+  int orientation(uint32_t row) const override { return orientations_[row]; }
 
-  std::optional<Image> load(size_t row, std::string& problem, bool alpha = false) const {
+  // The image upright, and how it was stored.
+  std::optional<StoredImage> load(size_t row, std::string& problem, bool alpha = false) const {
     const fs::path path = image_path(root_, files_[row]);
     try {
-      return decode_image(read_file(path, kMaxImageFileBytes), path.string(), alpha);
+      StoredImage stored = decode_stored(read_file(path, kMaxImageFileBytes), path.string(), alpha);
+      return StoredImage{upright(std::move(stored.image), stored.orientation), stored.orientation};
     } catch (const InputError& error) {
       problem = error.what();
     } catch (const std::bad_alloc&) {
@@ -50,6 +56,7 @@ class FileRows final : public ImageRows {
  private:
   fs::path root_;
   std::vector<std::string> files_;
+  std::vector<uint8_t> orientations_;
 };
 
 Shape first_readable_shape(const FileRows& rows, const DataRequest& request) {
@@ -57,7 +64,7 @@ Shape first_readable_shape(const FileRows& rows, const DataRequest& request) {
   for (size_t row = 0; row < rows.count; ++row) {
     throw_if_interrupted();
     std::string problem;
-    if (const auto image = rows.load(row, problem)) return image->shape;
+    if (const auto stored = rows.load(row, problem)) return stored->image.shape;
     if (row == 0) first_problem = problem;
   }
   if (rows.count == 1) throw InputError("{}", first_problem);
@@ -70,8 +77,8 @@ bool has_colour(const FileRows& rows) {
   const size_t probes = std::min<size_t>(rows.count, 32);
   for (size_t i = 0; i < probes; ++i) {
     std::string ignored;
-    const auto image = rows.load(i * rows.count / probes, ignored);
-    if (image && image->shape.channels == 3) return true;
+    const auto stored = rows.load(i * rows.count / probes, ignored);
+    if (stored && stored->image.shape.channels == 3) return true;
   }
   return false;
 }

@@ -2,11 +2,13 @@
 // separator and the file column are those under which a cell names a file that exists.
 #include <algorithm>
 #include <array>
+#include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "data/class_finder.h"
 #include "data/image_index.h"
 #include "data/label_table.h"
 
@@ -162,19 +164,30 @@ std::string file_in(const CsvRow& row, const Dialect& dialect, const DataRequest
   return has_image_extension(cell) || is_image_file(image_path(dialect.root, cell)) ? cell : "";
 }
 
+// Titles come before the header, and notes or units after it.
+bool is_better_header(const CsvRow& row, const LabelTable& table, const DataOptions& options) {
+  const CsvRow& header = table.header;
+  if (row.cells.size() < header.cells.size() || label_heading(header)) return false;
+  if (row.cells.size() > header.cells.size() || label_heading(row)) return true;
+  const ClassFinder finder(options.class_names);
+  const auto evidence = [&](const CsvRow& one) {
+    const auto is_class = [&](const std::string& cell) { return !finder.find(cell).empty(); };
+    return std::pair(std::ranges::count_if(one.cells, is_class), !one[table.file_column].empty());
+  };
+  return evidence(row) >= evidence(header);
+}
+
 LabelTable read_rows(CsvReader reader, const Dialect& dialect, const DataRequest& request,
                      std::vector<std::string>& files) {
   LabelTable table{.file_column = dialect.file_column};
   while (auto row = reader.next()) {
+    row->require_whole(request.name());
     if (std::string file = file_in(*row, dialect, request); !file.empty()) {
       if (row->cells[0].starts_with("# ")) continue;
       files.push_back(std::move(file));
       table.rows.push_back(std::move(*row));
     } else if (table.rows.empty()) {
-      // Titles come before the header, and notes or units after it.
-      if (row->cells.size() >= table.header.cells.size() && !label_heading(table.header)) {
-        table.header = std::move(*row);
-      }
+      if (is_better_header(*row, table, request.options)) table.header = std::move(*row);
     } else if (row->cells != table.header.cells && !row->cells[0].starts_with('#')) {
       request.console.warn(fmt::format("{}: passed over line {}, which names no image file",
                                        request.name(), row->line));
@@ -182,6 +195,29 @@ LabelTable read_rows(CsvReader reader, const Dialect& dialect, const DataRequest
   }
   if (table.rows.empty()) throw InputError("{}: lists no images; check the file", request.name());
   return table;
+}
+
+// A table may have a row for each label of an image.
+void join_rows_of_one_image(std::vector<std::string>& files, StoredLabels& labels) {
+  std::map<std::string, size_t> places;
+  std::vector<std::string> distinct;
+  std::vector<std::vector<int32_t>> sets;
+  size_t next = 0;
+  for (size_t row = 0; row < files.size(); ++row) {
+    const auto [place, added] = places.try_emplace(files[row], distinct.size());
+    if (added) distinct.push_back(files[row]);
+    sets.resize(distinct.size());
+    for (std::vector<int32_t>& set = sets[place->second]; next < labels.set_ends[row]; ++next) {
+      if (std::ranges::count(set, labels.values[next]) == 0) set.push_back(labels.values[next]);
+    }
+  }
+  files = std::move(distinct);
+  labels.values.clear();
+  labels.set_ends.clear();
+  for (const std::vector<int32_t>& set : sets) {
+    labels.values.insert(labels.values.end(), set.begin(), set.end());
+    labels.set_ends.push_back(labels.values.size());
+  }
 }
 
 }  // namespace
@@ -199,6 +235,7 @@ DataForm read_table(const DataRequest& request, bool headed) {
   const LabelTable table =
       read_rows({text, dialect->separator, converted ? 0U : 1U}, *dialect, request, files);
   StoredLabels labels = labels_of(table, headed, request);
+  if (!labels.set_ends.empty() && labels.class_names.empty()) join_rows_of_one_image(files, labels);
   return {file_rows(dialect->root, std::move(files), request), std::move(labels)};
 }
 

@@ -93,7 +93,7 @@ bool may_hold_labels(const fs::path& file) {
   const fs::path extension = fs::path(name).extension();
   if (extension == ".csv" || extension == ".tsv" || extension == ".jsonl" || extension == ".xlsx")
     return true;
-  return (extension == ".txt" || extension == ".json") &&
+  return (extension == ".txt" || extension == ".json" || extension == ".xml") &&
          std::ranges::any_of(std::array{"label", "annot", "truth"},
                              [&](const char* word) { return name.find(word) != name.npos; });
 }

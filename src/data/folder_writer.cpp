@@ -16,8 +16,6 @@
 namespace nnfuzz {
 namespace {
 
-// Tells an index of ours from a user's file of the same name.
-constexpr std::string_view kMarker = ".nnfuzz-export";
 constexpr std::string_view kStaging = ".nnfuzz-partial";
 constexpr std::string_view kMarkerText = "format_version 1\n";
 
@@ -84,12 +82,12 @@ std::vector<std::string> with_labels(const std::vector<std::string>& pictures, P
 // The files of an earlier export, its index included. The index may have been edited since, so
 // only names of the form that an export has are believed.
 std::set<std::string> earlier_files(const fs::path& folder) {
-  if (!fs::exists(folder / kMarker) || !fs::exists(folder / kExportIndex)) return {};
-  for (const std::string_view own : {kExportIndex, kMarker}) {
+  if (!fs::exists(folder / kExportMarker) || !fs::exists(folder / kExportIndex)) return {};
+  for (const std::string_view own : {kExportIndex, kExportMarker}) {
     require_replaceable(folder / own);
     adopt_output(folder / own);
   }
-  const std::string marker = read_file(folder / kMarker);
+  const std::string marker = read_file(folder / kExportMarker);
   Parts parts;
   for (const PartFiles& one : part_files()) parts.*one.part = marker.find(one.word) != marker.npos;
   const bool by_class = !parts.tags && !parts.located();
@@ -163,7 +161,7 @@ void write_folder(const fs::path& folder, const ImageStream& images, const Label
   for (const PartFiles& one : part_files()) {
     if (annotations.parts.*one.part) words.push_back(one.word);
   }
-  write_file(folder / kMarker, fmt::format("{}{}", kMarkerText, fmt::join(words, " ")));
+  write_file(folder / kExportMarker, fmt::format("{}{}", kMarkerText, fmt::join(words, " ")));
   for (const std::string& file : earlier) {
     if (file == kExportIndex) continue;
     fs::remove(folder / file);

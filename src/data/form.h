@@ -12,6 +12,8 @@
 #include "base/pool.h"
 #include "data/array.h"
 #include "data/labels.h"
+#include "data/masks/legend.h"
+#include "data/masks/region.h"
 
 namespace nnfuzz {
 
@@ -45,6 +47,8 @@ class ImageRows {
   virtual const std::string* file(uint32_t /*row*/) const { return nullptr; }
   // Where that file is.
   virtual std::filesystem::path path(uint32_t /*row*/) const { return {}; }
+  // The EXIF orientation by which the row was turned upright, once it has been read.
+  virtual int orientation(uint32_t /*row*/) const { return 1; }
 
   size_t count = 0;
   Shape first_shape;
@@ -54,6 +58,12 @@ class ImageRows {
 struct BoxedImage {
   std::vector<Object> objects;
   bool in_pixels = false;  // else in shares of the image
+  // The size that the labels give it, if any. Where this leaves open whether they follow its EXIF
+  // orientation, `upright` says that the tool which wrote them always does.
+  float width = 0;
+  float height = 0;
+  bool upright = false;
+  std::vector<Region> regions;  // for a segmenter; in that size, or else in pixels
 };
 
 struct DataForm {
@@ -62,6 +72,7 @@ struct DataForm {
   // Where boxes or tags are wanted, one of these for each row, or none.
   std::vector<BoxedImage> boxes;
   MatchedClasses classes;  // of those
+  Legend legend;           // of their regions
 };
 
 // The two ways in which images are stored.
@@ -78,9 +89,11 @@ DataForm read_array_file(const DataRequest& request);
 DataForm read_table(const DataRequest& request, bool headed = false);
 DataForm read_image_folder(const DataRequest& request);
 
-// A YOLO, COCO or Pascal VOC set, or where class folders are of no use any folder of
-// images. Empty for anything else.
+// A set of boxes or outlines, or where class folders are of no use any folder of images. Empty for
+// anything else.
 std::optional<DataForm> read_boxed_set(const DataRequest& request);
+// A file of CVAT or Label Studio that gives each image a class. Empty for anything else.
+std::optional<DataForm> read_tagged_set(const DataRequest& request);
 
 // The CIFAR binary batches that `path` is or holds; none if it is something else.
 std::vector<std::filesystem::path> cifar_batches(const std::filesystem::path& path);

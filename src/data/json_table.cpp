@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/syntax.h"
 #include "base/text.h"
 #include "data/label_table.h"
 
@@ -19,7 +20,9 @@ std::string quoted_cell(std::string_view text) {
 
 std::string json_cell(const nlohmann::json& whole, size_t line, bool is_label,
                       const DataRequest& request) {
-  const nlohmann::json& value = whole.is_array() && whole.size() == 1 ? whole[0] : whole;
+  // Label Studio lists several labels under "choices".
+  const nlohmann::json& list = whole.contains("choices") ? whole["choices"] : whole;
+  const nlohmann::json& value = list.is_array() && list.size() == 1 ? list[0] : list;
   if (value.is_string()) return value.get<std::string>();
   if (value.is_boolean()) return value.get<bool>() ? "1" : "0";
   if (value.is_number()) return value.dump();
@@ -41,9 +44,11 @@ std::vector<nlohmann::json> json_lines(const std::string& text, const DataReques
   for (const std::string& line : split(text, '\n')) {
     rows.push_back(trim(line).empty() ? nlohmann::json()
                                       : nlohmann::json::parse(line, nullptr, false));
-    if (rows.back().is_discarded())
-      throw InputError("{}: line {} is not valid JSON; correct it, or remove the line",
-                       request.name(), rows.size());
+    // What fails on its first line may be one value that is spread over several.
+    if (rows.back().is_discarded() && rows.size() == line_at(text, text.find('{')) &&
+        request.path.extension() != ".jsonl")
+      require_json(text, request.name());
+    if (rows.back().is_discarded()) require_json(line, request.name(), rows.size());
   }
   return rows;
 }
@@ -71,6 +76,8 @@ std::optional<std::string> json_as_csv(const std::string& text, const DataReques
   } else if (trim(text).starts_with('{')) {
     rows = json_lines(text, request);
   } else {
+    if (lower_case(request.path.extension().string()) == ".json")
+      require_json(text, request.name());
     return std::nullopt;
   }
 

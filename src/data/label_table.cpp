@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "data/class_finder.h"
+#include "data/name_match.h"
 
 namespace nnfuzz {
 namespace {
@@ -59,8 +60,15 @@ StoredLabels one_hot_labels(const LabelTable& table, const std::vector<size_t>& 
   StoredLabels labels;
   for (const size_t column : columns) labels.class_names.emplace_back(table.header[column]);
   const ClassFinder finder(request.options.class_names);
-  const bool by_name = std::ranges::any_of(
-      labels.class_names, [&](const std::string& name) { return !finder.find(name).empty(); });
+  const auto is_known = [&](const std::string& name) { return !finder.find(name).empty(); };
+  const bool by_name = std::ranges::any_of(labels.class_names, is_known) ||
+                       (request.options.names_are_hints &&
+                        !match_names(labels.class_names, true, request.options).classes.empty());
+  if (!by_name && !request.options.class_names.empty())
+    request.console.warn(
+        fmt::format("{}: none of its headings, such as {:?}, is a class of the model, so the "
+                    "columns go by their order; if that is wrong, rename them",
+                    request.name(), labels.class_names[0]));
   for (const CsvRow& row : table.rows) {
     std::vector<int32_t> set;
     for (int32_t i = 0; i < std::ssize(columns); ++i) {
@@ -215,6 +223,9 @@ StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& 
                                heading.ends_with("index") || heading.ends_with("idx");
   if (request.options.parts.tags) {
     add_sets(table, *column, request, labels);
+    if (labels.values.empty())
+      request.console.warn(fmt::format("{}: gives no image any label; check its column {}",
+                                       request.name(), *column + 1));
     return labels;
   }
   for (const CsvRow& row : table.rows)

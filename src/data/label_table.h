@@ -22,6 +22,26 @@ std::string plain_heading(std::string_view heading);
 std::optional<size_t> label_heading(const CsvRow& header);
 bool is_index_heading(std::string_view heading);
 
+// The plain headings that one column may have.
+using Headings = std::vector<std::string_view>;
+
+// A table whose columns go by their headings, with any separator, and any titles above it.
+class HeadedTable {
+ public:
+  // Empty unless one of the first rows has all the `wanted` headings. The text must outlive it.
+  static std::optional<HeadedTable> find(std::string_view text, const std::vector<Headings>& wanted,
+                                         const std::vector<Headings>& optional = {});
+  // Each has a cell for each of the headings, in their order. Throws InputError.
+  std::vector<CsvRow> rows(const std::string& file) const;
+
+ private:
+  HeadedTable(CsvReader reader, CsvRow header) : reader_(reader), header_(std::move(header)) {}
+
+  CsvReader reader_;
+  CsvRow header_;
+  std::vector<size_t> columns_;
+};
+
 // None if it has no such column; with `headed`, if no heading names one.
 StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& request);
 

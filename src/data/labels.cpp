@@ -12,6 +12,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "data/class_finder.h"
+#include "data/name_match.h"
 
 namespace nnfuzz {
 namespace {
@@ -56,19 +57,38 @@ class Mapper {
     return numbers;
   }
 
+  // The class of each text, where the model's own names are spelt otherwise; else empty.
+  std::vector<int32_t> by_likeness(const std::vector<std::string>& texts) const {
+    if (!options_.names_are_hints || unknown_among(texts).empty()) return {};
+    // The order in which a model is trained: that of a table's columns, or else sorted.
+    std::vector<std::string> order = stored_.class_names;
+    if (!std::ranges::is_permutation(order, texts)) {
+      order = texts;
+      std::ranges::sort(order);
+    }
+    const NameMatch match = match_names(order, true, options_);
+    if (match.classes.empty() || std::ranges::count(match.classes, kOtherClass) > 0) return {};
+    match.warn_of_guesses(name_, console_);
+    std::map<std::string_view, int32_t> classes;
+    for (size_t i = 0; i < order.size(); ++i) classes[order[i]] = match.classes[i];
+    std::vector<int32_t> map;
+    map.reserve(texts.size());
+    for (const std::string& text : texts) map.push_back(classes.at(text));
+    show(texts, map, "by name");
+    return map;
+  }
+
   // A model's own names are no use to data that goes by others, as ImageNet's folders go by codes.
   bool can_use_names(const std::vector<std::string>& texts) const {
     if (options_.class_names.empty() || !options_.names_are_hints)
       return !options_.class_names.empty();
-    const ClassFinder finder(options_.all_class_names());
-    const size_t known = std::ranges::count_if(
-        texts, [&](const std::string& text) { return !finder.find(text).empty(); });
-    if (known == texts.size() || (known > 0 && std::cmp_not_equal(texts.size(), options_.classes)))
-      return true;
+    const std::vector<std::string> unknown = unknown_among(texts);
+    if (unknown.empty() || (unknown.size() < texts.size() && !sorting_agrees(texts))) return true;
     console_.warn(fmt::format(
-        "{}: {} of its {} are not among the model's own names (\"{}\", ...), so sorted order is "
-        "used; if that is wrong, give --classes",
-        name_, texts.size() - known, counted(texts.size(), "class"), options_.class_names[0]));
+        "{}: {} of its {}, such as {:?}, are not among the model's own names (\"{}\", ...), so "
+        "sorted order is used; if that is wrong, give --classes",
+        name_, unknown.size(), counted(texts.size(), "class"), unknown[0],
+        options_.class_names[0]));
     return false;
   }
 
@@ -166,6 +186,25 @@ class Mapper {
   }
 
  private:
+  std::vector<std::string> unknown_among(std::vector<std::string> texts) const {
+    const ClassFinder finder(options_.all_class_names());
+    std::erase_if(texts, [&](const std::string& text) { return !finder.find(text).empty(); });
+    return texts;
+  }
+
+  // Whether sorted order gives every name that the model knows its own class.
+  bool sorting_agrees(std::vector<std::string> texts) const {
+    if (std::cmp_not_equal(texts.size(), options_.classes) || !stored_.class_names.empty())
+      return false;
+    const ClassFinder finder(options_.all_class_names());
+    std::ranges::sort(texts);
+    for (int32_t place = 0; place < options_.classes; ++place) {
+      const std::set<int32_t> found = finder.find(texts[place]);
+      if (!found.empty() && !found.contains(place)) return false;
+    }
+    return true;
+  }
+
   void refuse_stray_name(const std::vector<std::string>& texts) const {
     const size_t numbers = std::ranges::count_if(texts, is_number);
     if (stored_.lines.empty() || stored_.lines[0] == 0 || 2 * numbers <= texts.size() ||
@@ -257,6 +296,8 @@ MappedLabels map_labels(StoredLabels stored, const DataOptions& options, const s
   std::vector<int32_t> map;
   if (std::ranges::all_of(stored.texts, is_number)) {
     map = mapper.by_number(stored.texts, labels.classes.by_name);
+  } else if (map = mapper.by_likeness(stored.texts); !map.empty()) {
+    labels.classes.by_name = true;
   } else if (mapper.can_use_names(stored.texts)) {
     map = mapper.by_name(stored.texts);
     labels.classes.by_name = true;

@@ -16,6 +16,8 @@ namespace nnfuzz {
 
 // The table in a folder that nnfuzz exported.
 constexpr std::string_view kExportIndex = "index.csv";
+// Marks such a folder, and so tells that table from a user's file of the same name.
+constexpr std::string_view kExportMarker = ".nnfuzz-export";
 
 struct StoredLabels {
   // One a row: a class number, or with `texts` an index into them. Empty for unlabelled data.

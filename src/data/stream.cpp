@@ -167,10 +167,13 @@ StreamOpener in_memory(std::string name, std::string bytes) {
 }
 
 std::vector<ZipMember> open_zip(const fs::path& path) {
-  zip_t* opened = zip_open(path.c_str(), ZIP_RDONLY, nullptr);
+  int cause = ZIP_ER_OK;
+  zip_t* opened = zip_open(path.c_str(), ZIP_RDONLY, &cause);
+  if (cause == ZIP_ER_MULTIDISK)
+    throw InputError("{}: is one part of a split archive; unpack it yourself", path.string());
   if (opened == nullptr) {
-    throw InputError("{}: is a damaged or incomplete .npz file; fetch or save it again",
-                     path.string());
+    throw InputError("{}: is a damaged or incomplete {}; fetch or save it again", path.string(),
+                     path.extension() == ".npz" ? ".npz file" : "zip archive");
   }
   const std::shared_ptr<zip_t> archive(opened, zip_discard);
   const uint64_t size = fs::file_size(path);

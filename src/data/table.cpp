@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/syntax.h"
 #include "base/text.h"
 
 namespace nnfuzz {
@@ -28,10 +29,15 @@ size_t closing_quote(std::string_view text) {
 
 }  // namespace
 
-std::string CsvReader::next_cell() {
+void CsvRow::require_whole(const std::string& file) const {
+  if (torn) refuse_syntax(file, line, "CSV", "a quote is not closed");
+}
+
+std::string CsvReader::next_cell(bool& torn) {
   while (rest_.starts_with(' ')) rest_.remove_prefix(1);
   std::string cell;
-  const size_t close = rest_.starts_with('"') ? closing_quote(rest_) : std::string_view::npos;
+  const bool quoted = rest_.starts_with('"');
+  const size_t close = quoted ? closing_quote(rest_) : std::string_view::npos;
   if (close != std::string_view::npos) {
     for (size_t i = 1; i < close; i += rest_[i] == '"' ? 2 : 1) cell += rest_[i];
     line_ += std::ranges::count(cell, '\n');
@@ -39,6 +45,8 @@ std::string CsvReader::next_cell() {
   }
   const std::array<char, 2> stops = {separator_, '\n'};
   const size_t end = std::min(rest_.find_first_of(stops.data(), 0, stops.size()), rest_.size());
+  const bool runs_on = cell.find('\n') != cell.npos && !trim(rest_.substr(0, end)).empty();
+  torn = torn || runs_on || (quoted && close == std::string_view::npos);
   cell += rest_.substr(0, end);
   rest_.remove_prefix(end);
   return trim_cell(cell);
@@ -48,7 +56,7 @@ std::optional<CsvRow> CsvReader::next() {
   while (!rest_.empty()) {
     CsvRow row{line_};
     for (bool more = true; more;) {
-      row.cells.push_back(next_cell());
+      row.cells.push_back(next_cell(row.torn));
       more = rest_.starts_with(separator_);
       if (!rest_.empty()) rest_.remove_prefix(1);
     }

@@ -12,6 +12,10 @@ namespace nnfuzz {
 struct CsvRow {
   size_t line = 0;                 // counted from 1
   std::vector<std::string> cells;  // unquoted and trimmed, with no empty ones at the end
+  bool torn = false;               // a quote opens a cell, and does not close it
+
+  // Throws an InputError for a torn row, which may have swallowed those after it.
+  void require_whole(const std::string& file) const;
 
   std::string_view operator[](size_t column) const {
     return column < cells.size() ? cells[column] : std::string_view();
@@ -26,7 +30,7 @@ class CsvReader {
   std::optional<CsvRow> next();
 
  private:
-  std::string next_cell();
+  std::string next_cell(bool& torn);
 
   std::string_view rest_;
   char separator_;

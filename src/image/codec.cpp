@@ -7,11 +7,11 @@
 namespace nnfuzz {
 namespace {
 
-using Decoder = Image (*)(std::string_view, bool alpha);
+using Decoder = StoredImage (*)(std::string_view, bool alpha);
 
-template <Image (*kDecode)(std::string_view)>
-Image opaque(std::string_view bytes, bool /*alpha*/) {
-  return kDecode(bytes);
+template <auto kDecode>
+StoredImage opaque(std::string_view bytes, bool /*alpha*/) {
+  return {kDecode(bytes)};
 }
 
 // A list of files may start with "P1 " too, but has no comment or two numbers after it.
@@ -43,11 +43,20 @@ Decoder decoder_for(std::string_view bytes) {
   return is_pnm(bytes) ? opaque<decode_pnm> : nullptr;
 }
 
-Image decode_with(Decoder decode, std::string_view bytes, const std::string& name, bool alpha) try {
-  if (decode != nullptr) return decode(bytes, alpha);
+StoredImage decode_any(std::string_view bytes, bool alpha) {
+  if (const Decoder decode = decoder_for(bytes)) return decode(bytes, alpha);
   throw InputError("is {}", bytes.empty() ? "empty" : fmt::format("not a {} image", kImageFormats));
-} catch (const InputError& error) {
-  throw InputError("{}: {}; replace or remove it", name, error.what());
+}
+
+StoredNumbers numbers_in(std::string_view bytes) {
+  const Decoder usual = decoder_for(bytes);
+  if (usual == decode_png) return png_numbers(bytes);
+  std::optional<StoredNumbers> numbers;
+  if (usual == decode_tiff) numbers = tiff_numbers(bytes);
+  if (usual == opaque<decode_pnm>) numbers = pnm_numbers(bytes);
+  if (numbers) return std::move(*numbers);
+  StoredImage stored = decode_any(bytes, false);
+  return {std::move(stored.image), stored.orientation};
 }
 
 }  // namespace
@@ -71,13 +80,24 @@ Image last_channel(const Image& image) {
 
 bool looks_like_image(std::string_view start) { return decoder_for(start) != nullptr; }
 
-Image decode_image(std::string_view bytes, const std::string& name, bool alpha) {
-  return decode_with(decoder_for(bytes), bytes, name, alpha);
+StoredImage decode_stored(std::string_view bytes, const std::string& name, bool alpha) try {
+  return decode_any(bytes, alpha);
+} catch (const InputError& error) {
+  throw InputError("{}: {}; replace or remove it", name, error.what());
 }
 
-Image decode_mask(std::string_view bytes, const std::string& name) {
-  const Decoder usual = decoder_for(bytes);
-  return decode_with(usual == decode_png ? opaque<decode_png_numbers> : usual, bytes, name, false);
+Image decode_image(std::string_view bytes, const std::string& name, bool alpha) {
+  StoredImage stored = decode_stored(bytes, name, alpha);
+  return upright(std::move(stored.image), stored.orientation);
+}
+
+Mask decode_mask(std::string_view bytes, const std::string& name) try {
+  Mask mask = mask_of(numbers_in(bytes));
+  const Decoder decoder = decoder_for(bytes);
+  mask.lossy = decoder == opaque<decode_jpeg> || (decoder == decode_webp && is_lossy_webp(bytes));
+  return mask;
+} catch (const InputError& error) {
+  throw InputError("{}: {}; replace or remove it", name, error.what());
 }
 
 }  // namespace nnfuzz

@@ -14,10 +14,6 @@ constexpr std::string_view kImageFormats = "PNG, JPEG, WebP, BMP, TIFF, GIF or P
 // it has one. Throws InputError, whose message starts with `name`.
 Image decode_image(std::string_view bytes, const std::string& name, bool alpha = false);
 
-// The same, but a PNG keeps the numbers that it stores: indices into its palette, or grey levels of
-// any depth, with those past 255 as 255.
-Image decode_mask(std::string_view bytes, const std::string& name);
-
 // Whether a file that starts with these bytes, of which 18 are enough, is in one of those formats.
 bool looks_like_image(std::string_view start);
 

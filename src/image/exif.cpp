@@ -56,10 +56,7 @@ int exif_orientation(std::string_view exif, std::string_view xmp) {
 
 Image upright(Image image, int orientation) {
   if (orientation == 1) return image;
-  const bool transposed = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom =
-      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  const auto [transposed, from_right, from_bottom] = Turn(orientation);
   const Shape from = image.shape;
   Image result{from, std::vector<uint8_t>(from.size())};
   if (transposed) std::swap(result.shape.height, result.shape.width);

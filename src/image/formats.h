@@ -4,20 +4,40 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
-#include "image/image.h"
+#include "image/exif.h"
+#include "image/mask.h"
 
 namespace nnfuzz {
 
-Image decode_png(std::string_view bytes, bool alpha);
-Image decode_png_numbers(std::string_view bytes);
-Image decode_jpeg(std::string_view bytes);
-Image decode_webp(std::string_view bytes, bool alpha);
+StoredImage decode_png(std::string_view bytes, bool alpha);
+StoredImage decode_jpeg(std::string_view bytes);
+StoredImage decode_webp(std::string_view bytes, bool alpha);
 Image decode_bmp(std::string_view bytes);
-Image decode_tiff(std::string_view bytes, bool alpha);
+StoredImage decode_tiff(std::string_view bytes, bool alpha);
 Image decode_gif(std::string_view bytes);
 Image decode_pnm(std::string_view bytes);
+
+bool is_lossy_webp(std::string_view bytes);
+
+// The numbers in a file, which the decoders above would scale to 8 bits or look up in a palette.
+struct StoredNumbers {
+  Image image;  // each byte of a pixel is a channel
+  int orientation = 1;
+  int bytes = 1;  // of one number
+  bool big_endian = true;
+  enum Kind { kUnsigned, kSigned, kFloat } kind = kUnsigned;
+  std::vector<int32_t> palette;
+};
+
+StoredNumbers png_numbers(std::string_view bytes);
+// These two are empty where the usual decoder keeps the numbers.
+std::optional<StoredNumbers> tiff_numbers(std::string_view bytes);
+std::optional<StoredNumbers> pnm_numbers(std::string_view bytes);
+
+Mask mask_of(StoredNumbers stored);
 
 // Of interleaved channels, the last.
 Image last_channel(const Image& image);

@@ -39,12 +39,11 @@ class JpegReader {
   JpegReader(const JpegReader&) = delete;
   JpegReader& operator=(const JpegReader&) = delete;
 
-  Image decode(std::string_view bytes) {
+  StoredImage decode(std::string_view bytes) {
     if (setjmp(jump_) != 0) throw InputError("is a damaged JPEG image ({})", error_);
     read(bytes);
-    return upright(
-        std::move(image_),
-        exif_orientation(marker_with(kExifPrefix), marker_with("http://ns.adobe.com/xap/1.0/")));
+    return {std::move(image_), exif_orientation(marker_with(kExifPrefix),
+                                                marker_with("http://ns.adobe.com/xap/1.0/"))};
   }
 
  private:
@@ -107,6 +106,6 @@ class JpegReader {
 
 }  // namespace
 
-Image decode_jpeg(std::string_view bytes) { return JpegReader().decode(bytes); }
+StoredImage decode_jpeg(std::string_view bytes) { return JpegReader().decode(bytes); }
 
 }  // namespace nnfuzz

@@ -28,7 +28,7 @@ class PngReader {
   PngReader(const PngReader&) = delete;
   PngReader& operator=(const PngReader&) = delete;
 
-  Image decode() {
+  StoredImage decode() {
     if (info_ == nullptr) throw std::bad_alloc();
     // What follows the pixels may hold the orientation, but they are good without it.
     if (setjmp(png_jmpbuf(png_)) == 0) {
@@ -37,14 +37,24 @@ class PngReader {
       png_read_end(png_, info_);
     }
     if (!has_pixels_) throw InputError("is a damaged PNG image ({})", error_);
-    const bool wide = numbers_ && image_.shape.channels == 2;
-    for (size_t i = 0; wide && i < image_.pixels.size(); i += 2) {
-      if (image_.pixels[i] != 0) image_.pixels[i + 1] = 255;
-    }
-    return upright(alpha_ || wide ? last_channel(image_) : std::move(image_), orientation());
+    return {alpha_ ? last_channel(image_) : std::move(image_), orientation()};
+  }
+
+  StoredNumbers numbers() {
+    StoredImage stored = decode();
+    StoredNumbers numbers{std::move(stored.image), stored.orientation, sample_bytes()};
+    png_colorp colours = nullptr;
+    int count = 0;
+    if (png_get_color_type(png_, info_) == PNG_COLOR_TYPE_PALETTE)
+      png_get_PLTE(png_, info_, &colours, &count);
+    for (const png_color colour : std::span(colours, count))
+      numbers.palette.push_back(packed_colour(colour.red, colour.green, colour.blue));
+    return numbers;
   }
 
  private:
+  int sample_bytes() const { return png_get_bit_depth(png_, info_) == 16 ? 2 : 1; }
+
   std::string_view text(std::string_view key) const {
     png_textp texts = nullptr;
     const int count = png_get_text(png_, info_, &texts, nullptr);
@@ -71,20 +81,19 @@ class PngReader {
     png_set_chunk_malloc_max(png_, kMaxPngTextBytes);
     png_set_chunk_cache_max(png_, kMaxPngTexts);
     png_read_info(png_, info_);
-    numbers_ = numbers_ && png_get_channels(png_, info_) == 1;
-    const bool colour = !numbers_ && (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
-    const bool wide = numbers_ && png_get_bit_depth(png_, info_) == 16;
+    const bool colour = (png_get_color_type(png_, info_) & PNG_COLOR_MASK_COLOR) != 0;
     alpha_ = alpha_ && ((png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA) != 0 ||
                         png_get_valid(png_, info_, PNG_INFO_tRNS) != 0);
     image_ = blank_image(png_get_image_height(png_, info_), png_get_image_width(png_, info_),
-                         (colour ? 3 : 1) + (alpha_ || wide ? 1 : 0));
+                         numbers_ ? png_get_channels(png_, info_) * sample_bytes()
+                                  : (colour ? 3 : 1) + (alpha_ ? 1 : 0));
     if (numbers_) {
       png_set_packing(png_);
     } else {
       png_set_expand(png_);
       png_set_strip_16(png_);
+      if (!alpha_) png_set_strip_alpha(png_);
     }
-    if (!alpha_) png_set_strip_alpha(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
     const size_t stride = image_.pixels.size() / image_.shape.height;
@@ -119,9 +128,13 @@ class PngReader {
 
 }  // namespace
 
-Image decode_png(std::string_view bytes, bool alpha) { return PngReader(bytes, alpha).decode(); }
+StoredImage decode_png(std::string_view bytes, bool alpha) {
+  return PngReader(bytes, alpha).decode();
+}
 
-Image decode_png_numbers(std::string_view bytes) { return PngReader(bytes, false, true).decode(); }
+StoredNumbers png_numbers(std::string_view bytes) {
+  return PngReader(bytes, false, true).numbers();
+}
 
 std::string encode_png(Shape shape, ConstPixels pixels) {
   std::string bytes;

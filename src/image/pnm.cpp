@@ -68,6 +68,25 @@ void read_samples(std::string_view bytes, Image& image) {
 
 }  // namespace
 
+std::optional<StoredNumbers> pnm_numbers(std::string_view bytes) {
+  const char kind = bytes[1];
+  if (kind != '2' && kind != '5') return std::nullopt;
+  std::string_view rest = bytes.substr(2);
+  const int width = take_pnm_number(rest);
+  const int height = take_pnm_number(rest);
+  const int size = take_pnm_number(rest) > 255 ? 2 : 1;
+  StoredNumbers numbers{.image = blank_image(height, width, size), .bytes = size};
+  std::vector<uint8_t>& out = numbers.image.pixels;
+  if (rest.size() <= out.size() / (kind == '2' ? size : 1)) damaged_pnm();
+  if (kind == '5') std::copy_n(rest.begin() + 1, out.size(), out.begin());
+  for (size_t i = 0; kind == '2' && i < out.size(); i += size) {
+    const int number = take_pnm_number(rest);
+    out[i] = number >> 8;
+    out[i + size - 1] = number;
+  }
+  return numbers;
+}
+
 Image decode_pnm(std::string_view bytes) {
   std::string_view rest = bytes.substr(2);
   const int width = take_pnm_number(rest);

@@ -1,6 +1,7 @@
 // The first page of a TIFF file.
 #include <tiffio.h>
 #include <array>
+#include <bit>
 #include <memory>
 #include <string>
 
@@ -57,20 +58,89 @@ std::unique_ptr<TIFF, decltype(&TIFFClose)> open_tiff(TiffSource& source) {
           TIFFClose};
 }
 
+[[noreturn]] void damaged_tiff(const TiffSource& source) {
+  throw InputError("is a TIFF image that is damaged, or of a kind that is not read ({})",
+                   source.error);
+}
+
+template <typename T>
+T tiff_field(TIFF* tiff, uint32_t tag, T value) {
+  TIFFGetField(tiff, tag, &value);
+  return value;
+}
+
+// Fills an image that has a channel for each byte of a pixel. False if the file is damaged.
+bool read_tiff_bytes(TIFF* tiff, Image& image) {
+  const size_t height = image.shape.height;
+  const size_t pixel = image.shape.channels;
+  const size_t line = image.shape.width * pixel;
+  if (TIFFIsTiled(tiff) == 0) {
+    if (TIFFScanlineSize64(tiff) != line) return false;
+    for (size_t y = 0; y < height; ++y) {
+      if (TIFFReadScanline(tiff, &image.pixels[y * line], y, 0) < 0) return false;
+    }
+    return true;
+  }
+  Image tile = blank_image(tiff_field(tiff, TIFFTAG_TILELENGTH, uint32_t{0}),
+                           tiff_field(tiff, TIFFTAG_TILEWIDTH, uint32_t{0}), image.shape.channels);
+  if (TIFFTileSize64(tiff) != tile.pixels.size()) return false;
+  const size_t tile_line = tile.shape.width * pixel;
+  for (size_t top = 0; top < height; top += tile.shape.height) {
+    for (size_t left = 0; left < line; left += tile_line) {
+      if (TIFFReadTile(tiff, tile.pixels.data(), left / pixel, top, 0, 0) < 0) return false;
+      for (size_t y = top; y < std::min(top + tile.shape.height, height); ++y)
+        std::copy_n(&tile.pixels[(y - top) * tile_line], std::min(tile_line, line - left),
+                    &image.pixels[y * line + left]);
+    }
+  }
+  return true;
+}
+
+std::vector<int32_t> tiff_palette(TIFF* tiff) {
+  const uint16_t* red = nullptr;
+  const uint16_t* green = nullptr;
+  const uint16_t* blue = nullptr;
+  if (TIFFGetField(tiff, TIFFTAG_COLORMAP, &red, &green, &blue) == 0) return {};
+  std::vector<int32_t> palette(256);
+  for (size_t i = 0; i < palette.size(); ++i)
+    palette[i] = packed_colour(red[i] >> 8, green[i] >> 8, blue[i] >> 8);
+  return palette;
+}
+
 }  // namespace
 
-Image decode_tiff(std::string_view bytes, bool alpha) {
+std::optional<StoredNumbers> tiff_numbers(std::string_view bytes) {
   TiffSource source{bytes};
   const auto tiff = open_tiff(source);
-  const auto damaged = [&] {
-    return InputError("is a TIFF image that is damaged, or of a kind that is not read ({})",
-                      source.error);
-  };
-  if (!tiff) throw damaged();
-  const auto field = [&]<typename T>(uint32_t tag, T value) {
-    TIFFGetField(tiff.get(), tag, &value);
-    return value;
-  };
+  if (!tiff) damaged_tiff(source);
+  const auto field = [&](uint32_t tag, auto value) { return tiff_field(tiff.get(), tag, value); };
+  const int bits = field(TIFFTAG_BITSPERSAMPLE, uint16_t{1});
+  const int samples = field(TIFFTAG_SAMPLESPERPIXEL, uint16_t{1});
+  const int format = field(TIFFTAG_SAMPLEFORMAT, uint16_t{SAMPLEFORMAT_UINT});
+  if (bits == 1 || (bits == 8 && samples > 1)) return std::nullopt;
+  const bool whole_bytes =
+      bits == 32 || bits == 64 || ((bits == 8 || bits == 16) && format != SAMPLEFORMAT_IEEEFP);
+  if (!whole_bytes || samples > 4)
+    throw InputError("is a kind of TIFF mask that is not read ({} channels of {} bits)", samples,
+                     bits);
+  StoredNumbers numbers{
+      .image = blank_image(field(TIFFTAG_IMAGELENGTH, uint32_t{0}),
+                           field(TIFFTAG_IMAGEWIDTH, uint32_t{0}), samples * bits / 8),
+      .orientation = field(TIFFTAG_ORIENTATION, uint16_t{ORIENTATION_TOPLEFT}),
+      .bytes = bits / 8,
+      .big_endian = std::endian::native == std::endian::big};
+  if (format == SAMPLEFORMAT_INT) numbers.kind = StoredNumbers::kSigned;
+  if (format == SAMPLEFORMAT_IEEEFP) numbers.kind = StoredNumbers::kFloat;
+  if (bits == 8) numbers.palette = tiff_palette(tiff.get());
+  if (!read_tiff_bytes(tiff.get(), numbers.image)) damaged_tiff(source);
+  return numbers;
+}
+
+StoredImage decode_tiff(std::string_view bytes, bool alpha) {
+  TiffSource source{bytes};
+  const auto tiff = open_tiff(source);
+  if (!tiff) damaged_tiff(source);
+  const auto field = [&](uint32_t tag, auto value) { return tiff_field(tiff.get(), tag, value); };
   // libtiff leaves the colours alone only if it takes them to be multiplied by alpha already.
   uint16_t extras = 0;
   const uint16_t* kinds = nullptr;
@@ -87,12 +157,12 @@ Image decode_tiff(std::string_view bytes, bool alpha) {
   const int orientation = field(TIFFTAG_ORIENTATION, uint16_t{ORIENTATION_TOPLEFT});
   if (TIFFReadRGBAImageOriented(tiff.get(), image.shape.width, image.shape.height, packed.data(),
                                 orientation, 1) == 0)
-    throw damaged();
+    damaged_tiff(source);
   uint8_t* out = image.pixels.data();
   for (const uint32_t pixel : packed) {
     for (int c = 0; c < image.shape.channels; ++c) *out++ = pixel >> (alpha ? 24 : 8 * c);
   }
-  return upright(std::move(image), orientation);
+  return {std::move(image), orientation};
 }
 
 }  // namespace nnfuzz

@@ -19,7 +19,9 @@ std::string_view riff_chunk(std::string_view bytes, std::string_view name) {
 
 }  // namespace
 
-Image decode_webp(std::string_view bytes, bool alpha) {
+bool is_lossy_webp(std::string_view bytes) { return !riff_chunk(bytes, "VP8 ").empty(); }
+
+StoredImage decode_webp(std::string_view bytes, bool alpha) {
   const uint8_t* data = as_bytes(bytes).data();
   WebPBitstreamFeatures features;
   if (WebPGetFeatures(data, bytes.size(), &features) == VP8_STATUS_OK) {
@@ -29,8 +31,8 @@ Image decode_webp(std::string_view bytes, bool alpha) {
     if ((alpha ? WebPDecodeRGBAInto : WebPDecodeRGBInto)(
             data, bytes.size(), image.pixels.data(), image.pixels.size(),
             image.shape.channels * features.width) != nullptr) {
-      return upright(alpha ? last_channel(image) : std::move(image),
-                     exif_orientation(riff_chunk(bytes, "EXIF"), riff_chunk(bytes, "XMP ")));
+      return {alpha ? last_channel(image) : std::move(image),
+              exif_orientation(riff_chunk(bytes, "EXIF"), riff_chunk(bytes, "XMP "))};
     }
   }
   throw InputError("is a damaged WebP image");

@@ -1,8 +1,7 @@
 // Which of the model's classes each of a set's is; see box_set.h.
-#include <map>
 #include <numeric>
 #include "data/boxes/box_set.h"
-#include "data/class_finder.h"
+#include "data/name_match.h"
 
 namespace nnfuzz {
 namespace {
@@ -17,32 +16,6 @@ ClassMap coco_ids() {
     return std::ranges::count(std::array{12, 26, 29, 30, 45, 66, 68, 69, 71, 83}, id) > 0;
   });
   return ids;
-}
-
-// Empty if no name is the model's.
-ClassMap classes_by_name(const BoxSet& set, const DataOptions& options) {
-  static const std::map<std::string, std::string> kVocToCoco = {
-      {"aeroplane", "airplane"}, {"motorbike", "motorcycle"},     {"sofa", "couch"},
-      {"tvmonitor", "tv"},       {"diningtable", "dining table"}, {"pottedplant", "potted plant"}};
-  const ClassFinder finder(options.all_class_names());
-  ClassMap map;
-  for (const std::string& name : set.names) {
-    std::set<int32_t> found = finder.find(name);
-    for (const auto& [voc, coco] : kVocToCoco) {
-      if (found.empty() && (name == voc || name == coco))
-        found = finder.find(name == voc ? coco : voc);
-    }
-    map.push_back(found.size() == 1 ? *found.begin() : kOtherClass);
-  }
-  // The model's own list, with a few names spelt otherwise.
-  size_t in_place = 0;
-  for (size_t i = 0; i < map.size(); ++i) in_place += std::cmp_equal(map[i], i) ? 1 : 0;
-  if (set.numbered && map.size() == options.class_names.size() && 2 * in_place > map.size()) {
-    for (int32_t i = 0; std::cmp_less(i, map.size()); ++i) {
-      if (map[i] == kOtherClass && std::ranges::count(map, i) == 0) map[i] = i;
-    }
-  }
-  return std::ranges::count(map, kOtherClass) == std::ssize(map) ? ClassMap{} : map;
 }
 
 bool is_used(const BoxSet& set, int32_t label) {
@@ -100,8 +73,11 @@ MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
   for (const BoxedImage& image : set.images) {
     for (const Object& object : image.objects) count = std::max<size_t>(count, object.label + 1);
   }
-  ClassMap map =
-      options.label_offset == 0 || !set.numbered ? classes_by_name(set, options) : ClassMap{};
+  const NameMatch match = options.label_offset == 0 || !set.numbered
+                              ? match_names(set.names, set.numbered, options)
+                              : NameMatch{};
+  match.warn_of_guesses(request.name(), request.console);
+  ClassMap map = match.classes;
   const bool by_name = !map.empty();
   if (!by_name && count > 0) map = classes_by_number(set, count, request);
 
@@ -119,10 +95,7 @@ MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
           set.names.empty() ? "" : fmt::format(" ({:?})", set.names[own]), options.classes - 1);
     }
   }
-  if (!others.empty())
-    request.console.note(
-        fmt::format("{}: passed over {} that the model does not have, such as {:?}", request.name(),
-                    counted(others.size(), "class"), *others.begin()));
+  tell_of_other_classes(others, request.name(), request.console);
   if (!by_name && !set.names.empty())
     request.console.note(
         fmt::format("{}: classes go by their numbers, so {:?} is the model's class {}",
@@ -131,12 +104,8 @@ MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
     return {options.all_class_names(), by_name, {others.begin(), others.end()}};
 
   std::vector<std::string> names;
-  for (size_t i = 0; i < set.names.size(); ++i) {
-    const int32_t label = map[i] + options.label_offset;
-    if (label < 0 || label >= options.classes) continue;
-    while (std::cmp_less_equal(names.size(), label)) names.push_back(std::to_string(names.size()));
-    names[label] = set.names[i];
-  }
+  for (size_t i = 0; i < set.names.size(); ++i)
+    name_class(names, map[i] + options.label_offset, set.names[i], options.classes);
   return {names};
 }
 

@@ -1,12 +1,15 @@
 // YOLO's layout: a text file of boxes for each image, and a data.yaml; see box_set.h.
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "data/boxes/box_set.h"
+#include "data/image_index.h"
+#include "data/table.h"
 
 namespace nnfuzz {
 namespace {
@@ -27,41 +30,78 @@ fs::path locate_split(const std::string& entry, const Json& config, const fs::pa
   return found == places.end() ? fs::path() : found->lexically_normal();
 }
 
-// A line is a path, or as in VOC's image sets a name alone.
-void add_listed(BoxSet& set, const fs::path& list, const DataRequest& request) {
-  const fs::path folder = fs::absolute(list).parent_path();
-  const std::string text = read_text(list);
-  size_t number = 0;
-  for (const std::string& line : split(text, '\n')) {
-    ++number;
-    std::string name(trim(line));
-    if (name.empty() || name.starts_with('#')) continue;
-    std::ranges::replace(name, '\\', '/');
-    const fs::path last = fs::path(name).filename();
-    const std::array places{image_path(folder, name), image_path(folder / "..", name),
-                            request.options.images / name, request.options.images / last,
-                            folder / "../../JPEGImages" / (name + ".jpg")};
+// The images that a list may mean by a name alone, or by a path of another machine.
+class ListedImages {
+ public:
+  ListedImages(const fs::path& folder, const DataOptions& options)
+      : folder_(folder), given_(options.images) {}
+
+  // Empty unless it is one file.
+  fs::path find(const std::string& name) {
     std::error_code unusable;
-    const auto* found = std::ranges::find_if(
-        places, [&](const fs::path& place) { return fs::is_regular_file(place, unusable); });
-    if (found == places.end())
+    for (const fs::path& place :
+         {image_path(folder_, name), image_path(folder_ / "..", name), given_ / name,
+          given_ / fs::path(name).filename(), folder_ / "../../JPEGImages" / (name + ".jpg")}) {
+      if (fs::is_regular_file(place, unusable)) return place;
+    }
+    if (!index_) {
+      root_ = given_.empty() ? folder_ / "../../JPEGImages" : given_;
+      if (!fs::is_directory(root_, unusable)) root_ = folder_;
+      index_.emplace(root_, true);
+    }
+    std::vector<std::string> found = index_->find(name);
+    std::erase_if(found, is_among_masks);
+    return found.size() == 1 ? root_ / found[0] : fs::path();
+  }
+
+ private:
+  fs::path folder_;
+  fs::path given_;
+  fs::path root_;
+  std::optional<ImageIndex> index_;
+};
+
+// A line is a path, or as in VOC's image sets a name, which a flag or a mask's path may follow.
+void add_listed(BoxSet& set, const fs::path& list, const DataRequest& request) {
+  ListedImages images(fs::absolute(list).parent_path(), request.options);
+  const std::string text = read_text(list);
+  std::set<fs::path> met;
+  CsvReader lines(text, '\0');
+  while (const auto row = lines.next()) {
+    std::string name = row->cells[0];
+    if (name.starts_with('#')) continue;
+    std::ranges::replace(name, '\\', '/');
+    const size_t gap = std::min(name.find_first_of(" \t"), name.size());
+    const std::string_view rest = trim(std::string_view(name).substr(gap));
+    const bool pair = has_image_extension(name.substr(0, gap)) && has_image_extension(rest);
+    fs::path found = pair ? "" : images.find(name);
+    if (found.empty() && (pair || rest == "1" || rest == "0" || rest == "-1"))
+      found = images.find(name.substr(0, gap));
+    if (found.empty())
       throw InputError("{}: line {} names {:?}, which is no file; correct it, or give --images",
-                       list.string(), number, name);
-    set.files.push_back(fs::absolute(*found)
-                            .lexically_normal()
-                            .lexically_relative(fs::absolute(set.root).lexically_normal())
-                            .string());
+                       list.string(), row->line, name);
+    found = fs::absolute(found).lexically_normal();
+    if (met.insert(found).second)
+      set.files.push_back(
+          found.lexically_relative(fs::absolute(set.root).lexically_normal()).string());
   }
 }
 
-// Those that tools leave with the labels, or a data.yaml above them.
-std::vector<std::string> names_near(const fs::path& label_file) {
+bool states_key_points(const Json& config) {
+  return config.contains("kpt_shape") && !config["kpt_shape"].empty();
+}
+
+// The file of names that tools leave with the labels, or a data.yaml above them. Empty if none.
+fs::path names_near(const fs::path& label_file) {
   fs::path folder = label_file.parent_path();
   for (int depth = 0; depth < 4; ++depth, folder = folder.parent_path()) {
     for (const char* name :
          {"data.yaml", "dataset.yaml", "data.yml", "classes.txt", "obj.names", "_darknet.labels"}) {
-      if (fs::is_regular_file(folder / name)) return read_class_names(folder / name);
+      if (fs::is_regular_file(folder / name)) return folder / name;
     }
+    // The set's own folder may have that file under any name.
+    if (!fs::is_directory(folder / "labels")) continue;
+    if (fs::path config = yolo_config_in(folder); !config.empty()) return config;
   }
   return {};
 }
@@ -86,10 +126,56 @@ std::vector<float> numbers_on(const std::string& line) {
   return numbers;
 }
 
+// Whether each point has a third number, which says if it is seen.
+bool has_visibilities(const std::vector<float>& row) {
+  for (size_t i = 7; i < row.size(); i += 3) {
+    if (row[i] != 0 && row[i] != 1 && row[i] != 2) return false;
+  }
+  return (row.size() - 5) % 3 == 0;
+}
+
+// Whether the row starts with a box that lies in the image, and that its points lie in and span.
+bool has_points_in_box(const std::vector<float>& row) {
+  const Box box = Box::around(row[1], row[2], row[3], row[4]);
+  const Box near = Box::around(row[1], row[2], 1.2F * row[3], 1.2F * row[4]);
+  Region points;
+  for (size_t i = 5; i + 1 < row.size(); i += 2) {
+    if (row[i] > 0 || row[i + 1] > 0) points.outline.push_back({row[i], row[i + 1]});
+  }
+  const Box span = points.bounds();
+  return row.size() % 2 == 1 && box.share_in({0, 0, 1, 1}) > 0.97F && span.within(near) == span &&
+         span.width() / box.width() + span.height() / box.height() > 0.6F;
+}
+
+// For a set with no data.yaml that says so. Every row of key points has the same length.
+bool look_like_key_points(const std::vector<fs::path>& files) {
+  constexpr size_t kEnoughRows = 200;
+  std::vector<std::vector<float>> rows;
+  for (size_t i = 0; i < files.size() && rows.size() < kEnoughRows; ++i) {
+    for (const std::string& line : split(files[i].empty() ? "" : read_text(files[i]), '\n')) {
+      std::vector<float> row = numbers_on(line);
+      if (row.empty()) continue;
+      if (row.size() < 7 || (!rows.empty() && row.size() != rows[0].size())) return false;
+      rows.push_back(std::move(row));
+    }
+  }
+  return !rows.empty() &&
+         (std::ranges::all_of(rows, has_visibilities) ||
+          10 * std::ranges::count_if(rows, has_points_in_box) >= 8 * std::ssize(rows));
+}
+
 }  // namespace
 
-BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, bool key_points) {
-  BoxedImage image;
+fs::path yolo_config_in(const fs::path& folder) {
+  for (const fs::path& file : visible_entries(folder)) {
+    if (is_yaml_file(file) && read_text(file).find("names") != std::string::npos) return file;
+  }
+  return {};
+}
+
+BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, bool key_points,
+                             bool outlines) {
+  BoxedImage image{.width = 1, .height = 1, .upright = true};
   size_t number = 0;
   for (const std::string& line : split(text, '\n')) {
     ++number;
@@ -104,43 +190,52 @@ BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, boo
         row[0] != std::floor(row[0]))
       throw InputError("{}: line {} is not a class number, a centre and a size; correct it", name,
                        number);
-    Box box =
-        polygon ? Box{row[1], row[2], row[1], row[2]} : Box::around(row[1], row[2], row[3], row[4]);
-    for (size_t i = 3; polygon && i < row.size(); i += 2)
-      box = {std::min(box.x1, row[i]), std::min(box.y1, row[i + 1]), std::max(box.x2, row[i]),
-             std::max(box.y2, row[i + 1])};
+    Region region{static_cast<int32_t>(row[0])};
+    for (size_t i = 1; polygon && i < row.size(); i += 2)
+      region.outline.push_back({row[i], row[i + 1]});
+    const Box box = polygon ? region.bounds() : Box::around(row[1], row[2], row[3], row[4]);
     if (std::max(box.x2, box.y2) > 1.5F || box.x2 < box.x1 || box.y2 < box.y1)
       throw InputError(
           "{}: line {} has a box outside the image; give its centre and size as shares of the "
           "image, from 0 to 1",
           name, number);
-    if (image.objects.size() == kMaxObjects)
-      throw InputError("{}: has over {} boxes, which is the limit; split the image", name,
-                       with_commas(kMaxObjects));
-    image.objects.push_back({box, static_cast<int32_t>(row[0])});
+    add_object(image, {box, region.label}, name);
+    if (outlines) image.regions.push_back(polygon ? region : Region{kOtherClass, outline_of(box)});
   }
   return image;
 }
 
 void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points) {
-  size_t found = 0;
+  std::vector<fs::path> files;
   for (const std::string& file : set.files) {
     throw_if_interrupted();
-    const fs::path labels =
-        companion_file(image_path(set.root, file), {"labels", "Labels", "annotations"}, "txt");
-    set.images.push_back(labels.empty()
-                             ? BoxedImage{}
-                             : parse_yolo_labels(read_text(labels), labels.string(), key_points));
-    if (labels.empty()) continue;
-    if (found++ == 0 && set.names.empty()) set.names = names_near(labels);
+    files.push_back(
+        companion_file(image_path(set.root, file), {"labels", "Labels", "annotations"}, "txt"));
+  }
+  const size_t found = files.size() - std::ranges::count_if(files, &fs::path::empty);
+  if (found == 0) return;
+  const fs::path first = *std::ranges::find_if_not(files, &fs::path::empty);
+  if (const fs::path names = set.names.empty() ? names_near(first) : ""; !names.empty()) {
+    set.names = read_class_names(names);
+    key_points = key_points || (is_yaml_file(names) && states_key_points(parse_yaml_file(
+                                                           read_text(names), names.string())));
+  }
+  if (!key_points && look_like_key_points(files)) {
+    key_points = true;
+    request.console.note(fmt::format(
+        "{}: each row is taken for a box and key points, which are passed over", request.name()));
+  }
+  for (const fs::path& labels : files) {
+    throw_if_interrupted();
+    set.images.push_back(parse_yolo_labels(labels.empty() ? "" : read_text(labels), labels.string(),
+                                           key_points, request.options.parts.mask));
     for (const Object& object : set.images.back().objects) {
       if (set.names.empty() || std::cmp_less(object.label, set.names.size())) continue;
       throw InputError("{}: has the class {}, and the set names {}; correct it, or add the name",
                        labels.string(), object.label, counted(set.names.size(), "class"));
     }
   }
-  if (found == 0) set.images.clear();
-  if (found > 0 && found < set.files.size())
+  if (found < set.files.size())
     request.console.note(fmt::format("{}: {} with no label file count as having no objects",
                                      request.name(), counted(set.files.size() - found, "image")));
 }
@@ -148,13 +243,13 @@ void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points) {
 BoxSet read_yolo_list(const DataRequest& request) {
   BoxSet set{fs::absolute(request.path).parent_path()};
   add_listed(set, request.path, request);
-  add_yolo_labels(set, request);
-  if (set.images.empty()) add_voc_labels(set, request);
+  if (set.files.empty()) throw InputError("{}: lists no images; check the file", request.name());
+  add_labels(set, request);
   return set;
 }
 
 BoxSet read_yolo_config(const DataRequest& request) {
-  const Json config = parse_yaml(read_text(request.path)).value_or(Json());
+  const Json config = parse_yaml_file(read_text(request.path), request.name());
   if (!config.is_object())
     throw InputError("{}: is not valid YAML with `val` and `names`; correct it", request.name());
   const fs::path folder = fs::absolute(request.path).parent_path();
@@ -186,7 +281,7 @@ BoxSet read_yolo_config(const DataRequest& request) {
         stated.empty() ? fmt::format("has no `{}`", request.part.empty() ? "val" : request.part)
                        : fmt::format("names {:?}, where there are no images", stated));
   }
-  if (!request.options.parts.mask) add_yolo_labels(set, request, config.contains("kpt_shape"));
+  add_labels(set, request, states_key_points(config));
   return set;
 }
 
