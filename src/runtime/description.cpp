@@ -200,6 +200,12 @@ Stated<std::vector<std::string>> Description::class_names() const {
   return {};
 }
 
+bool Description::reduces_labels() const {
+  if (!processor_.value) return false;
+  const Json& processor = *processor_.value;
+  return processor.value("do_reduce_labels", processor.value("reduce_labels", Json())) == true;
+}
+
 std::string Description::task() const {
   if (std::string own = graph_.metadata("task"); !own.empty() || !config_.value) return own;
   // Older configs name no architecture, but some types of model have only one.

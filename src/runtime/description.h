@@ -41,6 +41,8 @@ class Description {
   // Ultralytics' `task`. Else, by a Hugging Face architecture, "depth", "detect", "semantic", or
   // "segment" for a mask of each object. Else its `problem_type`.
   std::string task() const;
+  // Hugging Face's `do_reduce_labels`: a mask's 0 does not count, and its 1 is the first class.
+  bool reduces_labels() const;
   const std::vector<std::string>& cautions() const { return cautions_; }
 
  private:
