@@ -21,6 +21,7 @@ OTHERS = [
     "runtimes",
     "verdicts",
     "intervals",
+    "advice",
 ]
 
 

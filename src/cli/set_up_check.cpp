@@ -22,7 +22,7 @@ std::string doubt_about(const Job& job, const Advice& main, const Advice& own, d
   }
   // What is wrong for both favours neither.
   const bool alike = own.flags == main.flags && own.reordered == main.reordered;
-  if (alike ||
+  if (alike || !own.decisive ||
       !(own.reordered ? job.guessed_order : job.guessed_preprocess && !own.preprocess.empty()))
     return {};
   return fmt::format(
@@ -54,7 +54,7 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
       std::min(time, 2 * (time - job.progress.opening_seconds - job.progress.seconds)) / 4;
   const auto advice_for = [&, since = Stopwatch()](const Model& model) {
     const Advice advice =
-        advise({model, source.path, source.options, labelled, pool, {}, seconds, since});
+        advise({model, source.path, source.options, labelled, pool, seconds, since});
     job.advised = job.advised && !advice.cut_short;
     return advice;
   };
@@ -71,7 +71,7 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
     tell(fmt::format("{} gives nearly every image the same answer; {}", trusted.name(),
                      check ? for_other_model(advice, "--baseline") : advice.text));
   }
-  Advice main_advice;
+  std::optional<Advice> main_advice;
   for (size_t i = 0; labelled && i <= models.others.size(); ++i) {
     const Model& model = *models.compared()[i];
     const Estimate clean = metrics.main().value(i, kCleanImages).all.estimate();
@@ -80,6 +80,7 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
                          model.preprocess().spec != "unit" && clean.value < kBeyondDoubt;
     if (clean.images == 0 || !(guessed || is_suspicious(clean, model))) continue;
     const Advice advice = advice_for(model);
+    if (i == 0) main_advice = advice;
     if (advice.text.empty()) continue;
     const bool features = model.head().may_be_features && advice.flags.empty() && !advice.reordered;
     tell(fmt::format(
@@ -90,11 +91,10 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
         i == 0 ? advice.text
                : for_other_model(
                      advice, store.settings().kind == &kCheckRun ? "--baseline" : "--against")));
-    if (i == 0) {
-      main_advice = advice;
-    } else if (store.settings().kind == &kCheckRun) {
+    if (i > 0 && store.settings().kind == &kCheckRun) {
+      if (!main_advice && advice.decisive) main_advice = advice_for(models.main);
       const double lead = metrics.main().change(kCleanImages).all.value();
-      job.doubt = doubt_about(job, main_advice, advice, lead);
+      job.doubt = doubt_about(job, main_advice.value_or(Advice()), advice, lead);
     }
   }
 }

@@ -82,6 +82,13 @@ DataForm open_form(const fs::path& path, const DataOptions& options, Console& co
                    error.code().message());
 }
 
+// One with a longer side than `limit` gets half of that, so that few photos need resizing.
+Shape within(Shape shape, int limit) {
+  const int64_t longer = std::max(shape.height, shape.width);
+  const auto shrunk = [&](int64_t side) { return std::max<int>(side * limit / (2 * longer), 1); };
+  return longer <= limit ? shape : Shape{shrunk(shape.height), shrunk(shape.width), shape.channels};
+}
+
 class Reader final : public DataReader {
  public:
   // Reads only `limit` rows, if that is not zero.
@@ -185,8 +192,9 @@ class Reader final : public DataReader {
     if (views_.empty()) return nullptr;
     std::vector<FramedPhoto> all;
     for (const View& view : views_) {
-      all.push_back({view, std::vector<uint8_t>(view.shape.size())});
-      fit_image(shape, pixels, view.shape, view.framing, all.back().pixels);
+      const Shape to = view.shape.channels > 0 ? view.shape : within(shape, view.shape.width);
+      all.push_back({{to, view.framing}, std::vector<uint8_t>(to.size())});
+      fit_image(shape, pixels, to, view.framing, all.back().pixels);
     }
     return std::make_shared<const std::vector<FramedPhoto>>(std::move(all));
   }

@@ -1,7 +1,7 @@
 // Set-up advice: looks for the flags that would make a model do better on the user's data.
 #pragma once
 
-#include <map>
+#include <optional>
 #include <string>
 
 #include "data/dataset.h"
@@ -9,19 +9,22 @@
 
 namespace nnfuzz {
 
-// Whether a figure on clean images is low enough to spend time on a second look at the set-up.
+class AdviceSample;
+
+// Whether the task's main metric is so low that the set-up is a likelier cause than the model.
+bool is_near_zero(double figure, const Model& model);
+// Whether that figure on clean images, or a feed that is not the model's usual one, is reason to
+// spend time on a second look at the set-up.
 bool is_suspicious(const Estimate& figure, const Model& model);
 
 struct Advice {
   std::string flags;       // to add or change, such as "--preprocess raw"; empty if nothing helped
   std::string preprocess;  // the SPEC among those flags, if there is one
   bool reordered = false;  // the labels seem to be in another order than the model's classes
+  bool decisive = false;   // the gain is large and sure enough to put a verdict in doubt
   bool cut_short = false;  // the time ran out
   std::string text;        // a sentence for the user; empty if there is nothing to say
 };
-
-// What the model answered for rows of the data, as it is set up now.
-using Answers = std::map<uint32_t, int32_t>;
 
 struct AdviceRequest {
   const Model& model;
@@ -29,18 +32,20 @@ struct AdviceRequest {
   const DataOptions& options;
   bool labelled;
   WorkerPool& pool;
-  Answers known;  // if there are any, class labels are tried only on these rows
   double seconds = INFINITY;
   Stopwatch clock;
+  std::optional<double> figure;  // the main metric, if it has been measured on all the data
 
   // Ends the search for advice once its time is up.
   void check_time() const;
 };
 
-// Tries other normalisations and framings on a sample of the data, and gives advice only where a
-// test shows a gain. For a model that gives nearly every unlabelled image one class, there is
-// always a text.
+// Tries other ways to feed the model and to read the labels on a sample of the data, and gives
+// advice only where paired scores show a gain. There is always a text for a figure near zero, and
+// for a model that gives unlabelled images one answer or none.
 Advice advise(const AdviceRequest& request);
+// The same, on images that have been read and run already.
+Advice advise(AdviceSample& sample);
 
 // Why images are all one colour, and what to do.
 std::string explain_flat_images(const std::filesystem::path& data, DataOptions options,

@@ -1,19 +1,20 @@
 #include "diagnose/survey_data.h"
 
 #include "data/order.h"
+#include "diagnose/sample.h"
 
 namespace nnfuzz {
 
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
-                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit) {
+                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit, AdviceSample* sample) {
   const size_t all = reader.info().rows;
   survey_rows(model, reader, spread_rows(all, limit == 0 ? all : std::min(limit, all), {}), pool,
-              console, visit);
+              console, visit, sample);
 }
 
 void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
                  WorkerPool& pool, Console& console,
-                 const std::function<void(Seed& seed, ImageSpan image)>& visit) {
+                 const std::function<void(Seed& seed, ImageSpan image)>& visit, AdviceSample* sample) {
   const std::unique_ptr<const Task> task = make_task(model.spec());
   ParallelPredictor predictor(model, pool);
   Samples batch;
@@ -21,6 +22,7 @@ void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_
     console.progress("Measuring", first, rows.size());
     reader.read_rows(rows.subspan(first, std::min(step, rows.size() - first)), batch);
     const PredictionBatch results = predictor.predict(batch.images.span());
+    if (sample != nullptr) sample->keep(batch, &results);
     for (size_t i = 0; i < batch.size(); ++i) {
       Seed seed{.row = batch.rows[i], .truth = {batch.annotation(i), reader.info().labelled}};
       task->survey(seed, {std::array{&results}, i}, true);

@@ -6,12 +6,17 @@
 
 namespace nnfuzz {
 
+class AdviceSample;
+
 // Visits all images in order, or `limit` spread over the data. Seeds have matches and no pixels.
+// Any `sample` gets to keep its images and their outputs.
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
-                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit);
+                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit,
+ AdviceSample* sample = nullptr);
 // The same for these rows, which rise.
 void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
                  WorkerPool& pool, Console& console,
-                 const std::function<void(Seed& seed, ImageSpan image)>& visit);
+                 const std::function<void(Seed& seed, ImageSpan image)>& visit,
+ AdviceSample* sample = nullptr);
 
 }  // namespace nnfuzz

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "diagnose/advice.h"
+#include "diagnose/causes.h"
 #include "model/overflow.h"
 #include "verdict/evidence.h"
 
@@ -48,11 +49,7 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
       fmt::format(fmt::runtime(words.usable), right, counted(seeds.size(), "seed"));
   // A few seeds may fall short by chance.
   const double error = std::sqrt(share * (1 - share) / static_cast<double>(seeds.size()));
-  AdviceRequest request{model, source.path, source.options, plan.settings.labelled, pool};
-  for (const Seed& seed : seeds) {
-    if (plan.job.request.shards == 1 && seeds.size() >= 20)
-      request.known[seed.row] = seed.predictions.main().code();
-  }
+  const AdviceRequest request{model, source.path, source.options, plan.settings.labelled, pool};
   const bool ask = share < std::max(source.least_accuracy, 0.5) ||
                    (request.labelled && is_suspicious({share, 0, share + error}, model));
   const std::string advice = ask ? advise(request).text : "";
@@ -61,7 +58,7 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
       share < source.least_accuracy && (plan.job.request.shards == 1 || seeds.size() >= 20);
   if (used == 0 || too_few) {
     throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
-                     advice.empty() ? "check the model, --preprocess and --classes" : advice,
+                     advice.empty() ? usual_causes(model) : advice,
                      used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
   }
   if (!advice.empty()) console.warn(found + "; " + advice);

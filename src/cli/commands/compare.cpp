@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "cli/commands.h"
+#include "diagnose/advice.h"
 #include "flags/model_flags.h"
 #include "model/class_order.h"
 #include "model/classifier.h"
@@ -48,6 +49,7 @@ struct Standing {
   Outcomes clean;
   std::optional<Outcomes> suite;
   bool made_the_suite = false;
+  Advice advice;
 
   const Outcomes& ranked_by() const { return suite ? *suite : clean; }
 };
@@ -69,6 +71,20 @@ Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model
     context.console.progress(model.name(), right.all.size(), reader->info().rows);
   }
   return right;
+}
+
+Standing clean_standing(Context& context, const CompareFlags& flags, const std::string& path,
+                        const Model& model, const DataOptions& options) {
+  Standing standing{path, clean_accuracy(context, flags, model, options)};
+  if (!is_suspicious(standing.clean.rate.estimate(), model)) return standing;
+  context.console.status("Trying other set-ups");
+  standing.advice = advise({.model = model,
+                            .data = fs::path(flags.data),
+                            .options = options,
+                            .labelled = true,
+                            .pool = context.pool,
+                            .figure = standing.clean.share()});
+  return standing;
 }
 
 Outcomes suite_accuracy(Context& context, const Model& model, const SeedIndex& seeds,
@@ -139,6 +155,14 @@ void print(const Context& context, const std::vector<Standing>& standings, size_
     text += one_line(standing.model) + (standing.made_the_suite ? " (made the suite)\n" : "\n");
   }
   text += add_order(standings, json);
+  for (size_t i = 0; i < standings.size(); ++i) {
+    const Advice& advice = standings[i].advice;
+    if (advice.text.empty()) continue;
+    json["models"][i]["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
+    const std::string line = fmt::format("{}: {}", one_line(standings[i].model), advice.text);
+    if (context.json) context.console.warn(line);
+    text += fmt::format("\n{}\n", line);
+  }
   if (tests > 0) {
     const char* caution =
         "A suite favours the model that it was made on: it holds only tests that this model "
@@ -199,15 +223,19 @@ int compare(Context& context, const CompareFlags& flags) {
   for (size_t i = 0; i < models.size(); ++i) {
     const Model& model = models[i];
     Standing& standing = standings.emplace_back(
-        flags.models[i],
-        common ? clean_accuracy(context, flags, common->models[i], common->options)
-               : clean_accuracy(context, flags, model, flags.options.data_options(model)));
+        common ? clean_standing(context, flags, flags.models[i], common->models[i], common->options)
+               : clean_standing(context, flags, flags.models[i], model, flags.options.data_options(model)));
     if (!store) continue;
     const RunSettings& settings = store->settings();
     warn_of_framing(*store, model, context.console);
     standing.suite = suite_accuracy(
         context, in_run_classes(model, settings.class_names, settings.classes), *seeds, tests);
     standing.made_the_suite = to_hex(model.hash()) == settings.model.file.hash;
+    if (standing.advice.text.empty() && is_near_zero(standing.suite->share(), model)) {
+      standing.advice.text =
+          "it scores near zero on the suite alone; the run's seeds may be of another task, or "
+          "labelled in another class order (--classes), than --data";
+    }
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
     return std::pair(standing.ranked_by().share(), standing.clean.share());

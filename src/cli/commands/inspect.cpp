@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
-#include "diagnose/advice.h"
+#include "diagnose/sample.h"
 #include "diagnose/survey_data.h"
 #include "flags/model_flags.h"
 #include "model/overflow.h"
@@ -178,12 +178,16 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                           Json& json) {
   const DataOptions options = flags.model.data_options(model);
   const fs::path data = flags.data;
-  const auto reader = open_data(data, options, context.pool, context.console);
+  // A model that says how it is fed is believed, until its results say otherwise.
+  const bool as_described = model.preprocess().spec == model.described_preprocess();
+  const auto reader = open_data(data, as_described ? options : options_for_sample(model, options),
+                                context.pool, context.console);
   const DataInfo& info = reader->info();
   const RunSettings settings{.model = {.spec = model.spec()}, .labelled = info.labelled};
   const std::unique_ptr<const Task> task = make_task(model.spec());
   Metrics metrics(settings, true);
   AdviceRequest request{model, data, options, info.labelled, context.pool};
+  AdviceSample sample(request, *reader);
   size_t sure = 0;
   size_t flat = 0;
   std::optional<Overflow> overflow;
@@ -192,11 +196,9 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                 metrics.update(seed);
                 sure += task->breakable(seed);
                 flat += is_flat(info.shape, image[0]) ? 1 : 0;
-                if (info.rows <= 100 * model.budgets().advice_images)
-                  request.known[seed.row] = seed.predictions.main().code();
                 if (!seed.predictions.main().finite() && !std::exchange(traced, true))
                   overflow = find_overflow(model, image);
-              });
+              }, as_described ? nullptr : &sample);
   const Evidence evidence = metrics.completed({settings, {Job()}});
   const size_t images = evidence.seeds.given;
   const MetricInfo& main = metrics.main().info();
@@ -230,14 +232,14 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                                      explain_flat_images(data, options, context.pool)));
   }
   if (evidence.one_answer) text += text_row("answers", "nearly all the same");
-  // A model that says how it is fed is believed, until its results say otherwise.
   const double score = info.labelled ? json[main.key].get<double>() : 1;
-  const bool believed = model.preprocess().spec == model.described_preprocess() &&
+  const bool believed = as_described &&
                         !evidence.one_answer && 2 * sure >= images &&
                         !is_suspicious({score, score, score}, model);
   if (believed || (info.labelled && score > 0.97)) return text;
   context.console.status("Trying other set-ups");
-  const Advice advice = advise(request);
+  if (info.labelled) request.figure = score;
+  const Advice advice = as_described ? advise(request) : advise(sample);
   if (advice.text.empty()) return text;
   json["advice"] = {{"flags", advice.flags}, {"text", advice.text}};
   if (context.json) context.console.warn(advice.text);
