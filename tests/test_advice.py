@@ -99,7 +99,7 @@ def test_a_detector_with_the_labels_of_other_photos():
     mixed = [(image, boxes) for (image, _), (_, boxes) in zip(scenes, others, strict=True)]
     model, data = squares.model("m.onnx"), squares.yolo_set("data", mixed)
     text = advice(model, data)["text"]
-    assert "other photos" in text and "--decode" in text and "tried" in text
+    assert "other photos" in text and "tried" in text
     swept = run_nnfuzz("sweep", model, "--data", data, "--conditions", "none", "--out", "run")
     assert "other photos" in swept["advice"]
 

@@ -73,7 +73,7 @@ std::string fault_of_labels(const AdviceSample& sample, const Feeding& now) {
         how_it_is_read(now.model()));
   }
   return "its boxes lie on labelled objects but have other classes; list the model's classes in "
-         "its order with --classes, or give --label-offset";
+         "its order with --classes, or see that the labels are not those of other photos";
 }
 
 }  // namespace

@@ -81,7 +81,8 @@ class Track {
 
   void advance(Runner& runner) {
     const SetUp& own = runner.rival.set_up;
-    const size_t step = std::max({runner.done == 0 ? kFirstImages : 2, runner.done / 4,
+    const size_t first = runner.rival.remote ? 1 : kFirstImages;
+    const size_t step = std::max({runner.done == 0 ? first : 2, runner.done / 4,
                                   own.feeding->model().good_batch()});
     runner.done = std::min(runner.done + step, order_.size());
     const auto places = std::span(order_).first(runner.done);
@@ -176,7 +177,7 @@ bool surely_beats(const AdviceSample& sample, SetUp other, SetUp now, double ris
   if (gains.mean() < least || !gains.exceed_zero(risk)) return false;
   if (!request.labelled)
     return bears_itself_better(sample, other.feeding->bearing(), now.feeding->bearing());
-  // The scores of boxes would also rise with a feed that makes the model report more of everything.
+  // Those of boxes and masks would also rise with a feed that makes the model report more of everything.
   if (!request.model.task().parts.label) return other.figure() > now.figure() + least / 2;
   const Gains calibrated = gains_between(other.feeding->calibrated_scores(other.offset),
                                          now.feeding->calibrated_scores(now.offset));

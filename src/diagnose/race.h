@@ -11,6 +11,7 @@ struct Rival {
   SetUp set_up;
   double risk = 0;     // that it wins though it is no better
   bool usual = false;  // the model or its family asks for it, so it is tried whatever that costs
+  bool remote = false;  // it is so unlike the present feed that one image may settle it
 };
 
 // Whether a paired test on the whole sample finds `other` better than `now` at that risk, by enough

@@ -48,6 +48,7 @@ ImageScore score_boxes(const Annotation& truth, const Annotation& output) {
   return over_objects(sum, objects);
 }
 
+// The background would reward a feed with which the model finds nothing.
 ImageScore score_mask(const Annotation& truth, const Annotation& output) {
   std::array<uint32_t, 256> truths{}, predicted{}, both{};
   for (size_t i = 0; i < std::min(truth.mask.size(), output.mask.size()); ++i) {
@@ -56,14 +57,16 @@ ImageScore score_mask(const Annotation& truth, const Annotation& output) {
     ++predicted[output.mask[i]];
     both[truth.mask[i]] += truth.mask[i] == output.mask[i] ? 1 : 0;
   }
-  double sum = 0;
-  double classes = 0;
-  for (size_t label = 0; label < truths.size(); ++label) {
+  ImageScore sum;
+  size_t regions = 0;
+  for (size_t label = 1; label < truths.size(); ++label) {
     if (truths[label] == 0) continue;
-    sum += 1.0 * both[label] / (truths[label] + predicted[label] - both[label]);
-    classes += 1;
+    const double overlap = 1.0 * both[label] / (truths[label] + predicted[label] - both[label]);
+    sum.value += overlap;
+    sum.telling += telling_at(overlap);
+    ++regions;
   }
-  return classes == 0 ? ImageScore{} : ImageScore{sum / classes, telling_at(sum / classes)};
+  return over_objects(sum, regions);
 }
 
 // Each region goes by the class that most of its pixels get.

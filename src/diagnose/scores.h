@@ -14,7 +14,7 @@ struct ImageScore {
 };
 
 // A class label and tags score by log-loss, boxes by each labelled object's best candidate, and a
-// mask by the IoU of each class.
+// mask by the IoU of each class but the background.
 ImageScore score_image(Parts parts, const Annotation& truth, Output output);
 
 // The softmax of a classifier's logits times `sharpness`; zero for a class that it lacks.

@@ -16,6 +16,14 @@ size_t free_inferences(const Model& model) {
   return static_cast<size_t>(2e9 / (model.cost().multiply_adds + 1e4));
 }
 
+// As 0 to 255 is from 0 to 1.
+bool are_far_apart(const Model& a, const Model& b) {
+  const auto range = [](const Model& model) {
+    return std::fabs(model.preprocess().apply(255, 0) - model.preprocess().apply(0, 0));
+  };
+  return range(a) > 20 * range(b) || range(b) > 20 * range(a);
+}
+
 // Mean IoU counts the background, which a segmenter that finds nothing still has right.
 bool finds_only_background(const Feeding& feeding, int offset) {
   size_t regions = 0;
@@ -79,7 +87,7 @@ std::vector<Rival> SetUpSearch::rivals(SetUp now, bool first, bool lost) {
                     .fine = !first};
   for (const Model& other : alternatives(model, reach)) {
     feeds.push_back(&feeding_for(other));
-    add({{feeds.back(), now.offset}, risk});
+    add({{feeds.back(), now.offset}, risk, false, are_far_apart(model, other)});
   }
   // Labels that are off by one hide what any feed is worth. Trying them takes no inference.
   for (Feeding* feed : lost && sample_->request().labelled ? feeds : std::vector<Feeding*>()) {
@@ -97,7 +105,7 @@ SetUp SetUpSearch::best() {
     const bool first = change == 0;
     if (!first && request.labelled && now.figure() > 0.97) break;
     // Most models are fed rightly, and their users should hardly notice the search.
-    const size_t budget = first && !poor_ ? 3 * images / 5 : 2 * images;
+    const size_t budget = !first || poor_ ? 2 * images : is_usual(now) ? images / 4 : 3 * images / 5;
     const std::optional<SetUp> better =
         race(*sample_, now, rivals(now, first, first ? lost_ : is_lost(now, std::nullopt)),
              budget + free_inferences(request.model));

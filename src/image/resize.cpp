@@ -1,6 +1,7 @@
 #include "image/resize.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
@@ -82,6 +83,20 @@ std::vector<Taps> taps_for(const Axis& axis) {
   return all;
 }
 
+// So many neighbouring values at once, which the compiler keeps in registers.
+template <size_t Count>
+void blend(const uint8_t* in, size_t stride, const Taps& taps, uint8_t* out) {
+  std::array<int32_t, Count> sums;
+  sums.fill(kHalf);
+  for (const int32_t weight : taps.weights) {
+#pragma GCC unroll 16
+    for (size_t i = 0; i < Count; ++i) sums[i] += in[i] * weight;
+    in += stride;
+  }
+#pragma GCC unroll 16
+  for (size_t i = 0; i < Count; ++i) out[i] = std::clamp(sums[i] >> kWeightBits, 0, 255);
+}
+
 // Resamples the middle axis of an array of `outer` x axis.from x `inner` values.
 std::vector<uint8_t> resample(ConstPixels source, size_t outer, const Axis& axis, size_t inner) {
   const std::vector<Taps> all = taps_for(axis);
@@ -90,11 +105,11 @@ std::vector<uint8_t> resample(ConstPixels source, size_t outer, const Axis& axis
   for (size_t line = 0; line < outer; ++line) {
     for (const Taps& taps : all) {
       const uint8_t* in = &source[(line * axis.from + taps.first) * inner];
-      for (size_t i = 0; i < inner; ++i) {
-        int32_t sum = kHalf;
-        for (size_t k = 0; k < taps.weights.size(); ++k) sum += in[k * inner + i] * taps.weights[k];
-        *out++ = std::clamp(sum >> kWeightBits, 0, 255);
-      }
+      size_t i = 0;
+      for (; i + 6 <= inner; i += 6) blend<6>(in + i, inner, taps, out + i);
+      for (; i + 3 <= inner; i += 3) blend<3>(in + i, inner, taps, out + i);
+      for (; i < inner; ++i) blend<1>(in + i, inner, taps, out + i);
+      out += inner;
     }
   }
   return result;
