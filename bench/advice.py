@@ -91,9 +91,7 @@ CASES = [
     Case("exported/mobilenetv2_qdq", "imagenet", imagenet, 100, (), 224),
     Case("exported/mobilenetv2_dynamic_quant", "imagenet", imagenet, 50),
     Case("exported/squeezenet_fp16", "caffe", imagenet, 50),
-    Case(
-        "detect/yolox_nano", YOLOX_SPEC, coco_boxes, 50, ("raw:letterbox=corner", "raw:bgr"), 416
-    ),
+    Case("detect/yolox_nano", YOLOX_SPEC, coco_boxes, 50, ("raw:letterbox=corner", "raw:bgr"), 416),
     Case("yolov8n-bare", "unit:letterbox", coco_boxes, 50, (), 640),
     Case("detect/selfie_segmentation", "unit", coco_masks, 40, ("raw",), 256),
     Case("resnet20", CIFAR_SPEC, cifar, 200, ("unit", CIFAR_SPEC + ":bgr")),
@@ -125,7 +123,10 @@ def inspect(bench: Bench, case: Case, spec: str, data: list[object]) -> Any:
 def advised(bench: Bench, case: Case, spec: str) -> list[str]:
     """The advice for each draw; empty where there is none."""
     found = [inspect(bench, case, spec, case.draw(bench, case.images, i)) for i in range(DRAWS)]
-    return [one.get("advice", {}).get("flags", "") or one.get("advice", {}).get("text", "") for one in found]
+    return [
+        one.get("advice", {}).get("flags", "") or one.get("advice", {}).get("text", "")
+        for one in found
+    ]
 
 
 def mends(advice: str, right: str) -> bool:

@@ -4,8 +4,8 @@
 
 #include "diagnose/alternatives.h"
 #include "diagnose/causes.h"
-#include "diagnose/set_up_search.h"
 #include "diagnose/reordering.h"
+#include "diagnose/set_up_search.h"
 
 namespace nnfuzz {
 namespace {
@@ -47,10 +47,14 @@ std::string gain_text(const AdviceSample& sample, SetUp best, SetUp now) {
         fmt::format("{}, its {} is then {}, and now {}", images,
                     make_task(request.model.spec())->metrics()[0]->info().title,
                     percent(best.figure(), 1), percent(now.figure(), 1));
-    if (!task.parts.label) return figures;
-    return fmt::format("{}; its mean confidence in the right class is then {}, and now {}{}", figures,
-                       mean_chance_of_labels(sample, best), mean_chance_of_labels(sample, now),
-                       about_findings(request, now));
+    if (!task.parts.label && best.figure() > now.figure()) return figures;
+    if (!task.parts.label) {
+      return fmt::format("{}; but it scores the labelled {}s higher, which is steadier evidence",
+                         figures, task.words.object);
+    }
+    return fmt::format("{}; its mean confidence in the right class is then {}, and now {}{}",
+                       figures, mean_chance_of_labels(sample, best),
+                       mean_chance_of_labels(sample, now), about_findings(request, now));
   }
   const Bearing then = best.feeding->bearing();
   const Bearing before = now.feeding->bearing();
@@ -58,9 +62,10 @@ std::string gain_text(const AdviceSample& sample, SetUp best, SetUp now) {
     return fmt::format("{}, it is then sure of {}, and now of {}", images,
                        counted(then.sure, task.words.object), before.sure);
   }
-  return fmt::format("{}, it then answers with {} and a mean confidence of {}, and now with {} and {}",
-                     images, counted(then.classes, "class"), percent(then.confidence, 0),
-                     before.classes, percent(before.confidence, 0));
+  return fmt::format(
+      "{}, it then answers with {} and a mean confidence of {}, and now with {} and {}", images,
+      counted(then.classes, "class"), percent(then.confidence, 0), before.classes,
+      percent(before.confidence, 0));
 }
 
 // With no text yet.
@@ -122,7 +127,7 @@ Advice to_change(const AdviceSample& sample, const SetUpSearch& search, SetUp be
   }
   Advice advice = flags_for(better, model, offset);
   advice.decisive = sample.request().labelled && best.figure() > now.figure() + 0.02 &&
-                    surely_beats(sample, best, now, 0.002);
+                    surely_beats(sample, {best, 0.002}, now);
   const std::string source = advice.preprocess.empty() || !search.is_usual(best) ? ""
                              : model.described_preprocess().empty()
                                  ? ", as is usual for " + model.head().decode
@@ -140,7 +145,8 @@ bool is_near_zero(double figure, const Model& model) {
   return !(figure > (parts.label ? chance + 0.25 * (1 - chance) : parts.boxes ? 0.1 : 0.2));
 }
 
-// A good model's mAP or F1 is far lower than its accuracy would be. Mean IoU may be half background.
+// A good model's mAP or F1 is far lower than its accuracy would be. Mean IoU may be half
+// background.
 bool is_suspicious(const Estimate& figure, const Model& model) {
   const Parts parts = model.task().parts;
   const std::string& usual = usual_spec(model);
@@ -176,12 +182,13 @@ Advice advise(AdviceSample& sample) try {
     return *order;
   if (best != now) return to_change(sample, search, best, now);
   if (!search.starts_lost()) return {};
-  return {.text = fmt::format(
-              "{}{}. On {}, nnfuzz tried {} to feed it (normalisation, channel order and framing){}, "
-              "and none surely mends that",
-              likely_cause(sample, *now.feeding), about_findings(request, now),
-              counted(sample.size(), "image"), counted(search.feeds_tried(), "other way"),
-              request.labelled ? ", labels moved by one and other class orders" : "")};
+  return {
+      .text = fmt::format(
+          "{}{}. On {}, nnfuzz tried {} to feed it (normalisation, channel order and framing){}, "
+          "and none surely mends that",
+          likely_cause(sample, *now.feeding), about_findings(request, now),
+          counted(sample.size(), "image"), counted(search.feeds_tried(), "other way"),
+          request.labelled ? ", labels moved by one and other class orders" : "")};
 } catch (const OutOfTime&) {
   return out_of_time(sample.request().model);
 }

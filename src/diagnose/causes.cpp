@@ -58,7 +58,8 @@ std::string fault_of_labels(const AdviceSample& sample, const Feeding& now) {
   for (const int step : {1, -1}) {
     const NamingCounts moved = count_namings(sample, now, step);
     const double chance = now.model().task().parts.located() ? 0 : 1.0 / now.model().classes();
-    if (moved.labelled < 10 || ratio(moved.right, moved.labelled) < 0.3 + chance + ratio(counts.right, counts.labelled))
+    if (moved.labelled < 10 ||
+        ratio(moved.right, moved.labelled) < 0.3 + chance + ratio(counts.right, counts.labelled))
       continue;
     return fmt::format(
         "the labels seem to be those of other images, since each image fits the labels of the {} "
@@ -110,9 +111,9 @@ std::string likely_cause(const AdviceSample& sample, const Feeding& now) {
 }
 
 std::string usual_causes(const Model& model) {
-  return fmt::format("the usual causes of a low score are --preprocess, --classes{}",
-                     model.task().decoders.empty() ? " and --label-offset"
-                                                   : ", --label-offset and --decode");
+  return fmt::format(
+      "the usual causes of a low score are --preprocess, --classes{}",
+      model.task().decoders.empty() ? " and --label-offset" : ", --label-offset and --decode");
 }
 
 }  // namespace nnfuzz

@@ -9,7 +9,8 @@ namespace nnfuzz {
 namespace {
 
 constexpr size_t kFirstImages = 3;
-// In standard errors: what a rival may yet make up, and the lead that is worth more than the budget.
+// In standard errors: what a rival may yet make up, and the lead that is worth more than the
+// budget.
 constexpr double kHope = 2.5;
 constexpr double kClearLead = 1.5;
 
@@ -82,8 +83,8 @@ class Track {
   void advance(Runner& runner) {
     const SetUp& own = runner.rival.set_up;
     const size_t first = runner.rival.remote ? 1 : kFirstImages;
-    const size_t step = std::max({runner.done == 0 ? first : 2, runner.done / 4,
-                                  own.feeding->model().good_batch()});
+    const size_t step = std::max(
+        {runner.done == 0 ? first : 2, runner.done / 4, own.feeding->model().good_batch()});
     runner.done = std::min(runner.done + step, order_.size());
     const auto places = std::span(order_).first(runner.done);
     spent_ += own.feeding->run(places);
@@ -130,7 +131,7 @@ std::optional<SetUp> first_winner(const AdviceSample& sample, SetUp now,
     const auto next = std::ranges::max_element(
         runners, {}, [&](const Track::Runner& runner) { return priority(runner, within); });
     if (track.has_finished(*next)) {
-      if (surely_beats(sample, next->rival.set_up, now, next->rival.risk)) return next->rival.set_up;
+      if (surely_beats(sample, next->rival, now)) return next->rival.set_up;
       runners.erase(next);
     } else if (within || priority(*next, false) >= kClearLead) {
       track.advance(*next);
@@ -153,8 +154,7 @@ SetUp best_winner(const AdviceSample& sample, SetUp now, SetUp first,
     do {
       track.advance(runner);
     } while (!track.has_finished(runner) && track.may_reach(runner, -tie, -INFINITY));
-    if (!track.has_finished(runner) || !surely_beats(sample, rival.set_up, now, rival.risk))
-      continue;
+    if (!track.has_finished(runner) || !surely_beats(sample, rival, now)) continue;
     const std::vector<double> scores = rival.set_up.feeding->calibrated_scores(rival.set_up.offset);
     winners.emplace_back(rival.set_up, std::reduce(scores.begin(), scores.end()) / scores.size());
   }
@@ -168,17 +168,21 @@ SetUp best_winner(const AdviceSample& sample, SetUp now, SetUp first,
 
 }  // namespace
 
-bool surely_beats(const AdviceSample& sample, SetUp other, SetUp now, double risk) {
+bool surely_beats(const AdviceSample& sample, const Rival& rival, SetUp now) {
+  const SetUp other = rival.set_up;
   const AdviceRequest& request = sample.request();
   Gains gains;
   for (size_t place = 0; place < sample.size(); ++place)
     gains.add(other.score(place).value - now.score(place).value);
-  const double least = least_gain(request);
-  if (gains.mean() < least || !gains.exceed_zero(risk)) return false;
+  const double least = least_gain(request) / (rival.usual ? 2 : 1);
+  if (gains.mean() < least || !gains.exceed_zero(rival.risk)) return false;
   if (!request.labelled)
     return bears_itself_better(sample, other.feeding->bearing(), now.feeding->bearing());
-  // Those of boxes and masks would also rise with a feed that makes the model report more of everything.
-  if (!request.model.task().parts.label) return other.figure() > now.figure() + least / 2;
+  // Those of boxes and masks would also rise with a feed that makes the model report more of
+  // everything. The usual feed is not suspected of that, and on few images chance moves a metric by
+  // two points.
+  if (!request.model.task().parts.label)
+    return other.figure() > now.figure() + (rival.usual ? -0.02 : least / 2);
   const Gains calibrated = gains_between(other.feeding->calibrated_scores(other.offset),
                                          now.feeding->calibrated_scores(now.offset));
   return calibrated.mean() >= least && calibrated.exceed_zero(0.25);

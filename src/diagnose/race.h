@@ -9,14 +9,14 @@ namespace nnfuzz {
 
 struct Rival {
   SetUp set_up;
-  double risk = 0;     // that it wins though it is no better
-  bool usual = false;  // the model or its family asks for it, so it is tried whatever that costs
+  double risk = 0;      // that it wins though it is no better
+  bool usual = false;   // the model or its family asks for it, so it is tried whatever that costs
   bool remote = false;  // it is so unlike the present feed that one image may settle it
 };
 
-// Whether a paired test on the whole sample finds `other` better than `now` at that risk, by enough
-// to matter, and not just by being more or less sure.
-bool surely_beats(const AdviceSample& sample, SetUp other, SetUp now, double risk);
+// Whether a paired test on the whole sample finds the rival better than `now`, by enough to
+// matter, and not just by being more or less sure.
+bool surely_beats(const AdviceSample& sample, const Rival& rival, SetUp now);
 
 // `now` has been run on every image, and the rivals come commonest first. After `budget` inferences
 // only a rival that is clearly ahead goes on.

@@ -51,8 +51,8 @@ std::optional<Reordering> find_reordering(const Feeding& feeding) {
     if (right != (answer == label)) ++(right ? gains : losses);
   }
   const double share = ratio(order.right, order.things);
-  const double least = std::max(1.0 / feeding.model().classes() + 0.2,
-                                ratio(order.right_now, order.things) + 0.02);
+  const double least =
+      std::max(1.0 / feeding.model().classes() + 0.2, ratio(order.right_now, order.things) + 0.02);
   if (votes.size() < 2 || share <= least || sign_test(gains, losses) > 0.002) return std::nullopt;
   return order;
 }

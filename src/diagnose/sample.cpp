@@ -36,8 +36,8 @@ AdviceSample::AdviceSample(const AdviceRequest& request, const DataReader& reade
     : request_(&request), view_(request.model.view()), class_names_(reader.info().class_names) {
   constexpr size_t kMostPixels = 500'000'000;
   const size_t side = longest_side_kept(request.model);
-  const size_t most = std::clamp<size_t>(kMostPixels / (side * side), 16,
-                                         request.model.budgets().advice_images);
+  const size_t most =
+      std::clamp<size_t>(kMostPixels / (side * side), 16, request.model.budgets().advice_images);
   rows_ = spread_rows(reader.info().rows, std::min(most, reader.info().rows), reader.labels());
 }
 
@@ -66,7 +66,8 @@ void AdviceSample::keep(const Samples& batch, const PredictionBatch* results) {
 bool AdviceSample::frames_alike(const Framing& a, const Framing& b) const {
   return a.alpha == b.alpha && std::ranges::all_of(items_, [&](const Item& item) {
            const Shape stored = item.photo.shape;
-           const bool fits = stored.height == view_.shape.height && stored.width == view_.shape.width;
+           const bool fits =
+               stored.height == view_.shape.height && stored.width == view_.shape.width;
            return fits || (a.filter == b.filter &&
                            place(stored, view_.shape, a) == place(stored, view_.shape, b));
          });
@@ -90,7 +91,8 @@ void AdviceSample::framed(size_t at, const Framing& framing, Pixels image) const
     std::ranges::copy(items_[at].pixels, image.begin());
     return;
   }
-  const Photo& photo = framing.alpha == view_.framing.alpha ? items_[at].photo : other_channels_[at];
+  const Photo& photo =
+      framing.alpha == view_.framing.alpha ? items_[at].photo : other_channels_[at];
   const FramedPhoto& whole = photo.framed->front();
   place_image(whole.view.shape, whole.pixels, view_.shape, place(photo.shape, view_.shape, framing),
               framing.filter, image);

@@ -99,10 +99,10 @@ double class_chance(Output output, int32_t label, double sharpness) {
   if (!output.finite() || label < 0) return 0;
   const std::span<const float> logits = output.scores();
   double sum = 0;
-  if (label < std::ssize(logits)) {
+  if (logits.size() > 1 && label < std::ssize(logits)) {
     for (const float logit : logits) sum += std::exp(sharpness * (logit - logits[label]));
   }
-  // With no scores, or infinite ones, there is only the answer to go by.
+  // Without a finite score for each class, there is only the answer to go by.
   return sum >= 1 ? 1 / sum : output.label() == label ? 1 : 0;
 }
 

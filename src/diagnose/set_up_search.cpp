@@ -9,7 +9,7 @@ namespace {
 constexpr double kFirstRisk = 0.01;
 constexpr double kFurtherRisk = 0.02;
 // A feed that differs from the model's usual one is likely to be a slip, so less evidence will do.
-constexpr double kUsualRisk = 0.2;
+constexpr double kUsualRisk = 0.25;
 
 // So many multiply-adds take no time that a user would notice.
 size_t free_inferences(const Model& model) {
@@ -60,7 +60,9 @@ bool SetUpSearch::is_lost(SetUp set_up, std::optional<double> figure) const {
          (model.task().parts.mask && finds_only_background(*set_up.feeding, set_up.offset));
 }
 
-bool SetUpSearch::is_usual(SetUp set_up) const { return usual_ && set_up.feeding->is_like(*usual_); }
+bool SetUpSearch::is_usual(SetUp set_up) const {
+  return usual_ && set_up.feeding->is_like(*usual_);
+}
 
 Feeding& SetUpSearch::feeding_for(const Model& model) {
   const auto known =
@@ -105,7 +107,9 @@ SetUp SetUpSearch::best() {
     const bool first = change == 0;
     if (!first && request.labelled && now.figure() > 0.97) break;
     // Most models are fed rightly, and their users should hardly notice the search.
-    const size_t budget = !first || poor_ ? 2 * images : is_usual(now) ? images / 4 : 3 * images / 5;
+    const size_t budget = !first || poor_ ? 2 * images
+                          : is_usual(now) ? images / 4
+                                          : 3 * images / 5;
     const std::optional<SetUp> better =
         race(*sample_, now, rivals(now, first, first ? lost_ : is_lost(now, std::nullopt)),
              budget + free_inferences(request.model));

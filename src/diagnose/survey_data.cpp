@@ -6,7 +6,8 @@
 namespace nnfuzz {
 
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
-                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit, AdviceSample* sample) {
+                 Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit,
+                 AdviceSample* sample) {
   const size_t all = reader.info().rows;
   survey_rows(model, reader, spread_rows(all, limit == 0 ? all : std::min(limit, all), {}), pool,
               console, visit, sample);
@@ -14,7 +15,8 @@ void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPoo
 
 void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
                  WorkerPool& pool, Console& console,
-                 const std::function<void(Seed& seed, ImageSpan image)>& visit, AdviceSample* sample) {
+                 const std::function<void(Seed& seed, ImageSpan image)>& visit,
+                 AdviceSample* sample) {
   const std::unique_ptr<const Task> task = make_task(model.spec());
   ParallelPredictor predictor(model, pool);
   Samples batch;

@@ -12,11 +12,11 @@ class AdviceSample;
 // Any `sample` gets to keep its images and their outputs.
 void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPool& pool,
                  Console& console, const std::function<void(Seed& seed, ImageSpan image)>& visit,
- AdviceSample* sample = nullptr);
+                 AdviceSample* sample = nullptr);
 // The same for these rows, which rise.
 void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
                  WorkerPool& pool, Console& console,
                  const std::function<void(Seed& seed, ImageSpan image)>& visit,
- AdviceSample* sample = nullptr);
+                 AdviceSample* sample = nullptr);
 
 }  // namespace nnfuzz

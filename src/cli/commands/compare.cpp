@@ -224,7 +224,8 @@ int compare(Context& context, const CompareFlags& flags) {
     const Model& model = models[i];
     Standing& standing = standings.emplace_back(
         common ? clean_standing(context, flags, flags.models[i], common->models[i], common->options)
-               : clean_standing(context, flags, flags.models[i], model, flags.options.data_options(model)));
+               : clean_standing(context, flags, flags.models[i], model,
+                                flags.options.data_options(model)));
     if (!store) continue;
     const RunSettings& settings = store->settings();
     warn_of_framing(*store, model, context.console);

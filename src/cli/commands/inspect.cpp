@@ -191,14 +191,16 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   size_t sure = 0;
   size_t flat = 0;
   std::optional<Overflow> overflow;
-  survey_data(model, *reader, 0, context.pool, context.console,
-              [&, traced = false](const Seed& seed, ImageSpan image) mutable {
-                metrics.update(seed);
-                sure += task->breakable(seed);
-                flat += is_flat(info.shape, image[0]) ? 1 : 0;
-                if (!seed.predictions.main().finite() && !std::exchange(traced, true))
-                  overflow = find_overflow(model, image);
-              }, as_described ? nullptr : &sample);
+  survey_data(
+      model, *reader, 0, context.pool, context.console,
+      [&, traced = false](const Seed& seed, ImageSpan image) mutable {
+        metrics.update(seed);
+        sure += task->breakable(seed);
+        flat += is_flat(info.shape, image[0]) ? 1 : 0;
+        if (!seed.predictions.main().finite() && !std::exchange(traced, true))
+          overflow = find_overflow(model, image);
+      },
+      as_described ? nullptr : &sample);
   const Evidence evidence = metrics.completed({settings, {Job()}});
   const size_t images = evidence.seeds.given;
   const MetricInfo& main = metrics.main().info();
@@ -233,8 +235,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
   }
   if (evidence.one_answer) text += text_row("answers", "nearly all the same");
   const double score = info.labelled ? json[main.key].get<double>() : 1;
-  const bool believed = as_described &&
-                        !evidence.one_answer && 2 * sure >= images &&
+  const bool believed = as_described && !evidence.one_answer && 2 * sure >= images &&
                         !is_suspicious({score, score, score}, model);
   if (believed || (info.labelled && score > 0.97)) return text;
   context.console.status("Trying other set-ups");
