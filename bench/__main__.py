@@ -19,6 +19,7 @@ OTHERS = [
     "conditions",
     "photos",
     "runtimes",
+    "exporters",
     "verdicts",
     "intervals",
 ]

@@ -1,0 +1,1 @@
+"""Exports models with their own libraries, in the environment of `bench.exporters`."""

@@ -1,0 +1,33 @@
+"""RF-DETR's exports. The reference is its own `predict`."""
+
+from functools import partial
+from pathlib import Path
+
+from rfdetr import RFDETRNano
+from torchvision.transforms.functional import normalize
+
+from bench.exporting import kit
+from bench.exporting.kit import SCORE, Case, Export
+
+FORMATS = {"ONNX": ("onnx", "*.onnx"), "OpenVINO": ("openvino", "*.xml")}
+
+
+def make(form: str, folder: Path) -> Export:
+    model = RFDETRNano(
+        pretrain_weights=None, num_classes=len(kit.NAMES), resolution=kit.WIDTH, device="cpu"
+    )
+    network = model.model.model
+    last = {
+        network.class_embed: [*[SCORE] * len(kit.NAMES), (-12, 0.01)],  # the last has no class
+        network.bbox_embed.layers[-1]: [(0, 0.3), (0, 0.3), (1.2, 0.4), (1.2, 0.4)],
+    }
+    kit.liven(network, normalize(kit.stretched(), model.means, model.stds), last)
+    results = [model.predict(photo, threshold=kit.CONFIDENCE) for photo in kit.photos()]
+    found = [kit.rows(each.xyxy, each.class_id) for each in results]
+    name, pattern = FORMATS[form]
+    model.export(str(folder), format=name, verbose=False)
+    return Export(next(folder.glob(pattern)), found, kit.NAMES, "imagenet:stretch")
+
+
+if __name__ == "__main__":
+    kit.export_all("rfdetr", (Case("RF-DETR", form, partial(make, form)) for form in FORMATS))
