@@ -14,7 +14,7 @@ from typing import Any
 from bench.harness import BIN, ROOT, Bench, table
 from tests.facilities import runtimes_python
 
-LIBRARIES = ["ultralytics", "yolov5", "torchvision", "transformers", "rfdetr"]
+LIBRARIES = ["ultralytics", "onnx2tf", "yolov5", "torchvision", "transformers", "rfdetr"]
 SETTINGS = {
     "OMP_NUM_THREADS": "1",
     "YOLO_OFFLINE": "true",

@@ -9,6 +9,7 @@ from torchvision.transforms.functional import normalize
 from bench.exporting import kit
 from bench.exporting.kit import SCORE, Case, Export
 
+SHAPE = (kit.HEIGHT, kit.WIDTH)
 FORMATS = {"ONNX": ("onnx", "*.onnx"), "OpenVINO": ("openvino", "*.xml")}
 
 
@@ -17,15 +18,16 @@ def make(form: str, folder: Path) -> Export:
         pretrain_weights=None, num_classes=len(kit.NAMES), resolution=kit.WIDTH, device="cpu"
     )
     network = model.model.model
+    network.query_feat.weight.data.zero_()  # or a tie between proposals changes every answer
     last = {
         network.class_embed: [*[SCORE] * len(kit.NAMES), (-12, 0.01)],  # the last has no class
         network.bbox_embed.layers[-1]: [(0, 0.3), (0, 0.3), (1.2, 0.4), (1.2, 0.4)],
     }
-    kit.liven(network, normalize(kit.stretched(), model.means, model.stds), last)
-    results = [model.predict(photo, threshold=kit.CONFIDENCE) for photo in kit.photos()]
+    kit.liven(network, normalize(kit.pixels(), model.means, model.stds), last)
+    results = [model.predict(photo, kit.CONFIDENCE, SHAPE) for photo in kit.photos()]
     found = [kit.rows(each.xyxy, each.class_id) for each in results]
     name, pattern = FORMATS[form]
-    model.export(str(folder), format=name, verbose=False)
+    model.export(str(folder), format=name, shape=SHAPE, verbose=False)
     return Export(next(folder.glob(pattern)), found, kit.NAMES, "imagenet:stretch")
 
 

@@ -11,6 +11,7 @@ import torch
 from ultralytics import RTDETR, YOLO
 from ultralytics.nn.modules import Conv
 from ultralytics.utils import ROOT, USER_CONFIG_DIR, YAML
+from ultralytics.utils.export.tensorflow import tf_wrapper
 
 from bench.exporting import kit
 from bench.exporting.kit import SCORE, Case, Export
@@ -81,21 +82,30 @@ def last_layers(head: Any) -> dict[Any, list[kit.Spread]]:
     }
 
 
+def blur_kernels(layers: Any) -> None:
+    """RT-DETR's photos are stretched, and OpenCV's rounding of them must not move its boxes."""
+    for layer in layers.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.weight.data.copy_(layer.weight.data.mean((2, 3), keepdim=True))
+
+
 def build(name: str) -> Any:
     model = (RTDETR if "rtdetr" in name else YOLO)(f"{name}.yaml")
     network = model.model
     network.names = {label: COCO[label] for label in range(network.yaml["nc"])}
     if name in TRAINED:
         load_published(network, name)
-    else:
-        kit.liven(network, framed(name), last_layers(network.model[-1]))
+        return model
+    if "rtdetr" in name:
+        blur_kernels(network.model[:4])
+    kit.liven(network, framed(name), last_layers(network.model[-1]))
     return model
 
 
 def framed(name: str) -> Any:
     """The photos as the model will be given them."""
     if "rtdetr" in name:
-        return kit.stretched()
+        return torch.nn.functional.interpolate(kit.pixels(), kit.WIDTH, mode="bilinear")
     return kit.pixels() if name.endswith("-sem") else kit.letterboxed()
 
 
@@ -107,12 +117,16 @@ def calibration_data(folder: Path) -> str:
     return str(file)
 
 
-def make(name: str, given: dict[str, Any], folder: Path) -> Export:
+def make(name: str, given: dict[str, Any], folder: Path, inner: str = "") -> Export:
+    """`inner` names the model among the files of an export that has several."""
     model = build(name)
     options = {"imgsz": kit.WIDTH, "conf": kit.CONFIDENCE, "iou": kit.NMS_IOU, **given}
+    if given["format"] == "saved_model":
+        # Its Edge TPU export does this. Without it boxes are in pixels, which `predict` misreads.
+        tf_wrapper(model.model)
     data = {"data": calibration_data(folder.parent)} if "quantize" in given else {}
     with chdir(folder):
-        path = folder / model.export(**options, **data)
+        path = folder / model.export(**options, **data) / inner
     exported = type(model)(str(path))
     shared = {key: options[key] for key in ("imgsz", "conf", "iou")}
     results = [exported.predict(photo, rect=False, **shared)[0] for photo in kit.photos()]

@@ -60,10 +60,6 @@ def pixels() -> Any:
     return torch.from_numpy(np.stack(photos())).permute(0, 3, 1, 2).contiguous() / 255
 
 
-def stretched() -> Any:
-    return torch.nn.functional.interpolate(pixels(), WIDTH, mode="bilinear")
-
-
 def letterboxed() -> Any:
     bar = (WIDTH - HEIGHT) // 2
     return torch.nn.functional.pad(pixels(), (0, 0, bar, bar), value=114 / 255)
