@@ -8,7 +8,7 @@ import numpy as np
 from bench.exporting import from_ultralytics, kit
 from bench.exporting.kit import Case, Export
 
-HEADS = [
+HEADS: list[tuple[str, str, dict[str, object], str]] = [
     ("YOLOv8", "yolov8n", {}, "float32"),
     ("YOLOv8", "yolov8n", {"quantize": 8}, "full_integer_quant"),
     ("YOLOv8-seg", "yolov8n-seg", {}, "float32"),
@@ -19,7 +19,7 @@ FORMATS = {"float32": "LiteRT by onnx2tf", "full_integer_quant": "LiteRT by onnx
 
 def make(name: str, given: dict[str, object], kind: str, folder: Path) -> Export:
     # onnx2tf tries its conversion on these images, and downloads some if there are none.
-    samples = np.stack([photo.resize((128, 128)) for photo in (kit.photos() * 2)[:20]]) / 255
+    samples = np.array([photo.resize((128, 128)) for photo in (kit.photos() * 2)[:20]]) / 255
     np.save(folder / "calibration_image_sample_data_20x128x128x3_float32", samples.astype("f4"))
     options = {"format": "saved_model", **given}
     return from_ultralytics.make(name, options, folder, f"{name}_{kind}.tflite")

@@ -1,6 +1,5 @@
-"""RF-DETR's exports. The reference is its own `predict`."""
+"""RF-DETR's export. The reference is its own `predict`."""
 
-from functools import partial
 from pathlib import Path
 
 from rfdetr import RFDETRNano
@@ -10,26 +9,25 @@ from bench.exporting import kit
 from bench.exporting.kit import SCORE, Case, Export
 
 SHAPE = (kit.HEIGHT, kit.WIDTH)
-FORMATS = {"ONNX": ("onnx", "*.onnx"), "OpenVINO": ("openvino", "*.xml")}
 
 
-def make(form: str, folder: Path) -> Export:
+def make(folder: Path) -> Export:
     model = RFDETRNano(
         pretrain_weights=None, num_classes=len(kit.NAMES), resolution=kit.WIDTH, device="cpu"
     )
+    model.model.class_names = kit.NAMES
     network = model.model.model
     network.query_feat.weight.data.zero_()  # or a tie between proposals changes every answer
-    last = {
+    last: dict[object, list[kit.Spread]] = {
         network.class_embed: [*[SCORE] * len(kit.NAMES), (-12, 0.01)],  # the last has no class
         network.bbox_embed.layers[-1]: [(0, 0.3), (0, 0.3), (1.2, 0.4), (1.2, 0.4)],
     }
     kit.liven(network, normalize(kit.pixels(), model.means, model.stds), last)
     results = [model.predict(photo, kit.CONFIDENCE, SHAPE) for photo in kit.photos()]
     found = [kit.rows(each.xyxy, each.class_id) for each in results]
-    name, pattern = FORMATS[form]
-    model.export(str(folder), format=name, shape=SHAPE, verbose=False)
-    return Export(next(folder.glob(pattern)), found, kit.NAMES, "imagenet:stretch")
+    model.export(str(folder), shape=SHAPE, verbose=False)
+    return Export(next(folder.glob("*.onnx")), found, kit.NAMES, "imagenet:stretch")
 
 
 if __name__ == "__main__":
-    kit.export_all("rfdetr", (Case("RF-DETR", form, partial(make, form)) for form in FORMATS))
+    kit.export_all("rfdetr", [Case("RF-DETR", "ONNX", make)])

@@ -32,7 +32,7 @@ def ssdlite() -> Any:
     model = detection.ssdlite320_mobilenet_v3_large(**UNTRAINED)
     scores = {level[-1]: CLASSES for level in model.head.classification_head.module_list}
     boxes = {level[-1]: [(0, 1)] for level in model.head.regression_head.module_list}
-    kit.liven(model, kit.pixels(), scores | boxes)
+    kit.liven(model, kit.pixels(), {**scores, **boxes})
     return model
 
 

@@ -47,7 +47,11 @@ def yolos() -> tuple[Any, Any]:
 def rtdetr() -> tuple[Any, Any]:
     widths = [32, 64, 128, 256]
     backbone = hf.RTDetrResNetConfig(
-        embedding_size=widths[0], depths=[1] * 4, hidden_sizes=widths, layer_type="basic", out_indices=[2, 3, 4]
+        embedding_size=widths[0],
+        depths=[1] * 4,
+        hidden_sizes=widths,
+        layer_type="basic",
+        out_indices=[2, 3, 4],
     )
     small = dict(encoder_in_channels=widths[1:], decoder_layers=2, hidden_expansion=0.25)
     config = hf.RTDetrConfig(

@@ -10,6 +10,7 @@ import onnx
 import torch
 from ultralytics import RTDETR, YOLO
 from ultralytics.nn.modules import Conv
+from ultralytics.nn.tasks import PoseModel
 from ultralytics.utils import ROOT, USER_CONFIG_DIR, YAML
 from ultralytics.utils.export.tensorflow import tf_wrapper
 
@@ -91,6 +92,9 @@ def blur_kernels(layers: Any) -> None:
 
 def build(name: str) -> Any:
     model = (RTDETR if "rtdetr" in name else YOLO)(f"{name}.yaml")
+    if name.endswith("-pose"):  # the published ones find only people
+        default, model.model = model.model, PoseModel(f"{name}.yaml", nc=1, verbose=False)
+        model.model.args, model.model.task = default.args, default.task
     network = model.model
     network.names = {label: COCO[label] for label in range(network.yaml["nc"])}
     if name in TRAINED:

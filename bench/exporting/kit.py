@@ -57,7 +57,7 @@ def photos() -> list[Image.Image]:
 
 
 def pixels() -> Any:
-    return torch.from_numpy(np.stack(photos())).permute(0, 3, 1, 2).contiguous() / 255
+    return torch.from_numpy(np.array(photos())).permute(0, 3, 1, 2).contiguous() / 255
 
 
 def letterboxed() -> Any:
@@ -115,7 +115,8 @@ def save_photos(folder: Path) -> None:
 
 
 def save_boxes(folder: Path, export: Export) -> None:
-    images, objects = [], []
+    images = []
+    objects: list[dict[str, Any]] = []
     for index, found in enumerate(export.predictions):
         images.append(dict(id=index, file_name=f"{index:02}.png", width=WIDTH, height=HEIGHT))
         for *box, label in found.tolist():
