@@ -16,7 +16,7 @@ struct DataOptions {
   // What every image is brought to. A part left at zero is taken from the data.
   Shape shape;
   Framing framing;
-  // Each photo is also framed in these ways; see Photo::framed.
+  // Each photo is also framed so; see Photo::framed. A view with no channels only limits its size.
   std::vector<View> views;
   // Class names in the order of the model's outputs, if known.
   std::vector<std::string> class_names;
