@@ -92,5 +92,5 @@ def run(bench: Bench) -> None:
     table(
         "Exports against their own libraries' predictions",
         ["library", "head", "weights", "format", "reading", "without labels", "agreement"],
-        [row for library in LIBRARIES for row in library_rows(bench, library)],
+        (row for library in LIBRARIES for row in library_rows(bench, library)),
     )
