@@ -205,13 +205,14 @@ NAMES = {
     "one_off": ["boxes", "labels", "scores"],
     "yunet": [f"{kind}_{stride}" for kind in ("cls", "obj", "bbox") for stride in (8, 16, 32)],
     **{head: ["output0"] for head in ("yolov8", "yolov8_logits", "yolov8_shares", "silent")},
+    **{head: ["output"] for head in ("yolov7", "yolo_nas_flat")},
 }
 
 
-def model(path, head, /, **metadata):
+def model(path, head, /, fades_at=0.35, **metadata):
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
-            Heads(head, 0.35, False).eval(),
+            Heads(head, fades_at, False).eval(),
             (torch.rand(1, 3, SIDE, SIDE),),
             str(path),
             input_names=["images"],

@@ -62,6 +62,7 @@ def test_each_head_is_read_with_labels_and_without(data, head):
     model = heads.model("model.onnx", head)
     found = inspect(model, data.labelled)
     assert found["map50"] == 1 and found["map"] > 0.6
+    assert bool(found["not_judged"]) == (head in ("yolov8_pose", "yolov5_seg"))
     assert found["reading"]["decode"].startswith(READINGS[head])
     assert inspect(model, data.photos)["reading"]["decode"] == found["reading"]["decode"]
     assert inspect(model, data.labelled, "--decode", found["reading"]["decode"])["map50"] == 1
@@ -116,6 +117,8 @@ def test_a_run_keeps_the_reading_that_its_images_chose(data):
         ("one_off", "torchvision", "worse"),
         ("yolov8_logits", "yolov8", "worse"),
         ("silent", "yolov8", "worse"),
+        ("yolo_nas_flat", "yolov7", "worse"),
+        ("rf_detr_by_ids", "rf_detr_by_ids", "no_worse"),
         ("unknown_anchors", "unknown_anchors", None),
         ("yolov8_shares", "yolov8", "no_worse"),
         ("d_fine", "torchvision", "no_worse"),
@@ -132,10 +135,33 @@ def test_a_reading_does_not_mend_a_broken_copy(new, old, verdict):
         assert found["verdict"] == verdict
 
 
+def test_naming_the_head_does_not_mend_a_broken_copy(data):
+    models = [
+        heads.model("new.onnx", "one_off"),
+        "--baseline",
+        heads.model("old.onnx", "torchvision"),
+    ]
+    check = ["check", *models, "--data", data.labelled, "--conditions", "none", *FED, "--force"]
+    found = run_nnfuzz(*check, "--decode", "torchvision", "--out", "run", code=1)
+    assert found["change"]["value"] < -0.5 and "is read as old.onnx" in found["cautions"][0]
+    meant = run_nnfuzz(*check, "--decode", "torchvision:from0", "--out", "run", code=1)
+    assert meant["change"]["value"] == 0
+
+
+def test_a_replay_reads_a_copy_as_the_run_did(data):
+    model = heads.model("model.onnx", "nms_shares")
+    run_nnfuzz(
+        "fuzz", model, "--seeds", data.labelled, "--runs", 300, "--speckles", 0, "--out", "run"
+    )
+    sturdy = heads.model("sturdy.onnx", "nms_shares", fades_at=0.03)
+    replayed = run_nnfuzz("replay", "run", "--model", sturdy)
+    assert replayed["findings"] > 0 and replayed["still_failing"] == 0
+
+
 def test_a_wrong_word_gets_the_right_ones():
     model = heads.model("model.onnx", "yolov8")
     assert ":shares" in refusal("inspect", model, "--decode", "yolov8:normalised")
-    assert "is no head" in refusal("inspect", model, "--decode", "yolov99")
+    assert "not a known head" in refusal("inspect", model, "--decode", "yolov99")
 
 
 def map_model(*nodes, name="y", **constants):

@@ -130,7 +130,7 @@ Advice to_change(const AdviceSample& sample, const SetUpSearch& search, SetUp be
                     surely_beats(sample, {best, 0.002}, now);
   const std::string source = advice.preprocess.empty() || !search.is_usual(best) ? ""
                              : model.described_preprocess().empty()
-                                 ? ", as is usual for " + model.head().decode
+                                 ? ", as is usual for " + model.head().reading.name
                                  : ", as the model's own description says";
   advice.text = fmt::format("{}try {}{}: {}", diagnosis(model.preprocess(), better.preprocess()),
                             advice.flags, source, gain);

@@ -44,8 +44,8 @@ NamingCounts count_namings(const AdviceSample& sample, const Feeding& now, int s
 }
 
 std::string how_it_is_read(const Model& model) {
-  if (model.task().decoders.empty()) return "its output is read wrongly (--output, --task)";
-  return fmt::format("its outputs are not laid out as {} (--decode)", model.head().decode);
+  if (!model.task().parts.boxes) return "its output is read wrongly (--output, --task)";
+  return fmt::format("its outputs are not laid out as {} (--decode)", model.head().reading.decode);
 }
 
 // Empty unless the labels themselves show it.

@@ -9,8 +9,8 @@ namespace nnfuzz {
 namespace {
 
 // More images are read only if the first few leave the matter open.
-constexpr size_t kFirstImages = 4;
-constexpr size_t kMostImages = 24;
+constexpr size_t kFirstSample = 4;
+constexpr size_t kLargestSample = 24;
 constexpr double kFitsLabels = 0.15;
 constexpr double kFollows = 0.35;
 // Readings whose boxes follow the image within this of each other fit alike.
@@ -48,10 +48,10 @@ class Chooser {
   }
 
   ReadingChoice choose() {
-    for (const size_t count : {kFirstImages, kMostImages}) {
+    for (const size_t count : {kFirstSample, kLargestSample}) {
       evidence_.take(count);
       images_ = evidence_.images(all_[0].model).size();
-      last_ = count == kMostImages || images_ < count;
+      last_ = count == kLargestSample || images_ < count;
       if (auto choice = weigh()) return *choice;
     }
     return {};
@@ -68,8 +68,8 @@ class Chooser {
       if (one.objection.empty()) live.push_back(&one);
     }
     if (!model_->task().parts.boxes) {
-      if (live.empty()) return last_ ? std::optional(nothing_fits()) : std::nullopt;
-      return chosen(*live[0], "its values fit that on " + images());
+      if (live.size() != 1 && !last_) return std::nullopt;
+      return live.empty() ? nothing_fits() : chosen(*live[0], "its values fit that on " + images());
     }
     if (evidence_.is_labelled()) {
       if (auto choice = by_labels(live)) return choice;
@@ -223,12 +223,14 @@ class Chooser {
     const bool strays = one.moves.boxes >= kFewBoxes && one.moves.score() < kFollows / 3;
     if (reading.standing < (strays ? Reading::kUsual : Reading::kLikely)) return nothing_fits();
     ReadingChoice choice = chosen(
-        one, fmt::format("that is usual for its outputs, though {} did not bear it out", images()));
+        one,
+        fmt::format("that is usual for its outputs, though {} had too few detections to confirm it",
+                    images()));
     if (reading.standing != Reading::kStated && (strays || reading.standing == Reading::kLikely)) {
       choice.warning = fmt::format(
           "is read as {}, but {}; check --preprocess and --decode", reading.decode,
           strays ? "its boxes do not follow the images when those are mirrored or shifted"
-                 : fmt::format("it finds too little in {} to bear that out", images()));
+                 : fmt::format("it finds too little in {} to confirm that", images()));
     }
     return choice;
   }

@@ -1,6 +1,7 @@
 #include "flags/open_model.h"
 
 #include "base/error.h"
+#include "task/readings.h"
 
 namespace nnfuzz {
 namespace {
@@ -10,17 +11,20 @@ ModelSpec with_images(ModelSpec spec, const std::string& data) {
   return spec;
 }
 
-bool have_the_same_outputs(const Model& one, const Model& other) {
-  return std::ranges::equal(one.graph().outputs(), other.graph().outputs(),
-                            [](const Port& a, const Port& b) {
-                              return a.name == b.name && a.dims.size() == b.dims.size();
-                            });
+// Without the batch axis.
+std::multiset<Dims> output_shapes(const Model& model) {
+  std::multiset<Dims> shapes;
+  for (Port port : model.file().ends.outputs()) {
+    if (!port.dims.empty()) port.dims[0] = 1;
+    shapes.insert(port.dims);
+  }
+  return shapes;
 }
 
-bool may_be_read_as(const Head& head, const std::string& form) {
-  return head.reading.form == form || std::ranges::any_of(head.rivals, [&](const auto& rival) {
-           return rival->reading.form == form;
-         });
+// Its form, with which output holds what, if that carries over.
+std::string form_for_a_copy(const Reading& reading, bool same_names) {
+  const size_t outputs = same_names ? reading.decode.find(":outputs=") : std::string::npos;
+  return reading.form + (outputs == std::string::npos ? "" : reading.decode.substr(outputs));
 }
 
 }  // namespace
@@ -67,27 +71,34 @@ Model OpenedModel::accept() const {
   return model_.read_because(choice_.reason, choice_.warning);
 }
 
-void OpenedModel::read_as_a_copy_of(const OpenedModel& original) {
-  if (!spec_.decode.empty() || !original.choice_.refusal.empty()) return;
+void OpenedModel::read_as_a_copy_of(const OpenedModel& original, std::string_view flag) {
   const Reading own = model_.head().reading;
   const Reading& theirs = original.model_.head().reading;
-  const bool unread = !choice_.refusal.empty() && may_be_read_as(model_.head(), theirs.form);
-  const bool otherwise = own.name == theirs.name && own.form != theirs.form &&
-                         model_.task().parts.boxes &&
-                         have_the_same_outputs(model_, original.model_);
-  if (!unread && !otherwise) return;
-  const std::string why = unread ? "its own outputs do not show how to read them"
-                                 : fmt::format("its own outputs suggest {}", own.form);
-  spec_.decode = theirs.form;
-  spec_.inherited.decode = theirs.decode;
-  model_ = load_(spec_);
+  if (!original.is_read() || (!spec_.decode.empty() && !is_allowed_by(spec_.decode, theirs)))
+    return;
+  const bool same_names =
+      std::ranges::equal(model_.file().ends.outputs(), original.model_.file().ends.outputs(), {},
+                         &Port::name, &Port::name);
+  const std::string form = form_for_a_copy(theirs, same_names);
+  const bool is_alike =
+      output_shapes(model_) == output_shapes(original.model_) &&
+      (own.name == theirs.name || (same_names && own.standing != Reading::kStated));
+  if (is_read() && (!is_alike || is_allowed_by(form, own))) return;
+
+  const std::string why = is_read() ? "its own outputs suggest " + own.decode
+                                    : "its own outputs do not show how to read them";
+  ModelSpec as_theirs = spec_;
+  as_theirs.decode = form;
+  try {
+    model_ = load_(as_theirs);
+  } catch (const InputError&) {
+    return;  // its shapes do not allow that reading
+  }
+  spec_ = as_theirs;
   choose();
-  choice_.refusal.clear();
-  choice_.is_unexpected = false;
-  choice_.warning = fmt::format(
-      "is read as {} is, by {}, though {}; if it is meant to be read otherwise, give its "
-      "--decode",
-      original.model_.name(), theirs.form, why);
+  choice_ = {.warning = fmt::format("is read as {} is, by {}, though {}; if it is meant to be read "
+                                    "otherwise, give that as {}",
+                                    original.model_.name(), form, why, flag)};
 }
 
 }  // namespace nnfuzz

@@ -16,12 +16,14 @@ class OpenedModel {
 
   // Whether or not its reading can be trusted.
   const Model& model() const { return model_; }
+  bool is_read() const { return choice_.refusal.empty(); }
   // Tells the user how it is read. Throws InputError if that cannot be trusted.
   Model accept() const;
 
   // A broken copy fits no reading, or another one than its original's. Either way it has to be
   // judged as a program that was written for the original would read it.
-  void read_as_a_copy_of(const OpenedModel& original);
+  // `flag` is the copy's --decode.
+  void read_as_a_copy_of(const OpenedModel& original, std::string_view flag);
 
  private:
   void choose();

@@ -96,10 +96,13 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
     OpenedModel& other = others.emplace_back(
         spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); },
         [own](const Model& model) { return own.data_options(model); }, context);
-    // The original is a check's baseline, and otherwise the main model.
-    if (flag == "--baseline") main.read_as_a_copy_of(other);
-    other.read_as_a_copy_of(main);
-    main.read_as_a_copy_of(other);
+    // The original is a check's baseline, and otherwise the main model; or the only one that is
+    // read.
+    if (other.is_read() && (flag == "--baseline" || !main.is_read())) {
+      main.read_as_a_copy_of(other, "--decode");
+    } else {
+      other.read_as_a_copy_of(main, flag + "-decode");
+    }
   }
   ComparedModels models{main.accept()};
   for (size_t i = 0; i < others.size(); ++i) {

@@ -10,15 +10,6 @@
 namespace nnfuzz {
 namespace {
 
-// Whether the reading has the name and all the words of `decode`.
-bool is_allowed_by(const std::string& decode, const Reading& reading) {
-  const std::vector<std::string> own = split(reading.decode, ':');
-  return head_name(decode) == reading.name &&
-         std::ranges::all_of(split(decode, ':'), [&](const std::string& word) {
-           return std::ranges::count(own, word) > 0;
-         });
-}
-
 // Such as "yolov8 (pixels, shares), yolox".
 std::string listed(const Readings& readings, bool with_words) {
   std::vector<std::string> names;
@@ -62,6 +53,14 @@ std::map<const Head*, std::string> objections_to(const Readings& readings, const
 
 }  // namespace
 
+bool is_allowed_by(const std::string& decode, const Reading& reading) {
+  const std::vector<std::string> own = split(reading.decode, ':');
+  return head_name(decode) == reading.name &&
+         std::ranges::all_of(split(decode, ':'), [&](const std::string& word) {
+           return std::ranges::count(own, word) > 0;
+         });
+}
+
 std::unique_ptr<Head> likeliest_reading(Readings readings, const HeadClues& clues) {
   const bool given = !clues.spec.decode.empty();
   if (given) keep_allowed(readings, clues);
@@ -72,15 +71,24 @@ std::unique_ptr<Head> likeliest_reading(Readings readings, const HeadClues& clue
     return given || head->reading.standing == Reading::kStated ||
            head->reading.name == inherited.name;
   };
+  // With no images to go by, a copy is read as its original is, unless it is of another family.
+  const auto is_typical_of = [&](bool original) {
+    return std::ranges::any_of(readings, [&](const auto& head) {
+      return head->reading.standing != Reading::kPossible && !is_objected_to(head) &&
+             (head->reading.name == inherited.name) == original;
+    });
+  };
+  const bool inherits = !clues.spec.provisional && (is_typical_of(true) || !is_typical_of(false));
   std::ranges::stable_sort(readings, {}, [&](const auto& head) {
     const Reading& own = head->reading;
-    return std::tuple(own.standing == Reading::kPossible && !is_vouched_for(head),
-                      is_objected_to(head), own.standing == Reading::kPossible,
-                      !is_allowed_by(own.form, inherited));
+    const bool is_kin = inherits && is_allowed_by(own.form, inherited);
+    return std::tuple(!is_kin, own.standing == Reading::kPossible && !is_vouched_for(head),
+                      is_objected_to(head), !(inherits && own.decode == inherited.decode),
+                      own.standing == Reading::kPossible);
   });
   if (const auto& first = readings[0];
       !clues.spec.provisional && !is_vouched_for(first) &&
-      (first->reading.standing == Reading::kPossible || is_objected_to(first))) {
+      (first->reading.standing == Reading::kPossible || (is_objected_to(first) && !clues.asked))) {
     clues.refuse(fmt::format(
         "which do not show how they are to be read; give --decode, one of {}, or let `nnfuzz "
         "inspect --data` choose on your images",

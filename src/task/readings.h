@@ -8,6 +8,9 @@ namespace nnfuzz {
 
 using Readings = std::vector<std::unique_ptr<Head>>;
 
+// Whether the reading has the name and all the words of `decode`.
+bool is_allowed_by(const std::string& decode, const Reading& reading);
+
 // The likeliest that --decode allows, with the rest as its rivals. It goes by the outputs for the
 // made-up image, then by what is usual, then by the order given. Throws InputError if --decode
 // allows none, or if only the user or images could choose.

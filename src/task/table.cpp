@@ -53,7 +53,7 @@ std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure) {
 std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
   const ModelSpec& spec = clues.spec;
   if (!spec.decode.empty() && std::ranges::count(decoder_names(), head_name(spec.decode)) == 0) {
-    throw InputError("--decode: '{}' is no head; give one of {}", head_name(spec.decode),
+    throw InputError("--decode: '{}' is not a known head; give one of {}", head_name(spec.decode),
                      fmt::join(decoder_names(), ", "));
   }
   clues.asked = !spec.task.empty() || !spec.decode.empty();

@@ -1,14 +1,10 @@
-// Reads a detector's outputs by the table of heads.
+// The head that reads a detector's outputs in one layout.
 #pragma once
 
-#include "task/head.h"
+#include "task/detect/head_table.h"
 
 namespace nnfuzz {
 
-// The names that --decode takes.
-std::vector<std::string> box_head_names();
-
-// As TaskInfo::find_head.
-std::unique_ptr<Head> find_box_head(const HeadClues& clues);
+std::unique_ptr<Head> make_box_head(const HeadRow& row, const Candidate& candidate);
 
 }  // namespace nnfuzz

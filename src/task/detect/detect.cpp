@@ -2,8 +2,8 @@
 // object's score can be followed far below the threshold. Alone, a model has found an object if any
 // decoder could find it. Beside another model, a box has only its best class, as it has in use.
 #include "task/detect/average_precision.h"
-#include "task/detect/box_head.h"
 #include "task/detect/box_matching.h"
+#include "task/detect/box_readings.h"
 #include "task/reported_metrics.h"
 #include "task/target_task.h"
 

@@ -25,8 +25,11 @@ bool always(const Candidate& /*one*/) { return true; }
 bool never(const Candidate& /*one*/) { return false; }
 
 bool is_yolov8(const Candidate& one) {
-  return has_named_classes(one) || (first_level(one).box.plane > 0 &&
-                                    (has_pyramid(one, 1) || !one.clues.stated_task.empty()));
+  const Dims& dims = first_tensor(one).dims;
+  if (!has_pyramid(one, 1) && one.clues.is_spanned_by(dims[1], dims[2])) return false;
+  return has_named_classes(one) ||
+         (first_level(one).box.plane > 0 &&
+          (has_pyramid(one, 1) || !one.clues.graph.metadata("imgsz").empty()));
 }
 bool is_yolov5(const Candidate& one) {
   return first_level(one).box.plane == 0 && (has_pyramid(one, 3) || has_named_classes(one));
@@ -54,14 +57,16 @@ bool is_litert(const Candidate& one) {
 // TensorFlow's detectors give y before x. RT-DETR and its successors count classes from 0.
 bool is_torchvision(const Candidate& one) {
   if (one.layout.sparse && one.clues.graph.constant_dims("orig_target_sizes")) return false;
-  return is_named(one.layout.tensors[0], {"detection_boxes"}) ==
-         (one.layout.places == BoxLayout::kYFirst);
+  const bool y_first = one.layout.places == BoxLayout::kYFirst;
+  return is_named(one.layout.tensors[0], {"detection_boxes"}) ? y_first && one.layout.shares
+                                                              : !y_first;
 }
 
 bool is_yolo_nas(const Candidate& one) { return has_pyramid(one, 1); }
 bool is_ssd(const Candidate& one) {
   return one.layout.activation == BoxLayout::kScores &&
-         (first_level(one).scores.count == 1 || scores_add_up_to_one(one.layout, one.trial));
+         (first_level(one).scores.count == 1 || scores_add_up_to_one(one.layout, one.trial) ||
+          (!has_pyramid(one, 1) && one.layout.places != BoxLayout::kCentres));
 }
 // DETR's last logit stands for no object, and leads in most queries. Its successors have sigmoids.
 bool is_detr(const Candidate& one) {

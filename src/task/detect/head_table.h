@@ -19,7 +19,7 @@ struct HeadRow {
 
   const char* name;      // as --decode has it
   const char* patterns;  // see wiring.h; "|" parts alternatives
-  // What its numbers mean, in the words of box_head.cpp. Where exports differ, "|" parts the
+  // What its numbers mean, in the words of layout_words.cpp. Where exports differ, "|" parts the
   // choices, the commonest first.
   const char* words;
   Boxes boxes;

@@ -59,7 +59,8 @@ std::string objection_to_scores(const BoxLayout& layout, std::span<const ImageVa
   const Spread scores = spread_of(&BoxRows::scores, layout, images);
   const Spread objectness = spread_of(&BoxRows::objectness, layout, images);
   if (scores.is_empty()) return {};
-  if (logits && scores.is_within_one()) return "its scores are between 0 and 1, and no logits";
+  if (logits && scores.is_within_one())
+    return "its scores are between 0 and 1, so they are not logits";
   // Lists are padded with a score of -1.
   const bool padded = layout.levels[0].label && scores.least == -1 && scores.most <= 1;
   if (!logits && !padded && !(scores.is_within_one() && objectness.is_within_one()))
@@ -87,6 +88,13 @@ std::string objection_to_rows(const BoxLayout& layout, std::span<const ImageValu
   if (rows.label || count_rows(rows, images[0]) < kManyRows) return {};
   if (layout.activation == BoxLayout::kSoftmax && share_of_background(layout, images) < 0.25)
     return "none of its scores is a background's, as a softmax needs";
+  const auto reports_first = [&](const ImageValues& values, size_t row) {
+    return rows.scores.at(values, row) > 0.5F;
+  };
+  if (layout.activation == BoxLayout::kScores && layout.first_class > 0) {
+    const double share = share_of_rows(layout, images, reports_first);
+    if (share > 0 && share < 0.25) return "its first score is a class's, and not the background's";
+  }
   const auto has_corners = [&](const ImageValues& values, size_t row) {
     return rows.box.at(values, row, 2) > rows.box.at(values, row, 0) &&
            rows.box.at(values, row, 3) > rows.box.at(values, row, 1);
@@ -176,7 +184,7 @@ std::string objection_to(const BoxLayout& layout, std::span<const ImageValues> i
   const int first = (layout.sparse && layout.levels[0].label ? 1 : 0) - layout.shift;
   if (std::ranges::any_of(
           boxes, [&](const Object& one) { return one.score >= threshold && one.label < first; }))
-    return "it gives class 0";
+    return "it reports class 0, but this reading counts classes from 1";
   return objection_to_places(boxes, input);
 }
 

@@ -101,9 +101,12 @@ constexpr Meaning kMeanings[] = {
      "it is not between 0 and 1"},
     {"classes",
      [](float least, float most, bool whole) { return !whole || least < 0 || most > 200; },
-     "its values are no class numbers"},
-    {"bytes", [](float least, float most, bool whole) { return !whole || least < 0 || most > 255; },
-     "its values are not whole numbers from 0 to 255"}};
+     "its values are not class numbers"},
+    {"bytes",
+     [](float least, float most, bool whole) {
+       return !whole || least < 0 || most <= 200 || most > 255;
+     },
+     "its values do not run from 0 to 255"}};
 
 class MaskHead : public AnnotationHead {
  public:
@@ -125,7 +128,7 @@ class MaskHead : public AnnotationHead {
     classes = layout_.classes;
     open_classes = layout_.numbers && named != 1;
     fixed_size = static_cast<size_t>(layout.height) * layout.width * layout.columns;
-    reading = {"mask", "mask:" + word, "mask:" + word, Reading::kUsual};
+    reading = {"mask", "mask:" + word, "mask", Reading::kUsual};
     if (layout.columns == 1 && !layout_.numbers)
       class_names = {{"background", "foreground"}, "its single score"};
   }
@@ -187,7 +190,10 @@ bool looks_like_a_detectors(const MaskLayout& mask, const HeadClues& clues) {
 }
 
 void refuse_other_maps(const NamedTensor& output, const MaskLayout& mask, const HeadClues& clues) {
-  if (clues.stated_task == "depth" || is_named(output.name, {"depth", "disp"})) {
+  const bool is_called_depth =
+      is_named(output.name, {"depth", "disp"}) &&
+      !is_named(output.name, {"depthwise", "depthtospace", "depth_to_space", "display"});
+  if (mask.columns == 1 && (clues.stated_task == "depth" || is_called_depth)) {
     clues.refuse(
         "which is a depth map, and nnfuzz has no task for those; if it is a mask, give --task "
         "segment");
