@@ -147,6 +147,11 @@ class Heads(Squares):
             self.distances(anchors, found) for anchors, found, _ in levels
         ]
 
+    def dbface(self, boxes, scores):
+        [(anchors, found, own)] = self.levels(boxes, scores, [(4, [4])], 0)
+        maps = self.distances(anchors, found), own.amax(1, True)
+        return [one.reshape(1, SIDE // 4, SIDE // 4, -1) for one in maps]
+
     def mediapipe(self, boxes, scores):
         levels = self.levels(boxes, scores, [(8, [8] * 2), (16, [16] * 6)], 0.5)
         anchors, found, own = map(torch.cat, zip(*levels, strict=True))
@@ -200,6 +205,7 @@ NAMES = {
     "mmdeploy": ["dets", "labels"],
     "rf_detr": ["dets", "labels"],
     "rf_detr_by_ids": ["dets", "labels"],
+    "ssd": ["scores", "boxes"],
     "d_fine": ["labels", "boxes", "scores"],
     "torchvision": ["boxes", "labels", "scores"],
     "one_off": ["boxes", "labels", "scores"],

@@ -34,7 +34,7 @@ READINGS = {
     "nanodet": "nanodet:scores",
     "yolov8_raw": "yolov8-raw:sigmoid",
 }
-OF_ONE_CLASS = ["scrfd", "mediapipe", "retinaface", "yunet"]
+OF_ONE_CLASS = ["scrfd", "mediapipe", "retinaface", "yunet", "dbface"]
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_head_that_fits_no_reading_is_refused_with_what_was_tried(data):
     model = heads.model("model.onnx", "unknown_anchors")
     for images in (data.photos, data.one_class):
         message = refusal("inspect", model, "--data", images, *FED)
-        assert "no reading" in message and "--decode ssd:" in message and "Python" in message
+        assert "no reading" in message and " ssd:" in message and "Python" in message
     assert "a detector's maps" in refusal("inspect", heads.model("maps.onnx", "centre_net"))
 
 
@@ -122,6 +122,8 @@ def test_a_run_keeps_the_reading_that_its_images_chose(data):
         ("unknown_anchors", "unknown_anchors", None),
         ("yolov8_shares", "yolov8", "no_worse"),
         ("d_fine", "torchvision", "no_worse"),
+        ("torchvision", "yolov8", "no_worse"),
+        ("rf_detr", "ssd", "no_worse"),
     ],
 )
 def test_a_reading_does_not_mend_a_broken_copy(new, old, verdict):
@@ -132,7 +134,7 @@ def test_a_reading_does_not_mend_a_broken_copy(new, old, verdict):
         assert "no reading" in refusal(*check, "--out", "run")
     else:
         found = run_nnfuzz(*check, "--out", "run", code=int(verdict == "worse"))
-        assert found["verdict"] == verdict
+        assert found["verdict"] == verdict and found["change"]["value"] < 0.01
 
 
 def test_naming_the_head_does_not_mend_a_broken_copy(data):
@@ -150,12 +152,11 @@ def test_naming_the_head_does_not_mend_a_broken_copy(data):
 
 def test_a_replay_reads_a_copy_as_the_run_did(data):
     model = heads.model("model.onnx", "nms_shares")
-    run_nnfuzz(
-        "fuzz", model, "--seeds", data.labelled, "--runs", 300, "--speckles", 0, "--out", "run"
+    found = run_nnfuzz("fuzz", model, "--seeds", data.labelled, "--runs", 300, "--speckles", 0, "--out", "run"
     )
     sturdy = heads.model("sturdy.onnx", "nms_shares", fades_at=0.03)
     replayed = run_nnfuzz("replay", "run", "--model", sturdy)
-    assert replayed["findings"] > 0 and replayed["still_failing"] == 0
+    assert found["findings"] > 0 and replayed["still_failing"] == 0
 
 
 def test_a_wrong_word_gets_the_right_ones():
@@ -194,6 +195,26 @@ def test_class_numbers_as_floats_show_only_on_real_images(data):
     assert run_nnfuzz("inspect", model)["reading"]["decode"] == "mask:probability"
     found = run_nnfuzz("inspect", model, "--data", data.photos)
     assert found["reading"]["decode"] == "mask:classes"
+
+
+def test_a_map_of_classes_needs_no_batch_axis(data):
+    nodes = [node("ArgMax", ["x"], ["best"], axis=1), node("Squeeze", ["best"], ["y"])]
+    save("model.onnx", nodes, [tensor("x", [1, 3, 48, 64])], [tensor("y", [48, 64], 7)])
+    found = run_nnfuzz("inspect", "model.onnx", "--data", data.photos)
+    assert found["reading"]["decode"] == "mask:classes" and found["images"] == 8
+
+
+def test_a_flattened_mask_is_not_a_row_of_classes(data):
+    nodes = [node("ReduceMean", ["x"], ["grey"], axes=[1]), node("Flatten", ["grey"], ["y"])]
+    save("model.onnx", nodes, [tensor("x", [1, 3, 192, 192])], [tensor("y", [1, 192 * 192])])
+    assert run_nnfuzz("inspect", "model.onnx", "--data", data.photos)["task"] == "segment"
+
+
+def test_a_segmenter_of_any_size_gets_one_with_a_warning(data):
+    ends = [tensor("x", [1, 3, "h", "w"])], [tensor("y", [1, 3, "h", "w"])]
+    save("model.onnx", [node("Softmax", ["x"], ["y"], axis=1)], *ends)
+    assert "tested at 640x640" in call("inspect", "model.onnx", "--data", data.photos).stderr
+    assert "--size" in refusal("inspect", "model.onnx")
 
 
 def test_the_manuals_python_head_reads_what_no_row_does(data, monkeypatch):

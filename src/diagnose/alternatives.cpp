@@ -61,8 +61,8 @@ std::string with_normalisation(const Model& model, const std::string& values, Re
 }  // namespace
 
 const std::string& usual_spec(const Model& model) {
-  return model.described_preprocess().empty() ? model.head().usual_preprocess
-                                              : model.described_preprocess();
+  const bool by_custom = model.described_preprocess().empty() && model.head().is_fed_in_one_way;
+  return by_custom ? model.head().usual_preprocess : model.described_preprocess();
 }
 
 std::vector<Model> alternatives(const Model& model, Reach reach) {

@@ -52,10 +52,23 @@ double least_gain(const AdviceRequest& request) {
 // worse ones scatter its answers, so it must be both surer and more varied.
 bool bears_itself_better(const AdviceSample& sample, const Bearing& other, const Bearing& now) {
   if (other.non_finite > 0 || other.one_answer) return false;
+  // More is only better where it finds next to nothing now.
   if (!sample.request().model.task().parts.label)
-    return other.sure >= 3 * now.sure + sample.size() / 2;
+    return 4 * now.sure < sample.size() && other.sure >= 3 * now.sure + sample.size() / 2;
   return now.one_answer || now.non_finite > 0 ||
          (other.entropy > now.entropy + 0.1 && other.confidence > now.confidence + 0.05);
+}
+
+// Far larger values make a detector or segmenter sure of many false things. Without labels, that is
+// no reason to doubt a feed that the user or the model's file has chosen.
+bool may_saturate(const Model& other, const Model& now) {
+  const auto span = [](const Preprocess& feed) {
+    return std::fabs(feed.apply(255, 0) - feed.apply(0, 0));
+  };
+  const bool chosen =
+      now.preprocess_from() == "--preprocess" || !now.described_preprocess().empty();
+  return chosen && now.task().parts.located() &&
+         span(other.preprocess()) > 10 * span(now.preprocess());
 }
 
 // Runs rivals against one set-up.
@@ -176,8 +189,10 @@ bool surely_beats(const AdviceSample& sample, const Rival& rival, SetUp now) {
     gains.add(other.score(place).value - now.score(place).value);
   const double least = least_gain(request) / (rival.usual ? 2 : 1);
   if (gains.mean() < least || !gains.exceed_zero(rival.risk)) return false;
-  if (!request.labelled)
-    return bears_itself_better(sample, other.feeding->bearing(), now.feeding->bearing());
+  if (!request.labelled) {
+    return (rival.usual || !may_saturate(other.feeding->model(), request.model)) &&
+           bears_itself_better(sample, other.feeding->bearing(), now.feeding->bearing());
+  }
   // Those of boxes and masks would also rise with a feed that makes the model report more of
   // everything. The usual feed is not suspected of that, and on few images chance moves a metric by
   // two points.

@@ -179,7 +179,7 @@ class Chooser {
 
   // For each head, what spoke against its most promising reading.
   std::string what_was_tried() const {
-    constexpr size_t kMostListed = 8;
+    constexpr size_t kMostListed = 5;
     std::vector<const Contender*> order;
     for (const Contender& one : all_) order.push_back(&one);
     std::ranges::stable_partition(order, [](auto* one) { return one->objection.empty(); });
@@ -190,7 +190,7 @@ class Chooser {
       const bool is_new =
           listed.insert(all_.size() > kMostListed ? reading.name : reading.decode).second;
       if (!is_new || listed.size() > kMostListed) continue;
-      text += fmt::format("\n  --decode {}: {}", reading.decode,
+      text += fmt::format("{} {} ({})", text.empty() ? "" : ",", reading.decode,
                           !one->objection.empty() ? one->objection
                           : one->moves.boxes == 0 ? "it finds nothing"
                                                   : "its boxes do not follow the image");

@@ -36,10 +36,30 @@ OpenedModel::OpenedModel(ModelSpec spec, std::string data, LoadModel load, Optio
       load_(std::move(load)),
       options_(std::move(options)),
       context_(&context),
-      model_(load_(spec_)) {
+      model_(load_at_some_size()),
+      is_stated_(spec_.decode.empty() && model_.head().reading.standing == Reading::kStated) {
   if (data_.empty()) return;
   if (model_.head().may_be_classifier && spec_.task.empty()) settle_task();
   choose();
+}
+
+// Detectors and segmenters that take any size work at most sizes, which classifiers do not.
+Model OpenedModel::load_at_some_size() try { return load_(spec_); } catch (const OpenSize& open) {
+  constexpr int kUsualSide = 640;
+  if (data_.empty()) throw;
+  spec_.height = spec_.width = kUsualSide;
+  try {
+    if (Model model = load_(spec_); model.task().parts.located()) {
+      context_->console.warn(fmt::format(
+          "{}: takes images of any size, so it is tested at {}x{}; give the size that it is "
+          "deployed at as --size",
+          model.name(), model.shape().height, model.shape().width));
+      return model;
+    }
+  } catch (
+      const InputError&) {  // NOLINT(bugprone-empty-catch): the size is the first thing to mend
+  }
+  throw open;
 }
 
 void OpenedModel::settle_task() {
@@ -80,9 +100,8 @@ void OpenedModel::read_as_a_copy_of(const OpenedModel& original, std::string_vie
       std::ranges::equal(model_.file().ends.outputs(), original.model_.file().ends.outputs(), {},
                          &Port::name, &Port::name);
   const std::string form = form_for_a_copy(theirs, same_names);
-  const bool is_alike =
-      output_shapes(model_) == output_shapes(original.model_) &&
-      (own.name == theirs.name || (same_names && own.standing != Reading::kStated));
+  const bool is_alike = output_shapes(model_) == output_shapes(original.model_) &&
+                        (own.name == theirs.name || (same_names && !is_stated_));
   if (is_read() && (!is_alike || is_allowed_by(form, own))) return;
 
   const std::string why = is_read() ? "its own outputs suggest " + own.decode

@@ -26,6 +26,7 @@ class OpenedModel {
   void read_as_a_copy_of(const OpenedModel& original, std::string_view flag);
 
  private:
+  Model load_at_some_size();
   void choose();
   void settle_task();
 
@@ -35,6 +36,7 @@ class OpenedModel {
   OptionsFor options_;
   Context* context_;
   Model model_;
+  bool is_stated_;  // its metadata name its head
   ReadingChoice choice_;
 };
 

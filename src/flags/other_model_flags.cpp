@@ -90,12 +90,16 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
       [&](const Model& model) { return main_flags.data_options(model); }, context);
   std::vector<OpenedModel> others;
   for (size_t i = 0; i < paths.size(); ++i) {
-    ModelFlags own = main_flags;
-    own.size.clear();
-    own.classes = value(i, "classes");
+    const auto options = [&main_flags, classes = value(i, "classes")](const Model& model) {
+      ModelFlags own = main_flags;
+      own.size.clear();
+      // Its class numbers have to fit the main model's list, unless it has its own.
+      if (!classes.empty() || !model.head().open_classes) own.classes = classes;
+      return own.data_options(model);
+    };
     OpenedModel& other = others.emplace_back(
         spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); },
-        [own](const Model& model) { return own.data_options(model); }, context);
+        options, context);
     // The original is a check's baseline, and otherwise the main model; or the only one that is
     // read.
     if (other.is_read() && (flag == "--baseline" || !main.is_read())) {

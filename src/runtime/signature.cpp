@@ -174,8 +174,8 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
   if (declared.height == kDynamic) declared.height = spec.height > 0 ? spec.height : kDynamic;
   if (declared.width == kDynamic) declared.width = spec.width > 0 ? spec.width : kDynamic;
   if (declared.height == kDynamic || declared.width == kDynamic) {
-    throw InputError("{}: takes images of any size ({}); give the one to test, such as --size 224",
-                     graph.name(), dims_text(port.dims));
+    throw OpenSize("{}: takes images of any size ({}); give the one to test, such as --size 224",
+                   graph.name(), dims_text(port.dims));
   }
   if (!is_channels(declared.channels) || std::min(declared.height, declared.width) < 1 ||
       std::max(declared.height, declared.width) > kMaxModelSide) {

@@ -4,11 +4,18 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
 #include "graph/graph.h"
 #include "image/image.h"
 #include "record/model_spec.h"
 
 namespace nnfuzz {
+
+// The model takes images of any size, and nothing says which to test.
+class OpenSize : public InputError {
+ public:
+  using InputError::InputError;
+};
 
 // ONNX metadata of models that nnfuzz trained: a --preprocess SPEC, and a JSON list of names.
 inline constexpr const char* kPreprocessKey = "nnfuzz.preprocess";

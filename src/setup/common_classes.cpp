@@ -134,11 +134,36 @@ size_t first_with_names(const std::vector<Model>& models) {
   return named == models.end() ? 0 : named - models.begin();
 }
 
+// Detectors may number the same classes from 0 or from 1. One with no names then gets those that the
+// labels have for its numbers.
+void name_by_the_labels(std::vector<Model>& models, const fs::path& data, const DataOptions& options,
+                        WorkerPool& pool) {
+  const auto is_sparse = [](const Model& model) { return model.head().sparse_classes; };
+  if (std::ranges::all_of(models, is_sparse) || std::ranges::none_of(models, is_sparse)) return;
+  Console silent = Console::silent();
+  for (Model& model : models) {
+    if (!model.class_names().value.empty()) continue;
+    std::vector<std::string> names =
+        open_data(data, with_classes_of(model, options), pool, silent)->info().class_names;
+    if (names.empty()) {
+      throw InputError(
+          "{}: has no class names, and only some of the models count their classes from 1; give "
+          "each model's list, as --classes and as --baseline-classes or --against-classes",
+          model.name());
+    }
+    while (!model.head().open_classes && std::ssize(names) < model.classes())
+      names.push_back(std::to_string(names.size()));
+    model = model.with_class_names(std::move(names), data.string());
+  }
+}
+
 }  // namespace
 
 CommonClasses common_classes(std::vector<Model> models, size_t trusted, const fs::path& data,
                              const DataOptions& options, WorkerPool& pool, Console& console) {
   if (!options.names_are_hints) models[0] = models[0].with_class_names(options.class_names, "");
+  // Each head's reading was chosen to fit any list that the user gave.
+  if (options.names_are_hints) name_by_the_labels(models, data, options, pool);
   std::vector<size_t> firsts{first_with_names(models)};
   for (size_t i = 0; i < models.size(); ++i) {
     if (i != firsts[0] && !models[i].class_names().value.empty()) firsts.push_back(i);

@@ -79,6 +79,7 @@ struct Head {
   // The others that the shapes allow, the likeliest first. Images can tell them apart.
   std::vector<std::shared_ptr<const Head>> rivals;
   std::string usual_preprocess;
+  bool is_fed_in_one_way = false;  // by nearly all who use such a head
   std::string score_kind = "logits";
   bool sparse_classes = false;                   // they are counted from 1, as COCO's ids are
   Stated<std::vector<std::string>> class_names;  // unless the model's description has any
@@ -116,6 +117,10 @@ struct HeadClues {
   // Whether a map of that size may cover the image: it has the image's proportions, and is not as
   // coarse as a backbone's last features are.
   bool is_spanned_by(int64_t height, int64_t width) const;
+  // Whether that is the number of the image's pixels, and too many for classes or anchors.
+  bool counts_its_pixels(int64_t count) const {
+    return count > 30000 && count == int64_t{input.height} * input.width;
+  }
   // Throws an InputError that lists the outputs.
   [[noreturn]] void refuse(std::string_view cause_and_fix) const;
 

@@ -35,7 +35,8 @@ class BoxHead : public AnnotationHead {
     batched = !rows.image &&
               candidate.clues.outputs()[candidate.wiring.outputs[0]].tensor.dims.size() > 2;
     unread = unread_columns(layout_);
-    usual_preprocess = row.feed;
+    usual_preprocess = row.feed.spec;
+    is_fed_in_one_way = row.feed.firm;
   }
 
   std::string objection(std::span<const ImageValues> images) const override {
@@ -45,7 +46,7 @@ class BoxHead : public AnnotationHead {
   bool is_fed_like(std::string_view name) const override {
     const auto row = std::ranges::find(head_table(), name, &HeadRow::name);
     return name == reading.name ||
-           (usual_preprocess.empty() && row != head_table().end() && *row->feed == 0);
+           (usual_preprocess.empty() && row != head_table().end() && *row->feed.spec == 0);
   }
 
   void annotate(std::span<const Values> values, Shape image,

@@ -99,8 +99,9 @@ bool gives_a_list(const HeadClues& clues) {
 // Such an output is a table that no head reads, unless it is a mask.
 bool is_a_table(const NamedTensor& output, const HeadClues& clues) {
   const Dims& dims = output.tensor.dims;
-  return dims.size() == 5 || (dims.size() == 3 && std::max(dims[1], dims[2]) >= 5 &&
-                              !clues.is_spanned_by(dims[1], dims[2]));
+  return dims.size() == 5 ||
+         (dims.size() == 3 && std::max(dims[1], dims[2]) >= 5 &&
+          !clues.is_spanned_by(dims[1], dims[2]) && !clues.counts_its_pixels(dims[1]));
 }
 
 }  // namespace

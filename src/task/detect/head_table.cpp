@@ -25,8 +25,7 @@ bool always(const Candidate& /*one*/) { return true; }
 bool never(const Candidate& /*one*/) { return false; }
 
 bool is_yolov8(const Candidate& one) {
-  const Dims& dims = first_tensor(one).dims;
-  if (!has_pyramid(one, 1) && one.clues.is_spanned_by(dims[1], dims[2])) return false;
+  
   return has_named_classes(one) ||
          (first_level(one).box.plane > 0 &&
           (has_pyramid(one, 1) || !one.clues.graph.metadata("imgsz").empty()));
@@ -95,28 +94,28 @@ Grid grid(std::initializer_list<std::pair<int, int>> strides_and_anchors) {
 std::vector<HeadRow> make_table() {
   constexpr auto kOverlapping = HeadRow::kOverlapping;
   constexpr auto kFinal = HeadRow::kFinal;
-  constexpr const char* kYolo = "unit:letterbox";
-  constexpr const char* kNanoDet = "raw:bgr:mean=103.53,116.28,123.675:std=57.375,57.12,58.395";
+  constexpr Custom kYolo{"unit:letterbox", true};
+  constexpr Custom kNanoDet{"raw:bgr:mean=103.53,116.28,123.675:std=57.375,57.12,58.395"};
   // clang-format off
   return {
     // Lists of detections, each with its class.
-    {"rtdetr-end2end", "bbbbsc", "shares|pixels:centres:from0", kFinal, "unit", is_rtdetr_list},
+    {"rtdetr-end2end", "bbbbsc", "shares|pixels:centres:from0", kFinal, {"unit"}, is_rtdetr_list},
     {"end2end", "bbbbsc+", "pixels|shares:corners|yx|sizes:from0|from1|minus1", kFinal, kYolo,
      is_end2end},
     {"yolov7", "ibbbbcs", "pixels|shares:corners:from0", kFinal, kYolo, has_no_batch_axis},
     {"yolo-nas-flat", "ibbbbsc", "pixels:corners:from0", kFinal, kYolo, has_no_batch_axis},
-    {"openvino", "icsbbbb", "shares|pixels:corners:from1|from0|minus1", kFinal, "raw:bgr",
+    {"openvino", "icsbbbb", "shares|pixels:corners:from1|from0|minus1", kFinal, {"raw:bgr"},
      is_openvino},
-    {"paddle", "csbbbb", "pixels:corners:from0", kFinal, "imagenet:stretch", has_no_batch_axis},
+    {"paddle", "csbbbb", "pixels:corners:from0", kFinal, {"imagenet:stretch"}, has_no_batch_axis},
     {"mmdeploy", "bbbbs c", "pixels|shares:corners:from0|from1|minus1", kFinal,
-     "imagenet:letterbox=corner", always},
-    {"litert", "bbbb c s n", "shares:yx:from0|plus1", kFinal, "signed", is_litert},
+     {"imagenet:letterbox=corner"}, always},
+    {"litert", "bbbb c s n", "shares:yx:from0|plus1", kFinal, {"signed"}, is_litert},
     {"torchvision", "bbbb c s", "pixels|shares:corners|yx|centres|sizes:from1|from0|minus1|plus1",
-     kFinal, "", is_torchvision},
+     kFinal, {}, is_torchvision},
 
     // One table, with a score for each class.
-    {"rtdetr-table", "bbbbS", "shares|pixels:centres", kFinal, "unit", is_rtdetr_table},
-    {"yolox", "bbbboS+|bbbb o S", "cells|pixels|shares", kOverlapping, "raw:bgr:letterbox=corner",
+    {"rtdetr-table", "bbbbS", "shares|pixels:centres", kFinal, {"unit"}, is_rtdetr_table},
+    {"yolox", "bbbboS+|bbbb o S", "cells|pixels|shares", kOverlapping, {"raw:bgr:letterbox=corner", true},
      is_yolox, plain_grids(1)},
     {"yolov8", "bbbbS+", "pixels|shares:centres|corners:scores|sigmoid", kOverlapping, kYolo,
      is_yolov8},
@@ -125,14 +124,14 @@ std::vector<HeadRow> make_table() {
     {"yolov5-face", "bbbbo..........s", "pixels|shares", kOverlapping, kYolo, never},
 
     // Boxes in one tensor, and a score for each class in another.
-    {"rf-detr", "bbbb S", "shares:sigmoid:all|spare", kFinal, "imagenet:stretch", is_rf_detr},
-    {"yolo-nas", "bbbb S", "pixels|shares:corners|centres|yx:scores|sigmoid", kOverlapping, kYolo,
-     is_yolo_nas},
+    {"rf-detr", "bbbb S", "shares:sigmoid:all|spare", kFinal, {"imagenet:stretch"}, is_rf_detr},
+    {"yolo-nas", "bbbb S", "pixels|shares:corners|centres|yx:scores|sigmoid", kOverlapping,
+     {"unit:letterbox"}, is_yolo_nas},
     {"ssd", "bbbb S", "shares|pixels:corners|centres|yx:scores|softmax|sigmoid:background",
-     kOverlapping, "signed", is_ssd},
+     kOverlapping, {"signed"}, is_ssd},
     {"detr", "bbbb S", "shares|pixels:centres|corners:softmax|scores:spare", kFinal,
-     "imagenet:stretch", is_detr},
-    {"rtdetr", "bbbb S", "shares|pixels:centres|corners:sigmoid|scores:all|spare", kFinal, "unit",
+     {"imagenet:stretch"}, is_detr},
+    {"rtdetr", "bbbb S", "shares|pixels:centres|corners:sigmoid|scores:all|spare", kFinal, {"unit"},
      is_rtdetr},
 
     // Boxes that are still relative to anchors, which the number of rows gives away.
@@ -142,16 +141,18 @@ std::vector<HeadRow> make_table() {
      {grid({{8, 1}, {16, 1}, {32, 1}, {64, 1}})}},
     {"nanodet", "SB|B S", "distances:scores|sigmoid", kOverlapping, kNanoDet, has_most_outputs,
      plain_grids(1), 0.5},
-    {"yunet", "bbbb s o", "cells:rooted", kOverlapping, "raw:bgr", always, plain_grids(1)},
-    {"scrfd", "bbbb s", "distances:scores|sigmoid", kOverlapping, "signed:letterbox=corner",
+    {"yunet", "bbbb s o", "cells:rooted", kOverlapping, {"raw:bgr"}, always, plain_grids(1)},
+    {"scrfd", "bbbb s", "distances:scores|sigmoid", kOverlapping, {"signed:letterbox=corner"},
      always, plain_grids(2)},
-    {"mediapipe", "bbbb+ s", "offsets:sigmoid", kOverlapping, "signed:letterbox", always,
+    {"dbface", "bbbb s", "distances", kOverlapping,
+     {"bgr:mean=0.408,0.447,0.47:std=0.289,0.274,0.278"}, always, {grid({{4, 1}})}},
+    {"mediapipe", "bbbb+ s", "offsets:sigmoid", kOverlapping, {"signed:letterbox"}, always,
      {grid({{8, 2}, {16, 6}}), grid({{16, 2}, {32, 6}}), grid({{8, 2}, {16, 2}, {32, 6}}),
       grid({{4, 1}})}, 0.5},
     {"retinaface", "bbbb S", "priors:scores|softmax:background", kOverlapping,
-     "raw:bgr:mean=104,117,123:letterbox=corner", always,
+     {"raw:bgr:mean=104,117,123:letterbox=corner"}, always,
      {{{8, {16, 32}}, {16, {64, 128}}, {32, {256, 512}}}}, 0.5},
-    {"ultraface", "bbbb S", "priors:scores|softmax:background", kOverlapping, "signed", always,
+    {"ultraface", "bbbb S", "priors:scores|softmax:background", kOverlapping, {"signed"}, always,
      {{{8, {10, 16, 24}}, {16, {32, 48}}, {32, {64, 96}}, {64, {128, 192, 256}}}}, 0.5},
   };
   // clang-format on

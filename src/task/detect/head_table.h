@@ -14,6 +14,12 @@ struct Candidate {
   std::span<const ImageValues> trial;  // its tensors for the made-up image
 };
 
+// How models with some head are mostly fed.
+struct Custom {
+  const char* spec = "";  // empty if there is no custom
+  bool firm = false;      // families that are fed otherwise seldom have that head
+};
+
 struct HeadRow {
   enum Boxes { kOverlapping, kFinal };  // whether its pipeline suppresses them
 
@@ -23,7 +29,7 @@ struct HeadRow {
   // choices, the commonest first.
   const char* words;
   Boxes boxes;
-  const char* feed;  // how such models are mostly fed; empty if there is no custom
+  Custom feed;
   bool (*is_typical)(const Candidate& candidate);
   std::vector<Grid> grids;  // if its boxes may be relative to anchors
   float centre = 0;         // where in its cell an anchor lies

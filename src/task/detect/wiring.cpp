@@ -60,6 +60,13 @@ bool is_right_way_round(const Table& table, Shape input) {
           (fills_a_pyramid(second, 1, input) || (first < second && !first_is_cells)));
 }
 
+// Its two axes are the image's.
+bool is_a_mask(const Table& table, const HeadClues& clues) {
+  const auto [height, width] = table.planar ? std::pair<int64_t, int64_t>(table.columns, table.rows)
+                                            : std::pair<int64_t, int64_t>(table.rows, table.columns);
+  return !clues.asked && clues.is_spanned_by(height, width) && !fills_a_pyramid(table.rows, 1, clues.input);
+}
+
 // Whether an output of that name and type may be that word of a pattern.
 bool may_be(std::string_view word, const NamedTensor& output) {
   const std::string& name = output.name;
@@ -121,6 +128,7 @@ class Fitter {
     const bool open = word.find_first_of("S+") != word.npos;
     // Two axes would be a classifier's.
     if (word.find('S') != word.npos && dims.size() < 3) return false;
+    if (open && !table.map && is_a_mask(table, *clues_)) return false;
     return !open || table.map || is_right_way_round(table, clues_->input);
   }
 

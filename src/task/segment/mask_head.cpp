@@ -160,6 +160,9 @@ class MaskHead : public AnnotationHead {
 
 std::optional<MaskLayout> mask_layout(const NamedTensor& output, const HeadClues& clues) {
   Dims dims = output.tensor.dims;
+  if ((dims.size() == 2 || dims.size() == 3) && clues.counts_its_pixels(dims[1]))
+    dims = {dims[0], clues.input.height, clues.input.width, dims.size() == 3 ? dims[2] : 1};
+  if (dims == Dims{clues.input.height, clues.input.width}) dims.insert(dims.begin(), 1);
   if (dims.size() == 3) dims.insert(dims.begin() + 1, 1);
   if (dims.size() != 4) return std::nullopt;
   const bool last = clues.is_spanned_by(dims[1], dims[2]);
@@ -224,12 +227,21 @@ Readings readings_of(const NamedTensor& output, const MaskLayout& layout, const 
 }  // namespace
 
 std::unique_ptr<Head> find_mask_head(const HeadClues& clues) {
-  if (!clues.asked && (!clues.has_wide_output() || clues.gives_scores())) return nullptr;
+  // A mask may be flattened, or lack the batch axis, and then has the axes of a row of scores.
+  const bool is_flat = std::ranges::any_of(clues.ends.outputs(), [&](const Port& port) {
+    return port.dims.size() > 1 && (clues.counts_its_pixels(port.dims[1]) ||
+                                    port.dims == Dims{clues.input.height, clues.input.width});
+  });
+  if (!clues.asked && !is_flat && (!clues.has_wide_output() || clues.gives_scores()))
+    return nullptr;
   for (const NamedTensor& output : clues.outputs()) {
     const auto layout = mask_layout(output, clues);
     if (!layout) continue;
     if (!clues.asked) refuse_other_maps(output, *layout, clues);
-    return likeliest_reading(readings_of(output, *layout, clues), clues);
+    Readings readings = readings_of(output, *layout, clues);
+    for (const auto& head : readings)
+      head->batched = std::cmp_equal(output.tensor.dims[0], clues.batch);
+    return likeliest_reading(std::move(readings), clues);
   }
   if (!clues.asked) return nullptr;
   clues.refuse("which hold no mask of up to 255 classes over the image; check --task");
