@@ -77,6 +77,13 @@ def test_outlines_go_by_order_or_are_passed_over(unnamed, expected):
     assert json.loads(done.stdout)["mean_iou"] is None and "read without labels" in done.stderr
 
 
+def test_other_classes_are_the_background_of_a_one_class_model(unnamed):
+    model = with_names(with_channels(unnamed, [0, 2]), ["background", "green"])
+    drawn = iou(model, labelling.coco_polygons())
+    masks("truth/{}.png", np.uint8([0, 0, 1, 0]))
+    assert drawn == iou(model, "set/images", "--masks", "truth")
+
+
 def test_slanted_outlines_and_packed_runs_are_those_of_other_libraries(extra_python, named):
     photos()
     labels = labelling.coco()

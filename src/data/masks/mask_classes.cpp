@@ -125,6 +125,10 @@ void MaskClasses::match_legend(const Legend& legend, const DataRequest& request)
   matched_.by_name = !match.classes.empty();
   const bool has_background = std::ranges::count(match.classes, 0) == 0 && offset_ == 0 &&
                               (classes_ == 2 || std::cmp_equal(names.size(), classes_));
+  // To such a model, everything else is the background.
+  const bool finds_one_class =
+      classes_ == 2 && options.added_classes.empty() &&
+      (has_background || (!options.class_names.empty() && is_background(options.class_names[0])));
   std::set<std::string> others;
   size_t next = 0;
   for (const Legend::Entry& entry : legend.entries) {
@@ -134,7 +138,7 @@ void MaskClasses::match_legend(const Legend& legend, const DataRequest& request)
     if (label == kOtherClass && is_background(entry.name)) label = has_background ? 0 : kNoClass;
     if (label == kOtherClass) {
       others.insert(entry.name);
-      label = classes_ == 2 && has_background ? 0 : kNoClass;
+      label = finds_one_class ? 0 : kNoClass;
     }
     if (!named && label != kNoClass && options.class_names.empty() && classes_ > 2)
       name_class(matched_.names, label, entry.name, classes_);
