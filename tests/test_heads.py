@@ -152,7 +152,8 @@ def test_naming_the_head_does_not_mend_a_broken_copy(data):
 
 def test_a_replay_reads_a_copy_as_the_run_did(data):
     model = heads.model("model.onnx", "nms_shares")
-    found = run_nnfuzz("fuzz", model, "--seeds", data.labelled, "--runs", 300, "--speckles", 0, "--out", "run"
+    found = run_nnfuzz(
+        "fuzz", model, "--seeds", data.labelled, "--runs", 300, "--speckles", 0, "--out", "run"
     )
     sturdy = heads.model("sturdy.onnx", "nms_shares", fades_at=0.03)
     replayed = run_nnfuzz("replay", "run", "--model", sturdy)

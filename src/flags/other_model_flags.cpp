@@ -98,8 +98,8 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
       return own.data_options(model);
     };
     OpenedModel& other = others.emplace_back(
-        spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); },
-        options, context);
+        spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); }, options,
+        context);
     // The original is a check's baseline, and otherwise the main model; or the only one that is
     // read.
     if (other.is_read() && (flag == "--baseline" || !main.is_read())) {

@@ -134,10 +134,10 @@ size_t first_with_names(const std::vector<Model>& models) {
   return named == models.end() ? 0 : named - models.begin();
 }
 
-// Detectors may number the same classes from 0 or from 1. One with no names then gets those that the
-// labels have for its numbers.
-void name_by_the_labels(std::vector<Model>& models, const fs::path& data, const DataOptions& options,
-                        WorkerPool& pool) {
+// Detectors may number the same classes from 0 or from 1. One with no names then gets those that
+// the labels have for its numbers.
+void name_by_the_labels(std::vector<Model>& models, const fs::path& data,
+                        const DataOptions& options, WorkerPool& pool) {
   const auto is_sparse = [](const Model& model) { return model.head().sparse_classes; };
   if (std::ranges::all_of(models, is_sparse) || std::ranges::none_of(models, is_sparse)) return;
   Console silent = Console::silent();

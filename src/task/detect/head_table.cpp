@@ -25,7 +25,6 @@ bool always(const Candidate& /*one*/) { return true; }
 bool never(const Candidate& /*one*/) { return false; }
 
 bool is_yolov8(const Candidate& one) {
-  
   return has_named_classes(one) ||
          (first_level(one).box.plane > 0 &&
           (has_pyramid(one, 1) || !one.clues.graph.metadata("imgsz").empty()));

@@ -62,9 +62,11 @@ bool is_right_way_round(const Table& table, Shape input) {
 
 // Its two axes are the image's.
 bool is_a_mask(const Table& table, const HeadClues& clues) {
-  const auto [height, width] = table.planar ? std::pair<int64_t, int64_t>(table.columns, table.rows)
-                                            : std::pair<int64_t, int64_t>(table.rows, table.columns);
-  return !clues.asked && clues.is_spanned_by(height, width) && !fills_a_pyramid(table.rows, 1, clues.input);
+  const auto [height, width] = table.planar
+                                   ? std::pair<int64_t, int64_t>(table.columns, table.rows)
+                                   : std::pair<int64_t, int64_t>(table.rows, table.columns);
+  return !clues.asked && clues.is_spanned_by(height, width) &&
+         !fills_a_pyramid(table.rows, 1, clues.input);
 }
 
 // Whether an output of that name and type may be that word of a pattern.
