@@ -83,12 +83,11 @@ class Mapper {
     if (options_.class_names.empty() || !options_.names_are_hints)
       return !options_.class_names.empty();
     const std::vector<std::string> unknown = unknown_among(texts);
-    if (unknown.empty() || (unknown.size() < texts.size() && !sorting_agrees(texts))) return true;
+    if (unknown.empty() || unknown.size() < texts.size()) return true;
     console_.warn(fmt::format(
-        "{}: {} of its {}, such as {:?}, are not among the model's own names (\"{}\", ...), so "
+        "{}: none of its {}, such as {:?}, is among the model's own names (\"{}\", ...), so "
         "sorted order is used; if that is wrong, give --classes",
-        name_, unknown.size(), counted(texts.size(), "class"), unknown[0],
-        options_.class_names[0]));
+        name_, counted(texts.size(), "class"), unknown[0], options_.class_names[0]));
     return false;
   }
 
@@ -190,19 +189,6 @@ class Mapper {
     const ClassFinder finder(options_.all_class_names());
     std::erase_if(texts, [&](const std::string& text) { return !finder.find(text).empty(); });
     return texts;
-  }
-
-  // Whether sorted order gives every name that the model knows its own class.
-  bool sorting_agrees(std::vector<std::string> texts) const {
-    if (std::cmp_not_equal(texts.size(), options_.classes) || !stored_.class_names.empty())
-      return false;
-    const ClassFinder finder(options_.all_class_names());
-    std::ranges::sort(texts);
-    for (int32_t place = 0; place < options_.classes; ++place) {
-      const std::set<int32_t> found = finder.find(texts[place]);
-      if (!found.empty() && !found.contains(place)) return false;
-    }
-    return true;
   }
 
   void refuse_stray_name(const std::vector<std::string>& texts) const {

@@ -7,6 +7,7 @@
 #include <ranges>
 #include <utility>
 
+#include "base/text.h"
 #include "data/class_finder.h"
 
 namespace nnfuzz {
@@ -35,32 +36,40 @@ std::string name_stem(const std::string& name) {
   return stem;
 }
 
-// Letters added, dropped, changed, or swapped with the next.
-size_t slips_between(const std::string& a, const std::string& b) {
-  std::vector<std::vector<size_t>> slips(a.size() + 1, std::vector<size_t>(b.size() + 1));
-  for (size_t i = 0; i <= a.size(); ++i) {
-    for (size_t j = 0; j <= b.size(); ++j) {
-      size_t& least = slips[i][j] = i + j;
-      if (i == 0 || j == 0) continue;
-      least = std::min({slips[i - 1][j] + 1, slips[i][j - 1] + 1,
-                        slips[i - 1][j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-        least = std::min(least, slips[i - 2][j - 2] + 1);
-    }
-  }
-  return slips[a.size()][b.size()];
+// The same for "grey" and "gray", "colour" and "color", and "yellow" and "yelow".
+std::string one_spelling(const std::string& stem) {
+  std::string text = replace_all(stem, {{"grey", "gray"}, {"tyre", "tire"}, {"lour", "lor"}});
+  text.erase(std::ranges::unique(text).begin(), text.end());
+  return text;
 }
 
-// "type 1" is no slip for "type 2", nor "cat" for "car".
+// A letter more, less or changed makes another word of a short one, as with "boat" and "goat" or
+// "horse" and "house", and at either end another class, as with "typical" and "atypical".
 bool is_spelt_alike(const std::string& a, const std::string& b) {
-  constexpr size_t kLongest = 64;
+  constexpr size_t kShortest = 4;
+  constexpr size_t kLong = 7;
   const auto digits = [](std::string text) {
     std::erase_if(text, [](char c) { return c < '0' || c > '9'; });
     return text;
   };
-  const size_t length = std::max(a.size(), b.size());
-  return length <= kLongest && digits(a) == digits(b) &&
-         slips_between(a, b) <= std::min<size_t>(length / 4, 2);
+  const size_t length = std::min(a.size(), b.size());
+  if (length < kShortest || a[0] != b[0] || digits(a) != digits(b)) return false;
+  const size_t start = std::ranges::mismatch(a, b).in1 - a.begin();
+  size_t end = 0;
+  while (start + end < length && a[a.size() - 1 - end] == b[b.size() - 1 - end]) ++end;
+  const std::string_view ours = std::string_view(a).substr(start, a.size() - start - end);
+  const std::string_view theirs = std::string_view(b).substr(start, b.size() - start - end);
+  if (ours.size() == 2 && std::ranges::equal(ours, theirs | std::views::reverse)) return true;
+  const bool inner_slip = end > 0 && ours.size() <= 1 && theirs.size() <= 1;
+  return (inner_slip && length >= kLong) || one_spelling(a) == one_spelling(b);
+}
+
+// Short lists agree in most places by chance, as [cat, dog, horse] and [cat, dog, bird] do.
+bool is_same_list(const std::vector<int32_t>& classes, int32_t shift) {
+  constexpr size_t kFewest = 10;
+  size_t in_place = 0;
+  for (int32_t place = shift; const int32_t label : classes) in_place += label == place++ ? 1 : 0;
+  return classes.size() >= kFewest && 5 * in_place >= 4 * classes.size();
 }
 
 // The names and the classes that are still without a partner.
@@ -134,19 +143,17 @@ NameMatch match_names(const std::vector<std::string>& names, bool ordered,
   // The model may have a background class before those of the list.
   const int32_t shift = own.size() == names.size() + 1 && is_background(own[0]) ? 1 : 0;
   NameMatch match;
-  size_t in_place = 0;
   for (int32_t place = shift; const std::string& name : names) {
     std::set<int32_t> found = find_or_synonym(finder, name);
     if (ordered && found.contains(place)) found = {place};
     match.classes.push_back(found.size() == 1 ? *found.begin() : kOtherClass);
-    in_place += match.classes.back() == place++ ? 1 : 0;
+    ++place;
   }
   Leftovers left(names, own, match);
   left.pair_up(std::equal_to{});
   if (names.size() + shift == own.size() && 2 * left.count() <= names.size()) {
     left.pair_up(is_spelt_alike);
-    const bool one_left = left.count() == 1 && names.size() > 2;
-    if (ordered && (2 * in_place > names.size() || one_left)) left.pair_by_place(shift);
+    if (ordered && is_same_list(match.classes, shift)) left.pair_by_place(shift);
   }
   for (size_t i = 0; i < names.size(); ++i) {
     if (match.classes[i] != kOtherClass && !is_background(names[i])) return match;

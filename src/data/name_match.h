@@ -20,7 +20,8 @@ struct NameMatch {
 };
 
 // A name that the model has always gets that class. If the list is mostly the model's own, the rest
-// go by their spelling or, where it is `ordered`, by their place.
+// go by their spelling. They go by their place only in a long, `ordered` list of which nearly all
+// names are in the model's places.
 NameMatch match_names(const std::vector<std::string>& names, bool ordered,
                       const DataOptions& options);
 
