@@ -2,8 +2,10 @@
 
 #include <bit>
 #include <cmath>
+#include <tuple>
 #include "base/error.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "data/archive.h"
 #include "data/order.h"
 #include "image/exif.h"
@@ -24,6 +26,36 @@ Box upright_box(Box box, Turn turn) {
   return turn.transposed ? Box{box.y1, box.x1, box.y2, box.x2} : box;
 }
 
+uint64_t hash_of_boxes(const std::vector<BoxedImage>& images) {
+  uint64_t hash = 0;
+  for (const BoxedImage& image : images) {
+    hash = split_key(hash, image.objects.size());
+    for (const Object& one : image.objects)
+      hash = split_key(hash, one.label, one.minor, std::bit_cast<uint32_t>(one.box.x1 + one.box.y2),
+                       std::bit_cast<uint32_t>(one.box.area()));
+  }
+  return hash;
+}
+
+// No detector can match both copies of a box.
+void drop_doubled_labels(std::vector<BoxedImage>& images, const DataRequest& request) {
+  size_t dropped = 0;
+  for (BoxedImage& image : images) {
+    std::set<std::tuple<int32_t, bool, float, float, float, float>> met;
+    std::vector<Object> kept;
+    for (const Object& one : image.objects) {
+      if (one.label == kOtherClass ||
+          met.emplace(one.label, one.minor, one.box.x1, one.box.y1, one.box.x2, one.box.y2).second)
+        kept.push_back(one);
+    }
+    dropped += image.objects.size() - kept.size();
+    image.objects = std::move(kept);
+  }
+  if (dropped > 0)
+    request.console.note(fmt::format("{}: passed over {}, each an exact copy of another",
+                                     request.name(), counted(dropped, "label")));
+}
+
 }  // namespace
 
 Annotator::Annotator(DataForm& form, const DataRequest& request)
@@ -40,6 +72,8 @@ Annotator::Annotator(DataForm& form, const DataRequest& request)
         "{}: read without labels, since its own are no boxes; give a YOLO, COCO or VOC set",
         request.name()));
   }
+  boxes_hash_ = hash_of_boxes(boxes_);
+  drop_doubled_labels(boxes_, request);
 }
 
 void Annotator::take_sets(StoredLabels labels, const DataRequest& request) {
@@ -55,16 +89,7 @@ void Annotator::take_sets(StoredLabels labels, const DataRequest& request) {
   }
 }
 
-uint64_t Annotator::hash() const {
-  uint64_t hash = 0;
-  for (const BoxedImage& image : boxes_) {
-    hash = split_key(hash, image.objects.size());
-    for (const Object& one : image.objects)
-      hash = split_key(hash, one.label, one.minor, std::bit_cast<uint32_t>(one.box.x1 + one.box.y2),
-                       std::bit_cast<uint32_t>(one.box.area()));
-  }
-  return masks_ ? masks_->hash(hash) : hash;
-}
+uint64_t Annotator::hash() const { return masks_ ? masks_->hash(boxes_hash_) : boxes_hash_; }
 
 bool Annotator::has_one_label_each() const {
   return !boxes_.empty() && std::ranges::all_of(boxes_, [](const BoxedImage& image) {

@@ -44,6 +44,7 @@ class Annotator {
   DataOptions options_;
   std::string name_;
   std::vector<BoxedImage> boxes_;
+  uint64_t boxes_hash_ = 0;  // with their copies, as stored runs have it
   std::optional<MaskSet> masks_;
   MatchedClasses classes_;
   std::optional<bool> as_stored_;  // see study_turns

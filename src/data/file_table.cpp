@@ -207,9 +207,7 @@ void join_rows_of_one_image(std::vector<std::string>& files, StoredLabels& label
     const auto [place, added] = places.try_emplace(files[row], distinct.size());
     if (added) distinct.push_back(files[row]);
     sets.resize(distinct.size());
-    for (std::vector<int32_t>& set = sets[place->second]; next < labels.set_ends[row]; ++next) {
-      if (std::ranges::count(set, labels.values[next]) == 0) set.push_back(labels.values[next]);
-    }
+    for (; next < labels.set_ends[row]; ++next) sets[place->second].push_back(labels.values[next]);
   }
   files = std::move(distinct);
   labels.values.clear();

@@ -1,19 +1,23 @@
 // From DATA to the reader of its format, and from what that gives to a DataForm; see form.h.
 #include <algorithm>
 #include <array>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <tuple>
 #include "base/files.h"
 #include "base/text.h"
 #include "data/archive.h"
 #include "data/boxes/box_set.h"
 #include "data/masks/mask_files.h"
-#include "data/name_match.h"
+#include "data/masks/outlines.h"
 #include "image/codec.h"
 
 namespace nnfuzz {
 namespace {
+
+// Of a dataset's splits, the first that has labels is read.
+constexpr std::array kSplitsInTurn{"val",     "valid", "validation", "test",
+                                   "testing", "train", "training"};
 
 std::string extension_of(const fs::path& file) { return lower_case(file.extension().string()); }
 
@@ -82,11 +86,43 @@ std::optional<BoxSet> read_only_file(const DataRequest& request, bool (*fits)(co
 
 // Roboflow gives each split a folder, with a file of labels in it.
 std::optional<BoxSet> read_validation_split(const DataRequest& request) {
-  for (const char* name : {"valid", "val", "validation", "test", "train"}) {
+  for (const char* name : kSplitsInTurn) {
     if (!fs::is_directory(request.path / name)) continue;
     for (const auto fits : {is_coco_file, is_other_set_file}) {
       if (auto set = read_only_file(request.inside(name), fits)) return set;
     }
+  }
+  return std::nullopt;
+}
+
+// The nearest of the file's folders that is named as a split is, less a year; else empty.
+std::string split_of(const std::string& file) {
+  std::string split;
+  for (const fs::path& folder : fs::path(file).parent_path()) {
+    std::string name = lower_case(folder.string());
+    name.erase(name.find_last_not_of("0123456789") + 1);
+    if (std::ranges::count(kSplitsInTurn, name) > 0) split = name;
+  }
+  return split;
+}
+
+// For photos in several splits, each photo with its own mask or file of labels.
+std::optional<BoxSet> labelled_split_of(const BoxSet& whole, const DataRequest& request) {
+  std::map<std::string, std::vector<std::string>> splits;
+  for (const std::string& file : whole.files) splits[split_of(file)].push_back(file);
+  splits.erase("");
+  if (splits.size() < 2) return std::nullopt;
+  const DataOptions& options = request.options;
+  for (const char* name : kSplitsInTurn) {
+    if (!splits.contains(name)) continue;
+    BoxSet set{whole.root, std::move(splits[name])};
+    const bool given = options.parts.mask && !options.masks.empty();
+    if (!(given ? set_masks_aside(set.root, set.files, options) : add_labels(set, request)))
+      continue;
+    request.console.note(
+        fmt::format("{}: reading the split `{}`; for another, name its folder of images",
+                    request.name(), name));
+    return set;
   }
   return std::nullopt;
 }
@@ -125,6 +161,7 @@ BoxSet read_set_folder(const DataRequest& request) {
   if (entries.size() == 1 && fs::is_directory(entries[0]) && !fs::is_symlink(entries[0]))
     return read_set_folder(request.inside(entries[0].filename()));
   BoxSet set{request.path, photos_in(request.path, "")};
+  if (auto split = labelled_split_of(set, request)) return std::move(*split);
   if (add_labels(set, request)) return set;
   std::optional<BoxSet> other = parts.mask ? read_only_file(request, is_coco_file) : std::nullopt;
   if (!other) other = read_only_file(request, is_other_set_file);
@@ -132,24 +169,6 @@ BoxSet read_set_folder(const DataRequest& request) {
   if (other) return std::move(*other);
   if (parts.located() && !set.files.empty()) warn_of_unread_labels(request);
   return set;
-}
-
-// No detector can match both copies of a box.
-void drop_doubled_boxes(BoxSet& set, const DataRequest& request) {
-  size_t dropped = 0;
-  for (BoxedImage& image : set.images) {
-    std::set<std::tuple<int32_t, bool, float, float, float, float>> met;
-    std::vector<Object> kept;
-    for (const Object& one : image.objects) {
-      if (met.emplace(one.label, one.minor, one.box.x1, one.box.y1, one.box.x2, one.box.y2).second)
-        kept.push_back(one);
-    }
-    dropped += image.objects.size() - kept.size();
-    image.objects = std::move(kept);
-  }
-  if (dropped > 0)
-    request.console.note(fmt::format("{}: passed over {}, each an exact copy of another",
-                                     request.name(), counted(dropped, "label")));
 }
 
 // Boxes in other units than their format's would match nothing.
@@ -177,69 +196,7 @@ void check_units(const BoxSet& set, const DataRequest& request) {
                     request.name(), with_commas(outside), with_commas(all)));
 }
 
-// Gives each region its value in a mask, in which 0 is the background.
-Legend number_regions(BoxSet& set) {
-  std::set<int32_t> used;
-  for (const BoxedImage& image : set.images) {
-    for (const Region& region : image.regions) used.insert(region.label);
-  }
-  used.erase(kOtherClass);
-  if (used.empty()) return {};
-  while (std::ssize(set.names) <= *used.rbegin())
-    set.names.push_back(std::to_string(set.names.size()));
-  std::vector<int32_t> order;
-  // Roboflow lists an unused parent class first.
-  const bool parent =
-      !set.ids.empty() && set.ids[0] == 0 && !used.contains(0) && set.has_parent_class;
-  for (int32_t label = parent ? 1 : 0; label < std::ssize(set.names); ++label)
-    order.push_back(label);
-  if (!set.numbered) std::ranges::sort(order, {}, [&](int32_t label) { return set.names[label]; });
-  Legend legend{.from = "its labels", .ordered = set.numbered};
-  legend.add("background");
-  std::vector<int32_t> values(set.names.size());
-  for (const int32_t label : order) {
-    if (is_background(set.names[label])) continue;
-    // The value that does not count is left out.
-    const auto place = static_cast<int32_t>(legend.entries.size());
-    values[label] = place < kNoClass ? place : place + 1;
-    legend.entries.push_back({set.names[label], values[label], values[label]});
-  }
-  for (BoxedImage& image : set.images) {
-    for (Region& region : image.regions)
-      region.label = region.label == kOtherClass ? kNoClass : values[region.label];
-  }
-  return legend;
-}
-
-// Outlines may well be for another model, as COCO's are for most.
-void take_regions(BoxSet& set, DataForm& form, const DataRequest& request) {
-  const DataOptions& options = request.options;
-  std::vector<std::string> files = set.files;
-  if (!options.masks.empty() || set_masks_aside(set.root, files, options)) return;
-  const Legend legend = number_regions(set);
-  std::vector<std::string> names;
-  names.reserve(legend.entries.size());
-  for (const Legend::Entry& entry : legend.entries) names.push_back(entry.name);
-  const int count =
-      static_cast<int>(names.size()) +
-      (options.label_offset == 0 && options.reduce_labels ? -1 : options.label_offset);
-  if (names.empty()) {
-    request.console.warn(fmt::format(
-        "{}: read without labels, since it has no outlines; give --masks", request.name()));
-  } else if (count != options.classes && !options.open_classes &&
-             match_names(names, legend.ordered, options).classes.empty()) {
-    request.console.warn(fmt::format(
-        "{}: read without labels, since its outlines are of {} and the background, and the model "
-        "has {}; name the model's with --classes",
-        request.name(), counted(names.size() - 1, "class"), options.classes));
-  } else {
-    form.legend = legend;
-    form.boxes = std::move(set.images);
-  }
-}
-
 void take_boxes(BoxSet& set, DataForm& form, const DataRequest& request) try {
-  drop_doubled_boxes(set, request);
   if (request.options.parts.boxes) check_units(set, request);
   form.classes = match_classes(set, request);
   form.boxes = std::move(set.images);
