@@ -83,7 +83,15 @@ std::unique_ptr<DataReader> reopen_data(const RunStore& store, const SeedSource&
     return take_fingerprint(path, *reader, rows, taken, 0, pool) == job.fingerprint &&
            reads_as_stored(store, *reader, std::span(rows).subspan(taken));
   };
-  if (identity_of(path, *reader) != store.settings().data.hash || (taken > 0 && !has_its_files())) {
+  const bool same_list = identity_of(path, *reader) == store.settings().data.hash;
+  if (!same_list && !options.parts.label) {
+    throw InputError(
+        "{}: has changed since run {} was made, or an earlier nnfuzz made the run and read these "
+        "labels differently; put the old images and labels back, finish the run with that nnfuzz, "
+        "or start a new run",
+        path.string(), store.folder().path().string());
+  }
+  if (!same_list || (taken > 0 && !has_its_files())) {
     throw InputError(
         "{}: has changed since run {} was made; put the old images back, or start a new run",
         path.string(), store.folder().path().string());
