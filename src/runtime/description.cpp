@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/syntax.h"
 #include "base/text.h"
 #include "base/yaml.h"
 #include "record/model_spec.h"
@@ -90,8 +91,10 @@ Description::File Description::read_beside(const std::string& path, const char* 
     const fs::path file = folder / name;
     if (std::error_code unreadable; !fs::is_regular_file(file, unreadable)) continue;
     try {
-      Json json = Json::parse(read_text(file), nullptr, false);
-      if (!json.is_object()) throw InputError("{}: is not valid JSON; correct it", file.string());
+      const std::string text = read_text(file);
+      Json json = Json::parse(text, nullptr, false);
+      if (json.is_discarded()) require_json(text, file.string());
+      if (!json.is_object()) throw InputError("{}: is no JSON object; correct it", file.string());
       return {std::make_shared<const Json>(std::move(json)), file.string()};
     } catch (const InputError& error) {
       cautions_.push_back(fmt::format("passed over {}", error.what()));

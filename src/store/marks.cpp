@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "base/syntax.h"
 #include "base/text.h"
 #include "store/suite.h"
 
@@ -10,7 +11,9 @@ namespace nnfuzz {
 
 std::map<std::string, bool> read_marks(const std::filesystem::path& path) {
   constexpr int kFormatVersion = 1;
-  const Json json = Json::parse(read_text(path), nullptr, false);
+  const std::string text = read_text(path);
+  require_json(text, path.string());
+  const Json json = Json::parse(text);
   if (!json.is_object() || !json.value("format_version", Json()).is_number_integer()) {
     throw InputError("{}: is no list of marks; save it again from report.html", path.string());
   }

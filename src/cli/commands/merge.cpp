@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/syntax.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
@@ -58,7 +59,9 @@ RunSettings relocated_settings(const MergeFlags& flags, const std::vector<RunSto
 }
 
 void protect_listed(const std::string& file) {
-  const Json list = Json::parse(read_text(file), nullptr, false);
+  const std::string text = read_text(file);
+  require_json(text, file);
+  const Json list = Json::parse(text);
   if (!list.is_array() || !std::ranges::all_of(list, &Json::is_string)) {
     throw InputError(R"({}: is no JSON list of paths; write it like ["seeds.npz"])", file);
   }
