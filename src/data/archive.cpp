@@ -180,7 +180,9 @@ bool is_unpacked(const fs::path& path) {
 std::string with_archive_names(std::string message) {
   for (const auto& [file, copy] : unpacked()) {
     const std::string folder = copy.contents().string();
-    message = replace_all(message, {{folder + "/", copy.name + ":"}, {folder, copy.name}});
+    const std::string within = folder + "/";
+    const std::string shown = copy.name + ":";
+    message = replace_all(message, {{within, shown}, {folder, copy.name}});
   }
   return message;
 }

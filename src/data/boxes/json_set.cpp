@@ -66,6 +66,7 @@ float coordinate_of(const PlainJson& value) {
 BoxedImage sized_image(const PlainJson& object, const char* width, const char* height) {
   const auto side = [&](const char* key) {
     const PlainJson& value = member(object, key);
+    // NOLINTNEXTLINE(readability-container-size-empty): a JSON string is never empty()
     return value.is_null() || value == "" ? 0 : coordinate_of(value);
   };
   return sized_image(side(width), side(height));

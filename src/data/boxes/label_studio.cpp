@@ -111,6 +111,7 @@ using StudioResults = std::vector<std::pair<const PlainJson*, const PlainJson*>>
 std::optional<StudioResults> results_of(const PlainJson& task) {
   StudioResults results;
   if (task.contains("annotation_id")) {
+    // NOLINTNEXTLINE(readability-container-size-empty): a JSON string is never empty()
     if (task["annotation_id"].is_null() || task["annotation_id"] == "") return std::nullopt;
     for (const PlainJson& list : task) {
       for (const PlainJson& value : list) {
