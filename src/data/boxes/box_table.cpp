@@ -34,8 +34,22 @@ float number_under(const CsvRow& row, size_t column, const std::string& file) {
                    row.line, cell);
 }
 
+void tell_of_class_numbers(const std::vector<std::string>& numbers, const DataRequest& request) {
+  const DataOptions& options = request.options;
+  const std::string how = fmt::format("{}: classes go by their numbers", request.name());
+  if (options.label_offset != 0)
+    return request.console.note(fmt::format("{}, plus {}", how, options.label_offset));
+  if (std::ranges::any_of(numbers, [](const std::string& text) { return label_number(text) == 0; }))
+    return request.console.note(how + ", counted from 0");
+  // An offset would also take the place of the step past such a model's background class.
+  request.console.warn(
+      fmt::format("{}, counted from 0, but no box has the class 0; if they count from 1, {}", how,
+                  options.sparse_classes ? "take 1 from each" : "give --label-offset -1"));
+}
+
 // Classes that are all numbers are the model's own, unless it has those for names.
-void use_class_numbers(BoxSet& set, const DataOptions& options) {
+void use_class_numbers(BoxSet& set, const DataRequest& request) {
+  const DataOptions& options = request.options;
   for (const std::string& name : set.names) {
     if (label_number(name).value_or(-1) < 0 || *label_number(name) > options.classes ||
         std::ranges::count(options.class_names, name) > 0)
@@ -44,6 +58,7 @@ void use_class_numbers(BoxSet& set, const DataOptions& options) {
   for (BoxedImage& image : set.images) {
     for (Object& one : image.objects) one.label = *label_number(set.names[one.label]);
   }
+  if (!set.names.empty()) tell_of_class_numbers(set.names, request);
   set.names.clear();
   set.numbered = true;
 }
@@ -80,7 +95,7 @@ std::optional<BoxSet> read_box_table(const DataRequest& request) {
       throw InputError("{}: line {} has no class; give it one, or remove the line", file, row.line);
     add_object(set.images[place->second], {box, set.label_of(row[kClassCell])}, file);
   }
-  use_class_numbers(set, request.options);
+  use_class_numbers(set, request);
   find_listed_files(set, request);
   return set;
 }
