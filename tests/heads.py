@@ -168,6 +168,11 @@ class Heads(Squares):
     def retinaface(self, boxes, scores):
         return self.priors(boxes, scores, [(8, [16, 32]), (16, [64, 128]), (32, [256, 512])])
 
+    def yunet_2022(self, boxes, scores):
+        grid = [(8, [10, 16, 24]), (16, [32, 48]), (32, [64, 96]), (64, [128, 192, 256])]
+        [places], [both] = self.priors(boxes, scores, grid)
+        return torch.cat([places, places.repeat(1, 3)[:, :10]], 1), both, 1.1 * both[:, 1:]
+
     def unknown_anchors(self, boxes, scores):
         return self.priors(boxes, scores, [(8, [20]), (16, [30, 50, 70])])
 

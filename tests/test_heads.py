@@ -34,7 +34,7 @@ READINGS = {
     "nanodet": "nanodet:scores",
     "yolov8_raw": "yolov8-raw:sigmoid",
 }
-OF_ONE_CLASS = ["scrfd", "mediapipe", "retinaface", "yunet", "dbface"]
+OF_ONE_CLASS = ["scrfd", "mediapipe", "retinaface", "yunet", "yunet_2022", "dbface"]
 
 
 @pytest.fixture(scope="module")
@@ -72,8 +72,8 @@ def test_each_head_is_read_with_labels_and_without(data, head):
 def test_face_detectors_are_read_from_their_anchors(data, head):
     model = heads.model("model.onnx", head)
     found = inspect(model, data.one_class)
-    assert (found["decode"], found["map50"]) == (head, 1) and found["map"] > 0.6
-    assert inspect(model, data.photos)["decode"] == head
+    assert (found["decode"], found["map50"]) == (head.replace("_", "-"), 1) and found["map"] > 0.6
+    assert inspect(model, data.photos)["decode"] == found["decode"]
 
 
 def test_only_labels_show_where_rf_detrs_spare_class_is(data):

@@ -223,9 +223,8 @@ class Chooser {
     const bool strays = one.moves.boxes >= kFewBoxes && one.moves.score() < kFollows / 3;
     if (reading.standing < (strays ? Reading::kUsual : Reading::kLikely)) return nothing_fits();
     ReadingChoice choice = chosen(
-        one,
-        fmt::format("that is usual for its outputs, though {} had too few detections to confirm it",
-                    images()));
+        one, fmt::format("that is usual for its outputs, though {} were not enough to confirm it",
+                         images()));
     if (reading.standing != Reading::kStated && (strays || reading.standing == Reading::kLikely)) {
       choice.warning = fmt::format(
           "is read as {}, but {}; check --preprocess and --decode", reading.decode,

@@ -35,7 +35,7 @@ class RowReader {
 
  private:
   float activated(float value) const {
-    if (layout_->activation == BoxLayout::kRooted) return std::sqrt(std::max(value, 0.0F));
+    if (layout_->activation == BoxLayout::kRooted) return std::sqrt(std::clamp(value, 0.0F, 1.0F));
     return layout_->activation == BoxLayout::kSigmoid ? logistic(value) : value;
   }
 

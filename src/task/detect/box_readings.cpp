@@ -82,18 +82,24 @@ class Lister {
   Readings readings_;
 };
 
-// A list with no batch axis has the shape of a classifier's scores, but not a row for each image.
+// A table with no batch axis has the shape of a classifier's scores, but not a row for each image.
 bool gives_a_list(const HeadClues& clues) {
-  const auto is_narrow = [](const Dims& dims) {
-    return dims.size() == 2 && (dims[1] == kDynamic || (dims[1] >= 4 && dims[1] <= 7));
+  const std::vector<Port>& ports = clues.ends.outputs();
+  const auto may_be_one = [&](const Dims& dims) {
+    return dims.size() == 2 &&
+           (ports.size() > 1 || dims[1] == kDynamic || dims[1] == 6 || dims[1] == 7);
   };
-  if (std::ranges::none_of(clues.ends.outputs(), is_narrow, &Port::dims)) return false;
-  const bool suppresses = std::ranges::any_of(
-      clues.graph.nodes(), [](const Node& node) { return is_op(node, {"NonMaxSuppression"}); });
-  return std::ranges::any_of(clues.outputs(), [&](const NamedTensor& output) {
-    const Dims& dims = output.tensor.dims;
-    return is_narrow(dims) && (suppresses || std::cmp_not_equal(dims[0], clues.batch));
-  });
+  if (std::ranges::none_of(ports, may_be_one, &Port::dims)) return false;
+  if (std::ranges::any_of(clues.graph.nodes(),
+                          [](const Node& node) { return is_op(node, {"NonMaxSuppression"}); }))
+    return true;
+  bool any = false;
+  for (const auto& [name, tensor] : clues.outputs()) {
+    if (tensor.dims.size() < 2) continue;
+    if (std::cmp_equal(tensor.dims[0], clues.batch)) return false;
+    any = any || tensor.dims.size() == 2;
+  }
+  return any;
 }
 
 // Such an output is a table that no head reads, unless it is a mask.

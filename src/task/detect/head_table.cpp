@@ -95,6 +95,7 @@ std::vector<HeadRow> make_table() {
   constexpr auto kFinal = HeadRow::kFinal;
   constexpr Custom kYolo{"unit:letterbox", true};
   constexpr Custom kNanoDet{"raw:bgr:mean=103.53,116.28,123.675:std=57.375,57.12,58.395"};
+  const Grid small_faces{{8, {10, 16, 24}}, {16, {32, 48}}, {32, {64, 96}}, {64, {128, 192, 256}}};
   // clang-format off
   return {
     // Lists of detections, each with its class.
@@ -151,8 +152,10 @@ std::vector<HeadRow> make_table() {
     {"retinaface", "bbbb S", "priors:scores|softmax:background", kOverlapping,
      {"raw:bgr:mean=104,117,123:letterbox=corner"}, always,
      {{{8, {16, 32}}, {16, {64, 128}}, {32, {256, 512}}}}, 0.5},
+    {"yunet-2022", "bbbb+ S o", "priors:rooted:background", kOverlapping, {"raw:bgr"}, always,
+     {small_faces}, 0.5},
     {"ultraface", "bbbb S", "priors:scores|softmax:background", kOverlapping, {"signed"}, always,
-     {{{8, {10, 16, 24}}, {16, {32, 48}}, {32, {64, 96}}, {64, {128, 192, 256}}}}, 0.5},
+     {small_faces}, 0.5},
   };
   // clang-format on
 }

@@ -63,7 +63,9 @@ std::string objection_to_scores(const BoxLayout& layout, std::span<const ImageVa
     return "its scores are between 0 and 1, so they are not logits";
   // Lists are padded with a score of -1.
   const bool padded = layout.levels[0].label && scores.least == -1 && scores.most <= 1;
-  if (!logits && !padded && !(scores.is_within_one() && objectness.is_within_one()))
+  // A predicted IoU is clipped by its pipeline.
+  const bool bounded = objectness.is_within_one() || layout.activation == BoxLayout::kRooted;
+  if (!logits && !padded && !(scores.is_within_one() && bounded))
     return "its scores would not be between 0 and 1";
   if (layout.activation == BoxLayout::kSigmoid && std::min(scores.least, objectness.least) >= 0)
     return "none of its scores would be under 0.5";

@@ -65,8 +65,9 @@ bool is_a_mask(const Table& table, const HeadClues& clues) {
   const auto [height, width] = table.planar
                                    ? std::pair<int64_t, int64_t>(table.columns, table.rows)
                                    : std::pair<int64_t, int64_t>(table.rows, table.columns);
-  return !clues.asked && clues.is_spanned_by(height, width) &&
-         !fills_a_pyramid(table.rows, 1, clues.input);
+  const bool whole = height == clues.input.height && width == clues.input.width;
+  return !clues.asked && (whole || (clues.is_spanned_by(height, width) &&
+                                    !fills_a_pyramid(table.rows, 1, clues.input)));
 }
 
 // Whether an output of that name and type may be that word of a pattern.
