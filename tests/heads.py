@@ -211,6 +211,7 @@ NAMES = {
     "rf_detr": ["dets", "labels"],
     "rf_detr_by_ids": ["dets", "labels"],
     "ssd": ["scores", "boxes"],
+    "mediapipe": ["regressors", "classificators"],
     "d_fine": ["labels", "boxes", "scores"],
     "torchvision": ["boxes", "labels", "scores"],
     "one_off": ["boxes", "labels", "scores"],

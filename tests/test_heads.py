@@ -218,6 +218,22 @@ def test_a_segmenter_of_any_size_gets_one_with_a_warning(data):
     assert "--size" in refusal("inspect", "model.onnx")
 
 
+def test_sigmoids_with_no_background_leave_it_where_all_are_low():
+    for number, (image, boxes) in enumerate(squares.scenes(6, (48, 64))):
+        squares.save_image(f"set/images/{number}.png", image)
+        squares.save_image(f"set/masks/{number}.png", squares.class_mask(image, boxes))
+    tints = np.float32(150 * np.eye(3) - 50)[..., None, None]
+    for weights, bias, reading in [
+        (tints, [-20] * 3, "mask:sigmoids"),
+        (np.concatenate([0 * tints[:1], tints]), [2, -20, -20, -20], "mask:scores"),
+    ]:
+        nodes = [node("Conv", ["x", "w", "b"], ["logits"]), node("Sigmoid", ["logits"], ["y"])]
+        ends = [tensor("x", [1, 3, 48, 64])], [tensor("y", [1, len(bias), 48, 64])]
+        save("model.onnx", nodes, *ends, w=weights, b=np.float32(bias))
+        found = run_nnfuzz("inspect", "model.onnx", "--data", "set")
+        assert (found["reading"]["decode"], found["mean_iou"]) == (reading, 1)
+
+
 def test_the_manuals_python_head_reads_what_no_row_does(data, monkeypatch):
     monkeypatch.setenv("NNFUZZ_PYTHON", sys.executable)
     [snippet] = snippets("heads.md")

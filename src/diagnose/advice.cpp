@@ -43,10 +43,9 @@ std::string gain_text(const AdviceSample& sample, SetUp best, SetUp now) {
   const TaskInfo& task = request.model.task();
   const std::string images = "on a sample of " + counted(sample.size(), "image");
   if (request.labelled) {
-    const std::string figures =
-        fmt::format("{}, its {} is then {}, and now {}", images,
-                    make_task(request.model.spec())->metrics()[0]->info().title,
-                    percent(best.figure(), 1), percent(now.figure(), 1));
+    std::string figures = fmt::format("{}, its {} is then {}, and now {}", images,
+                                      make_task(request.model.spec())->metrics()[0]->info().title,
+                                      percent(best.figure(), 1), percent(now.figure(), 1));
     if (!task.parts.label && best.figure() > now.figure()) return figures;
     if (!task.parts.label) {
       return fmt::format("{}; but it scores the labelled {}s higher, which is steadier evidence",

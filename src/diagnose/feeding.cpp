@@ -147,6 +147,7 @@ std::vector<double> Feeding::calibrated_scores(int offset) {
 
 std::vector<std::vector<Naming>> Feeding::namings(int offset) const {
   std::vector<std::vector<Naming>> all;
+  all.reserve(outputs_.size());
   for (size_t place = 0; place < outputs_.size(); ++place) {
     all.push_back(nnfuzz::namings(model_.task().parts, truth(place, offset), output(place),
                                   model_.run_threshold()));

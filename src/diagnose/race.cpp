@@ -85,6 +85,7 @@ class Track {
     for (const uint32_t place : stratified_order(std::vector<int32_t>(sample.size()), 0))
       order_.push_back(place);
     std::vector<double> telling;
+    telling.reserve(sample.size());
     for (size_t place = 0; place < sample.size(); ++place)
       telling.push_back(now.score(place).telling);
     std::ranges::stable_sort(order_, std::greater{}, [&](size_t place) { return telling[place]; });

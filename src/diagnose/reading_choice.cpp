@@ -181,6 +181,7 @@ class Chooser {
   std::string what_was_tried() const {
     constexpr size_t kMostListed = 5;
     std::vector<const Contender*> order;
+    order.reserve(all_.size());
     for (const Contender& one : all_) order.push_back(&one);
     std::ranges::stable_partition(order, [](auto* one) { return one->objection.empty(); });
     std::set<std::string> listed;

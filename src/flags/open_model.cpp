@@ -56,10 +56,10 @@ Model OpenedModel::load_at_some_size() try { return load_(spec_); } catch (const
           model.name(), model.shape().height, model.shape().width));
       return model;
     }
-  } catch (
-      const InputError&) {  // NOLINT(bugprone-empty-catch): the size is the first thing to mend
+  } catch (const InputError&) {
+    throw InputError("{}", open.what());  // the size is the first thing to mend
   }
-  throw open;
+  throw;
 }
 
 void OpenedModel::settle_task() {

@@ -192,8 +192,10 @@ void Model::apply_description(Description& description, const std::string& given
         description.class_names()}) {
     if (!names.value.empty() && (std::ssize(names.value) == classes() || head().open_classes))
       class_names_ = names;
-    if (task().parts.mask && classes() == 2 && names.value.size() == 1)
-      class_names_ = {{"background", names.value[0]}, names.from};
+    if (task().parts.mask && !head().open_classes && std::ssize(names.value) + 1 == classes()) {
+      class_names_ = names;
+      class_names_.value.insert(class_names_.value.begin(), "background");
+    }
   }
 }
 

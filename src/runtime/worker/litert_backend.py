@@ -134,7 +134,12 @@ def open_litert(request: Facts, np: Any) -> tuple[Facts, Run]:
         num_threads=1,
         experimental_op_resolver_type=litert.OpResolverType[kernels],
     )
-    interpreter.allocate_tensors()
+    try:
+        interpreter.allocate_tensors()
+    except RuntimeError as error:
+        if request["option"] or "XNNPack" not in str(error):
+            raise
+        return open_litert({**request, "option": "builtin"}, np)
     file = LiteRtFile(request["model"])
     model = LiteRtModel(interpreter, file, request["output"], np)
     endings = {

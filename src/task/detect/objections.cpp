@@ -153,12 +153,12 @@ std::string objection_to_places(const std::vector<Object>& boxes, Shape input) {
 
 bool scores_add_up_to_one(const BoxLayout& layout, std::span<const ImageValues> images) {
   const BoxField& scores = layout.levels[0].scores;
-  return scores.count > 1 && share_of_rows(layout, images, [&](const auto& values, size_t row) {
-                               float sum = 0;
-                               for (int i = 0; i < scores.count; ++i)
-                                 sum += scores.at(values, row, i);
-                               return std::fabs(sum - 1) < 0.02F;
-                             }) == 1;
+  const auto adds_up = [&](const ImageValues& values, size_t row) {
+    float sum = 0;
+    for (int i = 0; i < scores.count; ++i) sum += scores.at(values, row, i);
+    return std::fabs(sum - 1) < 0.02F;
+  };
+  return scores.count > 1 && share_of_rows(layout, images, adds_up) == 1;
 }
 
 double share_of_background(const BoxLayout& layout, std::span<const ImageValues> images) {

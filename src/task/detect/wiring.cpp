@@ -78,7 +78,8 @@ bool may_be(std::string_view word, const NamedTensor& output) {
   if (word == "c") return !is_named(name, {"score", "conf", "prob", "num", "indices"});
   if (word == "o") return floating && !is_named(name, {"cls", "class", "score"});
   if (word == "s")
-    return floating && (is_named(name, {"score"}) || !is_named(name, {"label", "class", "num"}));
+    return floating &&
+           (is_named(name, {"score", "classifi"}) || !is_named(name, {"label", "class", "num"}));
   if (word == "S") return floating && !is_named(name, {"kps", "landm", "mask", "anchor", "prior"});
   return word == "bbbb" ? !is_named(name, {"score", "logit", "anchor", "prior"}) : floating;
 }

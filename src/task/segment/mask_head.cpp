@@ -1,5 +1,6 @@
 #include "task/segment/mask_head.h"
 
+#include "graph/operators.h"
 #include "task/readings.h"
 
 namespace nnfuzz {
@@ -12,7 +13,8 @@ struct MaskLayout {
   bool planar = false;   // they run column by column
   bool numbers = false;  // they are classes, not scores
   int classes = 0;
-  float cut = 0;  // above which a single score is the foreground
+  float cut = 0;                    // above which a single score is the foreground
+  bool implies_background = false;  // class 0 has no column, and the score `cut` everywhere
 };
 
 // A coarse mask's scores are enlarged bilinearly, as the models' own pipelines do it.
@@ -24,7 +26,7 @@ class MaskReader {
         cells_(static_cast<size_t>(head.height) * head.width),
         best_(cells_) {
     std::vector<float> highest(head.columns > 1 ? cells_ : 0, -INFINITY);
-    for (int label = 0; head.columns > 1 && label < head.columns; ++label) {
+    for (int label = 0; head.columns > 1 && label < head.classes; ++label) {
       for (size_t cell = 0; cell < cells_; ++cell) {
         if (at(cell, label) <= highest[cell]) continue;
         highest[cell] = at(cell, label);
@@ -57,6 +59,7 @@ class MaskReader {
 
  private:
   float at(size_t cell, int label) const {
+    if (head_->implies_background && label-- == 0) return head_->cut;
     return scores_[head_->planar ? label * cells_ + cell : cell * head_->columns + label];
   }
 
@@ -108,18 +111,32 @@ constexpr Meaning kMeanings[] = {
      },
      "its values do not run from 0 to 255"}};
 
+bool ends_in_sigmoid(const Graph& graph, const std::string& tensor) {
+  const Node* node = graph.producer(tensor);
+  while (node != nullptr &&
+         (is_conversion(*node) || is_op(*node, {"Transpose", "Resize", "Reshape"})))
+    node = graph.producer(node->inputs[0]);
+  return node != nullptr && is_op(*node, {"Sigmoid"});
+}
+
 class MaskHead : public AnnotationHead {
  public:
   // `meaning` is null for a score for each class.
   MaskHead(const std::string& tensor, const MaskLayout& layout, const Meaning* meaning,
            const HeadClues& clues)
-      : layout_(layout), meaning_(meaning) {
-    const std::string word = meaning != nullptr ? meaning->word : "scores";
+      : layout_(layout), meaning_(meaning), has_sigmoids_(ends_in_sigmoid(clues.ends, tensor)) {
+    const std::string word = meaning != nullptr          ? meaning->word
+                             : layout.implies_background ? "sigmoids"
+                                                         : "scores";
     const float threshold = clues.score_threshold;
     const int named = std::min<int>(clues.named_classes, kNoClass);
     layout_.numbers = word == "classes";
     // A single name is that of the foreground.
-    layout_.classes = std::max(!layout_.numbers ? layout.columns : named > 0 ? named : kNoClass, 2);
+    layout_.classes =
+        std::max(!layout_.numbers ? layout.columns + (layout.implies_background ? 1 : 0)
+                 : named > 0      ? named
+                                  : kNoClass,
+                 2);
     layout_.cut = word == "logit"   ? std::log(threshold / (1 - threshold))
                   : word == "bytes" ? 255 * threshold
                                     : threshold;
@@ -128,13 +145,14 @@ class MaskHead : public AnnotationHead {
     classes = layout_.classes;
     open_classes = layout_.numbers && named != 1;
     fixed_size = static_cast<size_t>(layout.height) * layout.width * layout.columns;
-    reading = {"mask", "mask:" + word, "mask", Reading::kUsual};
+    reading = {"mask", "mask:" + word, meaning != nullptr ? "mask" : "mask:" + word,
+               Reading::kUsual};
     if (layout.columns == 1 && !layout_.numbers)
       class_names = {{"background", "foreground"}, "its single score"};
   }
 
   std::string objection(std::span<const ImageValues> images) const override {
-    if (meaning_ == nullptr) return {};
+    if (meaning_ == nullptr) return has_sigmoids_ ? objection_to_sigmoids(images) : "";
     float least = INFINITY;
     float most = -INFINITY;
     bool whole = true;
@@ -154,8 +172,25 @@ class MaskHead : public AnnotationHead {
   }
 
  private:
+  // Where one of them is the background's, nearly every pixel has a high one.
+  std::string objection_to_sigmoids(std::span<const ImageValues> images) const {
+    MaskLayout implied = layout_;
+    implied.implies_background = true;
+    implied.classes = implied.columns + 1;
+    implied.cut = 0.2F;
+    size_t unclaimed = 0;
+    for (const ImageValues& values : images)
+      unclaimed += std::ranges::count(
+          MaskReader(implied, values[0]).mask({implied.height, implied.width}), 0);
+    const bool many = 10 * unclaimed > images.size() * implied.height * implied.width;
+    return many == layout_.implies_background ? ""
+           : many ? "many pixels have no class, so none is the background"
+                  : "every pixel has a class, so one is the background";
+  }
+
   MaskLayout layout_;
   const Meaning* meaning_;
+  bool has_sigmoids_;
 };
 
 std::optional<MaskLayout> mask_layout(const NamedTensor& output, const HeadClues& clues) {
@@ -213,6 +248,15 @@ Readings readings_of(const NamedTensor& output, const MaskLayout& layout, const 
   Readings readings;
   if (layout.columns > 1) {
     readings.push_back(std::make_unique<MaskHead>(output.name, layout, nullptr, clues));
+    // A run that was stored with no reading had a score for the background.
+    const ModelSpec& spec = clues.spec;
+    const bool is_stored =
+        clues.asked && !spec.provisional && (spec.decode + spec.inherited.decode).empty();
+    if (is_stored || !ends_in_sigmoid(clues.ends, output.name) || layout.columns == kNoClass)
+      return readings;
+    MaskLayout implied = layout;
+    implied.implies_background = true;
+    readings.push_back(std::make_unique<MaskHead>(output.name, implied, nullptr, clues));
     return readings;
   }
   for (const Meaning& meaning :
