@@ -87,6 +87,26 @@ def test_names_without_a_background_fit_classes_that_count_from_1(data):
     assert inspect(model, data.labelled, "--classes", "names.txt")["map50"] == 1
 
 
+def test_a_list_that_starts_with_a_placeholder_moves_classes_that_count_from_0(data):
+    Path("names.txt").write_text("\n".join(["???", *squares.NAMES]))
+    found = inspect(heads.model("model.onnx", "litert"), data.photos, "--classes", "names.txt")
+    assert found["reading"]["decode"].startswith("litert:plus1")
+
+
+def test_a_detector_of_few_classes_is_told_to_name_them():
+    scenes = [
+        (image, [(c + 3 * number, *box) for c, *box in boxes])
+        for number, (image, boxes) in enumerate(squares.scenes(12))
+    ]
+    data = squares.yolo_set("data", scenes)
+    (data / "data.yaml").write_text(f"val: images\nnames: {[f'kind{i}' for i in range(36)]}\n")
+    model = heads.model("model.onnx", "nms")
+    assert "it reports only 3 classes" in inspect(model, data)["advice"]["text"]
+    Path("names.txt").write_text("\n".join(squares.NAMES))
+    flags = ["--data", data, "--classes", "names.txt"]
+    assert "more classes than the 3" in refusal("inspect", model, *flags)
+
+
 def test_ultralytics_rtdetr_is_stretched(data):
     facts = {"task": "detect", "imgsz": [64, 64], "names": dict(enumerate(squares.NAMES))}
     model = heads.model("model.onnx", "rtdetr_end2end", head="RTDETRDecoder", **facts)

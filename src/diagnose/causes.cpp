@@ -48,6 +48,22 @@ std::string how_it_is_read(const Model& model) {
   return fmt::format("its outputs are not laid out as {} (--decode)", model.head().reading.decode);
 }
 
+// A list of detections does not show how many classes its model has, so every labelled one counts.
+std::string fault_of_few_classes(const AdviceSample& sample, const Feeding& now) {
+  const Model& model = now.model();
+  std::set<int32_t> reported;
+  std::set<int32_t> labelled;
+  for (size_t place = 0; model.head().open_classes && place < sample.size(); ++place) {
+    for (const Object& one : now.output(place).annotation().boxes) reported.insert(one.label);
+    for (const Object& one : sample[place].truth.boxes) labelled.insert(one.label);
+  }
+  if (reported.empty() || 4 * reported.size() > labelled.size()) return {};
+  return fmt::format(
+      "it reports only {}, and the labels have {}; name its classes with --classes, as the labels "
+      "call them, so that the others do not count",
+      counted(reported.size(), "class"), labelled.size());
+}
+
 // Empty unless the labels themselves show it.
 std::string fault_of_labels(const AdviceSample& sample, const Feeding& now) {
   const NamingCounts counts = count_namings(sample, now, 0);
@@ -55,6 +71,7 @@ std::string fault_of_labels(const AdviceSample& sample, const Feeding& now) {
     return "the labels hold nothing of the model's classes; check that they are the right files, "
            "and name the model's classes with --classes";
   }
+  if (std::string fault = fault_of_few_classes(sample, now); !fault.empty()) return fault;
   for (const int step : {1, -1}) {
     const NamingCounts moved = count_namings(sample, now, step);
     const double chance = now.model().task().parts.located() ? 0 : 1.0 / now.model().classes();
@@ -113,7 +130,7 @@ std::string likely_cause(const AdviceSample& sample, const Feeding& now) {
 std::string usual_causes(const Model& model) {
   return fmt::format(
       "the usual causes of a low score are --preprocess, --classes{}",
-      model.task().decoders.empty() ? " and --label-offset" : ", --label-offset and --decode");
+      !model.task().parts.boxes ? " and --label-offset" : ", --label-offset and --decode");
 }
 
 }  // namespace nnfuzz

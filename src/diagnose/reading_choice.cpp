@@ -27,6 +27,10 @@ struct Contender {
   const Reading& reading() const { return head().reading; }
 };
 
+bool starts_with_a_background(const std::vector<std::string>& names) {
+  return !names.empty() && (names[0] == "???" || is_named(names[0], {"background"}));
+}
+
 class Chooser {
  public:
   Chooser(const Model& model, const std::filesystem::path& data, const OptionsFor& options,
@@ -45,6 +49,12 @@ class Chooser {
       }
     }
     all_ = std::move(listed);
+    // The model's first class is then the second in the list.
+    if (model.head().open_classes && starts_with_a_background(options(all_[0].model).class_names)) {
+      std::ranges::stable_partition(all_, [&](const Contender& one) {
+        return one.reading().name == model.head().reading.name && one.head().sparse_classes;
+      });
+    }
   }
 
   ReadingChoice choose() {

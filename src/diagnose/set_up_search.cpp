@@ -1,6 +1,7 @@
 #include "diagnose/set_up_search.h"
 
 #include "diagnose/alternatives.h"
+#include "diagnose/reordering.h"
 
 namespace nnfuzz {
 namespace {
@@ -35,6 +36,19 @@ bool finds_only_background(const Feeding& feeding, int offset) {
     }
   }
   return 20 * found < regions;
+}
+
+// It can swap classes as another class order would. The model is then sure of its wrong answers, so
+// a race does not start on those images.
+std::optional<SetUp> with_other_channel_order(const AdviceSample& sample, SetUp now,
+                                              const std::vector<Rival>& rivals) {
+  for (const Rival& rival : rivals) {
+    Feeding& feeding = *rival.set_up.feeding;
+    if (feeding.model().preprocess().bgr == now.feeding->model().preprocess().bgr) continue;
+    feeding.run_all();
+    if (surely_beats(sample, rival, now)) return rival.set_up;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -110,9 +124,12 @@ SetUp SetUpSearch::best() {
     const size_t budget = !first || poor_ ? 2 * images
                           : is_usual(now) ? images / 4
                                           : 3 * images / 5;
-    const std::optional<SetUp> better =
-        race(*sample_, now, rivals(now, first, first ? lost_ : is_lost(now, std::nullopt)),
-             budget + free_inferences(request.model));
+    const std::vector<Rival> others =
+        rivals(now, first, first ? lost_ : is_lost(now, std::nullopt));
+    std::optional<SetUp> better =
+        race(*sample_, now, others, budget + free_inferences(request.model));
+    if (!better && first && request.labelled && find_reordering(*now.feeding))
+      better = with_other_channel_order(*sample_, now, others);
     if (!better) break;
     now = *better;
   }

@@ -22,11 +22,16 @@ int quantized(float value, const ImageInput& input) {
 
 Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
     : input_(input), preprocess_(preprocess), fitted_(input.shape.size()) {
+  // Pixels from 0 to 255 would all saturate a narrow quantized input, so they are meant as its
+  // bytes.
+  if (input.scale.scale < 1.0F / 16 && input.scale.scale > 0 && preprocess.apply(0, 0) == 0 &&
+      preprocess.apply(255, 0) == 255)
+    input_.scale = {1, input.type == ElementType::kInt8 ? -128 : 0};
   std::vector<float> values;
   for (int channel = 0; channel < input.shape.channels; ++channel) {
     for (int pixel = 0; pixel < 256; ++pixel) {
       values.push_back(preprocess.apply(static_cast<float>(pixel), channel));
-      table_.push_back(static_cast<char>(input.scale.scale > 0 ? quantized(values.back(), input)
+      table_.push_back(static_cast<char>(input.scale.scale > 0 ? quantized(values.back(), input_)
                                          : preprocess.inverted ? 255 - pixel
                                                                : pixel));
     }

@@ -12,7 +12,7 @@ namespace nnfuzz {
 namespace {
 
 fs::path place_of(const FileRecord& record, const RunFolder& folder) {
-  const fs::path moved = folder.path() / record.relative;
+  const fs::path moved = (folder.path() / record.relative).lexically_normal();
   return !record.given.empty() && !fs::exists(split_part(record.absolute).first) &&
                  fs::exists(split_part(moved).first)
              ? moved

@@ -87,6 +87,13 @@ MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
       const int32_t own = object.label;
       object.label = by_name ? map[own] : map[own] + options.label_offset;
       if (by_name && object.label == kOtherClass) others.insert(set.names[own]);
+      if (!by_name && options.open_classes && !options.names_are_hints &&
+          !options.class_names.empty() && object.label > std::ssize(options.class_names)) {
+        throw InputError(
+            "{}: has more classes than the {} in --classes, and none has the same name; list the "
+            "model's classes as the labels call them",
+            request.name(), options.class_names.size());
+      }
       if (by_name || (object.label >= 0 && object.label < options.classes)) continue;
       throw InputError(
           "{}: has the class {}{}, but the model's classes are 0 to {}; name the model's classes "

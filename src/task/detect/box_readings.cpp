@@ -89,7 +89,10 @@ bool gives_a_list(const HeadClues& clues) {
     return dims.size() == 2 &&
            (ports.size() > 1 || dims[1] == kDynamic || dims[1] == 6 || dims[1] == 7);
   };
-  if (std::ranges::none_of(ports, may_be_one, &Port::dims)) return false;
+  const auto holds_no_numbers = [](ElementType type) { return element_size(type) == 0; };
+  if (std::ranges::none_of(ports, may_be_one, &Port::dims) ||
+      std::ranges::any_of(ports, holds_no_numbers, &Port::type))
+    return false;
   if (std::ranges::any_of(clues.graph.nodes(),
                           [](const Node& node) { return is_op(node, {"NonMaxSuppression"}); }))
     return true;

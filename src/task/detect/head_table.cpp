@@ -94,7 +94,7 @@ std::vector<HeadRow> make_table() {
   constexpr auto kOverlapping = HeadRow::kOverlapping;
   constexpr auto kFinal = HeadRow::kFinal;
   constexpr Custom kYolo{"unit:letterbox", true};
-  constexpr Custom kNanoDet{"raw:bgr:mean=103.53,116.28,123.675:std=57.375,57.12,58.395"};
+  constexpr Custom kNanoDet{"raw:bgr:mean=103.53,116.28,123.675:std=57.375,57.12,58.395:letterbox"};
   const Grid small_faces{{8, {10, 16, 24}}, {16, {32, 48}}, {32, {64, 96}}, {64, {128, 192, 256}}};
   // clang-format off
   return {
