@@ -157,6 +157,12 @@ def test_quantized_litert_ports_are_scaled(data, takes, gives):
     assert (found["task"], found["f1"]) == ("multilabel", 1)
 
 
+@pytest.mark.parametrize("takes", [("uint8", 1 / 255, 0), ("int8", 1 / 255, -128)])
+def test_raw_pixels_are_the_bytes_of_a_quantized_input(data, takes):
+    model = detector().save("m.tflite", takes=takes)
+    assert inspect(model, data / "boxes", "--preprocess", "raw")["map50"] == 1
+
+
 def test_quantized_onnx_outputs_are_scaled(data):
     net = Network()
     net.give(output=net.op("QuantizeLinear", net.yolov8(), 1 / 255, np.int8(-128)))

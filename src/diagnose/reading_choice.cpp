@@ -50,7 +50,7 @@ class Chooser {
     }
     all_ = std::move(listed);
     // The model's first class is then the second in the list.
-    if (model.head().open_classes && starts_with_a_background(options(all_[0].model).class_names)) {
+    if (starts_with_a_background(options(all_[0].model).class_names)) {
       std::ranges::stable_partition(all_, [&](const Contender& one) {
         return one.reading().name == model.head().reading.name && one.head().sparse_classes;
       });
@@ -91,10 +91,14 @@ class Chooser {
   }
 
   std::optional<ReadingChoice> by_labels(std::vector<Contender*> tried) {
-    // Labels that fit outweigh an objection, as to the odd boxes of an untrained model.
-    for (Contender& one : all_) {
-      if (!one.objection.empty() && one.reading().standing >= Reading::kUsual)
-        tried.push_back(&one);
+    // Labels that fit outweigh objections to every usual reading, as to an untrained model's boxes.
+    const auto is_usual = [](const Contender* one) {
+      return one->reading().standing >= Reading::kUsual;
+    };
+    if (std::ranges::none_of(tried, is_usual)) {
+      for (Contender& one : all_) {
+        if (is_usual(&one)) tried.push_back(&one);
+      }
     }
     double best = 0;
     for (Contender* one : tried) {
