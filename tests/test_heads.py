@@ -119,6 +119,8 @@ def test_a_head_that_fits_no_reading_is_refused_with_what_was_tried(data):
     for images in (data.photos, data.one_class):
         message = refusal("inspect", model, "--data", images, *FED)
         assert "no reading" in message and " ssd:" in message and "Python" in message
+    check = ["check", model, "--baseline", model, "--data", data.one_class, "--out", "run"]
+    assert "no reading" in refusal(*check, *FED)
     assert "a detector's maps" in refusal("inspect", heads.model("maps.onnx", "centre_net"))
 
 
@@ -139,7 +141,6 @@ def test_a_run_keeps_the_reading_that_its_images_chose(data):
         ("silent", "yolov8", "worse"),
         ("yolo_nas_flat", "yolov7", "worse"),
         ("rf_detr_by_ids", "rf_detr_by_ids", "no_worse"),
-        ("unknown_anchors", "unknown_anchors", None),
         ("yolov8_shares", "yolov8", "no_worse"),
         ("d_fine", "torchvision", "no_worse"),
         ("torchvision", "yolov8", "no_worse"),
@@ -150,11 +151,8 @@ def test_a_reading_does_not_mend_a_broken_copy(new, old, verdict):
     flags = ["--data", squares.yolo_set("data", squares.scenes(40)), "--conditions", "none", *FED]
     models = [heads.model("new.onnx", new), "--baseline", heads.model("old.onnx", old)]
     check = ["check", *models, *flags, "--baseline-preprocess", FED[1], "--tolerance", 15]
-    if verdict is None:
-        assert "no reading" in refusal(*check, "--out", "run")
-    else:
-        found = run_nnfuzz(*check, "--out", "run", code=int(verdict == "worse"))
-        assert found["verdict"] == verdict and found["change"]["value"] < 0.01
+    found = run_nnfuzz(*check, "--out", "run", code=int(verdict == "worse"))
+    assert found["verdict"] == verdict and found["change"]["value"] < 0.01
 
 
 def test_naming_the_head_does_not_mend_a_broken_copy(data):

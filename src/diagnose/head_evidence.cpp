@@ -55,22 +55,21 @@ const Samples* HeadEvidence::labelled_for(const Model& read) {
     return source.reader ? &samples_of(source) : nullptr;
   } catch (const InputError&) {
     source.reader = nullptr;
+    if (!first_error_) first_error_ = std::current_exception();
     return nullptr;
   }
 }
 
 const Samples& HeadEvidence::images(const Model& fed) {
   if (const Samples* own = labelled_for(fed)) return *own;
-  Source& source = sources_[fed.preprocess().spec];
-  if (!source.reader) {
-    // Any class will do, since only the images and the places of their boxes are wanted.
-    DataOptions options = options_(fed);
-    options.classes = fed.task().parts.mask ? kNoClass : kOpenClasses;
-    options.open_classes = options.names_are_hints = true;
-    options.class_names.clear();
-    source.reader = open_data(data_, options, *pool_, silent_);
+  // Any reading's classes will do, since only the images and the places of their boxes are wanted.
+  const Model first = model_.with_preprocess(fed.preprocess().spec);
+  if (const Samples* samples = labelled_for(first)) return *samples;
+  for (const auto& rival : model_.head().rivals) {
+    const Model other = model_.outlined_with(rival).with_preprocess(fed.preprocess().spec);
+    if (const Samples* samples = labelled_for(other)) return *samples;
   }
-  return samples_of(source);
+  std::rethrow_exception(first_error_);
 }
 
 const std::vector<HeadEvidence::Outputs>& HeadEvidence::outputs(const Model& fed,

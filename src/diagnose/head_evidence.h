@@ -50,6 +50,7 @@ class HeadEvidence {
   Console silent_ = Console::silent();
   size_t count_ = 0;
   bool labelled_ = false;
+  std::exception_ptr first_error_;  // in reading the data
   std::map<std::string, Source> sources_;
   std::map<std::pair<std::string, std::optional<ImageMove>>, std::vector<Outputs>> outputs_;
 };
