@@ -1,5 +1,6 @@
-# The build environment with the CUDA builds of ONNX Runtime and LibTorch, for --device cuda:
+# The build environment with the CUDA build of LibTorch, for training with --device cuda:
 #   NNFUZZ_ENVIRONMENT=environment-cuda.yml ./dev build
+# Inference on a GPU needs no such build, only the onnxruntime-gpu package.
 # The tests and linters run in environment.yml. onnx stands in for libonnx, whose protobuf is
 # newer than this LibTorch's.
 name: nnfuzz-cuda
@@ -12,7 +13,7 @@ dependencies:
   - cmake
   - ninja
   - ccache
-  - onnxruntime-cpp=1.26.0=*cuda*
+  - onnxruntime-cpp=1.24.2=*cpu  # only for its C header
   - onnx=1.21
   - python=3.11
   - libtorch=2.10.0=cuda*
@@ -38,5 +39,8 @@ dependencies:
   - tomlplusplus
   - pugixml
   - yaml-cpp
+  - pip
+  - pip:
+      - onnxruntime>=1.20
   # part: test
   - gtest

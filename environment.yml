@@ -10,7 +10,7 @@ dependencies:
   - cmake
   - ninja
   - ccache
-  - onnxruntime-cpp=1.24.2=*cpu
+  - onnxruntime-cpp=1.24.2=*cpu  # only for its C header
   - libonnx=1.22
   # These three are the versions that LibTorch needs, so that adding it changes nothing built.
   - libabseil=20260526
@@ -36,18 +36,21 @@ dependencies:
   - tomlplusplus
   - pugixml
   - yaml-cpp
+  - python=3.11
+  - pip
+  # The ONNX Runtime that nnfuzz loads by default, and that its conda and CMake installs carry.
+  - pip:
+      - onnxruntime==1.32.0
   # part: learn
   - libtorch=2.13.0=cpu_mkl*
   # part: python
-  - python=3.11
-  - pip
   - numpy
   # part: test
   - gtest
   - pytorch=2.13.0=cpu_mkl*
   - cloudpickle
   - onnx
-  - onnxruntime=*=*cpu
+  - python-flatbuffers  # for the tools in onnxruntime
   - pillow
   - timm
   - transformers

@@ -10,6 +10,9 @@ import time
 from pathlib import Path
 from types import SimpleNamespace
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # or importing onnxruntime reports to Microsoft
+
+# NumPy comes first: it loads conda's C++ library, where ONNX Runtime would load an older one.
 import numpy as np
 import onnxruntime
 
