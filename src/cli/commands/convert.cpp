@@ -22,6 +22,7 @@ struct ConvertFlags {
   ModelFlags model;
   std::vector<std::string> conditions;
   uint64_t seed = 0;
+  uint64_t max_images = 0;
   bool crop = false;
   bool force = false;
 };
@@ -79,7 +80,8 @@ int convert(Context& context, const ConvertFlags& flags) {
   std::vector<Dosage> doses;
   doses.reserve(flags.conditions.size());
   for (const std::string& text : flags.conditions) doses.push_back(parse_dose("--condition", text));
-  Dataset data = load_data(flags.data, options_for(context, flags), context.pool, context.console);
+  Dataset data = load_data(flags.data, options_for(context, flags), context.pool, context.console,
+                           flags.max_images);
   for (const Dosage& dose : doses) apply_condition(dose, flags.seed, data.samples, context.pool);
   write_npz(flags.out, columns_of(data));
 
@@ -125,6 +127,7 @@ void add_convert(Program& program) {
   command.add("--classes", &flags.model.classes, "FILE", "Class names, one a line, in label order");
   add_images_flag(command, flags.model.images);
   command.add("--label-offset", &flags.model.label_offset, "N", "Add N to every label");
+  command.add("--max-images", &flags.max_images, "N", "Take N images, evenly spread, or all for 0");
   command.add("--force", &flags.force, "", "Replace an existing --out");
   command.section("For a model");
   command.add("--model", &flags.model.path, "MODEL",
