@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/shared_profile.h"
 #include "coverage/space.h"
 #include "flags/values.h"
 #include "setup/line_up.h"
@@ -86,6 +87,9 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
     if (!profile.train.empty()) data.push_back({profile.train, seeds.options});
     return list_inputs(context, data);
   }
+  if (!flags.write_profile.empty())
+    return write_shared_profile(context, flags.write_profile, plan, models.main, seeds, profile,
+                                flags.search.run.force);
   RunStore store = start_mutation_run(std::move(plan), models, seeds, profile, flags.sample,
                                       context.pool, context.console);
   search(context, store, models);
@@ -123,6 +127,8 @@ void add_fuzz(Program& program) {
   add_list_inputs_flag(command, flags.list_inputs);
   command.section("Coverage");
   command.add("--profile", &flags.profile, "P.json", "Each neuron's range, from `nnfuzz profile`");
+  command.add("--write-profile", &flags.write_profile, "P.json",
+              "Only write the ranges that this run would measure, for its shards to share");
   flags.model.add_to(command);
   command.section("Differential testing (an --against-... flag is given once, or once a model)");
   flags.others.add_to(command, "Find where this model disagrees; repeatable");

@@ -19,6 +19,7 @@ struct FuzzFlags {
   std::optional<uint64_t> max_seeds;
   std::string min_accuracy;
   std::string profile;
+  std::string write_profile;
   std::vector<std::string> guides;
   std::string schedule;
   std::optional<uint64_t> sample;
