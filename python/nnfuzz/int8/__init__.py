@@ -1,9 +1,10 @@
 """Makes a good int8 copy of a model with ONNX Runtime's quantizer, and checks it."""
 
+import contextlib
 import importlib.util
 import math
+import os
 import shutil
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -17,7 +18,9 @@ from .._errors import InputError
 from .._inputs import Stage
 from .._models import stage_call
 from .._results import Result, Run
-from ._parts import split
+from ._clock import Clock
+from ._console import Console
+from ._parts import read, split
 from ._table import write_table
 
 MODEL_FLAGS = ("preprocess", "output", "size", "layout", "task")
@@ -68,9 +71,14 @@ def quantize_int8(
     finds it no worse, within `tolerance` points of accuracy.
 
     Layers stay in float only while the copy is within `max_size` of the model's size. `options`
-    fixes any of `per_channel`, `reduce_range` and `calibration`. Other flags are those of `check`.
+    fixes any of `per_channel`, `reduce_range` and `calibration`. `time` limits the whole call.
+    Other flags are those of `check`.
     """
+    clock, console = Clock(flags.pop("time", None)), Console(bool(flags.get("quiet")))
     _require_packages()
+    # Microsoft's builds otherwise report to Microsoft as they are imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    from ._runtime import Feeder
     from ._search import CopySearch, fixed_options
 
     tolerance, max_size = _number("tolerance", tolerance, 100), _number("max_size", max_size, 2)
@@ -79,13 +87,10 @@ def quantize_int8(
     table, run = Path(f"{out}.md"), Path(f"{out}.check")
     _claim([out, table, run], [model, data], flags.get("force", False))
     flags = {**flags, "preprocess": preprocess}
-    common = {name: flags.get(name) for name in (*MODEL_FLAGS, "threads")} | {"quiet": True}
+    common = {name: flags.get(name) for name in (*MODEL_FLAGS, "threads", "quiet")}
 
-    def say(text: str) -> None:
-        if not flags.get("quiet"):
-            print(text, file=sys.stderr, flush=True)
-
-    with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name:
+    with tempfile.TemporaryDirectory(prefix="nnfuzz-") as name, contextlib.ExitStack() as ending:
+        ending.callback(console.clear)
         folder = Path(name)
         stage = Stage(folder, _commands.shelf_of(run), flags.pop("input_shape", None))
         data = stage.data("data", data)
@@ -101,21 +106,31 @@ def quantize_int8(
                 f"{model}: is no float32 ONNX model; give the one that it was made from"
             )
         labels = {name: flags.pop(name, None) for name in LABEL_FLAGS}
-        read = _commands.convert(data, folder / "all.npz", model=model, **common, **labels)
-        with np.load(folder / "all.npz") as arrays:
-            parts = split(str(data), dict(arrays), int(flags.get("seed") or 0), folder)
+        file = folder / "all.npz"
+        converted, sampled = read(data, file, clock, {"model": model, **common, **labels})
+        if sampled:
+            console.note(f"Took {converted.images:,} images, to fit the time")
+        with np.load(file) as stored:
+            arrays = dict(stored)
+        affordable = clock.limit
+        if clock.limited:
+            affordable /= Feeder(facts).seconds_an_image(model, arrays["x"])
+        parts = split(str(data), arrays, int(flags.get("seed") or 0), folder, affordable)
         sizes = {part: len(images) for part, (images, _) in parts.items()}
-        say(
+        console.note(
             "Calibrating on {calibrate} images, choosing on {choose}, judging on {judge}".format(
                 **sizes
             )
         )
 
-        search = CopySearch(model, facts, parts, folder, common, say)
+        search = CopySearch(model, facts, parts, folder, common, console, clock)
         best = search.run(fixed, tolerance, max_size)
+        if search.cut_short:
+            console.warn("the time limit ended the search; a longer one may find a closer copy")
         shutil.move(best.file, out)
         judged = search.disagreement(out, parts["judge"][0])
-        names = read.class_names if len(read.class_names) == facts.classes else None
+        names = converted.class_names if len(converted.class_names) == facts.classes else None
+        console.note("Checking the copy against the model")
         verdict: Run = _commands.check(
             out,
             model,
@@ -124,6 +139,7 @@ def quantize_int8(
             **{**flags, "preprocess": facts.preprocess, "baseline_preprocess": facts.preprocess},
             tolerance=tolerance,
             classes=names,
+            time=clock.flag(clock.left()),
             check=False,
         )
 
@@ -133,6 +149,7 @@ def quantize_int8(
         "images": sizes,
         **best.json(),
         "disagreement": judged,
+        "cut_short": search.cut_short,
         "tried": [{**copy.json(), "chosen": copy is best} for copy in search.tried],
         "check": verdict.to_dict(),
         **{key: verdict[key] for key in ("verdict", "answer", "remarks")},

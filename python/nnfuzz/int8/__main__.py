@@ -32,7 +32,10 @@ def parser() -> argparse.ArgumentParser:
     add(
         "--calibration", metavar="METHOD", help="fix it: minmax, 99.999%%, 99.99%%, 99.9%%, entropy"
     )
-    for flag in (*MODEL_FLAGS, *LABEL_FLAGS, "conditions", "severities", "runs", "time", "threads"):
+    add("--time", metavar="T", help="end the whole command in about this long, such as 90s or 10m")
+    for flag in ("--onnxruntime", "--baseline-onnxruntime"):
+        add(flag, metavar="PATH", help="the ONNX Runtime for the check; this Python's quantizes")
+    for flag in (*MODEL_FLAGS, *LABEL_FLAGS, "conditions", "severities", "runs", "threads"):
         add(f"--{flag.replace('_', '-')}", help="as in `nnfuzz check`")
     add("--seed", type=int, help="decides the split and the check's random choices")
     for switch in ("--force", "--quiet", "--json"):

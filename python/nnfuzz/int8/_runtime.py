@@ -4,10 +4,10 @@ import contextlib
 import io
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
@@ -24,6 +24,13 @@ PERCENTILES = {"minmax": None, "99.999%": 99.999, "99.99%": 99.99, "99.9%": 99.9
 CALIBRATIONS = [*PERCENTILES, "entropy"]
 # A histogram calibrator holds every tensor of the images that it is given at once.
 CALIBRATED_PIXELS = 2**20
+
+# Told the images done and their total, before each batch. It says whether to go on.
+Watch: TypeAlias = Callable[[int, int], bool]
+
+
+class Stopped(Exception):
+    """A Watch ended work that is of no use in part."""
 
 
 @dataclass(frozen=True)
@@ -65,8 +72,9 @@ class Feeder:
             x = x.transpose(0, 3, 1, 2) if self.feed.channels_first else x
             yield {self.feed.input: np.ascontiguousarray(x).reshape(self.feed.shape)}
 
-    def run(self, model: Path, images: Images) -> tuple[NDArray[np.float64], float]:
-        """Each image's probabilities, and the median seconds for a batch on one thread."""
+    def run(self, model: Path, images: Images, watch: Watch) -> tuple[NDArray[np.float64], float]:
+        """The probabilities of each image that `watch` lets it reach, the first batch's at least,
+        and the median seconds for a batch on one thread."""
         graph = onnx.load(model)
         if all(output.name != self.scores.tensor for output in graph.graph.output):
             graph.graph.output.add().name = self.scores.tensor
@@ -75,13 +83,20 @@ class Feeder:
         session = onnxruntime.InferenceSession(
             graph.SerializeToString(), settings, ["CPUExecutionProvider"]
         )
-        rows, seconds = [], []
+        rows, seconds = list[NDArray[Any]](), list[float]()
         for batch in self.batches(images):
+            if not watch(len(rows) * self.batch, len(images)) and rows:
+                break
             start = time.perf_counter()
             rows.append(session.run([self.scores.tensor], batch)[0].reshape(self.batch, -1))
             seconds.append(time.perf_counter() - start)
         scores = np.concatenate(rows)[: len(images)].astype(np.float64)
         return self._probabilities(scores), float(np.median(seconds))
+
+    def seconds_an_image(self, model: Path, images: Images) -> float:
+        few = images[: 3 * self.batch]
+        few = few.reshape(*few.shape[:3], -1)
+        return self.run(model, few, lambda done, total: True)[1] / self.batch
 
     def _probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         kind = self.scores.kind
@@ -97,8 +112,8 @@ class Feeder:
 class _Reader:
     """A CalibrationDataReader that can be read a stretch at a time."""
 
-    def __init__(self, feeder: Feeder, images: Images) -> None:
-        self.feeder, self.images = feeder, images
+    def __init__(self, feeder: Feeder, images: Images, watch: Watch) -> None:
+        self.feeder, self.images, self.watch, self.done = feeder, images, watch, 0
         batches = -(-len(images) // feeder.batch)
         self.stride = min(max(CALIBRATED_PIXELS // (images[0].size * feeder.batch), 1), batches)
         self.count: int = -(-batches // self.stride) * self.stride
@@ -112,7 +127,11 @@ class _Reader:
         self.batches = self.feeder.batches(self.images.take(rows, axis=0, mode="wrap"))
 
     def get_next(self) -> dict[str, NDArray[Any]] | None:
-        return next(self.batches, None)
+        if not self.watch(min(self.done, len(self.images)), len(self.images)):
+            raise Stopped
+        batch = next(self.batches, None)
+        self.done += self.feeder.batch if batch else 0
+        return batch
 
 
 def prepare(model: Path, out: Path) -> None:
@@ -148,8 +167,10 @@ def weight_bytes(model: Path, layers: Sequence[Sequence[str]]) -> list[int]:
     return [sum(by_node.get(name, 0) for name in nodes) for nodes in layers]
 
 
-def quantize(model: Path, out: Path, feeder: Feeder, images: Images, options: Options) -> None:
-    reader = _Reader(feeder, images)
+def quantize(
+    model: Path, out: Path, feeder: Feeder, images: Images, options: Options, watch: Watch
+) -> None:
+    reader = _Reader(feeder, images, watch)
     methods = quantization.CalibrationMethod
     method, extra = methods.MinMax, dict[str, Any](CalibStridedMinMax=reader.stride)
     if options.calibration == "entropy":

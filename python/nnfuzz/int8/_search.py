@@ -1,7 +1,7 @@
 """Tries the quantizer's options, and then keeps blamed layers in float."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ import onnx
 from .. import _commands
 from .._errors import InputError
 from .._results import Result
+from ._clock import COMPARING, SEARCHED, Clock
+from ._console import Console
 from ._parts import Images, Parts
-from ._runtime import CALIBRATIONS, Feeder, Options, prepare, quantize, weight_bytes
+from ._runtime import CALIBRATIONS, Feeder, Options, Stopped, Watch, prepare, quantize, weight_bytes
 from ._table import describe
 
 CHOICES: dict[str, list[Any]] = {
@@ -83,24 +85,31 @@ class CopySearch:
         parts: Parts,
         folder: Path,
         flags: Mapping[str, Any],
-        say: Callable[[str], None],
+        console: Console,
+        clock: Clock,
     ) -> None:
-        self.model, self.parts, self.folder, self.say = model, parts, folder, say
+        self.model, self.parts, self.folder = model, parts, folder
+        self.console, self.clock = console, clock
         self.flags = {**flags, "preprocess": facts.preprocess}
         self.feeder = Feeder(facts)
         self.bytes = onnx.load(model).ByteSize()
-        self.expected, self.seconds = self.feeder.run(model, parts["choose"][0])
+        watch = self._watch("Running the model")
+        self.expected, self.seconds = self.feeder.run(model, parts["choose"][0], watch)
         self.prepared = folder / "prepared.onnx"
         self.tried: list[Copy] = []
+        self.quickest = math.inf  # the seconds that a copy took
+        self.cut_short = False
 
     def run(self, fixed: Mapping[str, Any], tolerance: float, max_size: float) -> Copy:
         def enough(copy: Copy) -> bool:
             # One more than was seen, so that a few lucky images do not end the search.
-            return 100 * (copy.disagreements + 1) <= tolerance * copy.images
+            close = 100 * (copy.disagreements + 1) <= tolerance * copy.images
+            return close or not self._has_time(1)
 
         try:
             prepare(self.model, self.prepared)
-            best = self._measure(Options(**fixed))
+            # With no copy there would be nothing to check, so this one is never cut short.
+            best = self._measure(Options(**fixed), math.inf)
         except Exception as error:
             raise InputError(
                 f"{self.model}: ONNX Runtime's quantizer cannot take it ({error}); export it "
@@ -112,7 +121,7 @@ class CopySearch:
                     best = self._better(best, replace(best.options, **{name: value}))
 
         misses = 0
-        for nodes, added in [] if enough(best) else self._blame(best):
+        for nodes, added in [] if enough(best) or not self._has_time(3) else self._blame(best):
             if enough(best) or misses == PATIENCE:
                 break
             if best.size + added <= max_size:
@@ -122,13 +131,35 @@ class CopySearch:
         return best
 
     def disagreement(self, copy: Path, images: Images) -> dict[str, Any]:
-        ours, theirs = (self.feeder.run(one, images)[0].argmax(1) for one in (copy, self.model))
-        return rate(int((ours != theirs).sum()), len(images))
+        """On all the images, or on as many as there is time for, taken at random."""
+        if self.clock.limited:
+            images = images[np.random.default_rng(0).permutation(len(images))]
+        start = self.clock.elapsed() / self.clock.limit
+        halfway, end = start + COMPARING / 2, start + COMPARING
+        theirs, _ = self.feeder.run(self.model, images, self._watch("Running the model", halfway))
+        ours, _ = self.feeder.run(copy, images[: len(theirs)], self._watch("Running the copy", end))
+        return rate(int((ours.argmax(1) != theirs[: len(ours)].argmax(1)).sum()), len(ours))
 
-    def _measure(self, options: Options) -> Copy:
-        file = self.folder / f"copy-{len(self.tried)}.onnx"
-        quantize(self.prepared, file, self.feeder, self.parts["calibrate"][0], options)
-        found, seconds = self.feeder.run(file, self.parts["choose"][0])
+    def _watch(self, task: str, until: float = math.inf) -> Watch:
+        def watch(done: int, total: int) -> bool:
+            self.console.progress(task, done, total)
+            return self.clock.left(until) > 0
+
+        return watch
+
+    def _has_time(self, copies: int) -> bool:
+        self.cut_short |= self.clock.left(SEARCHED) < copies * self.quickest
+        return not self.cut_short
+
+    def _measure(self, options: Options, until: float) -> Copy:
+        file, name = self.folder / f"copy-{len(self.tried)}.onnx", f"copy {len(self.tried) + 1}"
+        began, watch = self.clock.elapsed(), self._watch(f"Calibrating {name}", until)
+        quantize(self.prepared, file, self.feeder, self.parts["calibrate"][0], options, watch)
+        watch = self._watch(f"Running {name}", until)
+        found, seconds = self.feeder.run(file, self.parts["choose"][0], watch)
+        if len(found) < len(self.expected):
+            raise Stopped
+        self.quickest = min(self.quickest, self.clock.elapsed() - began)
         copy = Copy(
             options,
             file,
@@ -139,7 +170,7 @@ class CopySearch:
             drift=float(np.nan_to_num(np.abs(found - self.expected).sum(1) / 2, nan=1).mean()),
         )
         self.tried.append(copy)
-        self.say(
+        self.console.note(
             f"{describe(copy.json())}: differs on {copy.disagreements} of {copy.images}, "
             f"drift {copy.drift:.4f}"
         )
@@ -147,9 +178,12 @@ class CopySearch:
 
     def _better(self, best: Copy, options: Options, max_size: float = math.inf) -> Copy:
         try:
-            copy = self._measure(options)
+            copy = self._measure(options, SEARCHED)
+        except Stopped:
+            self.cut_short = True
+            return best
         except Exception as error:  # its calibrators fail on some tensors, such as constant ones
-            self.say(f"{options}: the quantizer failed ({error})")
+            self.console.note(f"{options}: the quantizer failed ({error})")
             return best
         helps = copy.drift < best.drift * (1 - LEAST_GAIN) and copy.size <= max_size
         (best if helps else copy).file.unlink()
@@ -158,6 +192,7 @@ class CopySearch:
     def _blame(self, copy: Copy) -> list[tuple[list[str], float]]:
         """Each layer's nodes, noisiest first, with what keeping them in float adds to the size."""
         images, seeds = self.parts["choose"]
+        self.console.note("Looking for the layers that add the most noise")
         run = _commands.fuzz(
             self.prepared,
             seeds,
@@ -165,6 +200,7 @@ class CopySearch:
             against=copy.file,
             guide="margin",
             runs=max(BLAME_INPUTS_AN_IMAGE * len(images), 200),
+            time=self.clock.flag(self.clock.left(SEARCHED) / 3),
             sample=0,
             min_accuracy=0,
             **self.flags,

@@ -38,6 +38,8 @@ def table_text(result: Mapping[str, Any], literal: Any = str) -> str:
         f"The chosen copy differs on {rate['value']:.1%} of {rate['images']:,} images that had no "
         f"part in making it (95% interval {rate['low']:.1%} to {rate['high']:.1%}).",
     ]
+    if result["cut_short"]:
+        lines.append("The time limit ended the search.")
     if result["float_nodes"]:
         lines.append(f"Kept in float: {literal(', '.join(result['float_nodes']))}.")
     lines += ["", literal(f"{result['verdict']}: {result['answer']}")]
