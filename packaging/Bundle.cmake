@@ -1,6 +1,31 @@
+# The environment's ONNX Runtime goes to lib/nnfuzz/, except in a wheel, which depends on that
+# package. It is looked for when installing, since its version can change without CMake running.
+if(NOT SKBUILD)
+  install(CODE "set(environment [[${NNFUZZ_ENVIRONMENT_PREFIX}]])" COMPONENT nnfuzz)
+  install(CODE [[
+    file(GLOB found "${environment}/lib/python3*/site-packages/onnxruntime/capi/libonnxruntime.so*")
+    if(found)
+      list(GET found -1 library)
+      cmake_path(GET library PARENT_PATH capi)
+      set(folder "${CMAKE_INSTALL_PREFIX}/lib/nnfuzz")
+      file(GLOB earlier "$ENV{DESTDIR}${folder}/libonnxruntime.so*")
+      if(earlier)
+        file(REMOVE ${earlier})
+      endif()
+      file(INSTALL "${library}" "${capi}/libonnxruntime_providers_shared.so" DESTINATION "${folder}"
+        USE_SOURCE_PERMISSIONS)
+      file(INSTALL "${capi}/../LICENSE" "${capi}/../ThirdPartyNotices.txt"
+        DESTINATION "${folder}/onnxruntime-licence")
+    else()
+      message(WARNING "${environment}: has no onnxruntime package, so none is installed with "
+        "nnfuzz; install it there with pip, or give nnfuzz --onnxruntime")
+    endif()
+  ]] COMPONENT nnfuzz)
+endif()
+
 # ./dev keeps its environment inside the checkout. An install from there has to outlive both, so it
 # takes its libraries along, into lib/nnfuzz/.
-cmake_path(GET onnxruntime_LIBRARY PARENT_PATH libraries)
+cmake_path(GET sqlite_LIBRARY PARENT_PATH libraries)
 cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${libraries}" NORMALIZE inside)
 option(NNFUZZ_BUNDLE "Install the environment's libraries with the programs" ${inside})
 if(NOT NNFUZZ_BUNDLE OR SKBUILD)

@@ -1,7 +1,8 @@
 """Packs programs from build/ as conda packages, with rattler-build.
 
 They are the very programs that the tests ran. Each package's requirements are read off its program,
-so they cannot drift from what it was linked with.
+so they cannot drift from what it was linked with. ONNX Runtime is not linked: the nnfuzz package
+carries the pinned build, in lib/nnfuzz/.
 """
 
 import json

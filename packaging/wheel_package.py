@@ -1,4 +1,7 @@
-"""Packs build/bin/nnfuzz, its libraries and the Python package as a wheel that needs only NumPy."""
+"""Packs build/bin/nnfuzz, its libraries and the Python package as a wheel.
+
+ONNX Runtime is not among those libraries: the program loads it from the onnxruntime package.
+"""
 
 import re
 import shutil
