@@ -17,7 +17,15 @@ from ._shelf import is_module, name_of, on_one_device, shelve
 
 MODEL_FLAGS = ("model", "against", "baseline", "referee", "judge")
 _NEURON_FLAGS = ("track", "profile", "train", "layers", "schedule")
-_READING_FLAGS = ("size", "layout", "task", "decode", "score_threshold", "iou_threshold")
+_READING_FLAGS = (
+    "size",
+    "layout",
+    "task",
+    "decode",
+    "score_threshold",
+    "iou_threshold",
+    "onnxruntime",
+)
 _SEED_FLAGS = ("seeds", "preprocess", "classes", "label_offset", "images", "masks", "threads")
 _CONFIRMED_IMAGES = 1000
 _CONFIRMED_MUTANTS = 200

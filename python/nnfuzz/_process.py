@@ -1,6 +1,9 @@
 """Runs the executable: arguments in, its JSON object or an exception out."""
 
+import contextlib
 import ctypes
+import functools
+import importlib.util
 import json
 import os
 import shutil
@@ -51,8 +54,32 @@ def state_beside(root: Path) -> Path:
     return root.with_name("state")
 
 
-def _environment(root: Path | None) -> dict[str, str]:
+@functools.cache
+def _warn_once(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr, flush=True)
+
+
+def _own_onnxruntime() -> Path | None:
+    """The folder of this interpreter's onnxruntime package, which stays unimported."""
+    with contextlib.suppress(ValueError):  # a stand-in in sys.modules has no spec
+        spec = importlib.util.find_spec("onnxruntime")
+        if spec and spec.origin:
+            folder = Path(spec.origin).parent
+            if any(folder.glob("capi/libonnxruntime.so*")):
+                return folder
+            _warn_once(
+                f"{folder}: has no libonnxruntime.so, so nnfuzz cannot run on this version; "
+                "install onnxruntime 1.20 or later with pip, or set NNFUZZ_ONNXRUNTIME"
+            )
+    return None
+
+
+def environment_for(root: Path | None, onnxruntime: str = "") -> dict[str, str]:
     environment = {**os.environ, **state_environment()}
+    if onnxruntime:
+        environment["NNFUZZ_ONNXRUNTIME"] = onnxruntime
+    if not environment.get("NNFUZZ_ONNXRUNTIME") and (package := _own_onnxruntime()):
+        environment["NNFUZZ_ONNXRUNTIME"] = str(package)
     if not environment.get("NNFUZZ_PYTHON") and not shutil.which("python3"):
         environment["NNFUZZ_PYTHON"] = sys.executable
     if root:
@@ -61,18 +88,22 @@ def _environment(root: Path | None) -> dict[str, str]:
 
 
 def execute(
-    arguments: Iterable[str], folder: str | None = None, root: Path | None = None
+    arguments: Iterable[str],
+    folder: str | None = None,
+    root: Path | None = None,
+    onnxruntime: str = "",
 ) -> tuple[int, dict[str, Any]]:
     """The exit code and the result. Ctrl-C is passed on, and raised once the program has saved.
     With the `root` that another machine's files were unpacked under, the program takes absolute
-    paths in tables from there, and does not outlive this process even when that is killed."""
+    paths in tables from there, and does not outlive this process even when that is killed.
+    `onnxruntime` replaces the default one."""
     terminal = sys.stderr.isatty() and sys.stderr is sys.__stderr__
     printed: list[str] = []
     with subprocess.Popen(
         [str(executable()), *arguments, "--json"],
         cwd=folder,
         preexec_fn=_end_with_parent if root else None,
-        env=_environment(root),
+        env=environment_for(root, onnxruntime),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=None if terminal else subprocess.PIPE,

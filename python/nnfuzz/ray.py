@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import ray
 
@@ -19,6 +19,7 @@ from ._errors import InputError
 from ._inputs import CLASS_FLAGS, Stage
 from ._models import MODEL_FLAGS, stage_call
 from ._module_file import SUFFIX
+from ._onnxruntime import DEFAULT, Builds, builds_for, named_places, stand_ins
 from ._process import execute, state_beside
 from ._results import Run
 from ._shipping import pack, unpack
@@ -39,42 +40,44 @@ _FILE_FLAGS = (
     "images",
     "masks",
 )
-_PROFILE_FLAGS = (
-    "preprocess",
-    "classes",
-    "label_offset",
-    "size",
-    "layout",
-    "output",
-    "layers",
-    "task",
-    "decode",
-    "images",
-    "masks",
-)
 _GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost", "tolerance")
 _VERDICT_FILES = ("junit", "markdown")
 
 
-def _run_shard(command: str, parcels: list[Any], flags: dict[str, Any]) -> bytes:
+class _Shard(NamedTuple):
+    database: bytes
+    versions: tuple[str, ...]  # of each model's runtime
+
+
+def _run_shard(command: str, parcels: list[Any], builds: Builds, flags: dict[str, Any]) -> _Shard:
     """On a worker. The result depends only on the arguments, so Ray may run it again."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
         root = Path(folder, _ROOT)
         unpack(map(ray.get, parcels), root)
         options = {**flags, "out": "shard", "quiet": True}
+        copies = stand_ins(builds, root)
+        for name, places in named_places(flags).items():
+            options[name] = [copies.get(place, place) for place in places]
         # The driver has loaded each of these, so its user trusts them.
         for model in (path for name in MODEL_FLAGS for path in flags.get(name, [])):
             if model.endswith(SUFFIX):
                 record(Path(folder, model), state_beside(root), import_path())
-        execute(command_line(command, options.pop("model"), options), folder, root)
-        return (Path(folder) / "shard/run.sqlite").read_bytes()
+        arguments = command_line(command, options.pop("model"), options)
+        runtimes = execute(arguments, folder, root, copies.get(DEFAULT, ""))[1]["runtimes"]
+        versions = tuple(f"{each['name']} {each['version']}" for each in runtimes)
+        return _Shard(Path(folder, "shard/run.sqlite").read_bytes(), versions)
+
+
+def _ask(command: str, out: File, flags: dict[str, Any], **question: Any) -> dict[str, Any]:
+    """Has the program set the run up here, on the CPU, and stop at a flag that asks about it."""
+    here = {name: value for name, value in flags.items() if not name.endswith("device")}
+    options = {**here, "out": out, **question}
+    return execute(command_line(command, options.pop("model"), options))[1]
 
 
 def _inputs(command: str, out: File, flags: dict[str, Any]) -> list[str]:
     """Every file that the program reads for these flags, which it checks on the way."""
-    here = {name: value for name, value in flags.items() if not name.endswith("device")}
-    options = {**here, "out": out, "list_inputs": True, "quiet": True}
-    return list(execute(command_line(command, options.pop("model"), options))[1]["inputs"])
+    return list(_ask(command, out, flags, list_inputs=True, quiet=True)["inputs"])
 
 
 def _shipped(runtime: str) -> str:
@@ -86,38 +89,46 @@ def _shipped(runtime: str) -> str:
 def _check(shards: int, flags: dict[str, Any]) -> None:
     if shards < 1:
         raise InputError("shards: must be at least 1")
-    for name in ("shard", "config"):
+    for name in ("shard", "config", "list_inputs", "write_profile"):
         if name in flags:
             raise InputError(f"{name}: does not apply on a cluster; give flags as keywords")
 
 
-def _share_profile(flags: dict[str, Any], folder: Path) -> None:
+def _share_profile(out: File, flags: dict[str, Any], folder: Path) -> None:
     """Profiles here, once: workers with other CPUs would each get slightly different ranges."""
-    guides = ",".join(listed(flags.get("guide", []))).split(",")
-    # Only an ONNX graph on ONNX Runtime has neurons.
-    opaque = Path(flags["model"][0]).suffix.lower() in (".ort", ".tflite", ".xml", SUFFIX)
-    opaque = opaque or flags.get("runtime", "onnxruntime").lower() != "onnxruntime"
-    usual = [] if "guide" in flags or opaque else "all"
-    tracked = ",".join(listed(flags.get("track", usual))).split(",")
-    if "profile" in flags or not {"kmnc", "nbc", "snac", "all"}.intersection(guides + tracked):
-        return
-    same = {
-        name: flags[name] for name in (*_PROFILE_FLAGS, "int8", "float16", "quiet") if name in flags
+    if profile := _ask("fuzz", out, flags, write_profile=folder / "profile.json")["profile"]:
+        flags["profile"] = profile
+    flags.pop("train", None)
+
+
+def _warn_of_versions(versions: dict[int, tuple[str, ...]]) -> None:
+    numbers = {
+        each: [i for i in sorted(versions) if versions[i] == each] for each in versions.values()
     }
-    flags["profile"] = folder / "profile.json"
-    _commands.profile(
-        flags["model"][0], flags.pop("train", flags["seeds"]), flags["profile"], **same
-    )
+    if len(numbers) > 1:
+        groups = [
+            f"shard {', '.join(map(str, some))} on {' and '.join(dict.fromkeys(each))}"
+            for each, some in numbers.items()
+        ]
+        print(
+            f"warning: the nodes' runtimes differ, so their results may too: {'; '.join(groups)}; "
+            "install one version on every node",
+            file=sys.stderr,
+            flush=True,
+        )
 
 
 def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
     pending, runs = list(tasks), list[Path]()
+    versions = dict[int, tuple[str, ...]]()
     try:
         while pending:
             [done], pending = ray.wait(pending, num_returns=1)
-            runs.append(folder / f"shard-{tasks.index(done) + 1}")
+            number = tasks.index(done) + 1
+            database, versions[number] = ray.get(done)
+            runs.append(folder / f"shard-{number}")
             runs[-1].mkdir()
-            (runs[-1] / "run.sqlite").write_bytes(ray.get(done))
+            (runs[-1] / "run.sqlite").write_bytes(database)
             if not quiet:
                 print(f"{len(runs)} of {len(tasks)} shards done", file=sys.stderr, flush=True)
     except ray.exceptions.RayTaskError as error:
@@ -125,6 +136,7 @@ def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
     finally:
         for task in pending:
             ray.cancel(task)
+    _warn_of_versions(versions)
     return sorted(runs)
 
 
@@ -164,22 +176,29 @@ def _spread(
         inputs = needed = _inputs(command, out, flags)
         verdict_files = {name: flags.pop(name) for name in _VERDICT_FILES if name in flags}
         if command == "fuzz":
-            _share_profile(flags, folder)
-            flags.pop("train", None)
+            _share_profile(out, flags, folder)
             needed = _inputs(command, out, flags)
         paths = {k: [*map(os.path.abspath, listed(flags[k]))] for k in _FILE_FLAGS if k in flags}
         sent = {**flags, **{k: [_ROOT + path for path in each] for k, each in paths.items()}}
-        sent |= {k: [*map(_shipped, listed(v))] for k, v in flags.items() if k.endswith("runtime")}
+        sent |= {
+            k: [*map(_shipped, listed(v))]
+            for k, v in flags.items()
+            if k.split("_")[-1] == "runtime"
+        }
+        sent |= named_places(flags)
         if not ray.is_initialized():
             ray.init(address=address)
         cuda = any("cuda" in str(value) for k, value in flags.items() if k.endswith("device"))
         options = {"num_cpus": threads, "num_gpus": int(cuda), "max_retries": retries}
         task = ray.remote(**{**options, **(task_options or {})})(_run_shard)
         given = [path for each in paths.values() for path in each]
-        parcels = [ray.put(parcel) for parcel in pack(needed, given)]
+        # A GPU's build is of no use without the CUDA libraries that are installed beside it.
+        builds = {} if cuda else builds_for(flags)
+        files = dict.fromkeys([*needed, *(build.file for build in builds.values())])
+        parcels = [ray.put(parcel) for parcel in pack(files, given)]
         tasks = [
             task.remote(
-                command, parcels, {**sent, "shard": f"{i + 1}/{shards}", "threads": threads}
+                command, parcels, builds, {**sent, "shard": f"{i + 1}/{shards}", "threads": threads}
             )
             for i in range(shards)
         ]
