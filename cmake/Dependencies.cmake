@@ -13,7 +13,13 @@ function(nnfuzz_import name header library)
     INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
 endfunction()
 
-nnfuzz_import(onnxruntime onnxruntime_cxx_api.h onnxruntime onnxruntime/core/session onnxruntime)
+# Only its headers: the programs load ONNX Runtime as they run.
+find_path(onnxruntime_INCLUDE_DIR onnxruntime_c_api.h
+  PATH_SUFFIXES onnxruntime/core/session onnxruntime REQUIRED)
+add_library(external::onnxruntime INTERFACE IMPORTED)
+target_include_directories(external::onnxruntime INTERFACE "${onnxruntime_INCLUDE_DIR}")
+target_link_libraries(external::onnxruntime INTERFACE ${CMAKE_DL_LIBS})
+
 nnfuzz_import(archive archive.h archive)
 nnfuzz_import(gif gif_lib.h gif)
 nnfuzz_import(iconv iconv.h iconv)
@@ -27,6 +33,9 @@ nnfuzz_import(webp webp/decode.h webp)
 nnfuzz_import(xxhash xxhash.h xxhash)
 nnfuzz_import(zip zip.h zip)
 nnfuzz_import(zlib zlib.h z)
+
+cmake_path(GET sqlite_LIBRARY PARENT_PATH NNFUZZ_ENVIRONMENT_PREFIX)
+cmake_path(GET NNFUZZ_ENVIRONMENT_PREFIX PARENT_PATH NNFUZZ_ENVIRONMENT_PREFIX)
 
 find_package(Threads REQUIRED)
 find_package(absl CONFIG REQUIRED)

@@ -1,6 +1,6 @@
 # ./dev keeps its environment inside the checkout. An install from there has to outlive both, so it
 # takes its libraries along, into lib/nnfuzz/.
-cmake_path(GET onnxruntime_LIBRARY PARENT_PATH libraries)
+cmake_path(GET sqlite_LIBRARY PARENT_PATH libraries)
 cmake_path(IS_PREFIX PROJECT_SOURCE_DIR "${libraries}" NORMALIZE inside)
 option(NNFUZZ_BUNDLE "Install the environment's libraries with the programs" ${inside})
 if(NOT NNFUZZ_BUNDLE OR SKBUILD)

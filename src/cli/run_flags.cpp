@@ -170,6 +170,7 @@ void SearchFlags::add_to(Command& command) {
   command.add("--referee-preprocess", &referee_preprocess, "SPEC",
               "Default: its own metadata, else the main model's");
   command.add("--referee-runtime", &referee_runtime, "R", "Default: by its file");
+  command.add("--referee-onnxruntime", &referee_onnxruntime, "PATH", "Default: the main model's");
   const std::string outer = command.section("Coverage");
   command.add("--track", &track, "CRITERIA", "Criteria to measure without being guided by them")
       .commas()
@@ -197,8 +198,8 @@ RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>
 
 std::optional<Model> SearchFlags::load_referee(const Model& main) const {
   if (referee.empty()) return std::nullopt;
-  return without_names_of(
-      main, Model(second_model_spec(referee, referee_preprocess, main, referee_runtime)));
+  return without_names_of(main, Model(second_model_spec(referee, referee_preprocess, main,
+                                                        referee_runtime, referee_onnxruntime)));
 }
 
 void add_selection_flags(Command& command, Selection& selection,

@@ -86,6 +86,7 @@ struct SearchFlags {
   std::string referee;
   std::string referee_preprocess;
   std::string referee_runtime;
+  std::string referee_onnxruntime;
   CoverageFlags coverage;
 
   void add_to(Command& command);

@@ -36,6 +36,8 @@ void ModelFlags::add_options(Command& command) {
   command.add(
       "--runtime", &runtime, "R",
       "onnxruntime, openvino, litert, pytorch or python:FILE.py:NAME. Default: by the file");
+  command.add("--onnxruntime", &onnxruntime, "PATH",
+              "The ONNX Runtime to load: its shared library, or a Python that has its package");
   command
       .add("--int8", &int8, "MODE",
            "ONNX Runtime's int8 kernels as this CPU runs them, or free of saturation")
@@ -72,6 +74,7 @@ ModelSpec ModelFlags::spec() const {
                    .layout = layout,
                    .device = parse_device(device),
                    .runtime = runtime,
+                   .onnxruntime = onnxruntime,
                    .exact_int8 = int8 == "exact",
                    .exact_float16 = float16 == "exact",
                    .task = task,
@@ -144,13 +147,15 @@ DataOptions ModelFlags::own_data_options() const {
 }
 
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
-                            const Model& main, const std::string& runtime) {
+                            const Model& main, const std::string& runtime,
+                            const std::string& onnxruntime) {
   ModelSpec spec{.path = path,
                  .preprocess = preprocess,
                  .height = main.shape().height,
                  .width = main.shape().width,
                  .device = main.spec().device,
                  .runtime = runtime,
+                 .onnxruntime = onnxruntime.empty() ? main.spec().onnxruntime : onnxruntime,
                  .exact_int8 = main.spec().exact_int8,
                  .exact_float16 = main.spec().exact_float16,
                  .task = main.spec().task,
@@ -159,7 +164,12 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .runtime_given = true,
                  .inherited = main.for_copies()};
   spec.inherited.gives_size = true;
-  if (runtime_of(spec).name != kOnnxRuntime) spec.device = {};
+  if (runtime_of(spec).name == kOnnxRuntime) return spec;
+  if (!onnxruntime.empty()) {
+    throw InputError("{}: runs on {}, not on the ONNX Runtime at {}; leave that flag out", path,
+                     runtime_of(spec).name, onnxruntime);
+  }
+  spec.device = {};
   return spec;
 }
 

@@ -17,6 +17,7 @@ struct ModelFlags {
   std::string layout;
   std::string device = "cpu";
   std::string runtime;
+  std::string onnxruntime;
   std::string int8 = "native";
   std::string float16 = "exact";
   bool tf32 = false;
@@ -52,10 +53,12 @@ Model with_class_list(const Model& model, const std::string& file);
 Model without_names_of(const Model& main, const Model& other);
 
 // A second model, such as a referee. With no `preprocess` it takes its own metadata's, else the
-// main model's, and so with its size; it shares the main model's device and arithmetic, and
-// inherits its output and layout. Its runtime goes by its own file, unless one is given.
+// main model's, and so with its size; it shares the main model's device, ONNX Runtime and
+// arithmetic, and inherits its output and layout. Its runtime goes by its own file, unless one is
+// given.
 ModelSpec second_model_spec(const std::string& path, const std::string& preprocess,
-                            const Model& main, const std::string& runtime = "");
+                            const Model& main, const std::string& runtime = "",
+                            const std::string& onnxruntime = "");
 
 // "1,000 images", and how many were skipped if any were.
 std::string images_read(size_t count, const DataInfo& info);

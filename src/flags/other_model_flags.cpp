@@ -35,6 +35,7 @@ Flag OtherModelFlags::add_to(Command& command, const std::string& help) {
       "The overlap at which its boxes are suppressed. Default: the main model's");
   add("decode", "NAME", "How to read its head. Default: what fits the images");
   add("runtime", "R", "Default: by its file");
+  add("onnxruntime", "PATH", "The ONNX Runtime that runs it. Default: the main model's");
   add("int8", "MODE", "Default: --int8").choices({"native", "exact"});
   add("float16", "MODE", "Default: --float16").choices({"exact", "native"});
   command
@@ -59,7 +60,8 @@ ModelSpec OtherModelFlags::spec(size_t model, const Model& main) const {
   const auto own = [&](const char* name, const std::string& fallback = "") {
     return value(model, name, fallback);
   };
-  ModelSpec spec = second_model_spec(paths[model], own("preprocess"), main, own("runtime"));
+  ModelSpec spec =
+      second_model_spec(paths[model], own("preprocess"), main, own("runtime"), own("onnxruntime"));
   spec.device = parse_device(own("device", spec.device.text()));
   spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
   if (!own("size").empty()) {

@@ -1,4 +1,5 @@
-// The runtimes of a stored run's models, given again. Only a Python file named here may start.
+// The runtimes of a stored run's models, given again. A run may come from anyone, so only a Python
+// file or a library that is named here may start.
 #pragma once
 
 #include <string>
@@ -10,13 +11,23 @@
 namespace nnfuzz {
 
 struct RuntimeFlags {
-  std::string main;
-  std::vector<std::string> others;
-  std::string referee;
+  // One flag, in its form for each of a run's models.
+  struct ForEachModel {
+    std::string main;
+    std::vector<std::string> others;
+    std::string referee;
+
+    void add_to(Command& command, const std::string& name, const char* value);
+    // In the order of RunSettings::models(), and empty where none is given.
+    std::vector<std::string> values(const RunSettings& settings, std::string_view name) const;
+  };
+
+  ForEachModel engines;    // --runtime
+  ForEachModel libraries;  // --onnxruntime
 
   void add_to(Command& command);
   // The settings with these runtimes. Unless `may_change`, each must be the stored one, though a
-  // Python file may have moved.
+  // file may have moved. Throws InputError.
   RunSettings applied_to(RunSettings settings, bool may_change = false) const;
 };
 

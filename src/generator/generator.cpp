@@ -60,8 +60,10 @@ std::string to_metadata(const GeneratorInfo& info) {
   return json_text(json);
 }
 
-Generator::Generator(const std::filesystem::path& path, Device device)
-    : graph_(Graph::load(path)), info_(read_info(graph_)), session_(graph_, {device}) {}
+Generator::Generator(const std::filesystem::path& path, const ModelSpec& model)
+    : graph_(Graph::load(path)),
+      info_(read_info(graph_)),
+      session_(graph_, {model.onnxruntime, model.device}) {}
 
 Taps Generator::taps() const {
   return {.logits = true, .neurons = true, .layers = info_.layers, .absolute = info_.absolute};

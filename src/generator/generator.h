@@ -46,8 +46,9 @@ struct Request {
 
 class Generator {
  public:
-  // Throws InputError for a file that is no generator, or is of a newer format.
-  explicit Generator(const std::filesystem::path& path, Device device = {});
+  // Throws InputError for a file that is no generator, or is of a newer format. It runs on the
+  // device and the ONNX Runtime of the `model` that it is for.
+  Generator(const std::filesystem::path& path, const ModelSpec& model);
 
   const GeneratorInfo& info() const { return info_; }
   uint64_t hash() const { return graph_.hash(); }

@@ -60,7 +60,9 @@ Json Inspection::json() const {
 Inspection inspect_generator(const std::filesystem::path& generator, const Model& model,
                              const Model& referee, const Dataset& training, size_t count,
                              WorkerPool& pool) {
-  const Samples drawn = draw_sample(Generator(generator), count, 0, pool).samples;
+  const Samples drawn =
+      draw_sample(Generator(generator, {.onnxruntime = model.spec().onnxruntime}), count, 0, pool)
+          .samples;
   const Samples real = matching_sample(training.samples, drawn.labels, 0);
   ParallelPredictor refereeing(referee, pool);
   const auto predicted = ParallelPredictor(model, pool).predict(drawn.images.span()).predicted;

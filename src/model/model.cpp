@@ -61,7 +61,7 @@ Model::Model(ModelFile file, ModelSpec spec, const Taps& taps)
   // An order that the graph left open goes on record, for a run to store and for copies to inherit.
   const bool guessed = input().layout() == "flat" && shape().channels > 1;
   if (guessed || !spec_.inherited.layout.empty()) spec_.layout = input().planar ? "nchw" : "nhwc";
-  settings_ = {spec_.device, spec_.optimization, spec_.exact_int8};
+  settings_ = {spec_.onnxruntime, spec_.device, spec_.optimization, spec_.exact_int8};
   const Trial trial =
       has_graph() ? study_graph(taps) : try_out(input(), preprocess_, head().tensors);
   complete_signature(trial);
@@ -108,7 +108,7 @@ ImageInput Model::find_input(const Description& description) {
 
 Trial Model::try_out(const ImageInput& input, const Preprocess& preprocess,
                      const std::vector<std::string>& tensors) const {
-  return has_graph() ? run_trial(graph_, input, preprocess, tensors)
+  return has_graph() ? run_trial(spec_.onnxruntime, graph_, input, preprocess, tensors)
                      : run_trial(*file_.runtime, graph_, input, preprocess, tensors);
 }
 
@@ -276,7 +276,8 @@ std::vector<std::string> Model::cautions() const {
         "ONNX Runtime's CPU provider computes most of its float16 in float32, which hides "
         "overflows; give the .onnx file, with --float16 exact");
   }
-  if (has_graph() && !spec_.device.cuda && !spec_.exact_int8 && int8_saturates(graph_)) {
+  if (has_graph() && !spec_.device.cuda && !spec_.exact_int8 &&
+      int8_saturates(graph_, spec_.onnxruntime)) {
     all.emplace_back(
         "this CPU has no VNNI, so ONNX Runtime's int8 kernels can saturate on its weights, and err "
         "where other processors would not; give --int8 exact, or quantize with reduce_range=True");

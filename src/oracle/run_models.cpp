@@ -9,6 +9,7 @@ namespace {
 
 Model load_recorded(const RunFolder& folder, const ModelRecord& record, const Taps& taps = {}) {
   ModelSpec spec = record.spec;
+  if (!spec.onnxruntime_given) spec.onnxruntime.clear();
   spec.path = folder.locate(record.file).string();
   if (spec.path.empty()) {
     throw InputError("{}: the model of run {} is gone; put it back there", record.file.absolute,

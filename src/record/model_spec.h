@@ -101,7 +101,10 @@ struct ModelSpec {
   std::string layout;  // "nchw" or "nhwc", where the graph leaves it open
   Device device;
   Optimization optimization = Optimization::kAll;
-  std::string runtime;  // empty to go by the file
+  std::string runtime;      // empty to go by the file
+  std::string onnxruntime;  // where that is, as the user named it; empty for the default
+  // Of a stored run that names any: the version that this model ran on, and must go on with.
+  std::string onnxruntime_version;
   bool exact_int8 = false;
   bool exact_float16 = true;
 
@@ -112,11 +115,12 @@ struct ModelSpec {
   // For each of its classes, the run's; empty if they are the same.
   std::vector<int32_t> class_map;
   int run_classes = 0;  // how many the run has, if there is such a map
-  // These are not stored. So a run cannot vouch for its own Python file.
+  // These are not stored. So a run cannot vouch for its own Python file, or its ONNX Runtime.
   bool task_given = false;
   bool one_label = false;    // each image of the data has one class
   bool provisional = false;  // images are at hand to choose among the readings of its head
   bool runtime_given = false;
+  bool onnxruntime_given = false;
   Inherited inherited;  // a Model's spec holds what was taken from it
 
   Inherited for_copies() const { return {preprocess, output, layout, "", path, decode}; }

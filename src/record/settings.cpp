@@ -18,7 +18,7 @@ NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
 NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
-                       iou_threshold, class_map, run_classes)
+                       iou_threshold, class_map, run_classes, onnxruntime, onnxruntime_version)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -78,7 +78,12 @@ void settings_fields(auto& settings, const auto& field) {
 
 // The settings without what differs between machines that do the same work.
 Json identity(RunSettings settings) {
+  const bool compares_versions = std::ranges::any_of(settings.against, [&](auto& other) {
+    return other.spec.onnxruntime_version != settings.model.spec.onnxruntime_version;
+  });
   for (ModelRecord* model : settings.models()) {
+    model->spec.onnxruntime.clear();
+    if (!compares_versions) model->spec.onnxruntime_version.clear();
     model->spec.path = model->file.given;
     const RuntimeChoice runtime = runtime_of(model->spec);
     model->spec.runtime = runtime.name + ":" + runtime.option;

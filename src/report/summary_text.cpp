@@ -174,8 +174,9 @@ std::string unread_rows(const Summary& summary) {
 }
 
 std::string runtime_rows(const Summary& summary) {
-  const auto is_usual = [](const RuntimeRecord& one) {
-    return one.name == kOnnxRuntime && one.precision == "float32";
+  const auto is_usual = [&](const RuntimeRecord& one) {
+    return one.name == kOnnxRuntime && one.precision == "float32" &&
+           one.version == summary.runtimes[0].version;
   };
   std::string out;
   for (const auto& [model, name, version, precision] : summary.runtimes) {

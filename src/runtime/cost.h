@@ -29,6 +29,6 @@ std::vector<std::string> activations(const Graph& graph);
 
 // Whether the graph has int8 weights past seven bits, and this CPU's kernels saturate on those.
 // They do without VNNI, where they add pairs of products in 16 bits.
-bool int8_saturates(const Graph& graph);
+bool int8_saturates(const Graph& graph, const std::string& onnxruntime);
 
 }  // namespace nnfuzz

@@ -66,8 +66,8 @@ ModelFile open_model_file(const ModelSpec& spec) {
   if (has_readable_graph(spec)) return {*graph, *graph};
   const RuntimeChoice choice = runtime_of(spec);
   if (choice.name == kOnnxRuntime) {
-    const auto session =
-        std::make_shared<Session>(spec.path, SessionSettings{spec.device, spec.optimization});
+    const auto session = std::make_shared<Session>(
+        spec.path, SessionSettings{spec.onnxruntime, spec.device, spec.optimization});
     const Graph outline = graph_of(session->outline(), spec.path);
     return {outline, outline, session};
   }

@@ -9,7 +9,7 @@ namespace nnfuzz {
 namespace {
 
 // By trying it, since the runtime's choice of kernel is its own.
-bool kernels_saturate() {
+bool kernels_saturate(const std::string& onnxruntime) {
   constexpr int64_t kSide = 64;
   const Graph graph =
       Graph::empty("int8 probe")
@@ -20,7 +20,8 @@ bool kernels_saturate() {
                .add_inputs = {{"x", ElementType::kUint8, {kSide, kSide}}},
                .outputs = std::vector<Port>{{"y"}}});
   const Tensor bright{ElementType::kUint8, {kSide, kSide}, std::string(kSide * kSide, '\xff')};
-  return Session(graph).run({{"x", bright}}, {"y"})[0].ints()[0] != kSide * 255 * 127;
+  return Session(graph, {onnxruntime}).run({{"x", bright}}, {"y"})[0].ints()[0] !=
+         kSide * 255 * 127;
 }
 
 }  // namespace
@@ -49,16 +50,14 @@ std::vector<std::string> activations(const Graph& graph) {
   return tensors;
 }
 
-bool int8_saturates(const Graph& graph) {
+bool int8_saturates(const Graph& graph, const std::string& onnxruntime) {
   const auto is_wide = [&](const Node& node) {
     const std::string weights = stored_constant(graph, weights_of(graph, node));
     if (graph.constant_type(weights) != ElementType::kInt8) return false;
     return std::ranges::any_of(graph.constant(weights)->bytes,
                                [](char byte) { return std::abs(static_cast<int8_t>(byte)) > 64; });
   };
-  if (std::ranges::none_of(graph.nodes(), is_wide)) return false;
-  static const bool saturate = kernels_saturate();
-  return saturate;
+  return std::ranges::any_of(graph.nodes(), is_wide) && kernels_saturate(onnxruntime);
 }
 
 }  // namespace nnfuzz

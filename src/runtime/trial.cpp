@@ -50,10 +50,12 @@ Images trial_images(Shape shape, int brightest) {
   return images;
 }
 
-Trial run_trial(const Graph& graph, const ImageInput& input, const Preprocess& preprocess,
-                const std::vector<std::string>& tensors) {
-  const Session session(TapBuilder(graph).finish(tensors), {.optimization = Optimization::kNone});
-  return run_trial(session, graph, input, preprocess, tensors);
+Trial run_trial(const std::string& onnxruntime, const Graph& graph, const ImageInput& input,
+                const Preprocess& preprocess, const std::vector<std::string>& tensors) {
+  const Session session(TapBuilder(graph).finish(tensors), SessionSettings::plain(onnxruntime));
+  Trial trial = run_trial(session, graph, input, preprocess, tensors);
+  trial.onnxruntime = onnxruntime;
+  return trial;
 }
 
 Trial run_trial(const Runtime& runtime, const Graph& graph, const ImageInput& input,

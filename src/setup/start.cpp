@@ -111,6 +111,9 @@ RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& co
 }  // namespace
 
 void record_models(RunPlan& plan, const RunModels& models, Console& console) {
+  const auto names_one = [](const Model* model) { return !model->spec().onnxruntime.empty(); };
+  const bool versions_matter = std::ranges::any_of(models.compared(), names_one) ||
+                               (models.referee && names_one(&*models.referee));
   const auto record = [&](const Model& model) {
     plan.job.runtimes.push_back(model.runtime_record());
     std::vector<std::string> cautions = model.cautions();
@@ -126,6 +129,8 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
     // Where it makes no difference, as format 1 had it, so that runs of both can be merged.
     ModelSpec spec = model.spec();
     spec.exact_float16 = !model.session_settings().halves.empty();
+    if (versions_matter && runtime_of(spec).name == kOnnxRuntime)
+      spec.onnxruntime_version = plan.job.runtimes.back().version;
     return ModelRecord{plan.folder.record(model.spec().path, to_hex(model.hash())), spec};
   };
   RunSettings& settings = plan.settings;

@@ -18,11 +18,12 @@ constexpr uint64_t kOrderBranch = 0x4f72646572;
 WeightRelation relation_of(const Model& a, const Model& b) {
   const auto way = [](const Model& model) {
     const ModelSpec& spec = model.spec();
-    return std::tuple(spec.preprocess, model.head().tensors, model.input().layout(),
-                      model.shape().text(), spec.device.text(), spec.device.tf32, spec.optimization,
-                      spec.exact_int8, spec.exact_float16, runtime_of(spec).name,
-                      runtime_of(spec).option, spec.class_map, spec.decode, spec.score_threshold,
-                      spec.iou_threshold);
+    return std::tuple(
+        spec.preprocess, model.head().tensors, model.input().layout(), model.shape().text(),
+        spec.device.text(), spec.device.tf32, spec.optimization, spec.exact_int8,
+        spec.exact_float16, runtime_of(spec).name, runtime_of(spec).option, spec.class_map,
+        spec.decode, spec.score_threshold, spec.iou_threshold,
+        runtime_of(spec).name == kOnnxRuntime ? runtime_build(spec.onnxruntime).file : "");
   };
   if (way(a) != way(b) || a.graph().nodes().size() != b.graph().nodes().size())
     return WeightRelation::kNone;

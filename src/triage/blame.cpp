@@ -44,7 +44,8 @@ size_t check_pairs(const Model& main, const Model& other, std::vector<Pair>& pai
     std::ranges::transform(pairs, std::back_inserter(names), name_of);
     ImageInput input = model.input();
     if (input.fixed_batch == 0) input.fixed_batch = batch;
-    return run_trial(model.graph(), input, model.preprocess(), names).tensors;
+    return run_trial(model.spec().onnxruntime, model.graph(), input, model.preprocess(), names)
+        .tensors;
   };
   const auto ours = trial(main, [](const Pair& pair) { return pair.main.tensor; });
   const auto theirs = trial(other, [](const Pair& pair) { return pair.other; });

@@ -18,8 +18,7 @@ void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& mode
   std::vector<std::string> tensors;
   for (const LayerSite& site : named_layers(model.graph(), seeds.store().settings().search.layers))
     tensors.push_back(builder.as_float(site.tensor, ElementType::kUnknown));
-  // For so few images, optimising would take longer than it saves.
-  const Session session(builder.finish(tensors), {.optimization = Optimization::kNone});
+  const Session session(builder.finish(tensors), SessionSettings::plain(model.spec().onnxruntime));
   std::mutex writing;
   pool.run(highest.size(), [&](int /*worker*/, size_t i) {
     Rebuilder rebuilder(seeds);

@@ -20,6 +20,7 @@ struct AssessFlags {
   std::string judge;
   std::string judge_preprocess;
   std::string judge_runtime;
+  std::string judge_onnxruntime;
   std::vector<std::string> layers;
   uint64_t images = 2000;
   uint64_t tests = 1000;
@@ -32,8 +33,8 @@ struct AssessFlags {
 
 Model open_judge(const AssessFlags& flags, const Model& model, const Generator& generator,
                  Console& console) {
-  const ModelSpec spec =
-      second_model_spec(flags.judge, flags.judge_preprocess, model, flags.judge_runtime);
+  const ModelSpec spec = second_model_spec(flags.judge, flags.judge_preprocess, model,
+                                           flags.judge_runtime, flags.judge_onnxruntime);
   const ModelFile file = open_model_file(spec);
   Model judge(file, spec, file.runtime ? Taps{} : judge_taps(file.graph.inlined()));
   if (judge.classes() != model.classes()) {
@@ -53,7 +54,7 @@ Model open_judge(const AssessFlags& flags, const Model& model, const Generator& 
 
 int assess(Context& context, const AssessFlags& flags) {
   if (!flags.grid.empty()) claim_output_file(flags.grid, flags.force);
-  const Generator generator(flags.generator, flags.model.spec().device);
+  const Generator generator(flags.generator, flags.model.spec());
   const Model model = generator.open_model(flags.model.spec(), flags.layers);
   std::optional<Model> judge;
   if (!flags.judge.empty()) judge.emplace(open_judge(flags, model, generator, context.console));
@@ -85,6 +86,7 @@ void add_assess(Program& program) {
   command.add("--judge", &flags.judge, "MODEL", "A classifier that had no part in the training");
   command.add("--judge-preprocess", &flags.judge_preprocess, "SPEC", "The judge's preprocessing");
   command.add("--judge-runtime", &flags.judge_runtime, "R", "Default: by its file");
+  command.add("--judge-onnxruntime", &flags.judge_onnxruntime, "PATH", "Default: the model's");
   command.add("--images", &flags.images, "N", "Images to draw, and real ones to set beside them")
       .range(10, 1e6);
   command.add("--images-in", &flags.model.images, "DIR", "Where the images are that a table lists");

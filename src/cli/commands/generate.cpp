@@ -28,7 +28,7 @@ int generate(Context& context, GenerateFlags flags) {
   if (!flags.until_coverage.empty()) {
     plan.job.request.budget.coverage = parse_percent("--until-coverage", flags.until_coverage);
   }
-  const Generator generator(flags.generator, flags.model.spec().device);
+  const Generator generator(flags.generator, flags.model.spec());
   const Model model = generator.open_model(flags.model.spec(), plan.settings.search.layers);
 
   if (flags.search.referee.empty())

@@ -30,14 +30,23 @@ void check_data(const RunStore& store) {
   if (!file.empty() && to_hex(hash_file(file)) != data.hash) refuse_changed(file, store);
 }
 
-std::optional<Generator> load_generator(const RunStore& store) {
+std::optional<Generator> load_generator(const RunStore& store, const Model& model) {
   const RunSettings& settings = store.settings();
   if (settings.search.generator.given.empty()) return std::nullopt;
   const fs::path file = store.folder().locate(settings.search.generator);
   Generator generator(file.empty() ? fs::path(settings.search.generator.absolute) : file,
-                      settings.model.spec.device);
+                      model.spec());
   if (to_hex(generator.hash()) != settings.search.generator.hash) refuse_changed(file, store);
   return generator;
+}
+
+// A run that names an ONNX Runtime is held to it. Any other follows the default one.
+void warn_of_versions(const Job& job, const RunModels& models, Console& console) {
+  const RuntimeRecord now = models.main.runtime_record();
+  if (job.runtimes.empty() || job.runtimes[0].version == now.version) return;
+  console.warn(
+      fmt::format("the run began on {} {} and goes on with {}, whose results may differ slightly",
+                  now.name, job.runtimes[0].version, now.version));
 }
 
 int resume(Context& context, const ResumeFlags& flags) {
@@ -79,6 +88,7 @@ int resume(Context& context, const ResumeFlags& flags) {
     job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);
+      warn_of_versions(job, models, context.console);
       const SeedSource source = recorded_source(store, models);
       const auto reopen = [&] {
         return reopen_data(store, source, job, context.pool, context.console);
@@ -94,7 +104,8 @@ int resume(Context& context, const ResumeFlags& flags) {
   }
   check_data(store);
   const RunModels models = load_models(store.folder(), settings, true);
-  const std::optional<Generator> generator = load_generator(store);
+  warn_of_versions(job, models, context.console);
+  const std::optional<Generator> generator = load_generator(store, models.main);
   search(context, store, models, generator ? &*generator : nullptr, budget);
   return exit_code(present(context, store));
 }

@@ -65,7 +65,8 @@ class GeneratorTraining {
     if (!referee_) {
       if (flags_.referee.empty()) adopt_output(flags_.beside("referee.onnx"));
       referee_.emplace(flags_.referee.empty()
-                           ? ModelSpec{.path = flags_.beside("referee.onnx").string()}
+                           ? ModelSpec{.path = flags_.beside("referee.onnx").string(),
+                                       .onnxruntime = model_.spec().onnxruntime}
                            : second_model_spec(flags_.referee, flags_.referee_preprocess, model_),
                        Taps{.logits = true});
     }
@@ -108,7 +109,7 @@ class GeneratorTraining {
       const ClassifierPlan plan{"referee", info_.shape, info_.classes, "unit",
                                 data_.info.class_names};
       untrained_.emplace(build_classifier(plan, split_key(flags_.training.seed, kRefereeWeights)),
-                         ModelSpec{}, Taps{.logits = true});
+                         ModelSpec{.onnxruntime = model_.spec().onnxruntime}, Taps{.logits = true});
       FitSettings settings{.batch = kRefereeBatch,
                            .weight_decay = 0.05,
                            .augmentation = parse_augmentation({"affine", "colour", "noise"}),

@@ -1,7 +1,9 @@
 // nnfuzz's own operators, for ONNX Runtime's CPU provider.
 #pragma once
 
-struct OrtCustomOpDomain;
+#include <onnxruntime_c_api.h>
+
+#include <span>
 
 namespace nnfuzz {
 
@@ -9,7 +11,7 @@ namespace nnfuzz {
 // between them; since this one takes only float16, the cast before it has to stay.
 constexpr const char* kKeepHalfOp = "KeepHalf";
 
-// With that and ByteMeans (graph/taps.h), for a session's options. It lives as long as the program.
-OrtCustomOpDomain* own_operators();
+// That and ByteMeans (graph/taps.h). They serve every loaded runtime.
+std::span<const OrtCustomOp> own_operators();
 
 }  // namespace nnfuzz

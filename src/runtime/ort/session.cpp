@@ -1,7 +1,5 @@
 #include "runtime/ort/session.h"
 
-#include <onnxruntime_cxx_api.h>
-
 #include <algorithm>
 #include <regex>
 
@@ -9,56 +7,12 @@
 #include "base/files.h"
 #include "graph/taps.h"
 #include "runtime/ort/operators.h"
+#include "runtime/ort/options.h"
 
 namespace nnfuzz {
 namespace {
 
-// Errors reach the user as exceptions, so the runtime's own log stays silent.
-Ort::Env& environment() {
-  static Ort::Env env = [] {
-    Ort::Env made(ORT_LOGGING_LEVEL_FATAL, "nnfuzz");
-    made.DisableTelemetryEvents();
-    return made;
-  }();
-  return env;
-}
-
-// The runtime's message on one line, without the place in its source that raised it.
-std::string cause_of(const Ort::Exception& error) {
-  static const std::regex source_place(R"(\S*\.(cc|h|cpp):\d+ .*?\)( const)?( \[[^\]]*\])? )");
-  std::string text = std::string(error.what()).substr(0, 2000);
-  std::ranges::replace(text, '\n', ' ');
-  static const std::regex status(R"(^(\[ONNXRuntimeError\])? ?: \d+ : \w+ : )");
-  text = std::regex_replace(std::regex_replace(text, source_place, ""), status, "");
-  return text.substr(0, text.find_last_not_of(". ") + 1);
-}
-
-void use_cuda(Ort::SessionOptions& options, Device device) {
-  if (std::ranges::count(runtime_devices(), "cuda") == 0) {
-    throw InputError(
-        "--device {}: this ONNX Runtime has no CUDA provider; build nnfuzz in the environment of "
-        "environment-cuda.yml, or use --device cpu",
-        device.text());
-  }
-  try {
-    Ort::CUDAProviderOptions cuda;
-    // TF32 and timed kernel choices would make results differ from the CPU's and between runs.
-    cuda.Update({{"device_id", std::to_string(device.index)},
-                 {"use_tf32", device.tf32 ? "1" : "0"},
-                 {"cudnn_conv_algo_search", "HEURISTIC"}});
-    options.AppendExecutionProvider_CUDA_V2(*cuda);
-  } catch (const Ort::Exception& error) {
-    throw InputError("--device {}: CUDA cannot be used ({}); check nvidia-smi, or use --device cpu",
-                     device.text(), cause_of(error));
-  }
-}
-
-GraphOptimizationLevel level_of(Optimization optimization) {
-  return optimization == Optimization::kNone       ? ORT_DISABLE_ALL
-         : optimization == Optimization::kBasic    ? ORT_ENABLE_BASIC
-         : optimization == Optimization::kExtended ? ORT_ENABLE_EXTENDED
-                                                   : ORT_ENABLE_ALL;
-}
+using Value = OrtOwned<OrtValue>;
 
 Graph with_rounding(const Graph& graph, const std::vector<std::string>& halves) {
   GraphEdit edit;
@@ -71,66 +25,48 @@ Graph with_rounding(const Graph& graph, const std::vector<std::string>& halves) 
   return edit.add_nodes.empty() ? graph : graph.edited(edit);
 }
 
-Ort::SessionOptions options_for(const SessionSettings& settings) {
-  environment();
-  Ort::SessionOptions options;
-  options.SetIntraOpNumThreads(1).SetInterOpNumThreads(1);
-  options.SetGraphOptimizationLevel(level_of(settings.optimization));
-  options.Add(own_operators());
-  if (settings.exact_int8) options.AddConfigEntry("session.x64quantprecision", "1");
-  if (settings.device.cuda) use_cuda(options, settings.device);
-  return options;
-}
-
-// The runtime tells where it placed the nodes only by refusing to place any on the CPU.
-Ort::Session open(const std::string& bytes, const Ort::SessionOptions& options, Device device,
-                  bool& partly_on_cpu) {
-  if (device.cuda) {
-    try {
-      Ort::SessionOptions strict = options.Clone();
-      strict.AddConfigEntry("session.disable_cpu_ep_fallback", "1");
-      return {environment(), bytes.data(), bytes.size(), strict};
-    } catch (const Ort::Exception&) {
-      partly_on_cpu = true;
-    }
+[[noreturn]] void refuse_graph(const Graph& graph, const OrtLibrary& library, Device device,
+                               const std::string& cause) {
+  constexpr int kOldestOpset = 7;
+  if (graph.opset() < kOldestOpset) {
+    throw InputError(
+        "{}: uses ONNX opset {}, and ONNX Runtime needs {} or later; export it again, or upgrade "
+        "it with onnx.version_converter",
+        graph.name(), graph.opset(), kOldestOpset);
   }
-  return {environment(), bytes.data(), bytes.size(), options};
-}
-
-Ort::Session open(const Graph& graph, const SessionSettings& settings, bool& partly_on_cpu) {
-  const Device device = settings.device;
-  Ort::SessionOptions options = options_for(settings);
-  if (!graph.folder().empty()) {
-    options.AddConfigEntry("session.model_external_initializers_file_folder_path",
-                           graph.folder().c_str());
+  static const std::regex too_new(R"(IR version: (\d+), max supported IR version: (\d+))");
+  if (std::smatch versions; std::regex_search(cause, versions, too_new)) {
+    throw InputError(
+        "{0}: has IR version {1}, and ONNX Runtime {2} reads up to {3}; name a newer one with "
+        "--onnxruntime, or save the model with ir_version = {3}",
+        graph.name(), versions.str(1), library.version(), versions.str(2));
   }
-  try {
-    return open(with_rounding(graph, settings.halves).serialize(), options, device, partly_on_cpu);
-  } catch (const Ort::Exception& error) {
-    constexpr int kOldestOpset = 7;
-    if (graph.opset() < kOldestOpset) {
-      throw InputError(
-          "{}: uses ONNX opset {}, and ONNX Runtime needs {} or later; export it again, or upgrade "
-          "it with onnx.version_converter",
-          graph.name(), graph.opset(), kOldestOpset);
-    }
-    throw InputError("{}: ONNX Runtime {} cannot load it on {} ({}); {}", graph.name(),
-                     runtime_version(), device.text(), cause_of(error),
-                     device.cuda ? "check nvidia-smi, or use --device cpu"
-                                 : "export it again with standard operators, at opset 13 to 23");
-  }
+  throw InputError("{}: ONNX Runtime {} cannot load it on {} ({}); {}", graph.name(),
+                   library.version(), device.text(), cause,
+                   device.cuda ? "check nvidia-smi, or use --device cpu"
+                               : "export it again with standard operators at opset 13 to 21, or "
+                                 "name a newer runtime with --onnxruntime");
 }
 
-Ort::Value wrap(ElementType type, const Dims& dims, const void* data, size_t size) {
-  const auto cpu = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
-  return Ort::Value::CreateTensor(cpu, const_cast<void*>(data), size, dims.data(), dims.size(),
-                                  static_cast<ONNXTensorElementDataType>(type));
+OpenSession open_graph(const OrtLibrary& library, const Graph& graph,
+                       const SessionSettings& settings) try {
+  std::map<std::string, std::string> entries;
+  if (!graph.folder().empty())
+    entries["session.model_external_initializers_file_folder_path"] = graph.folder();
+  return open_session(library, with_rounding(graph, settings.halves).serialize(), settings,
+                      entries);
+} catch (const OrtFailure& failure) {
+  refuse_graph(graph, library, settings.device, failure.what());
 }
 
-Port port_of(const std::string& name, const Ort::TypeInfo& type) {
-  if (type.GetONNXType() != ONNX_TYPE_TENSOR) return {name};
-  const auto tensor = type.GetTensorTypeAndShapeInfo();
-  return {name, static_cast<ElementType>(tensor.GetElementType()), tensor.GetShape()};
+OpenSession open_compact(const OrtLibrary& library, const std::string& path,
+                         const SessionSettings& settings) try {
+  return open_session(library, read_file(path), settings, {{"session.load_model_format", "ORT"}});
+} catch (const OrtFailure& failure) {
+  throw InputError(
+      "{}: ONNX Runtime {} cannot load it as ORT format ({}); convert it again, or give the .onnx "
+      "file",
+      path, library.version(), failure.what());
 }
 
 std::vector<const char*> c_strings(const std::vector<std::string>& names) {
@@ -142,77 +78,97 @@ std::vector<const char*> c_strings(const std::vector<std::string>& names) {
 
 }  // namespace
 
-std::string runtime_version() { return Ort::GetVersionString(); }
-
-std::vector<std::string> runtime_devices() {
-  std::vector<std::string> devices{"cpu"};
-  if (std::ranges::count(Ort::GetAvailableProviders(), "CUDAExecutionProvider") > 0) {
-    devices.emplace_back("cuda");
-  }
-  return devices;
+RuntimeBuild runtime_build(const std::string& onnxruntime) {
+  const OrtLibrary& library = OrtLibrary::at(onnxruntime);
+  return {library.file().string(), library.version(), library.has_cuda()};
 }
 
 struct Session::State {
   std::string name;
-  Ort::Session session{nullptr};
-  bool partly_on_cpu = false;
+  const OrtLibrary& library;
+  OpenSession open;
 
-  void run(std::span<const char* const> input_names, const Ort::Value* inputs,
-           std::span<const char* const> output_names, std::vector<Ort::Value>& outputs) {
-    outputs.clear();
-    for (size_t i = 0; i < output_names.size(); ++i) outputs.emplace_back(nullptr);
-    try {
-      session.Run(Ort::RunOptions(nullptr), input_names.data(), inputs, input_names.size(),
-                  output_names.data(), outputs.data(), outputs.size());
-    } catch (const Ort::Exception& error) {
-      throw InputError("{}: ONNX Runtime cannot run it ({}); check --size, or export it again",
-                       name, cause_of(error));
-    }
+  // It refers to the bytes, and does not copy them.
+  Value wrap(ElementType type, const Dims& dims, const void* bytes, size_t size) const {
+    const OrtCalls& ort = library.calls();
+    return ort.own(ort->ReleaseValue, ort->CreateTensorWithDataAsOrtValue, library.memory(),
+                   const_cast<void*>(bytes), size, dims.data(), dims.size(),
+                   static_cast<ONNXTensorElementDataType>(type));
+  }
+
+  std::vector<Value> run(std::span<const char* const> input_names, const OrtValue* const* inputs,
+                         std::span<const char* const> output_names) const try {
+    const OrtCalls& ort = library.calls();
+    std::vector<OrtValue*> made(output_names.size());
+    ort.check(ort->Run(open.session.get(), nullptr, input_names.data(), inputs, input_names.size(),
+                       output_names.data(), output_names.size(), made.data()));
+    std::vector<Value> outputs;
+    outputs.reserve(made.size());
+    for (OrtValue* value : made) outputs.emplace_back(value, ort->ReleaseValue);
+    return outputs;
+  } catch (const OrtFailure& failure) {
+    throw InputError("{}: ONNX Runtime cannot run it ({}); check --size, or export it again", name,
+                     failure.what());
   }
 };
 
-Session::Session(const Graph& graph, const SessionSettings& settings)
-    : state_(std::make_shared<State>(graph.name())) {
-  state_->session = open(graph, settings, state_->partly_on_cpu);
+Session::Session(const Graph& graph, const SessionSettings& settings) {
+  const OrtLibrary& library = OrtLibrary::at(settings.onnxruntime);
+  state_ = std::make_shared<State>(graph.name(), library, open_graph(library, graph, settings));
 }
 
-Session::Session(const std::string& path, const SessionSettings& settings)
-    : state_(std::make_shared<State>(path)) {
-  Ort::SessionOptions options = options_for(settings);
-  options.AddConfigEntry("session.load_model_format", "ORT");
-  try {
-    state_->session = open(read_file(path), options, settings.device, state_->partly_on_cpu);
-  } catch (const Ort::Exception& error) {
-    throw InputError(
-        "{}: ONNX Runtime {} cannot load it as ORT format ({}); convert it again, or give the "
-        ".onnx file",
-        path, runtime_version(), cause_of(error));
-  }
+Session::Session(const std::string& path, const SessionSettings& settings) {
+  const OrtLibrary& library = OrtLibrary::at(settings.onnxruntime);
+  state_ = std::make_shared<State>(path, library, open_compact(library, path, settings));
 }
 
 Outline Session::outline() const {
-  const Ort::Session& session = state_->session;
-  Outline outline;
-  for (const std::string& name : session.GetInputNames())
-    outline.inputs.push_back(port_of(name, session.GetInputTypeInfo(outline.inputs.size())));
-  for (const std::string& name : session.GetOutputNames())
-    outline.outputs.push_back(port_of(name, session.GetOutputTypeInfo(outline.outputs.size())));
-  Ort::AllocatorWithDefaultOptions allocator;
-  const Ort::ModelMetadata metadata = session.GetModelMetadata();
-  for (const auto& key : metadata.GetCustomMetadataMapKeysAllocated(allocator)) {
-    outline.metadata[key.get()] =
-        metadata.LookupCustomMetadataMapAllocated(key.get(), allocator).get();
+  const OrtCalls& ort = state_->library.calls();
+  const OrtSession* session = state_->open.session.get();
+  auto* allocator = ort.get<OrtAllocator*>(ort->GetAllocatorWithDefaultOptions);
+  const auto take = [&](char* text) {
+    std::string copy = text;
+    allocator->Free(allocator, text);
+    return copy;
+  };
+  const auto ports = [&](auto count, auto name, auto type) {
+    std::vector<Port> all(ort.get<size_t>(count, session));
+    for (size_t i = 0; i < all.size(); ++i) {
+      all[i].name = take(ort.get<char*>(name, session, i, allocator));
+      const auto info = ort.own(ort->ReleaseTypeInfo, type, session, i);
+      const auto* tensor =
+          ort.get<const OrtTensorTypeAndShapeInfo*>(ort->CastTypeInfoToTensorInfo, info.get());
+      if (tensor == nullptr) continue;
+      const auto [element, dims] = ort.type_of(tensor);
+      all[i] = {all[i].name, element, dims};
+    }
+    return all;
+  };
+  Outline outline{
+      ports(ort->SessionGetInputCount, ort->SessionGetInputName, ort->SessionGetInputTypeInfo),
+      ports(ort->SessionGetOutputCount, ort->SessionGetOutputName, ort->SessionGetOutputTypeInfo)};
+
+  const auto metadata = ort.own(ort->ReleaseModelMetadata, ort->SessionGetModelMetadata, session);
+  char** keys = nullptr;
+  const auto count = ort.get<int64_t>(ort->ModelMetadataGetCustomMetadataMapKeys, metadata.get(),
+                                      allocator, &keys);
+  for (char* stored : std::span(keys, count)) {
+    const std::string key = take(stored);
+    outline.metadata[key] = take(ort.get<char*>(ort->ModelMetadataLookupCustomMetadataMap,
+                                                metadata.get(), allocator, key.c_str()));
   }
+  if (keys != nullptr) allocator->Free(allocator, static_cast<void*>(keys));
   return outline;
 }
 
 RuntimeRecord Session::describe() const {
-  return {
-      .name = std::string(kOnnxRuntime), .version = runtime_version(), .precision = "as stored"};
+  return {.name = std::string(kOnnxRuntime),
+          .version = state_->library.version(),
+          .precision = "as stored"};
 }
 
 std::vector<std::string> Session::cautions() const {
-  if (!state_->partly_on_cpu) return {};
+  if (!state_->open.partly_on_cpu) return {};
   return {
       "ONNX Runtime placed some of its nodes on the CPU, not the GPU; that is usual for those that "
       "compute shapes, and slow for others"};
@@ -220,30 +176,32 @@ std::vector<std::string> Session::cautions() const {
 
 std::vector<Tensor> Session::run(const std::vector<NamedTensor>& inputs,
                                  const std::vector<std::string>& outputs) const {
+  const OrtCalls& ort = state_->library.calls();
   std::vector<const char*> names;
-  std::vector<Ort::Value> values;
+  std::vector<Value> owned;
+  std::vector<const OrtValue*> values;
   for (const auto& [name, tensor] : inputs) {
     names.push_back(name.c_str());
-    values.push_back(wrap(tensor.type, tensor.dims, tensor.bytes.data(), tensor.bytes.size()));
+    owned.push_back(
+        state_->wrap(tensor.type, tensor.dims, tensor.bytes.data(), tensor.bytes.size()));
+    values.push_back(owned.back().get());
   }
   // The runtime fills only the first of two outputs with one name.
   std::vector<std::string> distinct = outputs;
   std::ranges::sort(distinct);
   distinct.erase(std::ranges::unique(distinct).begin(), distinct.end());
-  std::vector<Ort::Value> results;
-  state_->run(names, values.data(), c_strings(distinct), results);
+  const std::vector<Value> results = state_->run(names, values.data(), c_strings(distinct));
 
   std::vector<Tensor> tensors;
   for (const std::string& name : outputs) {
-    const Ort::Value& result = results[std::ranges::lower_bound(distinct, name) - distinct.begin()];
+    const OrtValue* result =
+        results[std::ranges::lower_bound(distinct, name) - distinct.begin()].get();
     Tensor& tensor = tensors.emplace_back(ElementType::kUnknown);
-    if (!result.IsTensor()) continue;
-    const auto info = result.GetTensorTypeAndShapeInfo();
-    tensor.type = static_cast<ElementType>(info.GetElementType());
-    tensor.dims = info.GetShape();
-    if (const size_t size = info.GetElementCount() * element_size(tensor.type); size > 0) {
-      tensor.bytes.assign(static_cast<const char*>(result.GetTensorRawData()), size);
-    }
+    if (ort.get<int>(ort->IsTensor, result) == 0) continue;
+    const auto [element, dims] = ort.type_of(result);
+    tensor = {element, dims};
+    if (const size_t size = element_count(dims) * element_size(element); size > 0)
+      tensor.bytes.assign(static_cast<const char*>(ort.data_of(result)), size);
   }
   return tensors;
 }
@@ -256,19 +214,21 @@ class Session::Binding : public Executor {
         output_names_(std::move(outputs)),
         output_pointers_(c_strings(output_names_)),
         buffer_(element_count(input.dims) * element_size(input.type)),
-        input_(wrap(input.type, input.dims, buffer_.data(), buffer_.size())) {}
+        input_(session_->wrap(input.type, input.dims, buffer_.data(), buffer_.size())) {}
 
   uint8_t* input() override { return buffer_.data(); }
 
   void run() override {
     const char* name = input_name_.c_str();
-    session_->run({&name, 1}, &input_, output_pointers_, outputs_);
+    const OrtValue* value = input_.get();
+    outputs_.clear();
+    outputs_ = session_->run({&name, 1}, &value, output_pointers_);
   }
 
   TensorView output(size_t index) const override {
-    const auto info = outputs_[index].GetTensorTypeAndShapeInfo();
-    return {static_cast<ElementType>(info.GetElementType()), outputs_[index].GetTensorRawData(),
-            info.GetElementCount()};
+    const OrtCalls& ort = session_->library.calls();
+    const auto [element, dims] = ort.type_of(outputs_[index].get());
+    return {element, ort.data_of(outputs_[index].get()), element_count(dims)};
   }
 
  private:
@@ -277,8 +237,8 @@ class Session::Binding : public Executor {
   std::vector<std::string> output_names_;
   std::vector<const char*> output_pointers_;
   std::vector<uint8_t> buffer_;
-  Ort::Value input_;
-  std::vector<Ort::Value> outputs_;
+  Value input_;
+  std::vector<Value> outputs_;
 };
 
 std::unique_ptr<Executor> Session::bind(const Port& input,

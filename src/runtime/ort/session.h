@@ -11,15 +11,26 @@
 
 namespace nnfuzz {
 
-std::string runtime_version();
-// "cpu", and "cuda" if this build of ONNX Runtime has that provider.
-std::vector<std::string> runtime_devices();
+struct RuntimeBuild {
+  std::string file;
+  std::string version;
+  bool cuda = false;
+};
+
+// Loads the ONNX Runtime at that place, as a model's spec gives it. Throws InputError.
+RuntimeBuild runtime_build(const std::string& onnxruntime);
 
 struct SessionSettings {
+  std::string onnxruntime;
   Device device;
   Optimization optimization = Optimization::kAll;
   bool exact_int8 = false;
   std::vector<std::string> halves;  // the float16 tensors to round, where the graph has them
+
+  // For a few runs that look inside a model, where optimising would take longer than it saves.
+  static SessionSettings plain(std::string onnxruntime) {
+    return {.onnxruntime = std::move(onnxruntime), .optimization = Optimization::kNone};
+  }
 };
 
 // Failures are InputErrors that name the model.

@@ -40,6 +40,26 @@ double time_limit() {
 
 }  // namespace
 
+std::string printed_by(std::vector<std::string> command) {
+  const int output = memfd_create("nnfuzz-output", MFD_CLOEXEC);
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+  for (const int stream : {STDIN_FILENO, STDERR_FILENO})
+    posix_spawn_file_actions_addopen(&files, stream, "/dev/null", O_RDWR, 0);
+  std::vector<char*> arguments(command.size() + 1);
+  std::ranges::transform(command, arguments.begin(), [](std::string& word) { return word.data(); });
+  pid_t id = 0;
+  int status = -1;
+  if (posix_spawnp(&id, arguments[0], &files, nullptr, arguments.data(), environ) == 0)
+    waitpid(id, &status, 0);
+  posix_spawn_file_actions_destroy(&files);
+  std::string text(status == 0 ? lseek(output, 0, SEEK_END) : 0, '\0');
+  text.resize(std::max<ssize_t>(pread(output, text.data(), text.size(), 0), 0));
+  close(output);
+  return text;
+}
+
 WorkerProcess::Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }

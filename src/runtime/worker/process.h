@@ -17,6 +17,9 @@ class WorkerFailure : public IoError {
   using IoError::IoError;
 };
 
+// What a short-lived program writes to its standard output. Empty if it cannot be started or fails.
+std::string printed_by(std::vector<std::string> command);
+
 class WorkerProcess {
  public:
   // With `heard`, what it prints goes to stderr; otherwise it is kept to explain a failure.

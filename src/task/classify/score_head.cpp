@@ -75,13 +75,14 @@ std::optional<Graph> with_label_index(const Graph& graph, const Port& scores, si
 // Compares the label that some graphs give beside their scores, as skl2onnx's do, on made-up
 // images.
 LabelCheck check_label_output(const Graph& graph, const Signature& signature,
-                              const Preprocess& preprocess, size_t classes) try {
+                              const Preprocess& preprocess, size_t classes,
+                              const std::string& onnxruntime) try {
   constexpr int kImages = 8;
   const Port scores_port{signature.outputs[0].name};
   const std::optional<Graph> probe =
       classes > 1 ? with_label_index(graph, scores_port, classes) : std::nullopt;
   if (!probe) return LabelCheck::kFine;
-  const Session session(*probe, {.optimization = Optimization::kNone});
+  const Session session(*probe, SessionSettings::plain(onnxruntime));
   Feeder feeder(signature.input, preprocess);
   int highest = 0;
   int lowest = 0;
@@ -124,9 +125,9 @@ void ScoreHead::complete(const Trial& trial, const Graph* graph, const Signature
   may_be_features = may_be_features && named_classes != classes &&
                     output.kind == ScoreKind::kLogits &&
                     suggest_features(trial.tensors.at(output.tensor).floats(), fixed_size);
-  const LabelCheck check = graph != nullptr
-                               ? check_label_output(*graph, signature, preprocess, fixed_size)
-                               : LabelCheck::kFine;
+  const LabelCheck check = graph != nullptr ? check_label_output(*graph, signature, preprocess,
+                                                                 fixed_size, trial.onnxruntime)
+                                            : LabelCheck::kFine;
   reversed = check == LabelCheck::kLowest && fixed_size == 2 && output.kind == ScoreKind::kLogits;
   if (reversed) {
     remarks.emplace_back("its two scores are the other way round, as its label output shows");
