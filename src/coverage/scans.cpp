@@ -34,7 +34,7 @@ void sections_scan(std::span<const float> values, Ranges ranges, int sections, F
     const auto inside =
         hn::And(hn::And(hn::Ge(value, low), hn::Le(value, high)), hn::Lt(low, high));
     const auto place = hn::Mul(hn::Sub(value, low), load(ranges.sections_per_unit, i, count));
-    const auto section = hn::ConvertTo(n, hn::IfThenElseZero(inside, hn::Min(place, last)));
+    const auto section = hn::ConvertInRangeTo(n, hn::IfThenElseZero(inside, hn::Min(place, last)));
     const auto row = hn::Mul(hn::Iota(n, static_cast<int32_t>(i)), hn::Set(n, sections));
     const auto wanted = hn::RebindMask(n, inside);
     const auto feature = hn::IfThenElseZero(

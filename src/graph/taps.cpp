@@ -86,8 +86,9 @@ std::string TapBuilder::neurons(const std::vector<TapPoint>& points, bool absolu
   for (const TapPoint& point : points) rows.push_back(mean_over_positions(point, absolute, single));
   // ONNX Runtime schedules a node's inputs from the last added to the first. Added in reverse, each
   // mean is taken while its layer is still in the cache, and the layer's memory is freed early.
-  for (auto row = rows.rbegin(); row != rows.rend(); ++row) {
-    *row = add("Flatten", {*row}, {{"axis", int64_t{single ? 0 : 1}}});
+  for (size_t i = rows.size(); i-- > 0;) {
+    const bool flat = !single && points[i].rank == 2;
+    if (!flat) rows[i] = add("Flatten", {rows[i]}, {{"axis", int64_t{single ? 0 : 1}}});
   }
   return add("Concat", rows, {{"axis", int64_t{1}}});
 }

@@ -6,6 +6,7 @@
 
 #include "image/exif.h"
 #include "image/reframing.h"
+#include "runtime/float_planes.h"
 
 namespace nnfuzz {
 
@@ -76,6 +77,9 @@ void Feeder::write(ImageSpan given, uint8_t* values) {
     fitted_ = upright({input_.shape, {image.begin(), image.end()}}, kMirroredDiagonally).pixels;
     image = fitted_;
   }
+  if (input_.type == ElementType::kFloat32 && (input_.planar || input_.shape.channels == 1) &&
+      write_float_planes(input_.shape, image, preprocess_, reinterpret_cast<float*>(values)))
+    return;
   switch (element_size(input_.type)) {
     case 1:
       return look_up<uint8_t>(image.data(), values);

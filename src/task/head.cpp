@@ -19,11 +19,18 @@ int64_t wide_axes(const Dims& dims) {
 }  // namespace
 
 bool all_finite(Values values) {
-  constexpr uint32_t kExponent = 0x7f800000;
-  uint32_t highest = 0;
-  for (const float value : values)
-    highest = std::max(highest, std::bit_cast<uint32_t>(value) & kExponent);
-  return highest != kExponent;
+  // Only the exponent of an infinity or a NaN carries into the sign bit.
+  const auto carry = [](float value) {
+    return (std::bit_cast<uint32_t>(value) & 0x7f800000) + 0x00800000;
+  };
+  // The compiler makes vectors only of a loop with a known length.
+  constexpr size_t kBlock = 256;
+  uint32_t carried = 0;
+  for (; values.size() >= kBlock; values = values.subspan(kBlock)) {
+    for (size_t i = 0; i < kBlock; ++i) carried |= carry(values[i]);
+  }
+  for (const float value : values) carried |= carry(value);
+  return carried >> 31 == 0;
 }
 
 void AnnotationHead::read(std::span<const Values> values, PredictionBatch& batch,

@@ -121,10 +121,25 @@ HWY_INLINE hn::Vec<D> byte_of(D d, hn::Vec<D> words) {
   return hn::And(hn::ShiftRight<8 * kByte>(words), hn::Set(d, 255));
 }
 
-// `in` is followed by a spare row and eight spare bytes, which are read with a weight of zero.
+// Puts each byte beside the one that is `stride` further on.
+void pair_rows_kernel(const uint8_t* in, size_t count, size_t stride, uint8_t* pairs) {
+  const hn::CappedTag<uint8_t, 16> d;
+  const size_t below = count - stride;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= below; i += hn::Lanes(d))
+    hn::StoreInterleaved2(hn::LoadU(d, in + i), hn::LoadU(d, in + i + stride), d, pairs + 2 * i);
+  for (; i < count; ++i) {
+    pairs[2 * i] = in[i];
+    pairs[2 * i + 1] = i < below ? in[i + stride] : 0;
+  }
+}
+
+// A colour image is followed by a spare row and eight spare bytes, which are read with a weight of
+// zero. A grey one comes from pair_rows_kernel, so that one load has all four neighbours.
 template <int kChannels>
 HWY_INLINE void warp_row(const uint8_t* in, Shape shape, Affine map, int x0, int y0, uint8_t* out) {
-  const int stride = shape.width * kChannels;
+  constexpr int kStep = kChannels == 1 ? 2 : kChannels;
+  const int stride = shape.width * kStep;
   sweep(shape.width, [=](auto d, size_t i) HWY_ATTR {
     const auto column = hn::Iota(d, static_cast<int32_t>(i));
     const auto place = [&](int start, int step, int size) HWY_ATTR {
@@ -134,27 +149,32 @@ HWY_INLINE void warp_row(const uint8_t* in, Shape shape, Affine map, int x0, int
     const auto x = place(x0, map.xx, shape.width);
     const auto y = place(y0, map.yx, shape.height);
     const auto offset = hn::Add(hn::Mul(hn::ShiftRight<8>(y), hn::Set(d, stride)),
-                                hn::Mul(hn::ShiftRight<8>(x), hn::Set(d, kChannels)));
+                                hn::Mul(hn::ShiftRight<8>(x), hn::Set(d, kStep)));
     const auto gather = [&](int shift) HWY_ATTR {
       return hn::GatherOffset(d, reinterpret_cast<const int32_t*>(in),
                               hn::Add(offset, hn::Set(d, shift)));
     };
-    const auto blend = [&](auto a, auto b, auto c, auto e) HWY_ATTR {
-      const auto across = byte_of<0>(d, x);
-      return round_off<16>(d, mix(mix(a, b, across), mix(c, e, across), byte_of<0>(d, y)));
+    const auto across = byte_of<0>(d, x);
+    const auto blend = [&](auto upper, auto lower) HWY_ATTR {
+      return round_off<16>(d, mix(upper, lower, byte_of<0>(d, y)));
     };
     const auto a = gather(0);
-    const auto c = gather(stride);
     if constexpr (kChannels == 1) {
-      store(d, blend(byte_of<0>(d, a), byte_of<1>(d, a), byte_of<0>(d, c), byte_of<1>(d, c)),
-            out + i);
+      const hn::Repartition<int16_t, decltype(d)> halves;
+      const auto weights = hn::Or(hn::Sub(hn::Set(d, 256), across), hn::ShiftLeft<16>(across));
+      const auto row = [&](auto bytes) HWY_ATTR {
+        return hn::WidenMulPairwiseAdd(d, hn::BitCast(halves, hn::And(bytes, hn::Set(d, 0xff00ff))),
+                                       hn::BitCast(halves, weights));
+      };
+      store(d, blend(row(a), row(hn::ShiftRight<8>(a))), out + i);
     } else {
       const auto b = gather(3);
+      const auto c = gather(stride);
       const auto e = gather(stride + 3);
       const hn::Rebind<uint8_t, decltype(d)> bytes;
       const auto channel = [&]<int kByte>() HWY_ATTR {
-        return hn::DemoteTo(bytes, blend(byte_of<kByte>(d, a), byte_of<kByte>(d, b),
-                                         byte_of<kByte>(d, c), byte_of<kByte>(d, e)));
+        return hn::DemoteTo(bytes, blend(mix(byte_of<kByte>(d, a), byte_of<kByte>(d, b), across),
+                                         mix(byte_of<kByte>(d, c), byte_of<kByte>(d, e), across)));
       };
       hn::StoreInterleaved3(channel.template operator()<0>(), channel.template operator()<1>(),
                             channel.template operator()<2>(), bytes, out + 3 * i);
@@ -188,6 +208,7 @@ HWY_EXPORT(scale_kernel);
 HWY_EXPORT(noise_kernel);
 HWY_EXPORT(blend_kernel);
 HWY_EXPORT(field_kernel);
+HWY_EXPORT(pair_rows_kernel);
 HWY_EXPORT(warp_kernel);
 
 namespace {
@@ -249,13 +270,17 @@ Affine rotation(int angle) {
 
 Filters::Filters(Shape shape)
     : shape_(shape),
-      bytes_(shape.size() + static_cast<size_t>(shape.width) * shape.channels + 8),
+      bytes_(shape.size() + (shape.channels == 1 ? shape.size() : size_t{3} * shape.width) + 8),
       field_rows_(static_cast<size_t>(kFieldSide + 1) * shape.width * shape.channels),
       field_x_(field_places(shape.width)),
       field_y_(field_places(shape.height)) {}
 
 void Filters::warp(ConstPixels in, const Affine& map, Pixels out) {
-  std::ranges::copy(in, bytes_.begin());
+  if (shape_.channels == 1) {
+    HWY_DYNAMIC_DISPATCH(pair_rows_kernel)(in.data(), in.size(), shape_.width, bytes_.data());
+  } else {
+    std::ranges::copy(in, bytes_.begin());
+  }
   HWY_DYNAMIC_DISPATCH(warp_kernel)(bytes_.data(), shape_, map, out.data());
 }
 
