@@ -133,6 +133,7 @@ void add_convert(Program& program) {
   command.add("--model", &flags.model.path, "MODEL",
               "Size, crop and label the images as this model gets them");
   command.add("--preprocess", &flags.model.preprocess, "SPEC", "The model's");
+  command.add("--onnxruntime", &flags.model.onnxruntime, "PATH", "The one that loads it");
   command.add("--task", &flags.model.task, "TASK", "The model's");
   command.add("--decode", &flags.model.decode, "NAME", "The model's");
   command.add("--output", &flags.model.output, "NAME", "The model's");
