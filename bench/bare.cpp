@@ -1,8 +1,10 @@
 // Bare ONNX Runtime inference, the yardstick for nnfuzz's speed. It shares no code with nnfuzz.
 //
-//   nnfuzz-bare MODEL THREADS BATCH SECONDS CHANNELS SIDE [cuda]
+//   nnfuzz-bare LIBRARY MODEL THREADS BATCH SECONDS CHANNELS SIDE [cuda]
 //
 // Each thread runs a session of its own on a ready float32 batch. Prints images a second.
+#define ORT_API_MANUAL_INIT
+#include <dlfcn.h>
 #include <onnxruntime_cxx_api.h>
 
 #include <array>
@@ -58,14 +60,18 @@ double images_per_second(const Ort::Env& env, const Job& job, std::barrier<>& st
 }  // namespace
 
 int main(int argc, char** argv) {
-  if (argc < 7) {
-    std::fputs("usage: nnfuzz-bare MODEL THREADS BATCH SECONDS CHANNELS SIDE [cuda]\n", stderr);
+  void* library = argc >= 8 ? dlopen(argv[1], RTLD_NOW) : nullptr;
+  if (library == nullptr) {
+    std::fputs("usage: nnfuzz-bare LIBRARY MODEL THREADS BATCH SECONDS CHANNELS SIDE [cuda]\n",
+               stderr);
     return 2;
   }
-  const int threads = std::stoi(argv[2]);
-  const int64_t side = std::stol(argv[6]);
+  const auto base = reinterpret_cast<decltype(&OrtGetApiBase)>(dlsym(library, "OrtGetApiBase"));
+  Ort::InitApi(base()->GetApi(ORT_API_VERSION));
+  const int threads = std::stoi(argv[3]);
+  const int64_t side = std::stol(argv[7]);
   const Job job{
-      argv[1], {std::stol(argv[3]), std::stol(argv[5]), side, side}, std::stod(argv[4]), argc > 7};
+      argv[2], {std::stol(argv[4]), std::stol(argv[6]), side, side}, std::stod(argv[5]), argc > 8};
   const Ort::Env env(ORT_LOGGING_LEVEL_ERROR, "bare");
   std::barrier start(threads);
   std::vector<double> rates(threads);

@@ -1,7 +1,11 @@
 """Fuzzing speed over bare ONNX Runtime inference, and memory over a long run."""
 
+import functools
 import statistics
 import subprocess
+import sys
+import time
+from pathlib import Path
 from typing import Any
 
 from bench.harness import BIN, Bench, table
@@ -10,10 +14,23 @@ from bench.models import CRITERIA, Subject, fuzz, subject
 OTHER_GUIDES = [*(name for name in CRITERIA if name != "kmnc"), "margin"]
 
 
+@functools.cache
+def newest_runtime(bench: Bench) -> Path:
+    """The library of the newest ONNX Runtime on PyPI, whichever nnfuzz itself runs."""
+    package = "onnxruntime" if bench.device == "cpu" else "onnxruntime-gpu"
+    folder = bench.work / f"newest-{package}"
+    options = ["--quiet", "--no-deps", "--upgrade", "--target", str(folder)]
+    subprocess.run([sys.executable, "-m", "pip", "install", *options, package], check=True)
+    [library] = folder.glob("onnxruntime/capi/libonnxruntime.so*")
+    print(f"Bare inference is {library.name}.")
+    return library
+
+
 def bare(bench: Bench, each: Subject, batch: int, seconds: float, threads: int = 0) -> float:
     arguments = [each.model, threads or bench.threads, batch, seconds, each.channels, each.side]
     cuda = ["cuda"] if bench.device != "cpu" else []
-    return float(subprocess.check_output([str(BIN / "nnfuzz-bare"), *map(str, arguments), *cuda]))
+    command = [BIN / "nnfuzz-bare", newest_runtime(bench), *arguments, *cuda]
+    return float(subprocess.check_output(list(map(str, command))))
 
 
 def rate(bench: Bench, each: Subject, guide: str, seconds: float, *flags: object) -> Any:
@@ -24,7 +41,10 @@ def against_bare(
     bench: Bench, name: str, batches: list[int], seconds: float, turns: int
 ) -> list[str]:
     each = subject(bench, name)
-    batch = max(batches, key=lambda size: bare(bench, each, size, max(seconds / 8, 0.5)))
+    tries: dict[int, list[float]] = {size: [] for size in batches}
+    for size in batches * 3:
+        tries[size].append(bare(bench, each, size, max(seconds / 8, 0.3), 1))
+    batch = max(batches, key=lambda size: statistics.median(tries[size]))
 
     def turn(threads: int) -> tuple[float, Any]:
         """One after the other, so that both see the same machine."""
@@ -54,6 +74,32 @@ def against_bare(
 def ratio_table(rows: list[list[str]], threads: int) -> None:
     header = ["model", "bare images/s on one thread (batch)", "one thread", f"{threads} threads"]
     table("KMNC-guided fuzzing over bare inference", [*header, "scaling", "serial share"], rows)
+
+
+def whole_commands(bench: Bench) -> None:
+    """From the start of the process to its end. The file takes one image at a time."""
+    photos = bench.data / "coco"
+    model = bench.data / "models/detect/yolox_nano.onnx"
+    each = Subject("yolox", model, "", photos, photos, photos, 3, 416)
+    # Fed in another way, so that the check does not settle at once for two equal models.
+    baseline = ["--baseline", model, "--baseline-preprocess", "raw:bgr:letterbox=corner:bicubic"]
+
+    def ratio(command: str, models: int, *flags: object) -> list[str]:
+        before = bare(bench, each, 1, 5)
+        began = time.monotonic()
+        summary = bench.nnfuzz(
+            command, model, "--data", photos, "--out", "run", "--force", *flags, allowed=[1]
+        )
+        seconds = time.monotonic() - began
+        yardstick = (before + bare(bench, each, 1, 5)) / 2
+        share = models * summary["inputs"] / seconds / yardstick
+        return [command, f"{summary['inputs']:,}", f"{seconds:.1f}", f"{share:.2f}×"]
+
+    table(
+        f"YOLOX-nano from start to report, on {bench.threads} threads",
+        ["command", "inputs", "seconds", "over bare inference"],
+        [ratio("sweep", 1), ratio("check", 2, *baseline)],
+    )
 
 
 def over_kmnc(bench: Bench, each: Subject) -> None:
@@ -96,9 +142,10 @@ def growth(bench: Bench, each: Subject, runs: int) -> None:
 
 def run(bench: Bench) -> None:
     rows = [
-        against_bare(bench, "lenet5", [16, 32, 64, 128, 256], 3, 3),
-        against_bare(bench, "resnet20", [2, 4, 8, 16, 32], 3, 3),
+        against_bare(bench, "lenet5", [16, 32, 64, 128, 256], 2, 9),
+        against_bare(bench, "resnet20", [2, 4, 8, 16, 32], 2, 9),
     ]
     ratio_table(rows, bench.threads)
+    whole_commands(bench)
     over_kmnc(bench, subject(bench, "lenet5"))
     growth(bench, subject(bench, "lenet5"), 1_000_000)
