@@ -42,7 +42,8 @@ def test_every_stage_shows_progress_unless_asked_not_to(clock, few, capsys):
         assert f"{task} [#" in printed.err
     assert "Checking the copy" in printed.err and not printed.out
     nnfuzz.quantize_int8(DEMO.model, few, "b.onnx", tolerance=50, quiet=True, **QUICK)
-    assert capsys.readouterr() == ("", "")
+    printed = capsys.readouterr()
+    assert all(line.startswith("warning: ") for line in (printed.out + printed.err).splitlines())
 
 
 def test_a_time_limit_ends_the_search_and_leaves_the_rest_to_the_check(

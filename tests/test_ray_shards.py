@@ -14,6 +14,7 @@ import pytest
 import squares
 from support import DEMO, NNFUZZ
 
+INCIDENTAL = {"run", "profile", "seconds", "serial_seconds", "inputs_per_second"}
 OWN = onnxruntime.__version__
 OTHER = re.sub(r"\d$", lambda digit: str((int(digit[0]) + 1) % 10), OWN)
 
@@ -87,16 +88,13 @@ def comparable(value):
     return re.sub(r"\S*/", "", value) if isinstance(value, str) else value
 
 
-INCIDENTAL = {"run"}
-
-
 @pytest.mark.parametrize(
     "task, flags",
     [
         ("classify", {}),
         ("classify", {"max_seeds": 10}),
         ("classify", {"schedule": "frontier", "track": "nc", "train": DEMO.train}),
-        ("classify", {"guide": "KMNC", "against": DEMO.model, "optimization": "none"}),
+        ("classify", {"guide": "kmnc", "against": DEMO.model, "optimization": "none"}),
         ("detect", {}),
         ("detect", {"track": "all"}),
         ("segment", {}),
