@@ -107,6 +107,7 @@ def quantize_int8(
             )
         labels = {name: flags.pop(name, None) for name in LABEL_FLAGS}
         file = folder / "all.npz"
+        console.note("Reading the images")
         converted, sampled = read(data, file, clock, {"model": model, **common, **labels})
         if sampled:
             console.note(f"Took {converted.images:,} images, to fit the time")

@@ -106,6 +106,7 @@ class CopySearch:
             close = 100 * (copy.disagreements + 1) <= tolerance * copy.images
             return close or not self._has_time(1)
 
+        self.console.note("Preparing the model for the quantizer")
         try:
             prepare(self.model, self.prepared)
             # With no copy there would be nothing to check, so this one is never cut short.
