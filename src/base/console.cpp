@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/memo.h"
+
 namespace nnfuzz {
 namespace {
 
@@ -50,12 +52,14 @@ Console::Console(bool quiet, bool silent)
     : quiet_(quiet), silent_(silent), terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void Console::note(std::string_view text) {
+  overhear(*this, false, text);
   if (quiet_) return;
   clear();
   emit(one_line(text) + "\n");
 }
 
 void Console::warn(std::string_view text) {
+  overhear(*this, true, text);
   if (silent_) return;
   clear();
   emit("warning: " + one_line(text) + "\n");

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/file_facts.h"
 
 namespace nnfuzz {
 
@@ -36,13 +37,18 @@ void require_file(const fs::path& path) {
   protect_input(path);
 }
 
-std::string read_file(const fs::path& path, uint64_t limit) {
+uint64_t size_within(const fs::path& path, uint64_t limit) {
   require_file(path);
   const uint64_t size = fs::file_size(path);
   if (size > limit) {
     throw InputError("{}: is {} MiB, over the limit of {} MiB for such a file; check the path",
                      path.string(), size >> 20, limit >> 20);
   }
+  return size;
+}
+
+std::string read_file(const fs::path& path, uint64_t limit) {
+  const uint64_t size = size_within(path, limit);
   std::string bytes(size, '\0');
   std::ifstream file(path, std::ios::binary);
   if (!file.read(bytes.data(), static_cast<std::streamsize>(size))) {

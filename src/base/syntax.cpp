@@ -4,8 +4,40 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/file_facts.h"
+#include "base/interrupt.h"
 
 namespace nnfuzz {
+namespace {
+
+// Keeps no values, and throws the library's exception at an error.
+struct SyntaxCheck {
+  bool may_stop = false;
+
+  static bool null() { return true; }
+  static bool boolean(bool /*flag*/) { return true; }
+  static bool number_integer(int64_t /*number*/) { return true; }
+  static bool number_unsigned(uint64_t /*number*/) { return true; }
+  static bool number_float(double /*number*/, const std::string& /*text*/) { return true; }
+  static bool string(const std::string& /*text*/) { return true; }
+  static bool binary(const nlohmann::json::binary_t& /*bytes*/) { return true; }
+  static bool start_object(size_t /*size*/) { return true; }
+  static bool end_object() { return true; }
+  static bool start_array(size_t /*size*/) { return true; }
+  static bool end_array() { return true; }
+
+  bool key(const std::string& /*text*/) const {
+    if (may_stop) throw_if_interrupted();
+    return true;
+  }
+
+  template <typename Error>
+  static bool parse_error(size_t /*place*/, const std::string& /*token*/, const Error& error) {
+    throw error;
+  }
+};
+
+}  // namespace
 
 void refuse_syntax(const std::string& file, size_t line, std::string_view language,
                    std::string_view cause) {
@@ -18,7 +50,8 @@ size_t line_at(std::string_view text, size_t offset) {
 }
 
 void require_json(std::string_view text, const std::string& file, size_t first_line) try {
-  std::ignore = nlohmann::json::parse(text);
+  SyntaxCheck check{text.size() > kShortFileBytes};
+  nlohmann::json::sax_parse(text, &check);
 } catch (const nlohmann::json::parse_error& error) {
   // The cause stands between the library's heading and its quotation of the text.
   std::string_view cause = error.what();

@@ -10,35 +10,13 @@
 #include <cstdint>
 
 #include "base/error.h"
-#include "base/files.h"
 #include "base/limits.h"
+#include "base/text_blocks.h"
 
 namespace nnfuzz {
-namespace {
-
-const char* marked_encoding(std::string_view bytes) {
-  using namespace std::string_view_literals;
-  if (bytes.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
-  if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
-  if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
-  if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
-  return "UTF-8";
-}
-
-}  // namespace
 
 std::string read_text(const std::filesystem::path& path) {
-  const std::string bytes = read_file(path, kMaxTextBytes);
-  const auto decoded = recode(bytes, marked_encoding(bytes), "UTF-8");
-  if (!decoded || decoded->find('\0') != std::string::npos) {
-    throw InputError(
-        "{}: is not text in UTF-8, or in UTF-16 with a byte-order mark; save it as UTF-8",
-        path.string());
-  }
-  std::string_view rest = *decoded;
-  constexpr std::string_view kMark = "\xef\xbb\xbf";
-  while (rest.starts_with(kMark)) rest.remove_prefix(kMark.size());
-  return replace_all(rest, {{"\r\n", "\n"}, {"\r", "\n"}});
+  return TextBlocks(path, kMaxTextBytes).rest();
 }
 
 std::optional<std::string> recode(std::string_view bytes, const char* from, const char* to) {

@@ -37,10 +37,21 @@ uint64_t hash_of_boxes(const std::vector<BoxedImage>& images) {
   return hash;
 }
 
+// Clears most images at less cost than a set has.
+bool may_have_copies(std::span<const Object> objects) {
+  constexpr size_t kFew = 64;
+  if (objects.size() > kFew) return true;
+  for (size_t i = 1; i < objects.size(); ++i) {
+    if (std::ranges::count(objects.first(i), objects[i].box, &Object::box) > 0) return true;
+  }
+  return false;
+}
+
 // No detector can match both copies of a box.
 void drop_doubled_labels(std::vector<BoxedImage>& images, const DataRequest& request) {
   size_t dropped = 0;
   for (BoxedImage& image : images) {
+    if (!may_have_copies(image.objects)) continue;
     std::set<std::tuple<int32_t, bool, float, float, float, float>> met;
     std::vector<Object> kept;
     for (const Object& one : image.objects) {
@@ -89,7 +100,7 @@ void Annotator::take_sets(StoredLabels labels, const DataRequest& request) {
   }
 }
 
-uint64_t Annotator::hash() const { return masks_ ? masks_->hash(boxes_hash_) : boxes_hash_; }
+uint64_t Annotator::hash() const { return masks_ ? masks_->hash() : boxes_hash_; }
 
 bool Annotator::has_one_label_each() const {
   return !boxes_.empty() && std::ranges::all_of(boxes_, [](const BoxedImage& image) {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "data/form.h"
 
 namespace nnfuzz {
@@ -106,6 +107,7 @@ std::vector<fs::path> cifar_batches(const fs::path& path) {
   }
   std::vector<fs::path> batches;
   for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+    throw_if_interrupted();
     const std::string name = entry.path().filename().string();
     const bool usual = name.find("batch") != std::string::npos || name.starts_with("train") ||
                        name.starts_with("test");

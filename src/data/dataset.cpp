@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/memo.h"
 #include "base/text.h"
 #include "data/annotator.h"
 #include "data/archive.h"
@@ -68,7 +69,9 @@ bool looks_like_text(std::string_view start) {
 
 DataForm read_form(const DataRequest& request) {
   const bool folder = fs::is_directory(request.path);
-  const std::string start = folder ? "" : file_start(request.path);
+  const std::string start =
+      folder ? ""
+             : *remembered(request.path, request.console, [&] { return file_start(request.path); });
   if (!folder) refuse_false_archive(request);
   if (is_other_archive(start)) unknown_form(request, start);
   if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) {
@@ -78,9 +81,9 @@ DataForm read_form(const DataRequest& request) {
   if (!folder && looks_like_tar(start, request.path)) return read_form(unpack(request));
   if (auto form = request.options.parts.label ? read_tagged_set(request) : read_boxed_set(request))
     return std::move(*form);
-  if (auto batches = cifar_batches(request.path); !batches.empty()) {
-    return read_cifar(std::move(batches), request);
-  }
+  const auto batches =
+      remembered(request.path, request.console, [&] { return cifar_batches(request.path); });
+  if (!batches->empty()) return read_cifar(*batches, request);
   if (!request.part.empty()) {
     throw InputError("{}: has no parts to choose from; drop \":{}\"", request.name(), request.part);
   }

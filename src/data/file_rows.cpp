@@ -4,8 +4,11 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/hash.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/memo.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "data/form.h"
 #include "image/codec.h"
@@ -19,8 +22,6 @@ class FileRows final : public ImageRows {
   FileRows(fs::path root, std::vector<std::string> files)
       : root_(std::move(root)), files_(std::move(files)), orientations_(files_.size(), 1) {
     count = files_.size();
-    // Also those that a limit passes over.
-    for (const std::string& file : files_) protect_input(image_path(root_, file));
   }
 
   void read(std::span<const uint32_t> rows, bool alpha, WorkerPool& pool, const Take& take,
@@ -59,6 +60,19 @@ class FileRows final : public ImageRows {
   std::vector<uint8_t> orientations_;
 };
 
+// Also those that a limit passes over. It is done once, however often a command opens them.
+void protect_files(const fs::path& root, const std::vector<std::string>& files, Console& console) {
+  uint64_t hash = 0;
+  for (const std::string& file : files) hash = split_key(hash, hash_text(file));
+  remembered(to_hex(hash) + root.string(), console, [&] {
+    for (const std::string& file : files) {
+      throw_if_interrupted();
+      protect_input(image_path(root, file));
+    }
+    return true;
+  });
+}
+
 Shape first_readable_shape(const FileRows& rows, const DataRequest& request) {
   std::string first_problem;
   for (size_t row = 0; row < rows.count; ++row) {
@@ -87,6 +101,7 @@ bool has_colour(const FileRows& rows) {
 
 std::unique_ptr<ImageRows> file_rows(const fs::path& root, std::vector<std::string> files,
                                      const DataRequest& request) {
+  protect_files(root, files, request.console);
   auto rows = std::make_unique<FileRows>(root, std::move(files));
   rows->first_shape = first_readable_shape(*rows, request);
   rows->colour =

@@ -1,5 +1,6 @@
 // A table of image files and their labels. The files on disk settle what the text leaves open: the
 // separator and the file column are those under which a cell names a file that exists.
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <map>
@@ -7,7 +8,9 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/memo.h"
 #include "base/text.h"
+#include "base/text_blocks.h"
 #include "data/class_finder.h"
 #include "data/image_index.h"
 #include "data/label_table.h"
@@ -218,23 +221,68 @@ void join_rows_of_one_image(std::vector<std::string>& files, StoredLabels& label
   }
 }
 
+// A table's file as comma-separated text, which is read when it is first wanted.
+class TableText {
+ public:
+  explicit TableText(const DataRequest& request) : request_(request) {}
+
+  const std::string& get() {
+    if (text_) return *text_;
+    std::string stored = read_label_text(request_.path);
+    text_ = json_as_csv(stored, request_);
+    converted_ = text_.has_value();
+    return converted_ ? *text_ : text_.emplace(std::move(stored));
+  }
+  // The header that JSON gets is no line of its file.
+  size_t first_line() const { return converted_ ? 0 : 1; }
+
+ private:
+  const DataRequest& request_;
+  std::optional<std::string> text_;
+  bool converted_ = false;
+};
+
+struct FileTable {
+  fs::path root;
+  std::vector<std::string> files;
+  StoredLabels labels;
+};
+
+// Empty for a table of pixels.
+std::optional<FileTable> read_file_table(TableText& source, bool headed,
+                                         const DataRequest& request) {
+  const std::string& text = source.get();
+  std::optional<Dialect> dialect = find_exact_dialect(text, request);
+  if (!dialect && is_pixel_table(text)) return std::nullopt;
+  if (!dialect) dialect = find_loose_dialect(text, request);
+  std::vector<std::string> files;
+  const LabelTable table =
+      read_rows({text, dialect->separator, source.first_line()}, *dialect, request, files);
+  StoredLabels labels = labels_of(table, headed, request);
+  if (!labels.set_ends.empty() && labels.class_names.empty()) join_rows_of_one_image(files, labels);
+  return FileTable{dialect->root, std::move(files), std::move(labels)};
+}
+
 }  // namespace
 
 DataForm read_table(const DataRequest& request, bool headed) {
-  const std::string stored = read_text(request.path);
-  const std::optional<std::string> converted = json_as_csv(stored, request);
-  const std::string& text = converted ? *converted : stored;
-  std::optional<Dialect> dialect = find_exact_dialect(text, request);
-  if (!dialect) {
-    if (auto form = read_pixel_table(text, request)) return std::move(*form);
-    dialect = find_loose_dialect(text, request);
-  }
-  std::vector<std::string> files;
-  const LabelTable table =
-      read_rows({text, dialect->separator, converted ? 0U : 1U}, *dialect, request, files);
-  StoredLabels labels = labels_of(table, headed, request);
-  if (!labels.set_ends.empty() && labels.class_names.empty()) join_rows_of_one_image(files, labels);
-  return {file_rows(dialect->root, std::move(files), request), std::move(labels)};
+  DataOptions options = request.options;
+  // The model's classes help to tell a header, and columns of flags.
+  const std::string key =
+      fmt::format("{:?} {:?} {:?} {} {} {} {} {} {}", request.path.string(), request.shown,
+                  options.images.string(), headed, options.parts.tags, options.classes,
+                  options.class_names, options.added_classes, options.names_are_hints);
+  TableText text(request);
+  const auto listed =
+      remembered(key, request.console, [&] { return read_file_table(text, headed, request); });
+  if (const std::optional<FileTable>& table = *listed)
+    return {file_rows(table->root, table->files, request), table->labels};
+  const auto table =
+      remembered(fmt::format("{} {}", key, options.shape.height * options.shape.width),
+                 request.console, [&] { return read_pixel_table(text.get(), request); });
+  // Square rows are read as they are, and then brought to the model's size.
+  options.for_model = false;
+  return {array_rows(table->pixels, {request.path, "", options, request.console}), table->labels};
 }
 
 }  // namespace nnfuzz

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/interrupt.h"
+#include "base/memo.h"
 #include "base/text.h"
 #include "data/class_finder.h"
 #include "data/form.h"
@@ -23,9 +24,13 @@ bool hidden(const fs::path& path) {
   return name.starts_with('.') || name == "__MACOSX" || name == "@eaDir";
 }
 
-// A file that is named as an image counts even if it is not one, so that it is reported.
+// A file that is named as an image counts even if it is not one, so that it is reported. One that
+// is named as labels are is not opened.
 bool is_image(const fs::path& path) {
-  return has_image_extension(path.filename().string()) || starts_as_image(path);
+  const std::string name = lower_case(path.filename().string());
+  const auto ends_name = [&](const char* ending) { return name.ends_with(ending); };
+  if (std::ranges::any_of(std::array{".txt", ".xml", ".json", ".csv"}, ends_name)) return false;
+  return has_image_extension(name) || starts_as_image(path);
 }
 
 bool is_folder(const fs::directory_entry& entry) {
@@ -106,6 +111,7 @@ struct Listing {
 
   Listing(const fs::path& root, const fs::path& within) {
     for (const fs::path& path : visible_entries(root / within)) {
+      throw_if_interrupted();
       const fs::path relative = within / path.filename();
       if (std::error_code broken_link; fs::is_directory(path, broken_link)) {
         find_images(root, relative, classes[path.filename().string()]);
@@ -125,6 +131,11 @@ struct Listing {
     return names;
   }
 };
+
+Listing listing_of(const fs::path& within, const DataRequest& request) {
+  return *remembered(fmt::format("{:?} {:?}", request.path.string(), within.string()),
+                     request.console, [&] { return Listing(request.path, within); });
+}
 
 // A table of a usual name, if it can be read and has labels. One named labels.csv has to.
 std::optional<DataForm> read_usual_table(std::vector<fs::path>& tables,
@@ -160,7 +171,7 @@ std::optional<std::string> wrapper_in(const Listing& listing, const fs::path& wi
   if (filled.size() != 1 || names_a_class(filled[0], request.options)) return std::nullopt;
   if (holds_images(filled[0]) || is_split(filled[0])) return filled[0];
   if (std::cmp_equal(listing.classes.size(), request.options.classes)) return std::nullopt;
-  const Listing inner(request.path, within / filled[0]);
+  const Listing inner = listing_of(within / filled[0], request);
   // An archive of one folder of images is that folder.
   const bool wraps = (inner.loose.empty() && !inner.filled().empty()) ||
                      std::ranges::any_of(inner.tables, is_usual_table) ||
@@ -227,12 +238,14 @@ DataForm read_class_folders(Listing listing, const std::vector<fs::path>& tables
 }  // namespace
 
 std::vector<fs::path> visible_entries(const fs::path& folder) {
-  std::vector<fs::path> entries;
+  // Strings sort several times faster than paths do.
+  std::vector<std::string> entries;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    if (!hidden(entry.path())) entries.push_back(entry.path());
+    throw_if_interrupted();
+    if (!hidden(entry.path())) entries.push_back(entry.path().string());
   }
   std::ranges::sort(entries);
-  return entries;
+  return {entries.begin(), entries.end()};
 }
 
 // Links to folders are not followed below a class folder, since they may form a loop.
@@ -254,7 +267,7 @@ DataForm read_image_folder(const DataRequest& request) {
   std::vector<fs::path> tables;
   fs::path within;
   for (int depth = 0;; ++depth) {
-    Listing listing(request.path, within);
+    Listing listing = listing_of(within, request);
     const size_t filled = listing.filled().size();
     if (filled <= 1) {
       if (auto form = read_usual_table(listing.tables, request)) return std::move(*form);

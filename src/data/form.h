@@ -66,13 +66,15 @@ struct BoxedImage {
   std::vector<Region> regions;  // for a segmenter; in that size, or else in pixels
 };
 
+struct Drawings;
+
 struct DataForm {
   std::unique_ptr<ImageRows> images;
   StoredLabels labels;
   // Where boxes or tags are wanted, one of these for each row, or none.
   std::vector<BoxedImage> boxes;
-  MatchedClasses classes;  // of those
-  Legend legend;           // of their regions
+  MatchedClasses classes;                    // of those
+  std::shared_ptr<const Drawings> drawings;  // for a segmenter, unless it has files of masks
 };
 
 // The two ways in which images are stored.

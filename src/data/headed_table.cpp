@@ -37,12 +37,12 @@ std::optional<HeadedTable> HeadedTable::find(std::string_view text,
   return std::nullopt;
 }
 
-std::vector<CsvRow> HeadedTable::rows(const std::string& file) const {
+void HeadedTable::for_each_row(const std::string& file,
+                               const std::function<void(const CsvRow&)>& take) const {
   for (const size_t column : columns_) {
     if (std::ranges::count(header_.cells, header_[column]) > 1 && column != SIZE_MAX)
       throw InputError("{}: has two columns headed {:?}; rename one", file, header_[column]);
   }
-  std::vector<CsvRow> rows;
   CsvReader reader = reader_;
   while (const std::optional<CsvRow> row = reader.next()) {
     row->require_whole(file);
@@ -52,9 +52,15 @@ std::vector<CsvRow> HeadedTable::rows(const std::string& file) const {
           "{}: line {} has {} cells under {} headings; put quotes around a cell that "
           "holds the separator",
           file, row->line, row->cells.size(), header_.cells.size());
-    CsvRow& chosen = rows.emplace_back(CsvRow{row->line});
+    CsvRow chosen{row->line};
     for (const size_t column : columns_) chosen.cells.emplace_back((*row)[column]);
+    take(chosen);
   }
+}
+
+std::vector<CsvRow> HeadedTable::rows(const std::string& file) const {
+  std::vector<CsvRow> rows;
+  for_each_row(file, [&](const CsvRow& row) { rows.push_back(row); });
   return rows;
 }
 

@@ -1,20 +1,26 @@
 #include "data/image_index.h"
 
+#include <absl/strings/match.h>
 #include <algorithm>
 #include <charconv>
 
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "data/form.h"
 
 namespace nnfuzz {
 namespace {
 
-// Counted back from the file.
-size_t folders_in_common(const std::string& file, const std::string& lower_name) {
-  const std::vector<std::string> a = split(lower_case(file), '/');
-  const std::vector<std::string> b = split(lower_name, '/');
-  return std::mismatch(a.rbegin() + 1, a.rend(), b.rbegin() + 1, b.rend()).first - a.rbegin();
+// "c/b/" for "b/c/d.png". Files that have their nearest folders in common then sort together.
+std::string folders_outwards(std::string_view path) {
+  std::string folders;
+  for (size_t end = path.rfind('/'); end != path.npos;) {
+    const size_t before = path.substr(0, end).rfind('/');
+    folders += path.substr(before + 1, end - before);
+    end = before;
+  }
+  return folders;
 }
 
 // "a%20b" is "a b".
@@ -49,29 +55,55 @@ ImageIndex::ImageIndex(const fs::path& root, bool deep) {
       if (has_image_extension(path.string())) files.push_back(path.filename().string());
     }
   }
-  std::ranges::sort(files);
   for (const std::string& file : files) {
-    const fs::path lower = lower_case(file);
-    files_[lower.filename().string()].push_back(file);
-    if (lower.has_extension()) files_[lower.stem().string()].push_back(file);
+    throw_if_interrupted();
+    const std::string lower = lower_case(file);
+    const std::string name = lower.substr(lower.rfind('/') + 1);
+    const Entry entry(folders_outwards(lower), file);
+    files_[name].push_back(entry);
+    if (const size_t dot = name.rfind('.'); dot != name.npos)
+      files_[name.substr(0, dot)].push_back(entry);
   }
+  for (auto& [name, entries] : files_) std::ranges::sort(entries);
+}
+
+std::vector<std::string> ImageIndex::endings_among(const std::vector<std::string>& endings) const {
+  std::vector<std::string> unmet = endings;
+  for (const auto& [name, entries] : files_) {
+    std::erase_if(unmet,
+                  [&](const std::string& one) { return absl::EndsWithIgnoreCase(name, one); });
+  }
+  std::vector<std::string> met = endings;
+  std::erase_if(met, [&](const std::string& one) { return std::ranges::count(unmet, one) > 0; });
+  return met;
 }
 
 std::vector<std::string> ImageIndex::find(std::string_view name) const {
   std::string path = lower_case(name);
   if (path.find("://") != path.npos && path.find("?d=") == path.npos)
     path.resize(std::min(path.find('?'), path.size()));
-  const std::string plain = fs::path(path).filename().string();
+  const std::string plain = path.substr(path.rfind('/') + 1);
   if (!files_.contains(plain)) path = lower_case(without_escapes(path));
   const std::string last = path.substr(path.find_last_of("/=\\") + 1);
   for (const std::string& key : {plain, last, without_upload_mark(last)}) {
     const auto found = files_.find(key);
     if (found == files_.end()) continue;
-    std::vector<std::string> best = found->second;
-    const auto fit = [&](const std::string& file) { return folders_in_common(file, path); };
-    const size_t most = fit(*std::ranges::max_element(best, {}, fit));
-    std::erase_if(best, [&](const std::string& file) { return fit(file) < most; });
-    return best;
+    // Those with the most folders in common, counted back from the file.
+    std::span<const Entry> best = found->second;
+    const std::string folders = best.size() > 1 ? folders_outwards(path) : "";
+    for (size_t end = folders.find('/'); end != folders.npos; end = folders.find('/', end + 1)) {
+      const auto start = [&](const Entry& one) {
+        return std::string_view(one.first).substr(0, end + 1);
+      };
+      const auto closer =
+          std::ranges::equal_range(best, std::string_view(folders).substr(0, end + 1), {}, start);
+      if (closer.empty()) break;
+      best = {closer.begin(), closer.end()};
+    }
+    std::vector<std::string> files;
+    for (const Entry& one : best) files.push_back(one.second);
+    std::ranges::sort(files);
+    return files;
   }
   return {};
 }

@@ -3,6 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/interrupt.h"
+#include "base/json_stream.h"
 #include "base/syntax.h"
 #include "base/text.h"
 #include "data/label_table.h"
@@ -42,6 +44,7 @@ std::string json_cell(const nlohmann::json& whole, size_t line, bool is_label,
 std::vector<nlohmann::json> json_lines(const std::string& text, const DataRequest& request) {
   std::vector<nlohmann::json> rows;
   for (const std::string& line : split(text, '\n')) {
+    throw_if_interrupted();
     rows.push_back(trim(line).empty() ? nlohmann::json()
                                       : nlohmann::json::parse(line, nullptr, false));
     // What fails on its first line may be one value that is spread over several.
@@ -63,7 +66,7 @@ std::optional<std::string> json_as_csv(const std::string& text, const DataReques
     return std::nullopt;
   }
   std::vector<nlohmann::json> rows;  // null for an empty line
-  nlohmann::json whole = nlohmann::json::parse(text, nullptr, false);
+  nlohmann::json whole = parse_json(text).value_or(nlohmann::json());
   if (whole.is_array()) {
     for (nlohmann::json& row : whole) rows.push_back(std::move(row));
   } else if (whole.is_object() && !whole.empty() && has_image_extension(whole.begin().key())) {
@@ -94,6 +97,7 @@ std::optional<std::string> json_as_csv(const std::string& text, const DataReques
   for (const std::string& key : header.cells) table += quoted_cell(key);
   for (size_t line = 1; line <= rows.size(); ++line) {
     const nlohmann::json& row = rows[line - 1];
+    throw_if_interrupted();
     table += '\n';
     if (row.is_string()) table += quoted_cell(row.get<std::string>());
     for (size_t i = 0; row.is_object() && i < header.cells.size(); ++i) {

@@ -32,6 +32,7 @@ class HeadedTable {
   static std::optional<HeadedTable> find(std::string_view text, const std::vector<Headings>& wanted,
                                          const std::vector<Headings>& optional = {});
   // Each has a cell for each of the headings, in their order. Throws InputError.
+  void for_each_row(const std::string& file, const std::function<void(const CsvRow&)>& take) const;
   std::vector<CsvRow> rows(const std::string& file) const;
 
  private:
@@ -49,7 +50,14 @@ StoredLabels labels_of(const LabelTable& table, bool headed, const DataRequest& 
 // header, and then a line for each of its own. Empty if the text is none of those.
 std::optional<std::string> json_as_csv(const std::string& text, const DataRequest& request);
 
-// Empty unless the rows are images' pixels.
-std::optional<DataForm> read_pixel_table(std::string_view text, const DataRequest& request);
+struct PixelTable {
+  StoredArray pixels;
+  StoredLabels labels;
+};
+
+// Whether the rows are images' pixels.
+bool is_pixel_table(std::string_view text);
+// For such a text. Throws InputError.
+PixelTable read_pixel_table(std::string_view text, const DataRequest& request);
 
 }  // namespace nnfuzz

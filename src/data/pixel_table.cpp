@@ -5,7 +5,6 @@
 #include <set>
 
 #include "base/error.h"
-#include "base/interrupt.h"
 #include "base/text.h"
 #include "data/label_table.h"
 
@@ -89,14 +88,38 @@ PixelColumns find_pixel_columns(const CsvReader& reader, const CsvRow& header, c
   return columns;
 }
 
-DataForm read_pixel_rows(CsvReader& reader, const CsvRow& header, const CsvRow& first,
-                         const DataRequest& request) {
+// Where a table's rows of pixels start.
+struct PixelStart {
+  CsvReader reader;  // after the first
+  CsvRow header;
+  CsvRow first;
+};
+
+std::optional<PixelStart> find_pixel_start(std::string_view text) {
+  for (const char separator : {',', ';', '\t', ' '}) {
+    CsvReader reader(text, separator);
+    CsvRow header;
+    for (int tried = 0; tried < 8; ++tried) {
+      const auto row = reader.next();
+      if (!row) break;
+      if (is_pixel_row(*row)) return PixelStart{reader, header, *row};
+      if (row->cells.size() >= header.cells.size()) header = *row;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+bool is_pixel_table(std::string_view text) { return find_pixel_start(text).has_value(); }
+
+PixelTable read_pixel_table(std::string_view text, const DataRequest& request) {
+  auto [reader, header, first] = find_pixel_start(text).value();
   const PixelColumns columns = find_pixel_columns(reader, header, first, request);
   LabelTable labels{.header = {0, {"", "label"}}};
   std::string bytes;
   size_t width = 0;
   for (std::optional<CsvRow> row = first; row; row = reader.next()) {
-    throw_if_interrupted();
     if (row->cells == header.cells || row->cells[0].starts_with('#')) continue;
     std::vector<std::string> cells;
     cells.reserve(columns.pixels.size());
@@ -117,31 +140,11 @@ DataForm read_pixel_rows(CsvReader& reader, const CsvRow& header, const CsvRow& 
     labels.rows.push_back(
         {row->line, {"", columns.label ? std::string((*row)[*columns.label]) : ""}});
   }
-  const StoredArray array{request.name(),
-                          {ArrayType::kFloat, sizeof(float)},
-                          {labels.rows.size(), width},
-                          in_memory(request.name(), std::move(bytes))};
-  // Square rows are read as they are, and then brought to the model's size.
-  DataOptions options = request.options;
-  options.for_model = false;
-  return {array_rows(array, {request.path, "", options, request.console}),
+  return {{request.name(),
+           {ArrayType::kFloat, sizeof(float)},
+           {labels.rows.size(), width},
+           in_memory(request.name(), std::move(bytes))},
           columns.label ? labels_of(labels, true, request) : StoredLabels{}};
-}
-
-}  // namespace
-
-std::optional<DataForm> read_pixel_table(std::string_view text, const DataRequest& request) {
-  for (const char separator : {',', ';', '\t', ' '}) {
-    CsvReader reader(text, separator);
-    CsvRow header;
-    for (int tried = 0; tried < 8; ++tried) {
-      const auto row = reader.next();
-      if (!row) break;
-      if (is_pixel_row(*row)) return read_pixel_rows(reader, header, *row, request);
-      if (row->cells.size() >= header.cells.size()) header = *row;
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace nnfuzz

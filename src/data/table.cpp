@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/interrupt.h"
 #include "base/syntax.h"
 #include "base/text.h"
 
@@ -54,6 +55,7 @@ std::string CsvReader::next_cell(bool& torn) {
 
 std::optional<CsvRow> CsvReader::next() {
   while (!rest_.empty()) {
+    throw_if_interrupted();
     CsvRow row{line_};
     for (bool more = true; more;) {
       row.cells.push_back(next_cell(row.torn));

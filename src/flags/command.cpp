@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/memo.h"
 #include "flags/config.h"
 #include "flags/values.h"
 
@@ -275,6 +276,7 @@ int Program::run(int argc, char** argv) {
       }
     }
     catch_interrupts();
+    const MemoScope memos;
     Console console(state.quiet);
     WorkerPool pool(state.threads);
     Context context{console, pool, state.json, arguments};

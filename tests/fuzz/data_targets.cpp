@@ -88,9 +88,9 @@ void coco(std::string_view bytes) {
 }
 
 void voc(std::string_view bytes) {
-  std::vector<std::string> names;
-  for (const Object& one : parse_voc_labels(std::string(bytes), "labels", names).objects)
-    ensure(std::cmp_less(one.label, names.size()), "every class has a name");
+  BoxSet set;
+  for (const Object& one : parse_voc_labels(std::string(bytes), "labels", set).objects)
+    ensure(std::cmp_less(one.label, set.names.size()), "every class has a name");
 }
 
 void pnm(std::string_view bytes) {

@@ -1,6 +1,7 @@
 // What the readers of all formats share.
 #include "data/boxes/box_set.h"
 
+#include <absl/strings/match.h>
 #include <cmath>
 #include "base/files.h"
 #include "base/interrupt.h"
@@ -9,16 +10,45 @@
 #include "data/masks/mask_files.h"
 
 namespace nnfuzz {
+namespace {
+
+// A folder that cannot be listed may still let its files be opened.
+bool may_hold(const fs::path& folder, std::string_view extension) {
+  std::error_code error;
+  if (!fs::is_directory(folder, error)) return false;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    throw_if_interrupted();
+    if (absl::EndsWithIgnoreCase(entry->path().native(), extension)) return true;
+  }
+  return static_cast<bool>(error);
+}
+
+// Those worth a look for each image of the folder, the best first.
+std::vector<fs::path> places_of_companions(const fs::path& image,
+                                           std::initializer_list<const char*> folders,
+                                           const char* extension) {
+  const fs::path own = fs::absolute(image).lexically_normal().parent_path();
+  std::vector<fs::path> places = companion_folders(own, folders);
+  places.insert(places.end() - std::ssize(folders), own);
+  std::erase_if(places, [&](const fs::path& place) { return !may_hold(place, extension); });
+  return places;
+}
+
+}  // namespace
 
 std::optional<float> decimal_in(std::string_view text) {
-  const auto number = to_number<float>(replace_all(trim(text), {{",", "."}}));
+  const auto number = text.find(',') == text.npos
+                          ? to_number<float>(trim(text))
+                          : to_number<float>(replace_all(trim(text), {{",", "."}}));
   return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 int32_t BoxSet::label_of(std::string_view name) {
-  const auto place = static_cast<int32_t>(std::ranges::find(names, trim(name)) - names.begin());
-  if (std::cmp_equal(place, names.size())) names.emplace_back(trim(name));
-  return place;
+  const auto [place, added] =
+      places.try_emplace(std::string(trim(name)), static_cast<int32_t>(names.size()));
+  if (added) names.push_back(place->first);
+  return place->second;
 }
 
 BoxedImage sized_image(float width, float height) {
@@ -38,15 +68,20 @@ void add_object(BoxedImage& image, Object object, const std::string& file) {
   image.objects.push_back(object);
 }
 
+Box bounds_of(std::span<const Region> parts) {
+  Region all;
+  for (const Region& part : parts)
+    std::ranges::copy(outline_of(part.bounds()), std::back_inserter(all.outline));
+  return all.bounds();
+}
+
 void add_drawing(BoxedImage& image, int32_t label, std::vector<Region> parts, const Parts& wanted,
                  const std::string& file) {
-  Region all;
+  add_object(image, {bounds_of(parts), label}, file);
   for (Region& part : parts) {
-    std::ranges::copy(outline_of(part.bounds()), std::back_inserter(all.outline));
     part.label = label;
     if (wanted.mask) image.regions.push_back(std::move(part));
   }
-  add_object(image, {all.bounds(), label}, file);
 }
 
 PixelRuns sized_runs(double left, double top, double width, double height,
@@ -82,8 +117,11 @@ bool is_among_masks(const fs::path& file) {
 std::vector<std::string> photos_in(const fs::path& root, const fs::path& folder) {
   std::vector<std::string> files;
   find_images(root, folder, files);
+  std::unordered_map<std::string, bool> of_masks;  // by folder
   std::erase_if(files, [&](const std::string& file) {
-    return is_among_masks(fs::path(file).lexically_relative(folder));
+    const auto [known, added] = of_masks.try_emplace(file.substr(0, file.rfind('/') + 1));
+    if (added) known->second = is_among_masks(fs::path(file).lexically_relative(folder));
+    return known->second;
   });
   std::ranges::sort(files);
   return files;
@@ -110,30 +148,37 @@ std::vector<fs::path> companion_folders(const fs::path& images,
   return places;
 }
 
-fs::path companion_file(const fs::path& image, std::initializer_list<const char*> folders,
-                        const char* extension) {
-  const fs::path own = fs::absolute(image).lexically_normal().parent_path();
-  std::vector<fs::path> places = companion_folders(own, folders);
-  places.insert(places.end() - std::ssize(folders), own);
-  for (fs::path& place : places) {
-    place /= image.filename().replace_extension(extension);
-    if (std::error_code unusable; fs::is_regular_file(place, unusable)) return place;
+std::vector<std::string> companion_files(const BoxSet& set,
+                                         std::initializer_list<const char*> folders,
+                                         const char* extension) {
+  std::unordered_map<std::string, std::vector<fs::path>> places;  // by the folder of images
+  std::vector<std::string> found(set.files.size());
+  for (size_t row = 0; row < found.size(); ++row) {
+    throw_if_interrupted();
+    const std::string& file = set.files[row];
+    const auto [known, added] = places.try_emplace(file.substr(0, file.rfind('/') + 1));
+    if (added) known->second = places_of_companions(image_path(set.root, file), folders, extension);
+    for (const fs::path& place : known->second) {
+      const fs::path labels = place / fs::path(file).filename().replace_extension(extension);
+      if (std::error_code unusable; !fs::is_regular_file(labels, unusable)) continue;
+      found[row] = labels.string();
+      break;
+    }
   }
-  return {};
+  return found;
 }
 
 void add_companion_labels(BoxSet& set, const char* extension, const ParseLabels& parse,
                           const DataRequest& request) {
   BoxSet labelled{.root = set.root, .numbered = false};
-  for (const std::string& file : set.files) {
+  const std::vector<std::string> files =
+      companion_files(set, {"Annotations", "annotations", "labels", "xmls", "jsons"}, extension);
+  for (size_t row = 0; row < files.size(); ++row) {
     throw_if_interrupted();
-    const fs::path labels =
-        companion_file(image_path(set.root, file),
-                       {"Annotations", "annotations", "labels", "xmls", "jsons"}, extension);
-    auto image =
-        labels.empty() ? std::nullopt : parse(read_text(labels), labels.string(), labelled);
+    const std::string& labels = files[row];
+    auto image = labels.empty() ? std::nullopt : parse(read_text(labels), labels, labelled);
     if (!image) continue;
-    labelled.files.push_back(file);
+    labelled.files.push_back(set.files[row]);
     labelled.images.push_back(std::move(*image));
   }
   if (labelled.files.empty()) return;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_map>
 #include "base/error.h"
 #include "data/form.h"
 
@@ -16,6 +17,10 @@ struct BoxSet {
   std::vector<int32_t> ids;       // COCO's
   bool numbered = true;           // whether the names' order means anything
   bool has_parent_class = false;  // the first is the supercategory of others, as in Roboflow's
+  // If the labels are from a table, whose names of classes may be the model's numbers: its name.
+  std::string table;
+  std::shared_ptr<const Drawings> drawings;         // for a segmenter, in place of `images`
+  std::unordered_map<std::string, int32_t> places;  // of the names that label_of has added
 
   // The name's place among the names, to which a new one is added.
   int32_t label_of(std::string_view name);
@@ -25,6 +30,8 @@ struct BoxSet {
 BoxedImage sized_image(float width, float height);
 // Adds one whose box is in that size. `file` is for the error past the limit.
 void add_object(BoxedImage& image, Object object, const std::string& file);
+// Of the parts of one object.
+Box bounds_of(std::span<const Region> parts);
 // Adds the parts of one object: as they are for a segmenter, and else as the box around them.
 void add_drawing(BoxedImage& image, int32_t label, std::vector<Region> parts, const Parts& wanted,
                  const std::string& file);
@@ -57,20 +64,20 @@ void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points = 
 BoxedImage parse_yolo_labels(std::string_view text, const std::string& name,
                              bool key_points = false, bool outlines = false);
 
-// COCO's, Label Studio's, Create ML's or labelme's. Empty for JSON of another kind.
-std::optional<BoxSet> read_json_set(const DataRequest& request);
 // "CVAT for images".
-BoxSet read_cvat(const DataRequest& request);
+BoxSet read_cvat(const std::string& text, const DataRequest& request);
+// By the start of its text.
 bool is_box_table(std::string_view text);
 // A row for each box. Empty for a table of another kind.
-std::optional<BoxSet> read_box_table(const DataRequest& request);
+std::optional<BoxSet> read_box_table(std::string_view text, const DataRequest& request);
+// A table's classes that are all numbers are the model's own, unless it has those for names.
+void use_class_numbers(BoxSet& set, const DataRequest& request);
 
 void add_labelme_labels(BoxSet& set, const DataRequest& request);
 
 // The same as add_yolo_labels, from XML files.
 void add_voc_labels(BoxSet& set, const DataRequest& request);
-BoxedImage parse_voc_labels(const std::string& text, const std::string& name,
-                            std::vector<std::string>& names);
+BoxedImage parse_voc_labels(const std::string& text, const std::string& name, BoxSet& set);
 
 // Turns the objects' labels into the model's classes.
 MatchedClasses match_classes(BoxSet& set, const DataRequest& request);
@@ -78,11 +85,11 @@ MatchedClasses match_classes(BoxSet& set, const DataRequest& request);
 // The folders that mirror this absolute one under one of those names, and those within it.
 std::vector<std::filesystem::path> companion_folders(const std::filesystem::path& images,
                                                      std::initializer_list<const char*> names);
-// The file with that extension which goes with an image: in the folder that mirrors the images'
-// under one of those names, or beside it. Empty if there is none.
-std::filesystem::path companion_file(const std::filesystem::path& image,
-                                     std::initializer_list<const char*> folders,
-                                     const char* extension);
+// For each of the set's images, the file with that extension which goes with it: in the folder that
+// mirrors the images' under one of those names, or beside it. Empty for an image that has none.
+std::vector<std::string> companion_files(const BoxSet& set,
+                                         std::initializer_list<const char*> folders,
+                                         const char* extension);
 // Whether a folder of masks is on this relative path.
 bool is_among_masks(const std::filesystem::path& file);
 // In order, as paths from `root`, less those in folders of masks.

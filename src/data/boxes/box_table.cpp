@@ -34,12 +34,13 @@ float number_under(const CsvRow& row, size_t column, const std::string& file) {
                    row.line, cell);
 }
 
-void tell_of_class_numbers(const std::vector<std::string>& numbers, const DataRequest& request) {
+void tell_of_class_numbers(const BoxSet& set, const DataRequest& request) {
   const DataOptions& options = request.options;
-  const std::string how = fmt::format("{}: classes go by their numbers", request.name());
+  const std::string how = fmt::format("{}: classes go by their numbers", set.table);
   if (options.label_offset != 0)
     return request.console.note(fmt::format("{}, plus {}", how, options.label_offset));
-  if (std::ranges::any_of(numbers, [](const std::string& text) { return label_number(text) == 0; }))
+  if (std::ranges::any_of(set.names,
+                          [](const std::string& text) { return label_number(text) == 0; }))
     return request.console.note(how + ", counted from 0");
   // An offset would also take the place of the step past such a model's background class.
   request.console.warn(
@@ -47,34 +48,34 @@ void tell_of_class_numbers(const std::vector<std::string>& numbers, const DataRe
                   options.sparse_classes ? "take 1 from each" : "give --label-offset -1"));
 }
 
-// Classes that are all numbers are the model's own, unless it has those for names.
+}  // namespace
+
 void use_class_numbers(BoxSet& set, const DataRequest& request) {
   const DataOptions& options = request.options;
+  std::vector<int32_t> numbers;
   for (const std::string& name : set.names) {
     if (label_number(name).value_or(-1) < 0 || *label_number(name) > options.classes ||
         std::ranges::count(options.class_names, name) > 0)
       return;
+    numbers.push_back(*label_number(name));
   }
   for (BoxedImage& image : set.images) {
-    for (Object& one : image.objects) one.label = *label_number(set.names[one.label]);
+    for (Object& one : image.objects) one.label = numbers[one.label];
   }
-  if (!set.names.empty()) tell_of_class_numbers(set.names, request);
+  if (!set.names.empty()) tell_of_class_numbers(set, request);
   set.names.clear();
   set.numbered = true;
 }
 
-}  // namespace
-
 bool is_box_table(std::string_view text) { return find_box_table(text).has_value(); }
 
-std::optional<BoxSet> read_box_table(const DataRequest& request) {
+std::optional<BoxSet> read_box_table(std::string_view text, const DataRequest& request) {
   const std::string file = request.name();
-  const std::string text = read_text(request.path);
   const std::optional<HeadedTable> table = find_box_table(text);
   if (!table) return std::nullopt;
-  BoxSet set{.numbered = false};
+  BoxSet set{.numbered = false, .table = file};
   std::map<std::string, size_t> rows;
-  for (const CsvRow& row : table->rows(file)) {
+  table->for_each_row(file, [&](const CsvRow& row) {
     const auto at = [&](size_t column) { return number_under(row, column, file); };
     if (row[kFileCell].empty())
       throw InputError("{}: line {} names no image; correct it", file, row.line);
@@ -90,12 +91,11 @@ std::optional<BoxSet> read_box_table(const DataRequest& request) {
           std::abs(at(kWidth) - box.width()) + std::abs(at(kHeight) - box.height()) > 2;
       set.images.push_back(sized ? sized_image(at(kWidth), at(kHeight)) : sized_image(0, 0));
     }
-    if (empty) continue;
+    if (empty) return;
     if (row[kClassCell].empty() || row[kClassCell].starts_with('#'))
       throw InputError("{}: line {} has no class; give it one, or remove the line", file, row.line);
     add_object(set.images[place->second], {box, set.label_of(row[kClassCell])}, file);
-  }
-  use_class_numbers(set, request);
+  });
   find_listed_files(set, request);
   return set;
 }

@@ -38,9 +38,11 @@ ClassMap classes_by_number(const BoxSet& set, size_t count, const DataRequest& r
           request.name(), counted(count, "class"), set.names[0],
           options.class_names.empty() ? "no names" : "others");
     }
+    std::vector<std::string> sorted = set.names;
+    std::ranges::sort(sorted);
     for (size_t i = 0; i < count; ++i)
-      map[i] = static_cast<int32_t>(std::ranges::count_if(
-          set.names, [&](const std::string& name) { return name < set.names[i]; }));
+      map[i] =
+          static_cast<int32_t>(std::ranges::lower_bound(sorted, set.names[i]) - sorted.begin());
   }
   if (options.label_offset != 0) return set.ids.empty() ? map : set.ids;
 

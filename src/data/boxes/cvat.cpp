@@ -1,5 +1,7 @@
 // CVAT's own XML, for images; see box_set.h.
+#include <absl/strings/str_split.h>
 #include <algorithm>
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "data/boxes/box_set.h"
 #include "data/boxes/xml.h"
@@ -47,10 +49,12 @@ class CvatShape {
 
   Polygon corners() const {
     Polygon outline;
-    for (const std::string& point : split(node_.attribute("points").value(), ';')) {
-      const std::vector<std::string> pair = split(point, ',');
-      if (pair.size() != 2) refuse("points");
-      outline.push_back({number(pair[0], "points"), number(pair[1], "points")});
+    for (const std::string_view point :
+         absl::StrSplit(std::string_view(node_.attribute("points").value()), ';')) {
+      const size_t comma = point.find(',');
+      if (comma == point.npos || comma != point.rfind(',')) refuse("points");
+      outline.push_back(
+          {number(point.substr(0, comma), "points"), number(point.substr(comma + 1), "points")});
     }
     return outline;
   }
@@ -72,9 +76,8 @@ class CvatShape {
 
 }  // namespace
 
-BoxSet read_cvat(const DataRequest& request) {
+BoxSet read_cvat(const std::string& text, const DataRequest& request) {
   const std::string file = request.name();
-  const std::string text = read_text(request.path);
   const pugi::xml_document document = parse_xml(text, file);
   const pugi::xml_node root = document.child("annotations");
   if (!root.child("track").empty())
@@ -90,6 +93,7 @@ BoxSet read_cvat(const DataRequest& request) {
   set.numbered = !set.names.empty();
   size_t points = 0;
   for (const pugi::xml_node node : root.children("image")) {
+    throw_if_interrupted();
     set.files.emplace_back(node.attribute("name").value());
     BoxedImage& image = set.images.emplace_back(
         sized_image(decimal_in(node.attribute("width").value()).value_or(0),

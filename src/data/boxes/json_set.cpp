@@ -1,51 +1,10 @@
 #include "data/boxes/json_set.h"
 
 #include <cmath>
-#include "base/syntax.h"
+#include "base/json_stream.h"
 #include "base/text.h"
 
 namespace nnfuzz {
-namespace {
-
-bool is_create_ml(const PlainJson& json) {
-  return json.is_array() && !json.empty() && member(json[0], "annotations").is_array() &&
-         (json[0].contains("image") || json[0].contains("imagefilename"));
-}
-
-// Its boxes are given by their centres.
-BoxSet create_ml_set(const PlainJson& json, const DataRequest& request, std::string& place) {
-  BoxSet set{.numbered = false};
-  for (const PlainJson& entry : json) {
-    place = fmt::format("image {}", set.files.size() + 1);
-    set.files.push_back(entry.at(entry.contains("image") ? "image" : "imagefilename"));
-    BoxedImage& image = set.images.emplace_back(sized_image(0, 0));
-    for (const PlainJson& one : member(entry, "annotations")) {
-      const auto at = [&](const char* key) { return coordinate_of(one.at("coordinates").at(key)); };
-      add_object(image,
-                 {Box::around(at("x"), at("y"), at("width"), at("height")),
-                  set.label_of(text_of(one.at("label")))},
-                 request.name());
-    }
-  }
-  return set;
-}
-
-std::optional<BoxSet> set_in(const PlainJson& json, const DataRequest& request,
-                             std::string& place) {
-  if (json.contains("images") && json.contains("annotations"))
-    return coco_set(json, request, place);
-  if (is_label_studio(json)) return label_studio_set(json, request, place);
-  if (is_create_ml(json)) return create_ml_set(json, request, place);
-  if (!json.contains("shapes") || !json.contains("imagePath")) return std::nullopt;
-  place = "its imagePath";
-  BoxSet set{.files = {json["imagePath"].get<std::string>()}, .numbered = false};
-  size_t points = 0;
-  set.images.push_back(labelme_image(json, request.name(), request.options.parts, set, points));
-  tell_of_points(points, request);
-  return set;
-}
-
-}  // namespace
 
 const PlainJson& member(const PlainJson& object, const char* key) {
   static const PlainJson kNull;
@@ -74,6 +33,8 @@ BoxedImage sized_image(const PlainJson& object, const char* width, const char* h
 
 std::string text_of(const PlainJson& value) {
   if (value.is_number_float()) return fmt::format("{}", value.get<double>());
+  if (value.type() == PlainJson::value_t::number_integer)
+    return std::to_string(value.get<int64_t>());
   return value.is_number() ? value.dump() : value.get<std::string>();
 }
 
@@ -85,9 +46,9 @@ Polygon outline_in(const PlainJson& points) {
 }
 
 PlainJson parse_labels(const std::string& text, const std::string& file) {
-  PlainJson json = PlainJson::parse(text, nullptr, false);
-  if (json.is_discarded()) require_json(text, file);
-  return json;
+  std::optional<PlainJson> json = parse_json(text);
+  if (!json) refuse_json(text, file);
+  return std::move(*json);
 }
 
 void refuse_value(const std::string& file, const std::string& place,
@@ -95,26 +56,6 @@ void refuse_value(const std::string& file, const std::string& place,
   const std::string_view cause = error.what();
   throw InputError("{}: {} cannot be read ({}); correct it", file, place,
                    cause.substr(cause.find(' ') + 1));
-}
-
-std::optional<BoxSet> read_json_set(const DataRequest& request) {
-  // Without boxes to find, it may be a table in JSON Lines, whose reader reports any error.
-  const bool required = request.options.parts.boxes;
-  const std::string text = read_text(request.path);
-  const PlainJson json =
-      required ? parse_labels(text, request.name()) : PlainJson::parse(text, nullptr, false);
-  std::string place;
-  try {
-    std::optional<BoxSet> set = set_in(json, request, place);
-    if (set) find_listed_files(*set, request);
-    if (set || !required) return set;
-  } catch (const PlainJson::exception& error) {
-    refuse_value(request.name(), place, error);
-  }
-  throw InputError(
-      R"({}: is not COCO's JSON, which has "images" and "annotations", nor that of Label Studio, )"
-      "labelme or Create ML; give one of those, a data.yaml or a folder",
-      request.name());
 }
 
 }  // namespace nnfuzz

@@ -1,7 +1,7 @@
-// The readers behind read_json_set, and what they share. They throw InputError, or the JSON
-// library's exceptions with `place` set to where they are.
+// The readers behind JsonLabels, and what they share.
 #pragma once
 
+#include <exception>
 #include <nlohmann/json.hpp>
 
 #include "data/boxes/box_set.h"
@@ -28,13 +28,37 @@ PlainJson parse_labels(const std::string& text, const std::string& file);
 [[noreturn]] void refuse_value(const std::string& file, const std::string& place,
                                const PlainJson::exception& error);
 
-BoxSet coco_set(const PlainJson& json, const DataRequest& request, std::string& place);
+// Runs `read` on an entry such as "task 3". Gives the InputError that this ends in, or else null.
+template <typename Read>
+std::exception_ptr error_of(const std::string& file, const char* noun, size_t number,
+                            const Read& read) try {
+  try {
+    read();
+    return nullptr;
+  } catch (const PlainJson::exception& error) {
+    refuse_value(file, fmt::format("{} {}", noun, number), error);
+  }
+} catch (const InputError&) {
+  return std::current_exception();
+}
 
-bool is_label_studio(const PlainJson& json);
-BoxSet label_studio_set(const PlainJson& json, const DataRequest& request, std::string& place);
+// Reads one format from the entries of a file's long lists, as JsonStream hands them over.
+class EntryReader {
+ public:
+  virtual ~EntryReader() = default;
+  // Keeps any error for later, since the file may turn out to be of another format.
+  virtual void add(std::string_view list, size_t place, const PlainJson& entry) = 0;
+  // Whether the file is of this format. `rest` is the file without those entries.
+  virtual bool fits(const PlainJson& rest) const = 0;
+  // Throws InputError.
+  virtual BoxSet finish(const PlainJson& rest) = 0;
+};
 
-// One image's file. Adds to the set's names, and to the count of shapes with no area.
-BoxedImage labelme_image(const PlainJson& json, const std::string& file, const Parts& wanted,
-                         BoxSet& set, size_t& points);
+std::unique_ptr<EntryReader> coco_reader(const DataRequest& request);
+std::unique_ptr<EntryReader> label_studio_reader(const DataRequest& request);
+std::unique_ptr<EntryReader> create_ml_reader(const DataRequest& request);
+
+// From one image's file. Throws InputError.
+BoxSet labelme_set(const PlainJson& json, const DataRequest& request);
 
 }  // namespace nnfuzz

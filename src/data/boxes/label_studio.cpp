@@ -152,42 +152,61 @@ BoxedImage studio_image(const StudioResults& results, const DataRequest& request
   return image;
 }
 
-}  // namespace
-
-bool is_label_studio(const PlainJson& json) {
-  return json.is_array() && std::ranges::any_of(json, [](const PlainJson& task) {
-           if (task.contains("annotation_id"))
-             return !results_of(task).value_or(StudioResults()).empty();
-           return task.contains("data") &&
-                  (task.contains("annotations") || task.contains("completions"));
-         });
+bool is_studio_task(const PlainJson& task) {
+  if (task.contains("annotation_id")) return !results_of(task).value_or(StudioResults()).empty();
+  return task.contains("data") && (task.contains("annotations") || task.contains("completions"));
 }
 
-BoxSet label_studio_set(const PlainJson& json, const DataRequest& request, std::string& place) {
-  BoxSet set{.numbered = false};
-  std::set<std::string> met;
-  size_t number = 0;
-  size_t unlabelled = 0;
-  size_t points = 0;
-  for (const PlainJson& task : json) {
-    place = fmt::format("task {}", ++number);
+class StudioReader final : public EntryReader {
+ public:
+  explicit StudioReader(DataRequest request) : request_(std::move(request)) {}
+
+  void add(std::string_view /*list*/, size_t /*place*/, const PlainJson& task) override {
+    fits_ = fits_ || is_studio_task(task);
+    ++tasks_;
+    if (!error_) error_ = error_of(request_.name(), "task", tasks_, [&] { add_task(task); });
+  }
+
+  bool fits(const PlainJson& /*rest*/) const override { return fits_; }
+
+  BoxSet finish(const PlainJson& /*rest*/) override {
+    if (error_) std::rethrow_exception(error_);
+    if (set_.files.empty())
+      throw InputError("{}: none of its {} has been labelled; export them again when they are",
+                       request_.name(), counted(tasks_, "task"));
+    if (unlabelled_ > 0)
+      request_.console.note(fmt::format("{}: passed over {} with no annotation", request_.name(),
+                                        counted(unlabelled_, "task")));
+    tell_of_points(points_, request_);
+    return std::move(set_);
+  }
+
+ private:
+  void add_task(const PlainJson& task) {
     const std::optional<StudioResults> results = results_of(task);
-    unlabelled += results ? 0 : 1;
-    if (!results) continue;
+    unlabelled_ += results ? 0 : 1;
+    if (!results) return;
     // JSON-MIN has an entry for each annotation of an image.
     const std::string file = image_in(member(task, "data").is_object() ? task["data"] : task);
-    if (!met.insert(file).second) continue;
-    set.files.push_back(file);
-    set.images.push_back(studio_image(*results, request, set, points));
+    if (!met_.insert(file).second) return;
+    set_.files.push_back(file);
+    set_.images.push_back(studio_image(*results, request_, set_, points_));
   }
-  if (set.files.empty())
-    throw InputError("{}: none of its {} has been labelled; export them again when they are",
-                     request.name(), counted(number, "task"));
-  if (unlabelled > 0)
-    request.console.note(fmt::format("{}: passed over {} with no annotation", request.name(),
-                                     counted(unlabelled, "task")));
-  tell_of_points(points, request);
-  return set;
+
+  DataRequest request_;
+  bool fits_ = false;
+  BoxSet set_{.numbered = false};
+  std::set<std::string> met_;
+  size_t tasks_ = 0;
+  size_t unlabelled_ = 0;
+  size_t points_ = 0;
+  std::exception_ptr error_;
+};
+
+}  // namespace
+
+std::unique_ptr<EntryReader> label_studio_reader(const DataRequest& request) {
+  return std::make_unique<StudioReader>(request);
 }
 
 }  // namespace nnfuzz

@@ -35,8 +35,7 @@ std::optional<Region> labelme_region(const PlainJson& shape, const std::string& 
   return closed && points.size() > 2 ? std::optional(region) : std::nullopt;
 }
 
-}  // namespace
-
+// Adds to the set's names, and to the count of shapes with no area.
 BoxedImage labelme_image(const PlainJson& json, const std::string& file, const Parts& wanted,
                          BoxSet& set, size_t& points) {
   std::string place = "its size";
@@ -69,6 +68,18 @@ BoxedImage labelme_image(const PlainJson& json, const std::string& file, const P
   } catch (const PlainJson::exception& error) {
     refuse_value(file, place, error);
   }
+}
+
+}  // namespace
+
+BoxSet labelme_set(const PlainJson& json, const DataRequest& request) try {
+  BoxSet set{.files = {json["imagePath"].get<std::string>()}, .numbered = false};
+  size_t points = 0;
+  set.images.push_back(labelme_image(json, request.name(), request.options.parts, set, points));
+  tell_of_points(points, request);
+  return set;
+} catch (const PlainJson::exception& error) {
+  refuse_value(request.name(), "its imagePath", error);
 }
 
 void add_labelme_labels(BoxSet& set, const DataRequest& request) {

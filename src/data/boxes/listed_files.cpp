@@ -1,7 +1,8 @@
 // Finds the images that a file of labels names; see box_set.h.
-#include <map>
 #include <ranges>
+#include <unordered_map>
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/text.h"
 #include "data/boxes/box_set.h"
 #include "data/image_index.h"
@@ -18,18 +19,19 @@ bool is_there(const fs::path& root, const std::string& file) {
 // Returns how many of the names are files then.
 size_t match_loosely(const fs::path& root, std::vector<std::string>& files,
                      const DataRequest& request) {
-  std::map<std::string, std::string> taken;  // each file, with the name that it goes by
+  std::vector<const std::string*> present;
   std::vector<std::string*> lost;
   for (std::string& file : files) {
-    if (is_there(root, file)) {
-      taken.emplace(fs::path(file).lexically_normal().string(), "");
-    } else {
-      lost.push_back(&file);
-    }
+    throw_if_interrupted();
+    is_there(root, file) ? present.push_back(&file) : lost.push_back(&file);
   }
   if (lost.empty()) return files.size();
+  std::unordered_map<std::string, std::string> taken;  // each file, with the name that it goes by
+  for (const std::string* file : present)
+    taken.emplace(fs::path(*file).lexically_normal().string(), "");
   const ImageIndex index(root, true);
   for (std::string* file : lost) {
+    throw_if_interrupted();
     std::vector<std::string> found = index.find(*file);
     std::erase_if(found, is_among_masks);
     if (found.size() > 1)

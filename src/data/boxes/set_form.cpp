@@ -2,12 +2,13 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <set>
 #include "base/files.h"
+#include "base/interrupt.h"
+#include "base/memo.h"
 #include "base/text.h"
 #include "data/archive.h"
-#include "data/boxes/box_set.h"
+#include "data/boxes/set_file.h"
 #include "data/masks/mask_files.h"
 #include "data/masks/outlines.h"
 #include "image/codec.h"
@@ -19,77 +20,57 @@ namespace {
 constexpr std::array kSplitsInTurn{"val",     "valid", "validation", "test",
                                    "testing", "train", "training"};
 
-std::string extension_of(const fs::path& file) { return lower_case(file.extension().string()); }
-
-bool has_key(const std::string& text, std::string_view key) {
-  return text.find(fmt::format("\"{}\"", key)) != text.npos;
-}
-
-// A file that is cut short counts, so that its error is shown.
-bool is_coco_file(const fs::path& file) {
-  const std::string name = file.filename().string();
-  if (extension_of(file) != ".json" || name.starts_with("captions_") ||
-      name.starts_with("person_keypoints_"))
-    return false;
-  const std::string text = read_text(file);
-  return has_key(text, "images") && (has_key(text, "annotations") || !nlohmann::json::accept(text));
-}
-
-bool is_other_set_file(const fs::path& file) try {
-  const std::string extension = extension_of(file);
-  if (extension != ".json" && extension != ".xml" && extension != ".csv") return false;
-  const std::string text = read_text(file);
-  if (extension == ".xml") return text.find("<annotations>") != text.npos;
-  if (extension == ".csv") return is_box_table(text);
-  return (has_key(text, "annotations") &&
-          (has_key(text, "result") || has_key(text, "coordinates"))) ||
-         (has_key(text, "annotation_id") && has_key(text, "original_width"));
-} catch (const InputError&) {
-  // A file that is no text matters only if its name says that it has labels.
-  const std::string name = lower_case(file.filename().string());
-  if (name.find("annot") != name.npos || name.find("label") != name.npos) throw;
-  return false;
-}
-
-// Empty for a file of another kind.
-std::optional<BoxSet> read_set_file(const DataRequest& request) {
-  const std::string extension = extension_of(request.path);
-  if (is_yaml_file(request.path)) return read_yolo_config(request);
-  if (extension == ".json") return read_json_set(request);
-  if (extension == ".xml") return read_cvat(request);
-  if (extension == ".csv" || extension == ".tsv") return read_box_table(request);
-  const bool of_voc =
-      fs::absolute(request.path).parent_path().parent_path().filename() == "ImageSets";
-  if (extension == ".txt" && (request.options.parts.boxes || of_voc))
-    return read_yolo_list(request);
-  return std::nullopt;
-}
-
-std::optional<BoxSet> read_only_file(const DataRequest& request, bool (*fits)(const fs::path&)) {
-  std::vector<DataRequest> files;
-  for (const char* folder : {"", "annotations"}) {
-    if (!fs::is_directory(request.path / folder)) continue;
-    for (const fs::path& file : visible_entries(request.path / folder)) {
-      if (fs::is_regular_file(file) && fits(file))
-        files.push_back(request.inside(fs::path(folder) / file.filename()));
+// The files in a folder, or in its annotations/, that may have a whole set's labels.
+class SetFiles {
+ public:
+  explicit SetFiles(const DataRequest& request) : request_(request) {
+    for (const char* folder : {"", "annotations"}) {
+      if (!fs::is_directory(request.path / folder)) continue;
+      for (const fs::path& file : visible_entries(request.path / folder)) {
+        throw_if_interrupted();
+        if (may_be_set_file(file) && fs::is_regular_file(file))
+          files_.emplace_back(request.inside(fs::path(folder) / file.filename()));
+      }
     }
   }
-  // A segmenter takes the photos alone, with a warning, since outlines may be for another model.
-  if (files.size() > 1 && request.options.parts.mask) return std::nullopt;
-  if (files.size() > 1)
-    throw InputError("{}: holds several sets of labels; name one, such as {}", request.name(),
-                     files[0].name());
-  if (files.empty()) return std::nullopt;
-  request.console.note(fmt::format("{}: reading {}", request.name(), files[0].name()));
-  return read_set_file(files[0]);
-}
+
+  size_t count() const { return files_.size(); }
+
+  // Passes over the files that are named as one of `photos` is, since those are its own labels.
+  std::optional<BoxSet> read_only(bool (SetFile::*fits)(),
+                                  const std::vector<std::string>& photos = {}) {
+    std::set<std::string> stems;
+    for (const std::string& photo : photos) stems.insert(fs::path(photo).stem().string());
+    std::vector<SetFile*> found;
+    for (SetFile& file : files_) {
+      throw_if_interrupted();
+      if (!stems.contains(file.request().path.stem().string()) && (file.*fits)())
+        found.push_back(&file);
+      if (found.size() < 2) continue;
+      // A segmenter takes the photos alone, with a warning, since outlines may be for another
+      // model.
+      if (request_.options.parts.mask) return std::nullopt;
+      throw InputError("{}: holds several sets of labels; name one, such as {}", request_.name(),
+                       found[0]->request().name());
+    }
+    if (found.empty()) return std::nullopt;
+    request_.console.note(
+        fmt::format("{}: reading {}", request_.name(), found[0]->request().name()));
+    return found[0]->take_set();
+  }
+
+ private:
+  DataRequest request_;
+  std::vector<SetFile> files_;
+};
 
 // Roboflow gives each split a folder, with a file of labels in it.
 std::optional<BoxSet> read_validation_split(const DataRequest& request) {
   for (const char* name : kSplitsInTurn) {
     if (!fs::is_directory(request.path / name)) continue;
-    for (const auto fits : {is_coco_file, is_other_set_file}) {
-      if (auto set = read_only_file(request.inside(name), fits)) return set;
+    SetFiles files(request.inside(name));
+    for (const auto fits : {&SetFile::is_coco, &SetFile::is_other_set}) {
+      if (auto set = files.read_only(fits)) return set;
     }
   }
   return std::nullopt;
@@ -109,7 +90,10 @@ std::string split_of(const std::string& file) {
 // For photos in several splits, each photo with its own mask or file of labels.
 std::optional<BoxSet> labelled_split_of(const BoxSet& whole, const DataRequest& request) {
   std::map<std::string, std::vector<std::string>> splits;
-  for (const std::string& file : whole.files) splits[split_of(file)].push_back(file);
+  for (const std::string& file : whole.files) {
+    throw_if_interrupted();
+    splits[split_of(file)].push_back(file);
+  }
   splits.erase("");
   if (splits.size() < 2) return std::nullopt;
   const DataOptions& options = request.options;
@@ -130,10 +114,8 @@ std::optional<BoxSet> labelled_split_of(const BoxSet& whole, const DataRequest& 
 void warn_of_unread_labels(const DataRequest& request) {
   for (const fs::path& entry : visible_entries(request.path)) {
     const std::string name = lower_case(entry.filename().string());
-    const std::string extension = extension_of(entry);
-    if (!(fs::is_directory(entry)
-              ? is_among_masks(fs::path(name) / "file")
-              : extension == ".json" || extension == ".xml" || extension == ".csv"))
+    if (!(fs::is_directory(entry) ? is_among_masks(fs::path(name) / "file")
+                                  : may_be_set_file(entry)))
       continue;
     return request.console.warn(fmt::format(
         "{}: read without labels, and passed over {}; if that has them, check that they are {}",
@@ -154,17 +136,23 @@ BoxSet read_set_folder(const DataRequest& request) {
   if (!request.part.empty())
     throw InputError("{}: has no data.yaml to choose a part from; drop \":{}\"", request.name(),
                      request.part);
+  SetFiles files(request);
+  // Among many files, most are likely to be labelme's, which are not to be read twice.
+  constexpr size_t kFewFiles = 8;
+  const bool many = files.count() > kFewFiles;
+  BoxSet set{request.path, many ? photos_in(request.path, "") : std::vector<std::string>()};
   if (!parts.mask) {
-    if (auto set = read_only_file(request, is_coco_file)) return std::move(*set);
+    if (auto coco = files.read_only(&SetFile::is_coco, set.files)) return std::move(*coco);
   }
   const std::vector<fs::path> entries = visible_entries(request.path);
   if (entries.size() == 1 && fs::is_directory(entries[0]) && !fs::is_symlink(entries[0]))
     return read_set_folder(request.inside(entries[0].filename()));
-  BoxSet set{request.path, photos_in(request.path, "")};
+  if (!many) set.files = photos_in(request.path, "");
   if (auto split = labelled_split_of(set, request)) return std::move(*split);
   if (add_labels(set, request)) return set;
-  std::optional<BoxSet> other = parts.mask ? read_only_file(request, is_coco_file) : std::nullopt;
-  if (!other) other = read_only_file(request, is_other_set_file);
+  std::optional<BoxSet> other =
+      parts.mask || many ? files.read_only(&SetFile::is_coco) : std::nullopt;
+  if (!other) other = files.read_only(&SetFile::is_other_set);
   if (!other) other = read_validation_split(request);
   if (other) return std::move(*other);
   if (parts.located() && !set.files.empty()) warn_of_unread_labels(request);
@@ -197,6 +185,7 @@ void check_units(const BoxSet& set, const DataRequest& request) {
 }
 
 void take_boxes(BoxSet& set, DataForm& form, const DataRequest& request) try {
+  if (!set.table.empty()) use_class_numbers(set, request);
   if (request.options.parts.boxes) check_units(set, request);
   form.classes = match_classes(set, request);
   form.boxes = std::move(set.images);
@@ -215,26 +204,48 @@ void require_files(const BoxSet& set, const DataRequest& request) {
                    kImageFormats);
 }
 
+// All that the readers of sets depend on. The model's classes are matched afterwards, so that one
+// reading serves every model and every numbering of its classes.
+std::string key_of_set(const DataRequest& request) {
+  const DataOptions& options = request.options;
+  const Parts parts = options.parts;
+  return fmt::format("{:?} {:?} {:?} {:?} {:?} {} {} {} {}", request.path.string(), request.part,
+                     request.shown, options.images.string(), options.masks.string(), parts.tags,
+                     parts.boxes, parts.mask, parts.mask && has_cityscapes_ids(options));
+}
+
+std::optional<BoxSet> read_any_set(const DataRequest& request) {
+  std::optional<BoxSet> set =
+      fs::is_directory(request.path) ? read_set_folder(request) : SetFile(request).take_set();
+  if (set && request.options.parts.mask) make_drawings(*set, request.options);
+  return set;
+}
+
+std::optional<BoxSet> read_tags(const DataRequest& request) {
+  const std::string extension = extension_of(request.path);
+  if ((extension != ".json" && extension != ".xml") || !fs::is_regular_file(request.path))
+    return std::nullopt;
+  SetFile file(request);
+  return file.is_other_set() ? file.take_set() : std::nullopt;
+}
+
 }  // namespace
 
 std::optional<DataForm> read_boxed_set(const DataRequest& request) {
-  const Parts parts = request.options.parts;
   std::optional<BoxSet> set =
-      fs::is_directory(request.path) ? read_set_folder(request) : read_set_file(request);
-  if (!set || (set->images.empty() && parts.tags)) return std::nullopt;
+      *remembered(key_of_set(request), request.console, [&] { return read_any_set(request); });
+  if (!set || (set->images.empty() && request.options.parts.tags)) return std::nullopt;
   require_files(*set, request);
   DataForm form;
-  if (!set->images.empty()) (parts.mask ? take_regions : take_boxes)(*set, form, request);
+  if (set->drawings && drawings_fit(*set->drawings, request)) form.drawings = set->drawings;
+  if (!set->images.empty()) take_boxes(*set, form, request);
   form.images = file_rows(set->root, std::move(set->files), request);
   return form;
 }
 
 std::optional<DataForm> read_tagged_set(const DataRequest& request) {
-  const std::string extension = extension_of(request.path);
-  if ((extension != ".json" && extension != ".xml") || !fs::is_regular_file(request.path) ||
-      !is_other_set_file(request.path))
-    return std::nullopt;
-  std::optional<BoxSet> set = read_set_file(request);
+  std::optional<BoxSet> set =
+      *remembered(key_of_set(request), request.console, [&] { return read_tags(request); });
   if (!set) return std::nullopt;
   require_files(*set, request);
   DataForm form;

@@ -1,13 +1,11 @@
 // Pascal VOC's layout: an XML file for each image; see box_set.h.
-#include <utility>
 #include "base/text.h"
 #include "data/boxes/box_set.h"
 #include "data/boxes/xml.h"
 
 namespace nnfuzz {
 
-BoxedImage parse_voc_labels(const std::string& text, const std::string& name,
-                            std::vector<std::string>& names) {
+BoxedImage parse_voc_labels(const std::string& text, const std::string& name, BoxSet& set) {
   const pugi::xml_document document = parse_xml(text, name);
   const pugi::xml_node root = document.child("annotation");
   if (root.empty())
@@ -25,19 +23,14 @@ BoxedImage parse_voc_labels(const std::string& text, const std::string& name,
                        label.empty() ? "name" : tag);
     };
     const Box box{side("xmin"), side("ymin"), side("xmax"), side("ymax")};
-    const auto place = static_cast<int32_t>(std::ranges::find(names, label) - names.begin());
-    if (std::cmp_equal(place, names.size())) names.push_back(label);
     const std::string difficult = lower_case(trim(object.child_value("difficult")));
-    add_object(image, {box, place, 1, difficult.find_first_of("1ty") == 0}, name);
+    add_object(image, {box, set.label_of(label), 1, difficult.find_first_of("1ty") == 0}, name);
   }
   return image;
 }
 
 void add_voc_labels(BoxSet& set, const DataRequest& request) {
-  const auto parse = [](const std::string& text, const std::string& name, BoxSet& labelled) {
-    return parse_voc_labels(text, name, labelled.names);
-  };
-  add_companion_labels(set, "xml", parse, request);
+  add_companion_labels(set, "xml", parse_voc_labels, request);
 }
 
 }  // namespace nnfuzz

@@ -1,4 +1,5 @@
 // YOLO's layout: a text file of boxes for each image, and a data.yaml; see box_set.h.
+#include <absl/strings/str_split.h>
 #include <cmath>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -6,6 +7,7 @@
 #include "base/interrupt.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "base/text_blocks.h"
 #include "base/yaml.h"
 #include "data/boxes/box_set.h"
 #include "data/image_index.h"
@@ -39,9 +41,11 @@ class ListedImages {
   // Empty unless it is one file.
   fs::path find(const std::string& name) {
     std::error_code unusable;
+    if (fs::path place = image_path(folder_, name); fs::is_regular_file(place, unusable))
+      return place;
     for (const fs::path& place :
-         {image_path(folder_, name), image_path(folder_ / "..", name), given_ / name,
-          given_ / fs::path(name).filename(), folder_ / "../../JPEGImages" / (name + ".jpg")}) {
+         {image_path(folder_ / "..", name), given_ / name, given_ / fs::path(name).filename(),
+          folder_ / "../../JPEGImages" / (name + ".jpg")}) {
       if (fs::is_regular_file(place, unusable)) return place;
     }
     if (!index_) {
@@ -64,8 +68,9 @@ class ListedImages {
 // A line is a path, or as in VOC's image sets a name, which a flag or a mask's path may follow.
 void add_listed(BoxSet& set, const fs::path& list, const DataRequest& request) {
   ListedImages images(fs::absolute(list).parent_path(), request.options);
-  const std::string text = read_text(list);
-  std::set<fs::path> met;
+  const std::string text = read_label_text(list);
+  const fs::path root = fs::absolute(set.root).lexically_normal();
+  std::set<std::string> met;
   CsvReader lines(text, '\0');
   while (const auto row = lines.next()) {
     std::string name = row->cells[0];
@@ -81,9 +86,8 @@ void add_listed(BoxSet& set, const fs::path& list, const DataRequest& request) {
       throw InputError("{}: line {} names {:?}, which is no file; correct it, or give --images",
                        list.string(), row->line, name);
     found = fs::absolute(found).lexically_normal();
-    if (met.insert(found).second)
-      set.files.push_back(
-          found.lexically_relative(fs::absolute(set.root).lexically_normal()).string());
+    if (met.insert(found.string()).second)
+      set.files.push_back(found.lexically_relative(root).string());
   }
 }
 
@@ -117,8 +121,7 @@ std::vector<float> numbers_on(const std::string& line) {
       [&](char c) { return c == '\t' || c == ';' || c == '|' || (c == ',' && !decimal_commas); },
       ' ');
   std::vector<float> numbers;
-  for (const std::string& word : split(spaced, ' ')) {
-    if (word.empty()) continue;
+  for (const std::string_view word : absl::StrSplit(spaced, ' ', absl::SkipEmpty())) {
     const auto number = decimal_in(word);
     if (!number) return {};
     numbers.push_back(*number);
@@ -147,12 +150,15 @@ bool has_points_in_box(const std::vector<float>& row) {
          span.width() / box.width() + span.height() / box.height() > 0.6F;
 }
 
-// For a set with no data.yaml that says so. Every row of key points has the same length.
-bool look_like_key_points(const std::vector<fs::path>& files) {
+// For a set with no data.yaml that says so. Every row of key points has the same length. Gives
+// `texts` those of the first files, which it has read.
+bool look_like_key_points(const std::vector<std::string>& files, std::vector<std::string>& texts) {
   constexpr size_t kEnoughRows = 200;
   std::vector<std::vector<float>> rows;
   for (size_t i = 0; i < files.size() && rows.size() < kEnoughRows; ++i) {
-    for (const std::string& line : split(files[i].empty() ? "" : read_text(files[i]), '\n')) {
+    throw_if_interrupted();
+    texts.push_back(files[i].empty() ? "" : read_text(files[i]));
+    for (const std::string& line : split(texts.back(), '\n')) {
       std::vector<float> row = numbers_on(line);
       if (row.empty()) continue;
       if (row.size() < 7 || (!rows.empty() && row.size() != rows[0].size())) return false;
@@ -206,33 +212,33 @@ BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, boo
 }
 
 void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points) {
-  std::vector<fs::path> files;
-  for (const std::string& file : set.files) {
-    throw_if_interrupted();
-    files.push_back(
-        companion_file(image_path(set.root, file), {"labels", "Labels", "annotations"}, "txt"));
-  }
-  const size_t found = files.size() - std::ranges::count_if(files, &fs::path::empty);
+  const std::vector<std::string> files =
+      companion_files(set, {"labels", "Labels", "annotations"}, "txt");
+  const size_t found = files.size() - std::ranges::count_if(files, &std::string::empty);
   if (found == 0) return;
-  const fs::path first = *std::ranges::find_if_not(files, &fs::path::empty);
+  const fs::path first = *std::ranges::find_if_not(files, &std::string::empty);
   if (const fs::path names = set.names.empty() ? names_near(first) : ""; !names.empty()) {
     set.names = read_class_names(names);
     key_points = key_points || (is_yaml_file(names) && states_key_points(parse_yaml_file(
                                                            read_text(names), names.string())));
   }
-  if (!key_points && look_like_key_points(files)) {
+  std::vector<std::string> texts;
+  if (!key_points && look_like_key_points(files, texts)) {
     key_points = true;
     request.console.note(fmt::format(
         "{}: each row is taken for a box and key points, which are passed over", request.name()));
   }
-  for (const fs::path& labels : files) {
+  for (size_t row = 0; row < files.size(); ++row) {
     throw_if_interrupted();
-    set.images.push_back(parse_yolo_labels(labels.empty() ? "" : read_text(labels), labels.string(),
-                                           key_points, request.options.parts.mask));
+    const std::string& labels = files[row];
+    const std::string text = row < texts.size() ? texts[row]
+                             : labels.empty()   ? ""
+                                                : read_text(labels);
+    set.images.push_back(parse_yolo_labels(text, labels, key_points, request.options.parts.mask));
     for (const Object& object : set.images.back().objects) {
       if (set.names.empty() || std::cmp_less(object.label, set.names.size())) continue;
       throw InputError("{}: has the class {}, and the set names {}; correct it, or add the name",
-                       labels.string(), object.label, counted(set.names.size(), "class"));
+                       labels, object.label, counted(set.names.size(), "class"));
     }
   }
   if (found < set.files.size())

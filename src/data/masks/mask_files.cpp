@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/files.h"
@@ -57,33 +57,44 @@ MaskFiles::MaskFiles(const DataOptions& options)
   if (!fs::is_directory(options.masks))
     throw InputError("{}: is no folder; give --masks the one that holds a mask for each image",
                      options.masks.string());
-  given_ = Folder{options.masks, ImageIndex(options.masks, true)};
+  given_ = folder_at(options.masks, true, false);
 }
 
-const std::vector<MaskFiles::Folder>& MaskFiles::folders_for(const fs::path& images) {
-  const auto [known, added] = usual_.try_emplace(images);
-  if (!added) return known->second;
+MaskFiles::Folder MaskFiles::folder_at(const fs::path& path, bool deep, bool has_photos) const {
+  Folder folder{path, ImageIndex(path, deep)};
+  folder.endings = folder.index.endings_among(endings_);
+  // Among photos, so short an ending or none does not mark a mask.
+  if (has_photos)
+    std::erase_if(folder.endings, [](const std::string& one) { return one.size() < 3; });
+  return folder;
+}
+
+std::span<const MaskFiles::Folder> MaskFiles::folders_for(const fs::path& image) {
+  if (given_) return {&*given_, 1};
+  const auto [known, added] =
+      usual_.try_emplace(image.native().substr(0, image.native().rfind('/') + 1));
+  std::vector<Folder>& folders = known->second;
+  if (!added) return folders;
+  const fs::path images = fs::absolute(image).lexically_normal().parent_path();
   for (const fs::path& place : places_of_masks(images)) {
     if (std::error_code unusable; fs::is_directory(place, unusable))
-      known->second.push_back({place, ImageIndex(place, false)});
+      folders.push_back(folder_at(place, false, false));
   }
   if (std::error_code unusable; fs::is_directory(images, unusable))
-    known->second.push_back({images, ImageIndex(images, false), true});
-  return known->second;
+    folders.push_back(folder_at(images, false, true));
+  std::erase_if(folders, [](const Folder& folder) { return folder.endings.empty(); });
+  return folders;
 }
 
 fs::path MaskFiles::find(const fs::path& path, const std::string& file) {
+  const std::span<const Folder> folders = folders_for(path);
+  if (folders.empty()) return {};
   const std::string whole = fs::path(file).replace_extension().string();
   std::vector<std::string> stems{whole};
   if (whole.ends_with(kCityscapesPhoto))
     stems.push_back(whole.substr(0, whole.size() - kCityscapesPhoto.size()));
-  const std::span<const Folder> folders =
-      given_ ? std::span<const Folder>(&*given_, 1)
-             : folders_for(fs::absolute(path).lexically_normal().parent_path());
   for (const Folder& folder : folders) {
-    for (const std::string& ending : endings_) {
-      // Among photos, so short an ending or none does not mark a mask.
-      if (folder.has_photos && ending.size() < 3) continue;
+    for (const std::string& ending : folder.endings) {
       for (const std::string& stem : stems) {
         std::vector<std::string> found = folder.index.find(stem + ending);
         std::ranges::stable_sort(found, {}, rank_of_format);
@@ -100,18 +111,21 @@ fs::path MaskFiles::find(const fs::path& path, const std::string& file) {
 bool set_masks_aside(const fs::path& root, std::vector<std::string>& files,
                      const DataOptions& options) {
   const auto place_of = [&](const std::string& file) {
-    return fs::absolute(image_path(root, file)).lexically_normal();
+    return fs::absolute(image_path(root, file)).lexically_normal().string();
   };
   MaskFiles finder(options);
-  std::set<fs::path> masks;
-  for (const std::string& file : files) {
+  std::unordered_set<std::string> masks;
+  const auto is_mask = [&](const std::string& file) {
     throw_if_interrupted();
-    if (masks.contains(place_of(file))) continue;
-    const fs::path mask = finder.find(place_of(file), file);
-    if (!mask.empty()) masks.insert(fs::absolute(mask).lexically_normal());
+    return !masks.empty() && masks.contains(place_of(file));
+  };
+  for (const std::string& file : files) {
+    if (is_mask(file)) continue;
+    const fs::path mask = finder.find(image_path(root, file), file);
+    if (!mask.empty()) masks.insert(fs::absolute(mask).lexically_normal().string());
   }
   std::erase_if(files, [&](const std::string& file) {
-    return masks.contains(place_of(file)) || file.find("_gtFine_") != file.npos ||
+    return is_mask(file) || file.find("_gtFine_") != file.npos ||
            file.find("_gtCoarse_") != file.npos;
   });
   return !masks.empty();

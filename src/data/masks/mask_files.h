@@ -1,8 +1,9 @@
 // Finds the file that holds an image's mask.
 #pragma once
 
-#include <map>
 #include <optional>
+#include <span>
+#include <unordered_map>
 
 #include "data/image_index.h"
 #include "data/options.h"
@@ -21,14 +22,16 @@ class MaskFiles {
   struct Folder {
     std::filesystem::path path;
     ImageIndex index;
-    bool has_photos = false;
+    std::vector<std::string> endings;  // those that any of its files has
   };
 
-  const std::vector<Folder>& folders_for(const std::filesystem::path& images);
+  Folder folder_at(const std::filesystem::path& path, bool deep, bool has_photos) const;
+  // Those that may have the mask of the image at this path.
+  std::span<const Folder> folders_for(const std::filesystem::path& image);
 
   std::vector<std::string> endings_;  // that a mask's name may add to its image's, the best first
   std::optional<Folder> given_;
-  std::map<std::filesystem::path, std::vector<Folder>> usual_;  // by the folder of images
+  std::unordered_map<std::string, std::vector<Folder>> usual_;  // by the folder of images
 };
 
 // Removes the files that are masks of the others. Returns whether there are any masks.

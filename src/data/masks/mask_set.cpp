@@ -1,11 +1,12 @@
 #include "data/masks/mask_set.h"
 
-#include <bit>
 #include <cmath>
 
 #include "base/error.h"
 #include "base/files.h"
+#include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/memo.h"
 #include "base/random.h"
 #include "data/archive.h"
 #include "data/masks/mask_files.h"
@@ -32,6 +33,20 @@ Legend legend_of(const fs::path& mask, const DataOptions& options) {
   return legend;
 }
 
+std::vector<MaskTally> sample_of(const std::vector<std::string>& masks) {
+  constexpr size_t kSampled = 16;
+  std::vector<MaskTally> sample;
+  const size_t count = std::min(masks.size(), kSampled);
+  for (size_t i = 0; i < count; ++i) {
+    const std::string& file = masks[i * masks.size() / count];
+    try {
+      sample.emplace_back(load_mask(file), file);
+    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its row will report it
+    }
+  }
+  return sample;
+}
+
 // For each of so many pixels of a photo, the nearest among those of its mask.
 size_t nearest_pixel(int64_t place, int64_t count, int64_t own, bool backwards) {
   const int64_t pixel = (2 * place + 1) * own / (2 * count);
@@ -40,88 +55,76 @@ size_t nearest_pixel(int64_t place, int64_t count, int64_t own, bool backwards) 
 
 }  // namespace
 
-MaskSet::MaskSet(DataForm& form, const DataRequest& request) {
-  find_files(*form.images, request);
-  if (!files_.empty()) {
-    study_files(request);
-  } else if (!form.boxes.empty()) {
-    drawn_ = std::move(form.boxes);
-    classes_.emplace(std::move(form.legend), std::span<const MaskTally>(), request);
+MaskSet::MaskSet(const DataForm& form, const DataRequest& request) : drawn_(form.drawings) {
+  if (drawn_) {
+    classes_.emplace(drawn_->legend, std::span<const MaskTally>(), request);
+    return;
   }
-  form.boxes.clear();
+  // DATA and the folder of images decide which files the rows are.
+  const DataOptions& options = request.options;
+  const std::string key =
+      fmt::format("{:?} {:?} {:?} {} {}", request.path.string(), options.images.string(),
+                  options.masks.string(), has_cityscapes_ids(options), form.images->count);
+  files_ = remembered(key, request.console, [&] { return find_files(*form.images, request); });
+  if (!files_->paths.empty()) study_files(request);
 }
 
-void MaskSet::find_files(const ImageRows& images, const DataRequest& request) {
+MaskSet::Files MaskSet::find_files(const ImageRows& images, const DataRequest& request) {
   const fs::path& given = request.options.masks;
   MaskFiles finder(request.options);
   if (images.file(0) == nullptr) {
-    if (given.empty()) return;
+    if (given.empty()) return {};
     throw InputError("{}: holds arrays, and --masks goes by file names; give a folder of images",
                      request.name());
   }
-  for (uint32_t row = 0; row < images.count; ++row)
-    files_.push_back(finder.find(images.path(row), *images.file(row)));
-  if (!std::ranges::all_of(files_, &fs::path::empty)) return;
-  files_.clear();
-  if (given.empty()) return;
-  throw InputError("{}: holds no mask for any image; name each as its image is, such as {}",
-                   given.string(),
-                   fs::path(*images.file(0)).filename().replace_extension("png").string());
+  Files files;
+  std::vector<std::string> found;
+  for (uint32_t row = 0; row < images.count; ++row) {
+    throw_if_interrupted();
+    const fs::path mask = finder.find(images.path(row), *images.file(row));
+    files.paths.push_back(mask.string());
+    std::error_code unreadable;
+    files.hash = split_key(files.hash, fs::file_size(mask, unreadable));
+    if (mask.empty()) continue;
+    protect_input(mask);
+    found.push_back(mask.string());
+  }
+  if (found.empty() && given.empty()) return {};
+  if (found.empty())
+    throw InputError("{}: holds no mask for any image; name each as its image is, such as {}",
+                     given.string(),
+                     fs::path(*images.file(0)).filename().replace_extension("png").string());
+  files.first = found[0];
+  files.sample = sample_of(found);
+  return files;
 }
 
 void MaskSet::study_files(const DataRequest& request) {
-  constexpr size_t kSampled = 16;
-  std::vector<fs::path> found;
-  std::ranges::remove_copy_if(files_, std::back_inserter(found), &fs::path::empty);
-  for (const fs::path& mask : found) protect_input(mask);
+  const fs::path& first = files_->first;
   if (request.options.masks.empty())
     request.console.note(with_archive_names(
-        fmt::format("{}: masks from {}", request.name(), found[0].parent_path().string())));
-  std::vector<MaskTally> sample;
-  const size_t count = std::min(found.size(), kSampled);
-  for (size_t i = 0; i < count; ++i) {
-    const fs::path& file = found[i * found.size() / count];
-    try {
-      sample.emplace_back(load_mask(file), file.string());
-    } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): its row will report it
-    }
-  }
+        fmt::format("{}: masks from {}", request.name(), first.parent_path().string())));
   // An export's masks hold the model's own classes.
-  const bool exported = fs::exists(found[0].parent_path().parent_path() / kExportMarker);
+  const bool exported = fs::exists(first.parent_path().parent_path() / kExportMarker);
   DataOptions options = request.options;
   options.reduce_labels = options.reduce_labels && !exported;
-  classes_.emplace(exported ? Legend{} : legend_of(found[0], options), sample,
+  classes_.emplace(exported ? Legend{} : legend_of(first, options), files_->sample,
                    DataRequest{request.path, "", options, request.console});
 }
 
-uint64_t MaskSet::hash(uint64_t start) const {
-  std::error_code unreadable;
-  for (const fs::path& mask : files_) start = split_key(start, fs::file_size(mask, unreadable));
-  for (const BoxedImage& image : drawn_) {
-    start = split_key(start, image.regions.size());
-    for (const auto& [label, outline, bitmap] : image.regions) {
-      start = split_key(start, label, bitmap.left, bitmap.top);
-      for (const auto [x, y] : outline)
-        start = split_key(start, std::bit_cast<uint32_t>(x), std::bit_cast<uint32_t>(y));
-      for (const uint32_t run : bitmap.runs) start = split_key(start, run);
-    }
-  }
-  return start;
-}
-
 BoxedImage MaskSet::frame(uint32_t row) const {
-  if (!drawn_.empty()) return drawn_[row];
-  const Mask mask = load_mask(files_[row]);
+  if (drawn_) return drawn_->images[row];
+  const Mask mask = load_mask(files_->paths[row]);
   return {.width = static_cast<float>(mask.width), .height = static_cast<float>(mask.height)};
 }
 
 std::set<int32_t> MaskSet::classes_in(uint32_t row) const {
   Mask mask;
-  if (!drawn_.empty()) {
+  if (drawn_) {
     mask.values.push_back(0);
-    for (const Region& region : drawn_[row].regions) mask.values.push_back(region.label);
+    for (const Region& region : drawn_->images[row].regions) mask.values.push_back(region.label);
   } else if (has(row)) {
-    mask = MaskTally(load_mask(files_[row]), "").mask;
+    mask = MaskTally(load_mask(files_->paths[row]), "").mask;
   }
   std::set<int32_t> classes;
   for (const int32_t value : mask.values) classes.insert(classes_->class_of(mask, value, ""));
@@ -131,14 +134,14 @@ std::set<int32_t> MaskSet::classes_in(uint32_t row) const {
 
 std::vector<uint8_t> MaskSet::placed(uint32_t row, Shape photo, const Placement& place, Shape shape,
                                      const std::function<int(const BoxedImage&)>& turn) const {
-  const std::string name = drawn_.empty() ? files_[row].string() : "its labels";
-  Mask mask = drawn_.empty() ? load_mask(files_[row]) : Mask{};
-  const Turn way(drawn_.empty() ? turn({.width = static_cast<float>(mask.width),
-                                        .height = static_cast<float>(mask.height)})
-                                : turn(drawn_[row]));
+  const std::string name = !drawn_ ? files_->paths[row] : "its labels";
+  Mask mask = !drawn_ ? load_mask(files_->paths[row]) : Mask{};
+  const Turn way(!drawn_ ? turn({.width = static_cast<float>(mask.width),
+                                 .height = static_cast<float>(mask.height)})
+                         : turn(drawn_->images[row]));
   if (way.transposed) std::swap(photo.height, photo.width);
-  if (!drawn_.empty()) {
-    const BoxedImage& image = drawn_[row];
+  if (drawn_) {
+    const BoxedImage& image = drawn_->images[row];
     const Box size = image.in_pixels ? Box::whole(photo) : Box{0, 0, image.width, image.height};
     mask = paint_regions(image.regions, size.x2, size.y2, photo);
   }

@@ -4,21 +4,22 @@
 #include <optional>
 #include <set>
 
+#include "data/masks/drawings.h"
 #include "data/masks/mask_classes.h"
 
 namespace nnfuzz {
 
 class MaskSet {
  public:
-  // Takes the form's regions, unless its images have files of masks.
-  MaskSet(DataForm& form, const DataRequest& request);
+  // Takes the form's drawings, or else finds its images' files of masks.
+  MaskSet(const DataForm& form, const DataRequest& request);
 
   bool empty() const { return !classes_; }
   const MatchedClasses& classes() const { return classes_->matched(); }
-  uint64_t hash(uint64_t start) const;
+  uint64_t hash() const { return drawn_ ? drawn_->hash : files_->hash; }
   // Empty if the row has none.
-  std::filesystem::path file(uint32_t row) const { return files_.empty() ? "" : files_[row]; }
-  bool has(uint32_t row) const { return !drawn_.empty() || !file(row).empty(); }
+  std::filesystem::path file(uint32_t row) const { return drawn_ ? "" : files_->paths[row]; }
+  bool has(uint32_t row) const { return drawn_ || !files_->paths[row].empty(); }
 
   // Any thread may call the rest. They throw InputError for a mask that cannot be read.
 
@@ -31,11 +32,19 @@ class MaskSet {
                               const std::function<int(const BoxedImage&)>& turn) const;
 
  private:
-  void find_files(const ImageRows& images, const DataRequest& request);
+  struct Files {
+    std::vector<std::string> paths;  // by row; none if no image has a mask
+    std::filesystem::path first;
+    std::vector<MaskTally> sample;
+    uint64_t hash = 0;
+  };
+
+  static Files find_files(const ImageRows& images, const DataRequest& request);
   void study_files(const DataRequest& request);
 
-  std::vector<std::filesystem::path> files_;
-  std::vector<BoxedImage> drawn_;
+  // One of these is null.
+  std::shared_ptr<const Files> files_;
+  std::shared_ptr<const Drawings> drawn_;
   std::optional<MaskClasses> classes_;
 };
 

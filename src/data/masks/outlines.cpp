@@ -1,8 +1,10 @@
 #include "data/masks/outlines.h"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
+#include "base/random.h"
 #include "base/text.h"
 #include "data/masks/mask_files.h"
 #include "data/name_match.h"
@@ -44,13 +46,38 @@ Legend number_regions(BoxSet& set) {
   return legend;
 }
 
+uint64_t hash_of_regions(const std::vector<BoxedImage>& images) {
+  uint64_t hash = 0;
+  for (const BoxedImage& image : images) {
+    hash = split_key(hash, image.regions.size());
+    for (const auto& [label, outline, bitmap] : image.regions) {
+      hash = split_key(hash, label, bitmap.left, bitmap.top);
+      for (const auto [x, y] : outline)
+        hash = split_key(hash, std::bit_cast<uint32_t>(x), std::bit_cast<uint32_t>(y));
+      for (const uint32_t run : bitmap.runs) hash = split_key(hash, run);
+    }
+  }
+  return hash;
+}
+
 }  // namespace
 
-void take_regions(BoxSet& set, DataForm& form, const DataRequest& request) {
-  const DataOptions& options = request.options;
+void make_drawings(BoxSet& set, const DataOptions& options) {
+  if (set.images.empty()) return;
   std::vector<std::string> files = set.files;
-  if (!options.masks.empty() || set_masks_aside(set.root, files, options)) return;
-  const Legend legend = number_regions(set);
+  if (options.masks.empty() && !set_masks_aside(set.root, files, options)) {
+    Drawings drawings{.legend = number_regions(set)};
+    drawings.hash = hash_of_regions(set.images);
+    drawings.images = std::move(set.images);
+    for (BoxedImage& image : drawings.images) image.objects = std::vector<Object>();
+    set.drawings = std::make_shared<const Drawings>(std::move(drawings));
+  }
+  set.images = std::vector<BoxedImage>();
+}
+
+bool drawings_fit(const Drawings& drawings, const DataRequest& request) {
+  const DataOptions& options = request.options;
+  const Legend& legend = drawings.legend;
   std::vector<std::string> names;
   names.reserve(legend.entries.size());
   for (const Legend::Entry& entry : legend.entries) names.push_back(entry.name);
@@ -67,9 +94,9 @@ void take_regions(BoxSet& set, DataForm& form, const DataRequest& request) {
         "has {}; name the model's with --classes",
         request.name(), counted(names.size() - 1, "class"), options.classes));
   } else {
-    form.legend = legend;
-    form.boxes = std::move(set.images);
+    return true;
   }
+  return false;
 }
 
 }  // namespace nnfuzz

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "data/boxes/box_set.h"
+#include "data/masks/drawings.h"
 
 namespace nnfuzz {
 
-// Moves them into the form, unless the set has files of masks. Outlines may well be for another
-// model, as COCO's are for most; those are passed over with a warning.
-void take_regions(BoxSet& set, DataForm& form, const DataRequest& request);
+// Replaces the set's images with its drawings, or with nothing if it has files of masks.
+void make_drawings(BoxSet& set, const DataOptions& options);
+
+// Outlines may well be for another model, as COCO's are for most. Warns if they are.
+bool drawings_fit(const Drawings& drawings, const DataRequest& request);
 
 }  // namespace nnfuzz
