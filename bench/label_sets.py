@@ -23,7 +23,7 @@ class Thing:
 
 
 def scenes(count: int) -> Iterator[tuple[str, list[Thing]]]:
-    """Each image's stem and objects. As in COCO, it has about 7, and an outline about 24 corners."""
+    """Each image's stem and objects: as in COCO, about 7, with about 24 corners each."""
     random = np.random.default_rng(0)
     for number in range(count):
         things = []

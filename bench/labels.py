@@ -18,7 +18,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from bench import label_sets
-from bench.harness import Bench, table
+from bench.harness import BIN, Bench, table
 from bench.label_sets import NAMES, OTHER_FORMATS, Writer
 
 # NNFUZZ_LABEL_SIZES=500,5000 gives a quicker look.
@@ -39,7 +39,8 @@ def save_model(path: Path, task: str) -> Path:
     names = ["background", *NAMES] if task == "segmenter" else NAMES
     channels = len(names) + 4 * (task == "detector")
     random = np.random.default_rng(0)
-    values = {"weights": random.normal(size=(channels, 3, 1, 1)).astype(np.float32)}
+    weights = random.normal(size=(channels, 3, 1, 1)).astype(np.float32)
+    values: dict[str, np.ndarray] = {"weights": weights}
     nodes = [helper.make_node("Conv", ["x", "weights"], ["maps"])]
     shape = [1, channels, SIDE, SIDE]
     if task == "detector":
@@ -85,11 +86,14 @@ def written(bench: Bench, writer: Writer, count: int) -> Path:
 def command_seconds(bench: Bench, command: str, task: str, data: Path) -> float:
     model = save_model(bench.work / f"labels-{task}.onnx", task)
     rival = ["--baseline", model] if command.startswith("check") else []
-    arguments = [*command.split(), model, *rival, "--data", data, "--threads", 1]
+    line = [BIN / "nnfuzz", *command.split(), model, *rival, "--data", data, "--threads", 1]
+    line += ["--out", bench.work / "labels-run", "--force"]
     times = []
     for _ in range(REPEATS):
         start = resource.getrusage(resource.RUSAGE_CHILDREN)
-        bench.nnfuzz(*arguments, "--out", "labels-run", "--force", allowed=[1])
+        done = subprocess.run(list(map(str, line)), capture_output=True, text=True, check=False)
+        if done.returncode not in (0, 1):  # one image does not let a check pass
+            raise RuntimeError(done.stderr)
         end = resource.getrusage(resource.RUSAGE_CHILDREN)
         times.append(end.ru_utime + end.ru_stime - start.ru_utime - start.ru_stime)
     return min(times)

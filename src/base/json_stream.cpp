@@ -158,7 +158,10 @@ JsonStream::JsonStream(std::vector<std::string> lists, Take take)
 
 JsonStream::~JsonStream() = default;
 
-void JsonStream::write(std::string_view text) { parser_->write(text, true); }
+bool JsonStream::write(std::string_view text) {
+  parser_->write(text, true);
+  return !parser_->failed;
+}
 
 std::optional<nlohmann::json> JsonStream::finish() {
   parser_->write("", false);

@@ -24,8 +24,8 @@ class JsonStream {
   explicit JsonStream(std::vector<std::string> lists = {}, Take take = {});
   ~JsonStream();
 
-  // The next part of the text. After an error in the syntax it does nothing.
-  void write(std::string_view text);
+  // The next part of the text. False from an error in the syntax onwards.
+  bool write(std::string_view text);
   // The whole value, in which those lists are empty. Nothing if the text is not JSON, has a number
   // that is too large, or is nested over kDeepest deep; see refuse_json.
   std::optional<nlohmann::json> finish();

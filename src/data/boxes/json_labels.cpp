@@ -35,8 +35,7 @@ JsonLabels::JsonLabels(DataRequest request)
   uint64_t held = 0;
   for (std::string_view block; !(block = blocks.next()).empty();) {
     find_words(block);
-    stream.write(block);
-    held += std::exchange(taken, false) ? 0 : block.size();
+    if (stream.write(block) && !std::exchange(taken, false)) held += block.size();
     if (held > kMaxTextBytes)
       throw InputError("{}: has over {} MiB that are no images or annotations; check the path",
                        request_.name(), kMaxTextBytes >> 20);
