@@ -65,7 +65,7 @@ Json saved_marks(const RunFolder& folder, Console& console) {
 }  // namespace
 
 void write_html_report(const RunStore& store, const Summary& summary, WorkerPool& pool,
-                       Console& console) {
+                       Console& console, const Deadline& deadline) {
   const std::string text = html_text(summary_text(summary));
   Json data = html_figures(store, summary);
   data["summary"] = trimmed(summary);
@@ -75,8 +75,8 @@ void write_html_report(const RunStore& store, const Summary& summary, WorkerPool
   std::string all = json_text(data);
   const size_t spent = std::min(kMostBytes, script_json(all).size() + text.size());
   all.back() = ',';
-  all += "\"gallery\":" + html_gallery(store, examples(store, summary), kMostBytes - spent, pool) +
-         "}";
+  all += "\"gallery\":" +
+         html_gallery(store, examples(store, summary), kMostBytes - spent, pool, deadline) + "}";
 
   const std::string model = fs::path(store.settings().model.file.given).filename().string();
   write_file(store.folder().report(),

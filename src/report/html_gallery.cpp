@@ -85,7 +85,7 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
 }  // namespace
 
 std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
-                         WorkerPool& pool) {
+                         WorkerPool& pool, const Deadline& deadline) {
   const RunSettings& settings = store.settings();
 
   const MinimizedFindings minimized = store.minimized();
@@ -106,6 +106,7 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
     for (size_t i = 0; i < count && cards.size() + made[i].size() <= room; ++i) {
       cards.append(taken++ > 0 ? "," : "").append(made[i]);
     }
+    if (deadline.passed()) break;
   }
   return fmt::format(R"({{"cards":[{}],"shrunk":{}}})", cards,
                      std::max(settings.shape.height, settings.shape.width) >

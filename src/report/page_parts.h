@@ -17,7 +17,7 @@ Json html_figures(const RunStore& store, const Summary& summary);
 // {"cards", "shrunk"}, as text: as many of the findings as fit in `room` bytes. A card also holds
 // the minimised form of its finding, if the run has one.
 std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
-                         WorkerPool& pool);
+                         WorkerPool& pool, const Deadline& deadline);
 
 // The headroom in words, and the images that drive the furthest layers.
 Json html_headroom(const RunStore& store, const Summary& summary);

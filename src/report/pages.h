@@ -2,6 +2,7 @@
 // throws IoError.
 #pragma once
 
+#include "base/deadline.h"
 #include "base/pool.h"
 #include "report/summary.h"
 
@@ -11,8 +12,9 @@ namespace nnfuzz {
 void write_contact_sheet(const RunStore& store, const Summary& summary);
 
 // report.html: one file that works offline, of under 20 MB however large the run. It is the page in
-// html/ with the run's data as JSON, which the page's scripts only ever show as text.
+// html/ with the run's data as JSON, which the page's scripts only ever show as text. At the
+// deadline it adds no more findings.
 void write_html_report(const RunStore& store, const Summary& summary, WorkerPool& pool,
-                       Console& console);
+                       Console& console, const Deadline& deadline = {});
 
 }  // namespace nnfuzz
