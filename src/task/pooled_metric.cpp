@@ -1,5 +1,7 @@
 #include "task/pooled_metric.h"
 
+#include <bit>
+#include <numeric>
 #include <ranges>
 
 namespace nnfuzz {
@@ -23,6 +25,28 @@ struct Part {
     *this = {};
   }
 };
+
+// Stable, and best first. Many hits are sorted by the bytes of their scores, in linear time.
+void rank_hits(std::vector<PooledHit>& hits) {
+  constexpr size_t kMany = 200;
+  if (hits.size() < kMany) {
+    std::ranges::stable_sort(hits, std::greater{}, &PooledHit::score);
+    return;
+  }
+  const auto digit = [](const PooledHit& hit, int shift) {
+    // Adding zero makes the two zeros one.
+    const auto bits = std::bit_cast<uint32_t>(hit.score + 0.0F);
+    return (bits >> 31 != 0 ? bits : bits ^ INT32_MAX) >> shift & 255;
+  };
+  std::vector<PooledHit> sorted(hits.size());
+  for (int shift = 0; shift < 32; shift += 8) {
+    std::array<size_t, 256> next{};
+    for (const PooledHit& hit : hits) ++next[digit(hit, shift)];
+    std::exclusive_scan(next.begin(), next.end(), next.begin(), size_t{0});
+    for (const PooledHit& hit : hits) sorted[next[digit(hit, shift)]++] = hit;
+    hits.swap(sorted);
+  }
+}
 
 Resampled mean_over(const std::map<int32_t, Statistic>& classes, const Resampled& evidence) {
   std::vector<const Resampled*> figures;
@@ -111,7 +135,7 @@ MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) c
   MetricValue figures{.by_size = found_by_size(model, inputs)};
   for (auto& [label, sample] : all.classes) {
     sample.inputs = &all.inputs;
-    std::ranges::stable_sort(sample.hits, std::greater{}, &PooledHit::score);
+    rank_hits(sample.hits);
     if (const Resampled own = score(sample); own.images > 0)
       figures.by_class.emplace(label, Statistic(own));
   }

@@ -1,6 +1,9 @@
 #include "task/detect/average_precision.h"
 
+#include <bit>
 #include <ranges>
+
+#include "task/detect/half_curves.h"
 
 namespace nnfuzz {
 namespace {
@@ -13,77 +16,37 @@ double levels_reached(double right, double truths) {
   return right > 0 ? std::min(level, 100) + 1 : 0;
 }
 
-// The same for the halves, with no branch.
-float levels_reached(float right, float truths) {
-  return static_cast<float>(static_cast<int>(100 * right / truths + 1e-4F) + int{right > 0});
-}
-
-// Several samples of the same hits at once, one in each lane.
-template <typename Number, size_t kLanes>
-class Curves {
- public:
-  using Lanes = std::array<Number, kLanes>;
-
-  Curves(const Lanes& truths, int thresholds) : truths_(truths), curves_(thresholds) {
-    for (Number& count : truths_) count = std::max<Number>(count, 1);
-  }
-
-  // `weights(hit)` is 1 in the lanes that have the hit.
-  Lanes mean_area(std::span<const PooledHit> hits, const auto& weights) {
-    for (const PooledHit& hit : hits) count(hit, weights(hit));
-    // From the worst hit back, so that the best precision at a recall or above is at hand.
-    for (const PooledHit& hit : std::views::reverse(hits)) retrace(hit, weights(hit));
-    for (Number& area : area_) area /= static_cast<Number>(101 * curves_.size());
-    return area_;
-  }
-
- private:
-  // At one threshold of IoU.
+// On all the images, in double precision. The mean over the first `thresholds` of IoU.
+double average_precision(std::span<const PooledHit> hits, double truths, int thresholds) {
   struct Curve {
-    Lanes right{};
-    Lanes ignored{};
-    Lanes best{};
+    double right = 0;
+    double ignored = 0;
+    double best = 0;
   };
-
-  static void add(Lanes& sum, const Lanes weights, Number sign) {
-    for (size_t i = 0; i < kLanes; ++i) sum[i] += sign * weights[i];
+  std::vector<Curve> curves(thresholds);
+  const auto each_curve = [&](unsigned bits, const auto& visit) {
+    for (bits &= (1U << thresholds) - 1; bits != 0; bits &= bits - 1)
+      visit(curves[std::countr_zero(bits)]);
+  };
+  for (const PooledHit& hit : hits) {
+    each_curve(hit.ignored, [](Curve& curve) { curve.ignored += 1; });
+    each_curve(hit.right, [](Curve& curve) { curve.right += 1; });
   }
-
-  void count(const PooledHit& hit, const Lanes& weights) {
-    add(seen_, weights, 1);
-    for (size_t level = 0; level < curves_.size() && (hit.right | hit.ignored) != 0; ++level) {
-      if ((hit.ignored >> level & 1) != 0) add(curves_[level].ignored, weights, 1);
-      if ((hit.right >> level & 1) != 0) add(curves_[level].right, weights, 1);
-    }
+  auto seen = static_cast<double>(hits.size());
+  double area = 0;
+  // From the worst hit back, so that the best precision at a recall or above is at hand.
+  for (const PooledHit& hit : std::views::reverse(hits)) {
+    each_curve(hit.ignored, [](Curve& curve) { curve.ignored -= 1; });
+    each_curve(hit.right, [&](Curve& curve) {
+      curve.best = std::max(curve.best, curve.right / std::max(seen - curve.ignored, 1.0));
+      const double before = levels_reached(curve.right, truths);
+      curve.right -= 1;
+      area += curve.best * (before - levels_reached(curve.right, truths));
+    });
+    seen -= 1;
   }
-
-  void retrace(const PooledHit& hit, const Lanes& weights) {
-    for (size_t level = 0; level < curves_.size() && (hit.right | hit.ignored) != 0; ++level) {
-      if ((hit.ignored >> level & 1) != 0) add(curves_[level].ignored, weights, -1);
-      if ((hit.right >> level & 1) != 0) step_down(curves_[level], weights);
-    }
-    add(seen_, weights, -1);
-  }
-
-  // It works on copies, which the compiler knows not to overlap, and so vectorises.
-  void step_down(Curve& curve, const Lanes weights) {
-    Curve own = curve;
-    for (size_t i = 0; i < kLanes; ++i) {
-      const Number reported = seen_[i] - own.ignored[i];
-      const Number precision = own.right[i] / (reported + static_cast<Number>(reported == 0));
-      own.best[i] = own.best[i] > precision ? own.best[i] : precision;
-      const Number before = levels_reached(own.right[i], truths_[i]);
-      own.right[i] -= weights[i];
-      area_[i] += own.best[i] * (before - levels_reached(own.right[i], truths_[i]));
-    }
-    curve = own;
-  }
-
-  Lanes truths_;
-  Lanes seen_{};
-  Lanes area_{};
-  std::vector<Curve> curves_;
-};
+  return area / (101 * thresholds);
+}
 
 }  // namespace
 
@@ -102,17 +65,8 @@ Resampled AveragePrecision::score(const ClassSample& sample) const {
   // False boxes after the last right one change nothing.
   std::span<const PooledHit> hits = sample.hits;
   while (!hits.empty() && hits.back().right == 0) hits = hits.first(hits.size() - 1);
-  figure.value =
-      Curves<double, 1>({sample.truths.value}, thresholds_).mean_area(hits, [](const PooledHit&) {
-        return std::array{1.0};
-      })[0];
-  figure.halves = Curves<float, kHalves>(sample.truths.halves, thresholds_)
-                      .mean_area(hits, [](const PooledHit& hit) {
-                        const Membership in = *hit.in;
-                        std::array<float, kHalves> weights;
-                        for (size_t i = 0; i < kHalves; ++i) weights[i] = in[i];
-                        return weights;
-                      });
+  figure.value = average_precision(hits, std::max(sample.truths.value, 1.0), thresholds_);
+  figure.halves = average_precision_of_halves(hits, sample.truths.halves, thresholds_);
   for (size_t i = 0; i < kHalves; ++i) {
     if (sample.truths.halves[i] == 0) figure.halves[i] = NAN;
   }
