@@ -96,8 +96,8 @@ void Campaign::mark_broken(uint32_t seed, int32_t object) {
   for (const auto& search : searches_) search->seed_broke(seed);
 }
 
-size_t Campaign::plan(const Job& job) {
-  const size_t size = round_size(*settings_, job.progress.inputs);
+size_t Campaign::plan(const Job& job, size_t most) {
+  const size_t size = std::min(round_size(*settings_, job.progress.inputs), most);
   const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards,
                                  job.progress.rounds);
   Random random(key);

@@ -20,7 +20,7 @@ class Campaign : public Rounds {
   Campaign(const Campaign&) = delete;
   Campaign& operator=(const Campaign&) = delete;
 
-  size_t plan(const Job& job) override;
+  size_t plan(const Job& job, size_t most) override;
   void evaluate(int worker, size_t chunk) override;
   void commit(Job& job) override;
   std::optional<Stop> finished(const Job& job) const override;

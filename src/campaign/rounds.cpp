@@ -15,27 +15,55 @@ constexpr double kMostSaveGap = 5;
 constexpr uint64_t kRejectedToStop = 50;
 constexpr double kHistoryGrowth = 1.1;
 
-// The next round is taken to last as long as the `last_round` did.
-std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, double last_round = 0) {
+// Fits the rounds into the time that a deadline leaves them.
+class RoundTimer {
+ public:
+  RoundTimer(const Rounds& rounds, const Job& job, const RoundLimits& limits)
+      : rounds_(&rounds), job_(&job), deadline_(limits.deadline), recent_(limits.input_seconds) {}
+
+  double left() const { return deadline_.left() - rounds_->closing_seconds(*job_); }
+  // The next round is taken to last as long as the last did, if that was short.
+  bool is_up() const {
+    return job_->progress.rounds > 0 && left() <= std::min(last_round_, short_round()) / 2;
+  }
+  // A round takes at most half of what is left, since a machine's speed changes.
+  size_t most_inputs() const {
+    const Progress& so_far = job_->progress;
+    const double each = std::max({recent_, ratio(so_far.seconds, so_far.inputs), 1e-9});
+    return static_cast<size_t>(std::min(std::max(left() / 2, short_round()) / each, 1e12));
+  }
+  void note_round(double seconds, uint64_t inputs) {
+    last_round_ = seconds;
+    if (inputs > 0) recent_ = seconds / static_cast<double>(inputs);
+  }
+
+ private:
+  // Such a round is never cut, so that a quick model's timed run is the start of a longer one.
+  double short_round() const { return std::max(0.04 * deadline_.whole(), 0.5); }
+
+  const Rounds* rounds_;
+  const Job* job_;
+  Deadline deadline_;
+  double recent_;  // seconds an input
+  double last_round_ = 0;
+};
+
+std::optional<Stop> reason_to_stop(const Rounds& rounds, const Job& job, const RoundTimer& timer) {
   if (const auto own = rounds.finished(job)) return own;
   if (job.request.budget.runs && job.progress.inputs >= *job.request.budget.runs)
     return Stop::kRuns;
-  if (job.request.budget.seconds && job.progress.rounds > 0 &&
-      job.progress.seconds + last_round / 2 >= seconds_to_search(rounds, job))
-    return Stop::kTime;
+  if (timer.is_up()) return Stop::kTime;
   if (job.progress.rejected >= kRejectedToStop * (job.progress.inputs + 10)) return Stop::kRejected;
   if (interrupted()) return Stop::kInterrupted;
   return std::nullopt;
 }
 
-std::string status_line(const Rounds& rounds, const Job& job) {
+std::string status_line(const Rounds& rounds, const Job& job, const RoundTimer& timer) {
   const Budget& budget = job.request.budget;
   const auto inputs = static_cast<double>(job.progress.inputs);
   const double done = std::clamp(
       std::max({budget.runs ? inputs / static_cast<double>(*budget.runs) : 0,
-                budget.seconds
-                    ? job.progress.seconds / std::max(seconds_to_search(rounds, job), 1e-3)
-                    : 0,
+                job.progress.seconds / (job.progress.seconds + std::max(timer.left(), 1e-3)),
                 rounds.progress(job)}),
       1e-9, 1.0);
   return fmt::format(
@@ -46,12 +74,8 @@ std::string status_line(const Rounds& rounds, const Job& job) {
 
 }  // namespace
 
-double seconds_to_search(const Rounds& rounds, const Job& job) {
-  return *job.request.budget.seconds - job.progress.opening_seconds - rounds.closing_seconds(job);
-}
-
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
-               uint64_t pause_at) {
+               const RoundLimits& limits) {
   const auto write = [&] {
     rounds.save(store);
     store.put_jobs({job});
@@ -77,7 +101,9 @@ Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Conso
   };
   Stopwatch since_save;
   double save_gap = kLeastSaveGap;
-  std::optional<Stop> reason = reason_to_stop(rounds, job);
+  RoundTimer timer(rounds, job, limits);
+  const size_t busy = store.settings().chunk * pool.size();
+  std::optional<Stop> reason = reason_to_stop(rounds, job, timer);
   if (!reason) {
     while (!reason) {
       if (since_save.seconds() >= save_gap) {
@@ -86,21 +112,26 @@ Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Conso
         save_gap = std::clamp(saving.seconds() / kSavingShare, kLeastSaveGap, kMostSaveGap);
         since_save = {};
       }
-      const size_t chunks = rounds.plan(job);
+      const Stopwatch round;
+      const uint64_t before = job.progress.inputs;
+      const size_t chunks = rounds.plan(job, std::max(timer.most_inputs() / busy, 1UL) * busy);
       const Stopwatch parallel;
       pool.run(chunks, evaluate);
       parallel_seconds += parallel.seconds();
       rounds.commit(job);
       ++job.progress.rounds;
+      timer.note_round(round.seconds(), job.progress.inputs - before);
       tick();
       const auto last = static_cast<double>(job.progress.history.back().inputs);
       if (static_cast<double>(job.progress.inputs) >= last * kHistoryGrowth) {
         job.progress.history.push_back(rounds.snapshot(job));
       }
-      if (console.status_due()) console.status(status_line(rounds, job));
-      reason = reason_to_stop(rounds, job, parallel.seconds());
-      if (!reason && rounds.is_settled(job)) reason = Stop::kSettled;
-      if (!reason && job.progress.inputs >= pause_at) reason = Stop::kUnfinished;
+      if (console.status_due()) console.status(status_line(rounds, job, timer));
+      reason = reason_to_stop(rounds, job, timer);
+      // A look at the verdict takes about as long as the summary will.
+      if (!reason && timer.left() > rounds.closing_seconds(job) && rounds.is_settled(job))
+        reason = Stop::kSettled;
+      if (!reason && job.progress.inputs >= limits.pause_at) reason = Stop::kUnfinished;
     }
     save();
     tick();  // storing is part of the search

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/console.h"
+#include "base/deadline.h"
 #include "base/pool.h"
 #include "model/model.h"
 #include "record/settings.h"
@@ -18,8 +19,8 @@ class Rounds {
  public:
   virtual ~Rounds() = default;
 
-  // Returns the number of chunks.
-  virtual size_t plan(const Job& job) = 0;
+  // Of no more than `most` inputs, which is what the time allows. Returns the number of chunks.
+  virtual size_t plan(const Job& job, size_t most) = 0;
   // From several threads at once.
   virtual void evaluate(int worker, size_t chunk) = 0;
   // Adds the round's inputs to the job's.
@@ -42,13 +43,17 @@ class Rounds {
   virtual void saved() = 0;
 };
 
-// In all, for a job that has a budget of time.
-double seconds_to_search(const Rounds& rounds, const Job& job);
+struct RoundLimits {
+  Deadline deadline;  // of the command; the rounds leave it their closing_seconds
+  // The job is returned unfinished after the round that brings it to so many inputs.
+  uint64_t pause_at = UINT64_MAX;
+  double input_seconds = 0;  // a guess, until the job has run some
+};
 
-// Until the job's budget is spent or Ctrl-C, saving every few seconds and at the end. It returns
-// the job unfinished after the round that brings it to `pause_at` inputs.
+// Until the job has had its inputs, the deadline or Ctrl-C, saving every few seconds and at the
+// end.
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
-               uint64_t pause_at = UINT64_MAX);
+               const RoundLimits& limits = {});
 
 // Sets the chunk and the round limit by the model's cost, and never by the threads or a clock.
 void set_pace(const Model& model, RunSettings& settings);

@@ -71,18 +71,14 @@ void Sweep::plan_visit(size_t size, uint64_t random_seed) {
   at_.cell = 0;
 }
 
-size_t Sweep::plan(const Job& job) {
-  // Rounds start small, so that a short time budget is met closely.
+size_t Sweep::plan(const Job& job, size_t most) {
+  // Rounds start small, since their speed is not known yet.
   const uint64_t busy = settings_->chunk * workers_.size();
-  uint64_t size = std::min({std::clamp(job.progress.inputs, busy,
-                                       std::max(kChunksPerWorker * busy, settings_->round_limit)),
-                            next_look(job.progress.inputs) - job.progress.inputs,
-                            job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
-  if (job.request.budget.seconds && job.progress.inputs > 0) {
-    const double left = std::max(seconds_to_search(*this, job) - job.progress.seconds, 0.0);
-    const double fit = left * ratio(job.progress.inputs, job.progress.seconds);
-    size = std::min(size, std::max(busy, static_cast<uint64_t>(std::min(fit, 1e18))));
-  }
+  const uint64_t size =
+      std::min({std::clamp(job.progress.inputs, busy,
+                           std::max(kChunksPerWorker * busy, settings_->round_limit)),
+                most, next_look(job.progress.inputs) - job.progress.inputs,
+                job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())
@@ -192,10 +188,6 @@ std::optional<Stop> Sweep::finished(const Job& /*job*/) const {
 
 bool Sweep::is_settled(const Job& job) const {
   if (!metrics_ || job.progress.inputs != next_look(job.progress.inputs - 1)) return false;
-  // A look takes about as long as the summary will.
-  if (job.request.budget.seconds &&
-      seconds_to_search(*this, job) - job.progress.seconds < closing_seconds(job))
-    return false;
   Evidence evidence = metrics_->completed({*settings_, {job}});
   evidence.early = true;
   return judge(*metrics_, evidence).settled;

@@ -16,7 +16,7 @@ class Sweep : public Rounds {
   // Takes the run up where its store left off. The store and models outlive the sweep.
   Sweep(const RunStore& store, const RunModels& models, OpenData open, int workers);
 
-  size_t plan(const Job& job) override;
+  size_t plan(const Job& job, size_t most) override;
   void evaluate(int worker, size_t chunk) override;
   void commit(Job& job) override;
   std::optional<Stop> finished(const Job& job) const override;

@@ -9,10 +9,27 @@
 #include "campaign/campaign.h"
 #include "data/archive.h"
 #include "report/pages.h"
+#include "setup/time_plan.h"
 #include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {
+
+// The least that is kept back from a search.
+constexpr double kShareForReport = 0.02;
+
+// Before the first round, the command has run each seed once. Zero if that says nothing.
+double most_input_seconds(const Context& context, const RunStore& store, const Job& job) {
+  if (!context.deadline.is_set() || job.progress.inputs > 0) return 0;
+  size_t seeds = 0;
+  store.each_seed([&](const Seed&) { ++seeds; }, false);
+  return ratio(context.clock.seconds(), seeds);
+}
+
+// Pictures are worth a small overrun.
+Deadline time_for_pictures(const Deadline& command) {
+  return Deadline(std::max(command.scaled(1.05).left(), 0.5));
+}
 
 std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
@@ -36,18 +53,22 @@ std::string next_steps(const RunStore& store, const Summary& summary) {
 void search(Context& context, RunStore& store, const RunModels& models, const Generator* generator,
             const std::optional<Budget>& budget) {
   Job job = store.jobs().at(0);
-  const double earlier_seconds = job.progress.opening_seconds + job.progress.seconds;
+  const Deadline& deadline = context.deadline;
   if (budget || is_cut_short(job.progress.stop)) {
     job.request.budget = budget.value_or(job.request.budget);
     Campaign campaign(store, models, generator, context.pool.size());
+    if (deadline.is_set()) {
+      // A resumed run may have another budget than that was worked out for.
+      job.progress.closing_seconds =
+          std::clamp(job.progress.closing_seconds, kShareForReport * deadline.whole(),
+                     kMostClosingShare * deadline.whole());
+    }
+    const RoundLimits limits{.deadline = deadline,
+                             .input_seconds = most_input_seconds(context, store, job)};
     job.progress.opening_seconds += context.clock.seconds();
-    run_rounds(campaign, job, store, context.pool, context.console);
+    run_rounds(campaign, job, store, context.pool, context.console, limits);
   }
-  // Resuming a run that has ended is a request for what its time cut off.
-  const bool timed = job.request.budget.seconds && (budget || is_cut_short(job.progress.stop));
-  triage(
-      store, models, context.pool, context.console,
-      timed ? *job.request.budget.seconds - earlier_seconds - context.clock.seconds() : INFINITY);
+  triage(store, models, context.pool, context.console, deadline.scaled(1 - kShareForReport / 2));
 }
 
 Summary write_up(Context& context, const RunStore& store, const Gates& gates) {
@@ -60,7 +81,11 @@ Summary write_up(Context& context, const RunStore& store, const Gates& gates) {
   // The run itself is safe by now, so a read-only or full folder must not cost the user its result.
   try {
     write_contact_sheet(store, summary);
-    write_html_report(store, summary, context.pool, context.console);
+    const Deadline pictures = time_for_pictures(context.deadline);
+    write_html_report(store, summary, context.pool, context.console, pictures);
+    if (pictures.passed())
+      context.console.note(
+          "The report may lack some pictures, to fit the time; `nnfuzz report` draws them all");
   } catch (const IoError& error) {
     context.console.warn(error.what());
   }

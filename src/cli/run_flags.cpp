@@ -150,11 +150,13 @@ void RunFlags::add_to(Command& command) {
   command.add("--shard", &shard, "I/N", "Do part I of N, for `nnfuzz merge` to unite");
 }
 
-RunPlan RunFlags::plan(const Context& context) const {
-  RunPlan plan{.folder = RunFolder(out), .clock = context.clock};
+RunPlan RunFlags::plan(Context& context) const {
+  RunPlan plan{.folder = RunFolder(out)};
   plan.job.request.random_seed = seed;
   std::tie(plan.job.request.shard, plan.job.request.shards) = parse_shard("--shard", shard);
   plan.job.request.budget = budget.budget();
+  plan.deadline = context.deadline =
+      Deadline(plan.job.request.budget.seconds.value_or(INFINITY), context.clock);
   plan.job.request.command = context.arguments;
   plan.job.request.command.at(0) = "nnfuzz";
   plan.folder.check_new(force);
@@ -180,7 +182,7 @@ void SearchFlags::add_to(Command& command) {
   coverage.add_to(command);
 }
 
-RunPlan SearchFlags::plan(const Context& context, const std::vector<std::string>& guides) const {
+RunPlan SearchFlags::plan(Context& context, const std::vector<std::string>& guides) const {
   RunPlan plan = run.plan(context);
   for (const std::string& name : criterion_names()) {
     const auto has = [](const auto& names, const std::string& wanted) {

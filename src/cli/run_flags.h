@@ -74,8 +74,8 @@ struct RunFlags {
   BudgetFlags budget;
 
   void add_to(Command& command);
-  // Claims --out.
-  RunPlan plan(const Context& context) const;
+  // Claims --out, and sets the command's deadline.
+  RunPlan plan(Context& context) const;
 };
 
 // What `fuzz` and `generate` have in common.
@@ -90,7 +90,7 @@ struct SearchFlags {
 
   void add_to(Command& command);
   // `guides` are criteria, which are measured along with those of --track.
-  RunPlan plan(const Context& context, const std::vector<std::string>& guides) const;
+  RunPlan plan(Context& context, const std::vector<std::string>& guides) const;
   std::optional<Model> load_referee(const Model& main) const;
 };
 

@@ -40,21 +40,27 @@ std::string for_other_model(const Advice& advice, const std::string& flag) {
   return replace_all(advice.text, {{"--classes", classes}, {"--preprocess", preprocess}});
 }
 
+// Advice starts by running one model on its whole sample.
+double least_seconds_to_advise(const Job& job, const RunModels& models) {
+  const uint64_t images = std::min<uint64_t>(job.images, models.main.budgets().advice_images);
+  return static_cast<double>(images) * ratio(job.progress.seconds - job.progress.serial_seconds,
+                                             job.progress.inputs * (1 + models.others.size()));
+}
+
 }  // namespace
 
 void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
-  const auto& [store, models, source, pool] = sweep;
+  const auto& [store, models, source, pool, deadline] = sweep;
   const Metrics metrics(store);
   job.advice = job.doubt = "";
   job.advised = job.progress.inputs >= next_look(0) || job.met_all_images;
   const bool labelled = store.settings().labelled;
   // It may take a quarter of the time, and must leave some for the rest.
-  const double time = job.request.budget.seconds.value_or(INFINITY);
-  const double seconds =
-      std::min(time, 2 * (time - job.progress.opening_seconds - job.progress.seconds)) / 4;
-  const auto advice_for = [&, since = Stopwatch()](const Model& model) {
-    const Advice advice =
-        advise({model, source.path, source.options, labelled, pool, seconds, since});
+  const Deadline own(std::min(deadline.whole() / 4, deadline.left() / 2));
+  const auto advice_for = [&](const Model& model) {
+    // What could not end in time would only take that time from the sweep.
+    const double seconds = own.left() > least_seconds_to_advise(job, models) ? own.left() : 0;
+    const Advice advice = advise({model, source.path, source.options, labelled, pool, seconds});
     job.advised = job.advised && !advice.cut_short;
     return advice;
   };

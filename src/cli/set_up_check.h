@@ -11,6 +11,7 @@ struct StartedSweep {
   const RunModels& models;
   const SeedSource& source;
   WorkerPool& pool;
+  Deadline deadline;  // of the command
 };
 
 // Warns of what it finds, and keeps that in the job.

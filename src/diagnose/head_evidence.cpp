@@ -78,10 +78,10 @@ const std::vector<HeadEvidence::Outputs>& HeadEvidence::outputs(const Model& fed
   if (outputs_.contains(key)) return outputs_.at(key);
   const Images& given = images(fed).images;
   const size_t batch = std::max(fed.input().fixed_batch, 1);
-  Feeder feeder(fed.input(), fed.preprocess());
   std::vector<Outputs> all(given.count());
-  for (size_t i = 0; i < all.size(); ++i) {
+  pool_->run(all.size(), [&](int /*worker*/, size_t i) {
     throw_if_interrupted();
+    Feeder feeder(fed.input(), fed.preprocess());
     Images image{given.shape};
     image.add(given[i]);
     if (move) move_image(*move, given.shape, given[i], image[0]);
@@ -91,7 +91,7 @@ const std::vector<HeadEvidence::Outputs>& HeadEvidence::outputs(const Model& fed
       std::vector<float>& values = all[i][tensors_[k]] = tensors[k].floats();
       values.resize(values.size() / batch);
     }
-  }
+  });
   return outputs_[key] = std::move(all);
 }
 

@@ -57,17 +57,40 @@ class Chooser {
     }
   }
 
-  ReadingChoice choose() {
-    for (const size_t count : {kFirstSample, kLargestSample}) {
-      evidence_.take(count);
-      images_ = evidence_.images(all_[0].model).size();
-      last_ = count == kLargestSample || images_ < count;
-      if (auto choice = weigh()) return *choice;
-    }
-    return {};
+  ReadingChoice choose(const Deadline& deadline) {
+    const Stopwatch first_look;
+    take(kFirstSample);
+    last_ = images_ < kFirstSample;
+    if (auto choice = weigh()) return *choice;
+    // A second look may feed each image in more ways than the first did.
+    const double each = 2 * first_look.seconds() / kFirstSample;
+    const auto count =
+        static_cast<size_t>(std::min<double>(deadline.left() / each, kLargestSample));
+    if (count > kFirstSample) take(count);
+    last_ = true;
+    ReadingChoice choice = weigh().value_or(ReadingChoice());
+    if (count < kLargestSample && images_ >= count) say_it_was_hurried(choice);
+    return choice;
   }
 
  private:
+  void take(size_t count) {
+    evidence_.take(count);
+    images_ = evidence_.images(all_[0].model).size();
+  }
+
+  void say_it_was_hurried(ReadingChoice& choice) const {
+    const std::string cause = "--time allowed only " + images() + " to choose its reading by";
+    if (!choice.refusal.empty()) {
+      choice.refusal += fmt::format(". {}; more time may settle it", cause);
+    } else if (choice.warning.empty()) {
+      choice.warning = fmt::format(
+          "is read as {}, but {}; confirm it with `nnfuzz inspect --data`, and give it "
+          "as --decode",
+          choice.decode, cause);
+    }
+  }
+
   // Empty if it takes more images.
   std::optional<ReadingChoice> weigh() {
     if (evidence_.values(all_[0].head(), all_[0].model).empty()) return chosen(all_[0], "");
@@ -259,12 +282,13 @@ class Chooser {
 }  // namespace
 
 ReadingChoice choose_reading(const Model& model, const std::filesystem::path& data,
-                             const OptionsFor& options, WorkerPool& pool) {
+                             const OptionsFor& options, WorkerPool& pool,
+                             const Deadline& deadline) {
   const Head& head = model.head();
   const bool settled = head.rivals.empty() &&
                        (!model.task().parts.boxes || head.reading.standing == Reading::kStated);
   if (settled) return {model.spec().decode};
-  return Chooser(model, data, options, pool).choose();
+  return Chooser(model, data, options, pool).choose(deadline);
 }
 
 }  // namespace nnfuzz

@@ -1,6 +1,7 @@
 // Chooses among the readings of a model's head, by how they fit the user's own images.
 #pragma once
 
+#include "base/deadline.h"
 #include "diagnose/head_evidence.h"
 
 namespace nnfuzz {
@@ -13,7 +14,8 @@ struct ReadingChoice {
   bool is_unexpected = false;  // the shapes alone suggested another reading, or none
 };
 
+// It takes fewer images if the deadline is near, and its warning or refusal then says so.
 ReadingChoice choose_reading(const Model& model, const std::filesystem::path& data,
-                             const OptionsFor& options, WorkerPool& pool);
+                             const OptionsFor& options, WorkerPool& pool, const Deadline& deadline);
 
 }  // namespace nnfuzz

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/console.h"
+#include "base/deadline.h"
 #include "base/json.h"
 #include "base/pool.h"
 
@@ -27,7 +28,8 @@ struct Context {
   WorkerPool& pool;
   bool json = false;
   std::vector<std::string> arguments;  // the command line as typed
-  Stopwatch clock;                     // which --time goes by
+  Stopwatch clock;                     // since the command began
+  Deadline deadline;                   // of its --time, by that clock
 
   // Prints the result to stdout: the object with --json, else the text.
   void print(const Json& object, const std::string& text) const;

@@ -75,7 +75,9 @@ void OpenedModel::settle_task() {
 }
 
 void OpenedModel::choose() {
-  choice_ = choose_reading(model_, data_, options_, context_->pool);
+  // Each model of a run has its turn. Under a few seconds there is nothing worth saving.
+  const Deadline deadline(std::max(context_->deadline.left() / 3, 3.0));
+  choice_ = choose_reading(model_, data_, options_, context_->pool, deadline);
   if (choice_.decode == model_.spec().decode || !choice_.refusal.empty()) return;
   ModelSpec chosen = spec_;
   chosen.decode = choice_.decode;

@@ -34,9 +34,9 @@ class Ordering {
   // Whether the labels are numbers that would mean other classes in another model's order.
   bool is_in_doubt() const { return numbered_ && !is_plain(); }
 
-  // By the task's main metric, on images of the classes that the models number differently.
-  double score(size_t model) const {
-    constexpr size_t kImages = 64;
+  // By the task's main metric, on images of the classes that the models number differently. It
+  // takes up to `images` of them, and lowers that number if the deadline stops it.
+  double score(size_t model, size_t& images, const Deadline& deadline) const {
     constexpr size_t kMostSearched = 100'000;
     const Model mapped = in_these_classes(model);
     const auto reader = open(mapped);
@@ -46,12 +46,20 @@ class Ordering {
          stratified_order(std::vector<int32_t>(std::min(all, kMostSearched)), 0)) {
       if (std::ranges::any_of(reader->classes_in(row), [&](int32_t label) { return moves(label); }))
         rows.push_back(row);
-      if (rows.size() == kImages) break;
+      if (rows.size() == images) break;
     }
-    std::ranges::sort(rows);
     Metrics metrics(RunSettings{.model = {.spec = mapped.spec()}});
-    survey_rows(mapped, *reader, rows, *pool_, silent_,
-                [&](Seed& seed, ImageSpan /*image*/) { metrics.update(seed); });
+    const size_t step = deadline.is_set() ? 8 * mapped.good_batch() : rows.size();
+    for (size_t done = 0; done < rows.size(); done += step) {
+      if (done > 0 && deadline.passed()) {
+        images = done;
+        break;
+      }
+      const auto some = std::span(rows).subspan(done, std::min(step, rows.size() - done));
+      std::ranges::sort(some);
+      survey_rows(mapped, *reader, some, *pool_, silent_,
+                  [&](Seed& seed, ImageSpan /*image*/) { metrics.update(seed); });
+    }
     return metrics.main().value(0, kCleanImages).all.value();
   }
 
@@ -160,7 +168,10 @@ void name_by_the_labels(std::vector<Model>& models, const fs::path& data,
 }  // namespace
 
 CommonClasses common_classes(std::vector<Model> models, size_t trusted, const fs::path& data,
-                             const DataOptions& options, WorkerPool& pool, Console& console) {
+                             const DataOptions& options, WorkerPool& pool, Console& console,
+                             const Deadline& deadline) {
+  constexpr size_t kImages = 64;
+  constexpr double kShareOfTime = 0.3;
   if (!options.names_are_hints) models[0] = models[0].with_class_names(options.class_names, "");
   // Each head's reading was chosen to fit any list that the user gave.
   if (options.names_are_hints) name_by_the_labels(models, data, options, pool);
@@ -171,11 +182,14 @@ CommonClasses common_classes(std::vector<Model> models, size_t trusted, const fs
   std::optional<CommonClasses> best;
   std::pair<double, bool> best_score;
   std::exception_ptr first_error;
+  size_t images = kImages;
   for (const size_t first : firsts) {
     try {
       const Ordering ordering(models, first, data, options, pool);
       if (!best && !first_error && !ordering.is_in_doubt()) return ordering.result();
-      const std::pair score(ordering.score(trusted), first == trusted);
+      // The first order to be scored sets how many images they all get.
+      const Deadline own = best ? Deadline() : deadline.share(kShareOfTime / firsts.size());
+      const std::pair score(ordering.score(trusted, images, own), first == trusted);
       if (best && score <= best_score) continue;
       best = ordering.result();
       best_score = score;
@@ -188,6 +202,11 @@ CommonClasses common_classes(std::vector<Model> models, size_t trusted, const fs
   console.note(fmt::format(
       "{}: the models' classes differ or are in another order, and its labels fit those of {} best",
       data.string(), models[best->first].name()));
+  if (images < kImages) {
+    best->cautions.push_back(
+        fmt::format("--time allowed only {} to tell which model's class order the labels have",
+                    counted(images, "image")));
+  }
   return *best;
 }
 

@@ -1,6 +1,7 @@
 // Settles the classes that several models and their data share.
 #pragma once
 
+#include "base/deadline.h"
 #include "data/dataset.h"
 #include "model/model.h"
 
@@ -17,6 +18,6 @@ struct CommonClasses {
 // lets the `trusted` one score best. `options` are those of the first model.
 CommonClasses common_classes(std::vector<Model> models, size_t trusted,
                              const std::filesystem::path& data, const DataOptions& options,
-                             WorkerPool& pool, Console& console);
+                             WorkerPool& pool, Console& console, const Deadline& deadline = {});
 
 }  // namespace nnfuzz

@@ -78,6 +78,17 @@ double seconds_to_survey(const Budget& budget) {
   return budget.seconds ? kShareOfTime * *budget.seconds : INFINITY;
 }
 
+double seconds_to_read(DataReader& reader, WorkerPool& pool) {
+  // An array's rows cost next to nothing, and a few of them may cost a pass over the file.
+  if (reader.file(0) == nullptr) return 0;
+  const size_t rows = reader.info().rows;
+  const size_t count = std::min(rows, size_t{4} * pool.size());
+  Samples samples;
+  const Stopwatch clock;
+  reader.read_rows(spread_rows(rows, count, {}), samples);
+  return clock.seconds() / static_cast<double>(count);
+}
+
 Fingerprint fingerprint_for(const fs::path& path, const DataReader& reader,
                             std::vector<uint32_t> rows, const JobRequest& request,
                             WorkerPool& pool) {

@@ -23,6 +23,9 @@ Fingerprint fingerprint_for(const std::filesystem::path& path, const DataReader&
 // For each look at all the data, which a small budget of time must not wait for.
 double seconds_to_survey(const Budget& budget);
 
+// What it takes to read an image of this data, judging by a few.
+double seconds_to_read(DataReader& reader, WorkerPool& pool);
+
 // How many classes the labels of these rows have, of the `most` that there can be. Empty if that
 // takes more than so many seconds to find.
 std::optional<size_t> count_classes(const DataReader& reader, std::span<const uint32_t> rows,

@@ -66,7 +66,7 @@ RunModels line_up(RunPlan& plan, Model main, std::vector<Model> others,
   others.insert(others.begin(), std::move(main));
   CommonClasses common =
       common_classes(std::move(others), settings.kind->failure == Failure::kRegression ? 1 : 0,
-                     source.path, source.options, pool, console);
+                     source.path, source.options, pool, console, plan.deadline);
   source.options = common.options;
   settings.sweep.labels_follow = common.first;
   for (const std::string& caution : common.cautions)

@@ -31,6 +31,13 @@ std::string non_finite_cause(const Model& model, size_t place, const std::vector
                      overflow ? overflow->text : "check the model and its runtime");
 }
 
+// It may take this share of the time that is left.
+Advice advise_in_time(const Model& model, const SeedSource& source, const RunPlan& plan,
+                      WorkerPool& pool, double share = 0.25) {
+  return advise({model, source.path, source.options, plan.settings.labelled, pool,
+                 plan.deadline.share(share).left()});
+}
+
 void check_usable(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,
                   const RunPlan& plan, WorkerPool& pool, Console& console) {
   const size_t used = std::ranges::count_if(seeds, &Seed::used);
@@ -49,18 +56,19 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
       fmt::format(fmt::runtime(words.usable), right, counted(seeds.size(), "seed"));
   // A few seeds may fall short by chance.
   const double error = std::sqrt(share * (1 - share) / static_cast<double>(seeds.size()));
-  const AdviceRequest request{model, source.path, source.options, plan.settings.labelled, pool};
   const bool ask = share < std::max(source.least_accuracy, 0.5) ||
-                   (request.labelled && is_suspicious({share, 0, share + error}, model));
-  const std::string advice = ask ? advise(request).text : "";
+                   (plan.settings.labelled && is_suspicious({share, 0, share + error}, model));
   // A small shard may be unlucky where the whole is fine.
   const bool too_few =
       share < source.least_accuracy && (plan.job.request.shards == 1 || seeds.size() >= 20);
   if (used == 0 || too_few) {
+    // No search follows, so the advice may have its time.
+    const std::string advice = ask ? advise_in_time(model, source, plan, pool, 0.95).text : "";
     throw InputError("{}: {}, too few to fuzz; {}{}", source.path.string(), found,
                      advice.empty() ? usual_causes(model) : advice,
                      used == 0 ? "" : " (--min-accuracy 0 goes on regardless)");
   }
+  const std::string advice = ask ? advise_in_time(model, source, plan, pool).text : "";
   if (!advice.empty()) console.warn(found + "; " + advice);
   if (const size_t aside = seeds.size() - used; aside > 0)
     console.note(fmt::format("Set aside {} {}", counted(aside, "seed"), words.set_aside));
@@ -68,7 +76,8 @@ void check_usable(const Model& model, const SeedSource& source, const std::vecto
 
 // A second model that is fed wrongly would pass for a very bad copy.
 void check_others(const RunModels& models, const SeedSource& source, const std::vector<Seed>& seeds,
-                  const RunSettings& settings, WorkerPool& pool, Console& console) {
+                  const RunPlan& plan, WorkerPool& pool, Console& console) {
+  const RunSettings& settings = plan.settings;
   for (size_t i = 0; i < models.others.size(); ++i) {
     const Model& other = models.others[i];
     if (const std::string cause = non_finite_cause(other, i + 1, seeds, settings.shape);
@@ -80,8 +89,7 @@ void check_others(const RunModels& models, const SeedSource& source, const std::
       return seed.predictions.others()[i].code() != seed.predictions.main().code();
     });
     if (differing * 3 < seeds.size()) continue;
-    const Advice advice =
-        settings.labelled ? advise({other, source.path, source.options, true, pool}) : Advice{};
+    const Advice advice = settings.labelled ? advise_in_time(other, source, plan, pool) : Advice{};
     console.warn(fmt::format("{} disagrees on {} of {} as they are; {}", other.name(), differing,
                              counted(seeds.size(), "seed"),
                              !advice.preprocess.empty()
@@ -105,7 +113,7 @@ void check_answers(const Model& model, const SeedSource& source, ImageSpan image
                              counted(images.count, "image"),
                              explain_flat_images(source.path, source.options, pool)));
   } else if (one_answer && !plan.settings.labelled && model.task().parts.label) {
-    plan.job.advice = advise({model, source.path, source.options, false, pool}).text;
+    plan.job.advice = advise_in_time(model, source, plan, pool).text;
     console.warn(fmt::format("{} gives nearly all of {} the same answer; {}", model.name(),
                              counted(answers.size(), "image"), plan.job.advice));
   }
@@ -121,7 +129,7 @@ void check_seeds(const RunModels& models, const SeedSource& source, ImageSpan im
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);
   check_usable(models.plain, source, seeds, plan, pool, console);
   check_answers(models.plain, source, images, main_answers(seeds), plan, pool, console);
-  check_others(models, source, seeds, plan.settings, pool, console);
+  check_others(models, source, seeds, plan, pool, console);
 }
 
 }  // namespace nnfuzz

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "campaign/rounds.h"
 #include "coverage/layer_maxima.h"
+#include "setup/data_survey.h"
 #include "setup/measure.h"
 #include "setup/seed_checks.h"
 #include "setup/survey.h"
@@ -14,6 +15,34 @@
 
 namespace nnfuzz {
 namespace {
+
+// The shares of the time that is left, for each stage before a search. A stage is sized to its
+// share, and is stopped at the second if it turns out slower than expected.
+constexpr double kImagesShare = 0.5;
+constexpr double kImagesLimit = 0.6;
+constexpr double kSampleShare = 0.125;
+constexpr double kSampleLimit = 0.25;
+
+// No gate passes on a run that left out some of its evidence.
+void note_left_out(RunPlan& plan, const std::string& what) {
+  if (plan.job.request.gates.any() && plan.job.doubt.empty())
+    plan.job.doubt = fmt::format("--time allowed {}; start again with more time, or none", what);
+}
+
+// Ends them at the deadline, after at least one.
+Blocks blocks_until(const Deadline& deadline, Blocks blocks) {
+  return [deadline, blocks = std::move(blocks)](size_t size, const auto& visit) {
+    struct Late : std::exception {};
+    try {
+      blocks(size, [&](ImageSpan images) {
+        visit(images);
+        if (deadline.passed()) throw Late();
+      });
+    } catch (const Late&) {
+      return;
+    }
+  };
+}
 
 void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   const Samples& samples = data.samples;
@@ -28,25 +57,40 @@ void record_data(RunPlan& plan, const fs::path& path, const Dataset& data) {
   plan.job.skipped_images = data.info.skipped;
 }
 
+// How many images of this data there is time to read and run. Empty for any number.
+std::optional<size_t> affordable_rows(const fs::path& path, const DataOptions& options,
+                                      const TimePlan& time, WorkerPool& pool) {
+  if (!time.affordable(kImagesShare)) return std::nullopt;
+  Console silent = Console::silent();
+  const double reading = seconds_to_read(*open_data(path, options, pool, silent), pool);
+  return time.affordable(kImagesShare, reading);
+}
+
 Profile profile_training_set(RunPlan& plan, const Model& model, const fs::path& train,
                              const DataOptions& options, const TimePlan& time, WorkerPool& pool,
                              Console& console) {
   const auto reader = open_data(train, options, pool, console);
   const size_t rows = reader->info().rows;
-  plan.job.profile_source = train.string();
-  if (const size_t most = time.most_profiled().value_or(rows); most < rows) {
-    Console silent = Console::silent();
-    const Dataset part = load_data(train, options, pool, silent, most);
-    plan.job.profile_source = fmt::format("{} of {}", counted(most, "image"), train.string());
-    console.warn(
-        fmt::format("{}: --time allows a profile of only {} of its {}, so the ranges are narrow; "
-                    "make a whole one with `nnfuzz profile`, and give it as --profile",
-                    train.string(), with_commas(most), counted(rows, "image")));
-    return profile_model(model, blocks_of(part.samples.images.span(), console, "Profiling"), pool);
+  const Deadline deadline = time.stage(kImagesLimit);
+  const size_t most = affordable_rows(train, options, time, pool).value_or(rows);
+  Console silent = Console::silent();
+  const Dataset part = most < rows ? load_data(train, options, pool, silent, most) : Dataset();
+  const Blocks blocks = most < rows ? blocks_of(part.samples.images.span(), console, "Profiling")
+                                    : blocks_of(*reader, console, "Profiling");
+  Profile profile = profile_model(model, blocks_until(deadline, blocks), pool);
+  if (profile.images + reader->info().skipped >= rows) {
+    plan.job.profile_source = train.string();
+    console.note(fmt::format("Profiled {} on {}", counted(model.neurons(), "neuron"),
+                             counted(profile.images, "training image")));
+    return profile;
   }
-  Profile profile = profile_model(model, blocks_of(*reader, console, "Profiling"), pool);
-  console.note(fmt::format("Profiled {} on {}", counted(model.neurons(), "neuron"),
-                           counted(profile.images, "training image")));
+  plan.job.profile_source =
+      fmt::format("{} of {}", counted(profile.images, "image"), train.string());
+  note_left_out(plan, "a profile of only " + plan.job.profile_source);
+  console.warn(
+      fmt::format("{}: --time allows a profile of only {} of its {}, so the ranges are narrow; "
+                  "make a whole one with `nnfuzz profile`, and give it as --profile",
+                  train.string(), with_commas(profile.images), counted(rows, "image")));
   return profile;
 }
 
@@ -64,17 +108,63 @@ Profile profile_seeds(RunPlan& plan, const Model& model, ImageSpan all, const Sc
   return finish_profile(model, profiler);
 }
 
-Dataset load_seeds(RunPlan& plan, const SeedSource& source, const TimePlan& time, WorkerPool& pool,
-                   Console& console) {
-  const size_t limit = source.limit.value_or(time.most_seeds().value_or(0));
+struct CheckedSeeds {
+  Dataset data;
+  Screening screening;
+};
+
+// `sample` is the size of the unguided sample that is to follow.
+CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource& source,
+                        size_t sample, const TimePlan& time, WorkerPool& pool, Console& console) {
+  const JobRequest& request = plan.job.request;
+  const size_t limit = source.limit
+                           ? *source.limit
+                           : affordable_rows(source.path, source.options, time, pool).value_or(0);
+  const Deadline deadline = source.limit ? Deadline() : time.stage(kImagesLimit);
   Dataset data = load_data(source.path, source.options, pool, console, limit);
   record_data(plan, source.path, data);
-  if (!source.limit && limit > 0 && limit < data.info.rows) {
-    plan.job.seeds_left_out = data.info.rows - limit;
-    console.note(fmt::format("Took {} of {}, to fit the time; --max-seeds 0 takes all",
-                             with_commas(limit), counted(data.info.rows, "image")));
+  check_class_scores(models, source, plan.settings.labelled, console);
+  const size_t count = data.samples.size();
+  if (!deadline.is_set()) time.warn_if_late(count / request.shards, console);
+  time.announce((count + 2 * sample) / request.shards, count, console);
+  if (!plan.settings.labelled && models.others.empty()) {
+    console.warn(source.path.string() +
+                 " has no labels, so the model's own answers stand in for them");
   }
-  return data;
+  check_ranges(plan.settings.mutation, data.samples.images.span(), console);
+  Screening screening = screen_seeds(models, data.samples, request, pool, console, deadline);
+  const size_t rows = data.info.rows;
+  const size_t unread = !source.limit && limit > 0 && limit < rows ? rows - limit : 0;
+  plan.job.seeds_left_out = unread + screening.left_out;
+  if (plan.job.seeds_left_out > 0) {
+    const std::string taken = fmt::format("{} of {}", with_commas(rows - plan.job.seeds_left_out),
+                                          counted(rows, "image"));
+    console.note(fmt::format("Took {}, to fit the time; --max-seeds 0 takes all", taken));
+    note_left_out(plan, "only " + taken);
+  }
+  check_seeds(models, source, data.samples.images.span(), screening.seeds, plan, pool, console);
+  return {std::move(data), std::move(screening)};
+}
+
+// `given` is the size that the user asked for.
+std::vector<Observation> take_sample(RunPlan& plan, const RunModels& models,
+                                     const CheckedSeeds& seeds, std::optional<uint64_t> given,
+                                     const TimePlan& time, WorkerPool& pool, Console& console) {
+  constexpr double kLimitOfGiven = 0.85;
+  const JobRequest& request = plan.job.request;
+  size_t size = given.value_or(sample_size(models.main, plan.settings, request));
+  // Each of the sample is a whole recipe and a single transform.
+  if (!given && !request.gates.any())
+    size = std::min(size, time.affordable(kSampleShare).value_or(SIZE_MAX) / 2);
+  UnguidedSample sample = sample_unguided(
+      models, plan.settings, seeds.data.samples, seeds.screening.seeds, size, request.random_seed,
+      pool, console, time.stage(given ? kLimitOfGiven : kSampleLimit));
+  if (sample.cut_short) {
+    const std::string taken = "only " + counted(sample.mutants.size() / 2, "unguided mutant");
+    console.note(fmt::format("Took {} of {}, to fit the time", taken, with_commas(size)));
+    note_left_out(plan, taken);
+  }
+  return std::move(sample.mutants);
 }
 
 // What the seeds in use cover, and how high they drive each layer.
@@ -162,19 +252,11 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const RunSettings& settings = plan.settings;
   record_models(plan, models, console);
   const FeatureSpace space = feature_space(settings.search);
-  const TimePlan time(models, plan.job.request, plan.clock, pool);
-  const Dataset data = load_seeds(plan, seeds, time, pool, console);
-  check_class_scores(models, seeds, settings.labelled, console);
-  const size_t usual_sample = sample_size(models.main, settings, plan.job.request);
-  time.announce((data.samples.size() + 2 * sample.value_or(usual_sample)) / plan.job.request.shards,
-                data.samples.size(), console);
-  if (!settings.labelled && models.others.empty()) {
-    console.warn(seeds.path.string() +
-                 " has no labels, so the model's own answers stand in for them");
-  }
-  check_ranges(settings.mutation, data.samples.images.span(), console);
-  Screening screening = screen_seeds(models, data.samples, plan.job.request, pool, console);
-  check_seeds(models, seeds, data.samples.images.span(), screening.seeds, plan, pool, console);
+  const TimePlan time(models, plan.job.request, plan.deadline, pool);
+  CheckedSeeds checked = take_seeds(
+      plan, models, seeds, sample.value_or(sample_size(models.main, settings, plan.job.request)),
+      time, pool, console);
+  auto& [data, screening] = checked;
 
   Profile ranges;
   if (needs_profile(settings.search.criteria) && profile.profile) {
@@ -186,11 +268,8 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
                                    : profile_training_set(plan, models.main, profile.train,
                                                           seeds.options, time, pool, console);
   }
-  // Each of the sample is a whole recipe and a single transform.
-  const std::vector<Observation> observations = sample_unguided(
-      models, settings, data.samples, screening.seeds,
-      sample.value_or(std::min(usual_sample, time.most_sampled().value_or(SIZE_MAX) / 2)),
-      plan.job.request.random_seed, pool, console);
+  const std::vector<Observation> observations =
+      take_sample(plan, models, checked, sample, time, pool, console);
 
   std::vector<CorpusEntry> corpus;
   for (Seed& seed : screening.seeds) {
@@ -218,9 +297,9 @@ RunStore start_generated_run(RunPlan plan, const RunModels& models, const Profil
                             .framing = models.main.preprocess().framing};
   Profile ranges;
   if (needs_profile(plan.settings.search.criteria)) {
-    ranges =
-        profile_training_set(plan, models.main, profile.train, options,
-                             TimePlan(models, plan.job.request, plan.clock, pool), pool, console);
+    ranges = profile_training_set(plan, models.main, profile.train, options,
+                                  TimePlan(models, plan.job.request, plan.deadline, pool), pool,
+                                  console);
   }
   return create_run(plan, ranges, CoverageMap(feature_space(plan.settings.search).size()),
                     [](RunStore&) {});

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "base/stopwatch.h"
+#include "base/deadline.h"
 #include "coverage/profile.h"
 #include "data/dataset.h"
 #include "oracle/run_models.h"
@@ -30,7 +30,7 @@ struct RunPlan {
   // The user's choices. What follows from the models and the data is filled in here.
   RunSettings settings;
   Job job;
-  Stopwatch clock;  // since the command began
+  Deadline deadline;  // of the command
 };
 
 // Fills in what follows from the models, and gives their cautions.

@@ -18,10 +18,13 @@ namespace {
 constexpr uint64_t kSurveyBranch = 0x5375727665790000;  // keeps its keys apart from the search's
 
 // Makes `count` images with fill(worker, index, pixels), which returns the Photo of each, and
-// visits each with its examiner.
+// visits each with its examiner. The deadline leaves out batches at random, but not the first few.
+// Returns which images were visited.
 template <typename Fill, typename Visit>
-void examine_all(const RunModels& models, Shape shape, size_t count, WorkerPool& pool,
-                 Console& console, const char* task, Fill fill, Visit visit) {
+std::vector<uint8_t> examine_all(const RunModels& models, Shape shape, size_t count,
+                                 WorkerPool& pool, Console& console, const char* task,
+                                 const Deadline& deadline, Fill fill, Visit visit) {
+  constexpr size_t kFewestImages = 4;
   const size_t batch = models.main.good_batch();
   std::vector<Examiner> examiners;
   std::vector<Images> buffers(pool.size(), {shape, {}});
@@ -30,18 +33,40 @@ void examine_all(const RunModels& models, Shape shape, size_t count, WorkerPool&
     buffer.resize(batch);
     buffer.photos.resize(batch);
   }
-  pool.run((count + batch - 1) / batch, [&](int worker, size_t chunk) {
+  const std::vector<uint32_t> chunks =
+      stratified_order(std::vector<int32_t>((count + batch - 1) / batch), kSurveyBranch);
+  std::vector<uint8_t> visited(count);
+  pool.run(chunks.size(), [&](int worker, size_t turn) {
     throw_if_interrupted();
-    const size_t first = chunk * batch;
-    if (worker == 0) console.progress(task, first, count);
+    if (turn * batch >= kFewestImages && deadline.passed()) return;
+    const size_t first = chunks[turn] * batch;
+    if (worker == 0) console.progress(task, turn * batch, count);
     const ImageSpan images = buffers[worker].span().slice(0, std::min(batch, count - first));
     for (size_t i = 0; i < images.count; ++i)
       buffers[worker].photos[i] = fill(worker, first + i, buffers[worker][i]);
     const PredictionBatch& results = examiners[worker].run(images);
     for (size_t i = 0; i < images.count; ++i) {
       visit(first + i, examiners[worker], i, results, images.slice(i, 1));
+      visited[first + i] = 1;
     }
   });
+  return visited;
+}
+
+void keep_visited(const std::vector<uint8_t>& visited, size_t neurons, Screening& screening) {
+  size_t kept = 0;
+  for (size_t i = 0; i < visited.size(); ++i) {
+    if (visited[i] == 0) continue;
+    if (kept < i) {
+      screening.seeds[kept] = std::move(screening.seeds[i]);
+      float* all = screening.all_neurons.data();
+      std::copy_n(all + i * neurons, neurons, all + kept * neurons);
+    }
+    ++kept;
+  }
+  screening.seeds.resize(kept);
+  screening.all_neurons.resize(kept * neurons);
+  screening.left_out = visited.size() - kept;
 }
 
 float strength_of(const Recipe& recipe, const MutationSettings& settings) {
@@ -71,7 +96,7 @@ Examination survey_seed(const RunModels& models, Examiner& examiner, size_t slot
 }  // namespace
 
 Screening screen_seeds(const RunModels& models, const Samples& samples, const JobRequest& request,
-                       WorkerPool& pool, Console& console) {
+                       WorkerPool& pool, Console& console, const Deadline& deadline) {
   std::vector<size_t> mine;
   for (size_t i = request.shard - 1; i < samples.size(); i += request.shards) mine.push_back(i);
   Screening screening{std::vector<Seed>(mine.size())};
@@ -80,8 +105,8 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
     return images.photos != nullptr ? images.photos[place] : Photo{};
   };
   std::vector<std::optional<Finding>> failures(mine.size());
-  examine_all(
-      models, samples.images.shape, mine.size(), pool, console, "Checking the seeds",
+  const std::vector<uint8_t> visited = examine_all(
+      models, samples.images.shape, mine.size(), pool, console, "Checking the seeds", deadline,
       [&](int /*worker*/, size_t i, Pixels image) {
         std::ranges::copy(samples.images[mine[i]], image.begin());
         return photo_of(mine[i]);
@@ -104,6 +129,7 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
         finding.referee = examiner.ask_referee(image, &seed, finding);
         finding.rank = seen.result.margin;
       });
+  keep_visited(visited, models.main.neurons(), screening);
   absl::flat_hash_set<uint64_t> distinct;
   for (auto& failure : failures) {
     if (failure && distinct.insert(failure->hash).second)
@@ -112,10 +138,10 @@ Screening screen_seeds(const RunModels& models, const Samples& samples, const Jo
   return screening;
 }
 
-std::vector<Observation> sample_unguided(const RunModels& models, const RunSettings& settings,
-                                         const Samples& all, const std::vector<Seed>& seeds,
-                                         size_t size, uint64_t random_seed, WorkerPool& pool,
-                                         Console& console) {
+UnguidedSample sample_unguided(const RunModels& models, const RunSettings& settings,
+                               const Samples& all, const std::vector<Seed>& seeds, size_t size,
+                               uint64_t random_seed, WorkerPool& pool, Console& console,
+                               const Deadline& deadline) {
   std::vector<Mutator> mutators(pool.size(), Mutator(settings.shape, settings.mutation));
   const std::vector<const Transform*> transforms = mutators[0].families();
   const std::vector<uint32_t> order =
@@ -143,8 +169,8 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
   }
   std::vector<Drawn> drawn(sample.size());
   std::vector<Recipe> recipes(sample.size());
-  examine_all(
-      models, settings.shape, sample.size(), pool, console, "Sampling unguided mutants",
+  const std::vector<uint8_t> visited = examine_all(
+      models, settings.shape, sample.size(), pool, console, "Sampling unguided mutants", deadline,
       [&](int worker, size_t i, Pixels image) {
         Random random(sample[i].key);
         Recipe& recipe = recipes[i];
@@ -164,10 +190,10 @@ std::vector<Observation> sample_unguided(const RunModels& models, const RunSetti
       });
   size_t kept = 0;
   for (size_t i = 0; i < sample.size(); ++i) {
-    if (drawn[i]) sample[kept++] = sample[i];
+    if (visited[i] != 0 && drawn[i]) sample[kept++] = sample[i];
   }
   sample.resize(kept);
-  return sample;
+  return {std::move(sample), std::ranges::count(visited, 0) > 0};
 }
 
 size_t sample_size(const Model& model, const RunSettings& settings, const JobRequest& request) {

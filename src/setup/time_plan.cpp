@@ -30,44 +30,57 @@ double time_an_input(const RunModels& models, WorkerPool& pool) {
 
 }  // namespace
 
-TimePlan::TimePlan(const RunModels& models, const JobRequest& request, const Stopwatch& clock,
+TimePlan::TimePlan(const RunModels& models, const JobRequest& request, const Deadline& deadline,
                    WorkerPool& pool)
     : models_(&models),
-      budget_(request.budget),
-      elastic_(request.budget.seconds && !request.gates.any() && request.shards == 1),
-      clock_(&clock),
+      request_(request),
+      deadline_(deadline),
       input_seconds_(time_an_input(models, pool)) {}
 
-double TimePlan::seconds_left() const {
-  return std::max(budget_.seconds.value_or(INFINITY) - clock_->seconds(), 0.0);
-}
-
-std::optional<size_t> TimePlan::affordable(double share) const {
+Deadline TimePlan::stage(double share) const {
+  constexpr double kShareWithGate = 0.85;
   // Below this nothing is worth cutting, and a busy machine would cut at random.
   constexpr double kLeastSeconds = 0.5;
-  if (!elastic_) return std::nullopt;
-  const double count = std::max(seconds_left(), kLeastSeconds) * share / input_seconds_;
+  if (request_.shards > 1) return {};
+  return Deadline(std::max(deadline_.left(), kLeastSeconds) *
+                  (request_.gates.any() ? kShareWithGate : share));
+}
+
+std::optional<size_t> TimePlan::affordable(double share, double reading) const {
+  const Deadline own = stage(share);
+  if (!own.is_set()) return std::nullopt;
+  const auto count =
+      static_cast<size_t>(std::clamp(own.whole() / (input_seconds_ + reading), 4.0, 1e12));
   // Rounded, so that like commands mostly take the same images, and can be merged.
-  return std::bit_floor(static_cast<size_t>(std::clamp(count * 1.25, 4.0, 1e12)));
+  return request_.gates.any() ? count : std::bit_floor(count);
 }
 
 double TimePlan::closing_seconds(size_t seeds) const {
-  constexpr double kMostShare = 0.17;
   constexpr double kReportShare = 0.01;
   // Blame loads each model three times more, and takes about as long as the start did.
-  const double blame = models_->others.empty() ? 0 : clock_->seconds() * 0.3;
-  const double whole = std::min(
-      seconds_left(), static_cast<double>(budget_.runs.value_or(UINT64_MAX)) * input_seconds_);
+  const double blame = models_->others.empty() ? 0 : deadline_.spent() * 0.3;
+  const double whole =
+      std::min(deadline_.left(),
+               static_cast<double>(request_.budget.runs.value_or(UINT64_MAX)) * input_seconds_);
   const size_t shrunk = std::min(seeds, models_->main.budgets().minimized);
   const double shrinking = static_cast<double>(shrunk * kTriesToMinimize) * input_seconds_;
-  return std::min(shrinking + kReportShare * whole + blame, kMostShare * whole);
+  return std::min(shrinking + kReportShare * whole + blame, kMostClosingShare * whole);
+}
+
+void TimePlan::warn_if_late(size_t seeds, Console& console) const {
+  const double seconds = static_cast<double>(seeds) * input_seconds_;
+  if (seconds < std::max(deadline_.left(), 1.0)) return;
+  console.warn(fmt::format(
+      "{} keeps all {}, and checking them takes about {:.0f} s, so the command will overrun its "
+      "time; give a smaller --max-seeds, or a larger --time",
+      request_.shards > 1 ? "--shard" : "--max-seeds", counted(seeds, "seed"), seconds));
 }
 
 void TimePlan::announce(size_t inputs, size_t seeds, Console& console) const {
   constexpr double kWorthSaying = 5;
   const double all =
-      static_cast<double>(inputs) + static_cast<double>(budget_.runs.value_or(UINT64_MAX));
-  const double seconds = std::min(seconds_left(), all * input_seconds_ + closing_seconds(seeds));
+      static_cast<double>(inputs) + static_cast<double>(request_.budget.runs.value_or(UINT64_MAX));
+  const double seconds = std::min(deadline_.left(), all * input_seconds_ + closing_seconds(seeds));
   if (seconds < kWorthSaying) return;
   console.note(fmt::format(
       "This will take about {}, at {} inputs a second",

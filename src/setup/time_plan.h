@@ -1,10 +1,12 @@
-// Fits the work before and after a search into its budget of time, and says how long it will take.
+// Fits the work before and after a search into the command's deadline, and says how long it will
+// take.
 #pragma once
 
 #include <optional>
+
 #include "base/console.h"
+#include "base/deadline.h"
 #include "base/pool.h"
-#include "base/stopwatch.h"
 #include "oracle/run_models.h"
 #include "record/job.h"
 
@@ -12,31 +14,33 @@ namespace nnfuzz {
 
 class TimePlan {
  public:
-  // Times the models. `clock` began with the command, and outlives this.
-  TimePlan(const RunModels& models, const JobRequest& request, const Stopwatch& clock,
+  // Times the models.
+  TimePlan(const RunModels& models, const JobRequest& request, const Deadline& deadline,
            WorkerPool& pool);
 
-  // The most images that each part may take; empty for any number. A gate's verdict and a shard's
-  // seeds must not depend on a machine's speed, so those runs have no limit.
-  std::optional<size_t> most_seeds() const { return affordable(0.4); }
-  std::optional<size_t> most_profiled() const { return affordable(0.4); }
-  std::optional<size_t> most_sampled() const { return affordable(0.1); }
+  // For a stage before the search that starts now, and would take this share of what is left. A
+  // gate fails if anything is left out, so there a stage may take nearly all. Shards must agree on
+  // their images, and so have no limit.
+  Deadline stage(double share) const;
+  // How many images such a stage should take, if each also needs so many seconds to be read. Empty
+  // for any number.
+  std::optional<size_t> affordable(double share, double reading = 0) const;
 
   // What to keep back from the search, of `seeds` seeds.
   double closing_seconds(size_t seeds) const;
+  // Before `seeds` that must all be run: warns if the deadline does not allow that.
+  void warn_if_late(size_t seeds, Console& console) const;
   // Before `inputs` more that are not the search's. It says nothing of a wait too short to matter.
   void announce(size_t inputs, size_t seeds, Console& console) const;
 
  private:
-  // With this share of the time that is left.
-  std::optional<size_t> affordable(double share) const;
-  double seconds_left() const;
-
   const RunModels* models_;
-  Budget budget_;
-  bool elastic_;
-  const Stopwatch* clock_;
+  JobRequest request_;
+  Deadline deadline_;
   double input_seconds_;  // with all threads at work
 };
+
+// The most that is kept back from a search, as a share of its time.
+constexpr double kMostClosingShare = 0.17;
 
 }  // namespace nnfuzz

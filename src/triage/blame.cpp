@@ -159,27 +159,33 @@ void put_first(const Overflow& overflow, Blame& blame) {
 
 }  // namespace
 
-Blame blame_layers(const Model& main, const Model& other, ImageSpan images) {
-  if (images.count == 0) return {{}, "there are no disagreements to explain"};
+std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSpan images,
+                                  const Deadline& deadline) {
+  if (images.count == 0) return Blame{{}, "there are no disagreements to explain"};
   for (const Model* model : {&main, &other}) {
     if (!model->has_graph())
-      return {{},
-              fmt::format("no layer is blamed, since those of {} cannot be read on {}",
-                          model->name(), model->runtime_record().name)};
+      return Blame{{},
+                   fmt::format("no layer is blamed, since those of {} cannot be read on {}",
+                               model->name(), model->runtime_record().name)};
   }
+  if (deadline.passed()) return std::nullopt;
+  const Stopwatch trials;
   const std::vector<LayerSite> layers = default_layers(main.graph());
   std::vector<Pair> pairs = propose_pairs(layers, other.graph());
   const size_t batch = check_pairs(main, other, pairs);
   if (pairs.size() < std::min<size_t>(layers.size(), 2) || pairs.empty()) {
-    return {{}, "the two models' tensors cannot be matched, by name or by order and shape"};
+    return Blame{{}, "the two models' tensors cannot be matched, by name or by order and shape"};
   }
+  // The three probes load and run an image no faster than those two trials did.
+  if (deadline.left() < trials.seconds()) return std::nullopt;
   Probe truth(main, pairs, Probe::Role::kMain);
   Probe whole(other, pairs, Probe::Role::kOther);
   Probe isolated(other, pairs, Probe::Role::kIsolated);
   std::vector<Power> own(pairs.size());
   std::vector<Power> cumulative(pairs.size());
-  for (size_t n = 0; n < images.count; ++n) {
-    const ImageSpan image = images.slice(n, 1);
+  size_t done = 0;
+  for (; done < images.count && (done == 0 || !deadline.passed()); ++done) {
+    const ImageSpan image = images.slice(done, 1);
     const std::vector<Tensor> expected = truth.run(image, batch);
     const std::vector<Tensor> running = whole.run(image, batch);
     const std::vector<Tensor> alone = isolated.run(image, batch, expected);
@@ -198,10 +204,15 @@ Blame blame_layers(const Model& main, const Model& other, ImageSpan images) {
     blame.note = fmt::format("{} of {} cannot be matched; their noise counts for the next that can",
                              layers.size() - pairs.size(), counted(layers.size(), "layer"));
   }
+  if (done < images.count) {
+    blame.note += fmt::format("{}--time allowed only {} of {}; `nnfuzz resume` takes them all",
+                              blame.note.empty() ? "" : "; ", done, counted(images.count, "image"));
+  }
   return blame;
 }
 
-std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models) {
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models,
+                                const Deadline& deadline) {
   Rebuilder rebuilder(seeds);
   const std::vector<Finding> findings = seeds.store().findings(1);
   std::vector<Blame> all;
@@ -212,7 +223,9 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models)
     const Images images = findings_where(findings, differs, models.main.budgets().blame_images,
                                          rebuilder, seeds.store().settings().shape);
     try {
-      all.push_back(blame_layers(models.main, models.others[i], images.span()));
+      auto blame = blame_layers(models.main, models.others[i], images.span(), deadline);
+      if (!blame) break;
+      all.push_back(std::move(*blame));
     } catch (const InputError& error) {
       all.push_back({.note = fmt::format("the layers cannot be compared ({})", error.what())});
     }

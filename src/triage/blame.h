@@ -4,18 +4,24 @@
 // run on the main model's own values, and what differs then is that layer's doing.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "base/deadline.h"
 #include "oracle/run_models.h"
 #include "store/rebuild.h"
 
 namespace nnfuzz {
 
-Blame blame_layers(const Model& main, const Model& other, ImageSpan images);
+// Empty if the deadline passes before the first image.
+std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSpan images,
+                                  const Deadline& deadline = {});
 
-// For each of a run's other models, on its findings.
-std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models);
+// For each of a run's other models, on its findings. The deadline may leave out the last models,
+// and the last one that it reaches may have had fewer images, as its note then says.
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models,
+                                const Deadline& deadline);
 
 // Where the main model's values first stop being finite, on its findings; "" if they do not.
 std::string main_overflow(const SeedIndex& seeds, const RunModels& models);

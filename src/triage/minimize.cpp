@@ -3,7 +3,6 @@
 #include <utility>
 #include "base/hash.h"
 #include "base/interrupt.h"
-#include "base/stopwatch.h"
 #include "oracle/examiner.h"
 
 namespace nnfuzz {
@@ -11,8 +10,12 @@ namespace {
 
 class Minimizer {
  public:
-  Minimizer(const SeedIndex& seeds, const RunModels& models)
-      : seeds_(&seeds), task_(models.task.get()), rebuilder_(seeds), examiner_(models, 1) {}
+  Minimizer(const SeedIndex& seeds, const RunModels& models, const Deadline& deadline)
+      : seeds_(&seeds),
+        task_(models.task.get()),
+        rebuilder_(seeds),
+        examiner_(models, 1),
+        deadline_(deadline) {}
 
   // A warp gives way first, since it moves an image much further from its seed than other steps do.
   void minimize(Finding& finding, size_t tries) {
@@ -38,7 +41,7 @@ class Minimizer {
  private:
   // Takes the recipe for the finding's own if it still fails.
   bool adopt(Finding& finding, const Recipe& recipe) {
-    if (tries_left_ == 0) return false;
+    if (tries_left_ == 0 || deadline_.passed()) return false;
     const auto [image, change] = rebuilder_.render(finding.seed, recipe);
     if (!seeds_->store().settings().mutation.constraint.allows(change, image.shape.size()))
       return false;
@@ -107,6 +110,7 @@ class Minimizer {
   const Task* task_;
   Rebuilder rebuilder_;
   Examiner examiner_;
+  Deadline deadline_;
   size_t tries_left_ = 0;
 };
 
@@ -114,18 +118,17 @@ class Minimizer {
 
 size_t minimize(std::span<Finding> findings, const SeedIndex& seeds, const RunModels& models,
                 WorkerPool& pool, Console& console, MinimizeEffort effort) {
-  const Stopwatch clock;
   std::vector<uint8_t> done(findings.size());
   std::vector<Minimizer> minimizers;
   minimizers.reserve(pool.size());
-  for (int worker = 0; worker < pool.size(); ++worker) minimizers.emplace_back(seeds, models);
+  for (int worker = 0; worker < pool.size(); ++worker)
+    minimizers.emplace_back(seeds, models, effort.deadline);
   pool.run(findings.size(), [&](int worker, size_t i) {
     throw_if_interrupted();
     if (worker == 0) console.progress("Minimizing", i, findings.size());
-    // The first few even so, since a report leads with them.
-    if (clock.seconds() > effort.seconds && std::cmp_greater_equal(i, pool.size())) return;
+    if (effort.deadline.passed()) return;
     if (findings[i].seed != kNoSeed) minimizers[worker].minimize(findings[i], effort.tries);
-    done[i] = 1;
+    done[i] = effort.deadline.passed() ? 0 : 1;
   });
   return std::ranges::find(done, 0) - done.begin();
 }

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include <cmath>
 #include "base/console.h"
+#include "base/deadline.h"
 #include "base/pool.h"
 #include "oracle/run_models.h"
 #include "store/rebuild.h"
@@ -14,7 +14,7 @@ namespace nnfuzz {
 struct MinimizeEffort {
   // For each finding. With fewer than it takes, a finding is milder but not minimal.
   size_t tries = SIZE_MAX;
-  double seconds = INFINITY;  // after which no more findings are begun
+  Deadline deadline;  // a finding that it interrupts is not done
 };
 
 // In place. Each result fails in the same way on the unmodified models and meets the constraint; it

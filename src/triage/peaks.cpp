@@ -8,11 +8,12 @@
 namespace nnfuzz {
 
 void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& model, size_t most,
-                   WorkerPool& pool) {
+                   WorkerPool& pool, const Deadline& deadline) {
+  constexpr size_t kFewest = 2;
   Headroom highest = headroom;
   std::erase_if(highest, [](const LayerHigh& high) { return high.seed == kNoSeed; });
   std::ranges::stable_sort(highest, std::greater{}, &LayerHigh::value);
-  highest.resize(std::min(highest.size(), std::max<size_t>(most, 2)));
+  highest.resize(std::min(highest.size(), std::max(most, kFewest)));
 
   TapBuilder builder(model.graph());
   std::vector<std::string> tensors;
@@ -22,6 +23,7 @@ void measure_peaks(Headroom& headroom, const SeedIndex& seeds, const Model& mode
   const Session session(builder.finish(tensors), {.optimization = Optimization::kNone});
   std::mutex writing;
   pool.run(highest.size(), [&](int /*worker*/, size_t i) {
+    if (i >= kFewest && deadline.passed()) return;
     Rebuilder rebuilder(seeds);
     const ImageSpan image = rebuilder.render(highest[i].seed, highest[i].recipe).first;
     Feeder feeder(model.input(), model.preprocess());

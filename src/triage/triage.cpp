@@ -2,11 +2,9 @@
 
 #include "base/error.h"
 #include "base/interrupt.h"
-#include "base/stopwatch.h"
 #include "store/showcase.h"
 #include "triage/blame.h"
 #include "triage/minimize.h"
-#include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {
@@ -22,7 +20,7 @@ size_t allowance(const RunStore& store, const RunModels& models) {
 }
 
 void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels& models,
-                       WorkerPool& pool, Console& console, double seconds) {
+                       WorkerPool& pool, Console& console, const Deadline& deadline) {
   constexpr size_t kFewestTries = 4;
   const size_t inputs = allowance(store, models);
   std::vector<Finding> wanted = showcase(store);
@@ -35,23 +33,28 @@ void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels&
   });
   std::vector<Finding> milder = wanted;
   const size_t done = minimize(milder, seeds, models, pool, console,
-                               {tries < kTriesToMinimize ? tries : SIZE_MAX, seconds});
+                               {tries < kTriesToMinimize ? tries : SIZE_MAX, deadline});
   MinimizedFindings added;
   for (size_t i = 0; i < done; ++i) added[wanted[i].hash] = std::move(milder[i]);
   store.writing(console, [&] { store.add(added); });
+  if (done < wanted.size()) {
+    console.note(fmt::format("There was time to minimise {} of {}; `nnfuzz resume` does the rest",
+                             done, counted(wanted.size(), "finding")));
+  }
 }
 
 }  // namespace
 
 void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console& console,
-            double seconds) try {
-  const Stopwatch clock;
+            const Deadline& deadline) try {
   // A sweep has its findings at the severities that were asked for, and blames no layer.
   if (store.settings().kind->swept) return;
   throw_if_interrupted();
   const SeedIndex seeds(store);
   if (!models.others.empty()) {
-    std::vector<Blame> blame = blame_others(seeds, models);
+    std::vector<Blame> blame = blame_others(seeds, models, deadline);
+    if (blame.size() < models.others.size())
+      console.note("There was no time to blame layers; `nnfuzz resume` does that");
     const bool any =
         std::ranges::any_of(blame, [](const Blame& one) { return !one.layers.empty(); });
     if (const auto named = any ? with_named_nodes(models.main) : std::nullopt) {
@@ -64,10 +67,10 @@ void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console&
     store.writing(console, [&] { store.put(stored::kOverflow, overflow); });
   }
   if (Headroom headroom = store.headroom(); !headroom.empty() && store.settings().kind->seeded) {
-    measure_peaks(headroom, seeds, models.plain, allowance(store, models) / 20, pool);
+    measure_peaks(headroom, seeds, models.plain, allowance(store, models) / 20, pool, deadline);
     store.writing(console, [&] { store.put(stored::kHeadroom, encode_headroom(headroom)); });
   }
-  minimize_showcase(store, seeds, models, pool, console, seconds - clock.seconds());
+  minimize_showcase(store, seeds, models, pool, console, deadline);
 } catch (const Interrupted&) {
   console.note("Findings are left as found; `nnfuzz resume` minimises them");
 }

@@ -57,7 +57,7 @@ TEST(Blame, NamesTheLayerWhoseWeightsChanged) {
         {});
   };
   const Blame blame =
-      blame_layers(two_layers(1), two_layers(9), trial_images({2, 2, 1}, 255).span());
+      blame_layers(two_layers(1), two_layers(9), trial_images({2, 2, 1}, 255).span()).value();
   ASSERT_EQ(blame.layers.size(), 2U);
   EXPECT_EQ(blame.layers[0].tensor, "hidden");
   EXPECT_EQ(blame.layers[1].own_db, kNoNoiseDb);

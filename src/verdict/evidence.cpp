@@ -94,6 +94,9 @@ Lacks run_lacks(const Evidence& evidence, double usual_max_lost) {
         "the model gives nearly every image the same answer; " +
         (job.advice.empty() ? "check --preprocess, or give images with labels" : job.advice));
   }
+  for (const Job& one : evidence.jobs) {
+    if (!one.doubt.empty() && std::ranges::count(lacks, one.doubt) == 0) lacks.push_back(one.doubt);
+  }
   return lacks;
 }
 

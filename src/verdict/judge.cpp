@@ -210,9 +210,6 @@ std::vector<std::string> check_lacks(const SweepSettings& sweep, const Evidence&
   std::vector<std::string> lacks = run_lacks(evidence, kMostLost);
   if (main.by_condition.size() < sweep.conditions.size())
     lacks.emplace_back("some conditions have had no image; raise --runs or --time");
-  for (const Job& job : evidence.jobs) {
-    if (!job.doubt.empty() && std::ranges::count(lacks, job.doubt) == 0) lacks.push_back(job.doubt);
-  }
   const uint64_t classes = std::ranges::max(evidence.jobs, {}, &Job::classes).classes;
   if (classes > 1 && main.by_class.size() < classes && !met_all_images(evidence) &&
       sweep.weights == WeightRelation::kNone) {

@@ -11,7 +11,7 @@
 namespace nnfuzz {
 namespace {
 
-RunPlan plan_run(const Context& context, FuzzFlags& flags) {
+RunPlan plan_run(Context& context, FuzzFlags& flags) {
   if (flags.guides.empty() && !flags.schedule.empty()) flags.guides = criterion_names();
   const bool usual_guide = flags.guides.empty();
   if (usual_guide) {

@@ -48,11 +48,12 @@ int resume(Context& context, const ResumeFlags& flags) {
   }
   Job job = store.jobs().at(0);
   const bool swept = store.settings().kind->swept;
+  const double earlier_seconds = job.progress.opening_seconds + job.progress.seconds;
   std::optional<Budget> budget;
   if (flags.budget.given()) {
     budget = flags.budget.budget();
     if (job.progress.stop != Stop::kCoverage) budget->coverage = job.request.budget.coverage;
-    if (budget->seconds.value_or(INFINITY) <= job.progress.opening_seconds + job.progress.seconds)
+    if (budget->seconds.value_or(INFINITY) <= earlier_seconds)
       context.console.warn(
           "--time is the run's total, and it has had that already; give a larger one");
     if (!budget->runs && job.request.gates.any() && !swept) {
@@ -72,10 +73,13 @@ int resume(Context& context, const ResumeFlags& flags) {
                     "be reproducible",
                     job.version, job.cpu));
   }
+  // Resuming a run that has ended is a request for what its time cut off, and so has no deadline.
+  const bool goes_on = budget || is_cut_short(job.progress.stop);
+  if (const auto total = budget.value_or(job.request.budget).seconds; total && goes_on)
+    context.deadline = Deadline(std::max(*total - earlier_seconds, 0.0), context.clock);
   keep_crashes_in(store.folder().crashes(), true);
   const RunSettings settings = flags.runtimes.applied_to(store.settings());
   if (swept) {
-    const bool goes_on = budget || is_cut_short(job.progress.stop);
     job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);

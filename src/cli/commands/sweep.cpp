@@ -60,10 +60,13 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 
 void sweep(Context& context, RunStore& store, const RunModels& models, const SeedSource& source,
            OpenData open, Job job) {
-  job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
+  job.progress.opening_seconds += context.clock.seconds();
+  // A sweep keeps there what its summary takes for each input, as last measured.
+  double& summary_seconds = job.progress.closing_seconds;
   const auto run_until = [&](uint64_t inputs) {
-    job = run_rounds(rounds, std::move(job), store, context.pool, context.console, inputs);
+    rounds.expect_closing(summary_seconds);
+    job = run_rounds(rounds, job, store, context.pool, context.console, {context.deadline, inputs});
     return job.progress.stop == Stop::kUnfinished;
   };
   const auto pause = [&](const auto& work) {
@@ -74,14 +77,16 @@ void sweep(Context& context, RunStore& store, const RunModels& models, const See
   };
   bool goes_on = run_until(next_look(0));
   if (!job.advised && job.progress.stop != Stop::kInterrupted) {
-    pause([&] { check_set_up({store, models, source, context.pool}, job, context.console); });
+    pause([&] {
+      check_set_up({store, models, source, context.pool, context.deadline}, job, context.console);
+    });
     store.writing(context.console, [&] { store.put_jobs({job}); });
   }
   // A quick model's summary takes longer than its inputs do, so a timed run measures that as it
-  // grows.
-  while (goes_on && job.request.budget.seconds) {
-    rounds.expect_closing(pause([&] { summarize(store); }) /
-                          static_cast<double>(job.progress.inputs));
+  // grows, while there is time to make it twice.
+  while (goes_on && context.deadline.is_set() &&
+         context.deadline.left() > 3 * summary_seconds * static_cast<double>(job.progress.inputs)) {
+    summary_seconds = pause([&] { summarize(store); }) / static_cast<double>(job.progress.inputs);
     goes_on = run_until(4 * job.progress.inputs);
   }
   if (goes_on) run_until(UINT64_MAX);
@@ -94,7 +99,10 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
         flags.others.paths.size());
   }
   RunPlan plan = flags.run.plan(context);
-  if (!flags.run.budget.given()) plan.job.request.budget = {};
+  if (!flags.run.budget.given()) {
+    plan.job.request.budget = {};
+    plan.deadline = context.deadline = {};
+  }
   plan.job.request.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
