@@ -23,6 +23,7 @@ OTHERS = [
     "verdicts",
     "intervals",
     "advice",
+    "budgets",
 ]
 
 

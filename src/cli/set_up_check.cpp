@@ -14,10 +14,11 @@ constexpr double kBeyondDoubt = 0.97;  // accuracy
 std::string doubt_about(const Job& job, const Advice& main, const Advice& own, double lead) {
   constexpr double kLargeLead = 0.05;
   constexpr const char* kFix = "state its own with --baseline-preprocess or --baseline-classes";
-  if (own.cut_short && lead > kLargeLead && (job.guessed_order || job.guessed_preprocess)) {
+  // A wrong class order costs many points, but a wrong feed may cost just enough to hide a loss.
+  if (own.cut_short && (job.guessed_preprocess || (job.guessed_order && lead > kLargeLead))) {
     return fmt::format(
-        "the baseline scores low, and there was no time to see whether it needs another set-up "
-        "than the new model; resume with a larger --time, or {}",
+        "there was no time to see whether the baseline needs another set-up than the new model; "
+        "resume with a larger --time, or {}",
         kFix);
   }
   // What is wrong for both favours neither.
@@ -55,8 +56,12 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
   job.advice = job.doubt = "";
   job.advised = job.progress.inputs >= next_look(0) || job.met_all_images;
   const bool labelled = store.settings().labelled;
-  // It may take a quarter of the time, and must leave some for the rest.
-  const Deadline own(std::min(deadline.whole() / 4, deadline.left() / 2));
+  // It may take a quarter of the time, and must leave some for the rest. But more of a sweep whose
+  // score is near zero is worth less than the cause is.
+  const bool lost =
+      labelled && is_near_zero(metrics.main().value(0, kCleanImages).all.value(), models.main);
+  const Deadline own =
+      lost ? deadline.share(0.8) : Deadline(std::min(deadline.whole() / 4, deadline.left() / 2));
   const auto advice_for = [&](const Model& model) {
     // What could not end in time would only take that time from the sweep.
     const double seconds = own.left() > least_seconds_to_advise(job, models) ? own.left() : 0;

@@ -13,9 +13,12 @@ namespace {
 struct OutOfTime : std::exception {};
 
 Advice out_of_time(const Model& model) {
-  return {.cut_short = true,
-          .text = "there was no time to try other set-ups, which `nnfuzz inspect --data` does; " +
-                  usual_causes(model)};
+  const std::string& usual = usual_spec(model);
+  const bool unusual = !usual.empty() && usual != model.preprocess().spec;
+  return {
+      .cut_short = true,
+      .text = "there was no time to try other set-ups, which `nnfuzz inspect --data` does; " +
+              (unusual ? "such a model usually takes --preprocess " + usual : usual_causes(model))};
 }
 
 std::string about_findings(const AdviceRequest& request, SetUp now) {

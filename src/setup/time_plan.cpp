@@ -38,7 +38,7 @@ TimePlan::TimePlan(const RunModels& models, const JobRequest& request, const Dea
       input_seconds_(time_an_input(models, pool)) {}
 
 Deadline TimePlan::stage(double share) const {
-  constexpr double kShareWithGate = 0.85;
+  constexpr double kShareWithGate = 0.8;
   // Below this nothing is worth cutting, and a busy machine would cut at random.
   constexpr double kLeastSeconds = 0.5;
   if (request_.shards > 1) return {};

@@ -130,9 +130,12 @@ PooledMetric::Samples PooledMetric::gather(size_t model, std::span<const Input> 
   return all;
 }
 
-MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) const {
+MetricValue PooledMetric::measure(size_t model, Slice slice) const {
+  const std::vector<Input> inputs = select(slice);
   Samples all = gather(model, inputs);
-  MetricValue figures{.by_size = found_by_size(model, inputs)};
+  MetricValue figures;
+  // Reports show the sizes of no other slice.
+  if (slice.condition == Slice::kAny) figures.by_size = found_by_size(model, inputs);
   for (auto& [label, sample] : all.classes) {
     sample.inputs = &all.inputs;
     rank_hits(sample.hits);
@@ -152,8 +155,9 @@ MetricValue PooledMetric::measure(size_t model, std::span<const Input> inputs) c
 }
 
 const MetricValue& PooledMetric::known(size_t model, Slice slice) const {
-  if (slice.clean && select(slice).size() == select(kCleanImages).size()) slice = kCleanImages;
-  if (!known_.contains({model, slice})) known_[{model, slice}] = measure(model, select(slice));
+  if (slice.clean && slice != kCleanImages && select(slice).size() == select(kCleanImages).size())
+    slice = kCleanImages;
+  if (!known_.contains({model, slice})) known_[{model, slice}] = measure(model, slice);
   return known_[{model, slice}];
 }
 

@@ -56,7 +56,7 @@ class PooledMetric : public Metric {
   void keep(const Measured& input) override;
   Samples gather(size_t model, std::span<const Input> inputs) const;
   const MetricValue& known(size_t model, Slice slice) const;
-  MetricValue measure(size_t model, std::span<const Input> inputs) const;
+  MetricValue measure(size_t model, Slice slice) const;
   std::array<Statistic, kSizes.size()> found_by_size(size_t model,
                                                      std::span<const Input> inputs) const;
 
