@@ -19,9 +19,17 @@ constexpr double kHistoryGrowth = 1.1;
 class RoundTimer {
  public:
   RoundTimer(const Rounds& rounds, const Job& job, const RoundLimits& limits)
-      : rounds_(&rounds), job_(&job), deadline_(limits.deadline), recent_(limits.input_seconds) {}
+      : rounds_(&rounds),
+        job_(&job),
+        deadline_(limits.deadline),
+        closing_per_input_(limits.closing_per_input),
+        recent_(limits.input_seconds) {}
 
-  double left() const { return deadline_.left() - rounds_->closing_seconds(*job_); }
+  double closing() const {
+    return rounds_->closing_seconds(*job_) +
+           closing_per_input_ * static_cast<double>(job_->progress.inputs);
+  }
+  double left() const { return deadline_.left() - closing(); }
   // The next round is taken to last as long as the last did, if that was short.
   bool is_up() const {
     return job_->progress.rounds > 0 && left() <= std::min(last_round_, short_round()) / 2;
@@ -44,6 +52,7 @@ class RoundTimer {
   const Rounds* rounds_;
   const Job* job_;
   Deadline deadline_;
+  double closing_per_input_;
   double recent_;  // seconds an input
   double last_round_ = 0;
 };
@@ -129,7 +138,7 @@ Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Conso
       if (console.status_due()) console.status(status_line(rounds, job, timer));
       reason = reason_to_stop(rounds, job, timer);
       // A look at the verdict takes about as long as the summary will.
-      if (!reason && timer.left() > rounds.closing_seconds(job) && rounds.is_settled(job))
+      if (!reason && timer.left() > timer.closing() && rounds.is_settled(job))
         reason = Stop::kSettled;
       if (!reason && job.progress.inputs >= limits.pause_at) reason = Stop::kUnfinished;
     }
@@ -142,6 +151,22 @@ Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Conso
   store.writing(console, write);
   rounds.saved();
   return job;
+}
+
+Job run_rounds_to_end(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
+                      RoundLimits limits, const std::function<double()>& rehearse) {
+  if (!limits.deadline.is_set()) limits.pause_at = UINT64_MAX;
+  while (true) {
+    job = run_rounds(rounds, std::move(job), store, pool, console, limits);
+    if (job.progress.stop != Stop::kUnfinished) return job;
+    const auto inputs = static_cast<double>(std::max<uint64_t>(job.progress.inputs, 1));
+    limits.pause_at = 4 * job.progress.inputs;
+    // Near the end, the last measure has to do.
+    if (limits.deadline.left() < 3 * limits.closing_per_input * inputs) continue;
+    const Stopwatch clock;
+    limits.closing_per_input = rehearse() / inputs;
+    job.progress.opening_seconds += clock.seconds();
+  }
 }
 
 }  // namespace nnfuzz

@@ -2,6 +2,7 @@
 // many, and committed in slot order. So one random seed gives one result, on any number of threads.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -47,13 +48,20 @@ struct RoundLimits {
   Deadline deadline;  // of the command; the rounds leave it their closing_seconds
   // The job is returned unfinished after the round that brings it to so many inputs.
   uint64_t pause_at = UINT64_MAX;
-  double input_seconds = 0;  // a guess, until the job has run some
+  double input_seconds = 0;      // a guess, until the job has run some
+  double closing_per_input = 0;  // seconds to keep back for each, beside the rounds' own
 };
 
 // Until the job has had its inputs, the deadline or Ctrl-C, saving every few seconds and at the
 // end.
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
                const RoundLimits& limits = {});
+
+// The same, with no pause. A quick model's summary can take longer than its inputs did. So under a
+// deadline this calls `rehearse` at `pause_at` inputs and whenever they have grown fourfold. That
+// does some of the closing work, and returns the seconds that all of it would take.
+Job run_rounds_to_end(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
+                      RoundLimits limits, const std::function<double()>& rehearse);
 
 // Sets the chunk and the round limit by the model's cost, and never by the threads or a clock.
 void set_pace(const Model& model, RunSettings& settings);

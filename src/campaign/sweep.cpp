@@ -197,8 +197,7 @@ double Sweep::closing_seconds(const Job& job) const {
   // The report's pictures take about the same time in any run.
   constexpr double kShareForPictures = 0.05;
   constexpr double kMostForPictures = 2;
-  return closing_seconds_ * static_cast<double>(job.progress.inputs) +
-         std::min(kShareForPictures * job.request.budget.seconds.value_or(0), kMostForPictures);
+  return std::min(kShareForPictures * job.request.budget.seconds.value_or(0), kMostForPictures);
 }
 
 double Sweep::progress(const Job& job) const {

@@ -28,9 +28,6 @@ class Sweep : public Rounds {
   void save(RunStore& store) const override;
   void saved() override;
 
-  // What it takes to make a summary of the run, for each input.
-  void expect_closing(double seconds) { closing_seconds_ = seconds; }
-
  private:
   struct Input {
     std::shared_ptr<SweptImage> image;
@@ -64,7 +61,6 @@ class Sweep : public Rounds {
   Position at_;
   std::optional<Metrics> metrics_;    // of a check that may stop early
   std::vector<OutputPair> unjudged_;  // as the job lists them
-  double closing_seconds_ = 0;
   uint64_t findings_;
   std::vector<Worker> workers_;
   std::vector<Input> inputs_;

@@ -10,13 +10,26 @@
 #include "data/archive.h"
 #include "report/pages.h"
 #include "setup/time_plan.h"
+#include "store/showcase.h"
 #include "triage/triage.h"
 
 namespace nnfuzz {
 namespace {
 
-// The least that is kept back from a search.
-constexpr double kShareForReport = 0.02;
+// Of a search's time: the least for its report, and for its triage.
+constexpr double kShareForReport = 0.01;
+constexpr double kShareForTriage = 0.03;
+// With fewer inputs, the size of a run adds little to the time of its report.
+constexpr uint64_t kFirstRehearsal = 10'000;
+
+// Triage and the two pages each choose the findings to show, which takes a pass over all of them.
+double seconds_to_close(const RunStore& store) {
+  const Stopwatch clock;
+  summarize(store);
+  const double summary = clock.seconds();
+  showcase(store);
+  return summary + 3 * (clock.seconds() - summary);
+}
 
 // Before the first round, the command has run each seed once. Zero if that says nothing.
 double most_input_seconds(const Context& context, const RunStore& store, const Job& job) {
@@ -59,16 +72,20 @@ void search(Context& context, RunStore& store, const RunModels& models, const Ge
     Campaign campaign(store, models, generator, context.pool.size());
     if (deadline.is_set()) {
       // A resumed run may have another budget than that was worked out for.
-      job.progress.closing_seconds =
-          std::clamp(job.progress.closing_seconds, kShareForReport * deadline.whole(),
-                     kMostClosingShare * deadline.whole());
+      job.progress.closing_seconds = std::clamp(
+          job.progress.closing_seconds, (kShareForReport + kShareForTriage) * deadline.whole(),
+          kMostClosingShare * deadline.whole());
     }
     const RoundLimits limits{.deadline = deadline,
+                             .pause_at = kFirstRehearsal,
                              .input_seconds = most_input_seconds(context, store, job)};
     job.progress.opening_seconds += context.clock.seconds();
-    run_rounds(campaign, job, store, context.pool, context.console, limits);
+    run_rounds_to_end(campaign, job, store, context.pool, context.console, limits,
+                      [&] { return seconds_to_close(store); });
   }
-  triage(store, models, context.pool, context.console, deadline.scaled(1 - kShareForReport / 2));
+  const Deadline own(std::max(deadline.scaled(1 - kShareForReport).left(),
+                              kShareForTriage / 2 * deadline.whole()));
+  triage(store, models, context.pool, context.console, own);
 }
 
 Summary write_up(Context& context, const RunStore& store, const Gates& gates) {

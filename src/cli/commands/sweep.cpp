@@ -62,34 +62,21 @@ void sweep(Context& context, RunStore& store, const RunModels& models, const See
            OpenData open, Job job) {
   Sweep rounds(store, models, std::move(open), context.pool.size());
   job.progress.opening_seconds += context.clock.seconds();
-  // A sweep keeps there what its summary takes for each input, as last measured.
-  double& summary_seconds = job.progress.closing_seconds;
-  const auto run_until = [&](uint64_t inputs) {
-    rounds.expect_closing(summary_seconds);
-    job = run_rounds(rounds, job, store, context.pool, context.console, {context.deadline, inputs});
-    return job.progress.stop == Stop::kUnfinished;
-  };
-  const auto pause = [&](const auto& work) {
-    const Stopwatch clock;
-    work();
-    job.progress.opening_seconds += clock.seconds();
-    return clock.seconds();
-  };
-  bool goes_on = run_until(next_look(0));
+  WorkerPool& pool = context.pool;
+  Console& console = context.console;
+  job = run_rounds(rounds, std::move(job), store, pool, console, {context.deadline, next_look(0)});
   if (!job.advised && job.progress.stop != Stop::kInterrupted) {
-    pause([&] {
-      check_set_up({store, models, source, context.pool, context.deadline}, job, context.console);
-    });
-    store.writing(context.console, [&] { store.put_jobs({job}); });
+    const Stopwatch clock;
+    check_set_up({store, models, source, pool, context.deadline}, job, console);
+    job.progress.opening_seconds += clock.seconds();
+    store.writing(console, [&] { store.put_jobs({job}); });
   }
-  // A quick model's summary takes longer than its inputs do, so a timed run measures that as it
-  // grows, while there is time to make it twice.
-  while (goes_on && context.deadline.is_set() &&
-         context.deadline.left() > 3 * summary_seconds * static_cast<double>(job.progress.inputs)) {
-    summary_seconds = pause([&] { summarize(store); }) / static_cast<double>(job.progress.inputs);
-    goes_on = run_until(4 * job.progress.inputs);
-  }
-  if (goes_on) run_until(UINT64_MAX);
+  if (job.progress.stop != Stop::kUnfinished) return;
+  run_rounds_to_end(rounds, std::move(job), store, pool, console, {context.deadline, 0}, [&] {
+    const Stopwatch clock;
+    summarize(store);
+    return clock.seconds();
+  });
 }
 
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
