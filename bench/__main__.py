@@ -24,6 +24,7 @@ OTHERS = [
     "intervals",
     "advice",
     "labels",
+    "budgets",
 ]
 
 

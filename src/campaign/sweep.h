@@ -16,7 +16,7 @@ class Sweep : public Rounds {
   // Takes the run up where its store left off. The store and models outlive the sweep.
   Sweep(const RunStore& store, const RunModels& models, OpenData open, int workers);
 
-  size_t plan(const Job& job) override;
+  size_t plan(const Job& job, size_t most) override;
   void evaluate(int worker, size_t chunk) override;
   void commit(Job& job) override;
   std::optional<Stop> finished(const Job& job) const override;
@@ -27,9 +27,6 @@ class Sweep : public Rounds {
   std::string status(const Job& job) const override;
   void save(RunStore& store) const override;
   void saved() override;
-
-  // What it takes to make a summary of the run, for each input.
-  void expect_closing(double seconds) { closing_seconds_ = seconds; }
 
  private:
   struct Input {
@@ -64,7 +61,6 @@ class Sweep : public Rounds {
   Position at_;
   std::optional<Metrics> metrics_;    // of a check that may stop early
   std::vector<OutputPair> unjudged_;  // as the job lists them
-  double closing_seconds_ = 0;
   uint64_t findings_;
   std::vector<Worker> workers_;
   std::vector<Input> inputs_;

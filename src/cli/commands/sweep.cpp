@@ -60,31 +60,23 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
 
 void sweep(Context& context, RunStore& store, const RunModels& models, const SeedSource& source,
            OpenData open, Job job) {
-  job.progress.opening_seconds += context.clock.seconds();
   Sweep rounds(store, models, std::move(open), context.pool.size());
-  const auto run_until = [&](uint64_t inputs) {
-    job = run_rounds(rounds, std::move(job), store, context.pool, context.console, inputs);
-    return job.progress.stop == Stop::kUnfinished;
-  };
-  const auto pause = [&](const auto& work) {
-    const Stopwatch clock;
-    work();
-    job.progress.opening_seconds += clock.seconds();
-    return clock.seconds();
-  };
-  bool goes_on = run_until(next_look(0));
+  job.progress.opening_seconds += context.clock.seconds();
+  WorkerPool& pool = context.pool;
+  Console& console = context.console;
+  job = run_rounds(rounds, std::move(job), store, pool, console, {context.deadline, next_look(0)});
   if (!job.advised && job.progress.stop != Stop::kInterrupted) {
-    pause([&] { check_set_up({store, models, source, context.pool}, job, context.console); });
-    store.writing(context.console, [&] { store.put_jobs({job}); });
+    const Stopwatch clock;
+    check_set_up({store, models, source, pool, context.deadline}, job, console);
+    job.progress.opening_seconds += clock.seconds();
+    store.writing(console, [&] { store.put_jobs({job}); });
   }
-  // A quick model's summary takes longer than its inputs do, so a timed run measures that as it
-  // grows.
-  while (goes_on && job.request.budget.seconds) {
-    rounds.expect_closing(pause([&] { summarize(store); }) /
-                          static_cast<double>(job.progress.inputs));
-    goes_on = run_until(4 * job.progress.inputs);
-  }
-  if (goes_on) run_until(UINT64_MAX);
+  if (job.progress.stop != Stop::kUnfinished) return;
+  run_rounds_to_end(rounds, std::move(job), store, pool, console, {context.deadline, 0}, [&] {
+    const Stopwatch clock;
+    summarize(store);
+    return clock.seconds();
+  });
 }
 
 std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flags) {
@@ -94,7 +86,10 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
         flags.others.paths.size());
   }
   RunPlan plan = flags.run.plan(context);
-  if (!flags.run.budget.given()) plan.job.request.budget = {};
+  if (!flags.run.budget.given()) {
+    plan.job.request.budget = {};
+    plan.deadline = context.deadline = {};
+  }
   plan.job.request.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
