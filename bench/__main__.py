@@ -25,6 +25,7 @@ OTHERS = [
     "advice",
     "labels",
     "budgets",
+    "streaming",
 ]
 
 

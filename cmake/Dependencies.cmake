@@ -33,6 +33,7 @@ nnfuzz_import(webp webp/decode.h webp)
 nnfuzz_import(xxhash xxhash.h xxhash)
 nnfuzz_import(zip zip.h zip)
 nnfuzz_import(zlib zlib.h z)
+nnfuzz_import(zstd zstd.h zstd)
 
 cmake_path(GET sqlite_LIBRARY PARENT_PATH NNFUZZ_ENVIRONMENT_PREFIX)
 cmake_path(GET NNFUZZ_ENVIRONMENT_PREFIX PARENT_PATH NNFUZZ_ENVIRONMENT_PREFIX)

@@ -115,7 +115,7 @@ Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Conso
   std::optional<Stop> reason = reason_to_stop(rounds, job, timer);
   if (!reason) {
     while (!reason) {
-      if (since_save.seconds() >= save_gap) {
+      if (since_save.seconds() >= save_gap || rounds.is_full()) {
         const Stopwatch saving;
         save();
         save_gap = std::clamp(saving.seconds() / kSavingShare, kLeastSaveGap, kMostSaveGap);

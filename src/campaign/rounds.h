@@ -42,6 +42,8 @@ class Rounds {
   // Writes what is not stored yet, inside a transaction; and then hears that this was committed.
   virtual void save(RunStore& store) const = 0;
   virtual void saved() = 0;
+  // Whether so much waits in memory that it is to be saved now, whatever the time.
+  virtual bool is_full() const { return false; }
 };
 
 struct RoundLimits {

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "base/random.h"
+#include "campaign/bytes_held.h"
 #include "record/search_state.h"
 #include "transform/conditions.h"
 #include "verdict/judge.h"
@@ -77,19 +78,21 @@ size_t Sweep::plan(const Job& job, size_t most) {
   const uint64_t size =
       std::min({std::clamp(job.progress.inputs, busy,
                            std::max(kChunksPerWorker * busy, settings_->round_limit)),
-                most, next_look(job.progress.inputs) - job.progress.inputs,
+                most, images_.most_inputs(workers_.size()), next_look(job.progress.inputs) - job.progress.inputs,
                 job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
   inputs_.clear();
   store_->reading([&] {
     while (inputs_.size() < size && at_.visit < schedule_.visits())
       plan_visit(size, job.request.random_seed);
   });
-  return (inputs_.size() + settings_->chunk - 1) / settings_->chunk;
+  // The first tasks unpack the round's images, so that no worker waits for another to do that.
+  return images_.to_unpack() + (inputs_.size() + settings_->chunk - 1) / settings_->chunk;
 }
 
 void Sweep::evaluate(int worker, size_t chunk) {
+  if (chunk < images_.to_unpack()) return images_.unpack(chunk);
   auto& [renderer, examiner, images] = workers_[worker];
-  const size_t first = chunk * settings_->chunk;
+  const size_t first = (chunk - images_.to_unpack()) * settings_->chunk;
   const auto inputs =
       std::span(inputs_).subspan(first, std::min(settings_->chunk, inputs_.size() - first));
   // Held here, so that an exception releases the workers that wait for these.
@@ -98,6 +101,7 @@ void Sweep::evaluate(int worker, size_t chunk) {
     if (input.step.transform == nullptr) surveys.push_back(std::move(input.image->survey));
   }
   for (size_t i = 0; i < inputs.size(); ++i) {
+    images_.unpack(*inputs[i].image);
     const Photo& photo = inputs[i].image->seed.photo;
     if (inputs[i].step.transform == nullptr) {
       std::ranges::copy(inputs[i].image->seed.pixels, images[i].begin());
@@ -158,6 +162,7 @@ void Sweep::commit_input(Input& input, Job& job) {
         {split_key(job.request.random_seed, seed.row, step.transform->id, step.amount), seed.row,
          step.transform, static_cast<float>(step.value()), input.seen.predictions,
          std::move(input.seen.matches)});
+    unsaved_bytes_ += bytes_held(unsaved_observations_.back());
     if (metrics_) metrics_->update(seed, unsaved_observations_.back());
   } else if (metrics_) {
     metrics_->update(seed);
@@ -169,6 +174,7 @@ void Sweep::commit_input(Input& input, Job& job) {
   if (step.transform != nullptr) finding.recipe.add(step);
   finding.rank = harshness(finding.recipe);
   finding.found_at = job.progress.inputs;
+  unsaved_bytes_ += bytes_held(finding);
   ++findings_;
 }
 
@@ -177,6 +183,8 @@ void Sweep::commit(Job& job) {
     ++job.progress.inputs;
     commit_input(input, job);
   }
+  inputs_.clear();
+  images_.end_round();
   job.skipped_images = at_.unreadable;
   job.met_all_images = !schedule_.is_first(at_.visit);
   job.flat_images = 2 * at_.flat > at_.images;
@@ -226,6 +234,12 @@ void Sweep::saved() {
   images_.saved();
   unsaved_observations_.clear();
   unsaved_findings_.clear();
+  unsaved_bytes_ = 0;
+}
+
+bool Sweep::is_full() const {
+  constexpr size_t kMostUnsaved = size_t{8} << 20;
+  return unsaved_bytes_ + images_.unsaved_bytes() >= kMostUnsaved;
 }
 
 }  // namespace nnfuzz

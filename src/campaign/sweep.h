@@ -27,6 +27,7 @@ class Sweep : public Rounds {
   std::string status(const Job& job) const override;
   void save(RunStore& store) const override;
   void saved() override;
+  bool is_full() const override;
 
  private:
   struct Input {
@@ -66,6 +67,7 @@ class Sweep : public Rounds {
   std::vector<Input> inputs_;
   std::vector<Observation> unsaved_observations_;
   std::vector<Finding> unsaved_findings_;
+  size_t unsaved_bytes_ = 0;  // of those two
 };
 
 }  // namespace nnfuzz

@@ -6,8 +6,6 @@
 
 namespace nnfuzz {
 
-constexpr size_t kCellsPerVisit = 3;
-
 SweepSchedule::SweepSchedule(const SweepSettings& settings, uint64_t images) : images_(images) {
   const auto& severities = settings.severities;
   // Neighbours differ in both condition and severity.

@@ -12,6 +12,8 @@
 
 namespace nnfuzz {
 
+constexpr size_t kCellsPerVisit = 3;
+
 struct Cell {
   const Transform* condition = nullptr;  // null for the clean image
   int severity = 0;

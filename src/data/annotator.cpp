@@ -142,7 +142,7 @@ void Annotator::study_turns(ImageRows& images, std::span<const uint32_t> rows,
   for (const uint32_t row : spread_rows(images.count, std::min(images.count, kAsked), {})) {
     Shape photo;
     std::string problem;
-    const auto take = [&](size_t, Shape shape, ConstPixels) { photo = shape; };
+    const auto take = [&](size_t, Shape shape, ConstPixels, std::string_view) { photo = shape; };
     images.read({&row, 1}, false, pool, take, {&problem, 1});
     if (Turn(images.orientation(row)).transposed) as_stored_ = lies_across(frame(row), photo);
     if (as_stored_) return;

@@ -111,11 +111,11 @@ class ArrayRows final : public ImageRows {
       for (size_t i = 0; i < length; ++i)
         read_row(rows[first + i], {&raw_[i * row_bytes_], row_bytes_});
       pool.run(length, [&](int, size_t i) {
-        if (as_stored) return take(first + i, first_shape, {&raw_[i * row_bytes_], row_bytes_});
+        if (as_stored) return take(first + i, first_shape, {&raw_[i * row_bytes_], row_bytes_}, {});
         std::vector<uint8_t> pixels = to_pixels(&raw_[i * row_bytes_], rows[first + i]);
         if (layout_.planar || layout_.channels == 4)
           pixels = to_rgb(pixels, alpha && layout_.channels == 4);
-        take(first + i, first_shape, pixels);
+        take(first + i, first_shape, pixels, {});
       });
     }
   }

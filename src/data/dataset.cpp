@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "data/annotator.h"
 #include "data/archive.h"
+#include "data/fitter.h"
 #include "data/order.h"
 #include "image/codec.h"
 
@@ -113,19 +114,12 @@ DataForm open_form(const fs::path& path, const DataOptions& options, Console& co
                    error.code().message());
 }
 
-// One with a longer side than `limit` gets half of that, so that few photos need resizing.
-Shape within(Shape shape, int limit) {
-  const int64_t longer = std::max(shape.height, shape.width);
-  const auto shrunk = [&](int64_t side) { return std::max<int>(side * limit / (2 * longer), 1); };
-  return longer <= limit ? shape : Shape{shrunk(shape.height), shrunk(shape.width), shape.channels};
-}
-
 class Reader final : public DataReader {
  public:
   // Reads only `limit` rows, if that is not zero.
   Reader(const fs::path& path, const DataOptions& options, WorkerPool& pool, Console& console,
          size_t limit) try
-      : framing_(options.framing), views_(options.views), pool_(pool), console_(console) {
+      : pool_(pool), console_(console) {
     DataForm form = open_form(path, options, console);
     if (!options.parts.label) annotator_.emplace(form, DataRequest{path, "", options, console});
     images_ = std::move(form.images);
@@ -146,6 +140,7 @@ class Reader final : public DataReader {
              .unknown_classes = std::move(labels.classes.unknown),
              .one_label_each = annotator_ && annotator_->has_one_label_each(),
              .annotations_hash = annotator_ ? annotator_->hash() : 0};
+    fitter_.emplace(path, options, info_.shape, *images_, labels_);
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
     if (annotator_ && info_.labelled) require_an_image(path);
@@ -188,23 +183,19 @@ class Reader final : public DataReader {
 
   void read_rows(std::span<const uint32_t> rows, Samples& batch) override {
     throw_if_interrupted();
-    batch.images.shape = info_.shape;
     batch.labels.clear();
     batch.rows.clear();
     batch.names.clear();
     batch.annotations.clear();
     const size_t count = rows.size();
     std::vector<std::string> problems(count);
-    batch.images.resize(count);
-    std::vector<Photo> photos(count);
-    const auto take = [&](size_t i, Shape shape, ConstPixels pixels) {
-      photos[i] = {shape, place(shape, info_.shape, framing_), in_each_view(shape, pixels)};
-      fit_image(shape, pixels, info_.shape, framing_, batch.images[i]);
-    };
-    images_->read(rows, framing_.alpha, pool_, take, problems);
+    fitter_->read(rows, pool_, batch, problems);
+    std::vector<Photo> photos = std::move(batch.images.photos);
+    std::vector<std::string> packed = std::move(batch.packed);
     if (annotator_) annotator_->study_turns(*images_, rows, photos, pool_, console_);
     std::vector<Annotation> annotations = annotate(rows, photos, problems);
     batch.images.photos.clear();
+    batch.packed.clear();
     for (size_t i = 0; i < count; ++i) {
       if (!problems[i].empty()) {
         console_.warn("skipped " + with_archive_names(problems[i]));
@@ -215,6 +206,7 @@ class Reader final : public DataReader {
       batch.labels.push_back(info_.labelled ? labels_[rows[i]] : kNoLabel);
       batch.rows.push_back(rows[i]);
       batch.images.photos.push_back(std::move(photos[i]));
+      if (!packed.empty()) batch.packed.push_back(std::move(packed[i]));
       if (annotator_) batch.annotations.push_back(std::move(annotations[i]));
       if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);
     }
@@ -229,7 +221,9 @@ class Reader final : public DataReader {
       if (!annotator_->has_labels(row)) continue;
       Photo photo;
       std::string problem;
-      const auto take = [&](size_t, Shape shape, ConstPixels) { photo.shape = shape; };
+      const auto take = [&](size_t, Shape shape, ConstPixels, std::string_view) {
+        photo.shape = shape;
+      };
       images_->read({&row, 1}, false, pool_, take, {&problem, 1});
       annotate({&row, 1}, {&photo, 1}, {&problem, 1});
       if (problem.empty()) return;
@@ -237,18 +231,6 @@ class Reader final : public DataReader {
     }
     throw InputError("{}: none of its {} can be read with its labels. The first is {}",
                      path.string(), counted(info_.rows, "image"), first_problem);
-  }
-
-  std::shared_ptr<const std::vector<FramedPhoto>> in_each_view(Shape shape,
-                                                               ConstPixels pixels) const {
-    if (views_.empty()) return nullptr;
-    std::vector<FramedPhoto> all;
-    for (const View& view : views_) {
-      const Shape to = view.shape.channels > 0 ? view.shape : within(shape, view.shape.width);
-      all.push_back({{to, view.framing}, std::vector<uint8_t>(to.size())});
-      fit_image(shape, pixels, to, view.framing, all.back().pixels);
-    }
-    return std::make_shared<const std::vector<FramedPhoto>>(std::move(all));
   }
 
   std::vector<Annotation> annotate(std::span<const uint32_t> rows, std::span<const Photo> photos,
@@ -267,11 +249,10 @@ class Reader final : public DataReader {
   }
 
   std::optional<Annotator> annotator_;
-  Framing framing_;
-  std::vector<View> views_;
   WorkerPool& pool_;
   Console& console_;
   std::unique_ptr<ImageRows> images_;
+  std::optional<Fitter> fitter_;
   std::vector<int32_t> labels_;
   DataInfo info_;
   std::vector<uint32_t> chosen_;  // empty for all
@@ -313,19 +294,20 @@ std::unique_ptr<DataReader> open_data(const fs::path& path, const DataOptions& o
 }
 
 Dataset load_data(const fs::path& path, const DataOptions& options, WorkerPool& pool,
-                  Console& console, size_t limit) {
+                  Console& console, size_t limit, bool wants_packed) {
   constexpr size_t kBatchBytes = size_t{1} << 25;
   Reader reader(path, options, pool, console, limit);
   Samples all{.images = {reader.info().shape}};
   make_room(all.images, reader.wanted(), path);
   const size_t step = std::clamp<size_t>(kBatchBytes / all.images.shape.size(), 1, 512);
-  for (Samples batch; reader.next(step, batch);) {
+  for (Samples batch{.wants_packed = wants_packed}; reader.next(step, batch);) {
     all.images.add(batch.images.pixels);
     append(all.images.photos, batch.images.photos);
     append(all.labels, batch.labels);
     append(all.rows, batch.rows);
     append(all.names, batch.names);
     append(all.annotations, batch.annotations);
+    append(all.packed, batch.packed);
     console.progress("reading", reader.done(), reader.wanted());
   }
   console.clear();

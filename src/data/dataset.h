@@ -20,6 +20,9 @@ struct Samples {
   std::vector<uint32_t> rows;           // each image's row in DATA; skipped images leave gaps
   std::vector<std::string> names;       // each image's file within DATA; empty for arrays
   std::vector<Annotation> annotations;  // see DataOptions::parts
+  // Set this to have a reader give each image as pack_image does too, unless they are too small.
+  bool wants_packed = false;
+  std::vector<std::string> packed;
 
   size_t size() const { return labels.size(); }
   // Adds the image and label at that place in `from`.
@@ -84,6 +87,6 @@ struct Dataset {
 // The whole dataset, with a progress bar; or, if it has more than `limit` rows (and that is not
 // zero), `limit` of them spread evenly from first to last.
 Dataset load_data(const std::filesystem::path& path, const DataOptions& options, WorkerPool& pool,
-                  Console& console, size_t limit = 0);
+                  Console& console, size_t limit = 0, bool wants_packed = false);
 
 }  // namespace nnfuzz

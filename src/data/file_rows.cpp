@@ -19,6 +19,12 @@ namespace {
 
 class FileRows final : public ImageRows {
  public:
+  struct Loaded {
+    Image image;  // upright
+    int orientation;
+    std::string file;
+  };
+
   FileRows(fs::path root, std::vector<std::string> files)
       : root_(std::move(root)), files_(std::move(files)), orientations_(files_.size(), 1) {
     count = files_.size();
@@ -28,23 +34,27 @@ class FileRows final : public ImageRows {
             std::span<std::string> problems) override {
     pool.run(rows.size(), [&](int, size_t i) {
       throw_if_interrupted();
-      std::optional<StoredImage> stored = load(rows[i], problems[i], alpha);
+      const std::optional<Loaded> stored = load(rows[i], problems[i], alpha);
       if (!stored) return;
       orientations_[rows[i]] = stored->orientation;
-      take(i, stored->image.shape, stored->image.pixels);
+      take(i, stored->image.shape, stored->image.pixels, stored->file);
     });
   }
 
   const std::string* file(uint32_t row) const override { return &files_[row]; }
   fs::path path(uint32_t row) const override { return image_path(root_, files_[row]); }
   int orientation(uint32_t row) const override { return orientations_[row]; }
+  void note_orientation(uint32_t row, int orientation) override {
+    orientations_[row] = orientation;
+  }
 
-  // The image upright, and how it was stored.
-  std::optional<StoredImage> load(size_t row, std::string& problem, bool alpha = false) const {
+  std::optional<Loaded> load(size_t row, std::string& problem, bool alpha = false) const {
     const fs::path path = image_path(root_, files_[row]);
     try {
-      StoredImage stored = decode_stored(read_file(path, kMaxImageFileBytes), path.string(), alpha);
-      return StoredImage{upright(std::move(stored.image), stored.orientation), stored.orientation};
+      std::string file = read_file(path, kMaxImageFileBytes);
+      StoredImage stored = decode_stored(file, path.string(), alpha);
+      return Loaded{upright(std::move(stored.image), stored.orientation), stored.orientation,
+                    std::move(file)};
     } catch (const InputError& error) {
       problem = error.what();
     } catch (const std::bad_alloc&) {

@@ -39,8 +39,9 @@ class ImageRows {
   virtual ~ImageRows() = default;
   // Gives `take` each of `rows`, which rise, by its place among them; from any thread. With
   // `alpha`, see Framing. Where a row is unreadable but the rest may be good, its place in
-  // `problems` says why.
-  using Take = std::function<void(size_t place, Shape shape, ConstPixels pixels)>;
+  // `problems` says why. `file` holds the bytes that were decoded; none for arrays.
+  using Take =
+      std::function<void(size_t place, Shape shape, ConstPixels pixels, std::string_view file)>;
   virtual void read(std::span<const uint32_t> rows, bool alpha, WorkerPool& pool, const Take& take,
                     std::span<std::string> problems) = 0;
   // The row's file within DATA; null for arrays.
@@ -49,6 +50,8 @@ class ImageRows {
   virtual std::filesystem::path path(uint32_t /*row*/) const { return {}; }
   // The EXIF orientation by which the row was turned upright, once it has been read.
   virtual int orientation(uint32_t /*row*/) const { return 1; }
+  // Stands in for reading it, where another reader has.
+  virtual void note_orientation(uint32_t /*row*/, int /*orientation*/) {}
 
   size_t count = 0;
   Shape first_shape;

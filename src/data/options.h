@@ -10,6 +10,8 @@
 
 namespace nnfuzz {
 
+class LargePhotos;
+
 constexpr int32_t kNoLabel = -1;
 
 struct DataOptions {
@@ -18,6 +20,8 @@ struct DataOptions {
   Framing framing;
   // Each photo is also framed so; see Photo::framed. A view with no channels only limits its size.
   std::vector<View> views;
+  // If set, the readers that are opened with copies of these options share them.
+  std::shared_ptr<LargePhotos> large_photos;
   // Class names in the order of the model's outputs, if known.
   std::vector<std::string> class_names;
   // Those that only other models have. They are numbered after `classes`, and go by name alone.

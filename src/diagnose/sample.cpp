@@ -1,6 +1,8 @@
 #include "diagnose/sample.h"
 
+#include "data/large_photos.h"
 #include "data/order.h"
+#include "image/packing.h"
 #include "image/reframing.h"
 
 namespace nnfuzz {
@@ -9,6 +11,16 @@ namespace {
 // Half of it still has more detail than any framing gives the model.
 int longest_side_kept(const Model& model) {
   return 3 * std::max(model.shape().height, model.shape().width) + 200;
+}
+
+size_t most_sampled(const Model& model, bool photos) {
+  constexpr size_t kMostPixels = 500'000'000;
+  // Each is held whole, so more would make a large set need more memory than a small one.
+  constexpr size_t kMostPhotos = 500;
+  const size_t side = longest_side_kept(model);
+  const size_t most =
+      std::clamp<size_t>(kMostPixels / (side * side), 16, model.budgets().advice_images);
+  return photos && !is_too_small_to_pack(model.shape()) ? std::min(most, kMostPhotos) : most;
 }
 
 bool cuts(const Framing& framing) { return framing.kind == Framing::kCrop || framing.share > 0; }
@@ -23,6 +35,13 @@ DataOptions options_for_sample(const Model& model, DataOptions options) {
   return options;
 }
 
+void prepare_for_advice(std::span<const Model* const> models, const std::filesystem::path& data,
+                        DataOptions& options) {
+  int side = 0;
+  for (const Model* model : models) side = std::max(side, longest_side_kept(*model));
+  options.large_photos = std::make_shared<LargePhotos>(data, most_sampled(*models[0], true), side);
+}
+
 PredictionBatch slice_of(const PredictionBatch& batch, size_t index) {
   PredictionBatch one{.shape = batch.shape, .width = batch.width, .classes = batch.classes};
   one.resize(1);
@@ -34,10 +53,7 @@ PredictionBatch slice_of(const PredictionBatch& batch, size_t index) {
 
 AdviceSample::AdviceSample(const AdviceRequest& request, const DataReader& reader)
     : request_(&request), view_(request.model.view()), class_names_(reader.info().class_names) {
-  constexpr size_t kMostPixels = 500'000'000;
-  const size_t side = longest_side_kept(request.model);
-  const size_t most =
-      std::clamp<size_t>(kMostPixels / (side * side), 16, request.model.budgets().advice_images);
+  const size_t most = most_sampled(request.model, reader.file(0) != nullptr);
   rows_ = spread_rows(reader.info().rows, std::min(most, reader.info().rows), reader.labels());
 }
 

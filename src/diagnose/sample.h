@@ -9,6 +9,11 @@ namespace nnfuzz {
 // With these, a reader frames images for the model and also hands out the whole photos.
 DataOptions options_for_sample(const Model& model, DataOptions options);
 
+// Has the readers that are opened with `options` keep small copies of the large photos that advice
+// on these models would take, so that it need not decode them again. The main model comes first.
+void prepare_for_advice(std::span<const Model* const> models, const std::filesystem::path& data,
+                        DataOptions& options);
+
 // One image's part of a batch.
 PredictionBatch slice_of(const PredictionBatch& batch, size_t index);
 

@@ -1,18 +1,15 @@
 #include "image/resize.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <numbers>
 #include <vector>
 
+#include "image/resampling.h"
+
 namespace nnfuzz {
 namespace {
-
-// Pillow's fixed-point precision; with its rounding, the results agree to the byte.
-constexpr int kWeightBits = 22;
-constexpr int32_t kHalf = 1 << (kWeightBits - 1);
 
 // One axis: `from` pixels are resized to `resized`, of which `count` are kept, starting at `first`.
 struct Axis {
@@ -21,12 +18,6 @@ struct Axis {
   int64_t first;
   int count;
   Framing::Filter filter;
-};
-
-// The source pixels that make up one target pixel.
-struct Taps {
-  int first = 0;
-  std::vector<int32_t> weights;
 };
 
 double sinc(double x) {
@@ -83,35 +74,13 @@ std::vector<Taps> taps_for(const Axis& axis) {
   return all;
 }
 
-// So many neighbouring values at once, which the compiler keeps in registers.
-template <size_t Count>
-void blend(const uint8_t* in, size_t stride, const Taps& taps, uint8_t* out) {
-  std::array<int32_t, Count> sums;
-  sums.fill(kHalf);
-  for (const int32_t weight : taps.weights) {
-#pragma GCC unroll 16
-    for (size_t i = 0; i < Count; ++i) sums[i] += in[i] * weight;
-    in += stride;
-  }
-#pragma GCC unroll 16
-  for (size_t i = 0; i < Count; ++i) out[i] = std::clamp(sums[i] >> kWeightBits, 0, 255);
-}
-
 // Resamples the middle axis of an array of `outer` x axis.from x `inner` values.
 std::vector<uint8_t> resample(ConstPixels source, size_t outer, const Axis& axis, size_t inner) {
-  const std::vector<Taps> all = taps_for(axis);
+  source = source.first(outer * axis.from * inner);
+  // At the same size, every filter leaves the pixels as they are.
+  if (axis.resized == axis.from && axis.count == axis.from) return {source.begin(), source.end()};
   std::vector<uint8_t> result(outer * axis.count * inner);
-  uint8_t* out = result.data();
-  for (size_t line = 0; line < outer; ++line) {
-    for (const Taps& taps : all) {
-      const uint8_t* in = &source[(line * axis.from + taps.first) * inner];
-      size_t i = 0;
-      for (; i + 6 <= inner; i += 6) blend<6>(in + i, inner, taps, out + i);
-      for (; i + 3 <= inner; i += 3) blend<3>(in + i, inner, taps, out + i);
-      for (; i < inner; ++i) blend<1>(in + i, inner, taps, out + i);
-      out += inner;
-    }
-  }
+  blend_middle_axis(source, outer, taps_for(axis), inner, result);
   return result;
 }
 

@@ -1,8 +1,10 @@
 #include "record/details.h"
 
+#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "base/bytes.h"
+#include "base/compression.h"
 #include "base/files.h"
 #include "base/json.h"
 
@@ -63,6 +65,16 @@ void numbers_of(Stretch& stretch, const auto& visit) {
   visit(stretch.length);
 }
 
+Stretch first_stretch(ConstPixels mask) {
+  constexpr size_t kStep = 16;
+  const size_t most = std::min<size_t>(mask.size(), UINT16_MAX);
+  size_t length = 1;
+  while (length + kStep <= most && std::memcmp(&mask[length - 1], &mask[length], kStep) == 0)
+    length += kStep;
+  while (length < most && mask[length] == mask[0]) ++length;
+  return {mask[0], static_cast<uint16_t>(length)};
+}
+
 // Each lists a value's members by their stored names.
 void members_of(auto& value, const auto& member) {
   using Type = std::remove_cvref_t<decltype(value)>;
@@ -101,12 +113,8 @@ struct Packer {
   static Json of(const Photo& photo) { return photo.is_known() ? of(std::vector{photo}) : Json(); }
   static Json of(const std::vector<uint8_t>& mask) {
     std::vector<Stretch> stretches;
-    for (const uint8_t value : mask) {
-      if (stretches.empty() || stretches.back().value != value ||
-          stretches.back().length == UINT16_MAX)
-        stretches.push_back({value});
-      ++stretches.back().length;
-    }
+    for (std::span rest = mask; !rest.empty(); rest = rest.subspan(stretches.back().length))
+      stretches.push_back(first_stretch(rest));
     return of(stretches);
   }
   template <typename T>
@@ -138,6 +146,8 @@ struct DetailReader {
   void read(const Json& json, Box& box) const { box = list<Box>(json).at(0); }
   void read(const Json& json, Photo& photo) const { photo = list<Photo>(json).at(0); }
   void read(const Json& json, std::vector<uint8_t>& mask) const {
+    if (pixels == 0) return;
+    mask.reserve(pixels);
     for (const auto [value, length] : list<Stretch>(json)) {
       if (mask.size() <= pixels) mask.insert(mask.end(), length, value);
     }
@@ -176,11 +186,21 @@ template <typename Row>
 std::string encode_details(const Row& row) {
   std::string bytes;
   if (const Json json = Packer::of(row); !json.is_null()) Json::to_cbor(json, bytes);
-  return bytes;
+  constexpr size_t kWorthCompressing = 200;
+  if (bytes.size() < kWorthCompressing) return bytes;
+  std::string shorter = compressed(bytes);
+  return shorter.size() < bytes.size() ? shorter : bytes;
 }
 
 template <typename Row>
 bool decode_details(std::string_view bytes, size_t pixels, Row& row) try {
+  constexpr size_t kMostBytes = size_t{1} << 30;  // about the most that SQLite stores in a row
+  std::optional<std::string> whole;
+  if (is_compressed(bytes)) {
+    whole = decompressed(bytes, kMostBytes);
+    if (!whole) return false;
+    bytes = *whole;
+  }
   if (!bytes.empty()) DetailReader{pixels}.read(Json::from_cbor(bytes), row);
   return true;
 } catch (const Json::exception&) {

@@ -117,7 +117,8 @@ constexpr size_t kOpinionBytes = 12;
 }  // namespace
 
 NamedValues migrate_run(int version, const Getter& get) {
-  if (version >= 4) return {};
+  if (version >= 5) return {};
+  if (version == 4) return {{stored::kSettings, get("settings")}};
   NamedValues values =
       version < 2 ? values_from_1(get) : NamedValues{{stored::kSettings, get("settings")}};
   values[stored::kSettings] = settings_from_3(values[stored::kSettings]);

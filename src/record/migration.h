@@ -8,7 +8,7 @@
 
 namespace nnfuzz {
 
-constexpr int kRunFormatVersion = 4;
+constexpr int kRunFormatVersion = 5;
 
 // The names of the values that a run keeps beside its tables.
 namespace stored {
@@ -30,8 +30,8 @@ inline std::string search(const std::string& name) { return "search/" + name; }
 
 using NamedValues = std::map<std::string, std::string>;
 
-// The values that are new or differ. `get` gives the run's own, or "". Throws Json::exception for
-// damaged ones.
+// The values that are new or differ; an older run's settings are always among them. `get` gives the
+// run's own, or "". Throws Json::exception for damaged ones.
 NamedValues migrate_run(int version, const std::function<std::string(const std::string&)>& get);
 
 // Formats 1 to 3 keep a row's predictions and details together, in its `opinions`. The functions

@@ -39,6 +39,14 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
                        : said(main);
 }
 
+std::vector<Finding> first_examples(const RunStore& store, const Summary& summary, size_t most) {
+  std::vector<Finding> findings;
+  for (const Example& one : examples(store, summary)) {
+    if (findings.size() < most) findings.push_back(one.whole(store));
+  }
+  return findings;
+}
+
 }  // namespace
 
 void write_contact_sheet(const RunStore& store, const Summary& summary) {
@@ -48,8 +56,8 @@ void write_contact_sheet(const RunStore& store, const Summary& summary) {
   const int group = seeded ? 2 : 1;
   const size_t room = columns / group * (settings.shape.width > 128 ? 4 : 6);
 
-  std::vector<Finding> findings = seeded ? examples(store, summary) : store.findings(room);
-  if (seeded) findings.resize(std::min(findings.size(), room));
+  std::vector<Finding> findings =
+      seeded ? first_examples(store, summary, room) : store.findings(room);
   if (!settings.kind->swept) std::ranges::stable_sort(findings, {}, &Finding::expected);
   const MinimizedFindings shrunk = store.minimized();
   for (Finding& finding : findings) {

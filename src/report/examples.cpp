@@ -15,18 +15,20 @@ constexpr size_t kEach = 12;
 class Shortlist {
  public:
   // One that fails when clean too says nothing of its condition.
-  void offer(const Finding& finding, bool fails_clean) {
+  void offer(int64_t id, const Finding& finding, bool fails_clean) {
     // Of equally mild ones, a confident mistake says more than a near-tie.
-    best_.emplace(
-        std::tuple(fails_clean, finding.rank, -finding.predictions.main().gap, finding.hash),
-        finding);
+    const std::tuple key(fails_clean, finding.rank, -finding.predictions.main().gap, finding.hash);
+    if (best_.size() == 2 * kEach && key > best_.rbegin()->first) return;
+    best_.emplace(key, Example{finding, id});
     if (best_.size() > 2 * kEach) best_.erase(std::prev(best_.end()));
   }
 
-  void move_one(std::vector<Finding>& chosen) {
+  void move_one(std::vector<Example>& chosen) {
     const auto is_new = [&](auto member) {
       return [&, member](const auto& entry) {
-        return std::ranges::count(chosen, entry.second.*member, member) == 0;
+        return std::ranges::none_of(chosen, [&](const Example& one) {
+          return one.finding.*member == entry.second.finding.*member;
+        });
       };
     };
     auto next = std::ranges::find_if(best_, is_new(&Finding::seed));
@@ -35,13 +37,10 @@ class Shortlist {
   }
 
  private:
-  std::map<std::tuple<bool, double, float, uint64_t>, Finding> best_;
+  std::map<std::tuple<bool, double, float, uint64_t>, Example> best_;
 };
 
-}  // namespace
-
-std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
-  if (!summary.settings.kind->swept) return showcase(store);
+std::vector<Example> sweep_examples(const RunStore& store, const Summary& summary) {
   std::vector<const Transform*> conditions;
   std::vector<int32_t> classes;
   if (summary.sweep.verdict) {
@@ -65,19 +64,19 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
                                             : summary.sweep.models[0].stand_outs;
   std::vector<Shortlist> by_pair(std::min(pairs.size(), kLeaders));
   std::set<int64_t> fail_clean;  // an image's clean input comes before its others
-  store.each_finding([&](const Finding& finding) {
+  store.each_finding_briefly([&](int64_t id, const Finding& finding) {
     if (finding.recipe.count == 0) fail_clean.insert(finding.seed);
     by_condition[finding.recipe.count > 0 ? finding.recipe.slots[0].transform : nullptr].offer(
-        finding, fail_clean.contains(finding.seed));
+        id, finding, fail_clean.contains(finding.seed));
     if (std::ranges::count(classes, finding.expected) > 0)
-      by_class[finding.expected].offer(finding, false);
+      by_class[finding.expected].offer(id, finding, false);
     for (size_t i = 0; i < by_pair.size() && finding.recipe.count > 0; ++i) {
       if (finding.expected == pairs[i].label &&
           finding.recipe.slots[0].transform->id == pairs[i].slice.condition)
-        by_pair[i].offer(finding, false);
+        by_pair[i].offer(id, finding, false);
     }
   });
-  std::vector<Finding> chosen;
+  std::vector<Example> chosen;
   for (Shortlist& list : by_pair) list.move_one(chosen);
   for (size_t turn = 0; turn < kEach; ++turn) {
     for (size_t i = 0; i < std::max(conditions.size(), classes.size()); ++i) {
@@ -86,6 +85,15 @@ std::vector<Finding> examples(const RunStore& store, const Summary& summary) {
     }
   }
   return chosen;
+}
+
+}  // namespace
+
+std::vector<Example> examples(const RunStore& store, const Summary& summary) {
+  if (summary.settings.kind->swept) return sweep_examples(store, summary);
+  std::vector<Example> all;
+  for (Finding& finding : showcase(store)) all.push_back({std::move(finding)});
+  return all;
 }
 
 }  // namespace nnfuzz

@@ -26,17 +26,30 @@ Shape shown_shape(Shape shape) {
           std::max(1, shape.width * kLongestSide / side), shape.channels};
 }
 
-std::string png_text(Shape shape, ConstPixels pixels) {
-  const Shape shown = shown_shape(shape);
-  std::vector<uint8_t> fitted(shown.size());
-  fit_image(shape, pixels, shown, {}, fitted);
-  return absl::Base64Escape(encode_png(shown, fitted));
+Image shrunk_to_show(Shape shape, ConstPixels pixels) {
+  Image shown{shown_shape(shape), std::vector<uint8_t>(shown_shape(shape).size())};
+  fit_image(shape, pixels, shown.shape, {}, shown.pixels);
+  return shown;
 }
 
-// Boxes need more pixels than a label does, and there is no difference to show exactly.
+std::string png_text(Shape shape, ConstPixels pixels) {
+  const Image shown = shrunk_to_show(shape, pixels);
+  return absl::Base64Escape(encode_png(shown.shape, shown.pixels));
+}
+
+bool is_large_sweep(const RunSettings& settings) {
+  return settings.kind->swept && shown_shape(settings.shape) != settings.shape;
+}
+
+// Boxes need more pixels than a label does. A JPEG will do for them and for a sweep's large images,
+// since the page shows no exact difference of either.
 std::string picture_text(const RunSettings& settings, const Image& image) {
-  return has_overlay(settings) ? absl::Base64Escape(encode_jpeg(image.shape, image.pixels, 90))
-                               : png_text(image.shape, image.pixels);
+  const auto jpeg_text = [](const Image& shown) {
+    return absl::Base64Escape(encode_jpeg(shown.shape, shown.pixels, 90));
+  };
+  if (has_overlay(settings)) return jpeg_text(image);
+  if (is_large_sweep(settings)) return jpeg_text(shrunk_to_show(image.shape, image.pixels));
+  return png_text(image.shape, image.pixels);
 }
 
 Json predictions_json(const RunSettings& settings, const Predictions& predictions) {
@@ -84,9 +97,12 @@ Json card_json(const Finding& finding, const SeedIndex& seeds, Rebuilder& rebuil
 
 }  // namespace
 
-std::string html_gallery(const RunStore& store, const std::vector<Finding>& shown, size_t room,
+std::string html_gallery(const RunStore& store, const std::vector<Example>& shown, size_t room,
                          WorkerPool& pool, const Deadline& deadline) {
   const RunSettings& settings = store.settings();
+  // That is 30 pairs of pictures or more, each of which takes decoding a photo and changing it.
+  constexpr size_t kRoomOfLargeSweep = 4'000'000;
+  if (is_large_sweep(settings)) room = std::min(room, kRoomOfLargeSweep);
 
   const MinimizedFindings minimized = store.minimized();
   const SeedIndex seeds(store);
@@ -96,9 +112,12 @@ std::string html_gallery(const RunStore& store, const std::vector<Finding>& show
   std::vector<std::string> made(size_t{4} * pool.size());
   for (size_t first = 0, taken = 0; first < shown.size() && taken == first; first += made.size()) {
     const size_t count = std::min(made.size(), shown.size() - first);
+    std::vector<Finding> findings;
+    for (const Example& one : std::span(shown).subspan(first, count))
+      findings.push_back(one.whole(store));
     pool.run(count, [&](int worker, size_t i) {
-      Json card = card_json(shown[first + i], seeds, rebuilders[worker]);
-      if (const auto milder = minimized.find(shown[first + i].hash); milder != minimized.end()) {
+      Json card = card_json(findings[i], seeds, rebuilders[worker]);
+      if (const auto milder = minimized.find(findings[i].hash); milder != minimized.end()) {
         card["minimized"] = form_json(seeds, milder->second, rebuilders[worker]);
       }
       made[i] = json_text(card);

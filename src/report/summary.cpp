@@ -18,7 +18,7 @@ std::set<int64_t> count_findings(const RunStore& store, Summary& summary) {
   Rate kept;
   for (const FindingKind kind : make_task(summary.settings.model.spec)->finding_kinds())
     summary.kinds[kind] = 0;
-  store.each_finding([&](const Finding& finding) {
+  const auto count = [&](const Finding& finding) {
     ++summary.findings;
     ++summary.kinds[finding.kind];
     summary.digest += split_key(finding.hash, finding.seed, finding.kind, finding.expected,
@@ -29,7 +29,12 @@ std::set<int64_t> count_findings(const RunStore& store, Summary& summary) {
     if (finding.seed == kNoSeed) return;
     broken.insert(finding.seed);
     if (finding.referee == Referee::kKeeps) broken_and_kept.insert(finding.seed);
-  });
+  };
+  if (summary.search.against.empty()) {
+    store.each_finding_briefly([&](int64_t /*id*/, const Finding& finding) { count(finding); });
+  } else {
+    store.each_finding(count);
+  }
   summary.seeds.broken = broken.size();
   summary.buckets = store.bucket_count();
   if (store.settings().referee)

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "data/order.h"
+#include "diagnose/sample.h"
 #include "model/class_order.h"
 #include "setup/common_classes.h"
 
@@ -89,6 +90,7 @@ RunModels line_up(RunPlan& plan, Model main, std::vector<Model> others,
         "framed for each model");
   }
   settings.shape = source.options.shape;
+  prepare_for_advice(models.compared(), source.path, source.options);
   return models;
 }
 

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "campaign/rounds.h"
 #include "coverage/layer_maxima.h"
+#include "data/large_photos.h"
 #include "setup/data_survey.h"
 #include "setup/measure.h"
 #include "setup/seed_checks.h"
@@ -121,7 +122,7 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
                            ? *source.limit
                            : affordable_rows(source.path, source.options, time, pool).value_or(0);
   const Deadline deadline = source.limit ? Deadline() : time.stage(kImagesLimit);
-  Dataset data = load_data(source.path, source.options, pool, console, limit);
+  Dataset data = load_data(source.path, source.options, pool, console, limit, true);
   record_data(plan, source.path, data);
   check_class_scores(models, source, plan.settings.labelled, console);
   const size_t count = data.samples.size();
@@ -143,6 +144,7 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
     note_left_out(plan, "only " + taken);
   }
   check_seeds(models, source, data.samples.images.span(), screening.seeds, plan, pool, console);
+  if (source.options.large_photos) source.options.large_photos->close();
   return {std::move(data), std::move(screening)};
 }
 
@@ -184,6 +186,11 @@ std::pair<CoverageMap, Headroom> measure_seeds(const Criteria& criteria,
     for (const Approach& high : higher) maxima.take(high, screening.seeds[i].row, {});
   }
   return {std::move(covered), maxima.headroom()};
+}
+
+std::string_view packed_of(const Samples& samples, uint32_t row) {
+  if (samples.packed.empty()) return {};
+  return samples.packed[std::ranges::lower_bound(samples.rows, row) - samples.rows.begin()];
 }
 
 RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& covered,
@@ -284,7 +291,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const auto [covered, headroom] = measure_seeds(Criteria(space, ranges), screening);
   plan.job.progress.closing_seconds = time.closing_seconds(corpus.size());
   return create_run(plan, ranges, covered, [&](RunStore& store) {
-    store.add(screening.seeds);
+    store.add(screening.seeds, [&](const Seed& seed) { return packed_of(data.samples, seed.row); });
     store.add(screening.findings);
     store.add(corpus);
     store.add(observations);

@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "image/packing.h"
 #include "store/tries.h"
 
 namespace nnfuzz {
@@ -141,6 +142,18 @@ void check_shared_images(const std::vector<RunStore>& runs) {
   }
 }
 
+// Those that an older run has as raw pixels are packed on the way.
+void copy_seeds(const RunStore& from, RunStore& to) {
+  const Shape shape = from.settings().shape;
+  const auto copy = [&](const Seed& listed) {
+    StoredSeed one = from.stored_seed(listed.row).value();
+    if (!one.seed.pixels.empty() && !is_too_small_to_pack(shape))
+      one.packed = pack_image(shape, one.seed.pixels);
+    to.add(std::span(&one.seed, 1), [&](const Seed&) { return std::string_view(one.packed); });
+  };
+  from.each_seed(copy, false);
+}
+
 }  // namespace
 
 RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
@@ -167,8 +180,7 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     store.put(stored::kTries, encode_tries(all.tries));
     store.put(stored::kHeadroom, encode_headroom(all.headroom));
     store.put_jobs(all.jobs);
-    for (const RunStore& run : runs)
-      run.each_seed([&](const Seed& seed) { store.add(std::span(&seed, 1)); });
+    for (const RunStore& run : runs) copy_seeds(run, store);
     store.add(all.findings);
     store.add(all.minimized);
     store.add(all.corpus);

@@ -5,10 +5,12 @@
 namespace nnfuzz {
 
 Seed SeedIndex::at(int64_t row) const {
-  const std::scoped_lock guard(reading_);
-  std::optional<Seed> seed = store_->seed(row);
-  if (!seed || seed->pixels.empty()) store_->damaged("a seed is missing");
-  return std::move(*seed);
+  std::unique_lock guard(reading_);
+  std::optional<StoredSeed> stored = store_->stored_seed(row);
+  guard.unlock();
+  if (stored) store_->unpack(stored->packed, stored->seed);
+  if (!stored || stored->seed.pixels.empty()) store_->damaged("a seed is missing");
+  return std::move(stored->seed);
 }
 
 Rebuilder::Rebuilder(const SeedIndex& seeds)

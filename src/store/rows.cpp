@@ -1,5 +1,8 @@
 // Reads and writes the tables of a run; see run_store.h.
+#include "base/error.h"
 #include "base/hash.h"
+#include "base/text.h"
+#include "image/packing.h"
 #include "record/details.h"
 #include "store/database.h"
 #include "store/run_store.h"
@@ -17,13 +20,14 @@ constexpr int kWholeRecipe = -1;  // in place of a transform's id
 
 // The predictions in that column, and the details in the next.
 template <typename Row>
-void read_results(const RunStore& store, const Statement& row, int column, Row& into) {
+void read_results(const RunStore& store, const Statement& row, int column, Row& into,
+                  bool with_masks = true) {
   const RunSettings& settings = store.settings();
   const size_t models = into.predictions.count = 1 + settings.against.size();
   if (!store.prediction_layout().decode(row.bytes(column), into.predictions))
     store.damaged("a prediction is cut short");
-  if (!decode_details(row.bytes(column + 1),
-                      static_cast<size_t>(settings.shape.height) * settings.shape.width, into))
+  const size_t pixels = static_cast<size_t>(settings.shape.height) * settings.shape.width;
+  if (!decode_details(row.bytes(column + 1), with_masks ? pixels : 0, into))
     store.damaged("an annotation cannot be read");
   const auto expect_each = [&](const auto& list) {
     if (!list.empty() && list.size() != models) store.damaged("a model's results are missing");
@@ -98,6 +102,11 @@ bool lies_in(const Photo& photo, Shape image) {
                                overlaps(left, width, image.width));
 }
 
+bool has_image(const RunStore& store, const Seed& seed) {
+  return seed.used || store.settings().kind->swept;
+}
+
+// Pixels that are packed are left to the caller.
 Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
   Seed seed{.row = static_cast<uint32_t>(row.integer(0)),
             .used = row.integer(3) != 0,
@@ -105,11 +114,11 @@ Seed read_seed(const RunStore& store, const Statement& row, bool with_pixels) {
             .checksum = static_cast<uint64_t>(row.integer(7))};
   if (const auto label = row.optional(1)) seed.truth.annotation.label = read_label(store, *label);
   seed.truth.labelled = row.integer(2) != 0;
-  read_results(store, row, 4, seed);
+  read_results(store, row, 4, seed, with_pixels);
   if (!seed.truth.annotation.label && seed.outputs.empty()) store.damaged("a seed has no outputs");
   if (!lies_in(seed.photo, store.settings().shape)) store.damaged("a photo is out of its image");
-  if (!with_pixels) return seed;
-  seed.pixels = read_pixels(store, row.bytes(8), seed.used || store.settings().kind->swept);
+  if (!with_pixels || (has_image(store, seed) && row.bytes(8).empty())) return seed;
+  seed.pixels = read_pixels(store, row.bytes(8), has_image(store, seed));
   if (hash_bytes(seed.pixels) != seed.checksum) store.damaged("a seed has changed");
   return seed;
 }
@@ -144,16 +153,23 @@ void insert_finding(Statement& insert, const PredictionLayout& layout, auto firs
 
 }  // namespace
 
-void RunStore::add(std::span<const Seed> seeds) {
-  Statement insert(
-      *database_,
-      "INSERT OR REPLACE INTO seeds SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9 WHERE NOT "
-      "EXISTS (SELECT 1 FROM seeds WHERE row = ?1 AND used >= ?4)");
+void RunStore::add(std::span<const Seed> seeds,
+                   const std::function<std::string_view(const Seed&)>& packed) {
+  Statement kept(*database_, "SELECT count(*) FROM seeds WHERE row = ? AND used >= ?");
+  Statement insert(*database_, "INSERT OR REPLACE INTO seeds VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?)");
   for (const Seed& seed : seeds) {
+    if (kept.with(seed.row, seed.used).step() && kept.integer(0) > 0) continue;
+    const std::string_view bytes = packed && has_image(*this, seed) ? packed(seed) : "";
+    const bool let_go = !bytes.empty() && seed.pixels.empty();
     insert
         .with(seed.row, seed.truth.annotation.label, seed.truth.labelled, seed.used,
               prediction_layout_.encode(seed.predictions), encode_details(seed), seed.name,
-              as_text(seed.pixels), hash_bytes(seed.pixels))
+              bytes.empty() ? as_text(seed.pixels) : "",
+              let_go ? seed.checksum : hash_bytes(seed.pixels))
+        .step();
+    if (bytes.empty()) continue;
+    Statement(*database_, "INSERT OR REPLACE INTO packed VALUES(?, ?, ?)")
+        .with(seed.row, hash_text(bytes), bytes)
         .step();
   }
 }
@@ -190,7 +206,11 @@ void RunStore::add(std::span<const Observation> observations) {
 
 void RunStore::each_seed(const std::function<void(const Seed&)>& visit, bool with_pixels) const {
   Statement row(*database_, seed_query(with_pixels));
-  while (row.step()) visit(read_seed(*this, row, with_pixels));
+  while (row.step()) {
+    Seed seed = read_seed(*this, row, with_pixels);
+    if (with_pixels) unpack(packed_image(seed), seed);
+    visit(seed);
+  }
 }
 
 std::vector<Seed> RunStore::seeds(bool with_pixels) const {
@@ -199,12 +219,47 @@ std::vector<Seed> RunStore::seeds(bool with_pixels) const {
   return seeds;
 }
 
-std::optional<Seed> RunStore::seed(uint32_t row) const {
+// Empty for a seed that has its pixels, or needs none.
+std::string RunStore::packed_image(const Seed& seed) const {
+  if (!seed.pixels.empty() || !has_image(*this, seed)) return {};
+  Statement row(*database_, "SELECT checksum, bytes FROM packed WHERE row = ?");
+  if (!row.with(seed.row).step() || row.bytes(1).empty()) damaged("an image is missing");
+  if (hash_text(row.bytes(1)) != static_cast<uint64_t>(row.integer(0)))
+    damaged("a seed has changed");
+  return std::string(row.bytes(1));
+}
+
+std::optional<StoredSeed> RunStore::stored_seed(uint32_t row) const {
   if (!seed_query_)
     seed_query_ = std::make_unique<Statement>(*database_, seed_query(true) + " WHERE row = ?");
-  std::optional<Seed> found;
-  for (seed_query_->with(row); seed_query_->step();) found = read_seed(*this, *seed_query_, true);
+  std::optional<StoredSeed> found;
+  for (seed_query_->with(row); seed_query_->step();) found = {read_seed(*this, *seed_query_, true)};
+  if (found) found->packed = packed_image(found->seed);
   return found;
+}
+
+void RunStore::unpack(std::string_view packed, Seed& seed) const {
+  if (packed.empty()) return;
+  std::vector<uint8_t> pixels;
+  try {
+    pixels = unpack_image(settings_.shape, packed);
+  } catch (const InputError&) {
+    damaged("an image cannot be read");
+  }
+  if (hash_bytes(pixels) != seed.checksum) {
+    throw InputError(
+        "{}: its image of row {} does not decode to the pixels that the run had; use the nnfuzz "
+        "that made the run",
+        folder_.path().string(), seed.row);
+  }
+  seed.pixels = std::move(pixels);
+}
+
+std::optional<Seed> RunStore::seed(uint32_t row) const {
+  std::optional<StoredSeed> found = stored_seed(row);
+  if (!found) return std::nullopt;
+  unpack(found->packed, found->seed);
+  return std::move(found->seed);
 }
 
 std::vector<Observation> RunStore::observations() const {
@@ -233,6 +288,20 @@ void RunStore::each_image(
 void RunStore::each_finding(const std::function<void(const Finding&)>& visit) const {
   Statement row(*database_, fmt::format("SELECT {} FROM findings", kFindingColumns));
   while (row.step()) visit(read_finding(*this, row));
+}
+
+void RunStore::each_finding_briefly(
+    const std::function<void(int64_t id, const Finding&)>& visit) const {
+  Statement row(*database_, fmt::format("SELECT {}, id FROM findings",
+                                        replace_all(kFindingColumns, {{"details", "NULL"}})));
+  while (row.step()) visit(row.integer(13), read_finding(*this, row));
+}
+
+Finding RunStore::finding(int64_t id) const {
+  Statement row(*database_,
+                fmt::format("SELECT {}, pixels FROM findings WHERE id = ?", kFindingColumns));
+  if (!row.with(id).step()) damaged("a finding is missing");
+  return read_whole_finding(*this, row);
 }
 
 void RunStore::each_entry(const std::function<void(const CorpusEntry&)>& visit) const {

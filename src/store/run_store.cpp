@@ -123,10 +123,8 @@ void RunStore::load() {
     damaged("it is another program's file");
   const int64_t version = pragma(*database_, "user_version");
   if (version > kRunFormatVersion) too_new(fmt::format("its format is {}", version));
-  if (Statement check(*database_, "PRAGMA quick_check(1)");
-      !check.step() || check.bytes(0) != "ok") {
+  if (!tables_are_sound(*database_, static_cast<int>(version)))
     damaged("its tables are inconsistent");
-  }
   try {
     migrated_ = migrate_run(static_cast<int>(version), [&](auto& name) { return get(name); });
     if (!migrated_.empty())
@@ -153,15 +151,17 @@ void RunStore::reading(const std::function<void()>& work) const {
 
 bool RunStore::try_writing(const std::function<void()>& work) {
   if (!database_->begin_writing()) return false;
+  bool rewritten = false;
   commit_after([&] {
     if (!migrated_.empty()) {
+      const auto version = static_cast<int>(pragma(*database_, "user_version"));
       database_->execute(fmt::format("PRAGMA user_version={}", kRunFormatVersion));
-      upgrade_old_tables(*database_);
+      rewritten = upgrade_old_tables(*database_, version);
       for (const auto& [name, value] : migrated_) put(name, value);
     }
     work();
   });
-  if (!migrated_.empty()) database_->attempt("VACUUM");  // gives back the old tables' space
+  if (rewritten) database_->attempt("VACUUM");  // gives back the old tables' space
   migrated_.clear();
   return true;
 }

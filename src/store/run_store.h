@@ -27,6 +27,12 @@ class Statement;
 // Milder forms of findings, by the hash of the finding.
 using MinimizedFindings = std::map<uint64_t, Finding>;
 
+// A seed as the run holds it. It has no pixels while it has them packed.
+struct StoredSeed {
+  Seed seed;
+  std::string packed;  // see pack_image
+};
+
 class RunStore {
  public:
   // Replaces any run in the folder: see RunFolder::check_new. `fill` runs in the first transaction.
@@ -66,17 +72,23 @@ class RunStore {
   // Empty for a run with no profile.
   Headroom headroom() const;
 
-  // A seed that is there stays, unless only the new one is in use.
-  void add(std::span<const Seed> seeds);
+  // A seed that is there stays, unless only the new one is in use. What `packed` gives for a seed
+  // is stored in place of its pixels, unless it is empty. One that has let go of its pixels since
+  // they were packed must have their checksum.
+  void add(std::span<const Seed> seeds,
+           const std::function<std::string_view(const Seed&)>& packed = {});
   void add(std::span<const Finding> findings);
   void add(std::span<const CorpusEntry> entries);
   void add(std::span<const Observation> observations);
   void add(const MinimizedFindings& minimized);
 
-  // By row.
+  // By row. Without their pixels, they have no masks either.
   std::vector<Seed> seeds(bool with_pixels = true) const;
   // With its pixels; empty if the run has none of that row.
   std::optional<Seed> seed(uint32_t row) const;
+  // The same in two steps. The second is the slow one, and any thread may take it.
+  std::optional<StoredSeed> stored_seed(uint32_t row) const;
+  void unpack(std::string_view packed, Seed& seed) const;
   std::vector<Observation> observations() const;
   // One at a time, by row.
   void each_seed(const std::function<void(const Seed&)>& visit, bool with_pixels = true) const;
@@ -85,6 +97,9 @@ class RunStore {
       const std::function<void(const Seed&, std::span<const Observation>)>& visit) const;
   // In the order in which they were added. Generated findings come without their pixels.
   void each_finding(const std::function<void(const Finding&)>& visit) const;
+  // Far quicker: they come without outputs, `box` and `absent` too, but with an id for finding().
+  void each_finding_briefly(const std::function<void(int64_t id, const Finding&)>& visit) const;
+  Finding finding(int64_t id) const;
   void each_entry(const std::function<void(const CorpusEntry&)>& visit) const;
   // The best `per_bucket` of each bucket (zero: all), with any pixels; by seed, then as found.
   std::vector<Finding> findings(size_t per_bucket) const;
@@ -97,6 +112,7 @@ class RunStore {
   RunStore(RunFolder folder, std::unique_ptr<Database> database);
   void begin(const RunSettings& settings, const std::function<void(RunStore&)>& fill);
   void load();
+  std::string packed_image(const Seed& seed) const;
   // Of the transaction that has begun.
   void commit_after(const std::function<void()>& work) const;
 

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "record/migration.h"
 
 namespace nnfuzz {
@@ -26,6 +29,10 @@ void create_row_tables(const Database& database, std::string_view prefix) {
                                prefix, kFindingSchema));
 }
 
+// A seed has its pixels in its own row, or in this table as pack_image gives them.
+constexpr const char* kPackedTable =
+    "CREATE TABLE packed(row INTEGER PRIMARY KEY, checksum INTEGER, bytes BLOB)";
+
 }  // namespace
 
 void create_tables(const Database& database) {
@@ -33,10 +40,14 @@ void create_tables(const Database& database) {
       CREATE TABLE state(name BLOB PRIMARY KEY, value BLOB, checksum INTEGER);
       CREATE TABLE corpus(hash INTEGER, seed INTEGER, recipe BLOB, distance INTEGER, parent INTEGER))");
   create_row_tables(database, "");
+  database.execute(kPackedTable);
 }
 
-// A row with details had no class label, and its `neuron` was an object, or -2 for the whole image.
 void view_old_tables(Database& database, int version, const std::string& settings) {
+  database.execute("CREATE TEMP VIEW packed(row, checksum, bytes) AS SELECT 0, 0, x'' LIMIT 0");
+  if (version >= 4) return;
+  // A row with details had no class label, and its `neuron` was an object, or -2 for the whole
+  // image.
   const OldOpinions old(settings);
   database.define("predictions_in",
                   [old](std::string_view bytes) { return old.predictions(bytes); });
@@ -61,13 +72,27 @@ void view_old_tables(Database& database, int version, const std::string& setting
       version < 2 ? "(SELECT 0 AS original, * FROM main.findings LIMIT 0)" : "main.minimized"));
 }
 
-void upgrade_old_tables(const Database& database) {
+bool upgrade_old_tables(const Database& database, int version) {
+  database.execute("DROP VIEW temp.packed");
+  database.execute(kPackedTable);
+  if (version >= 4) return false;
   create_row_tables(database, "new_");
   for (const char* step : {"INSERT INTO new_{0} SELECT * FROM temp.{0}", "DROP VIEW temp.{0}",
                            "DROP TABLE IF EXISTS {0}; ALTER TABLE new_{0} RENAME TO {0}"}) {
     for (const char* table : {"seeds", "findings", "minimized", "observations"})
       database.execute(fmt::format(fmt::runtime(step), table));
   }
+  return true;
+}
+
+bool tables_are_sound(const Database& database, int version) {
+  const auto passes = [&](const char* scope) {
+    Statement check(database, fmt::format("PRAGMA quick_check({})", scope));
+    return check.step() && check.bytes(0) == "ok";
+  };
+  if (version < 5) return passes("1");  // all, up to the first fault
+  return std::ranges::all_of(
+      std::array{"state", "corpus", "seeds", "findings", "minimized", "observations"}, passes);
 }
 
 }  // namespace nnfuzz

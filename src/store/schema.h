@@ -1,4 +1,4 @@
-// The tables of a run, and how those of formats 1 to 3 become them. Private to this folder.
+// The tables of a run, and how those of formats 1 to 4 become them. Private to this folder.
 #pragma once
 
 #include "store/database.h"
@@ -11,6 +11,10 @@ void create_tables(const Database& database);
 // `settings` are the run's, as migrate_run leaves them.
 void view_old_tables(Database& database, int version, const std::string& settings);
 // Within a transaction: stores what those views show, in the old tables' place.
-void upgrade_old_tables(const Database& database);
+// Returns whether that leaves much space free.
+bool upgrade_old_tables(const Database& database, int version);
+// Whether the tables are consistent. It passes over the packed images, which are most of a run and
+// have checksums of their own.
+bool tables_are_sound(const Database& database, int version);
 
 }  // namespace nnfuzz

@@ -186,8 +186,9 @@ std::string describe_metric(const Metric& metric, const std::vector<std::string>
 
 std::string describe_data(Context& context, const InspectFlags& flags, const Model& model,
                           Json& json) {
-  const DataOptions options = flags.model.data_options(model);
+  DataOptions options = flags.model.data_options(model);
   const fs::path data = flags.data;
+  prepare_for_advice(std::array{&model}, data, options);
   // A model that says how it is fed is believed, until its results say otherwise.
   const bool as_described = model.preprocess().spec == model.described_preprocess();
   const auto reader = open_data(data, as_described ? options : options_for_sample(model, options),

@@ -7,6 +7,7 @@
 #include "campaign/sweep.h"
 #include "cli/commands.h"
 #include "cli/set_up_check.h"
+#include "data/large_photos.h"
 #include "flags/condition_flags.h"
 #include "setup/line_up.h"
 #include "setup/start_sweep.h"
@@ -71,6 +72,7 @@ void sweep(Context& context, RunStore& store, const RunModels& models, const See
     job.progress.opening_seconds += clock.seconds();
     store.writing(console, [&] { store.put_jobs({job}); });
   }
+  if (source.options.large_photos) source.options.large_photos->close();
   if (job.progress.stop != Stop::kUnfinished) return;
   run_rounds_to_end(rounds, std::move(job), store, pool, console, {context.deadline, 0}, [&] {
     const Stopwatch clock;
