@@ -29,6 +29,7 @@ dependencies:
   - libwebp-base
   - libzip
   - zlib
+  - zstd
   - libsqlite
   - xxhash
   - cli11

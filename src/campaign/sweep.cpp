@@ -78,7 +78,8 @@ size_t Sweep::plan(const Job& job, size_t most) {
   const uint64_t size =
       std::min({std::clamp(job.progress.inputs, busy,
                            std::max(kChunksPerWorker * busy, settings_->round_limit)),
-                most, images_.most_inputs(workers_.size()), next_look(job.progress.inputs) - job.progress.inputs,
+                most, images_.most_inputs(workers_.size()),
+                next_look(job.progress.inputs) - job.progress.inputs,
                 job.request.budget.runs.value_or(UINT64_MAX) - job.progress.inputs});
   inputs_.clear();
   store_->reading([&] {
