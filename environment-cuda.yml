@@ -31,6 +31,7 @@ dependencies:
   - libwebp-base
   - libzip
   - zlib
+  - zstd
   - libsqlite
   - xxhash
   - cli11

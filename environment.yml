@@ -56,6 +56,7 @@ dependencies:
   - timm
   - transformers
   - pytest
+  - pytest-xdist
   # part: lint
   - clang-tools=22
   - clang-22  # the headers that clang-tidy needs

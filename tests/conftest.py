@@ -1,12 +1,9 @@
-import filecmp
 import os
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from support import DEMO, ROOT, run_nnfuzz
+from facilities import installed, requirements
+from support import DEMO, run_nnfuzz
 
 
 @pytest.fixture(scope="session")
@@ -51,9 +48,4 @@ def demo_run(tmp_path_factory):
 @pytest.fixture(scope="session")
 def extra_python():
     """A folder for Python's path, with the packages of requirements-extra.txt."""
-    listed, folder = ROOT / "tests/requirements-extra.txt", ROOT / "build/extra-packages"
-    if not (folder / listed.name).exists() or not filecmp.cmp(listed, folder / listed.name):
-        options = ["--quiet", "--no-deps", "--upgrade", "--target", folder]
-        subprocess.run([sys.executable, "-m", "pip", "install", *options, "-r", listed], check=True)
-        shutil.copy(listed, folder)
-    return folder
+    return installed("extra-packages", requirements("extra"), "--no-deps")

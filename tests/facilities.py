@@ -1,9 +1,12 @@
+import fcntl
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+BUILD = Path(__file__).resolve().parents[1] / "build"
 
 
 def lacking(what):
@@ -13,14 +16,31 @@ def lacking(what):
     pytest.skip(what)
 
 
+def installed(name, requirements, *options, venv=False):
+    """The folder build/NAME with these packages, which pip installs on first use. Tests run side by
+    side, so one waits while another installs them."""
+    folder = BUILD / name
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "installed.txt", "a+") as done:
+        fcntl.flock(done, fcntl.LOCK_EX)
+        if Path(done.name).read_text() != requirements:
+            if venv:
+                subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+            python = folder / "bin/python" if venv else sys.executable
+            options += () if venv else ("--upgrade", "--target", folder)
+            (folder / "wanted.txt").write_text(requirements)
+            install = ["-m", "pip", "install", "--quiet", "--requirement", folder / "wanted.txt"]
+            subprocess.run([python, *install, *options], check=True)
+            done.truncate(0)
+            done.write(requirements)
+    return folder
+
+
+def requirements(name):
+    return Path(__file__).with_name(f"requirements-{name}.txt").read_text()
+
+
 def runtimes_python():
-    """One with OpenVINO and LiteRT, made on first use in build/runtimes."""
-    wanted = Path(__file__).with_name("requirements-runtimes.txt")
-    folder = wanted.resolve().parents[1] / "build/runtimes"
-    done = folder / "installed.txt"
-    if not done.exists() or done.read_text() != wanted.read_text():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = ["-m", "pip", "install", "--quiet", "--no-deps", "--requirement", wanted]
-        subprocess.run([folder / "bin/python", *install], check=True)
-        done.write_text(wanted.read_text())
+    """One with OpenVINO and LiteRT."""
+    folder = installed("runtimes", requirements("runtimes"), "--no-deps", venv=True)
     return folder / "bin/python"

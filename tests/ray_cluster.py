@@ -46,6 +46,8 @@ STARTS = Path("/mnt/starts")
 WRAPPER = """#!{python}
 import os, sys
 
+if sys.argv[1] == "--version":
+    os.execv("{programs}/nnfuzz", sys.argv)
 flags = dict(word.split("=", 1) for word in sys.argv if "=" in word)
 note = f"{{os.getpid()}} {{os.getppid()}} {{flags['--shard']}}\\n"
 with open("{starts}", "a") as starts:

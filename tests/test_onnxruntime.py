@@ -9,19 +9,15 @@ import numpy as np
 import onnx
 import onnxruntime
 import pytest
-from support import DEMO, ROOT, call, predict, refusal, run_nnfuzz
+from facilities import installed
+from support import DEMO, call, predict, refusal, run_nnfuzz
 
 OLDEST, TOO_OLD = "1.20.0", "1.19.2"
 CLEAN = ["--data", DEMO.seeds, "--conditions", "none", "--out", "run"]
 
 
 def packages_with(version):
-    """A folder with that version of the package, installed on first use."""
-    folder = ROOT / "build/onnxruntimes" / version
-    if not (folder / "onnxruntime").exists():
-        install = ["-m", "pip", "install", "--quiet", "--no-deps", "--target", folder]
-        subprocess.run([sys.executable, *install, f"onnxruntime=={version}"], check=True)
-    return folder
+    return installed(f"onnxruntimes/{version}", f"onnxruntime=={version}", "--no-deps")
 
 
 @pytest.fixture(scope="module")
@@ -82,6 +78,22 @@ def test_a_check_runs_two_versions_and_records_both(oldest):
     assert "identical" not in text
     assert versions(run_nnfuzz("report", "run")) == [onnxruntime.__version__, OLDEST]
     assert versions(run_nnfuzz(*arguments, "--force", "--onnxruntime", oldest)) == [OLDEST] * 2
+
+
+def test_a_replacement_is_not_replayed_on_another_version_unasked(oldest):
+    flags = ["--seeds", DEMO.seeds, "--runs", 2000, "--out", "run", "--onnxruntime", oldest]
+    findings = run_nnfuzz("fuzz", DEMO.model, *flags)["findings"]
+    again = ["replay", "run", "--model", DEMO.model]
+    assert f"ran on ONNX Runtime {OLDEST}" in refusal(*again)
+    assert run_nnfuzz(*again, "--onnxruntime", oldest)["still_failing"] == findings > 0
+
+
+def test_a_merged_run_tells_of_its_shards_versions(oldest):
+    flags = ["--data", DEMO.seeds, "--conditions", "none"]
+    call("sweep", DEMO.model, *flags, "--shard", "1/2", "--out", "one", "--onnxruntime", oldest)
+    call("sweep", DEMO.model, *flags, "--shard", "2/2", "--out", "two")
+    [caution] = run_nnfuzz("merge", "one", "two", "--out", "run")["cautions"]
+    assert OLDEST in caution and onnxruntime.__version__ in caution
 
 
 def test_a_run_goes_on_only_with_the_versions_that_it_named(oldest):

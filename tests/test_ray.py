@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +9,7 @@ import numpy as np
 import onnx
 import pytest
 import squares
-from facilities import lacking
+from facilities import installed, lacking, requirements
 from graphs import damaged, weighted_nodes
 from nnfuzz._shipping import pack, unpack
 from PIL import Image
@@ -22,17 +21,10 @@ RUNS = 30000
 
 @pytest.fixture
 def ray_python():
-    """Made on first use, in build/ray."""
     tools = all(map(shutil.which, ["unshare", "ip", "mount"]))
     if not tools or subprocess.run([*ISOLATE, "true"]).returncode != 0:
         lacking("no network namespace can be made here")
-    folder = ROOT / "build/ray"
-    if not (folder / "bin/ray").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        install = ["-m", "pip", "install", "--quiet", "--no-compile", "--requirement"]
-        wanted = ROOT / "tests/requirements-ray.txt"
-        subprocess.run([folder / "bin/python", *install, wanted], check=True)
-    return folder / "bin/python"
+    return installed("ray", requirements("ray"), "--no-compile", venv=True) / "bin/python"
 
 
 def test_a_cluster_that_loses_a_worker_and_a_node_gives_the_digest_of_local_shards(ray_python):

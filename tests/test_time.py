@@ -70,7 +70,7 @@ def test_a_gate_does_not_pass_on_the_seeds_that_there_was_time_for():
 
 def test_a_gate_does_not_pass_on_part_of_its_sample():
     flags = ["--against", "model.onnx", "--against-runtime", "onnxruntime", "--runs", 1]
-    flags += ["--seeds", tints(6, SIDE), "--max-seeds", 0, "--sample", 60, "--max-disagreement", 90]
+    flags += ["--seeds", tints(6, SIDE), "--max-seeds", 0, "--max-disagreement", 90]
     assert run_nnfuzz("fuzz", *sleepy(0), *flags, *OUT)["gates"][0]["passed"]
     summary = run_nnfuzz("fuzz", *sleepy(0.02), *flags, *NO_TIME, *OUT, code=1)
     assert "unguided mutants; start again" in summary["gates"][0]["text"]
@@ -81,6 +81,13 @@ def test_max_seeds_keeps_its_seeds_and_warns():
     done = call("fuzz", *sleepy(0.02), *flags, *NO_TIME, *OUT)
     assert "--max-seeds keeps all 60 seeds" in done.stderr
     assert run_nnfuzz("report", "run")["seeds"]["given"] == 60
+
+
+def test_sample_keeps_its_mutants_and_warns():
+    flags = ["--seeds", tints(6, SIDE), "--max-seeds", 0, "--sample", 30]
+    done = call("fuzz", *sleepy(0.02), *flags, *NO_TIME, *OUT)
+    assert "--sample keeps all 60 unguided mutants" in done.stderr
+    assert images_run() > 60
 
 
 def test_a_check_with_no_time_is_inconclusive_and_resumes_to_the_same_result():

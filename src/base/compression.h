@@ -8,7 +8,7 @@
 namespace nnfuzz {
 
 std::string compressed(std::string_view bytes);
-// Whether they start as the result of that does.
+// Whether the bytes start as a Zstandard frame does.
 bool is_compressed(std::string_view bytes);
 // Empty for damaged bytes, and for those that would expand to more than `most`.
 std::optional<std::string> decompressed(std::string_view bytes, size_t most);

@@ -38,7 +38,7 @@ class JsonStream {
 // The same for a whole text. Throws Interrupted.
 std::optional<nlohmann::json> parse_json(std::string_view text);
 
-// Throws the InputError that says why those give nothing for this text.
+// Throws the InputError that says why parse_json or a JsonStream rejected this text.
 [[noreturn]] void refuse_json(std::string_view text, const std::string& file);
 
 }  // namespace nnfuzz

@@ -28,7 +28,7 @@ std::shared_ptr<const void> remembered_untyped(
     const std::string& key, Console& console,
     const std::function<std::shared_ptr<const void>()>& make);
 
-// What that has kept under the key; null if it has nothing.
+// The result that is kept under the key; null if there is none.
 std::shared_ptr<const void> recalled(const std::string& key);
 
 // What `make` gave when it first ran under this key, which must hold all that the result depends

@@ -98,6 +98,7 @@ void Campaign::mark_broken(uint32_t seed, int32_t object) {
 
 size_t Campaign::plan(const Job& job, size_t most) {
   const size_t size = std::min(round_size(*settings_, job.progress.inputs), most);
+  round_is_cut_ = size < round_size(*settings_, job.progress.inputs);
   const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards,
                                  job.progress.rounds);
   Random random(key);
@@ -153,6 +154,10 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
 }
 
 void Campaign::commit(Job& job) {
+  constexpr std::string_view kCut =
+      "--time cut a round of the search short, so the same --runs may find other inputs next time";
+  if (round_is_cut_ && job.request.budget.runs && std::ranges::count(job.cautions, kCut) == 0)
+    job.cautions.emplace_back(kCut);
   for (Chunk& chunk : std::span(chunks_).first(chunk_count_)) {
     for (size_t i = 0; i < chunk.maxima.size(); ++i) {
       const Slot& slot = chunk.slots[chunk.maxima_slots[i]];

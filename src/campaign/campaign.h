@@ -53,6 +53,7 @@ class Campaign : public Rounds {
   std::vector<std::span<Slot>> shares_;  // of the round, one for each search
   std::vector<Chunk> chunks_;
   size_t chunk_count_ = 0;
+  bool round_is_cut_ = false;
 
   absl::flat_hash_set<uint64_t> finding_hashes_;
   absl::flat_hash_set<uint64_t> corpus_hashes_;

@@ -23,7 +23,7 @@ class RoundTimer {
         job_(&job),
         deadline_(limits.deadline),
         closing_per_input_(limits.closing_per_input),
-        recent_(limits.input_seconds) {}
+        recent_(job.progress.inputs == 0 ? job.progress.input_seconds : 0) {}
 
   double closing() const {
     return rounds_->closing_seconds(*job_) +
@@ -46,7 +46,8 @@ class RoundTimer {
   }
 
  private:
-  // Such a round is never cut, so that a quick model's timed run is the start of a longer one.
+  // A round this short is never cut, so that a quick model's timed run is the start of a longer
+  // one.
   double short_round() const { return std::max(0.04 * deadline_.whole(), 0.5); }
 
   const Rounds* rounds_;

@@ -50,7 +50,6 @@ struct RoundLimits {
   Deadline deadline;  // of the command; the rounds leave it their closing_seconds
   // The job is returned unfinished after the round that brings it to so many inputs.
   uint64_t pause_at = UINT64_MAX;
-  double input_seconds = 0;      // a guess, until the job has run some
   double closing_per_input = 0;  // seconds to keep back for each, beside the rounds' own
 };
 
@@ -59,9 +58,10 @@ struct RoundLimits {
 Job run_rounds(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
                const RoundLimits& limits = {});
 
-// The same, with no pause. A quick model's summary can take longer than its inputs did. So under a
-// deadline this calls `rehearse` at `pause_at` inputs and whenever they have grown fourfold. That
-// does some of the closing work, and returns the seconds that all of it would take.
+// As run_rounds, but it never returns the job unfinished. A quick model's summary can take longer
+// than its inputs did. So under a deadline this calls `rehearse` at `pause_at` inputs, and whenever
+// they have grown fourfold. That does some of the closing work, and returns the seconds that all of
+// it would take.
 Job run_rounds_to_end(Rounds& rounds, Job job, RunStore& store, WorkerPool& pool, Console& console,
                       RoundLimits limits, const std::function<double()>& rehearse);
 

@@ -31,14 +31,6 @@ double seconds_to_close(const RunStore& store) {
   return summary + 3 * (clock.seconds() - summary);
 }
 
-// Before the first round, the command has run each seed once. Zero if that says nothing.
-double most_input_seconds(const Context& context, const RunStore& store, const Job& job) {
-  if (!context.deadline.is_set() || job.progress.inputs > 0) return 0;
-  size_t seeds = 0;
-  store.each_seed([&](const Seed&) { ++seeds; }, false);
-  return ratio(context.clock.seconds(), seeds);
-}
-
 // Pictures are worth a small overrun.
 Deadline time_for_pictures(const Deadline& command) {
   return Deadline(std::max(command.scaled(1.05).left(), 0.5));
@@ -76,9 +68,7 @@ void search(Context& context, RunStore& store, const RunModels& models, const Ge
           job.progress.closing_seconds, (kShareForReport + kShareForTriage) * deadline.whole(),
           kMostClosingShare * deadline.whole());
     }
-    const RoundLimits limits{.deadline = deadline,
-                             .pause_at = kFirstRehearsal,
-                             .input_seconds = most_input_seconds(context, store, job)};
+    const RoundLimits limits{.deadline = deadline, .pause_at = kFirstRehearsal};
     job.progress.opening_seconds += context.clock.seconds();
     run_rounds_to_end(campaign, job, store, context.pool, context.console, limits,
                       [&] { return seconds_to_close(store); });
@@ -105,6 +95,8 @@ Summary write_up(Context& context, const RunStore& store, const Gates& gates) {
           "The report may lack some pictures, to fit the time; `nnfuzz report` draws them all");
   } catch (const IoError& error) {
     context.console.warn(error.what());
+  } catch (const DecodedOtherwise& error) {
+    context.console.warn(fmt::format("the report's pages are not written: {}", error.what()));
   }
   return summary;
 }

@@ -1,7 +1,7 @@
 #include "cli/set_up_check.h"
 
 #include "base/text.h"
-#include "diagnose/advice.h"
+#include "diagnose/sample.h"
 #include "triage/blame.h"
 #include "verdict/judge.h"
 
@@ -43,7 +43,7 @@ std::string for_other_model(const Advice& advice, const std::string& flag) {
 
 // Advice starts by running one model on its whole sample.
 double least_seconds_to_advise(const Job& job, const RunModels& models) {
-  const uint64_t images = std::min<uint64_t>(job.images, models.main.budgets().advice_images);
+  const uint64_t images = std::min<uint64_t>(job.images, most_sampled(models.main, true));
   return static_cast<double>(images) * ratio(job.progress.seconds - job.progress.serial_seconds,
                                              job.progress.inputs * (1 + models.others.size()));
 }
@@ -64,8 +64,8 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
       lost ? deadline.share(0.8) : Deadline(std::min(deadline.whole() / 4, deadline.left() / 2));
   const auto advice_for = [&](const Model& model) {
     // What could not end in time would only take that time from the sweep.
-    const double seconds = own.left() > least_seconds_to_advise(job, models) ? own.left() : 0;
-    const Advice advice = advise({model, source.path, source.options, labelled, pool, seconds});
+    const Deadline time = own.left() > least_seconds_to_advise(job, models) ? own : Deadline(0);
+    const Advice advice = advise({model, source.path, source.options, labelled, pool, time});
     job.advised = job.advised && !advice.cut_short;
     return advice;
   };

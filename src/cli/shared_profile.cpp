@@ -16,9 +16,7 @@ Profile ranges_for_shards(Context& context, const Model& model, const SeedSource
     const auto reader = open_data(train, seeds.options, context.pool, context.console);
     return profile_model(model, blocks_of(*reader, context.console, "Profiling"), context.pool);
   }
-  context.console.note(
-      "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
-      "will read higher than against the training set");
+  context.console.note(kProfiledOnSeeds);
   const Dataset data =
       load_data(seeds.path, seeds.options, context.pool, context.console, seeds.limit.value_or(0));
   return profile_model(model, blocks_of(data.samples.images.span(), context.console, "Profiling"),

@@ -30,7 +30,7 @@ class Fitter {
   std::vector<View> views_;
   ImageRows* rows_;
   std::shared_ptr<LargePhotos> large_;  // null unless they are of this data
-  std::vector<uint32_t> sampled_;       // the rows that those are to have
+  std::vector<uint32_t> sampled_;       // the rows of which `large_` is to keep copies
 };
 
 }  // namespace nnfuzz

@@ -159,7 +159,7 @@ bool is_suspicious(const Estimate& figure, const Model& model) {
 }
 
 void AdviceRequest::check_time() const {
-  if (clock.seconds() >= seconds) throw OutOfTime();
+  if (deadline.passed()) throw OutOfTime();
 }
 
 Advice advise(const AdviceRequest& request) try {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/deadline.h"
 #include "data/dataset.h"
 #include "model/model.h"
 
@@ -32,8 +33,7 @@ struct AdviceRequest {
   const DataOptions& options;
   bool labelled;
   WorkerPool& pool;
-  double seconds = INFINITY;
-  Stopwatch clock;
+  Deadline deadline;
   std::optional<double> figure;  // the main metric, if it has been measured on all the data
 
   // Ends the search for advice once its time is up.

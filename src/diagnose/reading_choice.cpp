@@ -58,8 +58,8 @@ class Chooser {
   }
 
   ReadingChoice choose(const Deadline& deadline) {
+    take(kFirstSample);  // it also reads the labels, which is done only once
     const Stopwatch first_look;
-    take(kFirstSample);
     last_ = images_ < kFirstSample;
     if (auto choice = weigh()) return *choice;
     // A second look may feed each image in more ways than the first did.
@@ -81,6 +81,7 @@ class Chooser {
 
   void say_it_was_hurried(ReadingChoice& choice) const {
     const std::string cause = "--time allowed only " + images() + " to choose its reading by";
+    choice.is_hurried = true;
     if (!choice.refusal.empty()) {
       choice.refusal += fmt::format(". {}; more time may settle it", cause);
     } else if (choice.warning.empty()) {

@@ -12,6 +12,7 @@ struct ReadingChoice {
   std::string warning;  // why it may be wrong all the same
   std::string refusal;  // why no result of it can be trusted: none fits, or two do
   bool is_unexpected = false;  // the shapes alone suggested another reading, or none
+  bool is_hurried = false;     // the deadline allowed fewer images than the choice needs
 };
 
 // It takes fewer images if the deadline is near, and its warning or refusal then says so.

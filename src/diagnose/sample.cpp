@@ -13,16 +13,6 @@ int longest_side_kept(const Model& model) {
   return 3 * std::max(model.shape().height, model.shape().width) + 200;
 }
 
-size_t most_sampled(const Model& model, bool photos) {
-  constexpr size_t kMostPixels = 500'000'000;
-  // Each is held whole, so more would make a large set need more memory than a small one.
-  constexpr size_t kMostPhotos = 500;
-  const size_t side = longest_side_kept(model);
-  const size_t most =
-      std::clamp<size_t>(kMostPixels / (side * side), 16, model.budgets().advice_images);
-  return photos && !is_too_small_to_pack(model.shape()) ? std::min(most, kMostPhotos) : most;
-}
-
 bool cuts(const Framing& framing) { return framing.kind == Framing::kCrop || framing.share > 0; }
 
 }  // namespace
@@ -33,6 +23,16 @@ DataOptions options_for_sample(const Model& model, DataOptions options) {
   options.framing = model.preprocess().framing;
   options.views = {{.shape = {longest_side_kept(model), longest_side_kept(model), 0}}};
   return options;
+}
+
+size_t most_sampled(const Model& model, bool photos) {
+  constexpr size_t kMostPixels = 500'000'000;
+  // Each is held whole, so more would make a large set need more memory than a small one.
+  constexpr size_t kMostPhotos = 500;
+  const size_t side = longest_side_kept(model);
+  const size_t most =
+      std::clamp<size_t>(kMostPixels / (side * side), 16, model.budgets().advice_images);
+  return photos && !is_too_small_to_pack(model.shape()) ? std::min(most, kMostPhotos) : most;
 }
 
 void prepare_for_advice(std::span<const Model* const> models, const std::filesystem::path& data,

@@ -9,6 +9,9 @@ namespace nnfuzz {
 // With these, a reader frames images for the model and also hands out the whole photos.
 DataOptions options_for_sample(const Model& model, DataOptions options);
 
+// The most images that advice takes, of photos or of an array's rows.
+size_t most_sampled(const Model& model, bool photos);
+
 // Has the readers that are opened with `options` keep small copies of the large photos that advice
 // on these models would take, so that it need not decode them again. The main model comes first.
 void prepare_for_advice(std::span<const Model* const> models, const std::filesystem::path& data,

@@ -8,6 +8,7 @@
 #include "flags/open_model.h"
 #include "flags/values.h"
 #include "model/data_options.h"
+#include "runtime/ort/session.h"
 
 namespace nnfuzz {
 
@@ -83,6 +84,8 @@ ModelSpec ModelFlags::spec() const {
                    .iou_threshold = static_cast<float>(iou_threshold),
                    .task_given = !task.empty(),
                    .runtime_given = true};
+  // A wrong path is refused even where this model runs on another runtime.
+  if (!onnxruntime.empty()) runtime_build(onnxruntime);
   result.device.tf32 = tf32 && result.device.cuda;
   if (!size.empty()) std::tie(result.height, result.width) = parse_size("--size", size);
   return result;

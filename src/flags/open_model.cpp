@@ -76,7 +76,8 @@ void OpenedModel::settle_task() {
 
 void OpenedModel::choose() {
   // Each model of a run has its turn. Under a few seconds there is nothing worth saving.
-  const Deadline deadline(std::max(context_->deadline.left() / 3, 3.0));
+  const Deadline deadline(context_->is_shard ? INFINITY
+                                             : std::max(context_->deadline.left() / 3, 3.0));
   choice_ = choose_reading(model_, data_, options_, context_->pool, deadline);
   if (choice_.decode == model_.spec().decode || !choice_.refusal.empty()) return;
   ModelSpec chosen = spec_;
@@ -90,7 +91,7 @@ Model OpenedModel::accept() const {
     context_->console.note(fmt::format("{}: is read as --decode {}, since {}", model_.name(),
                                        choice_.decode, choice_.reason));
   }
-  return model_.read_because(choice_.reason, choice_.warning);
+  return model_.read_because(choice_.reason, choice_.warning, choice_.is_hurried);
 }
 
 void OpenedModel::read_as_a_copy_of(const OpenedModel& original, std::string_view flag) {

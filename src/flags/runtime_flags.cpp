@@ -79,4 +79,13 @@ RunSettings RuntimeFlags::applied_to(RunSettings settings, bool may_change) cons
   return settings;
 }
 
+std::string RuntimeFlags::library_in_place_of(const ModelRecord& replaced, bool second) const {
+  const std::string& place =
+      second && !libraries.others.empty() ? libraries.others[0] : libraries.main;
+  ModelSpec spec = replaced.spec;
+  spec.path = replaced.file.given;
+  if (place.empty()) require_version(spec, place, "--");
+  return place;
+}
+
 }  // namespace nnfuzz

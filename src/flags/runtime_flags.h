@@ -29,6 +29,9 @@ struct RuntimeFlags {
   // The settings with these runtimes. Unless `may_change`, each must be the stored one, though a
   // file may have moved. Throws InputError.
   RunSettings applied_to(RunSettings settings, bool may_change = false) const;
+  // The ONNX Runtime for a model that takes the place of one of a run's, which may be its second.
+  // Throws InputError if that model ran on a named version, and these flags name none.
+  std::string library_in_place_of(const ModelRecord& replaced, bool second) const;
 };
 
 }  // namespace nnfuzz

@@ -320,8 +320,9 @@ Model Model::outlined_with(std::shared_ptr<const Head> rival) const {
   return other;
 }
 
-Model Model::read_because(std::string reason, const std::string& doubt) const {
+Model Model::read_because(std::string reason, const std::string& doubt, bool hurried) const {
   Model explained = *this;
+  explained.reading_is_hurried_ = hurried;
   if (!doubt.empty()) explained.cautions_.push_back(doubt);
   explained.reading_reason_ = std::move(reason);
   return explained;

@@ -105,7 +105,9 @@ class Model {
   // The same model with no taps, whose runtime can give these outputs too.
   Model giving(const std::vector<std::string>& outputs) const;
   // The same session, with why its head is read as it is, and any doubt of that as a caution.
-  Model read_because(std::string reason, const std::string& doubt) const;
+  Model read_because(std::string reason, const std::string& doubt, bool hurried) const;
+  // Whether --time left too few images to choose that reading by.
+  bool reading_is_hurried() const { return reading_is_hurried_; }
   // The same session, with the names that the user gave for its classes in that file.
   Model with_class_names(std::vector<std::string> names, const std::string& file) const;
   // The same session, predicting in the classes of a run that has so many; see class_order.h.
@@ -148,6 +150,7 @@ class Model {
   std::string described_;
   std::pair<int, int> described_size_;
   std::vector<std::string> cautions_;
+  bool reading_is_hurried_ = false;
   std::vector<Layer> layers_;
   Cost cost_;
   Reads reads_;

@@ -42,6 +42,7 @@ void job_fields(auto& job, const auto& field) {
   field("guessed_order", job.guessed_order);
   field("guessed_preprocess", job.guessed_preprocess);
   field("doubt", job.doubt);
+  field("hurried_set_up", job.hurried_set_up);
   field("advised", job.advised);
   field("classes_counted", job.classes_counted);
   field("skipped_images", job.skipped_images);
@@ -59,6 +60,7 @@ void job_fields(auto& job, const auto& field) {
   field("serial_seconds", job.progress.serial_seconds);
   field("opening_seconds", job.progress.opening_seconds);
   field("closing_seconds", job.progress.closing_seconds);
+  field("input_seconds", job.progress.input_seconds);
   field("seeds_left_out", job.seeds_left_out);
   field("threads", job.progress.threads);
   field("stop", job.progress.stop);

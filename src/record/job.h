@@ -69,6 +69,7 @@ struct Progress {
   // is kept back for shrinking findings and the report.
   double opening_seconds = 0;
   double closing_seconds = 0;
+  double input_seconds = 0;  // as the models were timed before the search
   int threads = 1;
   Stop stop = Stop::kUnfinished;
   std::vector<HistoryPoint> history;
@@ -113,7 +114,8 @@ struct Job {
   bool guessed_order = false;
   bool guessed_preprocess = false;
   std::string doubt;
-  bool advised = true;  // false until the set-up has been looked at in full
+  bool hurried_set_up = false;  // --time cut short the choice of a reading or of a class order
+  bool advised = true;          // false until the set-up has been looked at in full
 
   // What ran it.
   std::string version;

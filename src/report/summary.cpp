@@ -78,7 +78,18 @@ void add_jobs(const Evidence& evidence, Summary& summary) {
   const Job& first = evidence.jobs[0];
   summary.advice = first.advice;
   summary.runtimes = first.runtimes;
-  summary.cautions = first.cautions;
+  for (const Job& job : evidence.jobs) {
+    std::vector<std::string> cautions = job.cautions;
+    for (size_t i = 0; i < std::min(job.runtimes.size(), first.runtimes.size()); ++i) {
+      const RuntimeRecord& one = first.runtimes[i];
+      if (job.runtimes[i].version == one.version) continue;
+      cautions.push_back(fmt::format("parts of this run used {} {}, and others used {}", one.name,
+                                     one.version, job.runtimes[i].version));
+    }
+    for (const std::string& caution : cautions) {
+      if (std::ranges::count(summary.cautions, caution) == 0) summary.cautions.push_back(caution);
+    }
+  }
   summary.search.seeds_left_out = first.seeds_left_out;
   summary.search.profile_source = first.profile_source;
 }

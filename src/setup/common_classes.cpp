@@ -203,6 +203,7 @@ CommonClasses common_classes(std::vector<Model> models, size_t trusted, const fs
       "{}: the models' classes differ or are in another order, and its labels fit those of {} best",
       data.string(), models[best->first].name()));
   if (images < kImages) {
+    best->is_hurried = true;
     best->cautions.push_back(
         fmt::format("--time allowed only {} to tell which model's class order the labels have",
                     counted(images, "image")));

@@ -12,6 +12,7 @@ struct CommonClasses {
   DataOptions options;        // which give labels in them
   size_t first = 0;           // the model whose own order they follow
   std::vector<std::string> cautions;
+  bool is_hurried = false;  // the deadline allowed fewer images than the choice of that order needs
 };
 
 // Classes go by name. Labels that are only numbers are taken to be in the order of whichever model

@@ -65,9 +65,11 @@ RunModels line_up(RunPlan& plan, Model main, std::vector<Model> others,
                   Console& console) {
   RunSettings& settings = plan.settings;
   others.insert(others.begin(), std::move(main));
-  CommonClasses common =
-      common_classes(std::move(others), settings.kind->failure == Failure::kRegression ? 1 : 0,
-                     source.path, source.options, pool, console, plan.deadline);
+  const bool hurried = std::ranges::any_of(others, &Model::reading_is_hurried);
+  CommonClasses common = common_classes(
+      std::move(others), settings.kind->failure == Failure::kRegression ? 1 : 0, source.path,
+      source.options, pool, console, plan.job.request.shards > 1 ? Deadline() : plan.deadline);
+  plan.job.hurried_set_up = hurried || common.is_hurried;
   source.options = common.options;
   settings.sweep.labels_follow = common.first;
   for (const std::string& caution : common.cautions)

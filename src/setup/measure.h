@@ -10,6 +10,10 @@
 
 namespace nnfuzz {
 
+inline constexpr std::string_view kProfiledOnSeeds =
+    "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
+    "will read higher than against the training set";
+
 // Hands a consumer one block of images after another.
 using Blocks = std::function<void(size_t block_size, const std::function<void(ImageSpan)>& visit)>;
 

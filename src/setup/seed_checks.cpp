@@ -35,7 +35,7 @@ std::string non_finite_cause(const Model& model, size_t place, const std::vector
 Advice advise_in_time(const Model& model, const SeedSource& source, const RunPlan& plan,
                       WorkerPool& pool, double share = 0.25) {
   return advise({model, source.path, source.options, plan.settings.labelled, pool,
-                 plan.deadline.share(share).left()});
+                 plan.deadline.share(share)});
 }
 
 void check_usable(const Model& model, const SeedSource& source, const std::vector<Seed>& seeds,

@@ -24,10 +24,11 @@ constexpr double kImagesLimit = 0.6;
 constexpr double kSampleShare = 0.125;
 constexpr double kSampleLimit = 0.25;
 
-// No gate passes on a run that left out some of its evidence.
+// A run that starts with a gate does not pass if it leaves out some of its evidence.
 void note_left_out(RunPlan& plan, const std::string& what) {
   if (plan.job.request.gates.any() && plan.job.doubt.empty())
-    plan.job.doubt = fmt::format("--time allowed {}; start again with more time, or none", what);
+    plan.job.doubt = fmt::format(
+        "--time allowed only {}; start again with a larger --time, or without it", what);
 }
 
 // Ends them at the deadline, after at least one.
@@ -87,7 +88,7 @@ Profile profile_training_set(RunPlan& plan, const Model& model, const fs::path& 
   }
   plan.job.profile_source =
       fmt::format("{} of {}", counted(profile.images, "image"), train.string());
-  note_left_out(plan, "a profile of only " + plan.job.profile_source);
+  note_left_out(plan, "a profile of " + plan.job.profile_source);
   console.warn(
       fmt::format("{}: --time allows a profile of only {} of its {}, so the ranges are narrow; "
                   "make a whole one with `nnfuzz profile`, and give it as --profile",
@@ -98,9 +99,7 @@ Profile profile_training_set(RunPlan& plan, const Model& model, const fs::path& 
 // Of all shards' seeds, so that their coverage can be merged.
 Profile profile_seeds(RunPlan& plan, const Model& model, ImageSpan all, const Screening& screening,
                       WorkerPool& pool, Console& console) {
-  console.note(
-      "With no --profile or --train, neuron ranges are profiled on the seeds; KMNC, NBC and SNAC "
-      "will read higher than against the training set");
+  console.note(kProfiledOnSeeds);
   plan.job.profile_source = "the seeds";
   if (plan.job.request.shards > 1)
     return profile_model(model, blocks_of(all, console, "Profiling"), pool);
@@ -126,7 +125,7 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
   record_data(plan, source.path, data);
   check_class_scores(models, source, plan.settings.labelled, console);
   const size_t count = data.samples.size();
-  if (!deadline.is_set()) time.warn_if_late(count / request.shards, console);
+  if (!deadline.is_set()) time.warn_if_late(count / request.shards, "--max-seeds", "seed", console);
   time.announce((count + 2 * sample) / request.shards, count, console);
   if (!plan.settings.labelled && models.others.empty()) {
     console.warn(source.path.string() +
@@ -141,7 +140,7 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
     const std::string taken = fmt::format("{} of {}", with_commas(rows - plan.job.seeds_left_out),
                                           counted(rows, "image"));
     console.note(fmt::format("Took {}, to fit the time; --max-seeds 0 takes all", taken));
-    note_left_out(plan, "only " + taken);
+    note_left_out(plan, taken);
   }
   check_seeds(models, source, data.samples.images.span(), screening.seeds, plan, pool, console);
   if (source.options.large_photos) source.options.large_photos->close();
@@ -152,18 +151,19 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
 std::vector<Observation> take_sample(RunPlan& plan, const RunModels& models,
                                      const CheckedSeeds& seeds, std::optional<uint64_t> given,
                                      const TimePlan& time, WorkerPool& pool, Console& console) {
-  constexpr double kLimitOfGiven = 0.85;
   const JobRequest& request = plan.job.request;
   size_t size = given.value_or(sample_size(models.main, plan.settings, request));
   // Each of the sample is a whole recipe and a single transform.
   if (!given && !request.gates.any())
     size = std::min(size, time.affordable(kSampleShare).value_or(SIZE_MAX) / 2);
-  UnguidedSample sample = sample_unguided(
-      models, plan.settings, seeds.data.samples, seeds.screening.seeds, size, request.random_seed,
-      pool, console, time.stage(given ? kLimitOfGiven : kSampleLimit));
+  if (given) time.warn_if_late(2 * size / request.shards, "--sample", "unguided mutant", console);
+  UnguidedSample sample = sample_unguided(models, plan.settings, seeds.data.samples,
+                                          seeds.screening.seeds, size, request.random_seed, pool,
+                                          console, given ? Deadline() : time.stage(kSampleLimit));
   if (sample.cut_short) {
-    const std::string taken = "only " + counted(sample.mutants.size() / 2, "unguided mutant");
-    console.note(fmt::format("Took {} of {}, to fit the time", taken, with_commas(size)));
+    const std::string taken = fmt::format("{} of {}", with_commas(sample.mutants.size() / 2),
+                                          counted(size, "unguided mutant"));
+    console.note(fmt::format("Took {}, to fit the time", taken));
     note_left_out(plan, taken);
   }
   return std::move(sample.mutants);
@@ -289,6 +289,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
     if (!seed.used) seed.pixels = {};
   }
   const auto [covered, headroom] = measure_seeds(Criteria(space, ranges), screening);
+  plan.job.progress.input_seconds = time.input_seconds();
   plan.job.progress.closing_seconds = time.closing_seconds(corpus.size());
   return create_run(plan, ranges, covered, [&](RunStore& store) {
     store.add(screening.seeds, [&](const Seed& seed) { return packed_of(data.samples, seed.row); });

@@ -67,13 +67,14 @@ double TimePlan::closing_seconds(size_t seeds) const {
   return std::min(shrinking + kReportShare * whole + blame, kMostClosingShare * whole);
 }
 
-void TimePlan::warn_if_late(size_t seeds, Console& console) const {
-  const double seconds = static_cast<double>(seeds) * input_seconds_;
+void TimePlan::warn_if_late(size_t inputs, const char* flag, const char* noun,
+                            Console& console) const {
+  const double seconds = static_cast<double>(inputs) * input_seconds_;
   if (seconds < std::max(deadline_.left(), 1.0)) return;
   console.warn(fmt::format(
-      "{} keeps all {}, and checking them takes about {:.0f} s, so the command will overrun its "
-      "time; give a smaller --max-seeds, or a larger --time",
-      request_.shards > 1 ? "--shard" : "--max-seeds", counted(seeds, "seed"), seconds));
+      "{} keeps all {}, and running them takes about {:.0f} s, so the command will overrun its "
+      "time; give a smaller {}, or a larger --time",
+      request_.shards > 1 ? "--shard" : flag, counted(inputs, noun), seconds, flag));
 }
 
 void TimePlan::announce(size_t inputs, size_t seeds, Console& console) const {

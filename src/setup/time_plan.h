@@ -26,10 +26,11 @@ class TimePlan {
   // for any number.
   std::optional<size_t> affordable(double share, double reading = 0) const;
 
+  double input_seconds() const { return input_seconds_; }
   // What to keep back from the search, of `seeds` seeds.
   double closing_seconds(size_t seeds) const;
-  // Before `seeds` that must all be run: warns if the deadline does not allow that.
-  void warn_if_late(size_t seeds, Console& console) const;
+  // Before so many inputs that `flag` insists on: warns if the deadline does not allow them.
+  void warn_if_late(size_t inputs, const char* flag, const char* noun, Console& console) const;
   // Before `inputs` more that are not the search's. It says nothing of a wait too short to matter.
   void announce(size_t inputs, size_t seeds, Console& console) const;
 

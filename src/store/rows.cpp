@@ -13,6 +13,10 @@ namespace {
 constexpr const char* kFindingColumns =
     "hash, seed, recipe, distance, kind, expected, object, predictions, details, referee, rank, "
     "found_at, neuron";
+constexpr int kFindingColumnCount = 13;
+constexpr const char* kBriefColumns =
+    "hash, seed, recipe, distance, kind, expected, object, predictions, referee, rank, found_at, "
+    "neuron";
 
 constexpr const char* kObservationQuery =
     "SELECT key, seed, transform, strength, predictions, details FROM observations";
@@ -247,7 +251,7 @@ void RunStore::unpack(std::string_view packed, Seed& seed) const {
     damaged("an image cannot be read");
   }
   if (hash_bytes(pixels) != seed.checksum) {
-    throw InputError(
+    throw DecodedOtherwise(
         "{}: its image of row {} does not decode to the pixels that the run had; use the nnfuzz "
         "that made the run",
         folder_.path().string(), seed.row);
@@ -292,9 +296,10 @@ void RunStore::each_finding(const std::function<void(const Finding&)>& visit) co
 
 void RunStore::each_finding_briefly(
     const std::function<void(int64_t id, const Finding&)>& visit) const {
-  Statement row(*database_, fmt::format("SELECT {}, id FROM findings",
-                                        replace_all(kFindingColumns, {{"details", "NULL"}})));
-  while (row.step()) visit(row.integer(13), read_finding(*this, row));
+  Statement row(*database_,
+                fmt::format("SELECT {}, id FROM (SELECT {}, NULL AS details, id FROM findings)",
+                            kFindingColumns, kBriefColumns));
+  while (row.step()) visit(row.integer(kFindingColumnCount), read_finding(*this, row));
 }
 
 Finding RunStore::finding(int64_t id) const {

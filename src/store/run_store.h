@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/console.h"
+#include "base/error.h"
 #include "record/blame.h"
 #include "record/finding.h"
 #include "record/headroom.h"
@@ -26,6 +27,11 @@ class Statement;
 
 // Milder forms of findings, by the hash of the finding.
 using MinimizedFindings = std::map<uint64_t, Finding>;
+
+// A stored photo no longer decodes to the pixels that the run had.
+struct DecodedOtherwise : InputError {
+  using InputError::InputError;
+};
 
 // A seed as the run holds it. It has no pixels while it has them packed.
 struct StoredSeed {

@@ -53,8 +53,12 @@ void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console&
   const SeedIndex seeds(store);
   if (!models.others.empty()) {
     std::vector<Blame> blame = blame_others(seeds, models, deadline);
-    if (blame.size() < models.others.size())
-      console.note("There was no time to blame layers; `nnfuzz resume` does that");
+    const std::vector<Blame> earlier = store.blame();
+    while (blame.size() < earlier.size()) blame.push_back(earlier[blame.size()]);
+    if (blame.size() < models.others.size()) {
+      console.note(fmt::format("There was no time to blame layers of {}; `nnfuzz resume` does that",
+                               models.others[blame.size()].name()));
+    }
     const bool any =
         std::ranges::any_of(blame, [](const Blame& one) { return !one.layers.empty(); });
     if (const auto named = any ? with_named_nodes(models.main) : std::nullopt) {

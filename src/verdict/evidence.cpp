@@ -94,6 +94,11 @@ Lacks run_lacks(const Evidence& evidence, double usual_max_lost) {
         "the model gives nearly every image the same answer; " +
         (job.advice.empty() ? "check --preprocess, or give images with labels" : job.advice));
   }
+  if (std::ranges::any_of(evidence.jobs, &Job::hurried_set_up)) {
+    lacks.emplace_back(
+        "--time allowed too few images to settle how the models are read; start again with a "
+        "larger --time, or give --decode and --classes");
+  }
   for (const Job& one : evidence.jobs) {
     if (!one.doubt.empty() && std::ranges::count(lacks, one.doubt) == 0) lacks.push_back(one.doubt);
   }

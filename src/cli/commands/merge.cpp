@@ -90,6 +90,8 @@ int merge(Context& context, const MergeFlags& flags) {
     if (!settings.against.empty()) {
       context.console.warn(
           fmt::format("no layer is blamed: {} (--model says where a model is)", error.what()));
+    } else if (!settings.kind->swept) {
+      context.console.note(fmt::format("Findings are not minimised: {}", error.what()));
     }
   }
   const Summary summary = present(context, store, gates);

@@ -37,9 +37,9 @@ void set_arithmetic(const ReplayFlags& flags, ModelSpec& spec) {
 
 // The new model is run like the one that it replaces, unless a flag or its metadata differs.
 Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
-  const ModelSpec& replaced =
-      (settings.kind->failure == Failure::kDisagreement ? settings.against[0] : settings.model)
-          .spec;
+  const bool second = settings.kind->failure == Failure::kDisagreement;
+  const ModelRecord& record = second ? settings.against[0] : settings.model;
+  const ModelSpec& replaced = record.spec;
   const Shape shape = settings.main_view().shape;
   ModelSpec spec{.path = flags.model,
                  .preprocess = flags.preprocess,
@@ -48,7 +48,6 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .width = shape.width,
                  .device = parse_device(flags.device.empty() ? "cpu" : flags.device),
                  .runtime = flags.runtimes.engines.main,
-                 .onnxruntime = flags.runtimes.libraries.main,
                  .exact_int8 = replaced.exact_int8,
                  .task = settings.model.spec.task,
                  .decode = flags.decode,
@@ -57,6 +56,8 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .iou_threshold = replaced.iou_threshold,
                  .runtime_given = true,
                  .inherited = replaced.for_copies()};
+  if (runtime_of(spec).name == kOnnxRuntime)
+    spec.onnxruntime = flags.runtimes.library_in_place_of(record, second);
   set_arithmetic(flags, spec);
   spec.inherited.gives_size = flags.size.empty();
   if (!flags.size.empty()) std::tie(spec.height, spec.width) = parse_size("--size", flags.size);

@@ -93,7 +93,7 @@ std::vector<fs::path> own_prefixes() {
 }  // namespace
 
 fs::path find_onnxruntime(const std::string& place) {
-  if (!place.empty()) return library_at(place, "--onnxruntime");
+  if (!place.empty()) return library_at(place, "ONNX Runtime");
   if (const char* set = std::getenv("NNFUZZ_ONNXRUNTIME"); set != nullptr && *set != '\0')
     return library_at(set, "NNFUZZ_ONNXRUNTIME");
   for (const fs::path& prefix : own_prefixes()) {
