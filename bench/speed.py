@@ -19,7 +19,14 @@ def newest_runtime(bench: Bench) -> Path:
     """The library of the newest ONNX Runtime on PyPI, whichever nnfuzz itself runs."""
     package = "onnxruntime" if bench.device == "cpu" else "onnxruntime-gpu"
     folder = bench.work / f"newest-{package}"
-    options = ["--quiet", "--no-deps", "--upgrade", "--target", str(folder)]
+    options = [
+        "--quiet",
+        "--root-user-action=ignore",
+        "--no-deps",
+        "--upgrade",
+        "--target",
+        str(folder),
+    ]
     subprocess.run([sys.executable, "-m", "pip", "install", *options, package], check=True)
     [library] = folder.glob("onnxruntime/capi/libonnxruntime.so*")
     print(f"Bare inference is {library.name}.")
@@ -63,6 +70,7 @@ def against_bare(
     parallel = (last["seconds"] - last["serial_seconds"]) * bench.threads
     return [
         name,
+        f"{pairs[-1][0][1]['inputs']:,}",
         f"{statistics.median(pair[0][0] for pair in pairs):,.0f} ({batch})",
         f"{alone:.2f}×",
         f"{together:.2f}×",
@@ -72,7 +80,8 @@ def against_bare(
 
 
 def ratio_table(rows: list[list[str]], threads: int) -> None:
-    header = ["model", "bare images/s on one thread (batch)", "one thread", f"{threads} threads"]
+    header = ["model", "inputs on one thread", "bare images/s on one thread (batch)"]
+    header += ["one thread", f"{threads} threads"]
     table("KMNC-guided fuzzing over bare inference", [*header, "scaling", "serial share"], rows)
 
 
@@ -81,10 +90,11 @@ def whole_commands(bench: Bench) -> None:
     photos = bench.data / "coco"
     model = bench.data / "models/detect/yolox_nano.onnx"
     each = Subject("yolox", model, "", photos, photos, photos, 3, 416)
-    # Fed in another way, so that the check does not settle at once for two equal models.
-    baseline = ["--baseline", model, "--baseline-preprocess", "raw:bgr:letterbox=corner:bicubic"]
+    copy = bench.work / "yolox-float16-weights.onnx"
+    bench.nnfuzz("quantize", model, "--out", copy, "--force")
+    reframed = ["--baseline", model, "--baseline-preprocess", "raw:bgr:letterbox=corner:bicubic"]
 
-    def ratio(command: str, models: int, *flags: object) -> list[str]:
+    def ratio(name: str, command: str, models: int, *flags: object) -> list[str]:
         before = bare(bench, each, 1, 5)
         began = time.monotonic()
         summary = bench.nnfuzz(
@@ -93,12 +103,16 @@ def whole_commands(bench: Bench) -> None:
         seconds = time.monotonic() - began
         yardstick = (before + bare(bench, each, 1, 5)) / 2
         share = models * summary["inputs"] / seconds / yardstick
-        return [command, f"{summary['inputs']:,}", f"{seconds:.1f}", f"{share:.2f}×"]
+        return [name, f"{summary['inputs']:,}", f"{seconds:.1f}", f"{share:.2f}×"]
 
     table(
         f"YOLOX-nano from start to report, on {bench.threads} threads",
         ["command", "inputs", "seconds", "over bare inference"],
-        [ratio("sweep", 1), ratio("check", 2, *baseline)],
+        [
+            ratio("`sweep`", "sweep", 1),
+            ratio("`check` against a copy with rounded weights", "check", 2, "--baseline", copy),
+            ratio("`check` of two models that frame photos differently", "check", 2, *reframed),
+        ],
     )
 
 
@@ -143,6 +157,8 @@ def growth(bench: Bench, each: Subject, runs: int) -> None:
 def run(bench: Bench) -> None:
     rows = [
         against_bare(bench, "lenet5", [16, 32, 64, 128, 256], 2, 9),
+        # Early on, most mutants add coverage and are stored.
+        against_bare(bench, "lenet5", [32, 64], 12, 3),
         against_bare(bench, "resnet20", [2, 4, 8, 16, 32], 2, 9),
     ]
     ratio_table(rows, bench.threads)

@@ -12,6 +12,16 @@ void softmax(std::span<float> scores) {
   for (float& score : scores) score /= sum;
 }
 
+// In four chains, since each comparison waits for the one before it.
+float highest_of(Values values) {
+  std::array most{-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+  for (; values.size() >= most.size(); values = values.subspan(most.size())) {
+    for (size_t i = 0; i < most.size(); ++i) most[i] = std::max(most[i], values[i]);
+  }
+  for (const float value : values) most[0] = std::max(most[0], value);
+  return std::ranges::max(most);
+}
+
 class RowReader {
  public:
   RowReader(const BoxLayout& layout, const BoxRows& rows, std::span<const Values> values)
@@ -26,6 +36,9 @@ class RowReader {
       if (objectness < least || (!highest.empty() && activated(highest[row]) < least)) continue;
       const float* scores = &rows_->scores.at(values_, row);
       const size_t step = std::max<size_t>(rows_->scores.plane, 1);
+      if (step == 1 && layout_->activation != BoxLayout::kSoftmax &&
+          objectness * activated(highest_of({scores, scores_.size()})) < least)
+        continue;
       for (size_t i = 0; i < scores_.size(); ++i)
         scores_[i] = objectness * activated(scores[i * step]);
       if (layout_->activation == BoxLayout::kSoftmax) softmax(scores_);
@@ -55,17 +68,19 @@ class RowReader {
   void add(size_t row, Shape input, float least, bool minor, std::vector<Object>& found) const {
     const int first = layout_->first_class;
     const int end = rows_->label ? 1 : layout_->classes;
-    const auto best = std::max_element(scores_.begin() + first, scores_.begin() + end);
-    if (!(*best >= least)) return;
+    const Values own = Values(scores_).subspan(first, end - first);
+    const float most = highest_of(own);
+    if (!(most >= least)) return;
+    const int64_t best = first + (std::ranges::find(own, most) - own.begin());
     const Box box = layout_->shares ? place(row).scaled(input.width, input.height) : place(row);
     if (rows_->label) {
       const float label = std::round(rows_->label.at(values_, row)) + layout_->shift;
       if (label >= 0 && label < layout_->classes)
-        found.push_back({box, static_cast<int32_t>(label), *best});
+        found.push_back({box, static_cast<int32_t>(label), most});
       return;
     }
     for (int label = first; label < end; ++label) {
-      const bool is_best = label == best - scores_.begin();
+      const bool is_best = label == best;
       if (is_best || (minor && scores_[label] >= least))
         found.push_back({box, label, scores_[label], !is_best});
     }

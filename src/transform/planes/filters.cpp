@@ -126,9 +126,12 @@ Plane resized(const Plane& plane, int height, int width, float zoom) {
   if (zoom == 1 && height == plane.height() && width == plane.width()) return plane;
   const float across = static_cast<float>(plane.width()) / width / zoom;
   const float down = static_cast<float>(plane.height()) / height / zoom;
-  return sample(
-      plane, Plane::ramp(height, width, (plane.width() - 1 - across * (width - 1)) / 2, across, 0),
-      Plane::ramp(height, width, (plane.height() - 1 - down * (height - 1)) / 2, 0, down));
+  const Plane x = Plane::ramp(1, width, (plane.width() - 1 - across * (width - 1)) / 2, across, 0);
+  const Plane y = Plane::ramp(1, height, (plane.height() - 1 - down * (height - 1)) / 2, down, 0);
+  Plane result(height, width);
+  sample_grid(plane.row(0), plane.height(), plane.width(), {x.row(0), x.size()},
+              {y.row(0), y.size()}, result.row(0));
+  return result;
 }
 
 Plane clouds(int height, int width, float decay, uint64_t key) {

@@ -158,31 +158,66 @@ void sum_kernel(const float* in, const Term* terms, size_t term_count, size_t co
   }
 }
 
+// Places along an axis of `size` values, mirrored at its ends, with the values on either side.
+struct Between {
+  hn::Vec<hn::RebindToSigned<Floats>> before;
+  hn::Vec<hn::RebindToSigned<Floats>> after;
+  Vector share;  // of the one after
+};
+
+// Only `count` of the places are read. The other lanes hold anything, NaN too, and must not become
+// addresses.
+HWY_INLINE Between between(const float* places, size_t count, int size) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> s;
+  const Vector last = hn::Set(d, static_cast<float>(size - 1));
+  const Vector given = hn::Abs(hn::IfThenElseZero(hn::FirstN(d, count), hn::LoadU(d, places)));
+  const Vector at = hn::Max(hn::Min(given, last + last - given), hn::Zero(d));
+  const auto before = hn::ConvertTo(s, at);
+  return {before, hn::Min(before + hn::Set(s, 1), hn::Set(s, size - 1)),
+          at - hn::ConvertTo(d, before)};
+}
+
+HWY_INLINE Vector along_row(const float* in, hn::Vec<hn::RebindToSigned<Floats>> start,
+                            const Between& x) {
+  const Vector first = hn::GatherIndex(Floats(), in, start + x.before);
+  return first + (hn::GatherIndex(Floats(), in, start + x.after) - first) * x.share;
+}
+
 void sample_kernel(const float* in, int height, int width, const float* xs, const float* ys,
                    size_t count, float* out) {
   const Floats d;
-  const hn::RebindToSigned<Floats> s;
+  const auto stride = hn::Set(hn::RebindToSigned<Floats>(), width);
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-    // The lanes past the end hold anything, NaN too, and must not become addresses.
-    const auto inside = [&](const float* places, int size) HWY_ATTR {
-      const Vector last = hn::Set(d, static_cast<float>(size - 1));
-      const Vector at =
-          hn::Abs(hn::IfThenElseZero(hn::FirstN(d, count - i), hn::LoadU(d, places + i)));
-      return hn::Max(hn::Min(at, last + last - at), hn::Zero(d));
-    };
-    const Vector x = inside(xs, width);
-    const Vector y = inside(ys, height);
-    const auto left = hn::ConvertTo(s, x);
-    const auto top = hn::ConvertTo(s, y);
-    const auto right = hn::Min(left + hn::Set(s, 1), hn::Set(s, width - 1));
-    const auto bottom = hn::Min(top + hn::Set(s, 1), hn::Set(s, height - 1));
-    const auto along = [&](auto row) HWY_ATTR {
-      const auto start = row * hn::Set(s, width);
-      const Vector first = hn::GatherIndex(d, in, start + left);
-      return first + (hn::GatherIndex(d, in, start + right) - first) * (x - hn::ConvertTo(d, left));
-    };
-    const Vector upper = along(top);
-    hn::StoreU(upper + (along(bottom) - upper) * (y - hn::ConvertTo(d, top)), d, out + i);
+    const Between x = between(xs + i, count - i, width);
+    const Between y = between(ys + i, count - i, height);
+    const Vector upper = along_row(in, y.before * stride, x);
+    hn::StoreU(upper + (along_row(in, y.after * stride, x) - upper) * y.share, d, out + i);
+  }
+}
+
+// It goes down one strip of columns at a time, and so reads each row of a strip only once.
+void grid_kernel(const float* in, int height, int width, std::span<const float> xs,
+                 std::span<const float> ys, float* out) {
+  const Floats d;
+  const hn::RebindToSigned<Floats> s;
+  for (size_t i = 0; i < xs.size(); i += hn::Lanes(d)) {
+    const Between x = between(&xs[i], xs.size() - i, width);
+    int top = -1;
+    int bottom = -1;
+    Vector upper = hn::Zero(d);
+    Vector lower = upper;
+    for (size_t row = 0; row < ys.size(); ++row) {
+      const Between y = between(&ys[row], 1, height);
+      if (const int before = hn::GetLane(y.before); before != top) {
+        upper = before == bottom ? lower : along_row(in, hn::Set(s, before * width), x);
+        top = before;
+        bottom = hn::GetLane(y.after);
+        lower = along_row(in, hn::Set(s, bottom * width), x);
+      }
+      hn::StoreN(upper + (lower - upper) * hn::BroadcastLane<0>(y.share), d,
+                 out + row * xs.size() + i, xs.size() - i);
+    }
   }
 }
 
@@ -199,6 +234,7 @@ HWY_EXPORT(split_kernel);
 HWY_EXPORT(join_kernel);
 HWY_EXPORT(sum_kernel);
 HWY_EXPORT(sample_kernel);
+HWY_EXPORT(grid_kernel);
 
 void apply_to_each(Operation operation, float* values, const float* other, float a, float b,
                    size_t count) {
@@ -231,6 +267,11 @@ void weighted_sum(const float* in, std::span<const Term> terms, size_t count, fl
 void sample_at(const float* in, int height, int width, const float* x, const float* y, size_t count,
                float* out) {
   HWY_DYNAMIC_DISPATCH(sample_kernel)(in, height, width, x, y, count, out);
+}
+
+void sample_grid(const float* in, int height, int width, std::span<const float> x,
+                 std::span<const float> y, float* out) {
+  HWY_DYNAMIC_DISPATCH(grid_kernel)(in, height, width, x, y, out);
 }
 
 }  // namespace nnfuzz

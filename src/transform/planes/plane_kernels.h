@@ -48,5 +48,8 @@ void weighted_sum(const float* in, std::span<const Term> terms, size_t count, fl
 // Bilinear, and mirrored at the edges.
 void sample_at(const float* in, int height, int width, const float* x, const float* y, size_t count,
                float* out);
+// The same values, more quickly, at each `x` of each `y`.
+void sample_grid(const float* in, int height, int width, std::span<const float> x,
+                 std::span<const float> y, float* out);
 
 }  // namespace nnfuzz
