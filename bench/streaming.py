@@ -1,5 +1,6 @@
-"""A sweep's memory, folder and report at 500 and 5,000 photos, with quick models at 640 pixels."""
+"""A sweep's memory, folder and report at 500 and 5,000 photos, with quick models."""
 
+import itertools
 import os
 import shutil
 import time
@@ -15,17 +16,14 @@ from PIL import Image
 from bench.harness import Bench, table
 
 COUNTS = [int(count) for count in os.environ.get("NNFUZZ_BENCH_PHOTOS", "500,5000").split(",")]
-SIDE = 640
-STRIDE = 32
-CELLS = SIDE // STRIDE
 CLASSES = 10
 FLAGS = {
     "classify": [],
     "detect": ["--decode", "yolov8"],
     "segment": [],
 }
-# Each photo is run clean, and once under this.
-CONDITION = ["--conditions", "contrast", "--severities", 2]
+# By the models' side: large ones run each photo clean and once changed, and small ones 61 times.
+CONDITIONS: dict[int, list[object]] = {640: ["--conditions", "contrast", "--severities", 2], 64: []}
 
 
 def make_photos(bench: Bench, count: int) -> Path:
@@ -48,34 +46,35 @@ def make_photos(bench: Bench, count: int) -> Path:
     return folder
 
 
-def make_model(path: Path, task: str) -> Path:
+def make_model(path: Path, task: str, side: int) -> Path:
     """Scores each cell of a grid by how near its colour is to that of each class."""
     colours = np.random.default_rng(0).uniform(0.1, 0.9, (CLASSES, 3))
-    sharpness = 300
+    sharpness, stride = 300, min(32, side // 8)
+    cells = side // stride
     constants: dict[str, Any] = {
         "weights": np.float32(2 * sharpness * colours).reshape(CLASSES, 3, 1, 1),
         "bias": np.float32(-sharpness * (colours**2).sum(1)),
     }
     node = helper.make_node
     nodes = [
-        node("AveragePool", ["x"], ["cells"], kernel_shape=[STRIDE] * 2, strides=[STRIDE] * 2),
+        node("AveragePool", ["x"], ["cells"], kernel_shape=[stride] * 2, strides=[stride] * 2),
         node("Conv", ["cells", "weights", "bias"], ["logits"]),
     ]
     if task == "classify":
         shape = [1, CLASSES]
         nodes += [node("GlobalAveragePool", ["logits"], ["mean"]), node("Flatten", ["mean"], ["y"])]
     elif task == "segment":
-        shape = [1, CLASSES, 4 * CELLS, 4 * CELLS]
+        shape = [1, CLASSES, 4 * cells, 4 * cells]
         constants["scales"] = np.float32([1, 1, 4, 4])
         nodes += [node("Resize", ["logits", "", "scales"], ["y"], mode="linear")]
     else:
-        shape = [1, 4 + CLASSES, CELLS**2]
-        y, x = (np.indices((CELLS, CELLS)).reshape(2, -1) + 0.5) * STRIDE
-        size = np.full_like(x, 3 * STRIDE)
+        shape = [1, 4 + CLASSES, cells**2]
+        y, x = (np.indices((cells, cells)).reshape(2, -1) + 0.5) * stride
+        size = np.full_like(x, 3 * stride)
         constants["boxes"] = np.float32([[x, y, size, size]])
         constants["flat"] = np.array([1, CLASSES, -1])
         # Only one cell in twenty reports, for about as many boxes as a real detector gives.
-        constants["reports"] = np.float32(np.random.default_rng(0).random(CELLS**2) < 0.05)
+        constants["reports"] = np.float32(np.random.default_rng(0).random(cells**2) < 0.05)
         nodes += [
             node("Reshape", ["logits", "flat"], ["rows"]),
             node("Softmax", ["rows"], ["chances"], axis=1),
@@ -85,7 +84,7 @@ def make_model(path: Path, task: str) -> Path:
     graph = helper.make_graph(
         nodes,
         task,
-        [helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 3, SIDE, SIDE])],
+        [helper.make_tensor_value_info("x", TensorProto.FLOAT, [1, 3, side, side])],
         [helper.make_tensor_value_info("y", TensorProto.FLOAT, shape)],
         [numpy_helper.from_array(value, name) for name, value in constants.items()],
     )
@@ -98,18 +97,18 @@ def megabytes(folder: Path) -> float:
     return sum(file.stat().st_size for file in folder.iterdir()) / 1e6
 
 
-def measure(bench: Bench, task: str, count: int) -> dict[str, float]:
+def measure(bench: Bench, task: str, side: int, count: int) -> dict[str, float]:
     photos = make_photos(bench, count)
-    model = make_model(bench.work / f"streaming-{task}.onnx", task)
+    model = make_model(bench.work / f"streaming-{task}.onnx", task, side)
     out = bench.work / "streaming-run"
-    flags = ["--task", task, *FLAGS[task], "--preprocess", "unit:letterbox", *CONDITION]
+    flags = ["--task", task, *FLAGS[task], "--preprocess", "unit:letterbox", *CONDITIONS[side]]
     swept = bench.nnfuzz("sweep", model, *flags, "--data", photos, "--out", out, "--force")
     start = time.perf_counter()
     bench.nnfuzz("report", out)
     result = {
         "report_seconds": time.perf_counter() - start,
         "peak_mb": swept["peak_mb"],
-        "findings": swept["findings"],
+        "inputs": swept["inputs"],
         "run_mb": megabytes(out),
         "photos_mb": megabytes(photos),
     }
@@ -119,13 +118,17 @@ def measure(bench: Bench, task: str, count: int) -> dict[str, float]:
 
 def run(bench: Bench) -> None:
     rows = []
-    for task in FLAGS:
-        results = [bench.saved(f"streaming-{task}-{n}", measure, bench, task, n) for n in COUNTS]
+    for side, task in itertools.product(CONDITIONS, FLAGS):
+        results = [
+            bench.saved(f"streaming-{task}-{side}-{n}", measure, bench, task, side, n)
+            for n in COUNTS
+        ]
         rows += [
             [
                 task,
+                side,
                 f"{count:,}",
-                f"{one['findings']:,}",
+                f"{one['inputs']:,}",
                 f"{one['peak_mb']:,.0f} MB",
                 f"{one['peak_mb'] / results[0]['peak_mb']:.2f}×",
                 f"{one['run_mb']:,.0f} MB",
@@ -134,5 +137,5 @@ def run(bench: Bench) -> None:
             ]
             for count, one in zip(COUNTS, results, strict=True)
         ]
-    header = ["task", "photos", "findings", "peak memory", "growth", "run folder"]
-    table(f"Sweeps at {SIDE} pixels", [*header, "over the photos' files", "`report`"], rows)
+    header = ["task", "side", "photos", "inputs", "peak memory", "growth", "run folder"]
+    table("Sweeps of photos", [*header, "over the photos' files", "`report`"], rows)

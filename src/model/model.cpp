@@ -394,7 +394,11 @@ int Model::neurons() const {
 }
 
 size_t Model::good_batch() const {
-  const size_t batch = spec_.device.cuda ? budgets().cuda_batch : budgets().cpu_batch;
+  // A cheap model of large images gains nothing from a batch that outgrows the cache.
+  constexpr size_t kMostBytes = size_t{2} << 20;
+  const size_t batch =
+      spec_.device.cuda ? budgets().cuda_batch
+                        : std::clamp<size_t>(kMostBytes / shape().size(), 1, budgets().cpu_batch);
   const size_t forced = signature_.forced_batch;
   return forced > 1 ? forced * std::max<size_t>(batch / forced, 1) : batch;
 }

@@ -48,6 +48,18 @@ void rank_hits(std::vector<PooledHit>& hits) {
   }
 }
 
+// Ranked hits take twice the memory of kept ones, so a large run's classes take a few turns.
+int32_t last_to_rank_with(int32_t first, std::span<const size_t> hit_counts) {
+  const size_t most =
+      std::max<size_t>(std::reduce(hit_counts.begin(), hit_counts.end()) / 8, 1 << 18);
+  int32_t last = first;
+  for (size_t held = hit_counts[first]; last + 1 < std::ssize(hit_counts); ++last) {
+    held += hit_counts[last + 1];
+    if (held > most) break;
+  }
+  return last;
+}
+
 Resampled mean_over(const std::map<int32_t, Statistic>& classes, const Resampled& evidence) {
   std::vector<const Resampled*> figures;
   figures.reserve(classes.size());
@@ -57,7 +69,16 @@ Resampled mean_over(const std::map<int32_t, Statistic>& classes, const Resampled
 
 }  // namespace
 
+void KeptMatches::add(const MatchStats& matches, size_t models) {
+  models_ = models;
+  hits_.insert(hits_.end(), matches.hits.begin(), matches.hits.end());
+  counts_.insert(counts_.end(), matches.counts.begin(), matches.counts.end());
+  ends_.push_back({hits_.size(), counts_.size()});
+}
+
 struct PooledMetric::Samples {
+  std::vector<ClassSample*> by_label;  // null for a label that no input has
+  std::vector<size_t> hit_counts;      // by label
   std::map<int32_t, ClassSample> classes;
   ClassSample joined;
   Resampled filled;  // the things to find
@@ -69,10 +90,10 @@ bool PooledMetric::has_unlabelled_class() const {
 }
 
 void PooledMetric::keep(const Measured& input) {
-  std::vector<MatchStats>& kept = matches_.emplace_back();
   for (const MatchStats& matches : input.matches) {
-    for (const MatchStats::Count& count : kept.emplace_back(reduced(matches)).counts)
-      classes_[count.label] |= count.truths > 0;
+    const MatchStats kept = reduced(matches);
+    for (const MatchStats::Count& count : kept.counts) classes_[count.label] |= count.truths > 0;
+    matches_.add(kept, input.matches.size());
   }
   if (const uint32_t row = input.image.row; !memberships_.contains(row))
     memberships_[row] = membership(row);
@@ -85,7 +106,7 @@ std::array<Statistic, kSizes.size()> PooledMetric::found_by_size(
   each_image(inputs, [&](std::span<const Input> own) {
     std::array<std::pair<double, double>, kSizes.size()> shares{};  // their sum, and how many
     for (const Input& input : own) {
-      for (const MatchStats::Count& count : matches_[input.place].at(model).counts) {
+      for (const MatchStats::Count& count : matches_.counts(input.place, model)) {
         if (count.truths == 0 || !has_size(count.label)) continue;
         shares.at(count.size).first += ratio(count.found, count.truths);
         shares[count.size].second += 1;
@@ -101,26 +122,26 @@ PooledMetric::Samples PooledMetric::gather(size_t model, std::span<const Input> 
   Samples all;
   for (const auto [label, labelled] : classes_) all.classes[label].labelled = labelled;
   std::vector<Part> parts(classes_.empty() ? 0 : classes_.rbegin()->first + 1);
-  std::vector<ClassSample*> by_label(parts.size());
+  std::vector<ClassSample*>& by_label = all.by_label;
+  by_label.resize(parts.size());
+  all.hit_counts.resize(parts.size());
   for (auto& [label, sample] : all.classes) by_label.at(label) = &sample;
   each_image(inputs, [&](std::span<const Input> own) {
     const Membership& in = memberships_.at(own[0].image);
     Part joined;
     double things = 0;
     for (const Input& input : own) {
-      const MatchStats& matches = matches_[input.place].at(model);
-      for (const MatchStats::Hit& hit : matches.hits) {
-        if (static_cast<size_t>(hit.label) < by_label.size() && by_label[hit.label] != nullptr)
-          by_label[hit.label]->hits.push_back({hit, &in});
+      for (const MatchStats::Hit& hit : matches_.hits(input.place, model)) {
+        if (static_cast<size_t>(hit.label) < by_label.size()) ++all.hit_counts[hit.label];
       }
-      for (const MatchStats::Count& count : matches.counts) {
+      for (const MatchStats::Count& count : matches_.counts(input.place, model)) {
         parts[count.label].add(count);
         joined.add(count);
         things += count.truths > 0 && !is_background(count.label) ? 1 : 0;
       }
     }
     for (const Input& input : own) {
-      for (const MatchStats::Count& count : matches_[input.place][model].counts)
+      for (const MatchStats::Count& count : matches_.counts(input.place, model))
         parts[count.label].move_to(*by_label[count.label], in);
     }
     joined.move_to(all.joined, in);
@@ -130,17 +151,39 @@ PooledMetric::Samples PooledMetric::gather(size_t model, std::span<const Input> 
   return all;
 }
 
+void PooledMetric::add_hits(size_t model, std::span<const Input> inputs, int32_t first,
+                            int32_t last, Samples& all) const {
+  for (int32_t label = first; label <= last; ++label) {
+    if (all.by_label[label] != nullptr) all.by_label[label]->hits.reserve(all.hit_counts[label]);
+  }
+  each_image(inputs, [&](std::span<const Input> own) {
+    const Membership& in = memberships_.at(own[0].image);
+    for (const Input& input : own) {
+      for (const MatchStats::Hit& hit : matches_.hits(input.place, model)) {
+        if (hit.label >= first && hit.label <= last && all.by_label[hit.label] != nullptr)
+          all.by_label[hit.label]->hits.push_back({hit, &in});
+      }
+    }
+  });
+}
+
 MetricValue PooledMetric::measure(size_t model, Slice slice) const {
   const std::vector<Input> inputs = select(slice);
   Samples all = gather(model, inputs);
   MetricValue figures;
   // Reports show the sizes of no other slice.
   if (slice.condition == Slice::kAny) figures.by_size = found_by_size(model, inputs);
+  int32_t given = -1;  // the last class that has had its hits
   for (auto& [label, sample] : all.classes) {
+    if (label > given && all.hit_counts[label] > 0) {
+      given = last_to_rank_with(label, all.hit_counts);
+      add_hits(model, inputs, label, given, all);
+    }
     sample.inputs = &all.inputs;
     rank_hits(sample.hits);
     if (const Resampled own = score(sample); own.images > 0)
       figures.by_class.emplace(label, Statistic(own));
+    sample.hits = std::vector<PooledHit>();
   }
   Resampled whole = joins_classes() ? score(all.joined)
                                     : mean_over(figures.by_class,

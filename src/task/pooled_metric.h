@@ -2,6 +2,9 @@
 // bounds come from random halves of the images, each image with all of its inputs.
 #pragma once
 
+#include <deque>
+#include <ranges>
+
 #include "task/metric.h"
 
 namespace nnfuzz {
@@ -18,6 +21,37 @@ struct ClassSample {
   Resampled predicted;
   const Resampled* inputs = nullptr;
   bool labelled = true;  // the labels have the class, though perhaps only in other inputs
+};
+
+// The matches of many inputs, end to end. A vector for each would take twice the memory.
+class KeptMatches {
+ public:
+  // Those of each model, for one input after another.
+  void add(const MatchStats& matches, size_t models);
+  auto hits(size_t input, size_t model) const { return part(hits_, &End::hits, input, model); }
+  auto counts(size_t input, size_t model) const {
+    return part(counts_, &End::counts, input, model);
+  }
+
+ private:
+  struct End {
+    size_t hits;
+    size_t counts;
+  };
+
+  template <typename Item>
+  std::ranges::subrange<typename std::deque<Item>::const_iterator> part(const std::deque<Item>& all,
+                                                                        size_t End::* end,
+                                                                        size_t input,
+                                                                        size_t model) const {
+    const size_t place = input * models_ + model;
+    return {all.begin() + ends_[place].*end, all.begin() + ends_.at(place + 1).*end};
+  }
+
+  std::deque<MatchStats::Hit> hits_;
+  std::deque<MatchStats::Count> counts_;
+  std::deque<End> ends_{End{}};
+  size_t models_ = 0;
 };
 
 class PooledMetric : public Metric {
@@ -54,13 +88,17 @@ class PooledMetric : public Metric {
 
   struct Samples;
   void keep(const Measured& input) override;
+  // The hits are left to add_hits.
   Samples gather(size_t model, std::span<const Input> inputs) const;
+  // To the classes whose labels are from `first` to `last`.
+  void add_hits(size_t model, std::span<const Input> inputs, int32_t first, int32_t last,
+                Samples& all) const;
   const MetricValue& known(size_t model, Slice slice) const;
   MetricValue measure(size_t model, Slice slice) const;
   std::array<Statistic, kSizes.size()> found_by_size(size_t model,
                                                      std::span<const Input> inputs) const;
 
-  std::vector<std::vector<MatchStats>> matches_;
+  KeptMatches matches_;
   std::unordered_map<uint32_t, Membership> memberships_;  // by row
   std::map<int32_t, bool> classes_;                       // and whether any label has each
   // Measuring is slow, so these stay until the next update.
