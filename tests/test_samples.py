@@ -30,6 +30,9 @@ TARGET_DIGESTS = {
     "format-4/segment": "aacfad1150bdc80f",
     "format-4/multilabel": "c8660529a4e4cc9c",
     "format-4/photos": "05bb99501356f377",
+    # Their photos are JPEG, WebP and PNG files, which must keep decoding to the same pixels.
+    "format-5/sweep": "07c2da6ba699408f",
+    "format-5/segment": "c9e47f28052d1c93",
 }
 
 
