@@ -19,7 +19,6 @@ namespace nnfuzz {
 namespace {
 
 constexpr uint64_t kTextBlockBytes = uint64_t{1} << 18;
-constexpr std::string_view kUtf8 = "UTF-8";
 
 std::string_view marked_encoding(std::string_view bytes) {
   using namespace std::string_view_literals;
@@ -27,13 +26,7 @@ std::string_view marked_encoding(std::string_view bytes) {
   if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
   if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
   if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
-  return kUtf8;
-}
-
-bool is_ascii(std::string_view bytes) {
-  uint8_t all = 0;
-  for (const char byte : bytes) all |= static_cast<uint8_t>(byte);
-  return all < 0x80;
+  return "UTF-8";
 }
 
 }  // namespace
@@ -63,11 +56,6 @@ struct TextBlocks::State {
 
   // False for bytes that are not valid.
   bool decode() {
-    if (encoding == kUtf8 && is_ascii(bytes)) {
-      text.swap(bytes);
-      bytes.clear();
-      return true;
-    }
     iconv_t converter = iconv_open("UTF-8", encoding.c_str());
     if (reinterpret_cast<intptr_t>(converter) == -1)
       throw IoError("iconv cannot read {}", encoding);

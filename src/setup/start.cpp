@@ -132,7 +132,9 @@ CheckedSeeds take_seeds(RunPlan& plan, const RunModels& models, const SeedSource
                  " has no labels, so the model's own answers stand in for them");
   }
   check_ranges(plan.settings.mutation, data.samples.images.span(), console);
+  const Stopwatch clock;
   Screening screening = screen_seeds(models, data.samples, request, pool, console, deadline);
+  plan.job.progress.input_seconds = ratio(clock.seconds(), screening.seeds.size());
   const size_t rows = data.info.rows;
   const size_t unread = !source.limit && limit > 0 && limit < rows ? rows - limit : 0;
   plan.job.seeds_left_out = unread + screening.left_out;
@@ -289,7 +291,6 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
     if (!seed.used) seed.pixels = {};
   }
   const auto [covered, headroom] = measure_seeds(Criteria(space, ranges), screening);
-  plan.job.progress.input_seconds = time.input_seconds();
   plan.job.progress.closing_seconds = time.closing_seconds(corpus.size());
   return create_run(plan, ranges, covered, [&](RunStore& store) {
     store.add(screening.seeds, [&](const Seed& seed) { return packed_of(data.samples, seed.row); });

@@ -26,7 +26,6 @@ class TimePlan {
   // for any number.
   std::optional<size_t> affordable(double share, double reading = 0) const;
 
-  double input_seconds() const { return input_seconds_; }
   // What to keep back from the search, of `seeds` seeds.
   double closing_seconds(size_t seeds) const;
   // Before so many inputs that `flag` insists on: warns if the deadline does not allow them.
