@@ -4,12 +4,20 @@ import json
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("NNFUZZ_BIN", ROOT / "build/bin"))
+# A program's peak memory is never reported as less than its parent's, so a small one starts it.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", usage.ru_maxrss)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
 
 
 class Bench:
@@ -29,14 +37,12 @@ class Bench:
         Raises unless the exit code is 0 or one of those `allowed`.
         """
         command = [str(BIN / "nnfuzz"), *map(str, arguments), "--json", "--quiet"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.work) as process:
-            assert process.stdout is not None
-            output = process.stdout.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, *allowed):
-            raise subprocess.CalledProcessError(process.returncode, command)
-        return {**json.loads(output), "peak_mb": usage.ru_maxrss / 1024}
+        launched = [sys.executable, "-S", "-c", LAUNCHER, *command]
+        done = subprocess.run(launched, stdout=subprocess.PIPE, cwd=self.work, check=False)
+        if done.returncode not in (0, *allowed):
+            raise subprocess.CalledProcessError(done.returncode, command)
+        output, peak = done.stdout.rsplit(maxsplit=1)
+        return {**json.loads(output), "peak_mb": int(peak) / 1024}
 
     def learn(self, out: Path | str, *arguments: object) -> Any:
         """Runs a training command, going on from its checkpoint if it left one."""

@@ -1,6 +1,8 @@
 // The images on which set-ups are tried. Each is decoded once, and kept whole to be framed anew.
 #pragma once
 
+#include <set>
+
 #include "diagnose/advice.h"
 #include "task/outputs.h"
 
@@ -57,6 +59,7 @@ class AdviceSample {
   std::vector<uint32_t> rows_;
   std::vector<std::string> class_names_;
   std::vector<Item> items_;
+  std::set<uint64_t> hashes_;  // of their pixels
   std::vector<Photo> other_channels_;
 };
 
