@@ -65,13 +65,13 @@ def make_model(path: Path, task: str, side: int) -> Path:
         nodes += [node("GlobalAveragePool", ["logits"], ["mean"]), node("Flatten", ["mean"], ["y"])]
     elif task == "segment":
         shape = [1, CLASSES, 4 * cells, 4 * cells]
-        constants["scales"] = np.float32([1, 1, 4, 4])
+        constants["scales"] = np.array([1, 1, 4, 4], np.float32)
         nodes += [node("Resize", ["logits", "", "scales"], ["y"], mode="linear")]
     else:
         shape = [1, 4 + CLASSES, cells**2]
         y, x = (np.indices((cells, cells)).reshape(2, -1) + 0.5) * stride
         size = np.full_like(x, 3 * stride)
-        constants["boxes"] = np.float32([[x, y, size, size]])
+        constants["boxes"] = np.array([[x, y, size, size]], np.float32)
         constants["flat"] = np.array([1, CLASSES, -1])
         # Only one cell in twenty reports, for about as many boxes as a real detector gives.
         constants["reports"] = np.float32(np.random.default_rng(0).random(cells**2) < 0.05)

@@ -150,6 +150,17 @@ def test_yolox_fed_rgb_or_stretched(shared_data, spec):
     assert found["flags"] == "--preprocess raw:bgr:letterbox=corner"
 
 
+def test_copies_of_a_photo_are_no_evidence_of_another_class_order(shared_data):
+    coco, photos = shared_data / "coco", sorted((shared_data / "coco/images").iterdir())
+    for kind, suffix in (("images", ".jpg"), ("labels", ".txt")):
+        Path("set", kind).mkdir(parents=True)
+        for number in range(40):
+            original = coco / kind / photos[25 * (number % 2)].with_suffix(suffix).name
+            Path("set", kind, f"{number:02}{suffix}").symlink_to(original)
+    found = advice(shared_data / "models/detect/yolox_nano.onnx", "set", "--preprocess", "unit")
+    assert "another order" not in found["text"]
+
+
 def test_the_selfie_segmenter_fed_raw(shared_data):
     model, coco = shared_data / "models/detect/selfie_segmentation.onnx", shared_data / "coco"
     data = [coco / "images", "--masks", coco / "masks"]

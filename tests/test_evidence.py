@@ -151,6 +151,13 @@ def test_clean_disagreements_count_and_a_small_sample_proves_nothing():
     fuzz(*same, "--sample", 1000, runs=0)
 
 
+def test_a_pass_on_few_images_says_that_it_holds_for_them_alone():
+    same = ["--against", DEMO.model, "--max-disagreement", 1, "--sample", 1000, "--runs", 0]
+    for count, few in ((10, True), (500, False)):
+        seeds = ["--seeds", saved(X[:count], Y[:count]), "--out", "run", "--force"]
+        assert ("too few to show it" in call("fuzz", DEMO.model, *seeds, *same).stdout) == few
+
+
 def test_one_answer_for_everything_is_no_agreement():
     front = [node("Div", ["x", "k"], ["inner"])]
     raw = refitted(DEMO.model, "raw.onnx", tensor("x", ["n", 1, 28, 28]), front, k=np.float32(255))

@@ -50,7 +50,8 @@ def test_the_default_is_the_package_that_was_installed_with_it():
 def test_it_may_be_named_by_its_library_its_python_or_a_folder(oldest):
     package = oldest.parents[1]
     environment = environment_with(package, "my [old] env")
-    for place in (oldest, environment / "bin/python", environment, package, package.parent):
+    programs = environment / "bin"
+    for place in (oldest, programs / "python", programs, environment, package, package.parent):
         assert version_used("--onnxruntime", place) == OLDEST, place
     path = {**os.environ, "PATH": f"{environment.resolve()}/bin"}
     assert version_used("--onnxruntime", "python3", env=path) == OLDEST
@@ -111,7 +112,15 @@ def test_a_run_goes_on_only_with_the_versions_that_it_named(oldest):
 def test_a_run_that_named_none_goes_on_with_another_and_says_so(oldest):
     call("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", 200, "--out", "run")
     warned = call("resume", "run", "--runs", 400, "--onnxruntime", oldest).stderr
-    assert f"goes on with {OLDEST}" in warned
+    [caution] = run_nnfuzz("report", "run")["cautions"]
+    assert f"goes on with {OLDEST}" in caution and caution in warned
+
+
+def test_the_summary_names_the_version_and_its_hints_can_be_run(oldest):
+    flags = ["--seeds", DEMO.seeds, "--runs", 2000, "--out", "run", "--onnxruntime", oldest]
+    text = call("fuzz", DEMO.model, *flags).stdout
+    assert f"onnxruntime {OLDEST}" in text
+    assert "still fail" in call(*text.split("Replay:")[1].split()[1:]).stdout
 
 
 def test_the_newest_ir_version_runs_and_an_old_runtime_says_why_not(oldest):
@@ -134,7 +143,7 @@ def test_a_wrong_place_gets_its_cause():
         "libonnxruntime.so": "cannot be loaded as ONNX Runtime",
         DEMO.model: "cannot be loaded as ONNX Runtime",
         Path(sys.prefix) / "lib/libz.so.1": "OrtGetApiBase",
-        environment_with(None, "bare") / "bin/python": "is no Python that has the onnxruntime",
+        environment_with(None, "bare") / "bin/python": "is not a Python with the onnxruntime",
         packages_with(TOO_OLD): f"is ONNX Runtime {TOO_OLD}, and nnfuzz needs 1.20 or later",
     }
     for place, cause in causes.items():

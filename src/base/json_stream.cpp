@@ -11,7 +11,6 @@
 #include "base/syntax.h"
 
 namespace nnfuzz {
-namespace {
 
 // Makes values from the parser's events.
 class JsonBuilder {
@@ -128,6 +127,8 @@ class JsonBuilder {
   size_t place_ = 0;
   Value entry_;
 };
+
+namespace {
 
 boost::json::parse_options exact_parsing() {
   boost::json::parse_options options;

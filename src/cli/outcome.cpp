@@ -36,21 +36,37 @@ Deadline time_for_pictures(const Deadline& command) {
   return Deadline(std::max(command.scaled(1.05).left(), 0.5));
 }
 
+// A later command has to name these again.
+std::string library_flags(const RunSettings& settings) {
+  const std::string& main = settings.model.spec.onnxruntime;
+  std::string flags = main.empty() ? "" : " --onnxruntime " + shell_word(main);
+  const auto is_own = [&](const ModelRecord& other) { return other.spec.onnxruntime != main; };
+  if (std::ranges::all_of(settings.against, is_own)) {
+    for (const ModelRecord& other : settings.against) {
+      flags +=
+          fmt::format(" --{}-onnxruntime {}", settings.kind == &kCheckRun ? "baseline" : "against",
+                      shell_word(other.spec.onnxruntime));
+    }
+  }
+  return one_line(flags);
+}
+
 std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
+  const std::string libraries = library_flags(summary.settings);
   std::string text = "\n";
   if (summary.sweep.verdict && !is_cut_short(summary.stopped))
     return text + fmt::format("Look:      {}\n", one_line(store.folder().report().string()));
   if (is_cut_short(summary.stopped)) {
-    text += fmt::format("Continue:  nnfuzz resume {}\n", run);
+    text += fmt::format("Continue:  nnfuzz resume {}{}\n", run, libraries);
   }
   text += fmt::format("Look:      {}\n           {}\n", one_line(store.folder().report().string()),
                       one_line(store.folder().contact_sheet().string()));
   if (summary.findings == 0) return text;
   return text + fmt::format(
                     "Export:    nnfuzz export {0} --out findings.npz\n"
-                    "Replay:    nnfuzz replay {0}\n",
-                    run);
+                    "Replay:    nnfuzz replay {0}{1}\n",
+                    run, libraries);
 }
 
 }  // namespace

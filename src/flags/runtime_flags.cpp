@@ -22,9 +22,10 @@ void require_version(const ModelSpec& spec, const std::string& place, std::strin
   if (spec.onnxruntime_version.empty() || runtime_of(spec).name != kOnnxRuntime) return;
   const std::string version = runtime_build(place).version;
   if (version == spec.onnxruntime_version) return;
-  throw InputError("{}: ran on ONNX Runtime {}{}, not on {}; name that version with {}onnxruntime",
-                   spec.path, spec.onnxruntime_version,
-                   spec.onnxruntime.empty() ? "" : " from " + spec.onnxruntime, version, prefix);
+  throw InputError("{}: ran on ONNX Runtime {}, not on {}; give {}onnxruntime {}", spec.path,
+                   spec.onnxruntime_version, version, prefix,
+                   spec.onnxruntime.empty() ? "with the path of that version"
+                                            : spec.onnxruntime + ", if you trust that path");
 }
 
 }  // namespace

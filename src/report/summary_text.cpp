@@ -176,7 +176,8 @@ std::string unread_rows(const Summary& summary) {
 std::string runtime_rows(const Summary& summary) {
   const auto is_usual = [&](const RuntimeRecord& one) {
     return one.name == kOnnxRuntime && one.precision == "float32" &&
-           one.version == summary.runtimes[0].version;
+           one.version == summary.runtimes[0].version &&
+           summary.settings.model.spec.onnxruntime.empty();
   };
   std::string out;
   for (const auto& [model, name, version, precision] : summary.runtimes) {

@@ -103,6 +103,8 @@ std::string gate_lines(const GateResult& gate) {
       fmt::format("{} {}{}\n", gate.passed() ? "PASSED" : "FAILED", one_line(measured_text(gate)),
                   gate.complete() ? "" : ", but the measurement is incomplete:");
   for (const std::string& lack : gate.missing) text += fmt::format("  - {}\n", one_line(lack));
+  if (gate.passed() && gate.limit > 0 && gate.rate.high > gate.limit)
+    text += "  This holds for these images. They are too few to show it for others like them.\n";
   return text;
 }
 

@@ -33,8 +33,8 @@ def parser() -> argparse.ArgumentParser:
         "--calibration", metavar="METHOD", help="fix it: minmax, 99.999%%, 99.99%%, 99.9%%, entropy"
     )
     add("--time", metavar="T", help="end the whole command in about this long, such as 90s or 10m")
-    for flag in ("--onnxruntime", "--baseline-onnxruntime"):
-        add(flag, metavar="PATH", help="the ONNX Runtime for the check; this Python's quantizes")
+    add("--onnxruntime", metavar="PATH", help="the one for the check; this Python's quantizes")
+    add("--baseline-onnxruntime", metavar="PATH", help="another, for the float model in the check")
     for flag in (*MODEL_FLAGS, *LABEL_FLAGS, "conditions", "severities", "runs", "threads"):
         add(f"--{flag.replace('_', '-')}", help="as in `nnfuzz check`")
     add("--seed", type=int, help="decides the split and the check's random choices")

@@ -137,7 +137,8 @@ class CopySearch:
             images = images[np.random.default_rng(0).permutation(len(images))]
         start = self.clock.elapsed() / self.clock.limit
         halfway, end = start + COMPARING / 2, start + COMPARING
-        theirs, _ = self.feeder.run(self.model, images, self._watch("Running the model", halfway))
+        watch = self._watch("Running the model on held-out images", halfway)
+        theirs, _ = self.feeder.run(self.model, images, watch)
         ours, _ = self.feeder.run(copy, images[: len(theirs)], self._watch("Running the copy", end))
         return rate(int((ours.argmax(1) != theirs[: len(ours)].argmax(1)).sum()), len(ours))
 

@@ -41,12 +41,16 @@ std::optional<Generator> load_generator(const RunStore& store, const Model& mode
 }
 
 // A run that names an ONNX Runtime is held to it. Any other follows the default one.
-void warn_of_versions(const Job& job, const RunModels& models, Console& console) {
+void note_versions(Job& job, const RunModels& models, RunStore& store, Console& console) {
   const RuntimeRecord now = models.main.runtime_record();
   if (job.runtimes.empty() || job.runtimes[0].version == now.version) return;
-  console.warn(
+  const std::string caution =
       fmt::format("the run began on {} {} and goes on with {}, whose results may differ slightly",
-                  now.name, job.runtimes[0].version, now.version));
+                  now.name, job.runtimes[0].version, now.version);
+  console.warn(caution);
+  if (std::ranges::count(job.cautions, caution) > 0) return;
+  job.cautions.push_back(caution);
+  store.writing(console, [&] { store.put_jobs({job}); });
 }
 
 int resume(Context& context, const ResumeFlags& flags) {
@@ -92,7 +96,7 @@ int resume(Context& context, const ResumeFlags& flags) {
     job.request.budget = budget.value_or(job.request.budget);
     if (goes_on) {
       const RunModels models = load_models(store.folder(), settings, false);
-      warn_of_versions(job, models, context.console);
+      note_versions(job, models, store, context.console);
       const SeedSource source = recorded_source(store, models);
       const auto reopen = [&] {
         return reopen_data(store, source, job, context.pool, context.console);
@@ -108,7 +112,7 @@ int resume(Context& context, const ResumeFlags& flags) {
   }
   check_data(store);
   const RunModels models = load_models(store.folder(), settings, true);
-  warn_of_versions(job, models, context.console);
+  note_versions(job, models, store, context.console);
   const std::optional<Generator> generator = load_generator(store, models.main);
   search(context, store, models, generator ? &*generator : nullptr, budget);
   return exit_code(present(context, store));

@@ -61,6 +61,8 @@ fs::path library_at(const std::string& place, std::string_view source) {
   if (fs::is_directory(place, unreadable)) {
     const fs::path found =
         library_under(place, {"", "capi/", "onnxruntime/capi/", kPackaged, "lib*/", kBundled});
+    if (const fs::path python = fs::path(place) / "python3"; found.empty() && fs::exists(python))
+      return library_at(python.string(), source);
     if (found.empty()) throw refuse("holds no ONNX Runtime");
     return found;
   }
@@ -71,7 +73,7 @@ fs::path library_at(const std::string& place, std::string_view source) {
     return place;
   const fs::path package = package_of(exists ? fs::absolute(place).string() : place);
   if (package.empty()) {
-    throw refuse("is no Python that has the onnxruntime package",
+    throw refuse("is not a Python with the onnxruntime package",
                  "install that with its pip, or give a libonnxruntime.so");
   }
   const fs::path found = library_under(package, {"capi/"});

@@ -38,7 +38,8 @@ Graph with_rounding(const Graph& graph, const std::vector<std::string>& halves) 
   if (std::smatch versions; std::regex_search(cause, versions, too_new)) {
     throw InputError(
         "{0}: has IR version {1}, and ONNX Runtime {2} reads up to {3}; name a newer one with "
-        "--onnxruntime, or save the model with ir_version = {3}",
+        "this model's --onnxruntime flag, or save it with ir_version = {3} and an opset that "
+        "this version has",
         graph.name(), versions.str(1), library.version(), versions.str(2));
   }
   throw InputError("{}: ONNX Runtime {} cannot load it on {} ({}); {}", graph.name(),
