@@ -10,7 +10,7 @@ namespace nnfuzz {
 namespace {
 
 // The first byte. These numbers, and those of Framing::Filter, are stored in runs.
-enum class PackedForm : uint8_t { kDifferences = 1, kFile = 2 };
+enum class PackedForm : uint8_t { kNone = 0, kDifferences = 1, kFile = 2 };
 
 // Each value less its guess, which is left + above - above left. Red and blue then lose what green
 // has left, since the channels of a photo change together. All arithmetic wraps around.

@@ -59,7 +59,7 @@ fs::path library_at(const std::string& place, std::string_view source) {
   };
   std::error_code unreadable;
   if (fs::is_directory(place, unreadable)) {
-    const fs::path found =
+    fs::path found =
         library_under(place, {"", "capi/", "onnxruntime/capi/", kPackaged, "lib*/", kBundled});
     if (const fs::path python = fs::path(place) / "python3"; found.empty() && fs::exists(python))
       return library_at(python.string(), source);
