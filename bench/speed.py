@@ -94,20 +94,31 @@ def whole_commands(bench: Bench) -> None:
     bench.nnfuzz("quantize", model, "--out", copy, "--force")
     reframed = ["--baseline", model, "--baseline-preprocess", "raw:bgr:letterbox=corner:bicubic"]
 
-    def ratio(name: str, command: str, models: int, *flags: object) -> list[str]:
-        before = bare(bench, each, 1, 5)
+    def turn(command: str, models: int, *flags: object) -> tuple[float, int, float]:
+        before = bare(bench, each, 1, 3)
         began = time.monotonic()
         summary = bench.nnfuzz(
             command, model, "--data", photos, "--out", "run", "--force", *flags, allowed=[1]
         )
         seconds = time.monotonic() - began
-        yardstick = (before + bare(bench, each, 1, 5)) / 2
-        share = models * summary["inputs"] / seconds / yardstick
-        return [name, f"{summary['inputs']:,}", f"{seconds:.1f}", f"{share:.2f}×"]
+        yardstick = (before + bare(bench, each, 1, 3)) / 2
+        return models * summary["inputs"] / seconds / yardstick, summary["inputs"], seconds
+
+    def ratio(name: str, command: str, models: int, *flags: object) -> list[str]:
+        low, (share, inputs, seconds), high = sorted(
+            turn(command, models, *flags) for _ in range(3)
+        )
+        return [
+            name,
+            f"{inputs:,}",
+            f"{seconds:.1f}",
+            f"{share:.2f}×",
+            f"{low[0]:.2f}–{high[0]:.2f}",
+        ]
 
     table(
         f"YOLOX-nano from start to report, on {bench.threads} threads",
-        ["command", "inputs", "seconds", "over bare inference"],
+        ["command", "inputs", "seconds", "over bare inference", "range of three"],
         [
             ratio("`sweep`", "sweep", 1),
             ratio("`check` against a copy with rounded weights", "check", 2, "--baseline", copy),

@@ -101,8 +101,8 @@ def test_a_run_goes_on_only_with_the_versions_that_it_named(oldest):
     flags = ["--seeds", DEMO.seeds, "--against", DEMO.model, "--runs", 200, "--out", "run"]
     call("fuzz", DEMO.model, *flags, "--against-onnxruntime", oldest)
     message = refusal("resume", "run", "--runs", 400)
-    assert f"ran on ONNX Runtime {OLDEST} from {oldest}" in message
-    assert "--against-onnxruntime" in message
+    assert f"ran on ONNX Runtime {OLDEST}" in message
+    assert f"give --against-onnxruntime {oldest}" in message
     assert f"not on {OLDEST}" in refusal("resume", "run", "--runs", 400, "--onnxruntime", oldest)
     again = run_nnfuzz("resume", "run", "--runs", 400, "--against-onnxruntime", oldest)
     assert again["inputs"] == 400

@@ -72,8 +72,11 @@ void AdviceSample::read(DataReader& reader) {
 void AdviceSample::keep(const Samples& batch, const PredictionBatch* results) {
   for (size_t i = 0; i < batch.size(); ++i) {
     if (!std::ranges::binary_search(rows_, batch.rows[i])) continue;
-    // Copies of a photo would make a chance result look sure.
-    if (!hashes_.insert(hash_bytes(batch.images[i])).second) continue;
+    // Copies of a photo would make a chance result look sure. A classifier keeps them, since its
+    // drawings may differ in their alpha channel alone.
+    if (request_->model.task().parts.located() &&
+        !hashes_.insert(hash_bytes(batch.images[i])).second)
+      continue;
     items_.push_back({batch.rows[i],
                       batch.annotation(i),
                       {batch.images[i].begin(), batch.images[i].end()},
