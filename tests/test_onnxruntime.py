@@ -120,7 +120,8 @@ def test_the_summary_names_the_version_and_its_hints_can_be_run(oldest):
     flags = ["--seeds", DEMO.seeds, "--runs", 2000, "--out", "run", "--onnxruntime", oldest]
     text = call("fuzz", DEMO.model, *flags).stdout
     assert f"onnxruntime {OLDEST}" in text
-    assert "still fail" in call(*text.split("Replay:")[1].split()[1:]).stdout
+    assert "still fail" in call(*text.split("Replay:")[1].splitlines()[0].split()[1:]).stdout
+    assert "only if you trust that path" in call("report", "run").stdout
 
 
 def test_the_newest_ir_version_runs_and_an_old_runtime_says_why_not(oldest):

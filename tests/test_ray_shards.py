@@ -166,7 +166,7 @@ def test_a_named_version_reaches_a_node_that_lacks_it(cluster, other_version, mo
     assert versions(run) == [OWN, OTHER]
 
 
-def test_gpu_nodes_keep_their_own_versions_and_the_user_is_told(cluster, other_version, capsys):
+def test_gpu_nodes_keep_their_own_versions_and_the_user_is_told(cluster, other_version):
     Path("nnfuzz").write_text(
         f"#!{sys.executable}\nimport os, sys\n"
         f"os.execv({str(NNFUZZ)!r}, [word for word in sys.argv if word != '--device=cuda'])"
@@ -174,6 +174,6 @@ def test_gpu_nodes_keep_their_own_versions_and_the_user_is_told(cluster, other_v
     Path("nnfuzz").chmod(0o755)
     no_gpu = {"NNFUZZ_BIN": os.getcwd()}
     cluster.nodes += [no_gpu, {**no_gpu, "NNFUZZ_ONNXRUNTIME": other_version}]
-    cluster.sweep(DEMO.model, DEMO.seeds, "run", shards=2, conditions="none", device="cuda")
-    told = f"shard 1 on onnxruntime {OWN}; shard 2 on onnxruntime {OTHER}"
-    assert told in capsys.readouterr().err
+    flags = {"shards": 2, "conditions": "none", "device": "cuda"}
+    [caution] = cluster.sweep(DEMO.model, DEMO.seeds, "run", **flags).cautions
+    assert OWN in caution and OTHER in caution

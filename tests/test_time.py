@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import squares
 from support import DEMO, call, run_nnfuzz
 from tints import TINTS, tint_model, tinted
 
@@ -123,3 +124,20 @@ def test_a_timed_search_of_a_quick_model_is_the_start_of_a_longer_one():
     flags = [DEMO.model, "--seeds", DEMO.seeds, "--max-seeds", 50, "--sample", 0]
     timed = run_nnfuzz("fuzz", *flags, "--runs", 2000, "--time", "1h", *OUT)
     assert timed["digest"] == run_nnfuzz("fuzz", *flags, "--runs", 2000, *OUT)["digest"]
+
+
+def test_a_check_does_not_pass_on_a_reading_that_there_was_no_time_to_choose():
+    """The first photos show no objects, so the choice needs a second look."""
+    for number, (image, _) in enumerate(squares.scenes(6)):
+        squares.save_image(f"photos/{number}.png", image // 4)
+    model = squares.model("model.onnx")
+    Path("slow.py").write_text(
+        "import time\n"
+        "import numpy as np\n"
+        "def boxes(images):\n"
+        "    time.sleep(0.3)\n"
+        f"    return np.zeros((len(images), 7, {squares.CELLS}), np.float32)\n"
+    )
+    flags = ["--runtime", "python:slow.py:boxes", "--baseline", model, "--data", "photos"]
+    done = call("check", model, *flags, "--time", 1, *OUT, code=1)
+    assert "too few images to settle how the models are read" in done.stdout

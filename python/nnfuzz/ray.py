@@ -8,7 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import ray
 
@@ -44,13 +44,8 @@ _GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost", "tolerance")
 _VERDICT_FILES = ("junit", "markdown")
 
 
-class _Shard(NamedTuple):
-    database: bytes
-    versions: tuple[str, ...]  # of each model's runtime
-
-
-def _run_shard(command: str, parcels: list[Any], builds: Builds, flags: dict[str, Any]) -> _Shard:
-    """On a worker. The result depends only on the arguments, so Ray may run it again."""
+def _run_shard(command: str, parcels: list[Any], builds: Builds, flags: dict[str, Any]) -> bytes:
+    """On a worker. The database depends only on the arguments, so Ray may run it again."""
     with tempfile.TemporaryDirectory(prefix="nnfuzz-") as folder:
         root = Path(folder, _ROOT)
         unpack(map(ray.get, parcels), root)
@@ -63,9 +58,8 @@ def _run_shard(command: str, parcels: list[Any], builds: Builds, flags: dict[str
             if model.endswith(SUFFIX):
                 record(Path(folder, model), state_beside(root), import_path())
         arguments = command_line(command, options.pop("model"), options)
-        runtimes = execute(arguments, folder, root, copies.get(DEFAULT, ""))[1]["runtimes"]
-        versions = tuple(f"{each['name']} {each['version']}" for each in runtimes)
-        return _Shard(Path(folder, "shard/run.sqlite").read_bytes(), versions)
+        execute(arguments, folder, root, copies.get(DEFAULT, ""))
+        return Path(folder, "shard/run.sqlite").read_bytes()
 
 
 def _ask(command: str, out: File, flags: dict[str, Any], **question: Any) -> dict[str, Any]:
@@ -101,31 +95,13 @@ def _share_profile(out: File, flags: dict[str, Any], folder: Path) -> None:
     flags.pop("train", None)
 
 
-def _warn_of_versions(versions: dict[int, tuple[str, ...]]) -> None:
-    numbers = {
-        each: [i for i in sorted(versions) if versions[i] == each] for each in versions.values()
-    }
-    if len(numbers) > 1:
-        groups = [
-            f"shard {', '.join(map(str, some))} on {' and '.join(dict.fromkeys(each))}"
-            for each, some in numbers.items()
-        ]
-        print(
-            f"warning: the nodes' runtimes differ, so their results may too: {'; '.join(groups)}; "
-            "install one version on every node",
-            file=sys.stderr,
-            flush=True,
-        )
-
-
 def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
     pending, runs = list(tasks), list[Path]()
-    versions = dict[int, tuple[str, ...]]()
     try:
         while pending:
             [done], pending = ray.wait(pending, num_returns=1)
             number = tasks.index(done) + 1
-            database, versions[number] = ray.get(done)
+            database = ray.get(done)
             runs.append(folder / f"shard-{number}")
             runs[-1].mkdir()
             (runs[-1] / "run.sqlite").write_bytes(database)
@@ -136,7 +112,6 @@ def _gather(tasks: Sequence[Any], folder: Path, quiet: bool) -> list[Path]:
     finally:
         for task in pending:
             ray.cancel(task)
-    _warn_of_versions(versions)
     return sorted(runs)
 
 

@@ -5,7 +5,6 @@
 #include <absl/strings/str_split.h>
 #include <iconv.h>
 
-#include <array>
 #include <cerrno>
 #include <cstdint>
 
@@ -19,23 +18,22 @@ std::string read_text(const std::filesystem::path& path) {
   return TextBlocks(path, kMaxTextBytes).rest();
 }
 
-std::optional<std::string> recode(std::string_view bytes, const char* from, const char* to) {
+Recoded recode_start(std::string_view bytes, const char* from, const char* to) {
   iconv_t converter = iconv_open(to, from);
   if (reinterpret_cast<intptr_t>(converter) == -1) throw IoError("iconv cannot read {}", from);
-  std::string result;
-  std::array<char, 4096> block;
+  Recoded result{.text = std::string(4 * bytes.size(), '\0'), .left = bytes.size()};
   char* in = const_cast<char*>(bytes.data());
-  size_t in_left = bytes.size();
-  bool valid = true;
-  while (valid && in_left > 0) {
-    char* out = block.data();
-    size_t out_left = block.size();
-    valid = iconv(converter, &in, &in_left, &out, &out_left) != SIZE_MAX || errno == E2BIG;
-    result.append(block.data(), out);
-  }
+  char* out = result.text.data();
+  size_t room = result.text.size();
+  result.is_valid = iconv(converter, &in, &result.left, &out, &room) != SIZE_MAX || errno == EINVAL;
   iconv_close(converter);
-  if (!valid) return std::nullopt;
+  result.text.resize(result.text.size() - room);
   return result;
+}
+
+std::optional<std::string> recode(std::string_view bytes, const char* from, const char* to) {
+  Recoded result = recode_start(bytes, from, to);
+  return result.left == 0 ? std::optional(std::move(result.text)) : std::nullopt;
 }
 
 std::string_view trim(std::string_view text) { return absl::StripAsciiWhitespace(text); }

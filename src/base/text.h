@@ -15,6 +15,14 @@ std::string read_text(const std::filesystem::path& path);
 // Converts between UTF-8, UTF-16 and UTF-32, named as iconv does. Empty if `bytes` are not valid.
 std::optional<std::string> recode(std::string_view bytes, const char* from, const char* to);
 
+struct Recoded {
+  std::string text;
+  size_t left = 0;        // the bytes at the end that were not converted
+  bool is_valid = false;  // if there are any, they are only the start of a character
+};
+// The same, for a block that may end within a character.
+Recoded recode_start(std::string_view bytes, const char* from, const char* to);
+
 std::string_view trim(std::string_view text);
 // ASCII letters only.
 std::string lower_case(std::string_view text);

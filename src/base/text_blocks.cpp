@@ -1,11 +1,9 @@
 #include "base/text_blocks.h"
 
-#include <iconv.h>
 #define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <fstream>
 
 #include "base/error.h"
@@ -56,20 +54,10 @@ struct TextBlocks::State {
 
   // False for bytes that are not valid.
   bool decode() {
-    iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-    if (reinterpret_cast<intptr_t>(converter) == -1)
-      throw IoError("iconv cannot read {}", encoding);
-    text.resize(2 * bytes.size());
-    char* in = bytes.data();
-    char* out = text.data();
-    size_t in_left = bytes.size();
-    size_t out_left = text.size();
-    const bool valid = iconv(converter, &in, &in_left, &out, &out_left) != SIZE_MAX ||
-                       (errno == EINVAL && left > 0);
-    iconv_close(converter);
-    text.resize(text.size() - out_left);
-    bytes.erase(0, bytes.size() - in_left);
-    return valid;
+    Recoded block = recode_start(bytes, encoding.c_str(), "UTF-8");
+    text = std::move(block.text);
+    bytes.erase(0, bytes.size() - block.left);
+    return block.is_valid && (block.left == 0 || left > 0);
   }
 
   std::string_view plain_text() {

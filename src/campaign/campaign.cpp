@@ -97,8 +97,9 @@ void Campaign::mark_broken(uint32_t seed, int32_t object) {
 }
 
 size_t Campaign::plan(const Job& job, size_t most) {
-  const size_t size = std::min(round_size(*settings_, job.progress.inputs), most);
-  round_is_cut_ = size < round_size(*settings_, job.progress.inputs);
+  const size_t whole = round_size(*settings_, job.progress.inputs);
+  const size_t size = std::min(whole, most);
+  round_is_cut_ = size < whole;
   const uint64_t key = split_key(job.request.random_seed, job.request.shard, job.request.shards,
                                  job.progress.rounds);
   Random random(key);

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "campaign/campaign.h"
 #include "data/archive.h"
+#include "flags/runtime_flags.h"
 #include "report/pages.h"
 #include "setup/time_plan.h"
 #include "store/showcase.h"
@@ -37,23 +38,27 @@ Deadline time_for_pictures(const Deadline& command) {
 }
 
 // A later command has to name these again.
-std::string library_flags(const RunSettings& settings) {
-  const std::string& main = settings.model.spec.onnxruntime;
-  std::string flags = main.empty() ? "" : " --onnxruntime " + shell_word(main);
+std::string library_flags(RunSettings settings) {
+  const std::vector<ModelRecord*> models = settings.models();
+  const std::string& main = models[0]->spec.onnxruntime;
   const auto is_own = [&](const ModelRecord& other) { return other.spec.onnxruntime != main; };
-  if (std::ranges::all_of(settings.against, is_own)) {
-    for (const ModelRecord& other : settings.against) {
-      flags +=
-          fmt::format(" --{}-onnxruntime {}", settings.kind == &kCheckRun ? "baseline" : "against",
-                      shell_word(other.spec.onnxruntime));
-    }
+  // The flag for the other models is given for all of them, or for none.
+  const bool others_differ = std::ranges::any_of(settings.against, is_own);
+  std::string flags;
+  for (size_t i = 0; i < models.size(); ++i) {
+    const bool wanted = i == 0                         ? !main.empty()
+                        : i <= settings.against.size() ? others_differ
+                                                       : is_own(*models[i]);
+    if (wanted)
+      flags += fmt::format(" {}onnxruntime {}", flag_prefix(settings, i),
+                           shell_word(models[i]->spec.onnxruntime));
   }
-  return one_line(flags);
+  return flags;
 }
 
 std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
-  const std::string libraries = library_flags(summary.settings);
+  const std::string libraries = one_line(library_flags(summary.settings));
   std::string text = "\n";
   if (summary.sweep.verdict && !is_cut_short(summary.stopped))
     return text + fmt::format("Look:      {}\n", one_line(store.folder().report().string()));
@@ -62,11 +67,17 @@ std::string next_steps(const RunStore& store, const Summary& summary) {
   }
   text += fmt::format("Look:      {}\n           {}\n", one_line(store.folder().report().string()),
                       one_line(store.folder().contact_sheet().string()));
-  if (summary.findings == 0) return text;
-  return text + fmt::format(
-                    "Export:    nnfuzz export {0} --out findings.npz\n"
-                    "Replay:    nnfuzz replay {0}{1}\n",
-                    run, libraries);
+  if (summary.findings > 0) {
+    text += fmt::format(
+        "Export:    nnfuzz export {0} --out findings.npz\n"
+        "Replay:    nnfuzz replay {0}{1}\n",
+        run, libraries);
+  }
+  if (!libraries.empty() && (summary.findings > 0 || is_cut_short(summary.stopped)))
+    text +=
+        "Note:      these commands load the ONNX Runtime that the run names; use them only if you "
+        "trust that path\n";
+  return text;
 }
 
 }  // namespace

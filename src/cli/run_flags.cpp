@@ -154,10 +154,10 @@ RunPlan RunFlags::plan(Context& context) const {
   RunPlan plan{.folder = RunFolder(out)};
   plan.job.request.random_seed = seed;
   std::tie(plan.job.request.shard, plan.job.request.shards) = parse_shard("--shard", shard);
-  context.is_shard = plan.job.request.shards > 1;
   plan.job.request.budget = budget.budget();
   plan.deadline = context.deadline =
       Deadline(plan.job.request.budget.seconds.value_or(INFINITY), context.clock);
+  plan.set_up = context.set_up = plan.job.request.shards > 1 ? Deadline() : plan.deadline;
   plan.job.request.command = context.arguments;
   plan.job.request.command.at(0) = "nnfuzz";
   plan.folder.check_new(force);

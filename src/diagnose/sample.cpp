@@ -72,9 +72,9 @@ void AdviceSample::read(DataReader& reader) {
 void AdviceSample::keep(const Samples& batch, const PredictionBatch* results) {
   for (size_t i = 0; i < batch.size(); ++i) {
     if (!std::ranges::binary_search(rows_, batch.rows[i])) continue;
-    // Copies of a photo would make a chance result look sure. A classifier keeps them, since its
-    // drawings may differ in their alpha channel alone.
-    if (request_->model.task().parts.located() &&
+    // Copies of a photo would make a chance result look sure. Images of one colour stay, since
+    // they may be drawings in the alpha channel.
+    if (!is_flat(batch.images.shape, batch.images[i]) &&
         !hashes_.insert(hash_bytes(batch.images[i])).second)
       continue;
     items_.push_back({batch.rows[i],

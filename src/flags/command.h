@@ -30,7 +30,7 @@ struct Context {
   std::vector<std::string> arguments;  // the command line as typed
   Stopwatch clock;                     // since the command began
   Deadline deadline;                   // of its --time, by that clock
-  bool is_shard = false;               // so no choice that shapes its run may depend on the clock
+  Deadline set_up;                     // see RunPlan::set_up
 
   // Prints the result to stdout: the object with --json, else the text.
   void print(const Json& object, const std::string& text) const;

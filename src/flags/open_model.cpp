@@ -76,8 +76,7 @@ void OpenedModel::settle_task() {
 
 void OpenedModel::choose() {
   // Each model of a run has its turn. Under a few seconds there is nothing worth saving.
-  const Deadline deadline(context_->is_shard ? INFINITY
-                                             : std::max(context_->deadline.left() / 3, 3.0));
+  const Deadline deadline(std::max(context_->set_up.left() / 3, 3.0));
   choice_ = choose_reading(model_, data_, options_, context_->pool, deadline);
   if (choice_.decode == model_.spec().decode || !choice_.refusal.empty()) return;
   ModelSpec chosen = spec_;
@@ -117,10 +116,12 @@ void OpenedModel::read_as_a_copy_of(const OpenedModel& original, std::string_vie
     return;  // its shapes do not allow that reading
   }
   spec_ = as_theirs;
+  const bool was_hurried = choice_.is_hurried;
   choose();
   choice_ = {.warning = fmt::format("is read as {} is, by {}, though {}; if it is meant to be read "
                                     "otherwise, give that as {}",
-                                    original.model_.name(), form, why, flag)};
+                                    original.model_.name(), form, why, flag),
+             .is_hurried = was_hurried || choice_.is_hurried};
 }
 
 }  // namespace nnfuzz

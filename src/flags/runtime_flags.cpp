@@ -30,6 +30,12 @@ void require_version(const ModelSpec& spec, const std::string& place, std::strin
 
 }  // namespace
 
+const char* flag_prefix(const RunSettings& settings, size_t model) {
+  if (model == 0) return "--";
+  if (model > settings.against.size()) return "--referee-";
+  return settings.kind == &kCheckRun ? "--baseline-" : "--against-";
+}
+
 void RuntimeFlags::ForEachModel::add_to(Command& command, const std::string& name,
                                         const char* value) {
   command.add("--" + name, &main, value, "The main model's");
@@ -69,11 +75,7 @@ RunSettings RuntimeFlags::applied_to(RunSettings settings, bool may_change) cons
     spec.path = models[i]->file.given;
     if (!runtimes[i].empty()) set_engine(spec, runtimes[i], may_change);
     const std::string& place = places[i].empty() ? libraries.main : places[i];
-    const char* prefix = i == 0                        ? "--"
-                         : i > settings.against.size() ? "--referee-"
-                         : settings.kind == &kCheckRun ? "--baseline-"
-                                                       : "--against-";
-    if (!may_change || places[i].empty()) require_version(spec, place, prefix);
+    if (!may_change || places[i].empty()) require_version(spec, place, flag_prefix(settings, i));
     spec.onnxruntime = place;
     spec.onnxruntime_given = true;
   }

@@ -10,6 +10,9 @@
 
 namespace nnfuzz {
 
+// What starts the flags of the model at that place in RunSettings::models(), as "--baseline-".
+const char* flag_prefix(const RunSettings& settings, size_t model);
+
 struct RuntimeFlags {
   // One flag, in its form for each of a run's models.
   struct ForEachModel {

@@ -69,7 +69,7 @@ struct Progress {
   // is kept back for shrinking findings and the report.
   double opening_seconds = 0;
   double closing_seconds = 0;
-  double input_seconds = 0;  // as the models were timed before the search
+  double input_seconds = 0;  // the time that it took to check a seed
   int threads = 1;
   Stop stop = Stop::kUnfinished;
   std::vector<HistoryPoint> history;

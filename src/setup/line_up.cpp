@@ -66,9 +66,9 @@ RunModels line_up(RunPlan& plan, Model main, std::vector<Model> others,
   RunSettings& settings = plan.settings;
   others.insert(others.begin(), std::move(main));
   const bool hurried = std::ranges::any_of(others, &Model::reading_is_hurried);
-  CommonClasses common = common_classes(
-      std::move(others), settings.kind->failure == Failure::kRegression ? 1 : 0, source.path,
-      source.options, pool, console, plan.job.request.shards > 1 ? Deadline() : plan.deadline);
+  CommonClasses common =
+      common_classes(std::move(others), settings.kind->failure == Failure::kRegression ? 1 : 0,
+                     source.path, source.options, pool, console, plan.set_up);
   plan.job.hurried_set_up = hurried || common.is_hurried;
   source.options = common.options;
   settings.sweep.labels_follow = common.first;

@@ -266,7 +266,7 @@ RunStore start_mutation_run(RunPlan plan, const RunModels& models, const SeedSou
   const RunSettings& settings = plan.settings;
   record_models(plan, models, console);
   const FeatureSpace space = feature_space(settings.search);
-  const TimePlan time(models, plan.job.request, plan.deadline, pool);
+  const TimePlan time(models, plan, pool);
   CheckedSeeds checked = take_seeds(
       plan, models, seeds, sample.value_or(sample_size(models.main, settings, plan.job.request)),
       time, pool, console);
@@ -312,8 +312,7 @@ RunStore start_generated_run(RunPlan plan, const RunModels& models, const Profil
   Profile ranges;
   if (needs_profile(plan.settings.search.criteria)) {
     ranges = profile_training_set(plan, models.main, profile.train, options,
-                                  TimePlan(models, plan.job.request, plan.deadline, pool), pool,
-                                  console);
+                                  TimePlan(models, plan, pool), pool, console);
   }
   return create_run(plan, ranges, CoverageMap(feature_space(plan.settings.search).size()),
                     [](RunStore&) {});

@@ -31,6 +31,9 @@ struct RunPlan {
   RunSettings settings;
   Job job;
   Deadline deadline;  // of the command
+  // For the choices that shape the run. It is the same, except that shards must agree on those
+  // choices, and so have none.
+  Deadline set_up;
 };
 
 // Fills in what follows from the models, and gives their cautions.

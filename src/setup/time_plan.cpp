@@ -30,19 +30,18 @@ double time_an_input(const RunModels& models, WorkerPool& pool) {
 
 }  // namespace
 
-TimePlan::TimePlan(const RunModels& models, const JobRequest& request, const Deadline& deadline,
-                   WorkerPool& pool)
+TimePlan::TimePlan(const RunModels& models, const RunPlan& plan, WorkerPool& pool)
     : models_(&models),
-      request_(request),
-      deadline_(deadline),
+      request_(plan.job.request),
+      deadline_(plan.deadline),
+      set_up_(plan.set_up),
       input_seconds_(time_an_input(models, pool)) {}
 
 Deadline TimePlan::stage(double share) const {
   constexpr double kShareWithGate = 0.8;
   // Below this nothing is worth cutting, and a busy machine would cut at random.
   constexpr double kLeastSeconds = 0.5;
-  if (request_.shards > 1) return {};
-  return Deadline(std::max(deadline_.left(), kLeastSeconds) *
+  return Deadline(std::max(set_up_.left(), kLeastSeconds) *
                   (request_.gates.any() ? kShareWithGate : share));
 }
 

@@ -8,19 +8,17 @@
 #include "base/deadline.h"
 #include "base/pool.h"
 #include "oracle/run_models.h"
-#include "record/job.h"
+#include "setup/start.h"
 
 namespace nnfuzz {
 
 class TimePlan {
  public:
   // Times the models.
-  TimePlan(const RunModels& models, const JobRequest& request, const Deadline& deadline,
-           WorkerPool& pool);
+  TimePlan(const RunModels& models, const RunPlan& plan, WorkerPool& pool);
 
   // For a stage before the search that starts now, and would take this share of what is left. A
-  // gate fails if anything is left out, so there a stage may take nearly all. Shards must agree on
-  // their images, and so have no limit.
+  // gate fails if anything is left out, so there a stage may take nearly all.
   Deadline stage(double share) const;
   // How many images such a stage should take, if each also needs so many seconds to be read. Empty
   // for any number.
@@ -37,6 +35,7 @@ class TimePlan {
   const RunModels* models_;
   JobRequest request_;
   Deadline deadline_;
+  Deadline set_up_;
   double input_seconds_;  // with all threads at work
 };
 

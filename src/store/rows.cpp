@@ -14,9 +14,6 @@ constexpr const char* kFindingColumns =
     "hash, seed, recipe, distance, kind, expected, object, predictions, details, referee, rank, "
     "found_at, neuron";
 constexpr int kFindingColumnCount = 13;
-constexpr const char* kBriefColumns =
-    "hash, seed, recipe, distance, kind, expected, object, predictions, referee, rank, found_at, "
-    "neuron";
 
 constexpr const char* kObservationQuery =
     "SELECT key, seed, transform, strength, predictions, details FROM observations";
@@ -296,9 +293,8 @@ void RunStore::each_finding(const std::function<void(const Finding&)>& visit) co
 
 void RunStore::each_finding_briefly(
     const std::function<void(int64_t id, const Finding&)>& visit) const {
-  Statement row(*database_,
-                fmt::format("SELECT {}, id FROM (SELECT {}, NULL AS details, id FROM findings)",
-                            kFindingColumns, kBriefColumns));
+  Statement row(*database_, fmt::format("SELECT {}, id FROM findings",
+                                        replace_all(kFindingColumns, {{"details", "NULL"}})));
   while (row.step()) visit(row.integer(kFindingColumnCount), read_finding(*this, row));
 }
 

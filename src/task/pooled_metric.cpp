@@ -70,6 +70,7 @@ Resampled mean_over(const std::map<int32_t, Statistic>& classes, const Resampled
 }  // namespace
 
 void KeptMatches::add(const MatchStats& matches, size_t models) {
+  if (models_ != 0 && models != models_) throw std::logic_error("an input lacks a model's matches");
   models_ = models;
   hits_.insert(hits_.end(), matches.hits.begin(), matches.hits.end());
   counts_.insert(counts_.end(), matches.counts.begin(), matches.counts.end());

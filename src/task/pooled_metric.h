@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <ranges>
+#include <stdexcept>
 
 #include "task/metric.h"
 
@@ -26,7 +27,7 @@ struct ClassSample {
 // The matches of many inputs, end to end. A vector for each would take twice the memory.
 class KeptMatches {
  public:
-  // Those of each model, for one input after another.
+  // Those of each model, for one input after another. Every input must have the same models.
   void add(const MatchStats& matches, size_t models);
   auto hits(size_t input, size_t model) const { return part(hits_, &End::hits, input, model); }
   auto counts(size_t input, size_t model) const {
@@ -44,6 +45,7 @@ class KeptMatches {
                                                                         size_t End::* end,
                                                                         size_t input,
                                                                         size_t model) const {
+    if (model >= models_) throw std::out_of_range("no such model");
     const size_t place = input * models_ + model;
     return {all.begin() + ends_[place].*end, all.begin() + ends_.at(place + 1).*end};
   }

@@ -90,7 +90,7 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   RunPlan plan = flags.run.plan(context);
   if (!flags.run.budget.given()) {
     plan.job.request.budget = {};
-    plan.deadline = context.deadline = {};
+    plan.deadline = plan.set_up = context.deadline = context.set_up = {};
   }
   plan.job.request.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;

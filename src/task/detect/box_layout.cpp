@@ -33,12 +33,13 @@ class RowReader {
     for (size_t row = 0; row < count; ++row) {
       const float objectness =
           rows_->objectness ? activated(rows_->objectness.at(values_, row)) : 1;
-      if (objectness < least || (!highest.empty() && activated(highest[row]) < least)) continue;
+      if (objectness < least) continue;
       const float* scores = &rows_->scores.at(values_, row);
       const size_t step = std::max<size_t>(rows_->scores.plane, 1);
-      if (step == 1 && layout_->activation != BoxLayout::kSoftmax &&
-          objectness * activated(highest_of({scores, scores_.size()})) < least)
-        continue;
+      if (layout_->activation != BoxLayout::kSoftmax && (step == 1 || !highest.empty())) {
+        const float best = step == 1 ? highest_of({scores, scores_.size()}) : highest[row];
+        if (objectness * activated(best) < least) continue;
+      }
       for (size_t i = 0; i < scores_.size(); ++i)
         scores_[i] = objectness * activated(scores[i * step]);
       if (layout_->activation == BoxLayout::kSoftmax) softmax(scores_);
