@@ -155,7 +155,7 @@ def test_a_pass_on_few_images_says_that_it_holds_for_them_alone():
     same = ["--against", DEMO.model, "--max-disagreement", 1, "--sample", 1000, "--runs", 0]
     for count, few in ((10, True), (500, False)):
         seeds = ["--seeds", saved(X[:count], Y[:count]), "--out", "run", "--force"]
-        assert ("too few to show it" in call("fuzz", DEMO.model, *seeds, *same).stdout) == few
+        assert ("reaches over the limit" in call("fuzz", DEMO.model, *seeds, *same).stdout) == few
 
 
 def test_one_answer_for_everything_is_no_agreement():

@@ -111,6 +111,7 @@ def test_a_run_goes_on_only_with_the_versions_that_it_named(oldest):
 
 def test_a_run_that_named_none_goes_on_with_another_and_says_so(oldest):
     call("fuzz", DEMO.model, "--seeds", DEMO.seeds, "--runs", 200, "--out", "run")
+    assert f"goes on with {OLDEST}" in call("replay", "run", "--onnxruntime", oldest).stderr
     warned = call("resume", "run", "--runs", 400, "--onnxruntime", oldest).stderr
     [caution] = run_nnfuzz("report", "run")["cautions"]
     assert f"goes on with {OLDEST}" in caution and caution in warned

@@ -69,6 +69,12 @@ def test_a_gate_does_not_pass_on_the_seeds_that_there_was_time_for():
     assert lack in call("report", "run", "--max-broken", 100, code=1).stdout
 
 
+def test_a_gate_that_is_added_later_does_not_pass_on_those_seeds_either():
+    flags = ["--seeds", tints(300, SIDE), "--runs", 1, "--time", 1]
+    assert run_nnfuzz("fuzz", *sleepy(0.02), *flags, *OUT)["left_out"] > 0
+    assert "--time allowed only" in call("report", "run", "--max-broken", 100, code=1).stdout
+
+
 def test_a_gate_does_not_pass_on_part_of_its_sample():
     flags = ["--against", "model.onnx", "--against-runtime", "onnxruntime", "--runs", 1]
     flags += ["--seeds", tints(6, SIDE), "--max-seeds", 0, "--max-disagreement", 90]

@@ -6,6 +6,7 @@ import functools
 import importlib.util
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -20,6 +21,7 @@ from ._errors import Error, InputError
 from ._trust import state_environment
 
 GATE_FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+_TOO_OLD = re.compile(r"\.so\.1\.1?\d\.")
 
 
 def executable() -> Path:
@@ -65,11 +67,13 @@ def _own_onnxruntime() -> Path | None:
         spec = importlib.util.find_spec("onnxruntime")
         if spec and spec.origin:
             folder = Path(spec.origin).parent
-            if any(folder.glob("capi/libonnxruntime.so*")):
+            libraries = folder.glob("capi/libonnxruntime.so*")
+            if any(not _TOO_OLD.search(library.name) for library in libraries):
                 return folder
             _warn_once(
-                f"{folder}: has no libonnxruntime.so, so nnfuzz cannot run on this version; "
-                "install onnxruntime 1.20 or later with pip, or set NNFUZZ_ONNXRUNTIME"
+                f"{folder}: has no libonnxruntime.so of version 1.20 or later, so models run on "
+                "the ONNX Runtime that `nnfuzz --version` shows; upgrade it with pip to test this "
+                "Python's"
             )
     return None
 

@@ -51,6 +51,23 @@ std::vector<const Model*> RunModels::compared() const {
   return all;
 }
 
+std::vector<std::string> RunModels::changed_versions(const Job& job) const {
+  std::vector<const Model*> all = compared();
+  if (referee) all.push_back(&*referee);
+  std::vector<std::string> changes;
+  for (size_t i = 0; i < std::min(all.size(), job.runtimes.size()); ++i) {
+    const RuntimeRecord now = all[i]->runtime_record();
+    const RuntimeRecord& then = job.runtimes[i];
+    const std::string text =
+        fmt::format("the run began on {} {} and goes on with {}, whose results may differ slightly",
+                    now.name, then.version, now.version);
+    if (now.name == then.name && now.version != then.version &&
+        std::ranges::count(changes, text) == 0)
+      changes.push_back(text);
+  }
+  return changes;
+}
+
 Taps taps_for(const SearchSettings& settings) {
   return {.logits = true,
           .neurons = !settings.criteria.empty(),

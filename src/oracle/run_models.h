@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/model.h"
+#include "record/job.h"
 #include "record/settings.h"
 #include "store/run_folder.h"
 
@@ -18,6 +19,8 @@ struct RunModels {
 
   // The main one and the others.
   std::vector<const Model*> compared() const;
+  // A sentence for each runtime whose version is not the one that the job records.
+  std::vector<std::string> changed_versions(const Job& job) const;
 
   Model main;
   Model plain;  // the main model with no taps

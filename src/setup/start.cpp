@@ -24,9 +24,9 @@ constexpr double kImagesLimit = 0.6;
 constexpr double kSampleShare = 0.125;
 constexpr double kSampleLimit = 0.25;
 
-// A run that starts with a gate does not pass if it leaves out some of its evidence.
+// No gate passes on a run that left out some of its evidence, even one that is added later.
 void note_left_out(RunPlan& plan, const std::string& what) {
-  if (plan.job.request.gates.any() && plan.job.doubt.empty())
+  if (plan.job.doubt.empty())
     plan.job.doubt = fmt::format(
         "--time allowed only {}; start again with a larger --time, or without it", what);
 }

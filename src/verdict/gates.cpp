@@ -104,7 +104,7 @@ std::string gate_lines(const GateResult& gate) {
                   gate.complete() ? "" : ", but the measurement is incomplete:");
   for (const std::string& lack : gate.missing) text += fmt::format("  - {}\n", one_line(lack));
   if (gate.passed() && gate.limit > 0 && gate.rate.high > gate.limit)
-    text += "  This holds for these images. They are too few to show it for others like them.\n";
+    text += "  The 95% interval reaches over the limit, so another sample like this may fail.\n";
   return text;
 }
 

@@ -33,7 +33,7 @@ def parser() -> argparse.ArgumentParser:
         "--calibration", metavar="METHOD", help="fix it: minmax, 99.999%%, 99.99%%, 99.9%%, entropy"
     )
     add("--time", metavar="T", help="end the whole command in about this long, such as 90s or 10m")
-    add("--onnxruntime", metavar="PATH", help="the one for the check; this Python's quantizes")
+    add("--onnxruntime", metavar="PATH", help="the ONNX Runtime for the check; quantizing uses this Python's")
     add("--baseline-onnxruntime", metavar="PATH", help="another, for the float model in the check")
     for flag in (*MODEL_FLAGS, *LABEL_FLAGS, "conditions", "severities", "runs", "threads"):
         add(f"--{flag.replace('_', '-')}", help="as in `nnfuzz check`")

@@ -55,6 +55,13 @@ RunSettings relocated_settings(const MergeFlags& flags, const std::vector<RunSto
                        model);
     }
   }
+  const std::vector<std::string> libraries =
+      flags.runtimes.libraries.values(settings, "onnxruntime");
+  for (size_t i = 0; i < libraries.size(); ++i) {
+    std::string& own = settings.models()[i]->spec.onnxruntime;
+    const std::string& given = libraries[i].empty() ? libraries[0] : libraries[i];
+    if (!own.empty() && !given.empty()) own = given;
+  }
   return settings;
 }
 

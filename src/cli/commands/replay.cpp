@@ -64,7 +64,7 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
   return with_class_list(Model(spec), flags.classes);
 }
 
-RunModels load_own_models(const ReplayFlags& flags, const RunStore& store) {
+RunModels load_own_models(const ReplayFlags& flags, const RunStore& store, Console& console) {
   if (!(flags.preprocess + flags.output + flags.size + flags.classes).empty() ||
       flags.score_threshold) {
     throw InputError(
@@ -78,7 +78,10 @@ RunModels load_own_models(const ReplayFlags& flags, const RunStore& store) {
     settings.model.spec.device = parse_device(flags.device);
     for (ModelRecord& other : settings.against) other.spec.device = settings.model.spec.device;
   }
-  return load_models(store.folder(), settings, false);
+  RunModels models = load_models(store.folder(), settings, false);
+  for (const std::string& caution : models.changed_versions(store.jobs().at(0)))
+    console.warn(caution);
+  return models;
 }
 
 int replay_run(Context& context, const ReplayFlags& flags) {
@@ -90,10 +93,10 @@ int replay_run(Context& context, const ReplayFlags& flags) {
   const std::vector<Finding> findings = select_findings(store, selection);
   const SeedIndex seeds(store);
   const std::vector<uint8_t> failing =
-      flags.model.empty()
-          ? replay(findings, seeds, load_own_models(flags, store), context.pool, context.console)
-          : replay_on(findings, seeds, load_replacement(flags, store.settings()), context.pool,
-                      context.console);
+      flags.model.empty() ? replay(findings, seeds, load_own_models(flags, store, context.console),
+                                   context.pool, context.console)
+                          : replay_on(findings, seeds, load_replacement(flags, store.settings()),
+                                      context.pool, context.console);
 
   Rate still;
   for (size_t i = 0; i < findings.size(); ++i) {

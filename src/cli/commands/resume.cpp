@@ -42,15 +42,12 @@ std::optional<Generator> load_generator(const RunStore& store, const Model& mode
 
 // A run that names an ONNX Runtime is held to it. Any other follows the default one.
 void note_versions(Job& job, const RunModels& models, RunStore& store, Console& console) {
-  const RuntimeRecord now = models.main.runtime_record();
-  if (job.runtimes.empty() || job.runtimes[0].version == now.version) return;
-  const std::string caution =
-      fmt::format("the run began on {} {} and goes on with {}, whose results may differ slightly",
-                  now.name, job.runtimes[0].version, now.version);
-  console.warn(caution);
-  if (std::ranges::count(job.cautions, caution) > 0) return;
-  job.cautions.push_back(caution);
-  store.writing(console, [&] { store.put_jobs({job}); });
+  for (const std::string& caution : models.changed_versions(job)) {
+    console.warn(caution);
+    if (std::ranges::count(job.cautions, caution) > 0) continue;
+    job.cautions.push_back(caution);
+    store.writing(console, [&] { store.put_jobs({job}); });
+  }
 }
 
 int resume(Context& context, const ResumeFlags& flags) {

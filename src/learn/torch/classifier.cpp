@@ -98,7 +98,8 @@ Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::D
   if (!(found <= kTolerance)) {
     throw InputError(
         "{}: its results on LibTorch differ from ONNX Runtime's by {:.1f}%, so its gradients "
-        "cannot be trusted; check that it gives finite scores, and export it as float32",
+        "cannot be trusted; check that it gives finite scores, and export it as float32. An "
+        "AveragePool with ceil_mode needs a current ONNX Runtime",
         model.name(), 100 * found);
   }
 }
