@@ -26,6 +26,9 @@ OTHERS = [
     "labels",
     "budgets",
     "streaming",
+    "diagnose",
+    "int8",
+    "few_labels",
 ]
 
 

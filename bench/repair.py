@@ -1,12 +1,9 @@
 """`retrain --search` beside its controls, and `quantize_int8` on ResNet-18."""
 
-import json
-import os
-import subprocess
-import sys
 from typing import Any
 
-from bench.harness import BIN, ROOT, Bench, table
+from bench.harness import Bench, table
+from bench.int8 import quantize_int8
 from bench.models import subject
 
 COLUMNS = ["broken", "clean", "conditions", "kept_out"]
@@ -33,13 +30,7 @@ def retrained(bench: Bench, name: str, mutation: str) -> None:
 def quantized(bench: Bench) -> Any:
     each = subject(bench, "resnet18")
     flags = [*each.flags, "--data", each.test, "--runs", 500, "--out", "resnet18-int8.onnx"]
-    done = subprocess.run(
-        [sys.executable, "-m", "nnfuzz.int8", *map(str, flags), "--force", "--json", "--quiet"],
-        env={**os.environ, "PYTHONPATH": str(ROOT / "python"), "NNFUZZ_BIN": str(BIN)},
-        cwd=bench.work,
-        stdout=subprocess.PIPE,
-    )
-    return json.loads(done.stdout)
+    return quantize_int8(bench, *flags, "--quiet")
 
 
 def int8_copy(bench: Bench) -> None:

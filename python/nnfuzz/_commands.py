@@ -95,6 +95,15 @@ def check(model: Model, baseline: Model, data: Data, out: File, **flags: Any) ->
     return _call(Run, "check", {"baseline": baseline, "data": data, "out": out, **flags}, [model])
 
 
+def diagnose(
+    model: Model, baseline: Model, data: Data, out: File | None = None, **flags: Any
+) -> Result:
+    """Why the model answers otherwise than the baseline that it is a copy of."""
+    return _call(
+        Result, "diagnose", {"baseline": baseline, "data": data, "out": out, **flags}, [model]
+    )
+
+
 def resume(run: File, **flags: Any) -> Run:
     """Continues a run, to its own budget or to a new total."""
     return _call(Run, "resume", flags, paths=[run])

@@ -45,7 +45,7 @@ def _configured(command: str, flags: Mapping[str, Any]) -> dict[str, Any]:
 class _Call:
     def __init__(self, command: str, flags: dict[str, Any], stage: Stage) -> None:
         self.command, self.flags, self.stage = command, flags, stage
-        self.compares = flags.pop("compared", command in ("check", "compare", "replay"))
+        self.compares = flags.pop("compared", command in ("check", "compare", "diagnose", "replay"))
         self.given = {**_configured(command, flags), **flags}
         self.described: list[Path] = []  # the compared modules that bring their preprocessing
 

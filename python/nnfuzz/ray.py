@@ -39,9 +39,11 @@ _FILE_FLAGS = (
     *CLASS_FLAGS,
     "images",
     "masks",
+    "labels",
+    "skip_images",
 )
 _GATE_FLAGS = ("max_broken", "max_disagreement", "max_lost", "tolerance")
-_VERDICT_FILES = ("junit", "markdown")
+_VERDICT_FILES = ("junit", "markdown", "to_label")
 
 
 def _run_shard(command: str, parcels: list[Any], builds: Builds, flags: dict[str, Any]) -> bytes:

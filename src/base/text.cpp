@@ -5,6 +5,7 @@
 #include <absl/strings/str_split.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdint>
 
@@ -46,6 +47,14 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 std::string replace_all(std::string_view text, Replacements replacements) {
   return absl::StrReplaceAll(text, replacements);
+}
+
+std::string shell_word(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](char c) {
+    return absl::ascii_isalnum(c) ||
+           std::string_view("_-./:=,+@%").find(c) != std::string_view::npos;
+  });
+  return plain && !text.empty() ? text : "'" + replace_all(text, {{"'", "'\\''"}}) + "'";
 }
 
 }  // namespace nnfuzz

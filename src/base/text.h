@@ -33,6 +33,9 @@ std::vector<std::string> split(std::string_view text, char separator);
 using Replacements = std::initializer_list<std::pair<std::string_view, std::string_view>>;
 std::string replace_all(std::string_view text, Replacements replacements);
 
+// Quoted for a shell, if it needs to be.
+std::string shell_word(const std::string& text);
+
 // Empty unless all of the text is a number of that type.
 template <typename T>
 std::optional<T> to_number(std::string_view text) {

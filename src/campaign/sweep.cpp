@@ -37,9 +37,11 @@ Sweep::Sweep(const RunStore& store, const RunModels& models, OpenData open, int 
   SearchState state(store.get(stored::search(kSweepState)));
   save_or_restore(state, std::span(&at_, 1));
   if (!state.fits()) store.damaged("its position cannot be read");
-  // A shard does not stop early, since it does not see what the others do.
+  // A shard does not stop early, since it does not see what the others do. Nor does a check that
+  // weighs its labelled images, which takes all of them.
   const Job job = store.jobs().at(0);
-  if (settings_->kind == &kCheckRun && job.request.shards == 1 &&
+  const bool is_weighed = settings_->sweep.few_labels && settings_->labelled;
+  if (settings_->kind == &kCheckRun && job.request.shards == 1 && !is_weighed &&
       job.progress.stop != Stop::kSettled)
     metrics_.emplace(store);
   // A run of an earlier release has no record of them.
@@ -106,7 +108,8 @@ void Sweep::evaluate(int worker, size_t chunk) {
     const Photo& photo = inputs[i].image->seed.photo;
     if (inputs[i].step.transform == nullptr) {
       std::ranges::copy(inputs[i].image->seed.pixels, images[i].begin());
-      images.photos[i] = {photo.shape, photo.at, std::move(inputs[i].image->framed)};
+      images.photos[i] = {photo.shape, photo.at, std::move(inputs[i].image->framed),
+                          inputs[i].image->seed.row};
     } else {
       images.photos[i] = photo;
       renderer.apply(inputs[i].step, {}, inputs[i].image->seed.pixels, images[i]);

@@ -11,6 +11,7 @@ void add_commands(Program& program) {
   add_fuzz(program);
   program.section("Is the new model, or a copy of it, worse?");
   add_check(program);
+  add_diagnose(program);
   add_replay(program);
   add_compare(program);
   program.section("What can I do with a run?");

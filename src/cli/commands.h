@@ -14,6 +14,7 @@ void add_profile(Program& program);
 void add_coverage(Program& program);
 void add_sweep(Program& program);
 void add_check(Program& program);
+void add_diagnose(Program& program);
 void add_fuzz(Program& program);
 void add_resume(Program& program);
 void add_report(Program& program);

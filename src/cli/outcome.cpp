@@ -1,7 +1,6 @@
 #include "cli/outcome.h"
 
 #include <algorithm>
-#include <cctype>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -60,6 +59,8 @@ std::string next_steps(const RunStore& store, const Summary& summary) {
   const std::string run = one_line(shell_word(store.folder().path().string()));
   const std::string libraries = one_line(library_flags(summary.settings));
   std::string text = "\n";
+  if (!summary.sweep.diagnose.empty())
+    text += fmt::format("Why:       {}\n", one_line(summary.sweep.diagnose));
   if (summary.sweep.verdict && !is_cut_short(summary.stopped))
     return text + fmt::format("Look:      {}\n", one_line(store.folder().report().string()));
   if (is_cut_short(summary.stopped)) {
@@ -156,13 +157,6 @@ int list_inputs(Context& context, const std::vector<SeedSource>& data) {
 int exit_code(const Summary& summary) {
   if (summary.stopped == Stop::kInterrupted) return kExitInterrupted;
   return summary.gates_pass() ? kExitOk : kExitGateFailed;
-}
-
-std::string shell_word(const std::string& text) {
-  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("_-./:=,+@%").find(c) != std::string_view::npos;
-  });
-  return plain && !text.empty() ? text : "'" + replace_all(text, {{"'", "'\\''"}}) + "'";
 }
 
 }  // namespace nnfuzz

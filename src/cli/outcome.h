@@ -35,7 +35,4 @@ int list_inputs(Context& context, const std::vector<SeedSource>& data);
 // After a search: 130 if it was interrupted, else 1 if a gate failed, else 0.
 int exit_code(const Summary& summary);
 
-// A path as it would be typed into a shell.
-std::string shell_word(const std::string& text);
-
 }  // namespace nnfuzz

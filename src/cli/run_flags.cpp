@@ -1,12 +1,14 @@
 #include "cli/run_flags.h"
 
 #include <algorithm>
+#include <set>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "flags/model_flags.h"
 #include "flags/values.h"
+#include "report/label_sheet.h"
 #include "report/sweep_text.h"
 #include "runtime/crashes.h"
 #include "setup/measure.h"
@@ -62,27 +64,42 @@ void GateFlags::add_to(Command& command) {
 void VerdictFiles::add_to(Command& command) {
   command.add("--junit", &junit, "FILE", "Also write the verdicts as JUnit XML");
   command.add("--markdown", &markdown, "FILE", "Also write a check's verdict for a pull request");
+  command.add("--to-label", &to_label, "FILE.csv",
+              "List the images whose labels would settle a check, with a page that shows them");
 }
 
 void VerdictFiles::claim(const RunFolder& run, const RunKind& kind) const {
-  if (!markdown.empty() && &kind != &kCheckRun)
-    throw InputError("--markdown: is for a run of `nnfuzz check`; leave the flag out");
-  if (!junit.empty() && fs::weakly_canonical(fs::absolute(junit)) ==
-                            fs::weakly_canonical(fs::absolute(markdown.empty() ? "." : markdown))) {
-    throw InputError("{}: is given as both --junit and --markdown; name two files", junit);
-  }
-  for (const std::string& file : {junit, markdown}) {
+  if (!(markdown + to_label).empty() && &kind != &kCheckRun)
+    throw InputError("{}: is for a run of `nnfuzz check`; leave the flag out",
+                     markdown.empty() ? "--to-label" : "--markdown");
+  std::set<fs::path> named;
+  for (const std::string& file :
+       {junit, markdown, to_label, to_label.empty() ? "" : label_page(to_label).string()}) {
     if (file.empty()) continue;
+    if (!named.insert(fs::weakly_canonical(fs::absolute(file))).second)
+      throw InputError(
+          "{}: is given for two of --junit, --markdown, --to-label and its page; name two files",
+          file);
     require_replaceable(file);
     if (run.is_own(file))
       throw InputError("{}: is one of the run's own files; choose another name", file);
     claim_output_file(file, true);
   }
+  if (!to_label.empty()) require_no_labels(to_label);
 }
 
-void VerdictFiles::write(const Summary& summary) const {
+void VerdictFiles::write(const RunStore& store, const Summary& summary, Console& console) const {
   if (!junit.empty()) write_file(junit, summary_junit(summary));
   if (!markdown.empty()) write_file(markdown, check_markdown(summary));
+  if (to_label.empty()) return;
+  const size_t images = write_label_list(store, to_label);
+  console.note(fmt::format(
+      "{} lists {} to label, the most useful first, and {} shows them. Give it back as --labels",
+      to_label, counted(images, "image"), label_page(to_label).string()));
+  if (!std::ranges::all_of(store.jobs(), &Job::met_all_images))
+    console.warn(
+        "the check stopped before it had met every image, so the list lacks the others; run it "
+        "with --to-label, and with no --runs or --time");
 }
 
 Gates GateFlags::gates(const RunKind& kind) const {

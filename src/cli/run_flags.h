@@ -40,15 +40,17 @@ struct GateFlags {
   Gates gates(const RunKind& kind) const;
 };
 
-// Where to write a verdict for CI. Each file is replaced without --force.
+// Where to write a verdict for CI, and the images whose labels would settle it. Each file is
+// replaced without --force, but never one with labels in it.
 struct VerdictFiles {
   std::string junit;
   std::string markdown;
+  std::string to_label;
 
   void add_to(Command& command);
-  bool any() const { return !junit.empty() || !markdown.empty(); }
+  bool any() const { return !junit.empty() || !markdown.empty() || !to_label.empty(); }
   void claim(const RunFolder& run, const RunKind& kind) const;
-  void write(const Summary& summary) const;
+  void write(const RunStore& store, const Summary& summary, Console& console) const;
 };
 
 struct CoverageFlags {

@@ -118,7 +118,9 @@ std::optional<DataForm> read_npz(const DataRequest& request) {
   if (members.empty()) return std::nullopt;
   const Choice choice = choose_images(members, request);
   DataForm form{array_rows(read_array(members.at(choice.key)), request)};
-  members.erase(choice.key);
+  // `nnfuzz convert` writes the last two.
+  for (const std::string& key : {choice.key, std::string("file"), std::string("row")})
+    members.erase(key);
   const auto label_keys = keys_by_part(members, kLabelWords);
   if (label_keys.contains(choice.part)) {
     form.labels = read_label_array(read_array(members.at(label_keys.at(choice.part))),

@@ -139,7 +139,8 @@ class Reader final : public DataReader {
              .by_name = labels.classes.by_name,
              .unknown_classes = std::move(labels.classes.unknown),
              .one_label_each = annotator_ && annotator_->has_one_label_each(),
-             .annotations_hash = annotator_ ? annotator_->hash() : 0};
+             .annotations_hash = annotator_ ? annotator_->hash() : 0,
+             .image_ids = std::move(form.image_ids)};
     fitter_.emplace(path, options, info_.shape, *images_, labels_);
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);
@@ -205,7 +206,7 @@ class Reader final : public DataReader {
       if (batch.size() != i) std::ranges::copy(batch.images[i], batch.images[batch.size()].begin());
       batch.labels.push_back(info_.labelled ? labels_[rows[i]] : kNoLabel);
       batch.rows.push_back(rows[i]);
-      batch.images.photos.push_back(std::move(photos[i]));
+      batch.images.photos.emplace_back(std::move(photos[i])).row = rows[i];
       if (!packed.empty()) batch.packed.push_back(std::move(packed[i]));
       if (annotator_) batch.annotations.push_back(std::move(annotations[i]));
       if (const std::string* file = images_->file(rows[i])) batch.names.push_back(*file);

@@ -50,6 +50,7 @@ struct DataInfo {
   bool one_label_each = false;               // of tags
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
   uint64_t annotations_hash = 0;
+  std::vector<std::string> image_ids;  // by row, of COCO's labels; else empty
 };
 
 // Streams a dataset from first row to last in constant memory.

@@ -77,6 +77,7 @@ struct DataForm {
   // Where boxes or tags are wanted, one of these for each row, or none.
   std::vector<BoxedImage> boxes;
   MatchedClasses classes;                    // of those
+  std::vector<std::string> image_ids;        // COCO's
   std::shared_ptr<const Drawings> drawings;  // for a segmenter, unless it has files of masks
 };
 

@@ -28,10 +28,10 @@ std::string about_findings(const AdviceRequest& request, SetUp now) {
 }
 
 std::string diagnosis(const Preprocess& a, const Preprocess& b) {
-  return b.framing.alpha && !a.framing.alpha ? "the images' ink is in their alpha channel; "
-         : b.transposed && !a.transposed     ? "the images seem to be transposed; "
-         : b.inverted && !a.inverted         ? "the images seem to be inverted; "
-                                             : "";
+  return b.framing.alpha && !a.framing.alpha       ? "the images' ink is in their alpha channel; "
+         : b.is_transposed() && !a.is_transposed() ? "the images seem to be transposed; "
+         : b.inverted && !a.inverted               ? "the images seem to be inverted; "
+                                                   : "";
 }
 
 std::string mean_chance_of_labels(const AdviceSample& sample, SetUp set_up) {
@@ -184,6 +184,12 @@ Advice advise(AdviceSample& sample) try {
     return *order;
   if (best != now) return to_change(sample, search, best, now);
   if (!search.starts_lost()) return {};
+  if (request.model.is_recorded()) {
+    return {.text =
+                "its rows may be in another order than the data's, or be read with another --size "
+                "or --preprocess than the device had; `nnfuzz diagnose` compares it with the model "
+                "that it is from"};
+  }
   return {
       .text = fmt::format(
           "{}{}. On {}, nnfuzz tried {} to feed it (normalisation, channel order and framing){}, "

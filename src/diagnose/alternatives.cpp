@@ -70,6 +70,7 @@ std::vector<Model> alternatives(const Model& model, Reach reach) {
   const Shape shape = model.shape();
   const bool located = model.task().parts.located();
   std::vector<Model> all;
+  if (model.is_recorded()) return all;
   const auto add = [&](const std::string& spec) { all.push_back(model.with_preprocess(spec)); };
   const auto toggle = [&](const char* part, bool on) {
     add(with_part(now.spec, {part}, on ? "" : part));
@@ -82,7 +83,8 @@ std::vector<Model> alternatives(const Model& model, Reach reach) {
   if (!located) add(with_framing(now.spec, "crop=1"));
   if (!now.framing.pads() && (located || reach.rare)) add(with_framing(now.spec, "letterbox"));
   if (reach.rare) toggle("invert", now.inverted);
-  if (reach.rare && !located && shape.height == shape.width) toggle("transpose", now.transposed);
+  if (reach.rare && !located && shape.height == shape.width && !now.is_faulty())
+    toggle("transpose", now.is_transposed());
   if (reach.alpha && !located) toggle("alpha", now.framing.alpha);
   if (reach.rare && model.input().flat && shape.channels > 1) {
     ModelSpec spec = model.spec();

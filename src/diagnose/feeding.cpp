@@ -44,7 +44,7 @@ bool Feeding::is_like(const Model& other) const {
   // A uint8 input gets pixels, whatever the normalisation.
   const bool raw = input.type == ElementType::kUint8 && input.scale.scale == 0;
   return (raw || gives_like_values(a, b, input.shape.channels)) && a.bgr == b.bgr &&
-         a.inverted == b.inverted && a.transposed == b.transposed &&
+         a.inverted == b.inverted && a.orientation == b.orientation &&
          input.planar == other.input().planar && sample_->frames_alike(a.framing, b.framing);
 }
 
@@ -65,6 +65,8 @@ size_t Feeding::run(std::span<const size_t> places) {
     Images images{model_.shape()};
     images.resize(part.size());
     for (size_t i = 0; i < part.size(); ++i) sample_->framed(part[i], framing, images[i]);
+    for (size_t i = 0; model_.is_recorded() && i < part.size(); ++i)
+      images.photos.push_back((*sample_)[part[i]].photo);
     if (!predictors[worker]) predictors[worker].emplace(model_);
     const PredictionBatch& results = predictors[worker]->predict(images.span());
     for (size_t i = 0; i < part.size(); ++i) {

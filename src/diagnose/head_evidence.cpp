@@ -83,7 +83,7 @@ const std::vector<HeadEvidence::Outputs>& HeadEvidence::outputs(const Model& fed
     throw_if_interrupted();
     Feeder feeder(fed.input(), fed.preprocess());
     Images image{given.shape};
-    image.add(given[i]);
+    image.add(given[i], fed.is_recorded() ? given.photos[i] : Photo());
     if (move) move_image(*move, given.shape, given[i], image[0]);
     const std::vector<Tensor> tensors =
         model_.runtime().run({feeder.tensor(image.span(), batch)}, tensors_);

@@ -171,7 +171,7 @@ class Chooser {
     const auto finds_any = [&](const Annotation& found) {
       return std::ranges::any_of(found.boxes, [&](auto& box) { return box.score >= threshold; });
     };
-    if (std::ranges::none_of(before, finds_any)) return;
+    if (model_->is_recorded() || std::ranges::none_of(before, finds_any)) return;
     for (const ImageMove move : kImageMoves) {
       const std::vector<Annotation> after = evidence_.annotations(one.head(), one.model, move);
       for (size_t i = 0; i < before.size(); ++i)

@@ -59,7 +59,8 @@ SetUpSearch::SetUpSearch(AdviceSample& sample) : sample_(&sample) {
   feedings_.emplace_back(sample).run_all();
   // A family's custom may be for colour.
   const bool grey = model.shape().channels == 1 && model.described_preprocess().empty();
-  if (!usual_spec(model).empty() && !grey) usual_ = model.with_preprocess(usual_spec(model));
+  if (!usual_spec(model).empty() && !grey && !model.is_recorded())
+    usual_ = model.with_preprocess(usual_spec(model));
   lost_ = is_lost(start(), request.figure);
   poor_ = lost_ || (request.labelled && model.task().parts.label && start().figure() < 0.5);
 }

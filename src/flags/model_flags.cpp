@@ -13,7 +13,10 @@
 namespace nnfuzz {
 
 void ModelFlags::add_to(Command& command) {
-  command.add("MODEL", &path, "", "The model: .onnx, .ort, .tflite or .xml").required();
+  command
+      .add("MODEL", &path, "",
+           "The model: .onnx, .ort, .tflite or .xml; or its predictions, as .npz or .json")
+      .required();
   add_options(command);
 }
 
@@ -34,9 +37,9 @@ void ModelFlags::add_options(Command& command) {
               "The output that holds the scores, if there are several");
   command.add("--device", &device, "DEVICE", "cpu, cuda or cuda:N");
   command.add("--tf32", &tf32, "", "Let a GPU compute in TF32, which is quicker and less exact");
-  command.add(
-      "--runtime", &runtime, "R",
-      "onnxruntime, openvino, litert, pytorch or python:FILE.py:NAME. Default: by the file");
+  command.add("--runtime", &runtime, "R",
+              "onnxruntime, openvino, litert, pytorch, predictions or python:FILE.py:NAME. "
+              "Default: by the file");
   command.add("--onnxruntime", &onnxruntime, "PATH",
               "The ONNX Runtime to load: its shared library, or a Python that has its package");
   command
@@ -164,6 +167,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .task = main.spec().task,
                  .score_threshold = main.spec().score_threshold,
                  .iou_threshold = main.spec().iou_threshold,
+                 .channels = main.shape().channels,
                  .runtime_given = true,
                  .inherited = main.for_copies()};
   spec.inherited.gives_size = true;

@@ -1,6 +1,7 @@
 #include "flags/open_model.h"
 
 #include "base/error.h"
+#include "runtime/predictions/predictions.h"
 #include "task/readings.h"
 
 namespace nnfuzz {
@@ -39,6 +40,7 @@ OpenedModel::OpenedModel(ModelSpec spec, std::string data, LoadModel load, Optio
       model_(load_at_some_size()),
       is_stated_(spec_.decode.empty() && model_.head().reading.standing == Reading::kStated) {
   if (data_.empty()) return;
+  if (model_.is_recorded()) find_entries();
   if (model_.head().may_be_classifier && spec_.task.empty()) settle_task();
   choose();
 }
@@ -60,6 +62,13 @@ Model OpenedModel::load_at_some_size() try { return load_(spec_); } catch (const
     throw InputError("{}", open.what());  // the size is the first thing to mend
   }
   throw;
+}
+
+void OpenedModel::find_entries() {
+  Console silent = Console::silent();
+  const auto reader = open_data(data_, options_(model_), context_->pool, silent);
+  spec_.entries = entries_for(spec_, *reader, data_, context_->console);
+  if (!spec_.entries.empty()) model_ = load_(spec_);
 }
 
 void OpenedModel::settle_task() {

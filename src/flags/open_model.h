@@ -28,6 +28,7 @@ class OpenedModel {
  private:
   Model load_at_some_size();
   void choose();
+  void find_entries();
   void settle_task();
 
   ModelSpec spec_;

@@ -57,13 +57,18 @@ std::string OtherModelFlags::value(size_t model, const std::string& name,
 }
 
 ModelSpec OtherModelFlags::spec(size_t model, const Model& main) const {
+  ModelSpec spec = with_own_flags(
+      model, second_model_spec(paths[model], value(model, "preprocess"), main,
+                               value(model, "runtime"), value(model, "onnxruntime")));
+  spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
+  return spec;
+}
+
+ModelSpec OtherModelFlags::with_own_flags(size_t model, ModelSpec spec) const {
   const auto own = [&](const char* name, const std::string& fallback = "") {
     return value(model, name, fallback);
   };
-  ModelSpec spec =
-      second_model_spec(paths[model], own("preprocess"), main, own("runtime"), own("onnxruntime"));
   spec.device = parse_device(own("device", spec.device.text()));
-  spec.device.tf32 = spec.device.cuda && main.spec().device.tf32;
   if (!own("size").empty()) {
     std::tie(spec.height, spec.width) = parse_size(flag + "-size", own("size"));
     spec.inherited.gives_size = false;
@@ -81,27 +86,57 @@ ModelSpec OtherModelFlags::spec(size_t model, const Model& main) const {
   return spec;
 }
 
+OpenedModel OtherModelFlags::open_one(size_t model, const ModelSpec& spec,
+                                      const ModelFlags& main_flags, const std::string& data,
+                                      Context& context) const {
+  const auto options = [&main_flags, classes = value(model, "classes")](const Model& opened) {
+    ModelFlags own = main_flags;
+    own.size.clear();
+    // Its class numbers have to fit the main model's list, unless it has its own.
+    if (!classes.empty() || !opened.head().open_classes) own.classes = classes;
+    return own.data_options(opened);
+  };
+  return {spec, data, [](const ModelSpec& own) { return Model(own); }, options, context};
+}
+
+std::optional<OpenedModel> OtherModelFlags::open_source(const ModelFlags& main_flags,
+                                                        const std::string& data,
+                                                        Context& context) const {
+  ModelSpec spec = main_flags.spec();
+  if (paths.empty() || !is_predictions(spec)) return std::nullopt;
+  spec.path = paths[0];
+  spec.runtime = value(0, "runtime");
+  spec.preprocess = value(0, "preprocess", spec.preprocess);
+  spec.onnxruntime = value(0, "onnxruntime", spec.onnxruntime);
+  if (is_predictions(spec)) return std::nullopt;
+  return open_one(0, with_own_flags(0, spec), main_flags, data, context);
+}
+
 ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::string& data,
                                      Context& context, const LoadModel& load_main) const {
   if (paths.size() > kMaxOthers)
     throw InputError("{}: give at most {} models to one run", flag, kMaxOthers);
   ModelSpec main_spec = main_flags.spec();
   main_spec.optimization = optimization_named(own_optimization);
+  // A file of predictions does not say what it was made from, so the model beside it does.
+  const std::optional<OpenedModel> source = open_source(main_flags, data, context);
+  if (source) {
+    const Model& model = source->model();
+    if (main_spec.preprocess.empty()) main_spec.preprocess = model.preprocess().spec;
+    if (main_spec.height == 0)
+      std::tie(main_spec.height, main_spec.width) =
+          std::pair(model.shape().height, model.shape().width);
+    main_spec.channels = model.shape().channels;
+    main_spec.task = model.spec().task;
+    if (model.head().width > 0) main_spec.inherited.output = model.head().tensors[0];
+  }
   OpenedModel main(
       main_spec, data, load_main,
       [&](const Model& model) { return main_flags.data_options(model); }, context);
   std::vector<OpenedModel> others;
   for (size_t i = 0; i < paths.size(); ++i) {
-    const auto options = [&main_flags, classes = value(i, "classes")](const Model& model) {
-      ModelFlags own = main_flags;
-      own.size.clear();
-      // Its class numbers have to fit the main model's list, unless it has its own.
-      if (!classes.empty() || !model.head().open_classes) own.classes = classes;
-      return own.data_options(model);
-    };
     OpenedModel& other = others.emplace_back(
-        spec(i, main.model()), data, [](const ModelSpec& spec) { return Model(spec); }, options,
-        context);
+        i == 0 && source ? *source : open_one(i, spec(i, main.model()), main_flags, data, context));
     // The original is a check's baseline, and otherwise the main model; or the only one that is
     // read.
     if (other.is_read() && (flag == "--baseline" || !main.is_read())) {

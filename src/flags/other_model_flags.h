@@ -32,6 +32,15 @@ struct OtherModelFlags {
   // Of that one among the models.
   std::string value(size_t model, const std::string& name, const std::string& fallback = "") const;
   ModelSpec spec(size_t model, const Model& main) const;
+
+ private:
+  // `spec` with what the flags say of that model.
+  ModelSpec with_own_flags(size_t model, ModelSpec spec) const;
+  OpenedModel open_one(size_t model, const ModelSpec& spec, const ModelFlags& main_flags,
+                       const std::string& data, Context& context) const;
+  // The first of these models, if the main one is a file of predictions that needs it.
+  std::optional<OpenedModel> open_source(const ModelFlags& main_flags, const std::string& data,
+                                         Context& context) const;
 };
 
 }  // namespace nnfuzz

@@ -106,6 +106,20 @@ std::string TapBuilder::feed(const std::string& tensor, ElementType type) {
   return input;
 }
 
+std::string TapBuilder::disturb(const std::string& tensor, ElementType type) {
+  std::string input = fmt::format("nnfuzz/feed_{}", edit_.add_inputs.size());
+  edit_.add_inputs.push_back({input, ElementType::kFloat32, {}});
+  std::string value = edit_.rename[tensor] = "nnfuzz/undisturbed/" + tensor;
+  if (const auto quantized = quantization_of(*graph_, tensor)) {
+    value = add("DequantizeLinear", {value, quantized->scale, quantized->zero_point});
+    add("QuantizeLinear", {add("Add", {value, input}), quantized->scale, quantized->zero_point});
+  } else {
+    add("Add", {value, type == ElementType::kFloat32 ? input : cast(input, type)});
+  }
+  edit_.add_nodes.back().outputs = {tensor};
+  return input;
+}
+
 Graph TapBuilder::finish(const std::vector<std::string>& outputs) {
   std::vector<Port> ports;
   for (const std::string& name : outputs) {

@@ -32,6 +32,8 @@ class TapBuilder {
   std::string neurons(const std::vector<TapPoint>& points, bool absolute, bool single);
   // A new input, which the readers of `tensor` read in its place.
   std::string feed(const std::string& tensor, ElementType type);
+  // A new float32 input, which is added to `tensor`. A single zero leaves that as it is.
+  std::string disturb(const std::string& tensor, ElementType type);
 
   // The graph with these outputs and only the nodes that they need.
   Graph finish(const std::vector<std::string>& outputs);

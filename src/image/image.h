@@ -63,6 +63,7 @@ struct Photo {
   Placement at;  // in the image
   // The photo itself as some models frame it. They stand in for the image only while it is clean.
   std::shared_ptr<const std::vector<FramedPhoto>> framed;
+  int64_t row = -1;  // in DATA, while the image is clean
 
   bool is_known() const { return shape.height > 0; }
   // For an image that has been changed.

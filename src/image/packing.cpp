@@ -92,7 +92,7 @@ std::vector<uint8_t> from_file(Shape shape, std::string_view bytes) {
   Placement at;
   for (int64_t* number : {&at.height, &at.width, &at.top, &at.left})
     *number = take_number<int64_t>(bytes);
-  if (filter > Framing::kLanczos || !can_be_placed(at, shape))
+  if (filter > Framing::kOpenCv || !can_be_placed(at, shape))
     throw InputError("its photo is out of place");
   const Image photo = decode_image(bytes, "its photo", alpha);
   std::vector<uint8_t> pixels(shape.size());

@@ -32,7 +32,7 @@ int support(Framing::Filter filter) {
 double filter_weight(Framing::Filter filter, double x) {
   if (x >= support(filter)) return 0;
   if (filter == Framing::kLanczos) return sinc(x) * sinc(x / 3);
-  if (filter == Framing::kBilinear) return 1 - x;
+  if (filter != Framing::kBicubic) return 1 - x;
   // Keys' cubic with a = -0.5.
   return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : (((x - 5) * x + 8) * x - 4) * -0.5;
 }
@@ -52,8 +52,9 @@ std::vector<Taps> nearest_taps(const Axis& axis, double scale) {
 std::vector<Taps> taps_for(const Axis& axis) {
   const double scale = static_cast<double>(axis.from) / static_cast<double>(axis.resized);
   if (axis.filter == Framing::kNearest) return nearest_taps(axis, scale);
-  const double reach = std::max(scale, 1.0) * support(axis.filter);
-  const double slope = 1 / std::max(scale, 1.0);
+  const double widening = axis.filter == Framing::kOpenCv ? 1 : std::max(scale, 1.0);
+  const double reach = widening * support(axis.filter);
+  const double slope = 1 / widening;
   std::vector<Taps> all(axis.count);
   for (int i = 0; i < axis.count; ++i) {
     const double centre = (static_cast<double>(axis.first + i) + 0.5) * scale;
@@ -147,6 +148,15 @@ Placement place(Shape from, Shape to, const Framing& framing) {
 
 void fit_image(Shape from, ConstPixels source, Shape to, const Framing& framing, Pixels target) {
   place_image(from, source, to, place(from, to, framing), framing.filter, target);
+}
+
+std::vector<uint8_t> zoomed(Shape shape, ConstPixels image, double share) {
+  const auto side = [share](int whole) { return std::max<int>(std::lround(whole * share), 1); };
+  const Shape part{side(shape.height), side(shape.width), shape.channels};
+  const Placement at{shape.height, shape.width, (part.height - shape.height) / 2,
+                     (part.width - shape.width) / 2};
+  return resize(part, resize(shape, image, part, at, Framing::kBilinear), shape,
+                {shape.height, shape.width}, Framing::kBilinear);
 }
 
 void place_image(Shape from, ConstPixels source, Shape to, const Placement& at,

@@ -14,7 +14,8 @@ struct Framing {
     kLetterbox,        // by the long side, in the centre of grey
     kCornerLetterbox,  // the same, at the top left
   };
-  enum Filter { kBilinear, kBicubic, kNearest, kLanczos };
+  // The last is bilinear without antialiasing, as cv2.resize is by default.
+  enum Filter { kBilinear, kBicubic, kNearest, kLanczos, kOpenCv };
 
   Kind kind = kStretch;
   // Of the resized side, what the target keeps. Zero is all for a stretch, and 224/256 for a crop.
@@ -44,7 +45,10 @@ Placement place(Shape from, Shape to, const Framing& framing);
 // Converts between grey and RGB and resizes, with antialiasing. An image that already has the
 // target's height and width keeps its framing, so fitting twice changes nothing.
 void fit_image(Shape from, ConstPixels source, Shape to, const Framing& framing, Pixels target);
-// The same, to a place of the caller's choice. On each axis it lies within the target or covers it.
+// The centre of the image, with that share of each side, enlarged to the image's size.
+std::vector<uint8_t> zoomed(Shape shape, ConstPixels image, double share);
+// As fit_image, to a place of the caller's choice. On each axis it lies within the target or covers
+// it.
 void place_image(Shape from, ConstPixels source, Shape to, const Placement& at,
                  Framing::Filter filter, Pixels target);
 

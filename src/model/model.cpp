@@ -9,8 +9,10 @@
 #include "base/files.h"
 #include "base/hash.h"
 #include "graph/operators.h"
+#include "image/exif.h"
 #include "runtime/cost.h"
 #include "runtime/extra_inputs.h"
+#include "runtime/predictions/predictions.h"
 #include "runtime/quantized_ports.h"
 
 namespace nnfuzz {
@@ -21,6 +23,7 @@ ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
       std::ranges::count(file.ends.outputs(), spec.inherited.output, &Port::name) > 0) {
     spec.output = spec.inherited.output;
   }
+  if (spec.decode.empty() && is_predictions(spec)) spec.decode = file.ends.metadata(kDecodeKey);
   return spec;
 }
 
@@ -31,8 +34,8 @@ bool is_for_colour(const Preprocess& preprocess) {
 // Nothing shows the last operator of an .ort file or of the user's function.
 bool may_hide_a_sigmoid(const ModelSpec& spec, const Head& head, const Trial& trial) {
   const std::string runtime = runtime_of(spec).name;
-  return (runtime == kOnnxRuntime || runtime == kPython) && head.width > 0 &&
-         head.fixed_size == 1 &&
+  return (runtime == kOnnxRuntime || runtime == kPython || runtime == kPredictions) &&
+         head.width > 0 && head.fixed_size == 1 &&
          std::ranges::all_of(trial.tensors.at(head.tensors[0]).floats(),
                              [](float score) { return score >= 0 && score <= 1; });
 }
@@ -227,9 +230,9 @@ void Model::set_preprocess(const std::string& spec) {
         "{}: takes grey images, and --preprocess {} is for colour; give one mean and std", name(),
         spec);
   }
-  if (preprocess_.transposed && shape().height != shape().width)
-    throw InputError("{}: takes {} images, and :transpose is for square ones; leave it out", name(),
-                     shape().text());
+  if (Turn(preprocess_.orientation).transposed && shape().height != shape().width)
+    throw InputError("{}: takes {} images, and :{} is for square ones; leave it out", name(),
+                     shape().text(), kOrientationWords[preprocess_.orientation]);
 }
 
 void Model::open_session(const Taps& taps) {

@@ -37,6 +37,8 @@ class Model {
   const ModelFile& file() const { return file_; }
   // Whether ONNX Runtime runs its graph. If not, it has no taps, and graph() may be an outline.
   bool has_graph() const { return file_.runtime == nullptr; }
+  // Whether it is a file of predictions, which has outputs only for DATA's clean images.
+  bool is_recorded() const { return input().by_row; }
   // Throws an InputError that says that the model `lack`s something, and why.
   void require_graph(std::string_view lack) const;
 

@@ -67,6 +67,8 @@ const PredictionBatch& Predictor::predict(ImageSpan images) {
 }
 
 void Predictor::feed(size_t slot, ImageSpan image) {
+  if (model_->is_recorded() && (image.photos == nullptr || image.photos->row < 0))
+    refuse_changed_images(*model_);
   feeder_.write(image, executor_->input() + slot * feeder_.bytes_per_image());
 }
 
@@ -200,6 +202,13 @@ PredictionBatch ParallelPredictor::predict(ImageSpan images) {
     std::ranges::copy(part.all_neurons, all.all_neurons.data() + first * all.neuron_count);
   });
   return all;
+}
+
+void refuse_changed_images(const Model& model) {
+  throw InputError(
+      "{}: is a file of predictions, which has no outputs for changed images; use it with inspect, "
+      "check, diagnose or compare, on the clean ones",
+      model.name());
 }
 
 double accuracy(std::span<const int32_t> predicted, std::span<const int32_t> labels) {

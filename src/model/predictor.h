@@ -63,6 +63,9 @@ class ParallelPredictor {
   std::vector<Predictor> predictors_;
 };
 
+// Throws the InputError for a file of predictions that is asked about other images than its own.
+[[noreturn]] void refuse_changed_images(const Model& model);
+
 // The share of labels that were predicted.
 double accuracy(std::span<const int32_t> predicted, std::span<const int32_t> labels);
 

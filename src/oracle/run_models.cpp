@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "model/class_order.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 namespace {
@@ -38,6 +39,9 @@ RunModels::RunModels(const RunKind& kind, Model tapped, std::vector<Model> again
     if (model.spec().class_map.empty()) model = in_run_classes(model, {}, main.run_classes());
     model = model.at_threshold(main.spec().score_threshold);
   };
+  for (const Model* model : compared()) {
+    if (model->is_recorded() && !kind.swept) refuse_changed_images(*model);
+  }
   std::ranges::for_each(others, bring_in);
   if (referee) bring_in(*referee);
   if (&kind != &kCheckRun) return;

@@ -10,6 +10,7 @@ void layer_fields(auto& layer, const auto& field) {
   field("snr_db", layer.own_db);
   field("cumulative_snr_db", layer.cumulative_db);
   field("nodes", layer.nodes);
+  field("harm", layer.harm);
 }
 
 void blame_fields(auto& blame, const auto& field) {

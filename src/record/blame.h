@@ -16,6 +16,10 @@ struct LayerNoise {
   std::vector<std::string> nodes;  // in the main model: those to keep in float
   double own_db = 0;               // signal to noise, given the main model's values as input
   double cumulative_db = 0;        // with the second model running as it is
+  // Its share of what all layers do to the task's scores, when each alone is the second model's.
+  // Zero in a run of an earlier release.
+  double harm = 0;
+  size_t place = 0;  // among the layers, in the order in which they run; it is not stored
 };
 
 struct Blame {

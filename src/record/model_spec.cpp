@@ -51,12 +51,8 @@ bool apply_framing(const std::string& part, Framing& framing) {
       {"crop", Framing::kCrop},
       {"letterbox", Framing::kLetterbox},
       {"letterbox=corner", Framing::kCornerLetterbox}};
-  static const std::map<std::string, Framing::Filter> kFilters = {{"bilinear", Framing::kBilinear},
-                                                                  {"bicubic", Framing::kBicubic},
-                                                                  {"nearest", Framing::kNearest},
-                                                                  {"lanczos", Framing::kLanczos}};
-  if (kFilters.contains(part)) {
-    framing.filter = kFilters.at(part);
+  if (const auto* filter = std::ranges::find(kFilterWords, part); filter != kFilterWords.end()) {
+    framing.filter = static_cast<Framing::Filter>(filter - kFilterWords.begin());
   } else if (kKinds.contains(part)) {
     framing.kind = kKinds.at(part);
     framing.share = 0;
@@ -76,8 +72,15 @@ bool apply_part(const std::string& part, Preprocess& result) {
     result.bgr = part == "bgr";
   } else if (part == "invert") {
     result.inverted = true;
-  } else if (part == "transpose") {
-    result.transposed = true;
+  } else if (const auto* word = std::ranges::find(kOrientationWords, part);
+             word != kOrientationWords.end() && !part.empty()) {
+    if (result.orientation != 1 && kOrientationWords[result.orientation] != part) return false;
+    result.orientation = static_cast<int>(word - kOrientationWords.begin());
+  } else if (part == "scrambled") {
+    result.scrambled = true;
+  } else if (part.starts_with("zoom=")) {
+    result.zoom = to_number<double>(part.substr(5)).value_or(0);
+    return result.zoom >= 0.1 && result.zoom <= 1;
   } else if (part == "alpha") {
     result.framing.alpha = true;
   } else if (part.starts_with("mean=")) {
@@ -105,7 +108,8 @@ Preprocess parse_preprocess(const std::string& spec) {
       throw InputError(
           "--preprocess: cannot read '{}'; use unit, raw, signed, imagenet, caffe, or mean=M:std=S "
           "with one or three numbers each (S not 0), then any of :bgr, :crop, :crop=0.95 (from 0.1 "
-          "to 1), :letterbox, :bicubic, :nearest, :invert, :transpose and :alpha",
+          "to 1), :letterbox, :bicubic, :nearest, :opencv, :invert, :transpose and :alpha "
+          "(docs/models.md has all)",
           part);
     }
   }
@@ -140,10 +144,11 @@ Optimization optimization_named(const std::string& name) {
 RuntimeChoice runtime_of(const ModelSpec& spec) {
   if (spec.runtime.empty()) {
     const std::string extension = lower_case(std::filesystem::path(spec.path).extension().string());
-    return {std::string(extension == ".xml"      ? kOpenVino
-                        : extension == ".tflite" ? kLiteRt
-                        : extension == ".module" ? "pytorch"
-                                                 : kOnnxRuntime)};
+    return {std::string(extension == ".xml"                           ? kOpenVino
+                        : extension == ".tflite"                      ? kLiteRt
+                        : extension == ".module"                      ? "pytorch"
+                        : extension == ".npz" || extension == ".json" ? kPredictions
+                                                                      : kOnnxRuntime)};
   }
   const std::string& text = spec.runtime;
   const size_t first = text.find(':');
@@ -157,12 +162,12 @@ RuntimeChoice runtime_of(const ModelSpec& spec) {
   choice.option = lower_case(choice.option);
   for (const char* known :
        {"onnxruntime", "openvino", "openvino:f32", "openvino:bf16", "openvino:f16", "openvino:auto",
-        "litert", "litert:builtin", "pytorch"}) {
+        "litert", "litert:builtin", "pytorch", "predictions"}) {
     if (lower_case(text) == known) return choice;
   }
   throw InputError(
       "--runtime: '{}' is no runtime; use onnxruntime, openvino[:f32|bf16|f16|auto], "
-      "litert[:builtin], pytorch or python:FILE.py:NAME",
+      "litert[:builtin], pytorch, predictions or python:FILE.py:NAME",
       text);
 }
 

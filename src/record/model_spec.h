@@ -17,14 +17,28 @@ struct Preprocess {
   std::array<float, 3> mean = {0, 0, 0};  // in the order in which the model takes its channels
   std::array<float, 3> deviation = {1, 1, 1};
   bool bgr = false;
-  bool inverted = false;    // the mean and deviation allow for it already
-  bool transposed = false;  // rows become columns
+  bool inverted = false;   // the mean and deviation allow for it already
+  int orientation = 1;     // of EXIF, by which the framed image is turned or mirrored
+  double zoom = 1;         // the share of each side of the framed image that is kept, and enlarged
+  bool scrambled = false;  // the values are in the other layout than the one that the model takes
   Framing framing;
+
+  bool is_transposed() const { return orientation == 5; }
+  // Whether it has a part that only serves to describe a faulty copy.
+  bool is_faulty() const {
+    return zoom != 1 || scrambled || (orientation != 1 && !is_transposed());
+  }
 
   float apply(float value, int channel) const {
     return (value / divisor - mean[channel]) / deviation[channel];
   }
 };
+
+// The parts of a SPEC that stand for each orientation, and for each filter.
+inline constexpr std::array<std::string_view, 9> kOrientationWords = {
+    "", "", "mirror", "turn=180", "flip", "transpose", "turn=90", "antitranspose", "turn=270"};
+inline constexpr std::array<std::string_view, 5> kFilterWords = {"bilinear", "bicubic", "nearest",
+                                                                 "lanczos", "opencv"};
 
 // Throws InputError.
 Preprocess parse_preprocess(const std::string& spec);
@@ -56,6 +70,7 @@ inline constexpr std::string_view kOnnxRuntime = "onnxruntime";
 inline constexpr std::string_view kOpenVino = "openvino";
 inline constexpr std::string_view kLiteRt = "litert";
 inline constexpr std::string_view kPython = "python";
+inline constexpr std::string_view kPredictions = "predictions";
 
 // --runtime, taken apart.
 struct RuntimeChoice {
@@ -115,6 +130,9 @@ struct ModelSpec {
   // For each of its classes, the run's; empty if they are the same.
   std::vector<int32_t> class_map;
   int run_classes = 0;  // how many the run has, if there is such a map
+  // Of a file of predictions: its entry for each row of DATA, or -1. Empty if those are the same.
+  std::vector<int32_t> entries;
+  int channels = 3;  // that a file of predictions is taken to have had
   // These are not stored. So a run cannot vouch for its own Python file, or its ONNX Runtime.
   bool task_given = false;
   bool one_label = false;    // each image of the data has one class
@@ -133,5 +151,6 @@ inline std::string head_name(const std::string& decode) {
 
 // Throws InputError.
 RuntimeChoice runtime_of(const ModelSpec& spec);
+inline bool is_predictions(const ModelSpec& spec) { return runtime_of(spec).name == kPredictions; }
 
 }  // namespace nnfuzz

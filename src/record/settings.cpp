@@ -18,7 +18,8 @@ NNFUZZ_STORED_AS_NAMED(Shape, height, width, channels)
 NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
-                       iou_threshold, class_map, run_classes, onnxruntime, onnxruntime_version)
+                       iou_threshold, class_map, run_classes, onnxruntime, onnxruntime_version,
+                       entries, channels)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -34,6 +35,8 @@ void sweep_fields(auto& sweep, const auto& field) {
   field("conditions", sweep.conditions);
   field("severities", sweep.severities);
   field("kinship", sweep.weights);
+  field("few_labels", sweep.few_labels);
+  field("every_image", sweep.every_image);
 }
 
 }  // namespace

@@ -36,6 +36,9 @@ struct SweepSettings {
   std::vector<std::string> conditions;  // by their plain names
   std::vector<int> severities;          // in hundredths, rising
   WeightRelation weights = WeightRelation::kNone;
+  // The labels are those of some images from a check's list; see verdict/label_list.h.
+  bool few_labels = false;
+  bool every_image = false;  // a check does not stop before it has met them all
 
   // How it reads the data again.
   FileRecord images;
@@ -87,6 +90,7 @@ struct RunSettings {
   size_t chunk = 1;  // images that a worker takes at once
   size_t round_limit = 1;
 
+  bool has_any_labels() const { return labelled || sweep.few_labels; }
   bool whole_photos() const { return model_shape.has_value(); }
   View main_view() const;
   // The main one, the others and any referee.

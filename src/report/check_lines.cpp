@@ -57,6 +57,10 @@ std::string what_would_settle(const Summary& summary) {
   const std::string start = check.metrics.size() > 1
                                 ? fmt::format("The change in {} is not settled. ", listed(open))
                                 : "";
+  if (summary.settings.sweep.few_labels &&
+      (summary.sweep.disputed > 0 || !summary.settings.sweep.conditions.empty() ||
+       summary.settings.labelled))
+    return start + "More labels from the list would narrow the intervals";
   if (!check.more_images) {
     return start +
            "The change is too near the tolerance for more images to settle it; choose another "
@@ -67,6 +71,33 @@ std::string what_would_settle(const Summary& summary) {
       summary.stopped == Stop::kDone
           ? "; so may a larger --tolerance"
           : "; `nnfuzz resume` with a larger --runs takes more, if the data has them");
+}
+
+std::vector<std::string> label_remarks(const Summary& summary) {
+  const RunSettings& settings = summary.settings;
+  const std::string labelled = counted(summary.sweep.labelled, "labelled image");
+  if (settings.sweep.few_labels && settings.labelled)
+    return {fmt::format(
+        "The check has {}, and each counts by its chance of being among the first in the list",
+        labelled)};
+  if (settings.sweep.few_labels) {
+    return {fmt::format(
+        "The check has {} of {}, and the intervals allow for the rest, of which the models "
+        "disagree on {} when clean",
+        labelled, with_commas(summary.seeds.given), with_commas(summary.sweep.disputed))};
+  }
+  if (settings.labelled) return {};
+  std::vector<std::string> all{
+      "There are no labels, so the baseline's answers for the clean images stand in for them"};
+  if (passes(summary.sweep.verdict->outcome)) return all;
+  all.push_back(
+      summary.task().parts.label && summary.sweep.disputed > 0
+          ? fmt::format("The models disagree on {} of these {}. Labels for those alone would show "
+                        "which model is better on clean images, and --to-label FILE.csv lists them",
+                        with_commas(summary.sweep.disputed), counted(summary.seeds.given, "image"))
+          : "Labels for a sample would show which model is better, and --to-label FILE.csv lists "
+            "the most useful images first");
+  return all;
 }
 
 }  // namespace
@@ -129,6 +160,12 @@ std::vector<CheckLine> bad_parts(const Summary& summary) {
   return all;
 }
 
+bool only_differs(const Summary& summary) {
+  const Verdict& check = *summary.sweep.verdict;
+  return check.outcome == Outcome::kWorse && !summary.settings.has_any_labels() &&
+         check.non_finite.inputs == 0;
+}
+
 std::string non_finite_text(const Verdict& verdict) {
   const NonFinite& found = verdict.non_finite;
   if (found.inputs == 0) return {};
@@ -161,6 +198,11 @@ std::string check_answer(const Summary& summary) {
                        baseline);
   const std::vector<std::string> places = worse_places(summary);
   const std::string non_finite = non_finite_text(check);
+  if (only_differs(summary)) {
+    return fmt::format(
+        "{} differs from {} by more than {}: {}. Only labels can show which is better", model,
+        baseline, points, listed(places));
+  }
   if (places.empty()) return fmt::format("{} cannot replace {}: {}", model, baseline, non_finite);
   return fmt::format("{} is more than {} worse than {}: {}{}{}", model, points, baseline,
                      listed(places), non_finite.empty() ? "" : "; and ", non_finite);
@@ -188,9 +230,7 @@ std::vector<std::string> check_remarks(const Summary& summary) {
     if (!one.metric.meaning.empty() && one.outcome == Outcome::kWorse)
       all.push_back(one.metric.meaning);
   }
-  if (!summary.settings.labelled)
-    all.emplace_back(
-        "There are no labels, so the baseline's answers for the clean images stand in for them");
+  std::ranges::copy(label_remarks(summary), std::back_inserter(all));
   if (const RunSettings& settings = summary.settings;
       settings.whole_photos() && !settings.sweep.conditions.empty()) {
     all.push_back(

@@ -22,6 +22,8 @@ std::vector<CheckLine> measure_lines(const Verdict& verdict);
 // The other parts that are surely lower, metric by metric.
 std::vector<CheckLine> bad_parts(const Summary& summary);
 
+// Whether it is `worse` only by the baseline's answers, which no labels vouch for.
+bool only_differs(const Summary& summary);
 // Where the new model's outputs are not finite; empty if nowhere.
 std::string non_finite_text(const Verdict& verdict);
 // What a reader needs to know beside the figures.

@@ -11,7 +11,9 @@
 namespace nnfuzz {
 namespace {
 
-std::string badge(Outcome outcome) {
+std::string badge(const Summary& summary) {
+  const Outcome outcome = summary.sweep.verdict->outcome;
+  if (only_differs(summary)) return "DIFFERS";
   if (passes(outcome)) return outcome == Outcome::kBetter ? "BETTER" : "NO WORSE";
   return outcome == Outcome::kWorse ? "WORSE" : "INCONCLUSIVE";
 }
@@ -58,7 +60,7 @@ Json compared_json(const Compared& compared, Json json = Json::object()) {
 std::string check_text(const Summary& summary) {
   constexpr size_t kShown = 4;
   const Verdict& check = *summary.sweep.verdict;
-  std::string text = fmt::format("{}  {}\n", badge(check.outcome), one_line(check_answer(summary)));
+  std::string text = fmt::format("{}  {}\n", badge(summary), one_line(check_answer(summary)));
   text += text_row("overall", CheckLine{"", check.main().overall}.text()) +
           text_row("clean", CheckLine{"", check.main().clean}.text());
   for (const CheckLine& line : measure_lines(check)) text += text_row(line.name, line.text());
@@ -69,9 +71,11 @@ std::string check_text(const Summary& summary) {
   }
   if (bad.size() > kShown)
     text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
-  text += text_row("regressed", fmt::format("{} {}that only the baseline gets right",
-                                            counted(summary.findings, "input"),
-                                            summary.task().parts.label ? "" : "with something "));
+  text += text_row(
+      "regressed",
+      fmt::format("{} {}that only the baseline gets right{}", counted(summary.findings, "input"),
+                  summary.task().parts.label ? "" : "with something ",
+                  summary.settings.labelled ? "" : ", where its clean answer counts as right"));
   text += sweep_extent(summary);
   for (const std::string& one : not_judged_in_short(check)) text += text_row("not judged", one);
   for (const std::string& remark : check_remarks(summary)) text += one_line(remark) + ".\n";
@@ -86,12 +90,14 @@ std::string check_markdown(const Summary& summary) {
   std::ranges::copy(measure_lines(check), std::back_inserter(lines));
   std::ranges::copy(bad_parts(summary), std::back_inserter(lines));
   lines.resize(std::min(lines.size(), kShown));
-  std::string text = fmt::format("### nnfuzz check: {}\n\n{}.\n\n{}\n", badge(check.outcome),
+  std::string text = fmt::format("### nnfuzz check: {}\n\n{}.\n\n{}\n", badge(summary),
                                  markdown_text(check_answer(summary)), markdown_table(lines));
   for (const std::string& remark : check_remarks(summary)) text += markdown_text(remark) + ".\n\n";
   for (const std::string& caution : summary.cautions)
     text += "Caution: " + markdown_text(caution) + ".\n\n";
   if (!summary.advice.empty()) text += "Set-up: " + markdown_text(summary.advice) + ".\n\n";
+  if (!summary.sweep.diagnose.empty())
+    text += "To learn why, run: " + markdown_text(summary.sweep.diagnose) + "\n\n";
   if (!check.not_judged.empty()) {
     text += "Not judged:\n\n";
     for (const std::string& one : not_judged_in_short(check))
@@ -148,7 +154,9 @@ Json check_json(const Summary& summary) {
             {"clean", compared_json(check.main().clean)},
             {"by_condition", Json::array()},
             {"by_class", Json::array()},
-            {"more_images", check.more_images}};
+            {"more_images", check.more_images},
+            {"labelled", summary.sweep.labelled}};
+  if (!summary.sweep.diagnose.empty()) json["diagnose"] = summary.sweep.diagnose;
   for (const MetricVerdict& one : check.metrics)
     json["measures"].push_back(
         compared_json({one.overall.change, one.outcome},

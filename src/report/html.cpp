@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "report/page_parts.h"
+#include "report/plain_page.h"
 #include "store/suite.h"
 
 namespace nnfuzz {
@@ -21,12 +22,6 @@ constexpr size_t kMostBytes = 12'000'000;
 
 // With no '<' left, nothing in it can end its element or open another.
 std::string script_json(std::string_view json) { return replace_all(json, {{"<", "\\u003c"}}); }
-
-// Made valid UTF-8 on the way, by a round trip through JSON.
-std::string html_text(const std::string& text) {
-  return replace_all(Json::parse(json_text(text)).get<std::string>(),
-                     {{"<", "&lt;"}, {"&", "&amp;"}});
-}
 
 // A summary grows with the classes, and the page shows only those that fare worst.
 Json trimmed(const Summary& whole) {

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "coverage/space.h"
+#include "report/diagnose_command.h"
 #include "store/tries.h"
 #include "transform/conditions.h"
 
@@ -189,7 +190,11 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
   summary.sweep.metric = metrics.main().info();
   for (size_t model = 0; model <= summary.settings.against.size(); ++model)
     summary.sweep.models.push_back(sweep_rates(metrics, model));
-  if (summary.settings.kind == &kCheckRun) summary.sweep.verdict = judge(metrics, evidence);
+  summary.sweep.labelled = evidence.labelled;
+  summary.sweep.disputed = evidence.disputed;
+  if (summary.settings.kind != &kCheckRun) return;
+  if (summary.sweep.verdict.emplace(judge(metrics, evidence)).outcome == Outcome::kWorse)
+    summary.sweep.diagnose = diagnose_command(summary.settings, evidence.jobs);
 }
 
 }  // namespace

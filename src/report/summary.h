@@ -58,8 +58,11 @@ struct SweepSummary {
   MetricInfo metric;
   bool guessed_preprocess = false;  // see Job
   uint64_t copies = 0;              // of other images, which the figures leave out
-  std::vector<SweepRates> models;   // the main one first
-  std::optional<Verdict> verdict;   // of a check
+  uint64_t labelled = 0;            // images
+  uint64_t disputed = 0;            // see Evidence
+  std::string diagnose;            // the command that says why a check's model is worse; else empty
+  std::vector<SweepRates> models;  // the main one first
+  std::optional<Verdict> verdict;  // of a check
 };
 
 struct Summary {
@@ -110,6 +113,8 @@ std::string text_row(std::string_view heading, std::string_view body);
 // Nothing for a count of zero.
 std::string count_row(std::string_view heading, size_t count, std::string_view noun,
                       const std::string& rest = "");
+// `run` is the folder that has any named copy of the model.
+std::string blame_rows(const Blame& blame, const std::string& run);
 // The images and the shards that the run lacks.
 std::string unread_rows(const Summary& summary);
 // What ran each model, unless that is ONNX Runtime in float32 for all; and the cautions.

@@ -118,23 +118,6 @@ std::string rate_rows(const char* heading, const Comparison& comparison, bool la
   return out + text_row("", "accuracy " + change_text(comparison.accuracy_change.estimate()));
 }
 
-std::string blame_rows(const Blame& blame, const std::string& run) {
-  if (!blame.overflow.empty()) return text_row("blame", blame.overflow);
-  constexpr size_t kLayersShown = 3;
-  std::string out;
-  for (size_t i = 0; i < std::min(blame.layers.size(), kLayersShown); ++i) {
-    const LayerNoise& layer = blame.layers[i];
-    if (layer.own_db > 100 && i > 0) break;  // float32's own rounding
-    out += text_row(i == 0 ? "blame" : "", fmt::format("{} at {:.1f} dB; nodes {}", layer.tensor,
-                                                       layer.own_db, fmt::join(layer.nodes, ", ")));
-  }
-  if (blame.renamed)
-    out += text_row("", "the nodes have those names in " + RunFolder(run).named_model().string() +
-                            "; quantize that");
-  if (!blame.note.empty()) out += text_row(blame.layers.empty() ? "blame" : "", blame.note);
-  return out;
-}
-
 std::string against_rows(const Differential& other, const Summary& summary) {
   const RunSettings& settings = summary.settings;
   std::string out =
@@ -159,6 +142,27 @@ std::string against_rows(const Differential& other, const Summary& summary) {
 
 std::string text_row(std::string_view heading, std::string_view body) {
   return fmt::format("  {:<11} {}\n", heading, one_line(body));
+}
+
+std::string blame_rows(const Blame& blame, const std::string& run) {
+  if (!blame.overflow.empty()) return text_row("blame", blame.overflow);
+  constexpr size_t kLayersShown = 3;
+  std::string out;
+  for (size_t i = 0; i < std::min(blame.layers.size(), kLayersShown); ++i) {
+    const LayerNoise& layer = blame.layers[i];
+    if (layer.own_db > 100 && i > 0) break;  // float32's own rounding
+    const std::string harm = layer.harm > 0 ? percent(layer.harm, 0) + " of the harm, " : "";
+    const auto nodes = std::span(layer.nodes).first(std::min<size_t>(layer.nodes.size(), 6));
+    out += text_row(
+        i == 0 ? "blame" : "",
+        fmt::format("{}: {}{:.1f} dB; nodes {}{}", layer.tensor, harm, layer.own_db,
+                    fmt::join(nodes, ", "), nodes.size() < layer.nodes.size() ? ", ..." : ""));
+  }
+  if (blame.renamed)
+    out += text_row("", "the nodes have those names in " + RunFolder(run).named_model().string() +
+                            "; quantize that");
+  if (!blame.note.empty()) out += text_row(blame.layers.empty() ? "blame" : "", blame.note);
+  return out;
 }
 
 std::string count_row(std::string_view heading, size_t count, std::string_view noun,

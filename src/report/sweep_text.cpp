@@ -157,7 +157,7 @@ std::string condition_words(const Transform& condition) {
 }
 
 std::string measure_key(const Summary& summary) {
-  return summary.settings.labelled ? summary.sweep.metric.key : "agreement";
+  return summary.settings.has_any_labels() ? summary.sweep.metric.key : "agreement";
 }
 
 std::string pair_words(const ClassUnderCondition& pair, const RunSettings& settings) {

@@ -7,6 +7,7 @@
 #include "image/exif.h"
 #include "image/reframing.h"
 #include "runtime/float_planes.h"
+#include "runtime/predictions/predictions.h"
 
 namespace nnfuzz {
 
@@ -23,6 +24,7 @@ int quantized(float value, const ImageInput& input) {
 
 Feeder::Feeder(const ImageInput& input, const Preprocess& preprocess)
     : input_(input), preprocess_(preprocess), fitted_(input.shape.size()) {
+  input_.planar = input.planar != preprocess.scrambled;
   // Pixels from 0 to 255 would all saturate a narrow quantized input, so they are meant as its
   // bytes.
   if (input.scale.scale < 1.0F / 16 && input.scale.scale > 0 && preprocess.apply(0, 0) == 0 &&
@@ -71,12 +73,16 @@ ConstPixels Feeder::framed(ImageSpan image) {
 }
 
 void Feeder::write(ImageSpan given, uint8_t* values) {
-  ConstPixels image = framed(given);
-  if (preprocess_.transposed) {
-    constexpr int kMirroredDiagonally = 5;
-    fitted_ = upright({input_.shape, {image.begin(), image.end()}}, kMirroredDiagonally).pixels;
-    image = fitted_;
+  if (input_.by_row) {
+    const RowQuery query = query_for(given.photos, {input_.shape, preprocess_.framing});
+    std::memcpy(values, &query, sizeof(query));
+    return;
   }
+  ConstPixels image = framed(given);
+  if (preprocess_.zoom != 1) image = fitted_ = zoomed(input_.shape, image, preprocess_.zoom);
+  if (preprocess_.orientation != 1)
+    image = fitted_ =
+        upright({input_.shape, {image.begin(), image.end()}}, preprocess_.orientation).pixels;
   if (input_.type == ElementType::kFloat32 && (input_.planar || input_.shape.channels == 1) &&
       write_float_planes(input_.shape, image, preprocess_, reinterpret_cast<float*>(values)))
     return;

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "runtime/ort/session.h"
+#include "runtime/predictions/predictions.h"
 #include "runtime/worker/worker.h"
 
 namespace nnfuzz {
@@ -70,6 +71,11 @@ ModelFile open_model_file(const ModelSpec& spec) {
         spec.path, SessionSettings{spec.onnxruntime, spec.device, spec.optimization});
     const Graph outline = graph_of(session->outline(), spec.path);
     return {outline, outline, session};
+  }
+  if (choice.name == kPredictions) {
+    const auto file = std::make_shared<PredictionsRuntime>(spec);
+    const Graph outline = graph_of(file->outline(), spec.path);
+    return {outline, outline, file};
   }
   const auto worker = std::make_shared<WorkerRuntime>(spec, graph.has_value());
   const Graph outline = graph_of(worker->outline(), spec.path, worker->endings());

@@ -160,8 +160,11 @@ ImageInput find_image_input(const Graph& graph, const ModelSpec& spec, InputScal
   if (port.type == ElementType::kInt8 && scale.scale == 0) scale = scale_of_input(graph, port.name);
   if (is_floating(port.type)) scale = {};
   Dims dims = port.dims.empty() ? Dims(4, kDynamic) : port.dims;
-  ImageInput input{
-      .name = port.name, .type = port.type, .scale = scale, .batched = has_batch_axis(dims)};
+  ImageInput input{.name = port.name,
+                   .type = port.type,
+                   .scale = scale,
+                   .batched = has_batch_axis(dims),
+                   .by_row = is_predictions(spec)};
   if (dims.size() > 4 || (input.batched && dims[0] > kLargestFixedBatch)) refuse_dims(graph, port);
   input.fixed_batch = input.batched ? static_cast<int>(std::max<int64_t>(dims[0], 0)) : 1;
   if (input.batched) dims.erase(dims.begin());

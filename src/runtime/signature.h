@@ -31,6 +31,7 @@ struct ImageInput {
   int fixed_batch = 0;  // zero if any batch size is declared
   bool flat = false;    // one axis holds all of an image
   bool batched = true;  // false for an input with no batch axis
+  bool by_row = false;  // it is of a file of predictions, and takes a RowQuery in place of pixels
 
   Dims dims(size_t batch) const;
   // "NCHW", "NHWC", "NHW" or "flat".

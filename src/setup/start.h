@@ -16,6 +16,9 @@ struct SeedSource {
   DataOptions options;
   std::optional<size_t> limit;  // zero for all; unset for all that the time allows
   double least_accuracy = 0;    // below this the set-up is taken to be wrong
+  // Of a sweep: lists of images to leave out, and of the labels that a check has asked for.
+  std::string skipped;
+  std::vector<std::string> labels;
 };
 
 // With neither, the seeds are profiled.

@@ -6,9 +6,11 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "campaign/sweep_images.h"
+#include "data/image_list.h"
 #include "data/order.h"
 #include "graph/quantize.h"
 #include "setup/data_survey.h"
+#include "setup/given_labels.h"
 
 namespace nnfuzz {
 namespace {
@@ -35,13 +37,39 @@ WeightRelation relation_of(const Model& a, const Model& b) {
              : WeightRelation::kNone;
 }
 
-// Of all the shards together.
-std::vector<uint32_t> order_of(const DataReader& reader, size_t limit, const JobRequest& request) {
+// By row; kNoLabel where neither the data nor the user gives one.
+std::vector<int32_t> all_labels(const DataReader& reader,
+                                const std::map<uint32_t, int32_t>& given) {
   std::vector<int32_t> labels(reader.labels().begin(), reader.labels().end());
   labels.resize(reader.info().rows, kNoLabel);
+  for (const auto [row, label] : given) labels[row] = label;
+  return labels;
+}
+
+// Of all the shards together. The user's own labels have no part in it, since they are no fair
+// sample.
+std::vector<uint32_t> order_of(const DataReader& reader, const SeedSource& source,
+                               const std::map<uint32_t, int32_t>& given,
+                               const JobRequest& request) {
   std::vector<uint32_t> rows =
-      stratified_order(labels, split_key(request.random_seed, kOrderBranch));
-  if (limit > 0 && limit < rows.size()) rows.resize(limit);
+      stratified_order(all_labels(reader, {}), split_key(request.random_seed, kOrderBranch));
+  if (!source.skipped.empty()) {
+    std::set<uint32_t> skipped;
+    for (const ListedImage& image : read_image_list(source.skipped, reader, false))
+      skipped.insert(image.row);
+    std::erase_if(rows, [&](uint32_t row) { return skipped.contains(row); });
+    if (rows.empty())
+      throw InputError("{}: lists every image of {}; leave some to be run", source.skipped,
+                       source.path.string());
+  }
+  if (!source.labels.empty() && !source.options.parts.label) {
+    std::erase_if(rows, [&](uint32_t row) { return !given.contains(row); });
+    if (rows.empty())
+      throw InputError(
+          "{}: marks no image as labelled; write `done` in the label column of each that is",
+          source.labels[0]);
+  }
+  if (source.limit > 0U && source.limit < rows.size()) rows.resize(source.limit.value_or(0));
   return rows;
 }
 
@@ -76,7 +104,7 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
   job.guessed_order = baseline.task().parts.label && baseline.class_names().from.empty();
   const Model& main = models.main;
   // A quantized copy, or a model of the same build, is all but sure to be fed in the same way.
-  job.guessed_preprocess = baseline.inherits_preprocess() &&
+  job.guessed_preprocess = baseline.inherits_preprocess() && !baseline.is_recorded() &&
                            main.cost().low_precision == baseline.cost().low_precision &&
                            baseline.graph().nodes().size() != main.graph().nodes().size();
   if (main.signature().batch_dependent && !baseline.signature().batch_dependent &&
@@ -106,24 +134,31 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   if (!options.masks.empty()) settings.sweep.masks = plan.folder.record(options.masks, "");
   settings.sweep.label_offset = options.label_offset;
   settings.sweep.named_by_user = !options.names_are_hints;
+  const std::map<uint32_t, int32_t> given =
+      read_given_labels(source.labels, reader, options, settings.classes);
+  const std::vector<int32_t> labels = all_labels(reader, given);
   uint64_t hash = hash_text(settings.data.hash);
   for (const int32_t label : reader.labels()) hash = split_key(hash, label);
+  for (const auto [row, label] : given) hash = split_key(hash, row, label);
+  if (!source.skipped.empty()) hash = split_key(hash, hash_file(source.skipped));
   settings.seeds_hash = to_hex(hash);
   settings.class_names = reader.info().class_names;
   settings.labelled = reader.info().labelled;
+  settings.sweep.few_labels = !given.empty() && !(options.parts.label && settings.labelled);
+  settings.sweep.every_image |= settings.sweep.few_labels;
   const bool check = settings.kind->failure == Failure::kRegression;
-  check_class_scores(models, source, settings.labelled, console);
-  if (!settings.labelled) {
+  check_class_scores(models, source, settings.has_any_labels(), console);
+  if (!settings.has_any_labels()) {
     console.warn(
         fmt::format("{} has no labels, so this measures agreement with {} answer for the clean "
                     "image, not accuracy",
                     source.path.string(), check ? "the baseline's" : "each model's own"));
   }
   const JobRequest& request = plan.job.request;
-  const std::vector<uint32_t> rows = order_of(reader, source.limit.value_or(0), request);
+  const std::vector<uint32_t> rows = order_of(reader, source, given, request);
   std::vector<SweptRow> order;
   for (size_t i = request.shard - 1; i < rows.size(); i += request.shards)
-    order.push_back({rows[i], settings.labelled ? reader.labels()[rows[i]] : kNoLabel});
+    order.push_back({rows[i], labels[rows[i]]});
   if (order.empty()) {
     throw InputError("{}: has too few images for shard {}/{}; use fewer shards",
                      source.path.string(), plan.job.request.shard, plan.job.request.shards);

@@ -12,11 +12,13 @@ constexpr double kUnseenAbove = 1.85;
 constexpr double kFew = 0.27;
 
 double Statistic::value() const {
+  if (const auto* partly = std::get_if<PartlyLabelled>(&data_)) return partly->mean();
   const auto* clusters = std::get_if<Clusters>(&data_);
   return clusters != nullptr ? clusters->mean() : resampled().value;
 }
 
 uint64_t Statistic::images() const {
+  if (const auto* partly = std::get_if<PartlyLabelled>(&data_)) return partly->count();
   const auto* clusters = std::get_if<Clusters>(&data_);
   return clusters != nullptr ? clusters->count() : resampled().images;
 }
@@ -29,6 +31,9 @@ double Statistic::bound(int side, double risk, Unseen unseen, double factor) con
     return clusters->scaled(factor).bound(side < 0 ? least_ : 1, risk,
                                           choose(1, 1 / clusters->typical_weight()));
   }
+  if (const auto* partly = std::get_if<PartlyLabelled>(&data_))
+    return partly->bound(side < 0 ? least_ : 1, risk, choose(1, 1 / partly->typical_weight()),
+                         factor);
   const Resampled& figure = resampled();
   // Such an image moves the figure by no more than the room that there is on that side.
   const double room = std::min(side < 0 ? figure.value - least_ : 1 - figure.value, 1.0);
@@ -41,8 +46,7 @@ double Statistic::bound(int side, double risk, Unseen unseen, double factor) con
 }
 
 double Statistic::variance() const {
-  const auto* clusters = std::get_if<Clusters>(&data_);
-  return clusters != nullptr ? clusters->variance() : resampled().variance();
+  return std::visit([](const auto& data) { return data.variance(); }, data_);
 }
 
 Estimate Statistic::estimate(Unseen unseen) const {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "stats/interval.h"
+#include "stats/partly_labelled.h"
 #include "stats/rates.h"
 #include "stats/resampled.h"
 
@@ -19,10 +20,11 @@ enum class Unseen {
 
 class Statistic {
  public:
+  using Data = std::variant<Clusters, Resampled, PartlyLabelled>;
+
   Statistic() = default;
   // The figure lies between `least` and 1.
-  explicit Statistic(std::variant<Clusters, Resampled> data, double least = 0)
-      : data_(std::move(data)), least_(least) {}
+  explicit Statistic(Data data, double least = 0) : data_(std::move(data)), least_(least) {}
 
   double value() const;
   uint64_t images() const;
@@ -37,7 +39,7 @@ class Statistic {
   const Resampled& resampled() const { return std::get<Resampled>(data_); }
 
  private:
-  std::variant<Clusters, Resampled> data_;
+  Data data_;
   double least_ = 0;
 };
 

@@ -27,6 +27,27 @@ struct Columns {
   bool planar = false;  // the values run column by column
 };
 
+// Some columns of a tensor that has a row for each box or pixel.
+struct HeadField {
+  int tensor = -1;  // among the head's; negative if there is no such field
+  int first = 0;
+  int count = 1;
+  int columns = 1;   // of the whole tensor
+  size_t plane = 0;  // how many rows run column by column; zero if they run row by row
+
+  explicit operator bool() const { return tensor >= 0; }
+  size_t place(size_t row, int offset = 0) const {
+    const size_t column = first + offset;
+    return plane == 0 ? row * columns + column : column * plane + row;
+  }
+  const float& at(std::span<const Values> values, size_t row, int offset = 0) const {
+    return values[tensor][place(row, offset)];
+  }
+};
+
+// What a field holds: a score for each class, another score, or the numbers of a box.
+enum class FieldRole { kClasses, kScore, kPlaces };
+
 // One image's part of each of a head's tensors.
 using ImageValues = std::vector<Values>;
 
@@ -68,11 +89,13 @@ struct Head {
   size_t width = 0;           // of the scores that it fills; zero if it fills annotations
 
   // The rest may be left as they are.
-  size_t fixed_size = 0;           // of the first tensor, for one image; zero if it varies
-  bool dequantized = false;        // integer tensors are read by their scale
-  bool batched = true;             // the tensors have a batch axis
-  std::string logits;              // the input of a final activation, which a search reads too
-  std::optional<Columns> unread;   // of the first tensor
+  size_t fixed_size = 0;          // of the first tensor, for one image; zero if it varies
+  bool dequantized = false;       // integer tensors are read by their scale
+  bool batched = true;            // the tensors have a batch axis
+  std::string logits;             // the input of a final activation, which a search reads too
+  std::optional<Columns> unread;  // of the first tensor
+  std::vector<std::pair<FieldRole, HeadField>> fields;  // for `diagnose` to plant faults in
+  bool keeps_rows = false;         // each row of those is the same anchor or pixel for every image
   bool may_be_classifier = false;  // it is one if the data have one label for each image
   bool may_be_features = false;    // only labels could show that its scores are those of classes
   Reading reading;

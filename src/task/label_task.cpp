@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "task/mean_metric.h"
+#include "task/mixed_accuracy.h"
 
 namespace nnfuzz {
 namespace {
@@ -82,6 +82,7 @@ bool LabelTask::gives(int32_t answer, const Seed* /*seed*/, const Finding& /*fin
 }
 
 MetricList LabelTask::metrics() const {
+  if (is_partly_labelled()) return {std::make_shared<MixedAccuracy>()};
   return {std::make_shared<MeanMetric>(
       MetricInfo{"accuracy", "accuracy", "accuracy"}, [this](const Measured& input, size_t model) {
         const Seed& image = input.image;

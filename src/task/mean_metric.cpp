@@ -9,7 +9,7 @@ void MeanMetric::keep(const Measured& input) {
   cells_ = input.cells;
 }
 
-MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, bool with_clean,
+MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, Slice slice,
                               const auto& value) const {
   Clusters all;
   std::map<int32_t, Clusters> classes;
@@ -18,8 +18,7 @@ MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, bool 
     double weights = 0;
     for (const Input& input : own) {
       const Result& result = results_[input.place];
-      // Every image has its clean input, so in a part of a sweep that would count for too much.
-      const double weight = with_clean && result.clean ? ratio(own.size() - 1, cells_) : 1;
+      const double weight = weight_of(input, own, slice);
       sum += value(result.right) * weight;
       weights += weight;
     }
@@ -33,15 +32,27 @@ MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, bool 
 }
 
 MetricValue MeanMetric::value(size_t model, Slice slice) const {
-  return tally(select(slice), 0, false, [model](int right) { return right >> model & 1; });
+  return tally(select(slice), 0, slice, [model](int right) { return right >> model & 1; });
 }
 
-MetricValue MeanMetric::change(Slice slice) const {
+std::vector<Metric::Input> MeanMetric::compared_in(Slice slice) const {
   const bool overall = slice == kAllConditions && cells_ > 0;
   std::vector<Input> inputs;
   std::ranges::merge(overall ? select(kCleanImages) : std::vector<Input>(), select(slice),
                      std::back_inserter(inputs), {}, &Input::image, &Input::image);
-  return tally(inputs, -1, overall, [](int right) { return (right & 1) - (right >> 1 & 1); });
+  return inputs;
+}
+
+// Every image has its clean input, so in a part of a sweep that would count for too much.
+double MeanMetric::weight_of(const Input& input, std::span<const Input> own, Slice slice) const {
+  return slice == kAllConditions && cells_ > 0 && results_[input.place].clean
+             ? ratio(own.size() - 1, cells_)
+             : 1;
+}
+
+MetricValue MeanMetric::change(Slice slice) const {
+  return tally(compared_in(slice), -1, slice,
+               [](int right) { return (right & 1) - (right >> 1 & 1); });
 }
 
 }  // namespace nnfuzz

@@ -19,6 +19,12 @@ class MeanMetric : public Metric {
   // Over all conditions it takes in the clean images too, as one more cell.
   MetricValue change(Slice slice) const override;
 
+ protected:
+  void keep(const Measured& input) override;
+  // Those that change() takes, and the weight of each among its image's own.
+  std::vector<Input> compared_in(Slice slice) const;
+  double weight_of(const Input& input, std::span<const Input> own, Slice slice) const;
+
  private:
   struct Result {
     int32_t label;   // of its image
@@ -26,9 +32,8 @@ class MeanMetric : public Metric {
     bool clean;
   };
 
-  void keep(const Measured& input) override;
   // The mean of `value(right)`, which lies between `least` and 1.
-  MetricValue tally(std::span<const Input> inputs, double least, bool with_clean,
+  MetricValue tally(std::span<const Input> inputs, double least, Slice slice,
                     const auto& value) const;
 
   IsRight is_right_;

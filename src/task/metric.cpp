@@ -10,7 +10,8 @@ void keep_distinct_pairs(std::vector<ClassUnderCondition>& pairs, size_t most) {
 }
 
 void Metric::update(const Measured& input) {
-  cells_[input.cell].push_back({input.image.row, count_++});
+  std::vector<Input>& cell = cells_[input.cell];
+  cell.insert(cell.end(), input.weight, {input.image.row, count_++});
   clean_only_ = input.cells == 0;
   if (input.once && input.cell.clean) {
     const uint32_t row = input.image.row;

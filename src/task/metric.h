@@ -34,6 +34,7 @@ struct Measured {
   std::span<const MatchStats> matches;
   size_t cells = 0;   // that a whole sweep has for each image, beside the clean one
   bool once = false;  // of the images with its pixels, only that in the first row is to count
+  int weight = 1;     // it counts as so many inputs of its image
 };
 
 struct MetricValue {

@@ -46,8 +46,8 @@ const TaskInfo& task_of(const ModelSpec& spec) {
                    spec.task);
 }
 
-std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure) {
-  return task_of(spec).make({failure, spec.score_threshold, spec.iou_threshold});
+std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure, bool partly_labelled) {
+  return task_of(spec).make({failure, spec.score_threshold, spec.iou_threshold, partly_labelled});
 }
 
 std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {

@@ -42,7 +42,8 @@ std::vector<std::string> decoder_names();
 
 // Of a model that is loaded or on record. Throws InputError for the task of a later release.
 const TaskInfo& task_of(const ModelSpec& spec);
-std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure = Failure::kWrongLabel);
+std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure = Failure::kWrongLabel,
+                                bool partly_labelled = false);
 
 // That of the task which --task or --decode names, or else of the first to find one. Throws
 // InputError if there is none.

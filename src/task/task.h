@@ -49,6 +49,7 @@ struct TaskSettings {
   Failure failure = Failure::kWrongLabel;
   float score_threshold = 0.5;
   float iou_threshold = 0.5;
+  bool partly_labelled = false;  // of a check
 };
 
 using MetricList = std::vector<std::shared_ptr<Metric>>;
@@ -95,6 +96,7 @@ class Task {
   Failure failure() const { return settings_.failure; }
   float score_threshold() const { return settings_.score_threshold; }
   float iou_threshold() const { return settings_.iou_threshold; }
+  bool is_partly_labelled() const { return settings_.partly_labelled; }
   // The model whose clean outputs decide what counts: a check's baseline, or else the main one.
   size_t trusted() const { return failure() == Failure::kRegression ? 1 : 0; }
   // How many models, from the first, may be at fault.

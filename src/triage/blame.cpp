@@ -9,66 +9,21 @@
 #include "graph/taps.h"
 #include "model/overflow.h"
 #include "runtime/feeder.h"
-#include "runtime/trial.h"
+#include "triage/harm.h"
 
 namespace nnfuzz {
 namespace {
-
-struct Pair {
-  LayerSite main;
-  std::string other;
-  ElementType main_type = ElementType::kFloat32;
-  ElementType other_type = ElementType::kFloat32;
-};
-
-// By name where the second model kept the names, and otherwise by order.
-std::vector<Pair> propose_pairs(const std::vector<LayerSite>& layers, const Graph& other) {
-  const std::vector<LayerSite> theirs = default_layers(other);
-  std::vector<Pair> pairs;
-  for (const LayerSite& layer : layers) {
-    auto site = find_layer(other, layer.name);
-    if (site) pairs.push_back({layer, site->tensor});
-  }
-  if (pairs.size() < layers.size() && theirs.size() == layers.size()) {
-    pairs.clear();
-    for (size_t i = 0; i < layers.size(); ++i) pairs.push_back({layers[i], theirs[i].tensor});
-  }
-  return pairs;
-}
-
-// Keeps the pairs that have one shape and batch size, and notes their types. Returns that size.
-size_t check_pairs(const Model& main, const Model& other, std::vector<Pair>& pairs) {
-  const int batch = std::max({main.input().fixed_batch, other.input().fixed_batch, 1});
-  const auto trial = [&](const Model& model, auto name_of) {
-    std::vector<std::string> names{model.head().tensors[0]};
-    std::ranges::transform(pairs, std::back_inserter(names), name_of);
-    ImageInput input = model.input();
-    if (input.fixed_batch == 0) input.fixed_batch = batch;
-    return run_trial(model.spec().onnxruntime, model.graph(), input, model.preprocess(), names)
-        .tensors;
-  };
-  const auto ours = trial(main, [](const Pair& pair) { return pair.main.tensor; });
-  const auto theirs = trial(other, [](const Pair& pair) { return pair.other; });
-  for (Pair& pair : pairs) {
-    pair.main_type = ours.at(pair.main.tensor).type;
-    pair.other_type = theirs.at(pair.other).type;
-  }
-  std::erase_if(pairs, [&](const Pair& pair) {
-    return ours.at(pair.main.tensor).dims != theirs.at(pair.other).dims;
-  });
-  return batch;
-}
 
 // A model that gives the paired tensors as float32, and may take the main model's in their place.
 class Probe {
  public:
   enum class Role { kMain, kOther, kIsolated };
 
-  Probe(const Model& model, const std::vector<Pair>& pairs, Role role)
+  Probe(const Model& model, const std::vector<LayerPair>& pairs, Role role)
       : feeder_(model.input(), model.preprocess()) {
     TapBuilder builder(model.graph());
     const bool main = role == Role::kMain;
-    for (const Pair& pair : pairs) {
+    for (const LayerPair& pair : pairs) {
       const std::string& tensor = main ? pair.main.tensor : pair.other;
       outputs_.push_back(builder.as_float(tensor, main ? pair.main_type : pair.other_type));
       if (role == Role::kIsolated) feeds_.push_back(builder.feed(tensor, pair.other_type));
@@ -76,8 +31,9 @@ class Probe {
     session_.emplace(builder.finish(outputs_), model.session_settings());
   }
 
+  NamedTensor input(ImageSpan image, size_t batch) { return feeder_.tensor(image, batch); }
   std::vector<Tensor> run(ImageSpan image, size_t batch, const std::vector<Tensor>& main = {}) {
-    std::vector<NamedTensor> inputs{feeder_.tensor(image, batch)};
+    std::vector<NamedTensor> inputs{input(image, batch)};
     for (size_t i = 0; i < feeds_.size(); ++i) inputs.push_back({feeds_[i], main[i]});
     return session_->run(inputs, outputs_);
   }
@@ -94,6 +50,7 @@ struct Power {
   double noise = 0;
 
   void add(const Tensor& truth, const Tensor& copy) {
+    if (truth.dims != copy.dims) return;  // as lists of boxes may
     const std::vector<float> a = truth.floats();
     const std::vector<float> b = copy.floats();
     for (size_t i = 0; i < a.size(); ++i) {
@@ -109,6 +66,27 @@ struct Power {
     return std::clamp(10 * std::log10(signal / noise), -kNoNoiseDb, kNoNoiseDb);
   }
 };
+
+// With no values where the two are equal, or cannot be compared.
+Tensor error_between(const Tensor& truth, const Tensor& copy) {
+  if (truth.dims != copy.dims || truth.bytes == copy.bytes) return {};
+  std::vector<float> error = copy.floats();
+  const std::vector<float> expected = truth.floats();
+  for (size_t i = 0; i < error.size(); ++i)
+    error[i] = std::isfinite(expected[i]) ? error[i] - expected[i] : 0;
+  return Tensor::of_floats(truth.dims, error);
+}
+
+// Each image is run some dozens of times to measure the harm, and its errors are held meanwhile.
+bool has_room_for_more(const std::vector<LayerErrors>& kept, const Model& main) {
+  constexpr size_t kMostBytes = size_t{1} << 29;
+  size_t bytes = 0;
+  for (const LayerErrors& image : kept) {
+    for (const Tensor& error : image.errors) bytes += error.bytes.size();
+  }
+  return bytes < kMostBytes &&
+         kept.size() < std::clamp<size_t>(main.budgets().blame_images / 6, 6, 32);
+}
 
 // Up to `limit` of them, spread over the seeds.
 Images findings_where(const std::vector<Finding>& findings,
@@ -153,6 +131,7 @@ void put_first(const Overflow& overflow, Blame& blame) {
   });
   if (same != blame.layers.end()) {
     layer.nodes = same->nodes;
+    layer.harm = same->harm;
     blame.layers.erase(same);
   }
   blame.layers.insert(blame.layers.begin(), layer);
@@ -161,7 +140,7 @@ void put_first(const Overflow& overflow, Blame& blame) {
 }  // namespace
 
 std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSpan images,
-                                  const Deadline& deadline) {
+                                  WorkerPool& pool, const Deadline& deadline) {
   if (images.count == 0) return Blame{{}, "there are no disagreements to explain"};
   for (const Model* model : {&main, &other}) {
     if (!model->has_graph())
@@ -171,10 +150,9 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
   }
   if (deadline.passed()) return std::nullopt;
   const Stopwatch trials;
-  const std::vector<LayerSite> layers = default_layers(main.graph());
-  std::vector<Pair> pairs = propose_pairs(layers, other.graph());
-  const size_t batch = check_pairs(main, other, pairs);
-  if (pairs.size() < std::min<size_t>(layers.size(), 2) || pairs.empty()) {
+  const LayerPairs paired = pair_layers(main, other);
+  const auto& [pairs, layers, unmatched, batch] = paired;
+  if (layers - unmatched < std::clamp<size_t>(layers, 1, 2)) {
     return Blame{{}, "the two models' tensors cannot be matched, by name or by order and shape"};
   }
   // The three probes load and run an image no faster than those two trials did.
@@ -184,6 +162,7 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
   Probe isolated(other, pairs, Probe::Role::kIsolated);
   std::vector<Power> own(pairs.size());
   std::vector<Power> cumulative(pairs.size());
+  std::vector<LayerErrors> kept;
   size_t done = 0;
   for (; done < images.count && (done == 0 || !deadline.passed()); ++done) {
     const ImageSpan image = images.slice(done, 1);
@@ -194,16 +173,22 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
       own[i].add(expected[i], alone[i]);
       cumulative[i].add(expected[i], running[i]);
     }
+    if (!has_room_for_more(kept, main)) continue;
+    kept.push_back({truth.input(image, batch)});
+    std::ranges::transform(expected, alone, std::back_inserter(kept.back().errors), error_between);
   }
+  const std::vector<double> harm = measure_harm(main, paired, kept, pool, deadline);
   Blame blame;
   for (size_t i = 0; i < pairs.size(); ++i) {
-    blame.layers.push_back(
-        {pairs[i].main.name, pairs[i].main.nodes, own[i].decibels(), cumulative[i].decibels()});
+    blame.layers.push_back({pairs[i].main.name, pairs[i].main.nodes, own[i].decibels(),
+                            cumulative[i].decibels(), harm[i], i});
   }
-  std::ranges::stable_sort(blame.layers, {}, &LayerNoise::own_db);
-  if (pairs.size() < layers.size()) {
+  std::ranges::stable_sort(blame.layers, {}, [](const LayerNoise& layer) {
+    return std::pair(-layer.harm, layer.own_db);
+  });
+  if (unmatched > 0) {
     blame.note = fmt::format("{} of {} cannot be matched; their noise counts for the next that can",
-                             layers.size() - pairs.size(), counted(layers.size(), "layer"));
+                             unmatched, counted(layers, "layer"));
   }
   if (done < images.count) {
     blame.note += fmt::format("{}--time allowed only {} of {}; `nnfuzz resume` takes them all",
@@ -212,7 +197,7 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
   return blame;
 }
 
-std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models,
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models, WorkerPool& pool,
                                 const Deadline& deadline) {
   Rebuilder rebuilder(seeds);
   const std::vector<Finding> findings = seeds.store().findings(1);
@@ -224,7 +209,7 @@ std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models,
     const Images images = findings_where(findings, differs, models.main.budgets().blame_images,
                                          rebuilder, seeds.store().settings().shape);
     try {
-      auto blame = blame_layers(models.main, models.others[i], images.span(), deadline);
+      auto blame = blame_layers(models.main, models.others[i], images.span(), pool, deadline);
       if (!blame) break;
       all.push_back(std::move(*blame));
     } catch (const InputError& error) {

@@ -1,7 +1,8 @@
 // Which layers make a second model differ from the main one.
 //
 // Noise that one layer adds flows into all later ones. So each layer of the second model is also
-// run on the main model's own values, and what differs then is that layer's doing.
+// run on the main model's own values, and what differs then is that layer's doing. Layers are
+// ranked by what that error alone does to the task's scores; see harm.h.
 #pragma once
 
 #include <optional>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "base/deadline.h"
+#include "base/pool.h"
 #include "oracle/run_models.h"
 #include "store/rebuild.h"
 
@@ -16,11 +18,11 @@ namespace nnfuzz {
 
 // Empty if the deadline passes before the first image.
 std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSpan images,
-                                  const Deadline& deadline = {});
+                                  WorkerPool& pool, const Deadline& deadline = {});
 
 // For each of a run's other models, on its findings. The deadline may leave out the last models,
 // and the last one that it reaches may have had fewer images, as its note then says.
-std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models,
+std::vector<Blame> blame_others(const SeedIndex& seeds, const RunModels& models, WorkerPool& pool,
                                 const Deadline& deadline);
 
 // Where the main model's values first stop being finite, on its findings; "" if they do not.

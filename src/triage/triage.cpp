@@ -52,7 +52,7 @@ void triage(RunStore& store, const RunModels& models, WorkerPool& pool, Console&
   throw_if_interrupted();
   const SeedIndex seeds(store);
   if (!models.others.empty()) {
-    std::vector<Blame> blame = blame_others(seeds, models, deadline);
+    std::vector<Blame> blame = blame_others(seeds, models, pool, deadline);
     const std::vector<Blame> earlier = store.blame();
     while (blame.size() < earlier.size()) blame.push_back(earlier[blame.size()]);
     if (blame.size() < models.others.size()) {

@@ -56,10 +56,12 @@ TEST(Blame, NamesTheLayerWhoseWeightsChanged) {
                  .outputs = std::vector<Port>{{"y", ElementType::kFloat32, {kDynamic, 2}}}}),
         {});
   };
+  WorkerPool pool(1);
   const Blame blame =
-      blame_layers(two_layers(1), two_layers(9), trial_images({2, 2, 1}, 255).span()).value();
+      blame_layers(two_layers(1), two_layers(9), trial_images({2, 2, 1}, 255).span(), pool).value();
   ASSERT_EQ(blame.layers.size(), 2U);
   EXPECT_EQ(blame.layers[0].tensor, "hidden");
+  EXPECT_EQ(blame.layers[0].harm, 1);
   EXPECT_EQ(blame.layers[1].own_db, kNoNoiseDb);
   EXPECT_LT(blame.layers[1].cumulative_db, 40);
 }

@@ -48,7 +48,9 @@ struct Evidence {
 
   bool early = false;  // it is a look at a run that is still going
   SeedCounts seeds;
-  uint64_t copies = 0;            // of other images among those
+  uint64_t copies = 0;  // of other images among those
+  uint64_t labelled = 0;
+  uint64_t disputed = 0;          // images with no label, on which the models disagree
   uint64_t non_finite_seeds = 0;  // of the baseline, or else of any model
   NonFinite non_finite;
   // The main model gives nearly every seed one answer, and no labels vouch for that.

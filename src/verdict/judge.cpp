@@ -244,6 +244,7 @@ Verdict judge(const Metrics& metrics, const Evidence& evidence) {
   if (verdict.non_finite.inputs > 0) verdict.outcome = Outcome::kWorse;
   verdict.missing = check_lacks(sweep, evidence, verdict.main());
   verdict.settled = evidence.jobs[0].progress.inputs >= kFewestToSettle &&
+                    (!sweep.every_image || met_all_images(evidence)) &&
                     (verdict.outcome == Outcome::kWorse ||
                      (passes(verdict.outcome) && verdict.missing.empty() &&
                       !may_yet_fail(verdict, metrics.settings(), evidence)));

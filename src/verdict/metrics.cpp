@@ -1,10 +1,13 @@
 #include "verdict/metrics.h"
 
+#include "verdict/label_list.h"
+
 namespace nnfuzz {
 
 Metrics::Metrics(RunSettings settings, bool all)
     : settings_(std::move(settings)),
-      task_(make_task(settings_.model.spec, settings_.kind->failure)),
+      task_(make_task(settings_.model.spec, settings_.kind->failure,
+                      settings_.sweep.few_labels && !settings_.labelled)),
       metrics_(task_->metrics()) {
   if (all) return;
   std::erase_if(metrics_, [](const auto& metric) { return !metric->info().judged; });
@@ -13,6 +16,7 @@ Metrics::Metrics(RunSettings settings, bool all)
 
 Metrics::Metrics(const RunStore& store, const std::function<void(const Observation&)>& visit)
     : Metrics(store.settings()) {
+  if (settings_.sweep.few_labels && settings_.labelled) weights_ = label_weights(store);
   store.each_image([&](const Seed& image, std::span<const Observation> inputs) {
     update(image);
     for (const Observation& input : inputs) {
@@ -24,6 +28,11 @@ Metrics::Metrics(const RunStore& store, const std::function<void(const Observati
 
 void Metrics::update(const Seed& image) {
   ++images_.given;
+  labelled_ += image.truth.labelled ? 1 : 0;
+  disputed_ +=
+      !image.truth.labelled && image.predictions.main().code() != image.predictions.dissent().code()
+          ? 1
+          : 0;
   images_.tried = images_.used += image.used ? 1 : 0;
   images_.lost += task_->is_lost(image) ? 1 : 0;
   const Prediction& trusted = image.predictions.all[settings_.kind == &kCheckRun ? 1 : 0];
@@ -41,7 +50,8 @@ void Metrics::update(const Seed& image, const Observation& input) {
   measure({image, cell, input.predictions, input.matches, settings_.sweep.cells()});
 }
 
-void Metrics::measure(const Measured& input) {
+void Metrics::measure(Measured input) {
+  if (!weights_.empty()) input.weight = weights_.at(input.image.row);
   for (const auto& metric : metrics_) metric->update(input);
   const uint64_t in_baseline = input.predictions.all[1].finite() ? 0 : 1;
   if (input.predictions.main().finite()) {
@@ -61,6 +71,8 @@ MetricList Metrics::each() const {
 
 Evidence Metrics::completed(Evidence evidence) const {
   evidence.seeds = images_;
+  evidence.labelled = labelled_;
+  evidence.disputed = disputed_;
   evidence.copies = main().copies();
   evidence.non_finite_seeds = non_finite_seeds_;
   evidence.non_finite = non_finite_;

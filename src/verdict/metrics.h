@@ -28,12 +28,15 @@ class Metrics {
   Evidence completed(Evidence evidence) const;
 
  private:
-  void measure(const Measured& input);
+  void measure(Measured input);
 
   RunSettings settings_;
   std::unique_ptr<const Task> task_;
   MetricList metrics_;
   SeedCounts images_;
+  uint64_t labelled_ = 0;
+  uint64_t disputed_ = 0;
+  std::unordered_map<uint32_t, int> weights_;  // by row; empty if all images count alike
   uint64_t non_finite_seeds_ = 0;
   NonFinite non_finite_;
   std::vector<int32_t> answers_;  // of the model that is trusted, to clean images

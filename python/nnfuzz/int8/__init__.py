@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import math
 import os
-import shutil
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -21,10 +20,11 @@ from .._results import Result, Run
 from ._clock import Clock
 from ._console import Console
 from ._parts import read, split
-from ._table import write_table
+from ._table import latency_text, write_table
 
-MODEL_FLAGS = ("preprocess", "output", "size", "layout", "task")
-LABEL_FLAGS = ("classes", "label_offset", "images")
+MODEL_FLAGS = ("preprocess", "output", "size", "layout", "task", "decode")
+LABEL_FLAGS = ("classes", "label_offset", "images", "masks")
+THRESHOLD_FLAGS = ("score_threshold", "iou_threshold")
 
 
 def _require_packages() -> None:
@@ -68,11 +68,11 @@ def quantize_int8(
     **flags: Any,
 ) -> Result:
     """Writes the int8 copy that agrees best with the model, and raises GateFailed unless `check`
-    finds it no worse, within `tolerance` points of accuracy.
+    finds it no worse, within `tolerance` points. The model may be of any task.
 
     Layers stay in float only while the copy is within `max_size` of the model's size. `options`
-    fixes any of `per_channel`, `reduce_range` and `calibration`. `time` limits the whole call.
-    Other flags are those of `check`.
+    fixes any of `per_channel`, `reduce_range`, `operators` and `calibration`. `time` limits the
+    whole call. Other flags are those of `check`. If it is interrupted, `out` has the best so far.
     """
     clock, console = Clock(flags.pop("time", None)), Console(bool(flags.get("quiet")))
     _require_packages()
@@ -82,7 +82,7 @@ def quantize_int8(
     from ._search import CopySearch, fixed_options
 
     tolerance, max_size = _number("tolerance", tolerance, 100), _number("max_size", max_size, 2)
-    fixed = fixed_options(options or {})
+    fixed = fixed_options(options or {}, console)
     out = Path(out)
     table, run = Path(f"{out}.md"), Path(f"{out}.check")
     _claim([out, table, run], [model, data], flags.get("force", False))
@@ -95,51 +95,48 @@ def quantize_int8(
         stage = Stage(folder, _commands.shelf_of(run), flags.pop("input_shape", None))
         data = stage.data("data", data)
         model = Path(stage_call("quantize", {"model": model, **common}, stage)["model"][0])
+        labels = {name: flags.get(name) for name in LABEL_FLAGS}
+        file = folder / "all.npz"
+        console.note("Reading the images")
+        converted = read(data, file, clock, {"model": model, **common, **labels})
+        # The images have settled how it is read, which need not be done again for every copy.
+        common |= {name: value or None for name, value in converted.model.items()}
+        common |= {name: flags.get(name) for name in THRESHOLD_FLAGS}
         facts = _commands.inspect(model, **common)
-        if facts.task != "classify":
-            raise InputError(
-                f"{model}: is for the task {facts.task}, and quantize_int8 is for classifiers; "
-                "docs/detector-sign-off.md makes and checks such a copy"
-            )
-        if facts.runtime.precision != "float32":
+        if (facts.runtime.name, facts.runtime.precision) != ("onnxruntime", "float32"):
             raise InputError(
                 f"{model}: is no float32 ONNX model; give the one that it was made from"
             )
-        labels = {name: flags.pop(name, None) for name in LABEL_FLAGS}
-        file = folder / "all.npz"
-        console.note("Reading the images")
-        converted, sampled = read(data, file, clock, {"model": model, **common, **labels})
-        if sampled:
-            console.note(f"Took {converted.images:,} images, to fit the time")
-        with np.load(file) as stored:
-            arrays = dict(stored)
-        affordable = clock.limit
-        if clock.limited:
-            affordable /= Feeder(facts).seconds_an_image(model, arrays["x"])
-        parts = split(str(data), arrays, int(flags.get("seed") or 0), folder, affordable)
-        sizes = {part: len(images) for part, (images, _) in parts.items()}
+        feeder = Feeder(facts)
+        [latency] = feeder.latencies([model], np.zeros((1, *converted.shape), np.uint8), 0.1)
+        parts = split(
+            str(data), file, converted, int(flags.get("seed") or 0), clock.limit / latency
+        )
         console.note(
-            "Calibrating on {calibrate} images, choosing on {choose}, judging on {judge}".format(
-                **sizes
-            )
+            "Calibrating on {calibrate:,} images, choosing on {choose:,}, and judging on the other "
+            "{judge:,}".format(**parts.sizes())
         )
 
-        search = CopySearch(model, facts, parts, folder, common, console, clock)
+        search = CopySearch(model, out, facts, parts, common, console, clock)
+        ending.enter_context(search.telling_of_interruption())
         best = search.run(fixed, tolerance, max_size)
         if search.cut_short:
             console.warn("the time limit ended the search; a longer one may find a closer copy")
-        shutil.move(best.file, out)
-        judged = search.disagreement(out, parts["judge"][0])
-        names = converted.class_names if len(converted.class_names) == facts.classes else None
+        timed = feeder.latencies([model, out], parts.choose, min(2, 0.01 * clock.limit))
+        latencies = dict(zip(("float", "int8"), timed, strict=True))
+        if latencies["int8"] > latencies["float"]:
+            console.warn(latency_text(latencies))
+        judged = search.held_out(latency)
         console.note("Checking the copy against the model")
+        both = {"preprocess": facts.preprocess, "baseline_preprocess": facts.preprocess}
         verdict: Run = _commands.check(
             out,
             model,
-            parts["judge"][1],
+            data,
             run,
-            **{**flags, "preprocess": facts.preprocess, "baseline_preprocess": facts.preprocess},
+            **{**flags, **both, "baseline_decode": flags.get("decode")},
             tolerance=tolerance,
-            classes=names,
+            skip_images=parts.used_list,
             time=clock.flag(clock.left()),
             check=False,
         )
@@ -147,8 +144,10 @@ def quantize_int8(
     fields = {
         "out": str(out),
         "table": str(table),
-        "images": sizes,
+        "images": parts.sizes(),
         **best.json(),
+        "kept_float": list(best.options.float_nodes),
+        "latency": latencies,
         "disagreement": judged,
         "cut_short": search.cut_short,
         "tried": [{**copy.json(), "chosen": copy is best} for copy in search.tried],

@@ -15,13 +15,15 @@ import onnxruntime
 from numpy.typing import NDArray
 from onnxruntime import quantization
 
+from .._errors import InputError
 from .._results import Result
 from ._parts import Images
 
 PER_CHANNEL_OPSET = 13
 # The share of each tensor's values that its range holds; None for all of them.
 PERCENTILES = {"minmax": None, "99.999%": 99.999, "99.99%": 99.99, "99.9%": 99.9}
-CALIBRATIONS = [*PERCENTILES, "entropy"]
+# What each choice of `operators` quantizes; None for all that the quantizer can.
+OPERATORS = {"all": None, "weighted": ["Conv", "ConvTranspose", "Gemm", "MatMul"]}
 # A histogram calibrator holds every tensor of the images that it is given at once.
 CALIBRATED_PIXELS = 2**20
 
@@ -38,6 +40,7 @@ class Options:
     per_channel: bool = True
     reduce_range: bool = False
     calibration: str = "minmax"
+    operators: str = "all"
     float_nodes: tuple[str, ...] = ()
 
 
@@ -54,10 +57,18 @@ def _silence() -> Iterator[None]:
 
 
 class Feeder:
-    """From the `feed` and `scores` that `inspect` gives."""
+    """From the `feed` that `inspect` gives."""
 
     def __init__(self, facts: Result) -> None:
-        self.feed, self.scores = facts.feed, facts.scores
+        if len(facts.inputs) > 1:
+            raise InputError(
+                f"{facts.model}: has inputs beside the image; export it with those as constants"
+            )
+        if facts.feed.faulty:
+            raise InputError(
+                f"preprocess: {facts.preprocess} describes a faulty copy; give the model's own"
+            )
+        self.feed = facts.feed
         self.raw = facts.inputs[0].type == "uint8"
         self.batch: int = self.feed.shape[0] if self.feed.batched else 1
 
@@ -72,41 +83,25 @@ class Feeder:
             x = x.transpose(0, 3, 1, 2) if self.feed.channels_first else x
             yield {self.feed.input: np.ascontiguousarray(x).reshape(self.feed.shape)}
 
-    def run(self, model: Path, images: Images, watch: Watch) -> tuple[NDArray[np.float64], float]:
-        """The probabilities of each image that `watch` lets it reach, the first batch's at least,
-        and the median seconds for a batch on one thread."""
-        graph = onnx.load(model)
-        if all(output.name != self.scores.tensor for output in graph.graph.output):
-            graph.graph.output.add().name = self.scores.tensor
+    def latencies(self, models: Sequence[Path], images: Images, seconds: float) -> list[float]:
+        """For each model, the median seconds an image on one thread. They take turns for about so
+        many seconds, since a machine's speed drifts."""
         settings = onnxruntime.SessionOptions()
         settings.intra_op_num_threads, settings.log_severity_level = 1, 4
-        session = onnxruntime.InferenceSession(
-            graph.SerializeToString(), settings, ["CPUExecutionProvider"]
-        )
-        rows, seconds = list[NDArray[Any]](), list[float]()
-        for batch in self.batches(images):
-            if not watch(len(rows) * self.batch, len(images)) and rows:
-                break
-            start = time.perf_counter()
-            rows.append(session.run([self.scores.tensor], batch)[0].reshape(self.batch, -1))
-            seconds.append(time.perf_counter() - start)
-        scores = np.concatenate(rows)[: len(images)].astype(np.float64)
-        return self._probabilities(scores), float(np.median(seconds))
-
-    def seconds_an_image(self, model: Path, images: Images) -> float:
-        few = images[: 3 * self.batch]
-        few = few.reshape(*few.shape[:3], -1)
-        return self.run(model, few, lambda done, total: True)[1] / self.batch
-
-    def _probabilities(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        kind = self.scores.kind
-        if scores.shape[1] == 1 and kind == "logits":
-            scores = np.hstack([np.zeros_like(scores), scores])
-        if kind != "probabilities":
-            scores = np.exp(scores - (scores.max(axis=1, keepdims=True) if kind == "logits" else 0))
-        if scores.shape[1] == 1:
-            scores = np.hstack([1 - scores, scores])
-        return np.asarray(scores / np.maximum(scores.sum(axis=1, keepdims=True), 1e-30))
+        sessions = [
+            onnxruntime.InferenceSession(str(model), settings, ["CPUExecutionProvider"])
+            for model in models
+        ]
+        batch = next(self.batches(images))
+        turns = list[list[float]]()
+        # The first turn allocates.
+        while len(turns) < 4 or (len(turns) < 200 and np.sum(turns) < seconds):
+            turns.append([])
+            for session in sessions:
+                start = time.perf_counter()
+                session.run(None, batch)
+                turns[-1].append(time.perf_counter() - start)
+        return [float(median) / self.batch for median in np.median(turns[1:], axis=0)]
 
 
 class _Reader:
@@ -159,14 +154,6 @@ def prepare(model: Path, out: Path) -> None:
     onnx.save(graph, out)
 
 
-def weight_bytes(model: Path, layers: Sequence[Sequence[str]]) -> list[int]:
-    """Of each list of nodes."""
-    graph = onnx.load(model).graph
-    sizes = {tensor.name: tensor.ByteSize() for tensor in graph.initializer}
-    by_node = {node.name: sum(sizes.get(name, 0) for name in node.input) for node in graph.node}
-    return [sum(by_node.get(name, 0) for name in nodes) for nodes in layers]
-
-
 def quantize(
     model: Path, out: Path, feeder: Feeder, images: Images, options: Options, watch: Watch
 ) -> None:
@@ -182,6 +169,7 @@ def quantize(
             model,
             out,
             reader,
+            op_types_to_quantize=OPERATORS[options.operators],
             per_channel=options.per_channel,
             reduce_range=options.reduce_range,
             # The type that the runtime's x86 kernels take.

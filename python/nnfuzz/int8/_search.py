@@ -1,12 +1,13 @@
-"""Tries the quantizer's options, and then keeps blamed layers in float."""
+"""Tries the quantizer's options, and keeps the most harmful layers in float."""
 
+import contextlib
 import math
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import onnx
 
 from .. import _commands
@@ -14,44 +15,34 @@ from .._errors import InputError
 from .._results import Result
 from ._clock import COMPARING, SEARCHED, Clock
 from ._console import Console
-from ._parts import Images, Parts
-from ._runtime import CALIBRATIONS, Feeder, Options, Stopped, Watch, prepare, quantize, weight_bytes
+from ._nodes import Nodes
+from ._parts import Parts
+from ._runtime import OPERATORS, PERCENTILES, Feeder, Options, Stopped, prepare, quantize
 from ._table import describe
 
 CHOICES: dict[str, list[Any]] = {
     "reduce_range": [False, True],
+    "operators": list(OPERATORS),
     "per_channel": [True, False],
-    "calibration": CALIBRATIONS,
+    "calibration": list(PERCENTILES),
 }
+# These are slow to try and seldom help much, so they wait until some layers are in float.
+LATE_CHOICES = ("per_channel", "calibration")
 # A change must lower the drift by this share to be kept: less is noise, and float layers are slow.
 LEAST_GAIN = 0.03
-# The search for layers ends after this many tries in a row that did not help.
-PATIENCE = 3
-BLAME_INPUTS_AN_IMAGE = 4
+MOST_STEPS = 4  # that keep more layers in float
+# Boxes, masks and tags with this much drift have lost well under a point, on the models tried.
+DRIFT_A_POINT = 0.06
+MOST_HELD_OUT = {"detect": 200, "segment": 200}
 
 
-def fixed_options(options: Mapping[str, Any]) -> dict[str, Any]:
+def fixed_options(options: Mapping[str, Any], console: Console) -> dict[str, Any]:
     for name, value in options.items():
-        if value not in CHOICES.get(name, []):
+        if (name, value) == ("calibration", "entropy"):
+            console.warn("ONNX Runtime's entropy calibration gives about the same copy as minmax")
+        elif value not in CHOICES.get(name, []):
             raise InputError(f"options: {name}={value!r} is unknown; choose from {CHOICES}")
     return dict(options)
-
-
-def rate(events: int, images: int) -> dict[str, Any]:
-    """With Clopper and Pearson's 95% interval, as nnfuzz's other rates have."""
-
-    def upper(count: int) -> float:
-        seen = np.arange(count + 1)
-        ways = np.concatenate([[0], np.cumsum(np.log((images - seen[:-1]) / seen[1:]))])
-        low, high = count / images, 1.0
-        while high - low > 1e-9:
-            middle = (low + high) / 2
-            logs = ways + seen * math.log(middle) + (images - seen) * math.log1p(-middle)
-            low, high = (middle, high) if np.exp(logs).sum() > 0.025 else (low, middle)
-        return high
-
-    low = 1 - upper(images - events)
-    return {"value": events / images, "low": low, "high": upper(events), "images": images}
 
 
 @dataclass
@@ -60,9 +51,8 @@ class Copy:
     file: Path
     size: float  # over the model's
     speed: float  # the same
-    disagreements: int
-    images: int
-    # The mean total variation between its probabilities and the model's. Copies are ranked by this,
+    disagreement: Result
+    # How far its scores are from the model's, as `diagnose` gives it. Copies are ranked by this,
     # since on a few hundred images a count of disagreements is mostly luck.
     drift: float
 
@@ -72,113 +62,137 @@ class Copy:
             "float_nodes": list(self.options.float_nodes),
             "size": self.size,
             "speed": self.speed,
-            "disagreement": rate(self.disagreements, self.images),
+            "disagreement": self.disagreement.to_dict(),
             "drift": self.drift,
         }
 
 
 class CopySearch:
+    """`out` always holds the best copy so far."""
+
     def __init__(
         self,
         model: Path,
+        out: Path,
         facts: Result,
         parts: Parts,
-        folder: Path,
         flags: Mapping[str, Any],
         console: Console,
         clock: Clock,
     ) -> None:
-        self.model, self.parts, self.folder = model, parts, folder
+        self.model, self.out, self.task, self.parts = model, out, facts.task, parts
         self.console, self.clock = console, clock
-        self.flags = {**flags, "preprocess": facts.preprocess}
+        self.flags = {**flags, "baseline_decode": flags.get("decode"), "quiet": True}
         self.feeder = Feeder(facts)
         self.bytes = onnx.load(model).ByteSize()
-        watch = self._watch("Running the model")
-        self.expected, self.seconds = self.feeder.run(model, parts["choose"][0], watch)
-        self.prepared = folder / "prepared.onnx"
+        self.prepared = parts.choose_file.with_name("prepared.onnx")
         self.tried: list[Copy] = []
+        self.best: Copy | None = None
         self.quickest = math.inf  # the seconds that a copy took
         self.cut_short = False
 
     def run(self, fixed: Mapping[str, Any], tolerance: float, max_size: float) -> Copy:
         def enough(copy: Copy) -> bool:
+            rate = copy.disagreement
             # One more than was seen, so that a few lucky images do not end the search.
-            close = 100 * (copy.disagreements + 1) <= tolerance * copy.images
+            agrees = 100 * (rate.value + 1 / rate.images) <= tolerance
+            close = agrees if self.task == "classify" else copy.drift <= DRIFT_A_POINT * tolerance
             return close or not self._has_time(1)
+
+        def try_options(best: Copy, late: bool) -> Copy:
+            for name, values in CHOICES.items():
+                for value in [] if name in fixed or (name in LATE_CHOICES) != late else values[1:]:
+                    if not enough(best):
+                        options = replace(best.options, **{name: value})
+                        best = self._better(best, options, max(max_size, best.size))
+            return best
 
         self.console.note("Preparing the model for the quantizer")
         try:
             prepare(self.model, self.prepared)
+            nodes = Nodes(self.prepared)
+            tail = () if self.task == "classify" else nodes.decoding_tail()
             # With no copy there would be nothing to check, so this one is never cut short.
-            best = self._measure(Options(**fixed), math.inf)
+            best = self._measure(Options(**fixed, float_nodes=tail), math.inf)
         except Exception as error:
             raise InputError(
                 f"{self.model}: ONNX Runtime's quantizer cannot take it ({error}); export it "
                 "again with standard operators, at opset 13 or later"
             ) from error
-        for name, values in CHOICES.items():
-            for value in [] if name in fixed else values[1:]:
-                if not enough(best):
-                    best = self._better(best, replace(best.options, **{name: value}))
-
-        misses = 0
-        for nodes, added in [] if enough(best) or not self._has_time(3) else self._blame(best):
-            if enough(best) or misses == PATIENCE:
+        best = try_options(self._keep(best), late=False)
+        for _ in range(MOST_STEPS):
+            if enough(best) or best.size >= max_size or not self._has_time(3):
                 break
-            if best.size + added <= max_size:
-                kept = replace(best.options, float_nodes=(*best.options.float_nodes, *nodes))
-                earlier, best = best, self._better(best, kept, max_size)
-                misses = misses + 1 if best is earlier else 0
-        return best
+            self.console.note("Looking for the layers that do the most harm")
+            blame = self._diagnose(best.file, self.parts.choose_file, "layers", 8).blame
+            kept = best.options.float_nodes
+            more = nodes.most_harmful(blame, kept, (max_size - best.size) * self.bytes)
+            options = replace(best.options, float_nodes=(*kept, *more))
+            earlier, best = best, self._better(best, options, max_size) if more else best
+            if best is earlier:
+                break
+        return try_options(best, late=True)
 
-    def disagreement(self, copy: Path, images: Images) -> dict[str, Any]:
-        """On all the images, or on as many as there is time for, taken at random."""
-        if self.clock.limited:
-            images = images[np.random.default_rng(0).permutation(len(images))]
-        start = self.clock.elapsed() / self.clock.limit
-        halfway, end = start + COMPARING / 2, start + COMPARING
-        watch = self._watch("Running the model on held-out images", halfway)
-        theirs, _ = self.feeder.run(self.model, images, watch)
-        ours, _ = self.feeder.run(copy, images[: len(theirs)], self._watch("Running the copy", end))
-        return rate(int((ours.argmax(1) != theirs[: len(ours)].argmax(1)).sum()), len(ours))
+    @contextlib.contextmanager
+    def telling_of_interruption(self) -> Iterator[None]:
+        try:
+            yield
+        except KeyboardInterrupt:
+            if self.best:
+                self.console.warn(
+                    f"interrupted; {self.out} is the best copy so far, and has not been checked "
+                    f"({describe(self.best.json())})"
+                )
+            raise
 
-    def _watch(self, task: str, until: float = math.inf) -> Watch:
-        def watch(done: int, total: int) -> bool:
-            self.console.progress(task, done, total)
-            return self.clock.left(until) > 0
+    def held_out(self, latency: float) -> dict[str, Any]:
+        """The best copy's disagreement on as many other images as there is time for."""
+        self.console.note("Comparing the copy with the model on other images")
+        most = MOST_HELD_OUT.get(self.task, 10_000)
+        timely = COMPARING * self.clock.limit / (2 * latency)
+        images = int(max(min(self.parts.held_out, most, timely), 1))
+        found = self._diagnose(self.out, self.parts.held_out_file, "difference", images)
+        return dict(found.disagreement)
 
-        return watch
+    def _diagnose(self, copy: Path, images: Path, only: str, most: int) -> Result:
+        return _commands.diagnose(
+            copy, self.prepared, images, only=only, max_images=most, **self.flags
+        )
 
     def _has_time(self, copies: int) -> bool:
         self.cut_short |= self.clock.left(SEARCHED) < copies * self.quickest
         return not self.cut_short
 
     def _measure(self, options: Options, until: float) -> Copy:
-        file, name = self.folder / f"copy-{len(self.tried)}.onnx", f"copy {len(self.tried) + 1}"
-        began, watch = self.clock.elapsed(), self._watch(f"Calibrating {name}", until)
-        quantize(self.prepared, file, self.feeder, self.parts["calibrate"][0], options, watch)
-        watch = self._watch(f"Running {name}", until)
-        found, seconds = self.feeder.run(file, self.parts["choose"][0], watch)
-        if len(found) < len(self.expected):
-            raise Stopped
+        def watch(done: int, total: int) -> bool:
+            self.console.progress(f"Calibrating copy {len(self.tried) + 1}", done, total)
+            return self.clock.left(until) > 0
+
+        began, file = self.clock.elapsed(), self.prepared.with_name(f"copy-{len(self.tried)}.onnx")
+        quantize(self.prepared, file, self.feeder, self.parts.calibrate, options, watch)
+        found = self._diagnose(file, self.parts.choose_file, "difference", len(self.parts.choose))
+        theirs, ours = self.feeder.latencies([self.model, file], self.parts.choose, 0.2)
         self.quickest = min(self.quickest, self.clock.elapsed() - began)
-        copy = Copy(
-            options,
-            file,
-            size=file.stat().st_size / self.bytes,
-            speed=self.seconds / seconds,
-            disagreements=int((found.argmax(1) != self.expected.argmax(1)).sum()),
-            images=len(found),
-            drift=float(np.nan_to_num(np.abs(found - self.expected).sum(1) / 2, nan=1).mean()),
-        )
+        size = file.stat().st_size / self.bytes
+        copy = Copy(options, file, size, theirs / ours, found.disagreement, found.drift)
         self.tried.append(copy)
         self.console.note(
-            f"{describe(copy.json())}: differs on {copy.disagreements} of {copy.images}, "
-            f"drift {copy.drift:.4f}"
+            f"{describe(copy.json())}: differs on {copy.disagreement.value:.1%} of "
+            f"{found.images:,} images, drift {copy.drift:.4f}"
         )
         return copy
 
-    def _better(self, best: Copy, options: Options, max_size: float = math.inf) -> Copy:
+    def _keep(self, copy: Copy) -> Copy:
+        partial = self.out.with_name(f".{self.out.name}.partial")
+        try:
+            shutil.copyfile(copy.file, partial)
+            partial.replace(self.out)
+        finally:
+            partial.unlink(missing_ok=True)
+        self.best = copy
+        return copy
+
+    def _better(self, best: Copy, options: Options, max_size: float) -> Copy:
         try:
             copy = self._measure(options, SEARCHED)
         except Stopped:
@@ -189,25 +203,4 @@ class CopySearch:
             return best
         helps = copy.drift < best.drift * (1 - LEAST_GAIN) and copy.size <= max_size
         (best if helps else copy).file.unlink()
-        return copy if helps else best
-
-    def _blame(self, copy: Copy) -> list[tuple[list[str], float]]:
-        """Each layer's nodes, noisiest first, with what keeping them in float adds to the size."""
-        images, seeds = self.parts["choose"]
-        self.console.note("Looking for the layers that add the most noise")
-        run = _commands.fuzz(
-            self.prepared,
-            seeds,
-            self.folder / "blame",
-            against=copy.file,
-            guide="margin",
-            runs=max(BLAME_INPUTS_AN_IMAGE * len(images), 200),
-            time=self.clock.flag(self.clock.left(SEARCHED) / 3),
-            sample=0,
-            min_accuracy=0,
-            **self.flags,
-        )
-        layers = [layer.nodes for layer in run.against[0].blame if layer.nodes]
-        # An int8 weight takes a quarter of the room.
-        added = [0.75 * size / self.bytes for size in weight_bytes(self.prepared, layers)]
-        return list(zip(layers, added, strict=True))
+        return self._keep(copy) if helps else best

@@ -12,8 +12,20 @@ def describe(copy: Mapping[str, Any]) -> str:
         "per channel" if options["per_channel"] else "per tensor",
         "7-bit weights" if options["reduce_range"] else "8-bit weights",
         f"calibration {options['calibration']}",
+        "all operators" if options["operators"] == "all" else "only weighted operators",
     ]
     return ", ".join(words + [f"{nodes} node{'s' * (nodes > 1)} in float"] * (nodes > 0))
+
+
+def latency_text(latency: Mapping[str, float]) -> str:
+    ours, theirs = latency["int8"], latency["float"]
+    times = (
+        f"On one thread of this CPU it takes {1000 * ours:.3g} ms an image, and the float model "
+        f"{1000 * theirs:.3g} ms."
+    )
+    if ours <= theirs:
+        return f"The copy is {theirs / ours:.1f} times as fast. {times}"
+    return f"The copy is SLOWER than the float model. {times} Time it on the device that it is for."
 
 
 def _literal(text: str) -> str:
@@ -32,8 +44,10 @@ def table_text(result: Mapping[str, Any], literal: Any = str) -> str:
         lines.append(f"| {name} | {figures} | {copy['drift']:.4f} |")
     lines += [
         "",
-        "Size and speed are over the float model's, on one thread of this CPU. Drift is the mean "
-        "total variation between the two models' probabilities, and decides the choice.",
+        "Size and speed are over the float model's. Drift is how far the copy's scores are from the "
+        "model's, and decides the choice.",
+        "",
+        latency_text(result["latency"]),
         "",
         f"The chosen copy differs on {rate['value']:.1%} of {rate['images']:,} images that had no "
         f"part in making it (95% interval {rate['low']:.1%} to {rate['high']:.1%}).",
@@ -41,7 +55,9 @@ def table_text(result: Mapping[str, Any], literal: Any = str) -> str:
     if result["cut_short"]:
         lines.append("The time limit ended the search.")
     if result["float_nodes"]:
-        lines.append(f"Kept in float: {literal(', '.join(result['float_nodes']))}.")
+        nodes = result["float_nodes"]
+        shown = nodes if literal is _literal or len(nodes) <= 8 else [f"{len(nodes)} nodes"]
+        lines.append(f"Kept in float: {literal(', '.join(shown))}.")
     lines += ["", literal(f"{result['verdict']}: {result['answer']}")]
     lines += [f"- {literal(remark)}" for remark in result["remarks"]]
     return "\n".join(lines) + "\n"

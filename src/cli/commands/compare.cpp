@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "cli/commands.h"
 #include "diagnose/advice.h"
+#include "diagnose/survey_data.h"
 #include "flags/model_flags.h"
 #include "model/class_order.h"
 #include "model/classifier.h"
@@ -13,6 +14,7 @@
 #include "store/rebuild.h"
 #include "store/suite.h"
 #include "triage/replay.h"
+#include "verdict/metrics.h"
 
 namespace nnfuzz {
 namespace {
@@ -25,7 +27,7 @@ struct CompareFlags {
   uint64_t max_tests = 0;
 };
 
-// Whether a model got each image right, beside its source: a seed, or for its copies a clean image.
+// Whether a model got each of a suite's tests right, beside the test's seed.
 struct Outcomes {
   std::vector<std::pair<int64_t, bool>> all;
   Rate rate;
@@ -44,46 +46,70 @@ struct Outcomes {
   }
 };
 
+// What a model made of the labelled images, by its task's main metric.
+struct CleanResults {
+  RunSettings settings;
+  std::vector<Seed> images;  // with no more than that metric needs
+  Estimate rate;
+  MetricInfo metric;
+
+  // On the same images.
+  Estimate lead_over(const CleanResults& other) const {
+    Metrics both(settings);
+    for (size_t i = 0; i < images.size(); ++i) {
+      Seed image = images[i];
+      const Seed& theirs = other.images.at(i);
+      image.predictions = {{image.predictions.main(), theirs.predictions.main()}, 2};
+      image.matches.insert(image.matches.end(), theirs.matches.begin(), theirs.matches.end());
+      both.update(image);
+    }
+    return both.main().change(kCleanImages).all.estimate();
+  }
+};
+
 struct Standing {
   std::string model;
-  Outcomes clean;
+  CleanResults clean;
   std::optional<Outcomes> suite;
   bool made_the_suite = false;
   Advice advice;
 
-  const Outcomes& ranked_by() const { return suite ? *suite : clean; }
+  Estimate lead_over(const Standing& other) const {
+    return suite && other.suite ? suite->lead_over(*other.suite) : clean.lead_over(other.clean);
+  }
 };
 
-Outcomes clean_accuracy(Context& context, const CompareFlags& flags, const Model& model,
-                        DataOptions options) {
+CleanResults clean_results(Context& context, const CompareFlags& flags, const Model& model,
+                           DataOptions options) {
   options.shape = model.shape();
   options.framing = model.preprocess().framing;
   const auto reader = open_data(flags.data, options, context.pool, context.console);
   if (!reader->info().labelled)
     throw InputError("{}: has no labels; give labelled images", flags.data);
-  ParallelPredictor predictor(model, context.pool);
-  Outcomes right;
-  for (Samples batch; reader->next(predictor.block_size(), batch);) {
-    const PredictionBatch results = predictor.predict(batch.images.span());
-    for (size_t i = 0; i < batch.size(); ++i)
-      right.add(static_cast<int64_t>(hash_bytes(batch.images[i])),
-                results.predicted[i] == batch.labels[i]);
-    context.console.progress(model.name(), right.all.size(), reader->info().rows);
-  }
-  return right;
+  CleanResults results{{.kind = &kSweepRun, .model = {.spec = model.spec()}}};
+  Metrics metrics(results.settings);
+  survey_data(model, *reader, 0, context.pool, context.console, [&](Seed& seed, ImageSpan image) {
+    seed.checksum = hash_bytes(image[0]);
+    seed.truth.annotation.mask = std::vector<uint8_t>();
+    seed.outputs.clear();
+    metrics.update(results.images.emplace_back(std::move(seed)));
+  });
+  results.rate = metrics.main().value(0, kCleanImages).all.estimate();
+  results.metric = metrics.main().info();
+  return results;
 }
 
 Standing clean_standing(Context& context, const CompareFlags& flags, const std::string& path,
                         const Model& model, const DataOptions& options) {
-  Standing standing{path, clean_accuracy(context, flags, model, options)};
-  if (!is_suspicious(standing.clean.rate.estimate(), model)) return standing;
+  Standing standing{path, clean_results(context, flags, model, options)};
+  if (!is_suspicious(standing.clean.rate, model)) return standing;
   context.console.status("Trying other set-ups");
   standing.advice = advise({.model = model,
                             .data = fs::path(flags.data),
                             .options = options,
                             .labelled = true,
                             .pool = context.pool,
-                            .figure = standing.clean.share()});
+                            .figure = standing.clean.rate.value});
   return standing;
 }
 
@@ -114,7 +140,7 @@ std::string add_order(const std::vector<Standing>& standings, Json& json) {
   std::string text = standings.size() > 1 ? "\n" : "";
   json["settled"] = true;
   for (size_t i = 0; i + 1 < standings.size(); ++i) {
-    const Estimate lead = standings[i].ranked_by().lead_over(standings[i + 1].ranked_by());
+    const Estimate lead = standings[i].lead_over(standings[i + 1]);
     const bool settled = lead.low > 0;
     json["models"][i].update({{"lead", rate_json(lead)}, {"settled", settled}});
     if (!settled) json["settled"] = false;
@@ -131,13 +157,15 @@ void print(const Context& context, const std::vector<Standing>& standings, size_
     return fmt::format("{:<30}",
                        fmt::format("{:>7} ({})", percent(rate.value, 2), interval_text(rate)));
   };
-  const size_t images = standings[0].clean.all.size();
-  Json json{{"images", images}};
+  const size_t images = standings[0].clean.images.size();
+  const MetricInfo& metric = standings[0].clean.metric;
+  Json json{{"images", images}, {"measure", metric.key}};
   std::string text = fmt::format(
-      "Accuracy, with 95% intervals\n    {:<30}{}model\n", "on " + counted(images, "image"),
+      "{}, with 95% intervals\n    {:<30}{}model\n",
+      metric.key == "accuracy" ? "Accuracy" : metric.title, "on " + counted(images, "image"),
       tests > 0 ? fmt::format("{:<30}", "on " + counted(tests, "test")) : "");
   for (const Standing& standing : standings) {
-    const Estimate clean = standing.clean.rate.estimate();
+    const Estimate clean = standing.clean.rate;
     Json& entry = json["models"].emplace_back(Json{{"model", standing.model},
                                                    {"clean", clean.value},
                                                    {"clean_low", clean.low},
@@ -183,7 +211,12 @@ std::vector<Model> load_all(Context& context, const CompareFlags& flags,
           if (suite) spec.inherited = suite->settings().model.spec.for_copies();
           return Model(spec);
         }));
-    score_head(model, "compare", "use `nnfuzz sweep --against`, or `nnfuzz check`");
+    if (suite) score_head(model, "compare --suite", "leave that flag out");
+    if (&model.task() != &models[0].task()) {
+      throw InputError("{}: is {}, and {} is {}; give models of one task, or name it with --task",
+                       path, model.task().words.model, models[0].name(),
+                       models[0].task().words.model);
+    }
     model.warn(context.console);
   }
   return models;
@@ -239,7 +272,7 @@ int compare(Context& context, const CompareFlags& flags) {
     }
   }
   std::ranges::stable_sort(standings, std::greater{}, [](const Standing& standing) {
-    return std::pair(standing.ranked_by().share(), standing.clean.share());
+    return std::pair(standing.suite ? standing.suite->share() : 0, standing.clean.rate.value);
   });
   print(context, standings, tests.size());
   return kExitOk;

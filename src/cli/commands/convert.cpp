@@ -27,16 +27,21 @@ struct ConvertFlags {
   bool force = false;
 };
 
-DataOptions options_for_model(Context& context, const ConvertFlags& flags) {
+DataOptions options_for_model(Context& context, const ConvertFlags& flags, Json& json) {
   if (flags.crop || !flags.channels.empty())
     throw InputError(
         "--model: decides the channels and the crop itself; leave out --channels and --crop");
-  return flags.model.data_options(
-      flags.model.open(flags.data, context, [](const ModelSpec& spec) { return Model(spec); }));
+  const Model model =
+      flags.model.open(flags.data, context, [](const ModelSpec& spec) { return Model(spec); });
+  json["model"] = {{"task", model.task().name},
+                   {"decode", model.spec().decode},
+                   {"preprocess", model.preprocess().spec},
+                   {"size", fmt::format("{}x{}", model.shape().height, model.shape().width)}};
+  return flags.model.data_options(model);
 }
 
-DataOptions options_for(Context& context, const ConvertFlags& flags) {
-  if (!flags.model.path.empty()) return options_for_model(context, flags);
+DataOptions options_for(Context& context, const ConvertFlags& flags, Json& json) {
+  if (!flags.model.path.empty()) return options_for_model(context, flags, json);
   if (!(flags.model.preprocess + flags.model.output + flags.model.layout).empty())
     throw InputError("--preprocess, --output and --layout describe a model; add --model");
   if (flags.crop && flags.model.size.empty())
@@ -57,6 +62,8 @@ std::vector<NamedColumn> columns_of(const Dataset& data) {
   if (data.info.labelled && samples.annotations.empty()) {
     columns.push_back({"y", std::vector<int64_t>(samples.labels.begin(), samples.labels.end())});
   }
+  if (samples.size() < data.info.rows)
+    columns.push_back({"row", std::vector<int64_t>(samples.rows.begin(), samples.rows.end())});
   if (!samples.names.empty()) columns.push_back({"file", samples.names});
   return columns;
 }
@@ -80,8 +87,9 @@ int convert(Context& context, const ConvertFlags& flags) {
   std::vector<Dosage> doses;
   doses.reserve(flags.conditions.size());
   for (const std::string& text : flags.conditions) doses.push_back(parse_dose("--condition", text));
-  Dataset data = load_data(flags.data, options_for(context, flags), context.pool, context.console,
-                           flags.max_images);
+  Json json = Json::object();
+  Dataset data = load_data(flags.data, options_for(context, flags, json), context.pool,
+                           context.console, flags.max_images);
   for (const Dosage& dose : doses) apply_condition(dose, flags.seed, data.samples, context.pool);
   write_npz(flags.out, columns_of(data));
 
@@ -93,13 +101,14 @@ int convert(Context& context, const ConvertFlags& flags) {
       info.labelled ? "in " + counted(classes, "class") : "without labels", one_line(flags.out));
   if (info.skipped > 0)
     text += fmt::format("Skipped {}\n", counted(info.skipped, "unreadable image"));
-  context.print({{"images", labels.size()},
-                 {"skipped_images", info.skipped},
-                 {"shape", {info.shape.height, info.shape.width, info.shape.channels}},
-                 {"classes", classes},
-                 {"class_names", info.class_names},
-                 {"out", flags.out}},
-                text);
+  json.update({{"images", labels.size()},
+               {"rows", info.rows},
+               {"skipped_images", info.skipped},
+               {"shape", {info.shape.height, info.shape.width, info.shape.channels}},
+               {"classes", classes},
+               {"class_names", info.class_names},
+               {"out", flags.out}});
+  context.print(json, text);
   return kExitOk;
 }
 
@@ -135,6 +144,7 @@ void add_convert(Program& program) {
   command.add("--preprocess", &flags.model.preprocess, "SPEC", "The model's");
   command.add("--onnxruntime", &flags.model.onnxruntime, "PATH", "The one that loads it");
   command.add("--task", &flags.model.task, "TASK", "The model's");
+  command.add("--masks", &flags.model.masks, "DIR", "A segmenter's labels");
   command.add("--decode", &flags.model.decode, "NAME", "The model's");
   command.add("--output", &flags.model.output, "NAME", "The model's");
   command.add("--layout", &flags.model.layout, "ORDER", "The model's").choices({"nchw", "nhwc"});

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/commands/fuzz.h"
 #include "cli/commands/sweep.h"

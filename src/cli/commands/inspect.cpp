@@ -40,7 +40,8 @@ Json feed_json(const Model& model) {
           {"batched", input.batched},
           {"channels_first", input.planar},
           {"bgr", preprocess.bgr},
-          {"transposed", preprocess.transposed},
+          {"transposed", preprocess.is_transposed()},
+          {"faulty", preprocess.is_faulty()},
           {"divisor", preprocess.divisor},
           {"mean", std::span(preprocess.mean).first(input.shape.channels)},
           {"std", std::span(preprocess.deviation).first(input.shape.channels)}};

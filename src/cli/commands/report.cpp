@@ -20,7 +20,7 @@ int report(Context& context, const ReportFlags& flags) {
   flags.files.claim(store.folder(), *store.settings().kind);
   const Gates gates = flags.gates.gates(*store.settings().kind);
   const Summary summary = present(context, store, gates);
-  flags.files.write(summary);
+  flags.files.write(store, summary, context.console);
   // Writing up a run that failed its own gates is no failure of this command.
   return flags.gates.given() && !summary.gates_pass() ? kExitGateFailed : kExitOk;
 }

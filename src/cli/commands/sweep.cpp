@@ -9,6 +9,7 @@
 #include "cli/set_up_check.h"
 #include "data/large_photos.h"
 #include "flags/condition_flags.h"
+#include "model/predictor.h"
 #include "setup/line_up.h"
 #include "setup/start_sweep.h"
 
@@ -39,7 +40,7 @@ int sweep_and_present(Context& context, const SweepFlags& flags) {
   const std::optional<RunStore> store = start_and_sweep(context, flags);
   if (!store) return kExitOk;
   const Summary summary = present(context, *store);
-  flags.files.write(summary);
+  flags.files.write(*store, summary, context.console);
   return exit_code(summary);
 }
 
@@ -52,6 +53,9 @@ SweepFlags& add_flags(Command& command, const std::string& usual_severities) {
   flags.run.add_to(command);
   command.add("--max-images", &flags.max_images, "N",
               "Take N images at random, with each class in its share, or all for 0");
+  command.add(
+      "--skip-images", &flags.skipped, "FILE.csv",
+      "Leave out the images in its `image` or `row` column, such as those of a calibration");
   add_list_inputs_flag(command, flags.list_inputs);
   flags.model.add_to(command);
   return flags;
@@ -95,10 +99,24 @@ std::optional<RunStore> start_and_sweep(Context& context, const SweepFlags& flag
   plan.job.request.gates = flags.gates.gates(*flags.kind);
   plan.settings.kind = flags.kind;
   plan.settings.sweep = sweep_settings(flags);
+  for (const std::string& list : flags.labels) require_file(list);
+  if (!flags.skipped.empty()) require_file(flags.skipped);
   flags.files.claim(plan.folder, *flags.kind);
   const auto [model, others] = flags.others.open(flags.model, flags.data, context,
                                                  [](const ModelSpec& spec) { return Model(spec); });
-  SeedSource source{flags.data, flags.model.data_options(model), flags.max_images};
+  const auto recorded = std::ranges::find_if(others, &Model::is_recorded);
+  if (model.is_recorded() || recorded != others.end()) {
+    if (!plan.settings.sweep.conditions.empty() &&
+        !(flags.conditions.empty() && flags.severities.empty()))
+      refuse_changed_images(model.is_recorded() ? model : *recorded);
+    plan.settings.sweep = {};
+  }
+  plan.settings.sweep.every_image = !flags.files.to_label.empty();
+  SeedSource source{.path = flags.data,
+                    .options = flags.model.data_options(model),
+                    .limit = flags.max_images,
+                    .skipped = flags.skipped,
+                    .labels = flags.labels};
   const RunModels models = line_up(plan, model, others, {}, source, context.pool, context.console);
   if (flags.list_inputs) {
     list_inputs(context, {source});
@@ -135,13 +153,15 @@ void add_check(Program& program) {
   flags.kind = &kCheckRun;
   flags.others.flag = "--baseline";
   command.set_usual({"--tolerance", "--conditions", "--severities", "--time", "--runs", "--junit",
-                     "--markdown", "--preprocess", "--baseline-preprocess", "--classes", "--masks",
-                     "--force"});
+                     "--markdown", "--to-label", "--labels", "--preprocess",
+                     "--baseline-preprocess", "--classes", "--masks", "--force"});
   command.section("Baseline");
   flags.others.add_to(command, "The model that it is to replace").required();
   command.section("Verdict");
   flags.gates.add_for_check(command);
   flags.files.add_to(command);
+  command.add("--labels", &flags.labels, "FILE.csv",
+              "That list, with some or all of its labels filled in; repeatable");
 }
 
 }  // namespace nnfuzz

@@ -16,6 +16,8 @@ struct SweepFlags {
   RunFlags run;
   std::string data;
   uint64_t max_images = 0;
+  std::string skipped;
+  std::vector<std::string> labels;
   std::vector<std::string> conditions;
   std::vector<std::string> severities;
   bool list_inputs = false;

@@ -14,9 +14,10 @@ struct BoxSet {
   std::vector<BoxedImage> images;  // one for each file; none if the set has no labels
   // Objects' labels are places in these lists; with no names they are the model's own numbers.
   std::vector<std::string> names;
-  std::vector<int32_t> ids;       // COCO's
-  bool numbered = true;           // whether the names' order means anything
-  bool has_parent_class = false;  // the first is the supercategory of others, as in Roboflow's
+  std::vector<int32_t> ids;            // COCO's
+  std::vector<std::string> image_ids;  // COCO's, one for each file
+  bool numbered = true;                // whether the names' order means anything
+  bool has_parent_class = false;       // the first is the supercategory of others, as in Roboflow's
   // If the labels are from a table, whose names of classes may be the model's numbers: its name.
   std::string table;
   std::shared_ptr<const Drawings> drawings;         // for a segmenter, in place of `images`
@@ -79,6 +80,8 @@ void add_labelme_labels(BoxSet& set, const DataRequest& request);
 void add_voc_labels(BoxSet& set, const DataRequest& request);
 BoxedImage parse_voc_labels(const std::string& text, const std::string& name, BoxSet& set);
 
+// COCO's 80 classes have ids up to 90, with gaps.
+std::vector<int32_t> coco_ids();
 // Turns the objects' labels into the model's classes.
 MatchedClasses match_classes(BoxSet& set, const DataRequest& request);
 

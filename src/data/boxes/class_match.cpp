@@ -8,16 +8,6 @@ namespace {
 
 using ClassMap = std::vector<int32_t>;  // the model's class for each of the set's
 
-// COCO's 80 classes have ids up to 90, with gaps.
-ClassMap coco_ids() {
-  ClassMap ids(90);
-  std::iota(ids.begin(), ids.end(), 1);
-  std::erase_if(ids, [](int32_t id) {
-    return std::ranges::count(std::array{12, 26, 29, 30, 45, 66, 68, 69, 71, 83}, id) > 0;
-  });
-  return ids;
-}
-
 bool is_used(const BoxSet& set, int32_t label) {
   return std::ranges::any_of(set.images, [&](const BoxedImage& image) {
     return std::ranges::count(image.objects, label, &Object::label) > 0;
@@ -68,6 +58,15 @@ ClassMap classes_by_number(const BoxSet& set, size_t count, const DataRequest& r
 }
 
 }  // namespace
+
+std::vector<int32_t> coco_ids() {
+  ClassMap ids(90);
+  std::iota(ids.begin(), ids.end(), 1);
+  std::erase_if(ids, [](int32_t id) {
+    return std::ranges::count(std::array{12, 26, 29, 30, 45, 66, 68, 69, 71, 83}, id) > 0;
+  });
+  return ids;
+}
 
 MatchedClasses match_classes(BoxSet& set, const DataRequest& request) {
   const DataOptions& options = request.options;

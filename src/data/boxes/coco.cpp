@@ -159,6 +159,7 @@ class CocoReader final : public EntryReader {
     if (images_.size_error && !upright) std::rethrow_exception(images_.size_error);
     if (images_.error) std::rethrow_exception(images_.error);
     set.files = std::move(images_.files);
+    set.image_ids = std::move(images_.ids);
     set.images = std::move(images_.sized);
     if (upright) std::ranges::fill(set.images, sized_image(0, 0));
     give_out_entries(set);
@@ -190,6 +191,7 @@ class CocoReader final : public EntryReader {
                        text_of(image["id"]));
     row = images_.files.size();
     images_.files.push_back(file);
+    images_.ids.push_back(text_of(image["id"]));
     BoxedImage& sized = images_.sized.emplace_back();
     if (!images_.size_error)
       images_.size_error =
@@ -258,6 +260,7 @@ class CocoReader final : public EntryReader {
 
   struct ImageList {
     std::vector<std::string> files;
+    std::vector<std::string> ids;
     std::vector<BoxedImage> sized;
     std::vector<uint32_t> rows;  // by the place of an id
     std::exception_ptr size_error;

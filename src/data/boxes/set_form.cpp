@@ -188,6 +188,7 @@ void take_boxes(BoxSet& set, DataForm& form, const DataRequest& request) try {
   if (!set.table.empty()) use_class_numbers(set, request);
   if (request.options.parts.boxes) check_units(set, request);
   form.classes = match_classes(set, request);
+  if (set.image_ids.size() == set.images.size()) form.image_ids = std::move(set.image_ids);
   form.boxes = std::move(set.images);
 } catch (const InputError& error) {
   // Labels that lie outside the folder which was named may be for another model.

@@ -53,6 +53,10 @@ double relative_difference(const at::Tensor& ours, const at::Tensor& theirs) {
 
 void require_differentiable(const Model& model) {
   model.require_graph("has no gradients to train with");
+  if (model.preprocess().is_faulty())
+    throw InputError(
+        "--preprocess: {} describes a faulty copy; train with the SPEC that the model needs",
+        model.preprocess().spec);
   const Network network(model.graph(), at::kCPU, tensors_to_read(model));
 }
 
@@ -128,7 +132,7 @@ at::Tensor Classifier::to_input(const at::Tensor& images) const {
   const ImageInput& input = model_->input();
   at::Tensor x = model_->preprocess().bgr ? images.flip(1) : images;
   if (model_->preprocess().spec != "unit") x = x * gain_ + offset_;
-  if (model_->preprocess().transposed) x = x.transpose(2, 3);
+  if (model_->preprocess().is_transposed()) x = x.transpose(2, 3);
   if (!input.planar) x = x.permute({0, 2, 3, 1});
   const Dims dims = input.dims(images.size(0));
   return x.sizes() == dims ? x : x.reshape(dims);

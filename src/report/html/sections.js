@@ -16,12 +16,15 @@ function comparisonTable(label, entries) {
 }
 
 function blamePanel({ blame, blame_note: note, blame_model: named }) {
-  const noise = (layer) => 10 ** (-layer.snr_db / 20);
+  // A run of an earlier release has only the noise.
+  const measured = blame.some((layer) => layer.harm > 0);
+  const weight = (layer) => (measured ? layer.harm : 10 ** ((blame[0].snr_db - layer.snr_db) / 20));
   const decibels = (value) => (value > 100 ? "over 100 dB" : `${value.toFixed(1)} dB`);
   return panel("Layer blame",
-    "Signal to noise of each layer when fed this model's own inputs, worst first.",
-    blame.length > 0 && table("Layer blame", ["Tensor", "Own noise", "Own", "With all before it", "Nodes"],
-      blame.slice(0, 12).map((layer) => [layer.tensor, meter(noise(layer) / noise(blame[0])),
+    (measured ? "Each layer's share of the harm to the scores, when only that layer is the other model's. " : "") +
+      "Signal to noise is measured on this model's own inputs. The worst layer comes first.",
+    blame.length > 0 && table("Layer blame", ["Tensor", measured ? "Harm" : "Own noise", "Own", "With all before it", "Nodes"],
+      blame.slice(0, 12).map((layer) => [layer.tensor, meter(weight(layer)),
         decibels(layer.snr_db), decibels(layer.cumulative_snr_db), layer.nodes.join(", ")])),
     named !== summary.model && h("p.note", `The nodes have these names in ${named}; quantize that.`),
     note !== "" && h("p.note", note));

@@ -1,7 +1,8 @@
 // A sweep or a check: its answer, accuracy against severity, and the map of classes and conditions.
 
 const checked = "verdict" in summary;
-const measure = settings.labelled ? data.words.measure : `${data.words.measure} against the clean answer`;
+const anyLabels = settings.labelled || settings.sweep.few_labels;
+const measure = anyLabels ? data.words.measure : `${data.words.measure} against the clean answer`;
 const words = (name) => name.replaceAll("_", " ").replace("jpeg", "JPEG");
 const capital = (text) => (text.startsWith("mAP") ? text : text[0].toUpperCase() + text.slice(1));
 const signed = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
@@ -13,7 +14,7 @@ const VERDICTS = {
   better: ["good", "Better"],
   no_worse: ["good", "No worse"],
   inconclusive: ["warn", "Inconclusive"],
-  worse: ["bad", "Worse"],
+  worse: ["bad", anyLabels || summary.non_finite > 0 ? "Worse" : "Differs"],
 };
 const verdictBadge = (name) => h(`span.badge.${VERDICTS[name][0]}`, VERDICTS[name][1]);
 const sweptModels = () => [{ ...data.sweep, model: summary.model }, ...(data.sweep.against ?? [])];
@@ -99,6 +100,7 @@ function checkAnswer() {
       "baseline's, and a verdict on a condition or a class allows for how many of them there are."),
     h("dl.tiles", changeTile("Overall", summary.change), changeTile("Clean images", summary.clean.change),
       tile("Regressions", number(summary.findings), `of ${counted(summary.inputs, "input")}: only the baseline is right`)),
+    summary.diagnose && [h("h2", "To learn why"), h("pre", summary.diagnose)],
     data.check.measures.length > 0 && [h("h2", "Measures"), changeTable("Change by measure", data.check.measures)],
     data.check.not_judged.length > 0 && [h("h2", "Not judged"), h("ul.cautions", data.check.not_judged.map((text) => h("li", `${capital(text)}.`)))],
     pairPanels("Classes lost under one condition", summary.worse_pairs,

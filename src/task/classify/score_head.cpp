@@ -117,6 +117,8 @@ void ScoreHead::complete(const Trial& trial, const Graph* graph, const Signature
   output.measure(trial, *this);
   gives = score_kind;
   width = classes = std::max<int>(fixed_size, 2);
+  fields = {{FieldRole::kClasses, {0, 0, classes, classes}}};  // of the logits that it fills
+  keeps_rows = true;
   if (may_be_features && named_classes != classes) {
     const std::string sign =
         sign_of_features(output, trial.tensors.at(output.tensor).floats(), fixed_size, graph);

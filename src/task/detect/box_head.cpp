@@ -9,9 +9,9 @@ namespace {
 std::optional<Columns> unread_columns(const BoxLayout& layout) {
   const BoxRows& rows = layout.levels[0];
   std::vector<bool> read(rows.box.columns);
-  BoxField scores = rows.scores;
+  HeadField scores = rows.scores;
   scores.count = std::min(scores.count, layout.classes);
-  for (const BoxField& field : {rows.box, scores, rows.objectness, rows.label, rows.image}) {
+  for (const HeadField& field : {rows.box, scores, rows.objectness, rows.label, rows.image}) {
     if (field.tensor == 0) std::fill_n(read.begin() + field.first, field.count, true);
   }
   const auto first = static_cast<int>(std::ranges::find(read, false) - read.begin());
@@ -35,6 +35,13 @@ class BoxHead : public AnnotationHead {
     batched = !rows.image &&
               candidate.clues.outputs()[candidate.wiring.outputs[0]].tensor.dims.size() > 2;
     unread = unread_columns(layout_);
+    keeps_rows = !rows.label && row.boxes != HeadRow::kFinal;
+    for (BoxRows level : layout_.levels) {
+      if (!level.label) level.scores.count = std::min(level.scores.count, classes);
+      fields.emplace_back(FieldRole::kPlaces, level.box);
+      fields.emplace_back(level.label ? FieldRole::kScore : FieldRole::kClasses, level.scores);
+      if (level.objectness) fields.emplace_back(FieldRole::kScore, level.objectness);
+    }
     usual_preprocess = row.feed.spec;
     is_fed_in_one_way = row.feed.firm;
   }

@@ -55,7 +55,7 @@ class RowReader {
 
   // Of every row at once, which is quick where they run class by class. Else empty.
   std::vector<float> highest_scores(size_t count) const {
-    const BoxField& field = rows_->scores;
+    const HeadField& field = rows_->scores;
     if (field.plane == 0 || field.plane != count || layout_->activation == BoxLayout::kSoftmax)
       return {};
     std::vector<float> highest(count, -INFINITY);
@@ -136,7 +136,7 @@ class RowReader {
 
 size_t count_rows(const BoxRows& rows, std::span<const Values> values) {
   size_t count = rows.anchors.empty() ? SIZE_MAX : rows.anchors.size();
-  for (const BoxField& field : {rows.box, rows.scores, rows.objectness, rows.label}) {
+  for (const HeadField& field : {rows.box, rows.scores, rows.objectness, rows.label}) {
     if (!field) continue;
     const size_t held = values[field.tensor].size() / field.columns;
     count = std::min(count, field.plane == 0 || field.plane == held ? held : 0);

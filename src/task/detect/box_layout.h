@@ -5,21 +5,6 @@
 
 namespace nnfuzz {
 
-// Some columns of a tensor that has a row for each box.
-struct BoxField {
-  int tensor = -1;  // among the head's; negative if there is no such field
-  int first = 0;
-  int count = 1;
-  int columns = 1;   // of the whole tensor
-  size_t plane = 0;  // how many rows run column by column; zero if they run row by row
-
-  explicit operator bool() const { return tensor >= 0; }
-  const float& at(std::span<const Values> values, size_t row, int offset = 0) const {
-    const size_t column = first + offset;
-    return values[tensor][plane == 0 ? row * columns + column : column * plane + row];
-  }
-};
-
 // The point of a feature map that a row's numbers are relative to, and the size that they scale.
 struct Anchor {
   float x = 0, y = 0, width = 1, height = 1;
@@ -27,12 +12,12 @@ struct Anchor {
 
 // The rows of one level of a feature pyramid, or all of a head's rows.
 struct BoxRows {
-  BoxField box;
-  BoxField scores;  // one, or one for each class
-  BoxField objectness;
-  BoxField label;
-  BoxField image;  // its number in the batch; a negative one ends the list
-  BoxField count;  // a single value: how many rows are in use
+  HeadField box;
+  HeadField scores;  // one, or one for each class
+  HeadField objectness;
+  HeadField label;
+  HeadField image;  // its number in the batch; a negative one ends the list
+  HeadField count;  // a single value: how many rows are in use
   std::vector<Anchor> anchors;
 };
 

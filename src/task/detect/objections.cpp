@@ -14,14 +14,14 @@ struct Spread {
   bool is_within_one() const { return least >= -0.05F && most <= 1.05F; }
 };
 
-Spread spread_of(BoxField BoxRows::* member, const BoxLayout& layout,
+Spread spread_of(HeadField BoxRows::* member, const BoxLayout& layout,
                  std::span<const ImageValues> images) {
   // Key points may follow the scores.
   const int used = std::min(layout.classes, layout.levels[0].scores.count);
   Spread spread;
   for (const ImageValues& values : images) {
     for (const BoxRows& rows : layout.levels) {
-      const BoxField& field = rows.*member;
+      const HeadField& field = rows.*member;
       const size_t count = field ? count_rows(rows, values) : 0;
       // A few hundred rows of a large table show its range.
       const size_t step = field.count > 1 ? (count / 512) | 1U : 1;
@@ -152,7 +152,7 @@ std::string objection_to_places(const std::vector<Object>& boxes, Shape input) {
 }  // namespace
 
 bool scores_add_up_to_one(const BoxLayout& layout, std::span<const ImageValues> images) {
-  const BoxField& scores = layout.levels[0].scores;
+  const HeadField& scores = layout.levels[0].scores;
   const auto adds_up = [&](const ImageValues& values, size_t row) {
     float sum = 0;
     for (int i = 0; i < scores.count; ++i) sum += scores.at(values, row, i);
@@ -162,7 +162,7 @@ bool scores_add_up_to_one(const BoxLayout& layout, std::span<const ImageValues> 
 }
 
 double share_of_background(const BoxLayout& layout, std::span<const ImageValues> images) {
-  const BoxField& scores = layout.levels[0].scores;
+  const HeadField& scores = layout.levels[0].scores;
   const int column = layout.first_class > 0 ? 0 : scores.count - 1;
   return share_of_rows(layout, images, [&](const ImageValues& values, size_t row) {
     for (int i = 0; i < scores.count; ++i) {

@@ -90,7 +90,7 @@ int least_width(char letter) {
 
 // Adds the fields of that word. False if the table's columns do not fit it.
 bool wire(std::string_view word, const Table& table, int tensor, BoxRows& rows) {
-  static const std::map<char, BoxField BoxRows::*> kFields = {
+  static const std::map<char, HeadField BoxRows::*> kFields = {
       {'b', &BoxRows::box},    {'B', &BoxRows::box},    {'D', &BoxRows::box},
       {'s', &BoxRows::scores}, {'S', &BoxRows::scores}, {'o', &BoxRows::objectness},
       {'c', &BoxRows::label},  {'i', &BoxRows::image},  {'n', &BoxRows::count}};
@@ -160,7 +160,7 @@ class Fitter {
 
 void append_level(Wiring& whole, const Wiring& level) {
   BoxRows rows = level.layout.levels[0];
-  for (BoxField* field : {&rows.box, &rows.scores, &rows.objectness, &rows.label})
+  for (HeadField* field : {&rows.box, &rows.scores, &rows.objectness, &rows.label})
     field->tensor += *field ? static_cast<int>(whole.outputs.size()) : 0;
   whole.layout.levels.push_back(rows);
   whole.rows.push_back(level.rows[0]);

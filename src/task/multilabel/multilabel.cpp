@@ -21,6 +21,8 @@ class TagHead : public AnnotationHead {
                 const Preprocess& /*preprocess*/) override {
     output_.measure(trial, *this);
     classes = static_cast<int>(fixed_size);
+    fields = {{FieldRole::kClasses, {0, 0, classes, classes}}};
+    keeps_rows = true;
     const auto [least, most] = std::ranges::minmax(trial.tensors.at(output_.tensor).floats());
     // The trial has a quantized output's integers, which say nothing of a sigmoid's range.
     logits_ = !(output_.independent && output_.kind == ScoreKind::kProbabilities) &&

@@ -145,6 +145,12 @@ class MaskHead : public AnnotationHead {
     classes = layout_.classes;
     open_classes = layout_.numbers && named != 1;
     fixed_size = static_cast<size_t>(layout.height) * layout.width * layout.columns;
+    keeps_rows = !layout_.numbers;
+    if (keeps_rows) {
+      fields = {{layout.columns == classes ? FieldRole::kClasses : FieldRole::kScore,
+                 {0, 0, layout.columns, layout.columns,
+                  layout.planar ? fixed_size / layout.columns : 0}}};
+    }
     reading = {"mask", "mask:" + word, meaning != nullptr ? "mask" : "mask:" + word,
                Reading::kUsual};
     if (layout.columns == 1 && !layout_.numbers)

@@ -1,0 +1,149 @@
+// Predictions as COCO's results JSON; see prediction_file.h.
+#include <unordered_map>
+
+#include "base/error.h"
+#include "base/json_stream.h"
+#include "base/limits.h"
+#include "base/text.h"
+#include "data/image_list.h"
+#include "runtime/predictions/prediction_file.h"
+
+namespace nnfuzz {
+namespace {
+
+class CocoResults : public PredictionFile {
+ public:
+  explicit CocoResults(std::string path) : path_(std::move(path)) {
+    const std::string text = read_text(path_);
+    JsonStream stream({"", "annotations"}, [&](std::string_view, size_t place,
+                                               nlohmann::json& entry) { add(place, entry); });
+    stream.write(text);
+    const std::optional<nlohmann::json> rest = stream.finish();
+    if (!rest) refuse_json(text, path_);
+    if (!rest->is_array() && !rest->contains("annotations"))
+      throw InputError(
+          "{}: is not COCO's results JSON; write a list with image_id, category_id, bbox and score "
+          "for each box",
+          path_);
+  }
+
+  Outline outline() const override {
+    return {.outputs = {{"boxes", ElementType::kFloat32, {1, most_, 4}},
+                        {"labels", ElementType::kInt64, {1, most_}},
+                        {"scores", ElementType::kFloat32, {1, most_}}},
+            .metadata = {{kDecodeKey, "torchvision:pixels:corners"}}};
+  }
+
+  int side() const override { return 640; }
+
+  Tensor output(const std::string& name, int32_t entry, const RowQuery& query) const override {
+    const bool has_any = entry >= 0 && std::cmp_less(entry, images_.size());
+    std::vector<float> values;
+    for (const Object& one : has_any ? images_[entry].boxes : std::span<const Object>()) {
+      if (name == "boxes") {
+        const Box box = in_the_input(one.box, query);
+        values.insert(values.end(), {box.x1, box.y1, box.x2, box.y2});
+      } else {
+        values.push_back(name == "scores" ? one.score : static_cast<float>(one.label));
+      }
+    }
+    values.resize(most_ * (name == "boxes" ? 4 : 1));
+    if (name == "labels") return Tensor::of_ints({1, most_}, Dims(values.begin(), values.end()));
+    return Tensor::of_floats(name == "boxes" ? Dims{1, most_, 4} : Dims{1, most_}, values);
+  }
+
+  std::vector<int32_t> entries_for(const DataReader& reader, const std::string& data,
+                                   Console& console) const override {
+    std::unordered_map<std::string, uint32_t> by_id;
+    for (uint32_t row = 0; const std::string& id : reader.info().image_ids) by_id[id] = row++;
+    const ImageFinder finder(reader);
+    // Ultralytics writes each file's name as its id, whatever id the labels give it.
+    const bool has_ids =
+        2 * static_cast<size_t>(std::ranges::count_if(
+                images_, [&](const ImageBoxes& one) { return by_id.contains(one.id); })) >
+        images_.size();
+    std::vector<int32_t> entries(reader.info().rows, -1);
+    std::vector<std::string> unknown;
+    for (int32_t entry = 0; const ImageBoxes& one : images_) {
+      std::optional<uint32_t> row = one.file.empty() ? std::nullopt : finder.find(one.file);
+      if (!row && has_ids && by_id.contains(one.id)) row = by_id.at(one.id);
+      if (!row && !has_ids)
+        row = reader.file(0) != nullptr ? finder.find(one.id) : to_number<uint32_t>(one.id);
+      if (row && *row < entries.size()) {
+        entries[*row] = entry;
+      } else {
+        unknown.push_back(one.id);
+      }
+      ++entry;
+    }
+    if (unknown.empty()) return entries;
+    if (unknown.size() == images_.size()) {
+      throw InputError(
+          "{}: no image_id in it, such as {}, is of an image of {}; use the ids of COCO's labels, "
+          "or each file's name",
+          path_, unknown[0], data);
+    }
+    console.warn(fmt::format("{}: passed over the boxes of {} that {} lacks, such as {}", path_,
+                             counted(unknown.size(), "image"), data, unknown[0]));
+    return entries;
+  }
+
+ private:
+  struct ImageBoxes {
+    std::string id;
+    std::string file;
+    std::vector<Object> boxes;
+  };
+
+  static Box in_the_input(const Box& box, const RowQuery& query) {
+    if (query.photo.height == 0) return box;
+    const auto& [height, width, top, left] = query.at;
+    const Box scaled =
+        box.scaled(static_cast<float>(width) / static_cast<float>(query.photo.width),
+                   static_cast<float>(height) / static_cast<float>(query.photo.height));
+    const auto x = static_cast<float>(left);
+    const auto y = static_cast<float>(top);
+    return {scaled.x1 + x, scaled.y1 + y, scaled.x2 + x, scaled.y2 + y};
+  }
+
+  void add(size_t place, const nlohmann::json& entry) try {
+    const nlohmann::json& id = entry.at("image_id");
+    const std::string key =
+        id.is_string() ? id.get<std::string>() : fmt::format("{}", id.get<double>());
+    const auto [x, y, width, height] = entry.at("bbox").get<std::array<float, 4>>();
+    const double label = entry.at("category_id");
+    const float score = entry.at("score");
+    if (!(score >= 0 && score <= 1.001F))
+      throw InputError("{}: entry {} has the score {}; give scores from 0 to 1", path_, place + 1,
+                       score);
+    if (!(label >= 0 && label < 1000))
+      throw InputError("{}: entry {} has the category_id {}; number the classes from 0 to 999",
+                       path_, place + 1, label);
+    const auto [known, added] = places_.try_emplace(key, images_.size());
+    if (added) images_.push_back({key, entry.value("file_name", "")});
+    std::vector<Object>& boxes = images_[known->second].boxes;
+    boxes.push_back({{x, y, x + width, y + height}, static_cast<int32_t>(label), score});
+    if (boxes.size() > kMaxObjects)
+      throw InputError("{}: has over {} boxes for the image {}; keep the best", path_,
+                       with_commas(kMaxObjects), key);
+    most_ = std::max(most_, std::ssize(boxes));
+  } catch (const nlohmann::json::exception&) {
+    throw InputError(
+        "{}: entry {} is not a box as COCO's results have them; give it image_id, category_id, "
+        "score, and bbox as [x, y, width, height]",
+        path_, place + 1);
+  }
+
+  std::string path_;
+  std::vector<ImageBoxes> images_;
+  std::unordered_map<std::string, size_t> places_;
+  int64_t most_ = 8;  // boxes of one image; fewer could be taken for a box's own numbers
+};
+
+}  // namespace
+
+std::shared_ptr<const PredictionFile> read_coco_results(const std::string& path) {
+  return std::make_shared<CocoResults>(path);
+}
+
+}  // namespace nnfuzz

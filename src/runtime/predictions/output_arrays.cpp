@@ -1,0 +1,179 @@
+// Predictions as an .npz; see prediction_file.h.
+#include <cmath>
+#include <ranges>
+
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "base/limits.h"
+#include "data/array.h"
+#include "data/image_list.h"
+#include "data/labels.h"
+#include "runtime/predictions/prediction_file.h"
+
+namespace nnfuzz {
+namespace {
+
+struct OutputArray {
+  std::string name;
+  Dims dims;           // for one image, with a batch axis
+  bool whole = false;  // it holds wide integers, as class numbers and counts are saved
+  std::vector<float> values;
+
+  bool has_one_axis() const { return std::ranges::count(dims, 1) + 1 >= std::ssize(dims); }
+};
+
+OutputArray read_output(const std::string& name, const StoredArray& array) {
+  if (array.count() * sizeof(float) > kMaxLoadedBytes)
+    throw InputError("{}: takes over {} GiB; save the outputs of fewer images", array.name,
+                     kMaxLoadedBytes >> 30);
+  OutputArray output{name,
+                     {array.dims.begin() + 1, array.dims.end()},
+                     array.type.kind != ArrayType::kFloat && array.type.size >= 4};
+  // numpy.stack keeps each output's own batch axis, and numpy.concatenate does not.
+  if (output.dims.empty() || output.dims[0] != 1 || (output.dims.size() == 1 && !output.whole))
+    output.dims.insert(output.dims.begin(), 1);
+  if (output.dims.size() == 1 && !output.whole) output.dims.push_back(1);
+  output.values.reserve(array.count());
+  const auto stream = array.open();
+  std::vector<uint8_t> bytes;
+  std::vector<double> block;
+  for (uint64_t left = array.count(); left > 0; left -= block.size()) {
+    throw_if_interrupted();
+    block.resize(std::min<uint64_t>(left, 64 * kValueBlock));
+    bytes.resize(block.size() * array.type.size);
+    stream->read(bytes);
+    array.type.decode(bytes.data(), block);
+    output.values.insert(output.values.end(), block.begin(), block.end());
+  }
+  stream->finish();
+  return output;
+}
+
+// YOLO's heads have a row, or three, for each cell of three grids.
+int side_of_pyramid(int64_t rows) {
+  for (const int64_t per_cell : {21, 63}) {
+    const int64_t cells =
+        std::llround(std::sqrt(static_cast<double>(rows) / static_cast<double>(per_cell)));
+    if (cells >= 3 && cells * cells * per_cell == rows) return static_cast<int>(32 * cells);
+  }
+  return 0;
+}
+
+class OutputArrays : public PredictionFile {
+ public:
+  explicit OutputArrays(std::string path) : path_(std::move(path)) {
+    for (const ZipMember& member : open_zip(path_)) {
+      if (member.name.ends_with(".npy"))
+        add(member.name.substr(0, member.name.size() - 4), read_array(member.open));
+    }
+    // Beside a classifier's scores, a number for each image is its answer or its label.
+    if (std::ranges::all_of(outputs_, &OutputArray::has_one_axis) &&
+        std::ranges::none_of(outputs_, [](const OutputArray& one) {
+          return one.name.find("box") != std::string::npos;
+        }))
+      std::erase_if(outputs_, [](const OutputArray& one) {
+        return one.whole && element_count(one.dims) == 1;
+      });
+    if (outputs_.empty()) {
+      throw InputError(
+          "{}: holds no array of scores or other outputs; save all that the model gives for each "
+          "image, and not only its class",
+          path_);
+    }
+  }
+
+  Outline outline() const override {
+    Outline outline;
+    for (const OutputArray& one : outputs_)
+      outline.outputs.push_back({one.name, type_of(one), one.dims});
+    return outline;
+  }
+
+  int side() const override {
+    constexpr int kAnySide = 64;
+    if (std::ranges::all_of(outputs_, &OutputArray::has_one_axis)) return kAnySide;
+    const Dims& dims = outputs_[0].dims;
+    return dims.size() == 3 ? side_of_pyramid(std::ranges::max(dims)) : 0;
+  }
+
+  Tensor output(const std::string& name, int32_t entry, const RowQuery& query) const override {
+    if (entry < 0 || std::cmp_greater_equal(entry, count_)) {
+      throw InputError(
+          "{}: has no outputs for the image in row {}; save those of every image, or give data "
+          "that hold only its own",
+          path_, query.row);
+    }
+    const OutputArray& one = *std::ranges::find(outputs_, name, &OutputArray::name);
+    const size_t size = element_count(one.dims);
+    const auto values = std::span(one.values).subspan(entry * size, size);
+    if (type_of(one) == ElementType::kFloat32) return Tensor::of_floats(one.dims, values);
+    return Tensor::of_ints(one.dims, Dims(values.begin(), values.end()));
+  }
+
+  std::vector<int32_t> entries_for(const DataReader& reader, const std::string& data,
+                                   Console& /*console*/) const override {
+    const size_t rows = reader.info().rows;
+    const bool by_file = !files_.empty() && reader.file(0) != nullptr;
+    if (!by_file && count_ == rows &&
+        (rows_.empty() || std::cmp_greater_equal(std::ranges::max(rows_), rows)))
+      return {};
+    if (!by_file && rows_.empty()) {
+      throw InputError(
+          "{}: has outputs for {}, and {} has {}; save a row for each image, in the order that "
+          "`nnfuzz convert` gives, or name each image in an array called file",
+          path_, counted(count_, "image"), data, with_commas(rows));
+    }
+    const ImageFinder finder(reader);
+    std::vector<int32_t> entries(rows, -1);
+    for (size_t entry = 0; entry < count_; ++entry) {
+      const std::optional<uint32_t> row =
+          by_file ? finder.find(files_[entry]) : std::optional<uint32_t>(rows_[entry]);
+      if (row && *row < rows) entries[*row] = static_cast<int32_t>(entry);
+    }
+    if (std::ranges::max(entries) < 0)
+      throw InputError("{}: is about none of the images of {}; give the data that it was made from",
+                       path_, data);
+    return entries;
+  }
+
+ private:
+  static ElementType type_of(const OutputArray& one) {
+    return one.whole && one.dims.size() <= 2 ? ElementType::kInt64 : ElementType::kFloat32;
+  }
+
+  void add(const std::string& name, const StoredArray& array) {
+    const bool names_files = name == "file" || name == "files";
+    if (array.dims.empty() || array.count() == 0 || (array.type.text() && !names_files)) return;
+    if (array.type.size == 1 && array.dims.size() > 2 && (name == "x" || name == "images"))
+      throw InputError("{}: holds images, and no model's outputs; give it as the data", path_);
+    if (count_ != 0 && array.dims[0] != count_) {
+      throw InputError(
+          "{}: has {} rows, and the arrays before it have {}; give each array a row for each image",
+          array.name, array.dims[0], count_);
+    }
+    count_ = array.dims[0];
+    if (names_files || name == "row") {
+      const StoredLabels keys = read_label_array(array, count_);
+      if (keys.texts.empty()) rows_ = keys.values;
+      for (size_t i = 0; !keys.texts.empty() && i < count_; ++i)
+        files_.push_back(keys.texts[keys.values[i]]);
+    } else {
+      outputs_.push_back(read_output(name, array));
+    }
+  }
+
+  std::string path_;
+  size_t count_ = 0;
+  std::vector<OutputArray> outputs_;
+  // Which image each entry is for, if the file says.
+  std::vector<std::string> files_;
+  std::vector<int32_t> rows_;
+};
+
+}  // namespace
+
+std::shared_ptr<const PredictionFile> read_output_arrays(const std::string& path) {
+  return std::make_shared<OutputArrays>(path);
+}
+
+}  // namespace nnfuzz
