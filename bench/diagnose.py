@@ -1,6 +1,5 @@
 """Plants faults in copies of three real models, and asks `diagnose` for each one's cause."""
 
-import os
 import statistics
 import time
 from pathlib import Path
@@ -38,12 +37,9 @@ def model_row(bench: Bench, own: cases.Reference, all_cases: list[cases.Case]) -
         found = bench.saved(f"diagnose-{name}-{case.name}", diagnosis, bench, own, case)
         results.append((case, is_right(case, found["causes"])))
         costs.append(found["seconds"] * rate)
-        if not results[-1][1] or os.environ.get("NNFUZZ_VERBOSE"):
+        if not results[-1][1]:
             named = "; ".join(map(described, found["causes"])) or "no cause"
-            print(
-                f"{'right' if results[-1][1] else 'WRONG'}: {name}, {case.name}: {named} ({costs[-1]:.0f}, drift {found['drift']:.3f})",
-                flush=True,
-            )
+            print(f"Wrong: {name}, {case.name}: {named}", flush=True)
     faults = [right for case, right in results if case.causes]
     twins = [right for case, right in results if not case.causes]
     return [

@@ -1,7 +1,9 @@
 """How many labels `check --to-label` needs, beside labelling every image or some at random."""
 
 import csv
+import json
 import shutil
+import subprocess
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from bench.faults import cases
-from bench.harness import Bench, table
+from bench.harness import BIN, Bench, table
 from bench.models import subject
 
 
@@ -82,6 +84,13 @@ def detector(bench: Bench, name: str, copy: Path) -> list[list[str]]:
     return rows
 
 
+def coverage(*world: float) -> list[str]:
+    command = [BIN / "nnfuzz-intervals", 1000, "labels", *world]
+    found = json.loads(subprocess.check_output(list(map(str, command))))
+    shares = [f"{100 * each[key]:.1f}" for key in ("clean", "overall") for each in found]
+    return [*(f"{share:.0%}" for share in world), *shares]
+
+
 def run(bench: Bench) -> None:
     digits, photos = subject(bench, "lenet5"), subject(bench, "resnet18")
     lenets = [bench.data / "models/lenet4.onnx", "--baseline", digits.model, "--preprocess", "unit"]
@@ -116,4 +125,11 @@ def run(bench: Bench) -> None:
             for measure, name, *rest in measures
             for row in bench.saved(f"few-labels {name}", measure, bench, name, *rest)
         ),
+    )
+    worlds = [(0.02, 0.5, 0.01), (0.2, 0.5, 0.2), (0.2, 0.03, 0.05), (0.6, 0.1, 0.02)]
+    header = [f"{part}, {labels}" for part in ("clean", "overall") for labels in (20, 50, 200)]
+    table(
+        "Percentage of 95% intervals that hold the truth, by the labels among 2,000 images",
+        ["disputed", "new model right on those", "both wrong on the rest", *header],
+        (bench.saved(f"few-labels {world}", coverage, *world) for world in worlds),
     )

@@ -57,10 +57,9 @@ class Reference:
             third = len(weights) // 3
             return np.concatenate([np.roll(weights[:third], 1, 0), weights[third:]])
 
-        own = convolutions(model)[convolutions(model).index(node[place])]
         return Case(
             f"other weights in convolution {place}",
-            lambda: with_weights(model, self.work / "copy.onnx", own, shuffled),
+            lambda: with_weights(model, self.work / "copy.onnx", node[place], shuffled),
             [lambda cause: cause["kind"] == "layer" and node[place] in cause["nodes"][:2]],
             int8,
         )

@@ -65,8 +65,12 @@ Explanation feed_cause(const Planting& planted, const Planting& plain) {
   const std::string& own = planted.study().reference().preprocess().spec;
   const std::optional<Feed> mending = mending_feed(planted, plain);
   return {.kind = Explanation::kPreprocess,
-          .text = fmt::format("{}. The reference answers as it does when fed as {}",
-                              fmt::join(faults, "; and "), spec),
+          .text = fmt::format(
+              "{}. The reference answers as it does when fed as {}{}", fmt::join(faults, "; and "),
+              spec,
+              planted.is_copy_blind()
+                  ? ". Its answers hardly depend on the image, so a like fault would fit too"
+                  : ""),
           .fix = mending ? fmt::format("{}: give it --preprocess {}", listed(mends),
                                        *mending == plain.feed() ? own : mending->spec())
                          : fmt::format("{}, so that it gets the images as {}", listed(mends), own),
@@ -126,11 +130,12 @@ Explanation reading_cause(const Study& study) {
 Explanation overflow_cause(const Study& study) {
   Images images{study.copy().shape()};
   for (const Photo& photo : study.overflowing()) images.add(framed(photo, study.copy().view())[0]);
-  Explanation cause{Explanation::kNonFinite,
-              fmt::format("its outputs are NaN or infinite for {} of {}", images.count(),
-                          counted(images.count() + study.size(), "image")),
-              "check the range of its inputs, and keep the layer that overflows in float32; the "
-              ".onnx file on ONNX Runtime shows which that is"};
+  Explanation cause{
+      Explanation::kNonFinite,
+      fmt::format("its outputs are NaN or infinite for {} of {}", images.count(),
+                  counted(images.count() + study.size(), "image")),
+      "check the range of its inputs, and keep the layer that overflows in float32; the "
+      ".onnx file on ONNX Runtime shows which that is"};
   if (const std::optional<Overflow> overflow = find_overflow(study.copy(), images.span())) {
     // A converter may add nodes, such as casts, or rename them.
     const Node* own = study.reference().graph().producer(overflow->tensor);

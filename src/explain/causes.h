@@ -18,6 +18,9 @@ Explanation overflow_cause(const Study& study);
 Blame blame_planted(const Planting& planted);
 // Whether the first layer shows that the copy's input is not what was planted.
 bool belies_feed(const Blame& blame);
+// Whether nearly all of the harm is from one layer, which differs by more than rounding would make
+// it.
+bool has_one_bad_layer(const Blame& blame);
 // The few layers that do most of the harm, with their share of it as `explains`. Empty if there are
 // none, as in a model that was trained apart. With `outputs_differ`, another cause has changed the
 // last layers.

@@ -9,7 +9,8 @@ namespace {
 // What rounding to int8 does to a model that it leaves unharmed is less than this share of the
 // outputs' size. Boxes and masks move by more than logits do.
 double least_material_share(const Study& study) {
-  return study.reference().task().parts.located() ? 0.12 : 0.03;
+  const Parts parts = study.reference().task().parts;
+  return parts.boxes ? 0.25 : parts.mask ? 0.1 : 0.04;
 }
 
 struct Gap {
@@ -65,6 +66,12 @@ Planting with_all_faults(const Planting& plain, Console& console) {
 // Each fault's share of the difference: what it takes away, on average over the orders in which the
 // faults could be planted. By feed, class order and decoding.
 std::array<double, 3> shares_of_faults(const Planting& planted, const Planting& plain) {
+  // Boxes that a fault has ruined are all chance, but the numbers behind them are not.
+  const bool by_numbers =
+      planted.distance() * plain.difference() < planted.difference() * plain.distance();
+  const auto apart = [&](const Planting& one) {
+    return by_numbers ? one.distance() : one.difference();
+  };
   const unsigned all = (planted.feed() != plain.feed() ? 1 : 0) |
                        (planted.order() != plain.order() ? 2 : 0) | (planted.decoding() ? 4 : 0);
   std::array<double, 8> left{};
@@ -74,7 +81,7 @@ std::array<double, 3> shares_of_faults(const Planting& planted, const Planting& 
     if ((some & 2) != 0) part = part.with_order(planted.order());
     if ((some & 4) != 0) part = part.with_decoding(planted.decoding());
     // One fault alone may lead further from the copy than none does.
-    left[some] = std::min(part.difference(), plain.difference());
+    left[some] = std::min(apart(part), apart(plain));
   }
   std::array<double, 3> shares{};
   for (std::array turns{0, 1, 2};;) {
@@ -124,19 +131,22 @@ void add_causes(const Planting& plain, Diagnosis& diagnosis, Console& console) {
   const Gap gap = gap_of(planted);
   double rest = 1;
   for (const Explanation& cause : diagnosis.causes) rest -= cause.explains;
-  const bool is_material = gap.share > least || 10 * gap.confident_flips > study.size();
+  // A model rounds worse on inputs that it was not calibrated for, so after a fault more is
+  // allowed.
+  const bool is_first = diagnosis.causes.empty();
+  if (!is_first && (rest < 0.05 || planted.is_copy_blind())) return;
+  const auto is_material = [&](double allowance) {
+    return gap.share > least * (is_first ? 1 : allowance) ||
+           (is_first && 10 * gap.confident_flips > study.size());
+  };
   const std::optional<Explanation> layers =
       diagnosis.blame ? layer_cause(study, *diagnosis.blame,
                                     planted.decoding() || planted.order() != plain.order())
                       : std::nullopt;
-  // After a fault that saturates the copy, what is left is no other cause.
-  if (!diagnosis.causes.empty() && (rest < 0.05 || planted.unexplained() <= kOnlyNoise / 10))
-    return;
-  if (layers && (is_material ||
-                 (!study.copy().cost().low_precision && diagnosis.blame->layers[0].harm > 0.9 &&
-                  diagnosis.blame->layers[0].own_db < 25))) {
+  if (layers &&
+      (is_material(1.5) || (is_first && diagnosis.blame && has_one_bad_layer(*diagnosis.blame)))) {
     diagnosis.causes.emplace_back(*layers).explains *= rest;
-  } else if (is_material) {
+  } else if (is_material(3)) {
     diagnosis.causes.emplace_back(unknown_cause(planted, diagnosis.blame)).explains = rest;
   }
 }

@@ -32,8 +32,8 @@ std::string diagnosis_answer(const Diagnosis& diagnosis) {
   return diagnosis.causes.empty() && diagnosis.depth == Depth::kCauses
              ? differ +
                    ". No cause is named, since on these clean images their scores differ no more "
-                   "than rounding makes them. `nnfuzz check` and `nnfuzz fuzz --against` look for "
-                   "rarer faults"
+                   "than a good int8 copy's do. `nnfuzz check` and `nnfuzz fuzz --against` look "
+                   "for rarer faults"
              : differ;
 }
 
@@ -73,8 +73,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
   }
   if (diagnosis.depth != Depth::kCauses)
     text += text_row("drift", fmt::format("{:.4f}", diagnosis.drift));
-  if (diagnosis.depth == Depth::kLayers && diagnosis.blame)
-    text += blame_rows(*diagnosis.blame, "");
+  if (diagnosis.causes.empty() && diagnosis.blame) text += blame_rows(*diagnosis.blame, "");
   return text;
 }
 

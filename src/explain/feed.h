@@ -36,7 +36,8 @@ struct Feed {
   int orientation = 1;
   double zoom = 1;
   Framing framing;
-  // Values past the reference's own range are cut off, as a quantized input does. No SPEC says so.
+  // Values are rounded and cut off to the reference's own, as by a quantized input. No SPEC says
+  // so.
   bool clipped = false;
 
   static Feed of(const Preprocess& preprocess);

@@ -85,7 +85,8 @@ class Neighbours {
       // Two roundings of one data set's statistics are no fault.
       if (scaling.is_near(own_.scaling, 0.002) && !scaling.is_near(own_.scaling, 0)) continue;
       add([&](Feed& feed) { feed.scaling = scaling, feed.clipped = false; });
-      if (may_clip && std::fabs(own_.scaling.deviation[0]) > 1.5 * std::fabs(scaling.deviation[0]))
+      if (const double gain = std::fabs(own_.scaling.deviation[0] / scaling.deviation[0]);
+          may_clip && (gain > 1.5 || gain < 0.05))
         add([&](Feed& feed) { feed.scaling = scaling, feed.clipped = true; });
     }
   }
@@ -125,29 +126,34 @@ std::optional<Feed> race_feeds(const Planting& now, const std::vector<Feed>& fee
   std::vector<std::pair<double, const Feed*>> runners;
   runners.reserve(feeds.size());
   for (const Feed& feed : feeds) runners.emplace_back(0, &feed);
+  const std::vector<size_t> order = now.telling_photos();
   double present = 0;
   size_t done = 0;
-  for (const Stage stage : {Stage{SIZE_MAX, says_much ? 2U : 3U}, {8, 7}, {3, 16}}) {
+  for (const Stage stage : {Stage{SIZE_MAX, says_much ? 2U : 3U}, {8, 6}, {4, 12}}) {
     runners.resize(std::min(runners.size(), stage.feeds));
     const size_t photos = std::min(stage.photos, study.half()) - done;
     std::vector<double> distances(runners.size() * photos);
     study.pool().run(distances.size(), [&](int /*worker*/, size_t task) {
-      const size_t photo = done + task % photos;
+      const size_t photo = order[done + task % photos];
       distances[task] =
           study.distance(now.try_feed(*runners[task / photos].second, photo), now.theirs(photo));
     });
     for (size_t task = 0; task < distances.size(); ++task)
       runners[task / photos].first += distances[task];
-    for (size_t i = 0; i < photos; ++i) present += now.distance(done++);
+    for (size_t i = 0; i < photos; ++i) present += now.distance(order[done++]);
     std::ranges::stable_sort(runners, {}, [](const auto& runner) { return runner.first; });
     std::erase_if(runners, [&](const auto& runner) {
-      return runner.first > (done < 7 ? 1.5 : 0.97) * present;
+      return runner.first > (done < 6 ? 1.5 : 1 - now.least_gain() / 3) * present;
     });
     if (runners.empty()) return std::nullopt;
     const double best = runners[0].first;
     std::erase_if(runners, [&](const auto& runner) { return runner.first > 10 * best; });
   }
-  return runners[0].first < 0.92 * present ? std::optional(*runners[0].second) : std::nullopt;
+  if (runners[0].first > (1 - 0.75 * now.least_gain()) * present) return std::nullopt;
+  // Many feeds leave a model equally blind, and the commonest of them is then the best guess.
+  const double limit = runners[0].first * (now.is_copy_blind() ? 1.1 : 1);
+  std::erase_if(runners, [&](const auto& runner) { return runner.first > limit; });
+  return *std::ranges::min(runners, {}, [](const auto& runner) { return runner.second; }).second;
 }
 
 }  // namespace
@@ -161,9 +167,11 @@ Planting find_feed(const Planting& now) {
     const std::optional<Feed> feed = race_feeds(reached, Neighbours(reached).all);
     if (!feed) break;
     const Planting next = reached.with_feed(*feed);
-    if (next.distance() > 0.9 * reached.distance()) break;
+    if (next.distance() > (1 - now.least_gain()) * reached.distance()) break;
     reached = next;
     if (reached.is_confirmed_over(confirmed)) confirmed = reached;
+    // One answer is too little to tell a second fault by.
+    if (confirmed.feed() != now.feed() && confirmed.is_copy_blind()) return confirmed;
   }
   if (confirmed.unexplained() <= kNothingLeft || !now.study().is_dense()) return confirmed;
   const Planting fitted = fit_scaling(reached);

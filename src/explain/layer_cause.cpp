@@ -29,7 +29,10 @@ Blame blame_planted(const Planting& planted) try {
   const Study& study = planted.study();
   const Model reference = study.reference().with_preprocess(planted.feed().spec());
   Images images{reference.shape()};
-  for (const Photo& photo : std::span(study.photos()).first(std::min(kPhotos, study.size()))) {
+  std::vector<size_t> photos = planted.telling_photos();
+  photos.resize(std::clamp<size_t>(photos.size(), 1, kPhotos));
+  for (const size_t place : photos) {
+    const Photo& photo = study.photos()[place];
     Images own = framed(photo, reference.view());
     own.photos[0].framed = std::make_shared<const std::vector<FramedPhoto>>(
         1, FramedPhoto{study.copy().view(), framed(photo, study.copy().view()).pixels});
@@ -46,14 +49,22 @@ bool belies_feed(const Blame& blame) {
   return first != blame.layers.end() && first->own_db < kLeastDb;
 }
 
-std::optional<Explanation> layer_cause(const Study& study, const Blame& blame, bool outputs_differ) {
+bool has_one_bad_layer(const Blame& blame) {
+  return !blame.layers.empty() && blame.layers[0].harm > 0.85 && blame.layers[0].own_db < 20;
+}
+
+std::optional<Explanation> layer_cause(const Study& study, const Blame& blame,
+                                       bool outputs_differ) {
   constexpr size_t kMostLayers = 6;
   constexpr double kLeastShare = 0.02;
   std::vector<LayerNoise> layers = blame.layers;
   const auto is_unlike = [](const LayerNoise& layer) { return layer.own_db < kUnlikeDb; };
   const size_t unlike = std::ranges::count_if(layers, is_unlike);
   if (unlike > 1 && 2 * unlike >= layers.size()) return std::nullopt;
-  if (outputs_differ) std::erase_if(layers, is_unlike);
+  if (outputs_differ)
+    std::erase_if(layers, [&](const LayerNoise& layer) {
+      return is_unlike(layer) || layer.place + 1 == blame.layers.size();
+    });
   double whole = 0;
   for (const LayerNoise& layer : layers) whole += layer.harm;
   if (whole == 0) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "explain/planting.h"
 
+#include <numeric>
+
 #include "stats/distributions.h"
 #include "stats/rates.h"
 
@@ -91,6 +93,13 @@ Answer Planting::try_feed(const Feed& feed, size_t photo) const {
   return decoding_ ? decoded(*study_, answer, *decoding_) : answer;
 }
 
+std::vector<size_t> Planting::telling_photos() const {
+  std::vector<size_t> photos(study_->half());
+  std::iota(photos.begin(), photos.end(), 0);
+  std::ranges::stable_sort(photos, std::greater{}, [&](size_t photo) { return distances_[photo]; });
+  return photos;
+}
+
 double Planting::distance() const {
   return mean_of_second_half(*study_, [&](size_t i) { return distances_[i]; });
 }
@@ -100,38 +109,54 @@ double Planting::difference() const {
                              [&](size_t i) { return study_->difference(ours(i), theirs(i)); });
 }
 
+std::pair<double, double> Planting::spread_and_size() const {
+  return {mean_of_second_half(
+              *study_,
+              [&](size_t i) { return study_->distance(theirs(i), theirs(i - study_->half())); }),
+          mean_of_second_half(*study_, [&](size_t i) {
+            return theirs(i).batch.width > 0 ? study_->size_of(theirs(i))
+                   : study_->is_dense()      ? study_->distance((*study_->original())[i], theirs(i))
+                                             : 0;
+          })};
+}
+
+bool Planting::is_copy_blind() const {
+  const auto [spread, size] = spread_and_size();
+  return spread < 0.3 * size && !decoding_;
+}
+
+// A copy that gives every photo nearly one answer is known by that answer.
 double Planting::unexplained() const {
-  const double spread = mean_of_second_half(
-      *study_, [&](size_t i) { return study_->distance(theirs(i), theirs(i - study_->half())); });
-  // A copy that gives every photo nearly one answer is known by that answer.
-  const double whole = mean_of_second_half(*study_, [&](size_t i) {
-    return theirs(i).batch.width > 0 ? study_->size_of(theirs(i))
-           : study_->is_dense()      ? study_->distance((*study_->original())[i], theirs(i))
-                                     : 0;
-  });
-  const double signal = spread < 0.3 * whole && !decoding_ ? whole : spread;
-  return distance() == 0 && signal > 0 ? 0 : signal > 0 ? distance() / signal : INFINITY;
+  const auto [spread, size] = spread_and_size();
+  const bool by_size =
+      !decoding_ && spread < (study_->reference().head().width > 0 ? 0.3 : 1) * size;
+  const double signal = by_size ? size : spread;
+  return signal > 0 ? distance() / signal : INFINITY;
 }
 
 bool Planting::is_confirmed_over(const Planting& without) const {
   constexpr double kRisk = 0.002;
-  // The shares of the distance that must go: where only noise is left, and where more is.
-  constexpr double kLeastGain = 0.1;
+  // Of the distance, unless only noise is left or there are many numbers to go by.
   constexpr double kPlainGain = 0.3;
   const double gain = 1 - ratio(distance(), without.distance());
-  if (without.distance() == 0 || gain < kLeastGain) return false;
-  // Each photo counts by the share of its own distance that goes, so that none outweighs the rest.
+  if (without.distance() == 0 || gain < least_gain()) return false;
+  // Each photo counts by the share of its own distance that goes, so that none outweighs the rest;
+  // but one on which the models hardly differ counts for little.
+  const double slight = without.distance() / 10;
   const auto share = [&](size_t i) {
-    return ratio(without.distance(i) - distance(i), without.distance(i) + distance(i));
+    return (without.distance(i) - distance(i)) / (without.distance(i) + distance(i) + slight);
   };
   const size_t photos = study_->size() - study_->half();
   const double mean = mean_of_second_half(*study_, share);
   const double variance =
       mean_of_second_half(*study_, [&](size_t i) { return std::pow(share(i) - mean, 2); });
+  // Rounded probabilities may differ on few photos, and then nearly all of that has to go.
+  const double risk = gain > 0.6 && unexplained() <= kOnlyNoise ? 0.05 : kRisk;
   if (mean <=
-      student_quantile(kRisk, photos - 1) * std::sqrt(variance / static_cast<double>(photos - 1)))
+      student_quantile(risk, photos - 1) * std::sqrt(variance / static_cast<double>(photos - 1)))
     return false;
-  if (unexplained() <= kOnlyNoise) return true;
+  if (unexplained() <= kOnlyNoise || (study_->has_many_numbers() && unexplained() < 0.25))
+    return true;
   // Any fault that only makes the reference as sure or unsure as the copy would bring it nearer.
   const auto at_any_scale = [&](const Planting& one) {
     return mean_of_second_half(*study_, [&](size_t i) {

@@ -37,17 +37,27 @@ class Planting {
   Answer try_feed(const Feed& feed, size_t photo) const;
 
   double distance(size_t photo) const { return distances_[photo]; }
+  // The first half of the photos, those on which the models are farthest apart first.
+  std::vector<size_t> telling_photos() const;
   // Means over the second half of the photos.
   double distance() const;
   double difference() const;
   // The distance that is left, over that between the copy's answers for different photos.
   double unexplained() const;
+  // The share of the distance that a fault has to take away. A few scores can come nearer by
+  // chance.
+  double least_gain() const { return study_->has_many_numbers() ? 0.025 : 0.08; }
+  // Whether the copy's answers hardly depend on the photo.
+  bool is_copy_blind() const;
   // Whether the second half of the photos shows this to be nearer to the copy than `without` is,
   // and by more than a model that was trained apart could be.
   bool is_confirmed_over(const Planting& without) const;
 
  private:
   void measure();
+  // Of the copy's answers: the distance between two photos' own, and that of each from no answer
+  // or from the reference's.
+  std::pair<double, double> spread_and_size() const;
 
   const Study* study_;
   Feed feed_;

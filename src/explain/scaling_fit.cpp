@@ -40,13 +40,13 @@ struct Linearised {
   double distance = 0;
 };
 
-Linearised linearise(const Planting& now, const Feed& feed, size_t photos) {
-  constexpr double kStep = 0.02;
+Linearised linearise(const Planting& now, const Feed& feed, std::span<const size_t> photos) {
+  constexpr double kStep = 0.1;
   const Study& study = now.study();
   const int channels = study.reference().shape().channels;
   const size_t steps = 2 * static_cast<size_t>(channels);
   Linearised sums;
-  for (size_t photo = 0; photo < photos; ++photo) {
+  for (const size_t photo : photos) {
     std::vector<std::vector<float>> points(steps + 1);
     study.pool().run(points.size(), [&](int /*worker*/, size_t i) {
       points[i] = study.coordinates(
@@ -65,32 +65,53 @@ Linearised linearise(const Planting& now, const Feed& feed, size_t photos) {
   return sums;
 }
 
+// A network's slopes are rough, which makes the steps too short. So longer ones are tried too. Zero
+// if none leads nearer than `distance`.
+double best_stride(const Planting& now, const Feed& feed, const Steps& steps,
+                   std::span<const size_t> photos, double distance) {
+  constexpr double kLongestStep = 0.5;
+  const Study& study = now.study();
+  const double longest = kLongestStep / steps.cwiseAbs().maxCoeff();
+  std::vector<std::pair<double, double>> tried;
+  for (const double stride : {0.5, 1.0, 3.0, 8.0})
+    tried.emplace_back(0, std::min(stride, stride * longest / std::max(stride, 1.0)));
+  study.pool().run(tried.size(), [&](int /*worker*/, size_t i) {
+    const Feed further = moved(feed, tried[i].second * steps, study.reference().shape().channels);
+    for (const size_t photo : photos)
+      tried[i].first += study.distance(now.try_feed(further, photo), now.theirs(photo));
+  });
+  tried.emplace_back(distance, 0);
+  return std::ranges::min(tried).second;
+}
+
 }  // namespace
 
 Planting fit_scaling(const Planting& now) {
-  constexpr int kMostRounds = 5;
-  constexpr double kLongestStep = 0.4;
+  constexpr int kMostRounds = 4;
+
   const Study& study = now.study();
   const ImageInput& input = study.reference().input();
   if (input.type == ElementType::kUint8 && input.scale.scale == 0) return now;
-  const size_t photos =
-      std::min<size_t>(study.half(), study.coordinates(now.ours(0)).size() >= 100 ? 3 : 8);
+  std::vector<size_t> photos = now.telling_photos();
+  photos.resize(
+      std::min<size_t>(photos.size(), study.coordinates(now.ours(0)).size() >= 100 ? 3 : 8));
   Feed feed = now.feed();
   for (int round = 0; round < kMostRounds; ++round) {
     Linearised sums = linearise(now, feed, photos);
     sums.curvature.diagonal().array() += 1e-4 * sums.curvature.diagonal().maxCoeff();
     Steps steps = sums.curvature.ldlt().solve(sums.slope);
     const double promised = steps.dot(sums.slope) / sums.distance;
-    if (!(promised > 0.25)) break;
-    steps *= std::min(1.0, kLongestStep / steps.cwiseAbs().maxCoeff());
+
+    if (!(promised > 0.12)) break;
+    steps *= best_stride(now, feed, steps, photos, sums.distance);
     feed = moved(feed, steps, input.shape.channels);
     if (steps.cwiseAbs().maxCoeff() < 0.01) break;
   }
   if (feed.scaling.is_near(now.feed().scaling, 0.01)) return now;
   // So free a fault can mimic part of many others, so it has to leave little.
   const Planting fitted = now.with_feed(rounded(feed));
-  return fitted.distance() < 0.4 * now.distance() && fitted.unexplained() <= kOnlyNoise ? fitted
-                                                                                        : now;
+  return fitted.distance() < 0.8 * now.distance() && fitted.unexplained() <= 2 * kOnlyNoise ? fitted
+                                                                                            : now;
 }
 
 }  // namespace nnfuzz

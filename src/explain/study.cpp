@@ -111,10 +111,10 @@ Images framed(const Photo& photo, const View& view) {
   return image;
 }
 
-Study::Study(Model reference, Model copy, std::vector<Photo> photos, WorkerPool& pool,
+Study::Study(const Model& reference, const Model& copy, std::vector<Photo> photos, WorkerPool& pool,
              bool keeps_values)
-    : reference_(std::move(reference)),
-      copy_(std::move(copy)),
+    : reference_(reference.head().width > 0 ? reference.with_logits() : reference),
+      copy_(copy.head().width > 0 ? copy.with_logits() : copy),
       pool_(&pool),
       photos_(std::move(photos)),
       copied_(photos_.size()),
@@ -200,11 +200,11 @@ Answer Study::run(const Model& model, const Feed& feed, const Photo& photo) cons
   const Images image = feed.clipped ? Images{model.shape(), as_seen(feed, photo).pixels}
                                     : framed(photo, {model.shape(), feed.framing});
   const size_t batch = std::max(model.input().fixed_batch, 1);
-  const std::vector<std::string>& tensors = model.reads().tensors;
+
   std::vector<std::vector<float>> values;
   for (const Tensor& tensor :
        model.runtime().run({Feeder(model.input(), preprocess).tensor(image.span(), batch)},
-                           {tensors.begin(), tensors.begin() + std::ssize(model.head().tensors)})) {
+                           model.reads().tensors)) {
     values.push_back(tensor.floats());
     values.back().resize(values.back().size() / batch);
   }

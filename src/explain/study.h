@@ -33,7 +33,7 @@ class Study {
  public:
   // Runs both models. Photos for which either is not finite are set aside. Only a search for causes
   // needs to keep all of their values.
-  Study(Model reference, Model copy, std::vector<Photo> photos, WorkerPool& pool,
+  Study(const Model& reference, const Model& copy, std::vector<Photo> photos, WorkerPool& pool,
         bool keeps_values);
 
   const Model& reference() const { return reference_; }
@@ -49,6 +49,8 @@ class Study {
   const Answers& copied() const { return copied_; }
   // Whether both give the same table for every photo, so that each number can be compared.
   bool is_dense() const { return dense_; }
+  // Whether that table has scores for many anchors or pixels.
+  bool has_many_numbers() const { return dense_ && reference_.task().parts.located(); }
   // Above zero if the copy's outputs have the reference's shapes, and yet need another reading: the
   // share of the difference that is gone when they get it.
   double misread_share() const { return misread_share_; }

@@ -1,6 +1,7 @@
 #include "flags/open_model.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "runtime/predictions/predictions.h"
 #include "task/readings.h"
 
@@ -22,10 +23,15 @@ std::multiset<Dims> output_shapes(const Model& model) {
   return shapes;
 }
 
-// Its form, with which output holds what, if that carries over.
-std::string form_for_a_copy(const Reading& reading, bool same_names) {
-  const size_t outputs = same_names ? reading.decode.find(":outputs=") : std::string::npos;
-  return reading.form + (outputs == std::string::npos ? "" : reading.decode.substr(outputs));
+// Its form, with which output holds what and how many classes there are, if those carry over.
+std::string form_for_a_copy(const Reading& reading, bool same_names, bool same_shapes) {
+  std::string form = reading.form;
+  for (const std::string& word : split(reading.decode, ':')) {
+    if ((same_names && word.starts_with("outputs=")) ||
+        (same_shapes && word.starts_with("classes=")))
+      form += ":" + word;
+  }
+  return form;
 }
 
 }  // namespace
@@ -66,7 +72,13 @@ Model OpenedModel::load_at_some_size() try { return load_(spec_); } catch (const
 
 void OpenedModel::find_entries() {
   Console silent = Console::silent();
-  const auto reader = open_data(data_, options_(model_), context_->pool, silent);
+  DataOptions options = options_(model_);
+  // The images have yet to settle how many classes it has.
+  if (!model_.head().rivals.empty()) {
+    options.classes = std::max(options.classes, kOpenClasses);
+    options.open_classes = true;
+  }
+  const auto reader = open_data(data_, options, context_->pool, silent);
   spec_.entries = entries_for(spec_, *reader, data_, context_->console);
   if (!spec_.entries.empty()) model_ = load_(spec_);
 }
@@ -110,9 +122,10 @@ void OpenedModel::read_as_a_copy_of(const OpenedModel& original, std::string_vie
   const bool same_names =
       std::ranges::equal(model_.file().ends.outputs(), original.model_.file().ends.outputs(), {},
                          &Port::name, &Port::name);
-  const std::string form = form_for_a_copy(theirs, same_names);
-  const bool is_alike = output_shapes(model_) == output_shapes(original.model_) &&
-                        (own.name == theirs.name || (same_names && !is_stated_));
+  const bool same_shapes = output_shapes(model_) == output_shapes(original.model_);
+  const std::string form = form_for_a_copy(theirs, same_names, same_shapes);
+  const bool is_alike = same_shapes && (own.name == theirs.name ||
+                                        ((same_names || model_.is_recorded()) && !is_stated_));
   if (is_read() && (!is_alike || is_allowed_by(form, own))) return;
 
   const std::string why = is_read() ? "its own outputs suggest " + own.decode

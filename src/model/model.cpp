@@ -308,6 +308,13 @@ Model Model::unmodified() const {
   return plain;
 }
 
+Model Model::with_logits() const {
+  Model tapped = *this;
+  tapped.layers_.clear();
+  if (!signature_.logits.name.empty()) tapped.open_session({.logits = true});
+  return tapped;
+}
+
 Model Model::with_preprocess(const std::string& spec) const {
   Model other = *this;
   other.set_preprocess(spec);

@@ -100,6 +100,8 @@ class Model {
 
   // The same model with no taps, in a session of its own.
   Model unmodified() const;
+  // The same model, whose runtime also gives any logits from before a final activation.
+  Model with_logits() const;
   // The same session, fed otherwise.
   Model with_preprocess(const std::string& spec) const;
   // How it would be fed, and what its classes would be, with that head. The result cannot be run.

@@ -85,12 +85,15 @@ ScoreKind kind_by_values(const std::vector<float>& scores, size_t classes) {
   for (size_t first = 0; first < scores.size(); first += classes) {
     double sum = 0;
     double exponentials = 0;
+    bool rounded = true;  // to 8 bits, which loses the small probabilities
     for (const float score : std::span(scores).subspan(first, classes)) {
       probabilities = probabilities && score >= 0;
       sum += score;
+      rounded = rounded && std::min(std::fabs(std::remainder(score * 255, 1)),
+                                    std::fabs(std::remainder(score * 256, 1))) < 1e-3;
       exponentials += std::exp(score);
     }
-    probabilities = probabilities && std::fabs(sum - 1) < 0.01;
+    probabilities = probabilities && (rounded ? sum > 0.5 && sum < 1.1 : std::fabs(sum - 1) < 0.01);
     logarithms = logarithms && std::fabs(exponentials - 1) < 0.001;
   }
   if (probabilities) return ScoreKind::kProbabilities;

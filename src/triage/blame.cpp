@@ -8,6 +8,7 @@
 #include "graph/operators.h"
 #include "graph/taps.h"
 #include "model/overflow.h"
+#include "model/predictor.h"
 #include "runtime/feeder.h"
 #include "triage/harm.h"
 
@@ -157,9 +158,12 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
   }
   // The three probes load and run an image no faster than those two trials did.
   if (deadline.left() < trials.seconds()) return std::nullopt;
-  Probe truth(main, pairs, Probe::Role::kMain);
-  Probe whole(other, pairs, Probe::Role::kOther);
-  Probe isolated(other, pairs, Probe::Role::kIsolated);
+  std::vector<std::unique_ptr<Probe>> probes(3);
+  pool.run(probes.size(), [&](int /*worker*/, size_t role) {
+    probes[role] = std::make_unique<Probe>(role == 0 ? main : other, paired.all,
+                                           static_cast<Probe::Role>(role));
+  });
+  const auto [truth, whole, isolated] = std::tie(*probes[0], *probes[1], *probes[2]);
   std::vector<Power> own(pairs.size());
   std::vector<Power> cumulative(pairs.size());
   std::vector<LayerErrors> kept;
@@ -177,7 +181,13 @@ std::optional<Blame> blame_layers(const Model& main, const Model& other, ImageSp
     kept.push_back({truth.input(image, batch)});
     std::ranges::transform(expected, alone, std::back_inserter(kept.back().errors), error_between);
   }
-  const std::vector<double> harm = measure_harm(main, paired, kept, pool, deadline);
+  Divergence divergence;
+  if (other.head().width > 0) {
+    const Model untapped = other.unmodified();
+    const PredictionBatch outputs = Predictor(untapped, 1).predict(images.slice(0, kept.size()));
+    for (size_t i = 0; i < outputs.count; ++i) divergence.note({&outputs, i});
+  }
+  const std::vector<double> harm = measure_harm(main, paired, kept, divergence, pool, deadline);
   Blame blame;
   for (size_t i = 0; i < pairs.size(); ++i) {
     blame.layers.push_back({pairs[i].main.name, pairs[i].main.nodes, own[i].decibels(),

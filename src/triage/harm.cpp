@@ -4,7 +4,6 @@
 
 #include "base/interrupt.h"
 #include "graph/taps.h"
-#include "task/divergence.h"
 
 namespace nnfuzz {
 namespace {
@@ -19,12 +18,13 @@ struct LayerGroup {
 class Intervention {
  public:
   Intervention(const Model& main, const LayerPairs& pairs, std::span<const LayerErrors> images,
-               WorkerPool& pool)
+               Divergence divergence, WorkerPool& pool)
       : main_(&main),
         batch_(pairs.batch),
         images_(images),
         pool_(&pool),
-        undisturbed_(images.size()) {
+        undisturbed_(images.size()),
+        divergence_(divergence) {
     TapBuilder builder(main.graph());
     for (const LayerPair& pair : pairs.all)
       feeds_.push_back(builder.disturb(pair.main.tensor, pair.main_type));
@@ -87,13 +87,13 @@ class Intervention {
 }  // namespace
 
 std::vector<double> measure_harm(const Model& main, const LayerPairs& pairs,
-                                 std::span<const LayerErrors> images, WorkerPool& pool,
-                                 const Deadline& deadline) {
+                                 std::span<const LayerErrors> images, Divergence divergence,
+                                 WorkerPool& pool, const Deadline& deadline) {
   constexpr size_t kMostFirstGroups = 24;
   constexpr size_t kMostHalvings = 24;
   // A group with less of the harm holds no layer worth naming.
   constexpr double kLeastShare = 0.005;
-  const Intervention intervention(main, pairs, images, pool);
+  const Intervention intervention(main, pairs, images, divergence, pool);
   const size_t layers = pairs.all.size();
   const size_t size = (layers + kMostFirstGroups - 1) / kMostFirstGroups;
   std::vector<LayerGroup> groups;

@@ -6,6 +6,7 @@
 
 #include "base/deadline.h"
 #include "base/pool.h"
+#include "task/divergence.h"
 #include "triage/layer_pairs.h"
 
 namespace nnfuzz {
@@ -20,8 +21,9 @@ struct LayerErrors {
 
 // For each pair, its share of the harm; all are zero if there is none. A layer that was only tried
 // in a group has an equal part of the group's. At the deadline, no more groups are halved.
+// `divergence` has noted some outputs of the second model.
 std::vector<double> measure_harm(const Model& main, const LayerPairs& pairs,
-                                 std::span<const LayerErrors> images, WorkerPool& pool,
-                                 const Deadline& deadline);
+                                 std::span<const LayerErrors> images, Divergence divergence,
+                                 WorkerPool& pool, const Deadline& deadline);
 
 }  // namespace nnfuzz

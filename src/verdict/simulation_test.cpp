@@ -3,6 +3,8 @@
 
 #include <gtest/gtest.h>
 
+#include "verdict/label_simulation.h"
+
 namespace nnfuzz::simulation {
 namespace {
 
@@ -20,6 +22,12 @@ TEST(Simulation, IntervalsAllowForTheBiasOfMapWhereMostClassesAreRare) {
 TEST(Simulation, IntervalsAllowForLossesThatASampleMayLack) {
   expect_honest({"segment", 20, Harm::kWholeImages}, 100);
   expect_honest({"multilabel", 20, Harm::kRareClasses}, 100);
+}
+
+TEST(Simulation, IntervalsAllowForTheImagesThatHaveNoLabel) {
+  const auto [clean, overall] = FewLabels({0.2, 0.1, 0.1}).coverage(500, 40, 40);
+  EXPECT_GE(clean, 0.9);
+  EXPECT_GE(overall, 0.9);
 }
 
 }  // namespace

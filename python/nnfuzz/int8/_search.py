@@ -30,6 +30,8 @@ CHOICES: dict[str, list[Any]] = {
 LATE_CHOICES = ("per_channel", "calibration")
 # A change must lower the drift by this share to be kept: less is noise, and float layers are slow.
 LEAST_GAIN = 0.03
+# Leaving all but the weighted operators in float makes a copy much slower, so that must gain more.
+LEAST_GAIN_BY_OPERATORS = 0.2
 MOST_STEPS = 4  # that keep more layers in float
 # Boxes, masks and tags with this much drift have lost well under a point, on the models tried.
 DRIFT_A_POINT = 0.06
@@ -201,6 +203,8 @@ class CopySearch:
         except Exception as error:  # its calibrators fail on some tensors, such as constant ones
             self.console.note(f"{options}: the quantizer failed ({error})")
             return best
-        helps = copy.drift < best.drift * (1 - LEAST_GAIN) and copy.size <= max_size
+        same = options.operators == best.options.operators
+        least = LEAST_GAIN if same else LEAST_GAIN_BY_OPERATORS
+        helps = copy.drift < best.drift * (1 - least) and copy.size <= max_size
         (best if helps else copy).file.unlink()
         return self._keep(copy) if helps else best

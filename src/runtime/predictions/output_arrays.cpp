@@ -1,6 +1,6 @@
 // Predictions as an .npz; see prediction_file.h.
 #include <cmath>
-#include <ranges>
+#include <numeric>
 
 #include "base/error.h"
 #include "base/interrupt.h"
@@ -21,6 +21,17 @@ struct OutputArray {
 
   bool has_one_axis() const { return std::ranges::count(dims, 1) + 1 >= std::ssize(dims); }
 };
+
+// A device may give a softmax's own bytes, which stand for 256ths from the lowest byte up.
+void restore_probabilities(float lowest, OutputArray& output) {
+  const size_t size = element_count(output.dims);
+  for (size_t first = 0; first < output.values.size(); first += size) {
+    const double sum = std::reduce(&output.values[first], &output.values[first] + size,
+                                   -double{lowest} * static_cast<double>(size));
+    if (sum < 128 || sum > 280) return;
+  }
+  for (float& value : output.values) value = (value - lowest) / 256;
+}
 
 OutputArray read_output(const std::string& name, const StoredArray& array) {
   if (array.count() * sizeof(float) > kMaxLoadedBytes)
@@ -46,6 +57,8 @@ OutputArray read_output(const std::string& name, const StoredArray& array) {
     output.values.insert(output.values.end(), block.begin(), block.end());
   }
   stream->finish();
+  if (array.type.size == 1 && output.has_one_axis() && element_count(output.dims) > 1)
+    restore_probabilities(array.type.kind == ArrayType::kSigned ? -128 : 0, output);
   return output;
 }
 
