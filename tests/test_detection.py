@@ -1,5 +1,6 @@
 """Searches, sweeps and checks of detectors, on planted faults."""
 
+import gzip
 import json
 import sys
 from pathlib import Path
@@ -150,17 +151,19 @@ def test_commands_for_classifiers_refuse_a_detector(planted):
     for command in (
         ["retrain", *data, "--test", planted.data, "--search", "--out", "out.onnx"],
         ["train-generator", *data, "--out", "out.onnx"],
-        ["compare", *data],
     ):
         assert "is a detector" in refusal(command[0], planted.frail, *command[1:])
 
 
-def test_the_how_to_on_yolox_gives_disagreements_and_blame(shared_data):
-    Path("yolo.onnx").symlink_to(shared_data / "models/detect/yolox_nano.onnx")
-    Path("calibration").symlink_to(shared_data / "coco16")
+def test_the_how_to_gives_a_plain_copy_of_yolov8_whose_last_nodes_are_blamed(shared_data):
+    packed = shared_data / "models/detect/yolov8n_float.onnx.gz"
+    Path("yolo.onnx").write_bytes(gzip.decompress(packed.read_bytes()))
+    Path("calibration").mkdir()
+    for photo in sorted((shared_data / "coco16").glob("*.jpg"))[:2]:
+        Path("calibration", photo.name).symlink_to(photo)
     [snippet] = snippets("detector-sign-off.md")
     exec(snippet, {})
-    flags = ["--against", "int8.onnx", "--max-seeds", 10, "--sample", 0, "--guide", "margin"]
-    [other] = fuzz("yolo.onnx", shared_data / "coco", *flags, runs=50)["against"]
-    assert other["findings"] > 0 and other["blame"][0]["snr_db"] < 40
+    flags = ["--against", "plain.onnx", "--max-seeds", 2, "--sample", 0, "--guide", "margin"]
+    [other] = fuzz("yolo.onnx", shared_data / "coco", *flags, runs=1)["against"]
+    assert other["findings"] > 0 and other["blame"][0]["tensor"] == "output0"
     assert f"{other['findings']} of {other['findings']} finding" in call("replay", "run").stdout

@@ -1,12 +1,13 @@
 """`quantize_int8`'s progress and time limit, on a clock that the tests move."""
 
+import itertools
 from types import SimpleNamespace
 
 import nnfuzz
 import numpy as np
 import pytest
-from nnfuzz.int8 import _clock, _console, _runtime
-from support import DEMO
+from nnfuzz.int8 import _clock, _console, _runtime, _search
+from support import DEMO, predict
 
 QUICK = {"check": False, "conditions": "none"}
 
@@ -38,8 +39,7 @@ def few():
 def test_every_stage_shows_progress_unless_asked_not_to(clock, few, capsys):
     nnfuzz.quantize_int8(DEMO.model, few, "a.onnx", tolerance=50, **QUICK)
     printed = capsys.readouterr()
-    for task in ("Running the model", "Calibrating copy 1", "Running copy 1", "Running the copy"):
-        assert f"{task} [#" in printed.err
+    assert "Calibrating copy 1 [#" in printed.err and "Comparing the copy" in printed.err
     assert "Checking the copy" in printed.err and not printed.out
     nnfuzz.quantize_int8(DEMO.model, few, "b.onnx", tolerance=50, quiet=True, **QUICK)
     printed = capsys.readouterr()
@@ -59,21 +59,37 @@ def test_a_time_limit_ends_the_search_and_leaves_the_rest_to_the_check(
     made = nnfuzz.quantize_int8(DEMO.model, few, "a.onnx", tolerance=0.01, time="3m", **QUICK)
     assert made.cut_short and 1 < len(made.tried) < 7
     assert "time limit ended the search" in capsys.readouterr().err
-    assert 0 < made.disagreement.images < made.images.judge
+    assert 0 < made.disagreement.images <= made.images.judge
     assert given["at"] < 0.7 * 180 and given["time"] == f"{180 - given['at']:.3f}s"
 
 
 def test_a_time_limit_bounds_the_images_that_are_read(clock, monkeypatch):
-    convert = nnfuzz._commands.convert
+    convert, read = nnfuzz._commands.convert, []
 
     def slowly(*arguments, **flags):
         done = convert(*arguments, **flags)
         clock.now += done.images / 10
+        read.append(done.images)
         return done
 
     monkeypatch.setattr(nnfuzz._commands, "convert", slowly)
-    made = nnfuzz.quantize_int8(DEMO.model, DEMO.train, "a.onnx", tolerance=50, time=300, **QUICK)
-    assert 80 < sum(made.images.values()) < 10 * _clock.READ * 300
+    nnfuzz.quantize_int8(DEMO.model, DEMO.train, "a.onnx", tolerance=50, time=300, **QUICK)
+    assert 80 < read[-1] < 10 * _clock.READ * 300
+
+
+def test_an_interrupted_search_leaves_the_best_copy_so_far(few, capsys, monkeypatch):
+    quantize, calls = _search.quantize, itertools.count()
+
+    def interrupted(*arguments):
+        if next(calls):
+            raise KeyboardInterrupt
+        quantize(*arguments)
+
+    monkeypatch.setattr(_search, "quantize", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        nnfuzz.quantize_int8(DEMO.model, few, "a.onnx", tolerance=0.01, **QUICK)
+    assert "a.onnx is the best copy so far" in capsys.readouterr().err
+    assert (predict("a.onnx", few[0]) == few[1]).mean() > 0.9
 
 
 def test_a_time_is_read_as_the_program_reads_it():

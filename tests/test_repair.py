@@ -6,7 +6,9 @@ from pathlib import Path
 
 import nnfuzz
 import numpy as np
+import onnx
 import pytest
+import squares
 from support import DEMO, ROOT, call, interrupt, predict, refusal, run_nnfuzz
 
 SEARCH = ["retrain", DEMO.model, "--data", DEMO.train, "--test", DEMO.seeds, "--search"]
@@ -63,6 +65,19 @@ def test_the_int8_copy_is_small_agrees_and_is_judged_on_other_images():
     assert made.verdict in Path(made.table).read_text().replace("no worse", "no_worse")
     with pytest.raises(nnfuzz.InputError, match="exists"):
         nnfuzz.quantize_int8(DEMO.model, DEMO.train, "int8.onnx")
+
+
+def test_a_detectors_copy_keeps_its_decoding_in_float_and_is_judged_on_other_photos():
+    data = squares.yolo_set("photos", squares.scenes(40))
+    model = squares.model("model.onnx")
+    options = {"tolerance": 50, "max_size": 2, "conditions": "none"}
+    made = nnfuzz.quantize_int8(model, data, "int8.onnx", check=False, **options)
+    assert (
+        made.images.judge == made.check.labelled == 40 - made.images.calibrate - made.images.choose
+    )
+    assert made.kept_float and min(made.latency.float, made.latency.int8) > 0
+    assert "QuantizeLinear" in [each.op_type for each in onnx.load("int8.onnx").graph.node]
+    assert nnfuzz.inspect("int8.onnx", data).map50 > 0.9
 
 
 def test_a_verdict_without_evidence_fails_the_command_and_still_leaves_the_copy():

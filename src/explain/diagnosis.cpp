@@ -52,13 +52,26 @@ Planting with_output_faults(const Planting& plain) {
                                                                 : decoded;
 }
 
+// Where a wrong feed and another class order each leave no trace of the reference's scores.
+Planting with_hidden_order(const Planting& otherwise, const Planting& plain) {
+  const std::optional<Feed> feed = feed_in_any_order(plain);
+  if (!feed) return otherwise;
+  const Planting both = find_class_order(plain.with_feed(*feed));
+  return both.order() != plain.order() && both.is_confirmed_over(plain.with_order(both.order()))
+             ? both
+             : otherwise;
+}
+
 // A fault of the outputs hides what any feed explains, and the other way round.
 Planting with_all_faults(const Planting& plain, Console& console) {
   const Planting first = with_output_faults(plain);
   if (plain.study().reference().is_recorded()) return first;
   console.status("Planting faults in the reference");
   const Planting fed = find_feed(first);
-  if (fed.feed() == plain.feed()) return first;
+  if (fed.feed() == plain.feed())
+    return first.unexplained() > 0.3 && plain.study().reference().head().width > 2
+               ? with_hidden_order(first, plain)
+               : first;
   const Planting again = with_output_faults(plain.fed_as(fed));
   return again.distance() <= 1.1 * fed.distance() ? again : fed;
 }

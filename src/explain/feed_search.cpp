@@ -89,6 +89,11 @@ class Neighbours {
           may_clip && (gain > 1.5 || gain < 0.05))
         add([&](Feed& feed) { feed.scaling = scaling, feed.clipped = true; });
     }
+    // OpenCV's images are BGR from 0 to 255, and neither fault alone need lead nearer.
+    if (now_ != own_ || study_->reference().shape().channels == 1) return;
+    for (const Scaling& scaling :
+         {Scaling::of("unit"), Scaling::of("raw"), own_.scaling.after(Scaling::of("raw"))})
+      add([&](Feed& feed) { feed.scaling = scaling, feed.bgr = !feed.bgr; });
   }
 
   void add_framings() {
@@ -114,13 +119,17 @@ class Neighbours {
   Feed own_;
 };
 
-// All run on a few photos, and the best on more. Empty unless the winner beats the present feed.
-std::optional<Feed> race_feeds(const Planting& now, const std::vector<Feed>& feeds) {
+using Distance = double (Study::*)(const Answer&, const Answer&) const;
+
+// All the neighbours run on a few photos, and the best on more. Empty unless the winner beats the
+// present feed.
+std::optional<Feed> race_feeds(const Planting& now, Distance distance = &Study::distance) {
   struct Stage {
     size_t feeds;
     size_t photos;
   };
   const Study& study = now.study();
+  const std::vector<Feed> feeds = Neighbours(now).all;
   // A few scores, or a few boxes, say less of a feed than thousands of numbers do.
   const bool says_much = study.is_dense() && study.coordinates(now.ours(0)).size() >= 100;
   std::vector<std::pair<double, const Feed*>> runners;
@@ -136,11 +145,12 @@ std::optional<Feed> race_feeds(const Planting& now, const std::vector<Feed>& fee
     study.pool().run(distances.size(), [&](int /*worker*/, size_t task) {
       const size_t photo = order[done + task % photos];
       distances[task] =
-          study.distance(now.try_feed(*runners[task / photos].second, photo), now.theirs(photo));
+          (study.*distance)(now.try_feed(*runners[task / photos].second, photo), now.theirs(photo));
     });
     for (size_t task = 0; task < distances.size(); ++task)
       runners[task / photos].first += distances[task];
-    for (size_t i = 0; i < photos; ++i) present += now.distance(order[done++]);
+    for (const size_t end = done + photos; done < end; ++done)
+      present += (study.*distance)(now.ours(order[done]), now.theirs(order[done]));
     std::ranges::stable_sort(runners, {}, [](const auto& runner) { return runner.first; });
     std::erase_if(runners, [&](const auto& runner) {
       return runner.first > (done < 6 ? 1.5 : 1 - now.least_gain() / 3) * present;
@@ -164,7 +174,7 @@ Planting find_feed(const Planting& now) {
   Planting confirmed = now;
   Planting reached = now;
   for (int change = 0; change < kMostChanges && reached.unexplained() > kNothingLeft; ++change) {
-    const std::optional<Feed> feed = race_feeds(reached, Neighbours(reached).all);
+    const std::optional<Feed> feed = race_feeds(reached);
     if (!feed) break;
     const Planting next = reached.with_feed(*feed);
     if (next.distance() > (1 - now.least_gain()) * reached.distance()) break;
@@ -174,9 +184,20 @@ Planting find_feed(const Planting& now) {
     if (confirmed.feed() != now.feed() && confirmed.is_copy_blind()) return confirmed;
   }
   if (confirmed.unexplained() <= kNothingLeft || !now.study().is_dense()) return confirmed;
-  const Planting fitted = fit_scaling(reached);
+  Planting fitted = fit_scaling(reached);
+  // Another filter or crop may have stood in for part of an unusual scaling.
+  Feed scaled = now.feed();
+  scaled.scaling = fitted.feed().scaling;
+  if (fitted.feed() != reached.feed() && scaled != fitted.feed()) {
+    const Planting simpler = fit_scaling(now.with_feed(scaled));
+    if (simpler.distance() < 1.2 * fitted.distance()) fitted = simpler;
+  }
   return fitted.feed() != reached.feed() && fitted.is_confirmed_over(confirmed) ? fitted
                                                                                 : confirmed;
+}
+
+std::optional<Feed> feed_in_any_order(const Planting& now) {
+  return race_feeds(now, &Study::distance_in_any_order);
 }
 
 }  // namespace nnfuzz

@@ -122,14 +122,23 @@ std::pair<double, double> Planting::spread_and_size() const {
 
 bool Planting::is_copy_blind() const {
   const auto [spread, size] = spread_and_size();
-  return spread < 0.3 * size && !decoding_;
+  // Some references themselves give all photos much the same answer.
+  const Answers& own = *study_->original();
+  const double usual =
+      own[0].batch.width == 0
+          ? 1.5
+          : ratio(mean_of_second_half(
+                      *study_,
+                      [&](size_t i) { return study_->distance(own[i], own[i - study_->half()]); }),
+                  mean_of_second_half(*study_, [&](size_t i) { return study_->size_of(own[i]); }));
+  return spread < 0.2 * usual * size && !decoding_;
 }
 
 // A copy that gives every photo nearly one answer is known by that answer.
 double Planting::unexplained() const {
   const auto [spread, size] = spread_and_size();
   const bool by_size =
-      !decoding_ && spread < (study_->reference().head().width > 0 ? 0.3 : 1) * size;
+      study_->reference().head().width > 0 ? is_copy_blind() : !decoding_ && spread < size;
   const double signal = by_size ? size : spread;
   return signal > 0 ? distance() / signal : INFINITY;
 }

@@ -87,7 +87,7 @@ double best_stride(const Planting& now, const Feed& feed, const Steps& steps,
 }  // namespace
 
 Planting fit_scaling(const Planting& now) {
-  constexpr int kMostRounds = 4;
+  constexpr int kMostRounds = 5;
 
   const Study& study = now.study();
   const ImageInput& input = study.reference().input();

@@ -8,6 +8,8 @@ namespace nnfuzz {
 
 // Changes one part of the feed at a time, for as long as that helps.
 Planting find_feed(const Planting& now);
+// For a classifier whose classes may be in another order too: a first change, not yet confirmed.
+std::optional<Feed> feed_in_any_order(const Planting& now);
 // Any mean and deviation, by Gauss and Newton's method. It needs a dense study.
 Planting fit_scaling(const Planting& now);
 

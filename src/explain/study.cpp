@@ -324,6 +324,13 @@ double Study::distance(const Answer& a, const Answer& b) const {
   return std::min(sum, kFar);
 }
 
+double Study::distance_in_any_order(const Answer& a, const Answer& b) const {
+  if (!a.output().finite()) return kFar;
+  std::array sorted{a.values, b.values};
+  for (auto& values : sorted) std::ranges::sort(values[0]);
+  return distance(read(sorted[0]), read(sorted[1]));
+}
+
 double Study::distance_at_any_scale(const Answer& a, const Answer& b) const {
   if (a.batch.width == 0 || !a.output().finite()) return distance(a, b);
   const std::vector<float> ours = coordinates(a);

@@ -73,6 +73,8 @@ class Study {
   double distance(const Answer& a, const Answer& b) const;
   // The same, but blind to how sure a classifier is.
   double distance_at_any_scale(const Answer& a, const Answer& b) const;
+  // Of a classifier, between its sorted scores.
+  double distance_in_any_order(const Answer& a, const Answer& b) const;
   // Of dense answers: `distance` is the squared distance between these.
   std::vector<float> coordinates(const Answer& answer) const;
 

@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import onnx
 
 from .._results import Result
 from ._runtime import OPERATORS
 
-# Fewer weights than this were not learned, but decode boxes, as those of YOLOv8's DFL do.
-FEWEST_LEARNED = 33
 # One step keeps the layers that do this share of the harm, and no more than so many.
 STEP_SHARE, STEP_LAYERS = 0.8, 8
 
@@ -24,14 +23,20 @@ class Nodes:
     def _weights_of(self, node: onnx.NodeProto) -> int:
         return sum(self.weights.get(name, 0) for name in node.input)
 
+    def _is_learned(self, node: onnx.NodeProto) -> bool:
+        """YOLOv8 decodes its boxes with a convolution whose weights are 0, 1, 2 and so on."""
+        if node.op_type not in (OPERATORS["weighted"] or []):
+            return False
+        own = [each for each in self.graph.initializer if each.name == node.input[1]]
+        weights = onnx.numpy_helper.to_array(own[0]).ravel() if own else np.ones(1)
+        return not np.array_equal(weights, np.arange(len(weights)))
+
     def decoding_tail(self) -> tuple[str, ...]:
         """The nodes between the last learned layers and the outputs. There, boxes in pixels and
         scores under 1 would share one scale, which rounds every score to zero."""
         wanted, tail = {output.name for output in self.graph.output}, []
         for node in reversed(self.graph.node):
-            weighted = node.op_type in (OPERATORS["weighted"] or [])
-            learned = weighted and self._weights_of(node) >= FEWEST_LEARNED
-            if not learned and wanted.intersection(node.output):
+            if not self._is_learned(node) and wanted.intersection(node.output):
                 tail.append(node.name)
                 wanted.update(node.input)
         return tuple(reversed(tail))
