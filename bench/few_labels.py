@@ -127,7 +127,8 @@ def run(bench: Bench) -> None:
         ),
     )
     worlds = [(0.02, 0.5, 0.01), (0.2, 0.5, 0.2), (0.2, 0.03, 0.05), (0.6, 0.1, 0.02)]
-    header = [f"{part}, {labels}" for part in ("clean", "overall") for labels in (20, 50, 200)]
+    counts = (20, 50, 200, 600)
+    header = [f"{part}, {labels}" for part in ("clean", "overall") for labels in counts]
     table(
         "Percentage of 95% intervals that hold the truth, by the labels among 2,000 images",
         ["disputed", "new model right on those", "both wrong on the rest", *header],

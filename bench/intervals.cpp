@@ -26,7 +26,7 @@ Population of_world(const char* task, const char* classes, const char* harm) {
 Json with_few_labels(int trials, char** shares) {
   FewLabels world({std::stod(shares[0]), std::stod(shares[1]), std::stod(shares[2])});
   Json json;
-  for (const size_t labels : {20, 50, 200}) {
+  for (const size_t labels : {20, 50, 200, 600}) {
     const auto [clean, overall] = world.coverage(2000, labels, trials);
     json.push_back({{"labels", labels}, {"clean", clean}, {"overall", overall}});
   }

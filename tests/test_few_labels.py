@@ -116,7 +116,7 @@ def test_bad_labels_are_refused_and_given_ones_are_never_replaced(photos):
     flags, rows = photos
     assert "<b>,0" not in Path("list.html").read_text()
     for text, cause in [
-        ("row,label\n1,teal", 'line 2 has the label "teal"'),
+        ("row,label\n1,teal", 'line 2: "teal" is not among'),
         ("row,label\n90,mint", 'line 2 names "row 90"'),
         ("row,label\n1,mint\n1,rose", "another label"),
         ("row,image\n1,a.png", "no heading `label`"),
@@ -144,6 +144,11 @@ def test_a_detectors_list_favours_the_images_that_differ_and_the_weights_undo_th
     few = run_nnfuzz(*flags, *answer(first, ["done"] * 400), code=1)
     assert few["labelled"] == few["inputs"] == 120
     assert few["change"]["value"] == pytest.approx(every["change"]["value"], rel=0.3)
+    stray = run_nnfuzz(*flags, *answer([*first, listed()[-1]], ["done"] * 400), code=1)
+    assert stray["change"]["value"] == pytest.approx(few["change"]["value"], rel=0.05)
+    assert "go on with the first" in refusal(
+        *flags, "--labels", "labels.csv", "--to-label", "b.csv"
+    )
 
 
 def test_a_check_skips_the_images_that_are_listed():

@@ -35,14 +35,42 @@ def test_outputs_are_read_however_they_were_saved(logits):
     assert accuracy(out=wrong) == expected < 0.8
     assert accuracy(out=np.float64(wrong[:, None]), answer=wrong.argmax(1), y=Y) == expected
     assert accuracy(out=wrong[order], row=order) == expected
+    assert accuracy(out=wrong[order], row=order + 1) == expected
     assert accuracy(out=np.int8(np.round(chances * 255) - 128)) == expected
     assert run_nnfuzz("inspect", "board.npz")["scores"]["kind"] == "probabilities"
+
+
+@pytest.mark.parametrize("data", ["digits", "inputs.npz"])
+def test_shuffled_outputs_go_by_the_names_of_their_images(data, logits):
+    names = np.array([f"{label}/{row}.png" for row, label in enumerate(Y[:50])])
+    for name, image in zip(names, X, strict=False):
+        squares.save_image(f"digits/{name}", image.squeeze())
+    call("convert", "digits", "--model", DEMO.model, "--out", "inputs.npz")
+    order = np.random.default_rng(0).permutation(50)
+    # The board also ran other images, which have the same names in another folder.
+    others = [f"other/{row}.png" for row in order]
+    out = np.concatenate([logits[order], -logits[order]])
+    for key in ("files", "paths", "names"):
+        np.savez("board.npz", out=out, **{key: [*np.char.add("/sd/", names[order]), *others]})
+        found = run_nnfuzz("inspect", "board.npz", "--data", data)
+        assert found["accuracy"] == (logits.argmax(1) == Y)[:50].mean()
+    np.savez("board.npz", out=out, files=[*names, *names])
+    assert "for one image of the data" in refusal("inspect", "board.npz", "--data", data)
+
+
+def test_results_for_a_few_of_the_images_get_a_caution():
+    labels = squares.coco_set("photos", squares.scenes(20))
+    boxes = json.loads(labels.read_text())["annotations"][:3]
+    Path("results.json").write_text(json.dumps([{**each, "score": 1} for each in boxes]))
+    pair = ["results.json", "--baseline", squares.model("model.onnx"), "--data", labels]
+    assert "has nothing for 1" in str(run_nnfuzz("check", *pair, *OUT, code=1)["cautions"])
 
 
 def test_a_file_that_is_not_about_the_data_is_refused(logits):
     for arrays, cause in [
         ({"out": logits[1:]}, f"has outputs for {len(Y) - 1} images"),
         ({"out": logits[1:], "row": np.arange(1, len(Y))}, "no outputs for the image in row 0"),
+        ({"out": logits, "row": np.arange(len(Y)) // 2}, "has 0 twice"),
         ({"answer": Y}, "not only its class"),
         ({"x": X, "y": Y}, "holds images"),
     ]:

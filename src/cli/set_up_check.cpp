@@ -1,7 +1,7 @@
 #include "cli/set_up_check.h"
 
+#include "advice/sample.h"
 #include "base/text.h"
-#include "diagnose/sample.h"
 #include "triage/blame.h"
 #include "verdict/judge.h"
 

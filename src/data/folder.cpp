@@ -188,6 +188,10 @@ std::vector<std::string> tables_beside(const fs::path& folder) {
   }
   if (const fs::path table = whole.parent_path() / "labels.csv"; fs::is_regular_file(table))
     found.push_back(table.string());
+  // A check's list of images to label is given as --labels.
+  std::erase_if(found, [](const std::string& table) {
+    return lower_case(file_start(table)).find("row") < 5;
+  });
   return found;
 }
 

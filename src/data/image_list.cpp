@@ -1,5 +1,7 @@
 #include "data/image_list.h"
 
+#include <map>
+
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
@@ -33,36 +35,71 @@ std::optional<int32_t> row_number(std::string text) {
       text, {{",", ""}, {".", ""}, {" ", ""}, {"'", ""}, {"\xc2\xa0", ""}, {"\xe2\x80\xaf", ""}}));
 }
 
+std::vector<std::string> files_of(const DataReader& reader) {
+  std::vector<std::string> files;
+  for (uint32_t row = 0; row < reader.info().rows && reader.file(row) != nullptr; ++row)
+    files.push_back(*reader.file(row));
+  return files;
+}
+
 }  // namespace
 
-ImageFinder::ImageFinder(const DataReader& reader) {
-  for (uint32_t row = 0; row < reader.info().rows && reader.file(row) != nullptr; ++row) {
+ImageFinder::ImageFinder(const DataReader& reader) : ImageFinder(files_of(reader)) {}
+
+ImageFinder::ImageFinder(const std::vector<std::string>& files) : rows_(files.size()) {
+  for (uint32_t row = 0; row < rows_; ++row) {
     const auto add = [row](auto& known, const std::string& key) {
       if (const auto [entry, added] = known.try_emplace(key, row); !added) entry->second = kSeveral;
     };
-    for (const std::string& ending : path_endings(*reader.file(row))) add(by_path_, ending);
-    add(by_stem_, without_first_zeros(fs::path(*reader.file(row)).stem().string()));
+    for (const std::string& ending : path_endings(files[row])) add(by_path_, ending);
+    add(by_stem_, without_first_zeros(fs::path(files[row]).stem().string()));
   }
   // A whole path is never in doubt, though it may be the end of another.
-  for (uint32_t row = 0; row < reader.info().rows && reader.file(row) != nullptr; ++row)
-    by_path_[*reader.file(row)] = row;
+  for (uint32_t row = 0; row < rows_; ++row) by_path_[files[row]] = row;
 }
 
-std::optional<uint32_t> ImageFinder::find(std::string name) const {
+std::optional<std::pair<uint32_t, size_t>> ImageFinder::match(std::string name) const {
   if (!by_path_.contains(name)) std::ranges::replace(name, '\\', '/');
-  const auto only = [](uint32_t row) {
-    return row == kSeveral ? std::nullopt : std::optional(row);
+  const auto only = [](uint32_t row, size_t length) {
+    return row == kSeveral ? std::nullopt : std::optional(std::pair(row, length));
   };
   for (const std::string& ending : path_endings(name)) {
     if (const auto found = by_path_.find(ending); found != by_path_.end())
-      return only(found->second);
+      return only(found->second, ending.size());
   }
   for (const fs::path& stem : {fs::path(name).filename(), fs::path(name).stem()}) {
     if (const auto found = by_stem_.find(without_first_zeros(stem.string()));
         found != by_stem_.end())
-      return only(found->second);
+      return only(found->second, 0);
   }
   return std::nullopt;
+}
+
+std::optional<uint32_t> ImageFinder::find(const std::string& name) const {
+  const auto found = match(name);
+  return found ? std::optional(found->first) : std::nullopt;
+}
+
+std::vector<int32_t> ImageFinder::places_of(const std::vector<std::string>& names,
+                                            const std::string& file) const {
+  std::multimap<size_t, std::pair<uint32_t, int32_t>, std::greater<>> by_length;
+  for (int32_t place = 0; std::cmp_less(place, names.size()); ++place) {
+    if (const auto found = match(names[place]))
+      by_length.insert({found->second, {found->first, place}});
+  }
+  std::vector<int32_t> places(rows_, -1);
+  std::vector<size_t> lengths(rows_);
+  for (const auto& [length, claim] : by_length) {
+    const auto [row, place] = claim;
+    if (places[row] < 0) {
+      places[row] = place;
+      lengths[row] = length;
+    } else if (lengths[row] == length) {
+      throw InputError("{}: has both {:?} and {:?} for one image of the data; keep one of them",
+                       file, names[places[row]], names[place]);
+    }
+  }
+  return places;
 }
 
 std::vector<ListedImage> read_image_list(const fs::path& file, const DataReader& reader,
@@ -89,7 +126,7 @@ std::vector<ListedImage> read_image_list(const fs::path& file, const DataReader&
   table->for_each_row(name, [&](const CsvRow& line) {
     std::string number(line[has_rows ? 0 : 1]);
     const std::string image(line[has_rows ? 1 : 0]);
-    if (number.empty() && image.empty() && line[2].empty()) return;
+    if (line[2].empty() && (needs_labels || (number.empty() && image.empty()))) return;
     if (number.empty() && image.starts_with("row ")) number = image.substr(4);
     std::optional<uint32_t> row;
     if (has_files && !image.empty()) {

@@ -35,8 +35,10 @@ int32_t one_hot_label(const std::vector<double>& values, const StoredArray& arra
   const auto hot = [](double value) { return value > 0.5; };
   const bool unit = std::ranges::all_of(values, [](double v) { return v >= 0 && v <= 1; });
   if (!unit || std::ranges::count_if(values, hot) != 1) {
-    throw InputError("{}: has the shape {}, but row {} is not one-hot; give one class an image",
-                     array.name, array.dims_text(), row);
+    throw InputError(
+        "{}: has the shape {}, but row {} is not one-hot; give one class an image, or --task "
+        "multilabel",
+        array.name, array.dims_text(), row);
   }
   return static_cast<int32_t>(std::ranges::find_if(values, hot) - values.begin());
 }

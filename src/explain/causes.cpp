@@ -64,17 +64,20 @@ Explanation feed_cause(const Planting& planted, const Planting& plain) {
   const std::string spec = planted.feed().spec();
   const std::string& own = planted.study().reference().preprocess().spec;
   const std::optional<Feed> mending = mending_feed(planted, plain);
-  return {.kind = Explanation::kPreprocess,
-          .text = fmt::format(
-              "{}. The reference answers as it does when fed as {}{}", fmt::join(faults, "; and "),
-              spec,
-              planted.is_copy_blind()
-                  ? ". Its answers hardly depend on the image, so a like fault would fit too"
-                  : ""),
-          .fix = mending ? fmt::format("{}: give it --preprocess {}", listed(mends),
-                                       *mending == plain.feed() ? own : mending->spec())
-                         : fmt::format("{}, so that it gets the images as {}", listed(mends), own),
-          .preprocess = spec};
+  return {
+      .kind = Explanation::kPreprocess,
+      .text = fmt::format("{}. With the preprocessing {}, the reference gives the copy's answers{}",
+                          fmt::join(faults, "; and "), spec,
+                          planted.is_copy_blind() ? ". Those hardly depend on the image, so a "
+                                                    "similar fault could explain them equally well"
+                                                  : ""),
+      .fix = mending ? fmt::format("{}: give it --preprocess {}", listed(mends),
+                                   *mending == plain.feed()
+                                       ? own
+                                       : fmt::format("{}, with --baseline-preprocess {}",
+                                                     mending->spec(), own))
+                     : fmt::format("{}; the reference's preprocessing is {}", listed(mends), own),
+      .preprocess = spec};
 }
 
 Explanation order_cause(const Planting& planted, const Planting& plain) {
@@ -85,24 +88,25 @@ Explanation order_cause(const Planting& planted, const Planting& plain) {
   std::set<int32_t> shifts;
   size_t moved = 0;
   for (int32_t own = 0; std::cmp_less(own, order.size()); ++own) {
-    if (order[own] >= 0)
-      shifts.insert((own - order[own] + reference.classes()) % reference.classes());
+    if (order[own] >= 0) shifts.insert(own - order[own]);
     if (order[own] == plain.order()[own] || order[own] < 0 || ++moved > kShown) continue;
     const std::vector<std::string>& names = reference.class_names().value;
     moves.push_back(
         fmt::format("its class {} is the reference's {}{}", own, order[own],
                     names.empty() ? "" : fmt::format(" ({})", name_or_number(names, order[own]))));
   }
-  const int32_t shift = 2 * *shifts.begin() > reference.classes()
-                            ? *shifts.begin() - reference.classes()
-                            : *shifts.begin();
-  if (shifts.size() == 1 && shift != 0) {
+  const int32_t shift =
+      *std::ranges::min_element(shifts, {}, [](int32_t one) { return std::abs(one); });
+  const bool wraps = shifts.size() == 2 && reference.classes() > 2 &&
+                     *shifts.rbegin() - *shifts.begin() == reference.classes();
+  if ((shifts.size() == 1 || wraps) && shift != 0) {
     return {.kind = Explanation::kClassOrder,
             .text = fmt::format("its class numbers are {} {} than the reference's{}",
                                 std::abs(shift), shift > 0 ? "higher" : "lower",
                                 shift == 1 ? ", as with a background class" : ""),
-            .fix = fmt::format("{} {} {} its class numbers", shift > 0 ? "subtract" : "add",
-                               std::abs(shift), shift > 0 ? "from" : "to"),
+            .fix = fmt::format("{} {} {} its class numbers{}", shift > 0 ? "subtract" : "add",
+                               std::abs(shift), shift > 0 ? "from" : "to",
+                               wraps ? fmt::format(", modulo {}", reference.classes()) : ""),
             .order = std::move(order)};
   }
   return {.kind = Explanation::kClassOrder,
@@ -120,6 +124,12 @@ Explanation decode_cause(const Decoding& decoding) {
 
 Explanation reading_cause(const Study& study) {
   const std::string& theirs = study.copy().head().reading.decode;
+  if (theirs == study.reference().head().reading.decode) {
+    return {Explanation::kDecode,
+            "only one of the two models ends in a sigmoid. nnfuzz allows for that, and code that "
+            "was written for the reference does not",
+            "export it with the same last step as the reference"};
+  }
   return {Explanation::kDecode,
           fmt::format("its outputs have the reference's shapes, but have to be read as {}, not as "
                       "{}. nnfuzz does that, and code that was written for the reference does not",
@@ -164,7 +174,7 @@ Explanation unknown_cause(const Planting& planted, const std::optional<Blame>& b
     return {Explanation::kUnknown,
             "no planted fault explains the difference, and a file of predictions has no layers to "
             "compare",
-            "check that its rows are in the data's order, and diagnose the model file that the "
+            "check that it has each image's own outputs, and diagnose the model file that the "
             "device runs"};
   }
   const bool compared = blame && !blame->layers.empty();

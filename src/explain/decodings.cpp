@@ -9,6 +9,11 @@ using Edit = std::function<void(FieldRole, Row)>;
 
 void apply_softmax(Row row) { std::ranges::copy(probabilities(row), row.begin()); }
 
+float logit(float score) {
+  const float safe = std::clamp(score, 1e-12F, 1 - 1e-7F);
+  return std::log(safe / (1 - safe));
+}
+
 Edit on_each(std::vector<FieldRole> roles, std::function<float(float)> change) {
   return [roles = std::move(roles), change = std::move(change)](FieldRole role, Row row) {
     if (std::ranges::count(roles, role) > 0) std::ranges::transform(row, row.begin(), change);
@@ -57,7 +62,7 @@ void add_factor(const Planting& now, FieldRole role, const char* things,
       {fmt::format("its {} are {:.3g} times the reference's, as with a wrong unit or output scale",
                    things, factor),
        fmt::format("divide its {} by {:.3g}", things, factor),
-       on_each({role}, [factor](float value) { return factor * value; })});
+       on_each({role}, [factor](float value) { return factor * value; }), nullptr, true});
 }
 
 // A classifier's values are logits, whatever its outputs are.
@@ -67,7 +72,7 @@ std::vector<Decoding> of_logits() {
       {"its scores have been through softmax twice, which flattens every confidence",
        "remove one softmax", on_classes(apply_softmax)},
       {"its scores have been through a sigmoid in place of softmax", kOnce,
-       on_each({FieldRole::kClasses}, [](float logit) { return -std::log1p(std::exp(-logit)); })},
+       on_each({FieldRole::kClasses}, [](float value) { return -std::log1p(std::exp(-value)); })},
       {"its scores have been through a sigmoid that the reference lacks", kOnce,
        on_each({FieldRole::kClasses}, logistic)},
       {"its probabilities have been through a sigmoid", kOnce, on_classes([](Row row) {
@@ -75,16 +80,12 @@ std::vector<Decoding> of_logits() {
          std::ranges::transform(row, row.begin(), logistic);
        })},
       {"its logits have been through a ReLU", kOnce,
-       on_each({FieldRole::kClasses}, [](float logit) { return std::max(logit, 0.0F); })}};
+       on_each({FieldRole::kClasses}, [](float value) { return std::max(value, 0.0F); })}};
 }
 
 std::vector<Decoding> of_scores(const Head& head) {
   const auto has = [&](FieldRole role) {
     return std::ranges::count(head.fields, role, [](const auto& one) { return one.first; }) > 0;
-  };
-  const auto logit = [](float score) {
-    const float safe = std::clamp(score, 1e-12F, 1 - 1e-7F);
-    return std::log(safe / (1 - safe));
   };
   std::vector<std::pair<const char*, std::vector<FieldRole>>> groups{
       {"scores", {FieldRole::kClasses, FieldRole::kScore}}};
@@ -99,9 +100,17 @@ std::vector<Decoding> of_scores(const Head& head) {
     all.push_back({fmt::format("its {} lack the sigmoid that the reference's have", name),
                    fmt::format("apply a sigmoid to its {}", name), on_each(roles, logit)});
   }
-  if (has(FieldRole::kClasses))
+  all.push_back({"its scores are 1 minus the reference's", "take each of its scores from 1",
+                 on_each(groups[0].second, [](float score) { return 1 - score; })});
+  if (has(FieldRole::kClasses)) {
     all.push_back({"its class scores have been through a softmax that the reference's have not",
                    "remove that softmax", on_classes(apply_softmax)});
+    all.push_back({"its class scores have been through a softmax in place of a sigmoid",
+                   "replace that softmax with a sigmoid", on_classes([](Row row) {
+                     std::ranges::transform(row, row.begin(), logit);
+                     apply_softmax(row);
+                   })});
+  }
   if (has(FieldRole::kPlaces))
     all.push_back(
         {"all its outputs have been through a sigmoid, boxes included", "remove that sigmoid",
@@ -141,19 +150,27 @@ void add_box_faults(Shape input, std::vector<Decoding>& all) {
       [](float a, float b, float c, float d) { return Four{b, a, d, c}; });
 }
 
-}  // namespace
-
-Planting find_decoding(const Planting& now) {
-  const Study& study = now.study();
-  const Model& reference = study.reference();
-  if (now.theirs(0).values.empty() || now.unexplained() <= kNothingLeft) return now;
+std::vector<Decoding> of_raw_outputs(const Planting& now) {
+  const Model& reference = now.study().reference();
   std::vector<Decoding> all =
       reference.head().width > 0 ? of_logits() : of_scores(reference.head());
   if (reference.task().parts.boxes) add_box_faults(reference.shape(), all);
   add_factor(now, FieldRole::kPlaces, "boxes' numbers", all);
   add_factor(now, FieldRole::kClasses, reference.head().width > 0 ? "logits" : "class scores", all);
   add_factor(now, FieldRole::kScore, "scores", all);
-  const size_t photos = std::min<size_t>(study.half(), reference.head().width > 0 ? 16 : 3);
+  return all;
+}
+
+}  // namespace
+
+Planting find_decoding(const Planting& now) {
+  const Study& study = now.study();
+  if (now.unexplained() <= kNothingLeft) return now;
+  std::vector<Decoding> all = faults_of_boxes(now);
+  if (!now.theirs(0).values.empty())
+    std::ranges::move(of_raw_outputs(now), std::back_inserter(all));
+  if (all.empty()) return now;
+  const size_t photos = std::min<size_t>(study.half(), study.has_many_numbers() ? 3 : 16);
   std::vector<double> distances(all.size());
   study.pool().run(all.size(), [&](int /*worker*/, size_t i) {
     for (size_t photo = 0; photo < photos; ++photo)

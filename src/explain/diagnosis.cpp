@@ -130,7 +130,9 @@ void add_causes(const Planting& plain, Diagnosis& diagnosis, Console& console) {
   const double least = least_material_share(study);
   Planting planted = with_all_faults(plain, console);
   // One layer may do little harm that is still no rounding.
-  if (gap_of(planted).share > least / 6) {
+  const bool is_scaled =
+      planted.decoding() && planted.decoding()->is_fitted && planted.unexplained() > kNothingLeft;
+  if (is_scaled || gap_of(planted).share > least / 6) {
     console.status("Trying each layer of the copy in the reference");
     diagnosis.blame = blame_planted(planted);
     if (planted.feed() != plain.feed() && planted.unexplained() > kOnlyNoise &&
@@ -138,6 +140,10 @@ void add_causes(const Planting& plain, Diagnosis& diagnosis, Console& console) {
       planted = with_output_faults(plain);
       diagnosis.blame = blame_planted(planted);
     }
+    // A changed layer may also shrink or swell all the scores.
+    if (is_scaled && has_one_bad_layer(*diagnosis.blame) &&
+        diagnosis.blame->layers[0].place + 1 < diagnosis.blame->layers.size())
+      planted = planted.with_decoding(std::nullopt);
   }
   add_planted_causes(planted, plain, diagnosis);
 
@@ -192,7 +198,7 @@ Diagnosis diagnose_copy(const Study& study, Depth depth, Console& console) {
       ratio(gap.drift * static_cast<double>(study.size()) + static_cast<double>(overflows),
             diagnosis.images);
   if (depth != Depth::kCauses) return diagnosis;
-  if (study.misread_share() > 0 && study.reference().task().parts.boxes)
+  if (study.misread_share() > 0)
     add_prior_cause(reading_cause(study), study.misread_share(), diagnosis);
   if (overflows > 0) {
     // An answer that is not finite is as far off as an unrelated one.

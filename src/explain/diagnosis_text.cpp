@@ -13,9 +13,9 @@ const char* cause_name(Explanation::Kind kind) {
 }
 
 const char* cause_title(Explanation::Kind kind) {
-  return std::array{"It is fed otherwise",
+  return std::array{"Its preprocessing differs",
                     "Its classes are in another order",
-                    "Its outputs mean something else",
+                    "Its outputs need different decoding",
                     "Some layers differ",
                     "It overflows",
                     "The cause is unknown"}[kind];
@@ -32,8 +32,8 @@ std::string diagnosis_answer(const Diagnosis& diagnosis) {
   return diagnosis.causes.empty() && diagnosis.depth == Depth::kCauses
              ? differ +
                    ". No cause is named, since on these clean images their scores differ no more "
-                   "than a good int8 copy's do. `nnfuzz check` and `nnfuzz fuzz --against` look "
-                   "for rarer faults"
+                   "than a good int8 copy's do. A rare fault may need more images (--max-images), "
+                   "or `nnfuzz fuzz --against`"
              : differ;
 }
 
@@ -73,7 +73,9 @@ std::string diagnosis_text(const Diagnosis& diagnosis) {
   }
   if (diagnosis.depth != Depth::kCauses)
     text += text_row("drift", fmt::format("{:.4f}", diagnosis.drift));
-  if (diagnosis.causes.empty() && diagnosis.blame) text += blame_rows(*diagnosis.blame, "");
+  if (diagnosis.causes.empty() && diagnosis.blame &&
+      (diagnosis.depth == Depth::kLayers || !diagnosis.blame->layers.empty()))
+    text += blame_rows(*diagnosis.blame, "");
   return text;
 }
 

@@ -69,21 +69,24 @@ std::optional<Explanation> layer_cause(const Study& study, const Blame& blame,
   for (const LayerNoise& layer : layers) whole += layer.harm;
   if (whole == 0) return std::nullopt;
 
+  const bool rounded = study.copy().cost().low_precision && !study.reference().cost().low_precision;
   Explanation cause{Explanation::kLayer};
   std::vector<std::string> named;
   std::vector<std::string> others;
   for (const LayerNoise& layer : layers) {
     if (named.size() == kMostLayers || layer.harm < kLeastShare * whole) break;
     const std::vector<std::string> leading = leading_nodes(study.reference().graph(), layer);
-    named.push_back(
-        fmt::format("{} ({})", fmt::join(leading, " with "), percent(layer.harm / whole, 0)));
+    // Rounding is of weights, but any of a layer's nodes may have been changed.
+    named.push_back(fmt::format(
+        "{} ({})", fmt::join(rounded || layer.nodes.size() > 4 ? leading : layer.nodes, " with "),
+        percent(layer.harm / whole, 0)));
     cause.nodes.insert(cause.nodes.end(), leading.begin(), leading.end());
     std::ranges::copy_if(layer.nodes, std::back_inserter(others), [&](const std::string& node) {
       return std::ranges::count(leading, node) == 0;
     });
     cause.explains += layer.harm / whole;
   }
-  const bool rounded = study.copy().cost().low_precision && !study.reference().cost().low_precision;
+
   const size_t changed =
       std::ranges::count_if(layers, [](const LayerNoise& layer) { return layer.own_db < 45; });
   // Where most layers have other weights, the worst few are only the most sensitive ones.

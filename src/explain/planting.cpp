@@ -24,6 +24,12 @@ double mean_of_second_half(const Study& study, const std::function<double(size_t
 }  // namespace
 
 Answer decoded(const Study& study, const Answer& answer, const Decoding& decoding) {
+  if (decoding.edit_boxes) {
+    Answer edited = answer;
+    for (Annotation& found : edited.batch.annotations)
+      decoding.edit_boxes(found.boxes, answer.photo);
+    return edited;
+  }
   std::vector<std::vector<float>> values = answer.values;
   for (const auto& [role, field] : study.reference().head().fields) {
     std::vector<float>& tensor = values[field.tensor];

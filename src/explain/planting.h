@@ -11,6 +11,9 @@ struct Decoding {
   std::string mend;
   // Changes one row of a field.
   std::function<void(FieldRole, std::span<float>)> edit;
+  // In its place, for a copy whose raw outputs are unlike the reference's: changes a photo's boxes.
+  std::function<void(std::vector<Object>&, Shape photo)> edit_boxes;
+  bool is_fitted = false;  // it has a factor that was fitted to the copy
 };
 
 class Planting {

@@ -1,11 +1,8 @@
 #include "explain/study.h"
 
 #include <numeric>
-#include <set>
 
-#include "base/hash.h"
 #include "base/interrupt.h"
-#include "data/order.h"
 #include "image/reframing.h"
 #include "model/run_terms.h"
 #include "runtime/feeder.h"
@@ -57,40 +54,6 @@ double dot(std::span<const float> a, std::span<const float> b) {
 }
 
 }  // namespace
-
-std::vector<Photo> read_photos(const std::filesystem::path& data, DataOptions options, size_t most,
-                               uint64_t seed, WorkerPool& pool, Console& console) {
-  constexpr int kLongestSide = 4096;
-  constexpr size_t kMostBytes = size_t{1} << 30;
-  constexpr size_t kFirstPhotos = 8;
-  options.views = {{.shape = {kLongestSide, kLongestSide, 0}}};
-  const auto reader = open_data(data, options, pool, console);
-  const std::vector<uint32_t> order =
-      stratified_order(std::vector<int32_t>(reader->info().rows), seed);
-  std::vector<Photo> photos;
-  std::set<uint64_t> hashes;
-  size_t bytes = 0;
-  for (size_t first = 0;
-       first < std::min(order.size(), 8 * most) && photos.size() < most && bytes < kMostBytes;) {
-    const size_t room =
-        bytes == 0 ? kFirstPhotos : 1 + (kMostBytes - bytes) / (bytes / photos.size());
-    const size_t count = std::min({room, most - photos.size(), order.size() - first});
-    std::vector<uint32_t> rows(&order[first], &order[first] + count);
-    std::ranges::sort(rows);
-    Samples batch;
-    reader->read_rows(rows, batch);
-    // In their random order, since both halves have to be alike.
-    for (const uint32_t row : std::span(order).subspan(first, count)) {
-      const size_t place = std::ranges::lower_bound(batch.rows, row) - batch.rows.begin();
-      if (place == batch.size() || batch.rows[place] != row ||
-          !hashes.insert(hash_bytes(batch.images[place])).second)
-        continue;
-      bytes += photos.emplace_back(batch.images.photos[place]).framed->front().pixels.size();
-    }
-    first += count;
-  }
-  return photos;
-}
 
 size_t photos_to_study(const Model& reference) {
   // Some four answers are held for each photo.
@@ -209,6 +172,7 @@ Answer Study::run(const Model& model, const Feed& feed, const Photo& photo) cons
     values.back().resize(values.back().size() / batch);
   }
   Answer answer = read(model, std::move(values));
+  answer.photo = photo.shape;
   // Such a copy's boxes are right in the photo, however its device framed that.
   if (!copy_.file().ends.metadata(kDecodeKey).empty() &&
       feed.framing != copy_.preprocess().framing) {
@@ -332,6 +296,12 @@ double Study::distance_in_any_order(const Answer& a, const Answer& b) const {
 }
 
 double Study::distance_at_any_scale(const Answer& a, const Answer& b) const {
+  if (!dense_ && reference_.task().parts.boxes && a.output().finite()) {
+    const double both = 2 * std::sqrt(size_of(a) * size_of(b));
+    return both > 0                      ? 1 - (size_of(a) + size_of(b) - difference(a, b)) / both
+           : size_of(a) + size_of(b) > 0 ? 1
+                                         : 0;
+  }
   if (a.batch.width == 0 || !a.output().finite()) return distance(a, b);
   const std::vector<float> ours = coordinates(a);
   const std::vector<float> theirs = coordinates(b);

@@ -16,15 +16,12 @@ struct Answer {
   // models' cannot be compared.
   std::vector<std::vector<float>> values;
   PredictionBatch batch;  // in the pixels of the reference's input
+  Shape photo;
 
   Output output() const { return {&batch, 0}; }
 };
 
 using Answers = std::vector<Answer>;
-
-// Up to `most`, taken at random and kept whole; fewer if they are large. Copies count once.
-std::vector<Photo> read_photos(const std::filesystem::path& data, DataOptions options, size_t most,
-                               uint64_t seed, WorkerPool& pool, Console& console);
 
 // How many photos' answers fit in memory, up to what a diagnosis needs.
 size_t photos_to_study(const Model& reference);
@@ -71,7 +68,7 @@ class Study {
   double size_of(const Answer& answer) const { return divergence_.size(answer.output()); }
   // In all that can be compared, which tells causes apart better.
   double distance(const Answer& a, const Answer& b) const;
-  // The same, but blind to how sure a classifier is.
+  // The same, but blind to how sure a classifier is, or how many boxes a detector finds.
   double distance_at_any_scale(const Answer& a, const Answer& b) const;
   // Of a classifier, between its sorted scores.
   double distance_in_any_order(const Answer& a, const Answer& b) const;

@@ -1,1 +1,1 @@
-nnfuzz_library(flags PUBLIC nnfuzz_diagnose PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+nnfuzz_library(flags PUBLIC nnfuzz_advice PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)

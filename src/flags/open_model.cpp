@@ -79,7 +79,7 @@ void OpenedModel::find_entries() {
     options.open_classes = true;
   }
   const auto reader = open_data(data_, options, context_->pool, silent);
-  spec_.entries = entries_for(spec_, *reader, data_, context_->console);
+  spec_.entries = entries_for(model_.spec(), *reader, data_, context_->console);
   if (!spec_.entries.empty()) model_ = load_(spec_);
 }
 

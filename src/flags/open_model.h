@@ -1,7 +1,7 @@
 // Opens a model with the user's images at hand, which settle what its file leaves open.
 #pragma once
 
-#include "diagnose/reading_choice.h"
+#include "advice/reading_choice.h"
 #include "flags/command.h"
 
 namespace nnfuzz {

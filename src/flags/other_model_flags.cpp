@@ -112,6 +112,19 @@ std::optional<OpenedModel> OtherModelFlags::open_source(const ModelFlags& main_f
   return open_one(0, with_own_flags(0, spec), main_flags, data, context);
 }
 
+std::optional<OpenedModel> OtherModelFlags::open_beside_classifier(const Model& main,
+                                                                   const ModelFlags& main_flags,
+                                                                   const std::string& data,
+                                                                   Context& context) const try {
+  ModelSpec own = spec(0, main);
+  if (is_predictions(own)) return std::nullopt;
+  own.task.clear();
+  OpenedModel other = open_one(0, own, main_flags, data, context);
+  return other.model().task().parts.located() ? std::nullopt : std::optional(std::move(other));
+} catch (const InputError&) {
+  return std::nullopt;  // it may yet open as a classifier, or else fails with a clearer error
+}
+
 ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::string& data,
                                      Context& context, const LoadModel& load_main) const {
   if (paths.size() > kMaxOthers)
@@ -119,7 +132,7 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
   ModelSpec main_spec = main_flags.spec();
   main_spec.optimization = optimization_named(own_optimization);
   // A file of predictions does not say what it was made from, so the model beside it does.
-  const std::optional<OpenedModel> source = open_source(main_flags, data, context);
+  std::optional<OpenedModel> source = open_source(main_flags, data, context);
   if (source) {
     const Model& model = source->model();
     if (main_spec.preprocess.empty()) main_spec.preprocess = model.preprocess().spec;
@@ -130,9 +143,21 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
     main_spec.task = model.spec().task;
     if (model.head().width > 0) main_spec.inherited.output = model.head().tensors[0];
   }
-  OpenedModel main(
-      main_spec, data, load_main,
-      [&](const Model& model) { return main_flags.data_options(model); }, context);
+  const auto open_main = [&] {
+    return OpenedModel(
+        main_spec, data, load_main,
+        [&](const Model& model) { return main_flags.data_options(model); }, context);
+  };
+  OpenedModel main = open_main();
+  // A copy that has lost its sigmoid looks like a classifier, so the baseline says what both are.
+  if (!source && flag == "--baseline" && !paths.empty() && main_spec.task.empty() &&
+      main.model().task().parts.label) {
+    source = open_beside_classifier(main.model(), main_flags, data, context);
+    if (source && !source->model().task().parts.label) {
+      main_spec.task = source->model().spec().task;
+      main = open_main();
+    }
+  }
   std::vector<OpenedModel> others;
   for (size_t i = 0; i < paths.size(); ++i) {
     OpenedModel& other = others.emplace_back(

@@ -41,6 +41,10 @@ struct OtherModelFlags {
   // The first of these models, if the main one is a file of predictions that needs it.
   std::optional<OpenedModel> open_source(const ModelFlags& main_flags, const std::string& data,
                                          Context& context) const;
+  // The first of them, if its own file shows it to be a classifier or a multi-label model.
+  std::optional<OpenedModel> open_beside_classifier(const Model& main, const ModelFlags& main_flags,
+                                                    const std::string& data,
+                                                    Context& context) const;
 };
 
 }  // namespace nnfuzz

@@ -144,11 +144,12 @@ Optimization optimization_named(const std::string& name) {
 RuntimeChoice runtime_of(const ModelSpec& spec) {
   if (spec.runtime.empty()) {
     const std::string extension = lower_case(std::filesystem::path(spec.path).extension().string());
-    return {std::string(extension == ".xml"                           ? kOpenVino
-                        : extension == ".tflite"                      ? kLiteRt
-                        : extension == ".module"                      ? "pytorch"
-                        : extension == ".npz" || extension == ".json" ? kPredictions
-                                                                      : kOnnxRuntime)};
+    return {std::string(extension == ".xml"      ? kOpenVino
+                        : extension == ".tflite" ? kLiteRt
+                        : extension == ".module" ? "pytorch"
+                        : extension == ".npz" || extension == ".npy" || extension == ".json"
+                            ? kPredictions
+                            : kOnnxRuntime)};
   }
   const std::string& text = spec.runtime;
   const size_t first = text.find(':');

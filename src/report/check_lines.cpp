@@ -78,18 +78,22 @@ std::vector<std::string> label_remarks(const Summary& summary) {
   const std::string labelled = counted(summary.sweep.labelled, "labelled image");
   if (settings.sweep.few_labels && settings.labelled)
     return {fmt::format(
-        "The check has {}, and each counts by its chance of being among the first in the list",
+        "The check ran the {}. It takes them for the first part of the list, and weights them to "
+        "correct for the list's preference for images on which the models differ",
         labelled)};
   if (settings.sweep.few_labels) {
     return {fmt::format(
         "The check has {} of {}, and the intervals allow for the rest, of which the models "
-        "disagree on {} when clean",
-        labelled, with_commas(summary.seeds.given), with_commas(summary.sweep.disputed))};
+        "disagree on {} when clean{}",
+        labelled, with_commas(summary.seeds.given), with_commas(summary.sweep.disputed),
+        settings.sweep.conditions.empty() ? ""
+                                          : ". The figures by class take an unlabelled image for "
+                                            "the class that both models give it")};
   }
   if (settings.labelled) return {};
   std::vector<std::string> all{
       "There are no labels, so the baseline's answers for the clean images stand in for them"};
-  if (passes(summary.sweep.verdict->outcome)) return all;
+  if (passes(summary.sweep.verdict->outcome) || settings.sweep.every_image) return all;
   all.push_back(
       summary.task().parts.label && summary.sweep.disputed > 0
           ? fmt::format("The models disagree on {} of these {}. Labels for those alone would show "
@@ -231,6 +235,12 @@ std::vector<std::string> check_remarks(const Summary& summary) {
       all.push_back(one.metric.meaning);
   }
   std::ranges::copy(label_remarks(summary), std::back_inserter(all));
+  if (const Compared& clean = summary.sweep.verdict->main().clean;
+      !summary.sweep.diagnose.empty() && !summary.settings.sweep.conditions.empty() &&
+      passes(clean.outcome))
+    all.emplace_back(
+        "The clean images pass, so `diagnose` may find no cause in them; `nnfuzz convert "
+        "--condition` makes a condition's images for it");
   if (const RunSettings& settings = summary.settings;
       settings.whole_photos() && !settings.sweep.conditions.empty()) {
     all.push_back(

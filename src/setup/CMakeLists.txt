@@ -1,1 +1,1 @@
-nnfuzz_library(setup PUBLIC nnfuzz_campaign nnfuzz_diagnose)
+nnfuzz_library(setup PUBLIC nnfuzz_campaign nnfuzz_advice)

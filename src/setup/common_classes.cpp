@@ -3,9 +3,9 @@
 #include <numeric>
 #include <ranges>
 
+#include "advice/survey_data.h"
 #include "base/error.h"
 #include "data/order.h"
-#include "diagnose/survey_data.h"
 #include "model/class_order.h"
 #include "model/data_options.h"
 #include "verdict/metrics.h"

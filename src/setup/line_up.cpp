@@ -1,8 +1,8 @@
 #include "setup/line_up.h"
 
+#include "advice/sample.h"
 #include "base/error.h"
 #include "data/order.h"
-#include "diagnose/sample.h"
 #include "model/class_order.h"
 #include "setup/common_classes.h"
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "advice/advice.h"
+#include "advice/causes.h"
 #include "base/error.h"
-#include "diagnose/advice.h"
-#include "diagnose/causes.h"
 #include "model/overflow.h"
 #include "verdict/evidence.h"
 

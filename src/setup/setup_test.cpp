@@ -1,7 +1,7 @@
+#include "advice/advice.h"
 #include "base/testing.h"
 #include "campaign/sweep.h"
 #include "data/writer.h"
-#include "diagnose/advice.h"
 #include "model/data_options.h"
 #include "setup/start_sweep.h"
 #include "setup/survey.h"

@@ -135,7 +135,7 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   settings.sweep.label_offset = options.label_offset;
   settings.sweep.named_by_user = !options.names_are_hints;
   const std::map<uint32_t, int32_t> given =
-      read_given_labels(source.labels, reader, options, settings.classes);
+      read_given_labels(source.labels, reader, options, settings.classes, console);
   const std::vector<int32_t> labels = all_labels(reader, given);
   uint64_t hash = hash_text(settings.data.hash);
   for (const int32_t label : reader.labels()) hash = split_key(hash, label);
@@ -145,6 +145,11 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   settings.class_names = reader.info().class_names;
   settings.labelled = reader.info().labelled;
   settings.sweep.few_labels = !given.empty() && !(options.parts.label && settings.labelled);
+  if (settings.sweep.every_image && !given.empty() && !options.parts.label) {
+    throw InputError(
+        "--to-label: would list nothing, since --labels runs only the labelled images of such a "
+        "model; go on with the first list");
+  }
   settings.sweep.every_image |= settings.sweep.few_labels;
   const bool check = settings.kind->failure == Failure::kRegression;
   check_class_scores(models, source, settings.has_any_labels(), console);

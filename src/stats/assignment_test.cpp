@@ -1,5 +1,6 @@
 #include "stats/assignment.h"
 
+#include <algorithm>
 #include <numeric>
 
 #include "base/random.h"

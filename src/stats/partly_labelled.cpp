@@ -24,7 +24,7 @@ void PartlyLabelled::add(const Image& image) {
   own.farthest =
       std::max({own.farthest, (guess - low) / (high - low), (high - guess) / (high - low)});
   if (role == Role::kSampled && value) own.misses.add(*value - guess, high - low);
-  if (role == Role::kInferred) own.width += high - low;
+  (role == Role::kInferred ? own.width : own.sampled) += high - low;
 }
 
 double PartlyLabelled::mean() const {
@@ -41,12 +41,14 @@ double PartlyLabelled::bound(double extreme, double alpha, double unseen, double
   double squares =
       std::pow(varied_.scaled(factor).bound(extreme, alpha, unseen) - varied_.mean(), 2);
   double unsampled = ratio(open_[side < 0 ? 0 : 1], weight_);
-  for (const auto& [misses, width, farthest] : groups_) {
+  for (const auto& [misses, width, sampled_width, farthest] : groups_) {
     if (width == 0) continue;
     const double reach =
         std::fabs(misses.scaled(factor).bound(side * farthest, alpha) - misses.mean()) * width /
         weight_;
-    (misses.count() == 0 ? unsampled : squares) += misses.count() == 0 ? reach : reach * reach;
+    // The inferred images vary about their own mean too.
+    (misses.count() == 0 ? unsampled : squares) +=
+        misses.count() == 0 ? reach : reach * reach * (1 + sampled_width / width);
   }
   const double sampled = mean() + side * (std::sqrt(squares) + unsampled);
   const bool is_known = lowest_.mean() == highest_.mean();

@@ -43,6 +43,7 @@ class PartlyLabelled {
   struct Group {
     Clusters misses;      // of the sampled guesses, by the width of their ranges
     double width = 0;     // of the inferred images' ranges
+    double sampled = 0;   // the same of the sampled ones
     double farthest = 0;  // that a guess can miss by, as a share of its range
   };
 

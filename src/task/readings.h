@@ -1,5 +1,5 @@
 // Outputs of one shape can often be read in several ways. A task lists them all, each as a Head,
-// and this puts them in order. Where images are at hand, diagnose/reading_choice.h decides.
+// and this puts them in order. Where images are at hand, advice/reading_choice.h decides.
 #pragma once
 
 #include "task/head.h"

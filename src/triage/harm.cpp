@@ -97,8 +97,13 @@ std::vector<double> measure_harm(const Model& main, const LayerPairs& pairs,
   const size_t layers = pairs.all.size();
   const size_t size = (layers + kMostFirstGroups - 1) / kMostFirstGroups;
   std::vector<LayerGroup> groups;
-  for (size_t first = 0; first < layers; first += size)
-    groups.push_back({first, std::min(size, layers - first)});
+  // Disturbing a layer may change how many rows an output has, and the output's own error would
+  // then not fit it. So outputs, which come last, are tried alone.
+  const size_t inner = std::ranges::count_if(pairs.all, [&](const LayerPair& pair) {
+    return main.head().keeps_rows || std::ranges::count(main.head().tensors, pair.main.tensor) == 0;
+  });
+  for (size_t first = 0; first < layers; first += groups.back().count)
+    groups.push_back({first, first < inner ? std::min(size, inner - first) : 1});
   intervention.measure(groups);
   const auto total = [&] {
     return std::transform_reduce(groups.begin(), groups.end(), 0.0, std::plus(),

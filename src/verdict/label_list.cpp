@@ -13,6 +13,20 @@ void each_with_outputs(const RunStore& store, const std::function<void(const See
   store.each_seed(visit, task_of(store.settings().model.spec).parts.mask);
 }
 
+struct Turn {
+  double turn;
+  double delay;
+  uint32_t row;
+};
+
+// In a first part of the list, each turn is evenly spread up to the latest that it could be.
+bool is_a_first_part(std::span<const Turn> sorted) {
+  double sum = 0;
+  for (const Turn& one : sorted) sum += one.turn / std::min(one.delay, sorted.back().turn);
+  const auto count = static_cast<double>(sorted.size());
+  return sum >= count / 2 - 3 * std::sqrt(count / 12);
+}
+
 }  // namespace
 
 std::vector<uint32_t> rows_to_label(const RunStore& store) {
@@ -46,18 +60,23 @@ std::vector<uint32_t> rows_to_label(const RunStore& store) {
 }
 
 // The list has every image whose turn is up to the last one's. So an image's chance to be in it is
-// that turn over its delay, or 1.
+// that turn over its delay, or 1. An image from further down stands only for itself.
 std::unordered_map<uint32_t, int> label_weights(const RunStore& store) {
   constexpr double kSteps = 4;  // of weight, for an image with no delay
-  std::unordered_map<uint32_t, double> delays;
-  double last_turn = 0;
+  std::vector<Turn> turns;
   each_with_outputs(store, [&](const Seed& image) {
-    delays[image.row] = label_delay(image);
-    last_turn = std::max(last_turn, label_draw(image) * delays[image.row]);
+    const double delay = label_delay(image);
+    turns.push_back({label_draw(image) * delay, delay, image.row});
   });
+  std::ranges::sort(turns, {}, &Turn::turn);
+  size_t sampled = turns.size();
+  while (sampled > 1 && !is_a_first_part(std::span(turns).first(sampled))) --sampled;
   std::unordered_map<uint32_t, int> weights;
-  for (const auto [row, delay] : delays)
-    weights[row] = static_cast<int>(std::lround(kSteps * std::max(delay, last_turn)));
+  for (const auto [turn, delay, row] : turns) {
+    const double last = turns[sampled - 1].turn;
+    weights[row] = static_cast<int>(
+        std::max(std::lround(kSteps * std::max(turn <= last ? delay : 0, last)), 1L));
+  }
   return weights;
 }
 

@@ -32,6 +32,7 @@ LATE_CHOICES = ("per_channel", "calibration")
 LEAST_GAIN = 0.03
 # Leaving all but the weighted operators in float makes a copy much slower, so that must gain more.
 LEAST_GAIN_BY_OPERATORS = 0.2
+SPARE_SIZE = 0.1  # for a model so small that its scales take much of the file
 MOST_STEPS = 4  # that keep more layers in float
 # Boxes, masks and tags with this much drift have lost well under a point, on the models tried.
 DRIFT_A_POINT = 0.06
@@ -106,21 +107,30 @@ class CopySearch:
                 for value in [] if name in fixed or (name in LATE_CHOICES) != late else values[1:]:
                     if not enough(best):
                         options = replace(best.options, **{name: value})
-                        best = self._better(best, options, max(max_size, best.size))
+                        best = self._better(best, options, max_size)
             return best
 
         self.console.note("Preparing the model for the quantizer")
-        try:
+        with self._blaming_the_quantizer():
             prepare(self.model, self.prepared)
-            nodes = Nodes(self.prepared)
-            tail = () if self.task == "classify" else nodes.decoding_tail()
-            # With no copy there would be nothing to check, so this one is never cut short.
-            best = self._measure(Options(**fixed, float_nodes=tail), math.inf)
-        except Exception as error:
-            raise InputError(
-                f"{self.model}: ONNX Runtime's quantizer cannot take it ({error}); export it "
-                "again with standard operators, at opset 13 or later"
-            ) from error
+        nodes = Nodes(self.prepared)
+        tail = () if self.task == "classify" else nodes.decoding_tail()
+        # With no copy there would be nothing to check, so this one is never cut short.
+        first = Options(**fixed, float_nodes=tail)
+        try:
+            best = self._measure(first, math.inf)
+        except InputError:
+            if "per_channel" in fixed:
+                raise
+            # The quantizer cannot give some old exporters' weights a scale for each channel.
+            fixed = {**fixed, "per_channel": False}
+            best = self._measure(replace(first, per_channel=False), math.inf)
+        if best.size > max_size:
+            self.console.warn(
+                f"even the plainest copy has {best.size:.2f} of the model's size, which is over "
+                f"--max-size; copies of up to {best.size + SPARE_SIZE:.2f} are tried"
+            )
+            max_size = best.size + SPARE_SIZE
         best = try_options(self._keep(best), late=False)
         for _ in range(MOST_STEPS):
             if enough(best) or best.size >= max_size or not self._has_time(3):
@@ -165,13 +175,26 @@ class CopySearch:
         self.cut_short |= self.clock.left(SEARCHED) < copies * self.quickest
         return not self.cut_short
 
+    @contextlib.contextmanager
+    def _blaming_the_quantizer(self) -> Iterator[None]:
+        try:
+            yield
+        except (Stopped, OSError, MemoryError):
+            raise
+        except Exception as error:
+            raise InputError(
+                f"{self.model}: ONNX Runtime's quantizer cannot take it ({error}); export it "
+                "again with standard operators, at opset 13 or later"
+            ) from error
+
     def _measure(self, options: Options, until: float) -> Copy:
         def watch(done: int, total: int) -> bool:
             self.console.progress(f"Calibrating copy {len(self.tried) + 1}", done, total)
             return self.clock.left(until) > 0
 
         began, file = self.clock.elapsed(), self.prepared.with_name(f"copy-{len(self.tried)}.onnx")
-        quantize(self.prepared, file, self.feeder, self.parts.calibrate, options, watch)
+        with self._blaming_the_quantizer():
+            quantize(self.prepared, file, self.feeder, self.parts.calibrate, options, watch)
         found = self._diagnose(file, self.parts.choose_file, "difference", len(self.parts.choose))
         theirs, ours = self.feeder.latencies([self.model, file], self.parts.choose, 0.2)
         self.quickest = min(self.quickest, self.clock.elapsed() - began)
@@ -201,7 +224,7 @@ class CopySearch:
             self.cut_short = True
             return best
         except Exception as error:  # its calibrators fail on some tensors, such as constant ones
-            self.console.note(f"{options}: the quantizer failed ({error})")
+            self.console.note(f"{options}: the quantizer failed ({error.__cause__ or error})")
             return best
         same = options.operators == best.options.operators
         least = LEAST_GAIN if same else LEAST_GAIN_BY_OPERATORS

@@ -45,7 +45,7 @@ def table_text(result: Mapping[str, Any], literal: Any = str) -> str:
     lines += [
         "",
         "Size and speed are over the float model's. Drift is how far the copy's scores are from the "
-        "model's, and decides the choice.",
+        "model's. A later copy is chosen if it lowers the drift clearly and is within the size limit.",
         "",
         latency_text(result["latency"]),
         "",

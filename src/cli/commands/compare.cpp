@@ -1,10 +1,11 @@
 #include <nlohmann/json.hpp>
 
+#include "advice/advice.h"
+#include "advice/survey_data.h"
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/random.h"
 #include "cli/commands.h"
-#include "diagnose/advice.h"
-#include "diagnose/survey_data.h"
 #include "flags/model_flags.h"
 #include "model/class_order.h"
 #include "model/classifier.h"
@@ -46,20 +47,36 @@ struct Outcomes {
   }
 };
 
+// Wider than a paired interval, but it needs no classes in common.
+Estimate unpaired_lead(const Estimate& ours, const Estimate& theirs) {
+  Estimate lead = ours;
+  lead.value -= theirs.value;
+  lead.low = lead.value - std::hypot(ours.value - ours.low, theirs.high - theirs.value);
+  lead.high = lead.value + std::hypot(ours.high - ours.value, theirs.value - theirs.low);
+  return lead;
+}
+
 // What a model made of the labelled images, by its task's main metric.
 struct CleanResults {
   RunSettings settings;
   std::vector<Seed> images;  // with no more than that metric needs
   Estimate rate;
   MetricInfo metric;
+  uint64_t numbering = 0;  // a hash of the labels, in the model's own classes
 
   // On the same images.
   Estimate lead_over(const CleanResults& other) const {
+    const bool is_alike = numbering == other.numbering;
+    if (!is_alike && !task_of(settings.model.spec).parts.label)
+      return unpaired_lead(rate, other.rate);
     Metrics both(settings);
     for (size_t i = 0; i < images.size(); ++i) {
       Seed image = images[i];
       const Seed& theirs = other.images.at(i);
       image.predictions = {{image.predictions.main(), theirs.predictions.main()}, 2};
+      if (!is_alike)
+        image.predictions.all[1].label =
+            image.label() + (theirs.predictions.main().label == theirs.label() ? 0 : 1);
       image.matches.insert(image.matches.end(), theirs.matches.begin(), theirs.matches.end());
       both.update(image);
     }
@@ -92,6 +109,8 @@ CleanResults clean_results(Context& context, const CompareFlags& flags, const Mo
     seed.checksum = hash_bytes(image[0]);
     seed.truth.annotation.mask = std::vector<uint8_t>();
     seed.outputs.clear();
+    for (const int32_t label : reader->classes_in(seed.row))
+      results.numbering = split_key(results.numbering, label);
     metrics.update(results.images.emplace_back(std::move(seed)));
   });
   results.rate = metrics.main().value(0, kCleanImages).all.estimate();
@@ -229,7 +248,12 @@ std::optional<CommonClasses> named_classes(Context& context, const CompareFlags&
   const auto fits = [&](const Model& model) {
     return model.classes() == models[0].classes() || (is_named(model) && is_named(models[0]));
   };
-  if (std::ranges::none_of(models, is_named) || !std::ranges::all_of(models, fits))
+  // Detectors that count from 0 and from 1 can take their names from the labels.
+  const bool count_otherwise = std::ranges::any_of(models, [&](const Model& model) {
+    return model.head().sparse_classes != models[0].head().sparse_classes;
+  });
+  if (!count_otherwise &&
+      (std::ranges::none_of(models, is_named) || !std::ranges::all_of(models, fits)))
     return std::nullopt;
   for (Model& other : std::span(models).subspan(1)) other = without_names_of(models[0], other);
   CommonClasses common = common_classes(

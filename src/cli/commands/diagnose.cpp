@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "cli/commands.h"
 #include "explain/diagnosis.h"
+#include "explain/photos.h"
 #include "flags/other_model_flags.h"
 
 namespace nnfuzz {
@@ -33,12 +34,13 @@ Study study_of(Context& context, const DiagnoseFlags& flags, Depth depth) {
   const size_t most = flags.max_images > 0 ? flags.max_images : photos_to_study(reference);
   std::vector<Photo> photos = read_photos(flags.data, own.data_options(reference), most, flags.seed,
                                           context.pool, context.console);
-  if (const size_t fewest = depth == Depth::kCauses ? kFewestToDiagnose : 1;
-      photos.size() < fewest) {
+  const size_t given = photos.size();
+  const size_t fewest = depth == Depth::kCauses ? kFewestToDiagnose : 1;
+  if (given < fewest) {
     throw InputError(
         "{}: gives {}, too few to choose a cause and then confirm it; give at least {}, and best "
         "{}",
-        flags.data, counted(photos.size(), "different image"), fewest, photos_to_study(reference));
+        flags.data, counted(given, "different image"), fewest, photos_to_study(reference));
   }
   context.console.status("Running both models");
   // A list of classes that only the copy has is for both, as in a check.
@@ -46,10 +48,10 @@ Study study_of(Context& context, const DiagnoseFlags& flags, Depth depth) {
       !flags.others.value(0, "classes").empty() || !reference.class_names().value.empty();
   Study study(reference, named ? with_class_list(copy, flags.model.classes) : copy,
               std::move(photos), context.pool, depth == Depth::kCauses);
-  if (study.size() == 0 && study.overflowing().empty())
+  if (const size_t finite = study.size() + study.overflowing().size(); finite < fewest)
     throw InputError(
-        "{}: its outputs are NaN or infinite for every image; check it and --baseline-preprocess",
-        reference.name());
+        "{}: its outputs are NaN or infinite for {} of {}; check it and --baseline-preprocess",
+        reference.name(), given - finite, counted(given, "image"));
   return study;
 }
 

@@ -2,13 +2,13 @@
 
 #include <nlohmann/json.hpp>
 
+#include "advice/sample.h"
+#include "advice/survey_data.h"
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/run_flags.h"
-#include "diagnose/sample.h"
-#include "diagnose/survey_data.h"
 #include "flags/model_flags.h"
 #include "model/overflow.h"
 

@@ -1,4 +1,5 @@
 // Predictions as COCO's results JSON; see prediction_file.h.
+#include <set>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -54,27 +55,27 @@ class CocoResults : public PredictionFile {
 
   std::vector<int32_t> entries_for(const DataReader& reader, const std::string& data,
                                    Console& console) const override {
-    std::unordered_map<std::string, uint32_t> by_id;
-    for (uint32_t row = 0; const std::string& id : reader.info().image_ids) by_id[id] = row++;
-    const ImageFinder finder(reader);
+    const auto found = [](const std::vector<int32_t>& entries) {
+      return entries.size() - std::ranges::count(entries, -1);
+    };
     // Ultralytics writes each file's name as its id, whatever id the labels give it.
-    const bool has_ids =
-        2 * static_cast<size_t>(std::ranges::count_if(
-                images_, [&](const ImageBoxes& one) { return by_id.contains(one.id); })) >
-        images_.size();
-    std::vector<int32_t> entries(reader.info().rows, -1);
+    const std::vector<int32_t> by_id = entries_by_id(reader);
+    const std::vector<int32_t> by_name = entries_by_name(reader);
+    const bool has_files =
+        reader.file(0) != nullptr && !images_.empty() && !images_[0].file.empty();
+    const bool is_named = found(by_name) + (has_files ? 1 : 0) > found(by_id);
+    const std::vector<int32_t>& entries = is_named ? by_name : by_id;
+    if (!has_files && by_id != by_name &&
+        2 * std::min(found(by_id), found(by_name)) > images_.size()) {
+      console.warn(fmt::format(
+          "{}: each image_id could be the id that the labels give an image or the name of another "
+          "image's file, and is taken for the {}; to settle that, give each entry a file_name",
+          path_, is_named ? "name" : "id"));
+    }
     std::vector<std::string> unknown;
+    const std::set<int32_t> used(entries.begin(), entries.end());
     for (int32_t entry = 0; const ImageBoxes& one : images_) {
-      std::optional<uint32_t> row = one.file.empty() ? std::nullopt : finder.find(one.file);
-      if (!row && has_ids && by_id.contains(one.id)) row = by_id.at(one.id);
-      if (!row && !has_ids)
-        row = reader.file(0) != nullptr ? finder.find(one.id) : to_number<uint32_t>(one.id);
-      if (row && *row < entries.size()) {
-        entries[*row] = entry;
-      } else {
-        unknown.push_back(one.id);
-      }
-      ++entry;
+      if (!used.contains(entry++)) unknown.push_back(one.id);
     }
     if (unknown.empty()) return entries;
     if (unknown.size() == images_.size()) {
@@ -94,6 +95,27 @@ class CocoResults : public PredictionFile {
     std::string file;
     std::vector<Object> boxes;
   };
+
+  // Images that have neither ids nor files go by their rows.
+  std::vector<int32_t> entries_by_id(const DataReader& reader) const {
+    const std::vector<std::string>& ids = reader.info().image_ids;
+    std::vector<int32_t> entries(reader.info().rows, -1);
+    if (ids.empty() && reader.file(0) != nullptr) return entries;
+    for (size_t row = 0; row < entries.size(); ++row) {
+      const auto place = places_.find(ids.empty() ? std::to_string(row) : ids[row]);
+      if (place != places_.end()) entries[row] = static_cast<int32_t>(place->second);
+    }
+    return entries;
+  }
+
+  std::vector<int32_t> entries_by_name(const DataReader& reader) const {
+    std::vector<std::string> names;
+    names.reserve(images_.size());
+    for (const ImageBoxes& one : images_) names.push_back(one.file.empty() ? one.id : one.file);
+    std::vector<int32_t> entries = ImageFinder(reader).places_of(names, path_);
+    entries.resize(reader.info().rows, -1);
+    return entries;
+  }
 
   static Box in_the_input(const Box& box, const RowQuery& query) {
     if (query.photo.height == 0) return box;

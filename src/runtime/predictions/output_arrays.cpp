@@ -1,11 +1,15 @@
 // Predictions as an .npz; see prediction_file.h.
 #include <cmath>
+#include <map>
 #include <numeric>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "base/interrupt.h"
 #include "base/limits.h"
+#include "base/text.h"
 #include "data/array.h"
+#include "data/form.h"
 #include "data/image_list.h"
 #include "data/labels.h"
 #include "runtime/predictions/prediction_file.h"
@@ -16,7 +20,7 @@ namespace {
 struct OutputArray {
   std::string name;
   Dims dims;           // for one image, with a batch axis
-  bool whole = false;  // it holds wide integers, as class numbers and counts are saved
+  bool whole = false;  // it holds class numbers or counts
   std::vector<float> values;
 
   bool has_one_axis() const { return std::ranges::count(dims, 1) + 1 >= std::ssize(dims); }
@@ -37,9 +41,10 @@ OutputArray read_output(const std::string& name, const StoredArray& array) {
   if (array.count() * sizeof(float) > kMaxLoadedBytes)
     throw InputError("{}: takes over {} GiB; save the outputs of fewer images", array.name,
                      kMaxLoadedBytes >> 30);
-  OutputArray output{name,
-                     {array.dims.begin() + 1, array.dims.end()},
-                     array.type.kind != ArrayType::kFloat && array.type.size >= 4};
+  OutputArray output{
+      name,
+      {array.dims.begin() + 1, array.dims.end()},
+      array.type.kind != ArrayType::kFloat && (array.type.size >= 4 || array.dims.size() == 1)};
   // numpy.stack keeps each output's own batch axis, and numpy.concatenate does not.
   if (output.dims.empty() || output.dims[0] != 1 || (output.dims.size() == 1 && !output.whole))
     output.dims.insert(output.dims.begin(), 1);
@@ -72,6 +77,34 @@ int side_of_pyramid(int64_t rows) {
   return 0;
 }
 
+std::vector<std::string> texts_of(const StoredArray& array) {
+  if (array.count() != static_cast<uint64_t>(array.dims[0])) return {};
+  const StoredLabels stored = read_label_array(array, array.count());
+  std::vector<std::string> texts;
+  for (size_t i = 0; !stored.texts.empty() && i < stored.values.size(); ++i)
+    texts.push_back(stored.texts[stored.values[i]]);
+  return texts;
+}
+
+// Other texts are labels, or the names of the classes.
+bool names_images(const std::string& array, const std::vector<std::string>& texts) {
+  return !texts.empty() && (lower_case(array).find("file") != std::string::npos ||
+                            lower_case(array).find("path") != std::string::npos ||
+                            lower_case(array).find("image") != std::string::npos ||
+                            std::ranges::all_of(texts, has_image_extension));
+}
+
+// Those that `convert` keeps beside the images in an .npz; empty if there are none.
+std::vector<std::string> names_in(const std::string& data, size_t rows) {
+  if (!fs::is_regular_file(data) || !file_start(data).starts_with("PK")) return {};
+  for (const ZipMember& member : open_zip(data)) {
+    if (member.name != "file.npy") continue;
+    if (std::vector<std::string> names = texts_of(read_array(member.open)); names.size() == rows)
+      return names;
+  }
+  return {};
+}
+
 class OutputArrays : public PredictionFile {
  public:
   explicit OutputArrays(std::string path) : path_(std::move(path)) {
@@ -79,14 +112,19 @@ class OutputArrays : public PredictionFile {
       if (member.name.ends_with(".npy"))
         add(member.name.substr(0, member.name.size() - 4), read_array(member.open));
     }
-    // Beside a classifier's scores, a number for each image is its answer or its label.
+    // Beside a classifier's scores, a number for each image is its answer, its label or a time.
+    const bool has_rows = std::ranges::any_of(
+        outputs_, [](const OutputArray& one) { return element_count(one.dims) > 1; });
     if (std::ranges::all_of(outputs_, &OutputArray::has_one_axis) &&
         std::ranges::none_of(outputs_, [](const OutputArray& one) {
           return one.name.find("box") != std::string::npos;
         }))
-      std::erase_if(outputs_, [](const OutputArray& one) {
-        return one.whole && element_count(one.dims) == 1;
+      std::erase_if(outputs_, [&](const OutputArray& one) {
+        return (one.whole || has_rows) && element_count(one.dims) == 1;
       });
+    if (!outputs_.empty() && !files_.empty() && files_.size() != count_)
+      throw InputError("{}: names {}, and has outputs for {}; give each array a row for each image",
+                       path_, counted(files_.size(), "image"), with_commas(count_));
     if (outputs_.empty()) {
       throw InputError(
           "{}: holds no array of scores or other outputs; save all that the model gives for each "
@@ -124,24 +162,28 @@ class OutputArrays : public PredictionFile {
   }
 
   std::vector<int32_t> entries_for(const DataReader& reader, const std::string& data,
-                                   Console& /*console*/) const override {
+                                   Console& console) const override {
     const size_t rows = reader.info().rows;
-    const bool by_file = !files_.empty() && reader.file(0) != nullptr;
-    if (!by_file && count_ == rows &&
-        (rows_.empty() || std::cmp_greater_equal(std::ranges::max(rows_), rows)))
+    const bool has_files = reader.file(0) != nullptr;
+    const std::vector<std::string> converted =
+        files_.empty() || has_files ? std::vector<std::string>() : names_in(data, rows);
+    std::vector<int32_t> entries;
+    if (!files_.empty() && (has_files || !converted.empty())) {
+      entries = (has_files ? ImageFinder(reader) : ImageFinder(converted)).places_of(files_, path_);
+    } else if (!rows_.empty()) {
+      entries = entries_by_row(rows);
+    } else if (count_ == rows) {
+      if (!files_.empty())
+        console.warn(
+            fmt::format("{}: has no names for its images, so those in {} are not used, and the "
+                        "rows are taken in order",
+                        data, path_));
       return {};
-    if (!by_file && rows_.empty()) {
+    } else {
       throw InputError(
           "{}: has outputs for {}, and {} has {}; save a row for each image, in the order that "
-          "`nnfuzz convert` gives, or name each image in an array called file",
+          "`nnfuzz convert` gives, or name each image in an array called files",
           path_, counted(count_, "image"), data, with_commas(rows));
-    }
-    const ImageFinder finder(reader);
-    std::vector<int32_t> entries(rows, -1);
-    for (size_t entry = 0; entry < count_; ++entry) {
-      const std::optional<uint32_t> row =
-          by_file ? finder.find(files_[entry]) : std::optional<uint32_t>(rows_[entry]);
-      if (row && *row < rows) entries[*row] = static_cast<int32_t>(entry);
     }
     if (std::ranges::max(entries) < 0)
       throw InputError("{}: is about none of the images of {}; give the data that it was made from",
@@ -154,22 +196,42 @@ class OutputArrays : public PredictionFile {
     return one.whole && one.dims.size() <= 2 ? ElementType::kInt64 : ElementType::kFloat32;
   }
 
+  std::vector<int32_t> entries_by_row(size_t rows) const {
+    std::map<int32_t, int32_t> sorted;
+    for (int32_t entry = 0; const int32_t row : rows_) {
+      if (!sorted.emplace(row, entry++).second)
+        throw InputError("{}: has {} twice in its array `row`; give each image one row", path_,
+                         row);
+    }
+    // They may count from 1, or be the rows of the larger data that these were taken from.
+    const bool only_order = count_ == rows;
+    std::vector<int32_t> entries(rows, -1);
+    for (size_t rank = 0; const auto [row, entry] : sorted) {
+      if (const size_t own = only_order ? rank++ : row; own < rows) entries[own] = entry;
+    }
+    return entries;
+  }
+
   void add(const std::string& name, const StoredArray& array) {
-    const bool names_files = name == "file" || name == "files";
-    if (array.dims.empty() || array.count() == 0 || (array.type.text() && !names_files)) return;
+    if (array.dims.empty() || array.count() == 0) return;
+    if (array.type.text()) {
+      if (std::vector<std::string> texts = texts_of(array); names_images(name, texts))
+        files_ = std::move(texts);
+      return;
+    }
     if (array.type.size == 1 && array.dims.size() > 2 && (name == "x" || name == "images"))
-      throw InputError("{}: holds images, and no model's outputs; give it as the data", path_);
+      throw InputError(
+          "{}: holds images, so it is taken for data; save a model's outputs in a file of their "
+          "own",
+          path_);
     if (count_ != 0 && array.dims[0] != count_) {
       throw InputError(
           "{}: has {} rows, and the arrays before it have {}; give each array a row for each image",
           array.name, array.dims[0], count_);
     }
     count_ = array.dims[0];
-    if (names_files || name == "row") {
-      const StoredLabels keys = read_label_array(array, count_);
-      if (keys.texts.empty()) rows_ = keys.values;
-      for (size_t i = 0; !keys.texts.empty() && i < count_; ++i)
-        files_.push_back(keys.texts[keys.values[i]]);
+    if (name == "row" || name == "rows" || name == "index") {
+      rows_ = read_label_array(array, count_).values;
     } else {
       outputs_.push_back(read_output(name, array));
     }

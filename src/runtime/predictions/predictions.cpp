@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/memo.h"
+#include "base/text.h"
 #include "data/form.h"
 #include "runtime/plain_executor.h"
 #include "runtime/predictions/prediction_file.h"
@@ -55,7 +56,14 @@ RuntimeRecord PredictionsRuntime::describe() const {
 }
 
 std::vector<std::string> PredictionsRuntime::cautions() const {
-  return {"is a file of predictions, so it is judged on the clean images alone"};
+  std::vector<std::string> all{
+      "is a file of predictions, so it is judged on the clean images alone"};
+  const size_t images = spec_.entries.size();
+  if (const size_t missing = std::ranges::count(spec_.entries, -1); 4 * missing > images)
+    all.push_back(
+        fmt::format("has nothing for {} of the {}, so it counts as finding no object in them",
+                    with_commas(missing), counted(images, "image")));
+  return all;
 }
 
 std::vector<Tensor> PredictionsRuntime::run(const std::vector<NamedTensor>& inputs,

@@ -1,7 +1,7 @@
-#include "diagnose/survey_data.h"
+#include "advice/survey_data.h"
 
+#include "advice/sample.h"
 #include "data/order.h"
-#include "diagnose/sample.h"
 
 namespace nnfuzz {
 

@@ -3,7 +3,7 @@
 // time: a winner is tested on the whole sample, so the choice of images cannot favour it.
 #pragma once
 
-#include "diagnose/feeding.h"
+#include "advice/feeding.h"
 
 namespace nnfuzz {
 

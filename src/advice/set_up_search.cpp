@@ -1,7 +1,7 @@
-#include "diagnose/set_up_search.h"
+#include "advice/set_up_search.h"
 
-#include "diagnose/alternatives.h"
-#include "diagnose/reordering.h"
+#include "advice/alternatives.h"
+#include "advice/reordering.h"
 
 namespace nnfuzz {
 namespace {

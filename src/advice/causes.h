@@ -1,7 +1,7 @@
 // Says why a model may score near zero when no other set-up mends that.
 #pragma once
 
-#include "diagnose/feeding.h"
+#include "advice/feeding.h"
 
 namespace nnfuzz {
 

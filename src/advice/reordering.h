@@ -1,7 +1,7 @@
 // Finds labels that number or order the classes otherwise than the model does.
 #pragma once
 
-#include "diagnose/feeding.h"
+#include "advice/feeding.h"
 
 namespace nnfuzz {
 

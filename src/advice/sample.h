@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "diagnose/advice.h"
+#include "advice/advice.h"
 #include "task/outputs.h"
 
 namespace nnfuzz {

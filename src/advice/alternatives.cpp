@@ -1,4 +1,4 @@
-#include "diagnose/alternatives.h"
+#include "advice/alternatives.h"
 
 #include <fmt/ranges.h>
 

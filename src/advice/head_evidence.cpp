@@ -1,4 +1,4 @@
-#include "diagnose/head_evidence.h"
+#include "advice/head_evidence.h"
 
 #include "base/error.h"
 #include "base/interrupt.h"

@@ -1,11 +1,11 @@
-#include "diagnose/advice.h"
+#include "advice/advice.h"
 
 #include <fmt/ranges.h>
 
-#include "diagnose/alternatives.h"
-#include "diagnose/causes.h"
-#include "diagnose/reordering.h"
-#include "diagnose/set_up_search.h"
+#include "advice/alternatives.h"
+#include "advice/causes.h"
+#include "advice/reordering.h"
+#include "advice/set_up_search.h"
 
 namespace nnfuzz {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
-#include "diagnose/sample.h"
-#include "diagnose/scores.h"
+#include "advice/sample.h"
+#include "advice/scores.h"
 #include "task/task.h"
 
 namespace nnfuzz {

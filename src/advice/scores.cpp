@@ -1,4 +1,4 @@
-#include "diagnose/scores.h"
+#include "advice/scores.h"
 
 #include <array>
 #include <set>

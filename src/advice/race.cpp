@@ -1,4 +1,4 @@
-#include "diagnose/race.h"
+#include "advice/race.h"
 
 #include <numeric>
 

@@ -1,8 +1,8 @@
 // Chooses among the readings of a model's head, by how they fit the user's own images.
 #pragma once
 
+#include "advice/head_evidence.h"
 #include "base/deadline.h"
-#include "diagnose/head_evidence.h"
 
 namespace nnfuzz {
 

@@ -1,4 +1,4 @@
-#include "diagnose/causes.h"
+#include "advice/causes.h"
 
 #include <set>
 

@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "diagnose/race.h"
+#include "advice/race.h"
 
 namespace nnfuzz {
 

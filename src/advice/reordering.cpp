@@ -1,4 +1,4 @@
-#include "diagnose/reordering.h"
+#include "advice/reordering.h"
 
 #include <fmt/ranges.h>
 

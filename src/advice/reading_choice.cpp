@@ -1,4 +1,4 @@
-#include "diagnose/reading_choice.h"
+#include "advice/reading_choice.h"
 
 #include <fmt/ranges.h>
 

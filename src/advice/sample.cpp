@@ -1,4 +1,4 @@
-#include "diagnose/sample.h"
+#include "advice/sample.h"
 
 #include "base/hash.h"
 #include "data/large_photos.h"

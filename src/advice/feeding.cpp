@@ -1,4 +1,4 @@
-#include "diagnose/feeding.h"
+#include "advice/feeding.h"
 
 #include <numeric>
 

@@ -1,0 +1,1 @@
+nnfuzz_library(advice PUBLIC nnfuzz_data nnfuzz_model nnfuzz_verdict)

@@ -1,1 +1,0 @@
-nnfuzz_library(diagnose PUBLIC nnfuzz_data nnfuzz_model nnfuzz_verdict)
