@@ -1,5 +1,6 @@
 """`diagnose` names planted faults, and gives a harmless copy no cause."""
 
+import json
 import shlex
 import warnings
 from pathlib import Path
@@ -96,8 +97,7 @@ def test_the_fix_for_a_fault_in_the_graph_mends_the_copy(own):
     copy = refitted(own[0], "copy.onnx", IMAGE, front, order=[2, 1, 0], k=np.float32(255))
     [cause] = causes(copy, *own, "--out", "why")
     assert cause["preprocess"] == "raw:bgr" and "BGR" in Path("why/diagnosis.html").read_text()
-    mended = ["--preprocess", cause["fix"].split()[-1], "--baseline-preprocess", "unit"]
-    assert causes(copy, *own, *mended) == []
+    assert causes(copy, *own, *cause["fix"].split()[-4:]) == []
 
 
 def test_two_faults_are_found_at_once(own):
@@ -112,6 +112,29 @@ def test_a_background_class_is_an_offset(own):
     board = on_a_device(own, then=lambda y: np.hstack([np.full((len(y), 1), -50), y]))
     [cause] = causes(board, *own)
     assert cause["order"] == [-1, *range(10)] and "subtract 1" in cause["fix"]
+
+
+def test_a_rotation_of_the_classes_is_no_plain_offset(own):
+    [cause] = causes(on_a_device(own, then=lambda y: np.roll(y, 1, axis=1)), *own)
+    assert cause["fix"] == "subtract 1 from its class numbers, modulo 10"
+
+
+def test_a_layer_that_only_shrinks_the_scores_is_no_output_scale():
+    graph = onnx.load(DEMO.model)
+    next(each for each in graph.graph.node if each.op_type == "MaxPool").op_type = "AveragePool"
+    onnx.save(graph, "copy.onnx")
+    assert causes("copy.onnx", DEMO.model, DEMO.seeds)[0]["kind"] == "layer"
+
+
+def test_a_multi_label_baseline_sets_the_task_for_a_copy_that_lost_its_sigmoid(own):
+    old, new = (
+        extended(own[0], f"{ending}.onnx", [node(ending, ["inner"], ["y"])], SCORES)
+        for ending in ("Sigmoid", "Softmax")
+    )
+    flags = ["--data", own[1], "--conditions", "none", "--out", "run"]
+    found = run_nnfuzz("check", new, "--baseline", old, *flags, code=1)
+    assert (found["task"], found["verdict"]) == ("multilabel", "worse")
+    assert "softmax in place of a sigmoid" in causes(new, old, own[1])[0]["text"]
 
 
 def test_softmax_is_harmless_once_and_a_fault_twice():
@@ -186,3 +209,21 @@ def test_too_few_images_are_refused():
     assert "3 different images" in refusal(
         "diagnose", DEMO.model, "--baseline", DEMO.model, "--data", "few.npz"
     )
+
+
+@pytest.mark.parametrize(
+    "fault, write",
+    [
+        (None, lambda x, y, w, h: [x, y, w, h]),
+        ("two corners", lambda x, y, w, h: [x, y, x + w, y + h]),
+        ("a centre and a size", lambda x, y, w, h: [x + w / 2, y + h / 2, w, h]),
+        ("y before x", lambda x, y, w, h: [y, x, h, w]),
+    ],
+)
+def test_a_wrong_form_of_cocos_bbox_is_named(fault, write):
+    labels = squares.coco_set("photos", squares.scenes(30))
+    right = [{**each, "score": 0.9} for each in json.loads(labels.read_text())["annotations"]]
+    Path("old.json").write_text(json.dumps(right))
+    Path("new.json").write_text(json.dumps([{**one, "bbox": write(*one["bbox"])} for one in right]))
+    found = [cause["text"] for cause in causes("new.json", "old.json", labels)]
+    assert len(found) == bool(fault) and all(fault in text for text in found)

@@ -126,6 +126,9 @@ def test_bad_labels_are_refused_and_given_ones_are_never_replaced(photos):
     Path("list.csv").write_text(text := "row,image,label\n1,,mint\n")
     assert "has labels in it" in refusal(*flags, "--to-label", "list.csv")
     assert Path("list.csv").read_text() == text
+    Path("labels.csv").write_text("row,image,label\n,elsewhere.png,\n")
+    warned = call(*flags, "--labels", "labels.csv", code=1).stderr
+    assert "has no labels yet" in warned and "passed over" not in warned
     call(*flags, "--labels", "list.csv", "--to-label", "more.csv", code=1)
     assert [each["row"] for each in listed("more.csv")] == [row for row, *_ in rows if row != "1"]
 

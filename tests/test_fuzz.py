@@ -204,7 +204,7 @@ def test_one_config_file_serves_both_programs_and_a_typo_is_refused():
         (["--max-disagreement", "5", "--runs", "10"], "--against"),
         (["--device", "cuda:99"], "--device"),
         (["--profile", "missing.json"], "missing.json: no such file"),
-        (["--against", DEMO.seeds], "not an ONNX model"),
+        (["--against", DEMO.seeds], "holds images"),
     ],
 )
 def test_bad_usage_names_its_cause_and_leaves_nothing(flags, words):

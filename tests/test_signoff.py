@@ -81,8 +81,9 @@ def test_int8_disagreements_hold_at_batch_size_one(form):
     assert (predict(DEMO.model, found["x"]) == found["predicted"]).all()
     assert (predict("int8.onnx", found["x"]) == found["against_predicted"]).all()
     assert (found["predicted"] != found["against_predicted"]).all()
-    ratios = [layer["snr_db"] for layer in other["blame"]]
-    assert len(ratios) == 7 and ratios == sorted(ratios) and 15 < ratios[0] < 60
+    harms = [layer["harm"] for layer in other["blame"]]
+    assert len(harms) == 7 and harms == sorted(harms, reverse=True)
+    assert 15 < min(layer["snr_db"] for layer in other["blame"]) < 60
 
 
 @pytest.mark.parametrize("form", ["QDQ", "QOperator", "dynamic", "signed"])

@@ -71,11 +71,11 @@ Explanation feed_cause(const Planting& planted, const Planting& plain) {
                           planted.is_copy_blind() ? ". Those hardly depend on the image, so a "
                                                     "similar fault could explain them equally well"
                                                   : ""),
-      .fix = mending ? fmt::format("{}: give it --preprocess {}", listed(mends),
-                                   *mending == plain.feed()
-                                       ? own
-                                       : fmt::format("{}, with --baseline-preprocess {}",
-                                                     mending->spec(), own))
+      .fix = mending ? fmt::format(
+                           "{}: give it --preprocess {}", listed(mends),
+                           *mending == plain.feed()
+                               ? own
+                               : fmt::format("{} --baseline-preprocess {}", mending->spec(), own))
                      : fmt::format("{}; the reference's preprocessing is {}", listed(mends), own),
       .preprocess = spec};
 }

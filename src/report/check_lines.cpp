@@ -93,14 +93,14 @@ std::vector<std::string> label_remarks(const Summary& summary) {
   if (settings.labelled) return {};
   std::vector<std::string> all{
       "There are no labels, so the baseline's answers for the clean images stand in for them"};
-  if (passes(summary.sweep.verdict->outcome) || settings.sweep.every_image) return all;
+  if (passes(summary.sweep.verdict->outcome)) return all;
   all.push_back(
       summary.task().parts.label && summary.sweep.disputed > 0
           ? fmt::format("The models disagree on {} of these {}. Labels for those alone would show "
-                        "which model is better on clean images, and --to-label FILE.csv lists them",
+                        "which model is better on clean images",
                         with_commas(summary.sweep.disputed), counted(summary.seeds.given, "image"))
-          : "Labels for a sample would show which model is better, and --to-label FILE.csv lists "
-            "the most useful images first");
+          : "Labels for a sample would show which model is better");
+  if (!settings.sweep.every_image) all.back() += "; --to-label FILE.csv lists the images to label";
   return all;
 }
 
