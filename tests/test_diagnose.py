@@ -142,6 +142,18 @@ def test_softmax_is_harmless_once_and_a_fault_twice():
     twice = [node("Softmax", ["inner"], ["once"]), node("Softmax", ["once"], ["y"])]
     pair = DEMO.model, DEMO.seeds
     assert causes(extended(DEMO.model, "once.onnx", once, SCORES), *pair) == []
+    graph = onnx.load("once.onnx")
+    output = onnx.load(DEMO.model).graph.output[0].name
+    for each in graph.graph.node:  # as an exporter does, which keeps the output's name
+        each.input[:] = ["before" if name == output else name for name in each.input]
+        each.output[:] = [{output: "before", "y": output}.get(name, name) for name in each.output]
+    graph.graph.output[0].name = output
+    onnx.save(graph, "renamed.onnx")
+    flags = ["--baseline", DEMO.model, "--data", DEMO.seeds, "--only", "layers"]
+    assert (
+        min(each["snr_db"] for each in run_nnfuzz("diagnose", "renamed.onnx", *flags)["blame"])
+        > 100
+    )
     [cause] = causes(extended(DEMO.model, "twice.onnx", twice, SCORES), *pair)
     assert cause["kind"] == "decode" and "softmax twice" in cause["text"]
 

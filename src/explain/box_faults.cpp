@@ -61,7 +61,7 @@ std::vector<Decoding> faults_of_boxes(const Planting& now) {
   if (study.is_dense() || !study.reference().task().parts.boxes) return {};
   std::vector<Decoding> all;
   if (study.copy().is_recorded() && !study.copy().file().ends.metadata(kDecodeKey).empty())
-    all = of_results_file({study.reference().shape(), study.copy().preprocess().framing});
+    all = of_results_file(study.reference().view());
   float lowest = 1;
   for (size_t photo = 0; photo < study.half(); ++photo) {
     for (const Object& one : now.theirs(photo).output().annotation().boxes)

@@ -26,8 +26,11 @@ double mean_of_second_half(const Study& study, const std::function<double(size_t
 Answer decoded(const Study& study, const Answer& answer, const Decoding& decoding) {
   if (decoding.edit_boxes) {
     Answer edited = answer;
-    for (Annotation& found : edited.batch.annotations)
+    for (Annotation& found : edited.batch.annotations) {
       decoding.edit_boxes(found.boxes, answer.photo);
+      for (Object& one : found.boxes)
+        one.box = study.is_by_photo() ? one.box.within(Box::whole(edited.batch.shape)) : one.box;
+    }
     return edited;
   }
   std::vector<std::vector<float>> values = answer.values;

@@ -6,7 +6,6 @@
 #include "image/reframing.h"
 #include "model/run_terms.h"
 #include "runtime/feeder.h"
-#include "runtime/predictions/predictions.h"
 #include "stats/rates.h"
 
 namespace nnfuzz {
@@ -81,7 +80,8 @@ Study::Study(const Model& reference, const Model& copy, std::vector<Photo> photo
       pool_(&pool),
       photos_(std::move(photos)),
       copied_(photos_.size()),
-      keeps_values_(keeps_values || reference_.head().width > 0) {
+      keeps_values_(keeps_values || reference_.head().width > 0),
+      by_photo_(reference_.task().parts.located() && !has_like_tensors(reference_, copy_)) {
   Answers original(size());
   pool.run(size(), [&](int /*worker*/, size_t i) {
     original[i] = run(Feed::of(reference_.preprocess()), i);
@@ -171,30 +171,27 @@ Answer Study::run(const Model& model, const Feed& feed, const Photo& photo) cons
     values.push_back(tensor.floats());
     values.back().resize(values.back().size() / batch);
   }
-  Answer answer = read(model, std::move(values));
+  Answer answer = read(model, std::move(values), by_photo_ ? model.shape() : reference_.shape());
   answer.photo = photo.shape;
-  // Such a copy's boxes are right in the photo, however its device framed that.
-  if (!copy_.file().ends.metadata(kDecodeKey).empty() &&
-      feed.framing != copy_.preprocess().framing) {
-    const Photo placed{photo.shape, place(photo.shape, reference_.shape(), feed.framing)};
+  if (by_photo_) {
+    const Photo placed{photo.shape, place(photo.shape, model.shape(), feed.framing)};
     for (Annotation& found : answer.batch.annotations)
-      found =
-          Reframing(reference_.shape(), &placed, {reference_.shape(), copy_.preprocess().framing})
-              .to_view(std::move(found));
+      found = Reframing(model.shape(), &placed, reference_.view()).to_view(std::move(found));
+    answer.batch.shape = reference_.shape();
   }
   return answer;
 }
 
-Answer Study::read(const Model& model, std::vector<std::vector<float>> values) const {
-  Answer answer{.batch = read_essentials(model.head(), values, reference_.shape(),
-                                         model.spec().score_threshold)};
+Answer Study::read(const Model& model, std::vector<std::vector<float>> values, Shape image) const {
+  Answer answer{.batch =
+                    read_essentials(model.head(), values, image, model.spec().score_threshold)};
   if (answer.batch.width > 0) values = {answer.batch.all_scores};
   if (keeps_values_ && values_in(values) <= kMostKeptValues) answer.values = std::move(values);
   return answer;
 }
 
 Answer Study::read(std::vector<std::vector<float>> values) const {
-  if (reference_.head().width == 0) return read(reference_, std::move(values));
+  if (reference_.head().width == 0) return read(reference_, std::move(values), reference_.shape());
   const std::vector<float>& logits = values[0];
   PredictionBatch batch{.shape = reference_.shape(),
                         .count = 1,

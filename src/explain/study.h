@@ -46,6 +46,9 @@ class Study {
   const Answers& copied() const { return copied_; }
   // Whether both give the same table for every photo, so that each number can be compared.
   bool is_dense() const { return dense_; }
+  // Whether their outputs are so unlike that only places in the photo can be compared. Boxes are
+  // then cut to the reference's view.
+  bool is_by_photo() const { return by_photo_; }
   // Whether that table has scores for many anchors or pixels.
   bool has_many_numbers() const { return dense_ && reference_.task().parts.located(); }
   // Above zero if the copy's outputs have the reference's shapes, and yet need another reading: the
@@ -77,7 +80,7 @@ class Study {
 
  private:
   Answer run(const Model& model, const Feed& feed, const Photo& photo) const;
-  Answer read(const Model& model, std::vector<std::vector<float>> values) const;
+  Answer read(const Model& model, std::vector<std::vector<float>> values, Shape image) const;
   Image as_seen(const Feed& feed, const Photo& photo) const;
   void set_aside_non_finite(Answers& original);
   void read_the_copy_alike(const Answers& original);
@@ -92,6 +95,8 @@ class Study {
   Answers copied_;
   Divergence divergence_;
   bool keeps_values_;
+
+  bool by_photo_;
   bool dense_ = false;
   double misread_share_ = 0;
   std::array<float, 3> weights_{1, 1, 1};  // by FieldRole, so that each kind of number counts alike

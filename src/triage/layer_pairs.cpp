@@ -102,7 +102,15 @@ LayerPairs pair_layers(const Model& main, const Model& other) {
     for (LayerPair& pair : pairs.all)
       pair.other = before_rounding_for_others(other.graph(), pair.other);
   }
-  add_tails(main, other, layers, pairs.all);
+  // Where only one classifier ends in a softmax, the two outputs are not alike, though their names
+  // may be.
+  if (main.head().score_kind == other.head().score_kind) {
+    add_tails(main, other, layers, pairs.all);
+  } else if (!other.head().logits.empty()) {
+    for (LayerPair& pair : pairs.all) {
+      if (pair.other == other.head().tensors[0]) pair.other = other.head().logits;
+    }
+  }
   check_pairs(main, other, pairs);
   pairs.unmatched = std::ranges::count_if(layers, [&](const LayerSite& layer) {
     return std::ranges::none_of(
