@@ -196,6 +196,7 @@ def test_a_detectors_faults(scenes):
     assert cause["kind"] == "decode" and "shares" in cause["text"]
     [cause] = causes(scaled(model, "faint.onnx", [0.25] * 3), model, scenes)
     assert cause["kind"] == "decode" and "0.25 times" in cause["text"]
+    assert causes(scaled(model, "wiped.onnx", [0] * 3), model, scenes)[0]["kind"] == "layer"
     assert causes(squares.model("list.onnx", "end2end"), model, scenes) == []
 
 

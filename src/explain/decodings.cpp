@@ -57,7 +57,7 @@ float fitted_factor(const Planting& now, FieldRole wanted) {
 void add_factor(const Planting& now, FieldRole role, const char* things,
                 std::vector<Decoding>& all) {
   const float factor = fitted_factor(now, role);
-  if (factor > 0.9F && factor < 1.1F) return;
+  if (factor == 0 || (factor > 0.9F && factor < 1.1F)) return;
   all.push_back(
       {fmt::format("its {} are {:.3g} times the reference's, as with a wrong unit or output scale",
                    things, factor),
@@ -150,7 +150,20 @@ void add_box_faults(Shape input, std::vector<Decoding>& all) {
       [](float a, float b, float c, float d) { return Four{b, a, d, c}; });
 }
 
+// Scores that rounding has wiped out are near whatever makes the reference's small.
+bool has_lost_its_scores(const Planting& now) {
+  return std::ranges::any_of(now.study().reference().head().fields, [&](const auto& one) {
+    const HeadField& field = one.second;
+    const std::vector<float>& values = now.theirs(now.telling_photos()[0]).values[field.tensor];
+    bool is_flat = true;
+    each_place(field, values.size(),
+               [&](size_t at) { is_flat &= values[at] == values[field.place(0, 0)]; });
+    return is_flat && one.first != FieldRole::kPlaces && now.study().has_many_numbers();
+  });
+}
+
 std::vector<Decoding> of_raw_outputs(const Planting& now) {
+  if (has_lost_its_scores(now)) return {};
   const Model& reference = now.study().reference();
   std::vector<Decoding> all =
       reference.head().width > 0 ? of_logits() : of_scores(reference.head());

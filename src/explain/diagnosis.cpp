@@ -129,13 +129,18 @@ void add_causes(const Planting& plain, Diagnosis& diagnosis, Console& console) {
   const Study& study = plain.study();
   const double least = least_material_share(study);
   Planting planted = with_all_faults(plain, console);
-  // One layer may do little harm that is still no rounding.
+
   const bool is_scaled =
       planted.decoding() && planted.decoding()->is_fitted && planted.unexplained() > kNothingLeft;
-  if (is_scaled || gap_of(planted).share > least / 6) {
+  // Any feed that blinds the reference fits a copy that finds nothing, so the layers have to
+  // decide.
+  const bool is_blank = std::ranges::all_of(
+      study.copied(), [&](const Answer& one) { return study.size_of(one) == 0; });
+  // One layer may do little harm that is still no rounding.
+  if (is_scaled || is_blank || gap_of(planted).share > least / 6) {
     console.status("Trying each layer of the copy in the reference");
     diagnosis.blame = blame_planted(planted);
-    if (planted.feed() != plain.feed() && planted.unexplained() > kOnlyNoise &&
+    if (planted.feed() != plain.feed() && (is_blank || planted.unexplained() > kOnlyNoise) &&
         !planted.feed().clipped && belies_feed(*diagnosis.blame)) {
       planted = with_output_faults(plain);
       diagnosis.blame = blame_planted(planted);
