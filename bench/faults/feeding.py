@@ -22,7 +22,7 @@ def resized(photo: Image.Image, width: int, height: int, filter: Filter) -> Arra
         return np.asarray(photo.resize((width, height), filter))
     planes = torch.tensor(np.asarray(photo)).permute(2, 0, 1)[None].float()
     small = torch.nn.functional.interpolate(planes, (height, width), mode="bilinear")
-    return small[0].permute(1, 2, 0).round().numpy()
+    return np.asarray(small[0].permute(1, 2, 0).round().numpy())
 
 
 @dataclass(frozen=True)

@@ -64,7 +64,7 @@ Planting with_hidden_order(const Planting& otherwise, const Planting& plain) {
 
 // A fault of the outputs hides what any feed explains, and the other way round.
 Planting with_all_faults(const Planting& plain, Console& console) {
-  const Planting first = with_output_faults(plain);
+  Planting first = with_output_faults(plain);
   if (plain.study().reference().is_recorded()) return first;
   console.status("Planting faults in the reference");
   const Planting fed = find_feed(first);

@@ -44,8 +44,8 @@ def table_text(result: Mapping[str, Any], literal: Any = str) -> str:
         lines.append(f"| {name} | {figures} | {copy['drift']:.4f} |")
     lines += [
         "",
-        "Size and speed are over the float model's. Drift is how far the copy's scores are from the "
-        "model's. A later copy is chosen if it lowers the drift clearly and is within the size limit.",
+        "Size and speed are over the float model's. Drift is how far the copy's scores are from "
+        "the model's. A later copy is chosen if it clearly lowers that, within the size limit.",
         "",
         latency_text(result["latency"]),
         "",
