@@ -40,12 +40,13 @@ float fitted_factor(const Planting& now, FieldRole wanted) {
   double ours = 0;
   for (size_t photo = 0; photo < study.half(); ++photo) {
     for (const auto& [role, field] : study.reference().head().fields) {
+      if (role != wanted) continue;
       const bool logits = now.fed(photo).batch.width > 0;
       const std::vector<float> a =
           logits ? study.coordinates(now.fed(photo)) : now.fed(photo).values[field.tensor];
       const std::vector<float> b =
           logits ? study.coordinates(now.theirs(photo)) : now.theirs(photo).values[field.tensor];
-      each_place(field, role == wanted ? std::min(a.size(), b.size()) : 0, [&](size_t at) {
+      each_place(field, std::min(a.size(), b.size()), [&](size_t at) {
         both += double{a[at]} * b[at];
         ours += double{a[at]} * a[at];
       });
@@ -152,13 +153,16 @@ void add_box_faults(Shape input, std::vector<Decoding>& all) {
 
 // Scores that rounding has wiped out are near whatever makes the reference's small.
 bool has_lost_its_scores(const Planting& now) {
+  if (!now.study().has_many_numbers()) return false;
+  const Answer& answer = now.theirs(now.telling_photos()[0]);
   return std::ranges::any_of(now.study().reference().head().fields, [&](const auto& one) {
+    if (one.first == FieldRole::kPlaces) return false;
     const HeadField& field = one.second;
-    const std::vector<float>& values = now.theirs(now.telling_photos()[0]).values[field.tensor];
+    const std::vector<float>& values = answer.values[field.tensor];
     bool is_flat = true;
     each_place(field, values.size(),
                [&](size_t at) { is_flat &= values[at] == values[field.place(0, 0)]; });
-    return is_flat && one.first != FieldRole::kPlaces && now.study().has_many_numbers();
+    return is_flat;
   });
 }
 

@@ -87,14 +87,14 @@ std::array<double, 3> shares_of_faults(const Planting& planted, const Planting& 
   };
   const unsigned all = (planted.feed() != plain.feed() ? 1 : 0) |
                        (planted.order() != plain.order() ? 2 : 0) | (planted.decoding() ? 4 : 0);
-  std::array<double, 8> left{};
-  for (unsigned some = 0; some < left.size(); ++some) {
+  std::array<double, 8> left{apart(plain)};
+  for (unsigned some = 1; some < left.size(); ++some) {
     if ((some & ~all) != 0) continue;
     Planting part = (some & 1) != 0 ? plain.fed_as(planted) : plain;
     if ((some & 2) != 0) part = part.with_order(planted.order());
     if ((some & 4) != 0) part = part.with_decoding(planted.decoding());
     // One fault alone may lead further from the copy than none does.
-    left[some] = std::min(apart(part), apart(plain));
+    left[some] = std::min(apart(part), left[0]);
   }
   std::array<double, 3> shares{};
   for (std::array turns{0, 1, 2};;) {

@@ -168,20 +168,20 @@ bool Planting::is_confirmed_over(const Planting& without) const {
   const double mean = mean_of_second_half(*study_, share);
   const double variance =
       mean_of_second_half(*study_, [&](size_t i) { return std::pow(share(i) - mean, 2); });
+  const double left = unexplained();
   // Rounded probabilities may differ on few photos, and then nearly all of that has to go.
-  const double risk = gain > 0.6 && unexplained() <= kOnlyNoise ? 0.05 : kRisk;
+  const double risk = gain > 0.6 && left <= kOnlyNoise ? 0.05 : kRisk;
   if (mean <=
       student_quantile(risk, photos - 1) * std::sqrt(variance / static_cast<double>(photos - 1)))
     return false;
-  if (unexplained() <= kOnlyNoise || (study_->has_many_numbers() && unexplained() < 0.25))
-    return true;
+  if (left <= kOnlyNoise || (study_->has_many_numbers() && left < 0.25)) return true;
   // Any fault that only makes the reference as sure or unsure as the copy would bring it nearer.
   const auto at_any_scale = [&](const Planting& one) {
     return mean_of_second_half(*study_, [&](size_t i) {
       return study_->distance_at_any_scale(one.ours(i), one.theirs(i));
     });
   };
-  return unexplained() < 0.5 && at_any_scale(*this) <= (1 - kPlainGain) * at_any_scale(without);
+  return left < 0.5 && at_any_scale(*this) <= (1 - kPlainGain) * at_any_scale(without);
 }
 
 }  // namespace nnfuzz
