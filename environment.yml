@@ -52,6 +52,7 @@ dependencies:
   - cloudpickle
   - onnx
   - python-flatbuffers  # for the tools in onnxruntime
+  - matplotlib-base  # for the benchmarks' charts
   - pillow
   - timm
   - transformers

@@ -15,7 +15,7 @@ BIN = Path(os.environ.get("NNFUZZ_BIN", ROOT / "build/bin"))
 LAUNCHER = """
 import os, sys
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print("", usage.ru_maxrss)
+print("", usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 
@@ -32,7 +32,7 @@ class Bench:
         self.results.mkdir(parents=True, exist_ok=True)
 
     def nnfuzz(self, *arguments: object, allowed: Sequence[int] = ()) -> Any:
-        """The command's JSON, with its peak memory added as `peak_mb`.
+        """The command's JSON, with its peak memory added as `peak_mb`, and its `cpu_seconds`.
 
         Raises unless the exit code is 0 or one of those `allowed`.
         """
@@ -41,8 +41,8 @@ class Bench:
         done = subprocess.run(launched, stdout=subprocess.PIPE, cwd=self.work, check=False)
         if done.returncode not in (0, *allowed):
             raise subprocess.CalledProcessError(done.returncode, command)
-        output, peak = done.stdout.rsplit(maxsplit=1)
-        return {**json.loads(output), "peak_mb": int(peak) / 1024}
+        output, peak, cpu = done.stdout.rsplit(maxsplit=2)
+        return {**json.loads(output), "peak_mb": int(peak) / 1024, "cpu_seconds": float(cpu)}
 
     def learn(self, out: Path | str, *arguments: object) -> Any:
         """Runs a training command, going on from its checkpoint if it left one."""

@@ -114,7 +114,13 @@ def profile(bench: Bench, each: Subject) -> Path:
 
 
 def fuzz(bench: Bench, each: Subject, *flags: object, out: str = "run") -> Any:
-    """The summary of a run that takes no unguided sample."""
+    """The summary of a run that takes no unguided sample.
+
+    Random mutation and the criteria are baselines, so they spend all their inputs as DeepHunter does.
+    """
+    guide = str(flags[flags.index("--guide") + 1]) if "--guide" in flags else "margin"
+    if not {"margin", "gradient"} & set(guide.split(",")):
+        flags = (*flags, "--no-softening")
     inputs = ["--seeds", each.seeds, "--profile", profile(bench, each), "--device", bench.device]
     return bench.nnfuzz(
         "fuzz", *each.flags, *inputs, "--sample", 0, "--out", out, "--force", *flags

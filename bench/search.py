@@ -1,9 +1,13 @@
 """Guided search beside random mutation at equal budgets, as medians over random seeds."""
 
+import contextlib
+import sqlite3
 import statistics
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from bench.harness import Bench, table
 from bench.models import CRITERIA, Subject, fuzz, judge_keeps, subject
@@ -11,7 +15,9 @@ from bench.speed import bare
 
 SEEDS = range(5)
 SCHEDULES = ["deephunter", "uniform", "tensorfuzz", "deeptest", "frontier"]
+GUIDES = ["none", "margin", "gradient"]
 PHOTO_INPUTS = [800, 3200]  # 5 and 20 for each of ResNet-18's seeds
+PHOTO_SECONDS = 45
 
 
 def repeats(bench: Bench, each: Subject, runs: int, *flags: str) -> list[Any]:
@@ -53,25 +59,88 @@ def coverage_rows(bench: Bench) -> Iterator[list[str]]:
         yield coverage_row(bench, resnet, 20_000, criterion, ["frontier"])
 
 
-def digit_row(bench: Bench, guide: str) -> list[str]:
+def digit_row(bench: Bench, guide: str, runs: int, *more: str) -> list[str]:
     def measure(seed: int) -> Any:
-        flags = ["--guide", guide, "--runs", 100_000, "--seed", seed]
+        flags = ["--guide", guide, "--runs", runs, "--seed", seed, *more]
         return {**fuzz(bench, subject(bench, "lenet5"), *flags), "kept": judge_keeps(bench)}
 
-    runs = [bench.saved(f"search-digits-{guide}-{seed}", measure, seed) for seed in SEEDS]
-    return [guide, f"{median(runs, broken):.0f}", f"{median(runs, lambda run: run['kept']):.1%}"]
+    name = " ".join([guide, *more])
+    found = [bench.saved(f"search-digits-{name}-{runs}-{seed}", measure, seed) for seed in SEEDS]
+    kept = median(found, lambda run: run["kept"])
+    return [name, f"{runs:,}", f"{median(found, broken):.0f}", f"{kept:.1%}"]
+
+
+def photo_runs(bench: Bench, guide: str, seed: int) -> Any:
+    """One search on one thread: its summary after a set time, and at each number of inputs."""
+    flags = ["--guide", guide, "--seed", seed, "--max-seeds", 0, "--threads", 1]
+    timed = fuzz(bench, subject(bench, "resnet18"), *flags, "--time", f"{PHOTO_SECONDS}s")
+    longest = bench.nnfuzz("resume", "run", "--runs", PHOTO_INPUTS[-1], "--threads", 1)
+    with contextlib.closing(sqlite3.connect(bench.work / "run/run.sqlite")) as run:
+        firsts = [at for (at,) in run.execute("SELECT min(found_at) FROM findings GROUP BY seed")]
+    assert len(firsts) == broken(longest)
+    return {**timed, "broken_by": [sum(at <= inputs for at in firsts) for inputs in PHOTO_INPUTS]}
 
 
 def photo_row(bench: Bench, guide: str) -> list[str]:
-    def measure(seed: int) -> Any:
-        flags = ["--guide", guide, "--runs", PHOTO_INPUTS[0], "--seed", seed]
-        out = f"photos-{guide}-{seed}"
-        first = fuzz(bench, subject(bench, "resnet18"), *flags, out=out)
-        return [first, bench.nnfuzz("resume", out, "--runs", PHOTO_INPUTS[1])]
+    runs = [
+        bench.saved(f"search-photos-{guide}-{seed}", photo_runs, bench, guide, seed)
+        for seed in SEEDS
+    ]
+    by_inputs = zip(*(run["broken_by"] for run in runs), strict=True)
+    return [
+        guide,
+        f"{runs[0]['seeds']['used']}",
+        *(f"{statistics.median(counts):.0f}" for counts in by_inputs),
+        f"{median(runs, broken):.0f}",
+        f"{median(runs, lambda run: run['cpu_seconds']):.1f}",
+    ]
 
-    runs = [bench.saved(f"search-photos-{guide}-{seed}", measure, seed) for seed in SEEDS[:3]]
-    counts = [median([run[i] for run in runs], broken) for i in range(len(PHOTO_INPUTS))]
-    return [guide, *(f"{count:.0f} of {runs[0][0]['seeds']['used']}" for count in counts)]
+
+def median_distance(bench: Bench, *flags: str) -> float:
+    """Of the last run's exported findings from their seeds, in grey levels."""
+    bench.nnfuzz("export", "run", "--what", "corpus", "--out", "corpus.npz", "--force")
+    bench.nnfuzz("export", "run", "--out", "findings.npz", "--force", *flags)
+    with np.load(bench.work / "corpus.npz") as corpus:
+        # A corpus begins with the seeds.
+        seeds = dict(zip(corpus["seed"][::-1], corpus["x"][::-1], strict=True))
+    with np.load(bench.work / "findings.npz") as found:
+        change = found["x"] - np.array([seeds[row] for row in found["seed"]], float)
+    return float(np.median(np.sqrt((change**2).mean((1, 2, 3)))))
+
+
+def distance_row(bench: Bench, guide: str) -> list[str]:
+    def measure(seed: int) -> Any:
+        flags = ["--guide", guide, "--seed", seed, "--max-seeds", 28, "--runs", 500]
+        found = fuzz(bench, subject(bench, "resnet18"), *flags)
+        return {
+            **found,
+            "distances": [median_distance(bench), median_distance(bench, "--minimize")],
+        }
+
+    runs = [bench.saved(f"search-distance-{guide}-{seed}", measure, seed) for seed in SEEDS]
+    distances = zip(*(run["distances"] for run in runs), strict=True)
+    return [
+        guide,
+        f"{median(runs, broken):.0f} of {runs[0]['seeds']['used']}",
+        *(f"{statistics.median(each):.0f}" for each in distances),
+    ]
+
+
+def driven_row(bench: Bench, name: str, runs: int) -> list[str]:
+    cells = []
+    for guide in ("snac", "snac,gradient"):
+        found = repeats(
+            bench, subject(bench, name), runs, "--guide", guide, "--schedule", "frontier"
+        )
+        cells.append(f"{median(found, lambda run: run['coverage']['snac']['final']):.1%}")
+    return [name, f"{runs:,}", *cells]
+
+
+def nlc_row(bench: Bench, guide: str) -> list[str]:
+    found = repeats(bench, subject(bench, "lenet5"), 100_000, "--guide", guide, "--track", "nlc")
+    levels = zip(*(run["coverage"]["nlc"].values() for run in found), strict=True)
+    cells = [f"{statistics.median(each):.1f}" for each in levels]
+    return [guide, *cells, f"{median(found, broken):.0f}"]
 
 
 def whole_command(bench: Bench) -> list[str]:
@@ -95,16 +164,35 @@ def whole_command(bench: Bench) -> list[str]:
 def run(bench: Bench) -> None:
     header = ["model", "criterion", "none", *SCHEDULES]
     table("Coverage in percent, and seeds broken", header, coverage_rows(bench))
-    guides = ("none", "margin")
     table(
-        "LeNet-5, 100,000 inputs",
-        ["guide", "seeds broken", "label kept"],
-        (digit_row(bench, guide) for guide in guides),
+        "SNAC of frontier search",
+        ["model", "inputs", "alone", "with gradients"],
+        (driven_row(bench, *each) for each in [("lenet5", 100_000), ("resnet20", 20_000)]),
     )
     table(
-        "ResNet-18, seeds broken, three random seeds",
-        ["guide", *(f"{count:,} inputs" for count in PHOTO_INPUTS)],
-        (photo_row(bench, guide) for guide in guides),
+        "NLC of LeNet-5, 100,000 inputs",
+        ["guide", "seeds", "final", "seeds broken"],
+        (nlc_row(bench, guide) for guide in ("none", "nlc")),
+    )
+    table(
+        "LeNet-5",
+        ["guide", "inputs", "seeds broken", "label kept"],
+        [
+            *(digit_row(bench, guide, 100_000) for guide in GUIDES),
+            digit_row(bench, "margin", 100_000, "--no-softening"),
+            digit_row(bench, "margin", 500_000),
+        ],
+    )
+    budgets = [*(f"{count:,} inputs" for count in PHOTO_INPUTS), f"--time {PHOTO_SECONDS}s"]
+    table(
+        "ResNet-18 on one thread, seeds broken",
+        ["guide", "seeds", *budgets, "CPU seconds"],
+        (photo_row(bench, guide) for guide in GUIDES),
+    )
+    table(
+        "ResNet-18, 500 inputs: grey levels from a finding to its seed",
+        ["guide", "seeds broken", "as exported", "minimized"],
+        (distance_row(bench, guide) for guide in GUIDES),
     )
     table(
         "ResNet-18, as whole commands",

@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import pytest
 from PIL import Image
-from support import DEMO, SAMPLES, call, export, interrupt, predict, refusal, run_nnfuzz
+from support import DEMO, SAMPLES, call, export, interrupt, predict, refusal, run_nnfuzz, scores
 
 ONE_THREAD = ["--threads", 1]
 TRAIN = ["train-generator", DEMO.model, "--data", DEMO.train, *ONE_THREAD]
@@ -45,6 +45,10 @@ def test_a_short_training_learns_to_draw_valid_errors(trained):
     assert ours["inception_score"] > 0.7 * real["inception_score"]
     assert ours["frechet_distance"] > real["frechet_distance"] > 0
     assert ours["nearest_neighbour"] > 0.25 * real["nearest_neighbour"]  # below is a collapse
+    curve = ours["coverage_by_tests"]
+    assert curve == sorted(curve) and curve[-1] == ours["coverage"] and len(curve) <= 50
+    half = ours["tests_to_cover"][1]
+    assert curve[half["tests"] - 1] >= half["coverage"] > [0, *curve][half["tests"] - 1]
     assert ours["target_value"] > real["target_value"]
     assert Image.open("grid.png").width > 280
 
@@ -119,6 +123,33 @@ def test_colour_images_of_another_size_with_bf16_and_a_time_limit():
     assert [stage["name"] for stage in result["stages"]] == ["referee", "warm-up", "GAN"]
     call("generate", "M.onnx", "--generator", "G.onnx", "--runs", 100, "--out", "run")
     assert export("run")["x"].shape[1:] == (18, 22, 3)
+
+
+def test_the_printed_recipe_has_table_3s_error_weight_and_a_neuron_weight_for_each_layer(trained):
+    options = ["--recipe", "printed", "--steps", 3, "--batch-size", 8, "--referee", trained.judge]
+    result = run_nnfuzz(*TRAIN, *options, "--layers", "conv1,logits", "--out", "G.onnx")
+    assert (result["recipe"], result["error_weight"]) == ("printed", 0.5)
+    logits = scores(DEMO.model, np.load(DEMO.train)["x"][::10])
+    first, last = result["neuron_weights"]
+    assert 0.07 < last * np.ptp(logits, axis=1).mean() < 0.15 and first > 4 * last
+
+
+def test_a_pretrained_network_of_another_size_helps_the_discriminator(trained):
+    rng = np.random.default_rng(0)
+    np.savez("photos.npz", x=rng.integers(256, size=(8, 48, 48, 3), dtype=np.uint8), y=[0, 1] * 4)
+    call("train", "--arch", "referee", "--data", "photos.npz", "--epochs", 1, "--out", "F.onnx")
+    arguments = [*TRAIN, "--steps", 40, "--batch-size", 8, "--referee", trained.judge]
+    call(*arguments, "--features", "F.onnx", "--out", "whole.onnx")
+    assert run_nnfuzz(*assess("whole.onnx", "--images", 50, "--tests", 5))["images"] == 50
+    arguments += ["--out", "G.onnx"]
+    interrupt(*arguments, "--features", "F.onnx", at="1.png")
+    assert "--features" in refusal(*arguments, "--resume")
+    call(*arguments, "--features", "F.onnx", "--resume")
+    assert Path("G.onnx").read_bytes() == Path("whole.onnx").read_bytes()
+
+    arguments += ["--force", "--features"]
+    assert "feature maps" in refusal(*arguments, DEMO.model)
+    assert "--recipe valid" in refusal(*arguments, "F.onnx", "--recipe", "paper")
 
 
 def test_a_generator_of_the_first_format_still_works():

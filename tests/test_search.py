@@ -91,3 +91,33 @@ def test_on_colour_images_the_smooth_field_changes_light_and_not_hue():
     call("fuzz", "m.onnx", "--seeds", "seeds.npz", *flags)
     x = export("run")["x"]
     assert len(x) > 0 and (x == x[..., :1]).all()
+
+
+def mildest_changes(run):
+    """For each broken seed, the size of its mildest exported finding, as the manual defines it."""
+    found = export(run)
+    x = found["x"].astype(float)
+    far = np.sqrt(((x[..., 0] - np.load(DEMO.seeds)["x"][found["seed"]]) ** 2).mean((1, 2)))
+    sizes = far + abs(x - found["reference"]).mean((1, 2, 3)) / 2
+    return {seed: sizes[found["seed"] == seed].min() for seed in found["seed"]}
+
+
+@pytest.mark.parametrize("guide", ["none", "snac", "margin"])
+def test_softening_makes_findings_milder(guide):
+    fuzz("soft", "--guide", guide, runs=40000)
+    fuzz("raw", "--guide", guide, "--no-softening", runs=40000)
+    soft, raw = mildest_changes("soft"), mildest_changes("raw")
+    both = soft.keys() & raw.keys()
+    assert len(both) > 10
+    assert np.mean([soft[seed] / raw[seed] for seed in both]) < 0.97
+    # Random mutation gives up only the tries of seeds that are already broken.
+    assert guide != "none" or soft.keys() == raw.keys()
+
+
+def test_softening_keeps_to_a_range_that_does_not_include_zero():
+    flags = ["--transforms", "rotation,brightness", "--rotation", "10:15", "--brightness", "8:20"]
+    fuzz("run", *flags, runs=5000)
+    recipes = export("run", "--per-bucket", 0)["recipe"]
+    steps = [step.rstrip("°").split() for recipe in recipes for step in recipe.split(", ")]
+    assert {name for name, _ in steps} == {"rotate", "brightness"}
+    assert all(float(amount) >= (10 if name == "rotate" else 8) for name, amount in steps)

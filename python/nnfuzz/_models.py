@@ -131,13 +131,13 @@ class _Call:
         differ, images = (sum(part[key] for part in parts) for key in ("disagreements", "images"))
         if differ:
             raise InputError(
-                f"{name}: coverage needs its ONNX export, which answers differently from it on "
+                f"{name}: this search needs its ONNX export, which answers differently from it on "
                 f"{differ} of {images} seeds and mutants; to run it in PyTorch, leave out guide=, "
                 + ", ".join(f"{flag}=" for flag in _NEURON_FLAGS)
             )
         self.say(
-            f"{name}: coverage needs a graph, so this run tests its ONNX export, which answered as "
-            f"it does on {images} seeds and mutants"
+            f"{name}: this search needs a graph, so it tests the ONNX export, which answered as "
+            f"the module does on {images} seeds and mutants"
         )
 
     def inspect(self, model: Any, **flags: Any) -> dict[str, Any]:

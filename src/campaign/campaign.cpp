@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include <utility>
+#include "campaign/nlc_batches.h"
 #include "campaign/rounds.h"
 #include "search/searches.h"
+#include "store/stored_coverage.h"
 #include "store/tries.h"
 
 namespace nnfuzz {
@@ -16,19 +18,32 @@ Criteria stored_criteria(const RunStore& store) {
           profile.empty() ? Profile{} : parse_profile(profile, store.folder().path().string())};
 }
 
+std::vector<Seed> seeds_in_use(const RunStore& store) {
+  std::vector<Seed> seeds = store.seeds();
+  std::erase_if(seeds, [](const Seed& seed) { return !seed.used; });
+  return seeds;
+}
+
+// Leaves the first slots, whose inputs come to the number of all.
+std::span<Slot> within_budget(std::span<Slot> slots) {
+  size_t used = 0;
+  for (size_t left = slots.size(); left > 0; left -= slots[used++].inputs())
+    slots[used].passes = std::min<size_t>(slots[used].passes, (left - 1) / kInputsAPass);
+  return slots.first(used);
+}
+
 }  // namespace
 
-Campaign::Campaign(const RunStore& store, const RunModels& models, const Generator* generator,
-                   int workers)
+Campaign::Campaign(const RunStore& store, const RunModels& models, SearchAids aids, int workers)
     : settings_(&store.settings()),
-      seeds_(store.seeds()),
+      seeds_(seeds_in_use(store)),
       criteria_(stored_criteria(store)),
-      covered_(criteria_.space().size()),
+      covered_(get_coverage(store, kOfRun)),
       maxima_(criteria_, store.headroom()),
+      softener_(seeds_, settings_->search.has(kGradientSearch)),
       slots_(settings_->round_limit),
       recipes_(settings_->round_limit),
       chunks_(settings_->round_limit / settings_->chunk + settings_->search.names.size() + 1) {
-  std::erase_if(seeds_, [](const Seed& seed) { return !seed.used; });
   broken_.resize(seeds_.size());
   tries_.resize(seeds_.size());
   for (const Seed& seed : seeds_) broken_objects_.emplace_back(seed.truth.targets.size() + 1);
@@ -36,9 +51,10 @@ Campaign::Campaign(const RunStore& store, const RunModels& models, const Generat
   for (size_t i = 0; i < slots_.size(); ++i) slots_[i].recipe = &recipes_[i];
   const bool exact_taps = taps_are_exact(models, seeds_, settings_->chunk);
   for (int i = 0; i < workers; ++i)
-    evaluators_.emplace_back(*settings_, seeds_, models, criteria_, exact_taps);
-  const SearchContext context{*settings_, seeds_,   models.main.budgets(),
-                              criteria_,  covered_, generator};
+    evaluators_.emplace_back(*settings_, seeds_, models, criteria_, softener_, aids.gradients,
+                             exact_taps);
+  const SearchContext context{*settings_, seeds_,       models.main.budgets(),
+                              criteria_,  covered_.map, aids.generator};
   for (const std::string& name : settings_->search.names) {
     if (!searches_.emplace_back(make_search(name, context))) {
       store.too_new("it uses the search '" + name + "'");
@@ -53,7 +69,6 @@ void Campaign::restore(const RunStore& store) {
     if (seed == seeds_.end() || seed->row != row) store.damaged("a seed is missing");
     return seed - seeds_.begin();
   };
-  covered_.unite(store.get(stored::kCoverage));
   for (const auto [row, count] : seed_tries(store)) tries_[index_of(row)] = count;
   store.each_entry([&](const CorpusEntry& entry) {
     corpus_hashes_.insert(entry.hash);
@@ -61,14 +76,17 @@ void Campaign::restore(const RunStore& store) {
   });
   store.each_finding([&](const Finding& finding) {
     finding_hashes_.insert(finding.hash);
-    if (finding.seed != kNoSeed) mark_broken(index_of(finding.seed), finding.object);
+    if (finding.seed != kNoSeed) mark_broken(index_of(finding.seed), finding);
   });
   moved_.clear();
-  for (size_t i = 0; i < searches_.size(); ++i) {
-    SearchState state(store.get(stored::search(settings_->search.names[i])));
-    searches_[i]->save_or_restore(state);
+  const auto restore_state = [&](auto& search, const std::string& name) {
+    SearchState state(store.get(stored::search(name)));
+    search.save_or_restore(state);
     if (!state.fits()) store.damaged("its search does not match its corpus");
-  }
+  };
+  for (size_t i = 0; i < searches_.size(); ++i)
+    restore_state(*searches_[i], settings_->search.names[i]);
+  restore_state(softener_, stored::kSoftening);
 }
 
 void Campaign::add_parent(uint32_t seed, const Mutant& mutant) {
@@ -89,11 +107,32 @@ bool Campaign::mark_object(uint32_t seed, int32_t object) {
   return true;
 }
 
-void Campaign::mark_broken(uint32_t seed, int32_t object) {
+void Campaign::mark_broken(uint32_t seed, const Finding& finding) {
   broken_count_ += broken_[seed] ? 0 : 1;
   broken_[seed] = true;
-  if (mark_object(seed, object)) return;
+  if (mark_object(seed, finding.object)) return;
   for (const auto& search : searches_) search->seed_broke(seed);
+  if (settings_->search.softens) softener_.found(seed, finding);
+}
+
+std::span<Slot> Campaign::plan_share(Search& search, Random& random, std::span<Slot> slots,
+                                     uint64_t inputs) {
+  for (Slot& slot : slots) {
+    slot.passes = 0;
+    slot.softens = false;
+  }
+  const bool softens = settings_->search.softens;
+  const size_t yielded =
+      softens && search.yields_to_softening() ? softener_.plan(slots, inputs) : 0;
+  search.plan(random, slots.subspan(yielded));
+  if (softens && !search.yields_to_softening()) softener_.claim(slots);
+  const std::span<Slot> used = within_budget(slots);
+  // Descents lie together, so that they share their passes.
+  const auto place = [](const Slot& slot) {
+    return slot.softens ? 2 + (slot.passes > 0 ? 0 : 1) : slot.passes > 0 ? 1 : 0;
+  };
+  if (!std::ranges::is_sorted(used, {}, place)) std::ranges::stable_sort(used, {}, place);
+  return used;
 }
 
 size_t Campaign::plan(const Job& job, size_t most) {
@@ -112,10 +151,9 @@ size_t Campaign::plan(const Job& job, size_t most) {
   const size_t share = (size - (headroom ? size / 5 : 0)) / (searches_.size() - (headroom ? 1 : 0));
   for (const auto& search : searches_) {
     const size_t first = shares_.size() * share;
-    const auto slots =
-        std::span(slots_).subspan(first, search == searches_.back() ? size - first : share);
-    shares_.push_back(slots);
-    search->plan(random, slots);
+    const size_t inputs = search == searches_.back() ? size - first : share;
+    const std::span<Slot> slots = shares_.emplace_back(
+        plan_share(*search, random, std::span(slots_).subspan(first, inputs), job.progress.inputs));
     for (size_t at = 0; at < slots.size(); at += settings_->chunk) {
       Chunk& chunk = chunks_[chunk_count_++];
       chunk.search = search.get();
@@ -126,15 +164,16 @@ size_t Campaign::plan(const Job& job, size_t most) {
 }
 
 void Campaign::evaluate(int worker, size_t chunk) {
-  evaluators_[worker].evaluate(chunks_[chunk], covered_, maxima_, broken_objects_);
+  evaluators_[worker].evaluate(chunks_[chunk], covered_.map, maxima_, broken_objects_);
 }
 
-void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
+void Campaign::commit_input(const Slot& slot, uint64_t place, const Chunk::Candidate& candidate,
                             std::span<const Feature> features, Finding* finding) {
-  bool adds = settings_->search.criteria.empty();
-  bool guides = false;
+  const uint64_t hash = candidate.hash;
+  bool adds = settings_->search.criteria.empty() || candidate.raises_nlc;
+  bool guides = candidate.raises_nlc && std::ranges::count(guides_, Criterion::kNlc) > 0;
   for (const Feature feature : features) {
-    if (!covered_.add(feature)) continue;
+    if (!covered_.map.add(feature)) continue;
     adds = true;
     guides = guides || std::ranges::any_of(guides_, [&](Criterion guide) {
                return criteria_.space().belongs(feature, guide);
@@ -147,7 +186,7 @@ void Campaign::commit_input(const Slot& slot, uint64_t place, uint64_t hash,
     finding->seed = row;
     finding->found_at = place;
     unsaved_findings_.push_back(std::move(*finding));
-    if (row != kNoSeed) mark_broken(slot.seed, unsaved_findings_.back().object);
+    if (row != kNoSeed) mark_broken(slot.seed, unsaved_findings_.back());
   } else if (adds && corpus_hashes_.insert(hash).second) {
     unsaved_entries_.push_back({{hash, row, *slot.recipe, *slot.change}, guides});
     if (guides) add_parent(slot.seed, unsaved_entries_.back());
@@ -159,7 +198,12 @@ void Campaign::commit(Job& job) {
       "--time cut a round of the search short, so the same --runs may find other inputs next time";
   if (round_is_cut_ && job.request.budget.runs && std::ranges::count(job.cautions, kCut) == 0)
     job.cautions.emplace_back(kCut);
-  for (Chunk& chunk : std::span(chunks_).first(chunk_count_)) {
+  const std::span<Chunk> chunks = std::span(chunks_).first(chunk_count_);
+  if (covered_.space.has(Criterion::kNlc)) {
+    keep_batches_that_raise_nlc(chunks, corpus_hashes_, covered_.space.neurons(),
+                                covered_.covariances);
+  }
+  for (Chunk& chunk : chunks) {
     for (size_t i = 0; i < chunk.maxima.size(); ++i) {
       const Slot& slot = chunk.slots[chunk.maxima_slots[i]];
       maxima_.take(chunk.maxima[i], seeds_[slot.seed].row, *slot.recipe);
@@ -169,17 +213,22 @@ void Campaign::commit(Job& job) {
     auto candidate = chunk.candidates.begin();
     for (size_t i = 0; i < chunk.slots.size(); ++i) {
       const Slot& slot = chunk.slots[i];
-      ++(slot.change ? job.progress.inputs : job.progress.rejected);
-      if (slot.change && !seeds_.empty() && tries_[slot.seed] < UINT8_MAX) ++tries_[slot.seed];
+      (slot.change ? job.progress.inputs : job.progress.rejected) += slot.inputs();
+      if (slot.change && !seeds_.empty())
+        tries_[slot.seed] = std::min<uint32_t>(tries_[slot.seed] + slot.inputs(), UINT8_MAX);
       if (candidate == chunk.candidates.end() || candidate->slot != i) continue;
-      commit_input(slot, job.progress.inputs, candidate->hash,
+      commit_input(slot, job.progress.inputs, *candidate,
                    std::span(chunk.features).subspan(features, candidate->features_end - features),
                    candidate->finding ? finding++ : nullptr);
       features = candidate++->features_end;
       if (finished(job)) return;
     }
   }
-  for (size_t i = 0; i < searches_.size(); ++i) searches_[i]->learn(shares_[i]);
+  for (size_t i = 0; i < searches_.size(); ++i) {
+    const size_t own = std::ranges::count(shares_[i], false, &Slot::softens);
+    searches_[i]->learn(shares_[i].first(own));
+    for (const Slot& slot : shares_[i].subspan(own)) softener_.learn(slot);
+  }
   for (const uint32_t seed : std::exchange(moved_, {})) {
     for (const auto& search : searches_) search->margin_moved(seed);
   }
@@ -187,7 +236,7 @@ void Campaign::commit(Job& job) {
 
 std::optional<Stop> Campaign::finished(const Job& job) const {
   const auto& wanted = job.request.budget.coverage;
-  if (wanted && criteria_.space().covered(covered_, Criterion::kNc) >= *wanted - 1e-12) {
+  if (wanted && covered_.level("nc") >= *wanted - 1e-12) {
     return Stop::kCoverage;
   }
   return std::nullopt;
@@ -196,9 +245,8 @@ std::optional<Stop> Campaign::finished(const Job& job) const {
 HistoryPoint Campaign::snapshot(const Job& job) const {
   HistoryPoint point{job.progress.inputs, job.progress.seconds, broken_count_,
                      finding_hashes_.size()};
-  for (const std::string& name : settings_->search.criteria) {
-    point.coverage[name] = criteria_.space().covered(covered_, criterion_named(name));
-  }
+  for (const std::string& name : settings_->search.criteria)
+    point.coverage[name] = covered_.level(name);
   return point;
 }
 
@@ -208,7 +256,7 @@ std::string Campaign::status(const Job& job) const {
                                     : fmt::format("{}/{} seeds broken", now.broken, seeds_.size());
   for (const std::string& name : settings_->search.criteria) {
     if (settings_->search.criteria.size() > 2 && name != (seeds_.empty() ? "nc" : "kmnc")) continue;
-    line += fmt::format("  {} {}", name, percent(now.coverage.at(name)));
+    line += fmt::format("  {} {}", name, level_text(name, now.coverage.at(name)));
   }
   return line;
 }
@@ -216,7 +264,7 @@ std::string Campaign::status(const Job& job) const {
 void Campaign::save(RunStore& store) const {
   store.add(unsaved_findings_);
   store.add(unsaved_entries_);
-  store.put(stored::kCoverage, covered_.bytes());
+  put_coverage(store, kOfRun, covered_);
   store.put(stored::kHeadroom, encode_headroom(maxima_.headroom()));
   SeedTries tries;
   for (size_t i = 0; i < seeds_.size(); ++i)
@@ -227,6 +275,10 @@ void Campaign::save(RunStore& store) const {
     searches_[i]->save_or_restore(state);
     store.put(stored::search(settings_->search.names[i]), state.encode());
   }
+  if (!settings_->search.softens) return;
+  SearchState state;
+  softener_.save_or_restore(state);
+  store.put(stored::search(stored::kSoftening), state.encode());
 }
 
 void Campaign::saved() {

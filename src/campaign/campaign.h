@@ -8,15 +8,22 @@
 
 #include "campaign/evaluator.h"
 #include "campaign/rounds.h"
+#include "coverage/coverage.h"
 #include "generator/generator.h"
 
 namespace nnfuzz {
 
+// What some searches need beside the run's models. Each is null unless the run uses it.
+struct SearchAids {
+  const Generator* generator = nullptr;
+  const Gradients* gradients = nullptr;
+};
+
 class Campaign : public Rounds {
  public:
-  // Takes the run up where its store left off, which for a new run is the start. `generator` is
-  // null unless the run has one. All of these outlive the campaign.
-  Campaign(const RunStore& store, const RunModels& models, const Generator* generator, int workers);
+  // Takes the run up where its store left off, which for a new run is the start. All of these
+  // outlive the campaign.
+  Campaign(const RunStore& store, const RunModels& models, SearchAids aids, int workers);
   Campaign(const Campaign&) = delete;
   Campaign& operator=(const Campaign&) = delete;
 
@@ -31,11 +38,15 @@ class Campaign : public Rounds {
 
  private:
   void restore(const RunStore& store);
+  // Plans one search's part of a round, of as many inputs as it has slots. Returns those in use.
+  // `inputs` are the run's so far.
+  std::span<Slot> plan_share(Search& search, Random& random, std::span<Slot> slots,
+                             uint64_t inputs);
   // `place` counts the run's inputs from 1.
-  void commit_input(const Slot& slot, uint64_t place, uint64_t hash,
+  void commit_input(const Slot& slot, uint64_t place, const Chunk::Candidate& candidate,
                     std::span<const Feature> features, Finding* finding);
   void add_parent(uint32_t seed, const Mutant& mutant);
-  void mark_broken(uint32_t seed, int32_t object);
+  void mark_broken(uint32_t seed, const Finding& finding);
   // Returns whether the seed has others left.
   bool mark_object(uint32_t seed, int32_t object);
 
@@ -43,8 +54,9 @@ class Campaign : public Rounds {
   std::vector<Seed> seeds_;  // those in use
   Criteria criteria_;
   std::vector<Criterion> guides_;
-  CoverageMap covered_;
+  Coverage covered_;
   LayerMaxima maxima_;
+  mutable Softener softener_;  // since saving it and restoring it are one call
   std::vector<std::unique_ptr<Search>> searches_;
 
   std::vector<Evaluator> evaluators_;

@@ -15,6 +15,12 @@ void set_pace(const Model& model, RunSettings& settings) {
     settings.round_limit =
         std::min(settings.round_limit, cuda ? 4 * settings.chunk : budgets.climbing_round);
   }
+  if (settings.search.gradients) {
+    // LibTorch repacks the weights for every pass, so it needs a few images to share that.
+    settings.chunk = std::max<size_t>(settings.chunk, 4);
+    settings.round_limit =
+        std::max<size_t>(cuda ? 4 * settings.chunk : budgets.climbing_round, 100);
+  }
   if (settings.search.has(kGeneratorSearch)) {
     settings.chunk = std::min<size_t>(settings.chunk, cuda ? 100 : 10);
     settings.round_limit = std::min<size_t>(settings.round_limit, 500);
@@ -38,6 +44,8 @@ size_t round_size(const RunSettings& settings, uint64_t inputs_so_far) {
   // 6% more seeds in 100,000 inputs than rounds of 1,000.
   if (settings.search.has(kMarginSearch) && settings.against.empty() && inputs_so_far < 100'000)
     size = std::min(size, settings.chunk > 50 ? 4 * settings.chunk : 200);
+  // A descent takes several inputs.
+  if (settings.search.gradients) size = std::max<size_t>(size, 50);
   // A short round makes up for rejected mutants.
   return size - inputs_so_far % size;
 }

@@ -31,5 +31,10 @@ void add_assess(Program& program);
 void add_learning_commands(Program& program);
 // For one of those commands, becomes nnfuzz-learn if that is installed. Otherwise returns.
 void hand_over_to_learner(const Program& program, int argc, char** argv);
+// The same for any command line.
+void become_learner(std::vector<std::string> arguments);
+inline constexpr const char* kLearnerIsMissing =
+    "needs nnfuzz-learn, which is neither beside nnfuzz nor on the PATH; install the nnfuzz-learn "
+    "conda package, or build it in a checkout with `./dev build`; the wheel leaves it out";
 
 }  // namespace nnfuzz

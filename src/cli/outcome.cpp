@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "campaign/campaign.h"
 #include "data/archive.h"
 #include "flags/runtime_flags.h"
 #include "report/pages.h"
@@ -83,13 +82,13 @@ std::string next_steps(const RunStore& store, const Summary& summary) {
 
 }  // namespace
 
-void search(Context& context, RunStore& store, const RunModels& models, const Generator* generator,
+void search(Context& context, RunStore& store, const RunModels& models, SearchAids aids,
             const std::optional<Budget>& budget) {
   Job job = store.jobs().at(0);
   const Deadline& deadline = context.deadline;
   if (budget || is_cut_short(job.progress.stop)) {
     job.request.budget = budget.value_or(job.request.budget);
-    Campaign campaign(store, models, generator, context.pool.size());
+    Campaign campaign(store, models, aids, context.pool.size());
     if (deadline.is_set()) {
       // A resumed run may have another budget than that was worked out for.
       job.progress.closing_seconds = std::clamp(

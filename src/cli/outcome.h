@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "campaign/campaign.h"
 #include "flags/command.h"
-#include "generator/generator.h"
 #include "oracle/run_models.h"
 #include "report/summary.h"
 #include "setup/start.h"
@@ -13,8 +13,8 @@
 namespace nnfuzz {
 
 // Searches until the budget is spent (the run's own, if none is given), and triages the findings.
-void search(Context& context, RunStore& store, const RunModels& models,
-            const Generator* generator = nullptr, const std::optional<Budget>& budget = {});
+void search(Context& context, RunStore& store, const RunModels& models, SearchAids aids = {},
+            const std::optional<Budget>& budget = {});
 
 // What a command prints after a summary.
 struct Postscript {

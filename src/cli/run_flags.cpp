@@ -192,7 +192,9 @@ void SearchFlags::add_to(Command& command) {
   command.add("--referee-runtime", &referee_runtime, "R", "Default: by its file");
   command.add("--referee-onnxruntime", &referee_onnxruntime, "PATH", "Default: the main model's");
   const std::string outer = command.section("Coverage");
-  command.add("--track", &track, "CRITERIA", "Criteria to measure without being guided by them")
+  command
+      .add("--track", &track, "CRITERIA",
+           "Criteria to measure without being guided by them; `all` leaves out nlc")
       .commas()
       .several()
       .choices(trackable);
@@ -208,7 +210,7 @@ RunPlan SearchFlags::plan(Context& context, const std::vector<std::string>& guid
       return std::ranges::count(names, wanted) > 0;
     };
     if (has(guides, name)) plan.settings.search.guides.push_back(name);
-    if (has(guides, name) || has(track, name) || has(track, "all"))
+    if (has(guides, name) || has(track, name) || (has(track, "all") && name != kNlc))
       plan.settings.search.criteria.push_back(name);
   }
   plan.settings.search.layers = coverage.layers;

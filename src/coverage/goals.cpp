@@ -121,6 +121,15 @@ const CoverageGoals::Group& CoverageGoals::group_of(uint32_t goal) const {
   return *std::prev(std::ranges::upper_bound(groups_, goal, {}, &Group::first));
 }
 
+std::optional<CoverageGoals::Drive> CoverageGoals::drive(uint32_t goal) const {
+  const Group& group = group_of(goal);
+  if (is_of_layers(group.aim)) return std::nullopt;
+  // A range's emptiest sections are at its ends.
+  const bool down = group.aim == Aim::kBelow || group.aim == Aim::kBottom ||
+                    (group.aim == Aim::kSections && values_[goal] < 0.5F);
+  return Drive{goal - group.first, !down};
+}
+
 float CoverageGoals::take(const Approach& approach) {
   const auto [goal, value] = approach;
   const float near = nearness(group_of(goal), goal, value);

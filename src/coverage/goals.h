@@ -57,6 +57,13 @@ class CoverageGoals {
   // How far there is still to go, in about a neuron's range; empty if there is nothing to gain.
   std::optional<float> distance(const Group& group, uint32_t goal) const;
 
+  struct Drive {
+    uint32_t neuron;
+    bool up;
+  };
+  // The neuron that has to move for the goal, and which way; empty for a goal of a whole layer.
+  std::optional<Drive> drive(uint32_t goal) const;
+
  private:
   const Group& group_of(uint32_t goal) const;
   float nearness(const Group& group, uint32_t goal, float value) const;

@@ -4,20 +4,33 @@
 #include <climits>
 #include <numeric>
 
+#include "base/console.h"
 #include "base/error.h"
+#include "coverage/covariances.h"
 
 namespace nnfuzz {
 
 const std::vector<std::string>& criterion_names() {
-  static const std::vector<std::string> names{"nc", "kmnc", "nbc", "snac", "tknc", "bknc"};
+  static const std::vector<std::string> names{"nc", "kmnc", "nbc", "snac", "tknc", "bknc", kNlc};
   return names;
+}
+
+std::vector<std::string> share_criteria() {
+  std::vector<std::string> names = criterion_names();
+  std::erase(names, kNlc);
+  return names;
+}
+
+std::string level_text(const std::string& criterion, double level, int decimals) {
+  if (criterion != kNlc) return percent(level, decimals);
+  return level >= 1000 ? fmt::format("{:.0f}", level) : fmt::format("{:.4g}", level);
 }
 
 Criterion criterion_named(const std::string& name) {
   const auto& names = criterion_names();
   const auto found = std::ranges::find(names, name);
   if (found == names.end()) {
-    throw InputError("'{}' is no criterion; use nc, kmnc, nbc, snac, tknc or bknc", name);
+    throw InputError("'{}' is no criterion; use nc, kmnc, nbc, snac, tknc, bknc or nlc", name);
   }
   return static_cast<Criterion>(found - names.begin());
 }
@@ -32,16 +45,22 @@ FeatureSpace::FeatureSpace(const std::vector<std::string>& criteria, std::vector
     : layer_sizes_(std::move(layer_sizes)),
       settings_(settings),
       neurons_(std::reduce(layer_sizes_.begin(), layer_sizes_.end(), size_t{0})) {
-  const int widths[] = {1, settings.kmnc_sections, 2 * kDistanceBuckets, kDistanceBuckets, 1, 1};
+  const int widths[] = {1, settings.kmnc_sections, 2 * kDistanceBuckets, kDistanceBuckets, 1, 1, 0};
   for (const std::string& name : criteria) {
     const auto index = static_cast<size_t>(criterion_named(name));
-    blocks_[index] = {static_cast<Feature>(size_), static_cast<size_t>(widths[index])};
+    blocks_[index] = {static_cast<Feature>(size_), static_cast<size_t>(widths[index]), true};
     size_ += neurons_ * widths[index];
   }
   if (size_ > INT_MAX) {
     throw InputError(
         "--kmnc-sections: {} for each of {} neurons is too many; use fewer, or --layers",
         settings.kmnc_sections, neurons_);
+  }
+  if (has(Criterion::kNlc) && neuron_pairs(layer_sizes_) > kMostNeuronPairs) {
+    throw InputError(
+        "nlc: the layers have {} pairs of neurons, and the limit is {}; choose narrower layers "
+        "with --layers",
+        with_commas(neuron_pairs(layer_sizes_)), with_commas(kMostNeuronPairs));
   }
 }
 

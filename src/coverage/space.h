@@ -1,4 +1,4 @@
-// The six criteria, and how their features are numbered and counted.
+// The criteria, and how their features are numbered and counted.
 #pragma once
 
 #include <array>
@@ -11,10 +11,17 @@
 
 namespace nnfuzz {
 
-enum class Criterion { kNc, kKmnc, kNbc, kSnac, kTknc, kBknc };
+enum class Criterion { kNc, kKmnc, kNbc, kSnac, kTknc, kBknc, kNlc };
+
+// It has no features: see covariances.h.
+inline constexpr const char* kNlc = "nlc";
 
 // "nc", "kmnc", ... in the order of Criterion.
 const std::vector<std::string>& criterion_names();
+// DeepHunter's six, which are all but NLC.
+std::vector<std::string> share_criteria();
+// "42.0%", with so many decimals; or for NLC a number.
+std::string level_text(const std::string& criterion, double level, int decimals = 1);
 Criterion criterion_named(const std::string& name);
 bool needs_profile(const std::vector<std::string>& criteria);
 
@@ -25,7 +32,7 @@ constexpr int kDistanceBuckets = 11;
 // Each criterion has a block of features, in which each neuron has `width` in a row.
 class FeatureSpace {
  public:
-  // Throws InputError if there would be too many features.
+  // Throws InputError if there would be too many features, or too many covariances.
   FeatureSpace(const std::vector<std::string>& criteria, std::vector<int> layer_sizes,
                CoverageSettings settings);
 
@@ -34,7 +41,7 @@ class FeatureSpace {
   const std::vector<int>& layer_sizes() const { return layer_sizes_; }
   const CoverageSettings& settings() const { return settings_; }
 
-  bool has(Criterion criterion) const { return block(criterion).width > 0; }
+  bool has(Criterion criterion) const { return block(criterion).measured; }
   Feature first(Criterion criterion) const { return block(criterion).first; }
   bool belongs(Feature feature, Criterion criterion) const {
     return feature - first(criterion) < neurons_ * block(criterion).width;
@@ -48,6 +55,7 @@ class FeatureSpace {
   struct Block {
     Feature first = 0;
     size_t width = 0;
+    bool measured = false;
   };
   const Block& block(Criterion criterion) const { return blocks_[static_cast<size_t>(criterion)]; }
 
@@ -55,7 +63,7 @@ class FeatureSpace {
   CoverageSettings settings_;
   size_t neurons_ = 0;
   size_t size_ = 0;
-  std::array<Block, 6> blocks_{};
+  std::array<Block, 7> blocks_{};
 };
 
 inline FeatureSpace feature_space(const SearchSettings& settings) {

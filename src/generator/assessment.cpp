@@ -94,7 +94,9 @@ void add_neuron_measures(const Targeting& targeting, const std::vector<Growth>& 
                          Json& measures) {
   measures["target_value"] = targeting.value;
   measures["target_activation_rate"] = targeting.activation_rate;
-  measures["coverage"] = median_final_coverage(trials);
+  const std::vector<double> curve = median_coverage(trials);
+  measures["coverage"] = curve.empty() ? 0 : curve.back();
+  measures["coverage_by_tests"] = curve;
   for (const double coverage : {0.25, 0.5, 0.75, 0.9, 1.0}) {
     const auto effort = effort_to_reach(trials, coverage);
     measures["tests_to_cover"].push_back({{"coverage", coverage},

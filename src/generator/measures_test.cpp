@@ -46,7 +46,7 @@ TEST(Neurons, AreScaledByLayerAndCoveredTestByTest) {
   EXPECT_EQ(measure_targets(images, targets, 0.6).activation_rate, 0.5);
   EXPECT_EQ(measure_untargeted(images, targets, 0.6).activation_rate, 0.25);
   const std::vector<Growth> trials = grow_real(images, {});
-  EXPECT_EQ(median_final_coverage(trials), 0.6);
+  EXPECT_EQ(median_coverage(trials).back(), 0.6);
   EXPECT_EQ(effort_to_reach(trials, 0.4)->tests, 1);
   EXPECT_EQ(effort_to_reach(trials, 0.6)->tests, 2);
   EXPECT_FALSE(effort_to_reach(trials, 1));

@@ -137,13 +137,19 @@ std::optional<Effort> effort_to_reach(const std::vector<Growth>& trials, double 
   return Effort{median(tests), median(images)};
 }
 
-double median_final_coverage(const std::vector<Growth>& trials) {
-  std::vector<double> finals;
-  finals.reserve(trials.size());
-  for (const Growth& trial : trials) {
-    finals.push_back(trial.coverage.empty() ? 0 : trial.coverage.back());
+std::vector<double> median_coverage(const std::vector<Growth>& trials) {
+  size_t longest = 0;
+  for (const Growth& trial : trials) longest = std::max(longest, trial.coverage.size());
+  std::vector<double> curve;
+  for (size_t tests = 1; tests <= longest; ++tests) {
+    std::vector<double> levels;
+    for (const Growth& trial : trials) {
+      const size_t had = std::min(tests, trial.coverage.size());
+      levels.push_back(had == 0 ? 0 : trial.coverage[had - 1]);
+    }
+    curve.push_back(median(levels));
   }
-  return median(finals);
+  return curve;
 }
 
 }  // namespace nnfuzz

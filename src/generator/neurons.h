@@ -66,6 +66,7 @@ struct Effort {
 
 // The medians over the trials; empty unless most of them got there.
 std::optional<Effort> effort_to_reach(const std::vector<Growth>& trials, double coverage);
-double median_final_coverage(const std::vector<Growth>& trials);
+// After each test, up to the last that any trial took.
+std::vector<double> median_coverage(const std::vector<Growth>& trials);
 
 }  // namespace nnfuzz

@@ -10,7 +10,7 @@ endforeach()
 
 nnfuzz_library(learn PUBLIC nnfuzz_flags nnfuzz_setup
   PRIVATE nnfuzz_torch TEST nnfuzz_torch ONNX::onnx protobuf::libprotobuf PRECOMPILE torch/aten.h)
-nnfuzz_program(nnfuzz-learn nnfuzz_learn)
+nnfuzz_program(nnfuzz-learn nnfuzz_learn nnfuzz_cli)
 
 # Only torch/ includes LibTorch, so in a unity build it is a unit of its own.
 set_target_properties(nnfuzz_learn PROPERTIES UNITY_BUILD_MODE GROUP)

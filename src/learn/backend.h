@@ -5,6 +5,7 @@
 
 #include "model/model.h"
 #include "record/model_spec.h"
+#include "search/gradients.h"
 
 namespace nnfuzz {
 
@@ -19,6 +20,12 @@ Backend open_backend(Device device, const std::string& precision, int threads);
 
 // Throws an InputError that lists the model's unsupported operators, before any long work.
 void require_differentiable(const Model& model);
+
+// The same for a network that is to give its feature maps of images of that shape.
+void require_feature_maps(const Model& model, Shape shape);
+
+// See Differentiator.
+std::unique_ptr<Gradients> differentiate(Model model, const ModelSpec& of_run);
 
 std::string torch_version();
 

@@ -34,6 +34,9 @@ struct GanTask {
   const Samples& samples;
   const GanSettings& settings;
   const Backend& backend;
+  // A pretrained network through which the discriminator also sees the images, or null. It taps
+  // its neurons. With it, the generator is deeper, and learns to look real before it aims.
+  const Model* features = nullptr;
 };
 
 // Trains the generator as the decoder of a conditional variational autoencoder.

@@ -112,6 +112,38 @@ Value smooth_reconstructor(GraphBuilder& net, Value x, const FirstGrid& grid, Sh
   return net.conv(enlarge(net, net.leaky(net.conv(x, {8}))), {shape.channels});
 }
 
+// Every level hears the request, as in StyleGAN, so that texture need not pass through the layout.
+Value styled_reconstructor(GraphBuilder& net, const Value& request, const FirstGrid& grid,
+                           Shape shape) {
+  Value x = net.relu(net.norm(grid.sow(net, request, kMostChannels)));
+  for (int left = grid.doublings - 1; left > 0; --left) {
+    const int64_t channels = std::min<int64_t>(24 << left, 192);
+    const auto by_channel = [&](const Value& values) {
+      return net.reshape(values, {channels, 1, 1});
+    };
+    x = net.upconv_norm(x, channels);
+    x = net.apply("Mul", {x, by_channel(net.add(net.dense(request, channels), net.scalar(1)))});
+    x = net.relu(net.add(x, by_channel(net.dense(request, channels))));
+  }
+  return net.conv(net.leaky(net.upconv_norm(x, 16)), {shape.channels});
+}
+
+// The log-odds that an image is a real one of the class.
+Value score_of(GraphBuilder& net, const Value& features, const Value& label, int classes) {
+  const Value embedded = net.embed(label, classes, features.dims[0]);
+  const Value projection =
+      net.apply("ReduceSum", {net.apply("Mul", {features, embedded}), net.ints({1})}, {}, {1});
+  return net.add(net.dense(features, 1), projection);
+}
+
+// Two convolutions, which halve the map while it is large, and the mean over what is left of it.
+Value summarise_map(GraphBuilder& net, Value x) {
+  constexpr int64_t kChannels = 128;
+  for (const int64_t channels : {std::min(x.dims[0], kChannels), kChannels})
+    x = net.leaky(net.conv(x, {channels, 3, std::min(x.dims[1], x.dims[2]) > 4 ? 2 : 1}));
+  return net.reshape(net.global_pool(x), {kChannels});
+}
+
 Value residual(GraphBuilder& net, const Value& x) {
   const ConvShape shape{x.dims[0]};
   return net.add(net.conv_norm(net.relu(net.conv_norm(x, shape)), shape), x);
@@ -172,12 +204,12 @@ std::vector<int64_t> neuron_layers(const GeneratorInfo& info) {
   return layers;
 }
 
-int valid_noise_size(Shape shape) {
+int valid_noise_size(Shape shape, bool with_features) {
   if (shape.size() <= 1024) return 16;
-  return shape.size() <= 4096 ? 64 : 128;
+  return shape.size() <= 4096 || with_features ? 64 : 128;
 }
 
-Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key) {
+Graph valid_generator(const GeneratorInfo& info, Upsampling upsampling, uint64_t key) {
   GeneratorBuilder net(info, key);
   const Value encoded = net.named(net.leaky(net.dense(net.request(), kLatentWidth)), "encoded");
   // All the transformers are one matrix, so that a batch can mix layers.
@@ -186,7 +218,9 @@ Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key) 
   Value x = net.named(net.add(encoded, net.leaky(net.own_layer(changes))), "transformed");
 
   const FirstGrid grid(info.shape, 7);
-  if (info.shape.channels > 1 && !transposed)
+  if (upsampling == Upsampling::kStyled)
+    return net.finish_image(unit_tanh(net, styled_reconstructor(net, x, grid, info.shape)));
+  if (upsampling == Upsampling::kResized)
     return net.finish_image(unit_tanh(net, smooth_reconstructor(net, x, grid, info.shape)));
   const auto channels = [&](int doublings_left) {
     return std::min(base_channels(info.shape) << (doublings_left - 1), kMostChannels);
@@ -201,16 +235,22 @@ Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key) 
   return net.finish_image(unit_tanh(net, x));
 }
 
-Graph valid_discriminator(const GeneratorInfo& info, uint64_t key) {
+std::string map_input(size_t index) { return fmt::format("map_{}", index); }
+std::string map_score(size_t index) { return fmt::format("score_{}", index); }
+
+Graph valid_discriminator(const GeneratorInfo& info, const std::vector<Dims>& maps, uint64_t key) {
   GraphBuilder net("discriminator", key);
-  const int64_t base = base_channels(info.shape);
+  // The pixels need less of a network where the maps do most of the judging.
+  const int64_t base = maps.empty() ? base_channels(info.shape) : 32;
   const Value features = net.leaky(net.dense(shrink(net, info.shape, base), 4 * base));
-  const Value label =
-      net.embed(net.input("class", {}, ElementType::kInt64), info.classes, 4 * base);
-  const Value projection =
-      net.apply("ReduceSum", {net.apply("Mul", {features, label}), net.ints({1})}, {}, {1});
-  const Value score = net.named(net.add(net.dense(features, 1), projection), "score");
-  return net.finish({score, net.named(net.dense(features, info.classes), "logits")});
+  const Value label = net.input("class", {}, ElementType::kInt64);
+  std::vector<Value> outputs = {net.named(score_of(net, features, label, info.classes), "score"),
+                                net.named(net.dense(features, info.classes), "logits")};
+  for (size_t i = 0; i < maps.size(); ++i) {
+    const Value summary = summarise_map(net, net.input(map_input(i), maps[i]));
+    outputs.push_back(net.named(score_of(net, summary, label, info.classes), map_score(i)));
+  }
+  return net.finish(outputs);
 }
 
 Graph posterior_encoder(const GeneratorInfo& info, uint64_t key) {

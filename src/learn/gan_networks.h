@@ -14,11 +14,19 @@
 
 namespace nnfuzz {
 
-int valid_noise_size(Shape shape);
-// Colour images are enlarged and then convolved, which leaves no hatching, unless `transposed`.
-Graph valid_generator(const GeneratorInfo& info, bool transposed, uint64_t key);
-// It also takes `class`, which the score is conditioned on.
-Graph valid_discriminator(const GeneratorInfo& info, uint64_t key);
+int valid_noise_size(Shape shape, bool with_features);
+// How a generator gets from its first grid to the image.
+enum class Upsampling {
+  kTransposed,  // convolutions
+  kResized,     // and then convolved, which leaves no hatching
+  kStyled,      // transposed convolutions, whose channels the request scales and shifts
+};
+Graph valid_generator(const GeneratorInfo& info, Upsampling upsampling, uint64_t key);
+// It also takes `class`, which the score is conditioned on. For each of the feature `maps`, given
+// by their dimensions, it takes one more input and gives one more score.
+Graph valid_discriminator(const GeneratorInfo& info, const std::vector<Dims>& maps, uint64_t key);
+std::string map_input(size_t index);
+std::string map_score(size_t index);
 // For the warm-up: `image` and `class` in, the noise's `mean` and `log_variance` out.
 Graph posterior_encoder(const GeneratorInfo& info, uint64_t key);
 

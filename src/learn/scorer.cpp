@@ -119,7 +119,7 @@ std::string Scorer::broken_seeds(const Model& model) const {
     run.add(seeds);
     run.put_jobs({job});
   });
-  Campaign campaign(store, models, nullptr, pool_->size());
+  Campaign campaign(store, models, {}, pool_->size());
   run_rounds(campaign, job, store, *pool_, silent);
   throw_if_interrupted();
   store.each_finding([&](const Finding& finding) { broken[finding.seed] = '1'; });

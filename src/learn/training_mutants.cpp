@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "transform/slopes.h"
+
 namespace nnfuzz {
 
 // More would find harder mutants, but leave fewer steps.
@@ -55,14 +57,15 @@ ImageSpan TrainingMutants::draw(std::span<const int64_t> rows, uint64_t key) {
 ImageSpan TrainingMutants::refine(std::span<const int64_t> rows, std::span<const int64_t> chosen,
                                   std::span<const float> slopes) {
   refined_.resize(rows.size());
+  const size_t size = images_.shape.size();
   each(rows.size(), [&](int worker, size_t i) {
     Mutator& mutator = mutators_[worker];
     Recipe recipe = recipes_[chosen[i]];
     // Speckles and a field do not go together, and the model has to meet both.
-    const bool refined =
-        recipe.count > 0 && !recipe.has(is_sparse) &&
-        mutator.corners().follow_slopes(recipe, slopes.subspan(i * kFieldCells, kFieldCells)) &&
-        mutator.fitted(images_[rows[i]], recipe, refined_[i]);
+    const bool refined = recipe.count > 0 && !recipe.has(is_sparse) &&
+                         mutator.corners().follow_slopes(
+                             recipe, field_slopes(images_.shape, slopes.subspan(i * size, size))) &&
+                         mutator.fitted(images_[rows[i]], recipe, refined_[i]);
     if (!refined) std::ranges::copy(drawn_[chosen[i]], refined_[i].begin());
   });
   return refined_.span();

@@ -29,7 +29,7 @@ class TrainingMutants {
   // tries() mutants of each row's image, row by row. Valid until the next call.
   ImageSpan draw(std::span<const int64_t> rows, uint64_t key);
   // Of the rows drawn last: the `chosen` one of all their mutants, with its field set by the
-  // kFieldCells `slopes` of the loss that each row has.
+  // `slopes` of the loss for each value of that row's image.
   ImageSpan refine(std::span<const int64_t> rows, std::span<const int64_t> chosen,
                    std::span<const float> slopes);
 

@@ -14,6 +14,7 @@ namespace nnfuzz {
 // The searches' names, under which runs store them.
 inline constexpr const char* kCorpusSearch = "corpus";
 inline constexpr const char* kMarginSearch = "margin";
+inline constexpr const char* kGradientSearch = "gradient";
 inline constexpr const char* kSeveritySearch = "severity";
 inline constexpr const char* kRandomSearch = "random";
 inline constexpr const char* kGeneratorSearch = "generator";

@@ -65,6 +65,8 @@ void settings_fields(auto& settings, const auto& field) {
   field("guides", settings.search.guides);
   field("searches", settings.search.names);
   field("schedule", settings.search.schedule);
+  field("gradients", settings.search.gradients);
+  field("softens", settings.search.softens);
   field("criteria", settings.search.criteria);
   field("layers", settings.search.layers);
   field("layer_sizes", settings.search.layer_sizes);
@@ -97,6 +99,7 @@ Json identity(RunSettings settings) {
     if (map.size() >= 1000 && std::is_sorted(map.begin() + 1, map.end())) map.clear();
     model->spec.run_classes = 0;
   }
+  settings.search.softens = false;
   settings.search.generator = {.hash = settings.search.generator.hash};
   settings.data = settings.sweep.images = settings.sweep.masks = {};
   settings.sweep.label_offset = 0;

@@ -61,8 +61,11 @@ struct SearchSettings {
   CoverageSettings coverage;
   std::string profile_hash;
   FileRecord generator;
+  bool gradients = false;  // its searches take steps along them
+  bool softens = false;    // a broken seed's tries go to making its finding milder
 
   bool has(std::string_view name) const { return std::ranges::count(names, name) > 0; }
+  bool measures(std::string_view name) const { return std::ranges::count(criteria, name) > 0; }
   // Whether --guide margin was given.
   bool climbs() const { return has(kMarginSearch) || has(kSeveritySearch); }
 };

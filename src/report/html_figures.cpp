@@ -5,12 +5,12 @@
 #include <set>
 #include <tuple>
 
-#include "coverage/space.h"
 #include "report/check_lines.h"
 #include "report/overlay.h"
 #include "report/page_parts.h"
 #include "report/sweep_text.h"
 #include "stats/rates.h"
+#include "store/stored_coverage.h"
 #include "transform/conditions.h"
 
 namespace nnfuzz {
@@ -154,15 +154,14 @@ Json layers_json(const RunStore& store) {
   const RunSettings& settings = store.settings();
   Json json = Json::array();
   if (settings.search.criteria.empty()) return json;
-  const FeatureSpace space = feature_space(settings.search);
-  const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
-  const CoverageMap last(space.size(), store.get(stored::kCoverage));
+  const Coverage initial = get_coverage(store, kOfSeeds);
+  const Coverage last = get_coverage(store, kOfRun);
   for (size_t i = 0; i < settings.search.layers.size(); ++i) {
     Json& layer = json.emplace_back(
         Json{{"name", settings.search.layers[i]}, {"neurons", settings.search.layer_sizes[i]}});
     for (const std::string& name : settings.search.criteria) {
-      layer["coverage"][name] = {{"initial", space.covered(initial, criterion_named(name), i)},
-                                 {"final", space.covered(last, criterion_named(name), i)}};
+      layer["coverage"][name] = {{"initial", initial.level(name, i)},
+                                 {"final", last.level(name, i)}};
     }
   }
   return json;

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/random.h"
-#include "coverage/space.h"
 #include "report/diagnose_command.h"
+#include "store/stored_coverage.h"
 #include "store/tries.h"
 #include "transform/conditions.h"
 
@@ -44,14 +44,11 @@ std::set<int64_t> count_findings(const RunStore& store, Summary& summary) {
 }
 
 std::vector<CoverageGain> coverage_gains(const RunStore& store) {
-  const FeatureSpace space = feature_space(store.settings().search);
-  const CoverageMap initial(space.size(), store.get(stored::kInitialCoverage));
-  const CoverageMap last(space.size(), store.get(stored::kCoverage));
+  const Coverage initial = get_coverage(store, kOfSeeds);
+  const Coverage last = get_coverage(store, kOfRun);
   std::vector<CoverageGain> gains;
-  for (const std::string& name : store.settings().search.criteria) {
-    const Criterion criterion = criterion_named(name);
-    gains.push_back({name, space.covered(initial, criterion), space.covered(last, criterion)});
-  }
+  for (const std::string& name : store.settings().search.criteria)
+    gains.push_back({name, initial.level(name), last.level(name)});
   return gains;
 }
 
@@ -202,6 +199,7 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
 std::vector<std::string> Summary::guides() const {
   std::vector<std::string> names = settings.search.guides;
   if (settings.search.climbs()) names.emplace_back("margin");
+  if (settings.search.gradients) names.emplace_back("gradient");
   if (settings.search.has(kGeneratorSearch)) names.emplace_back("nc");
   if (names.empty()) names.emplace_back("none");
   return names;

@@ -4,6 +4,7 @@
 #include <utility>
 #include "base/console.h"
 #include "base/hash.h"
+#include "coverage/space.h"
 #include "report/summary.h"
 #include "report/sweep_text.h"
 
@@ -77,8 +78,9 @@ std::string search_rows(const Summary& summary) {
 std::string coverage_rows(const Summary& summary) {
   std::string out;
   for (const auto& [criterion, initial, last] : summary.search.coverage) {
-    out += text_row(out.empty() ? "coverage" : "", fmt::format("{:<4} {:>6} -> {:>6}", criterion,
-                                                               percent(initial), percent(last)));
+    out += text_row(out.empty() ? "coverage" : "",
+                    fmt::format("{:<4} {:>6} -> {:>6}", criterion, level_text(criterion, initial),
+                                level_text(criterion, last)));
   }
   if (summary.search.profile_source == "the seeds")
     out += text_row("", "(ranges profiled on the seeds)");

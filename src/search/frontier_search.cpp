@@ -18,10 +18,11 @@ constexpr double kSameClass = 0.7;
 constexpr uint32_t kNoTarget = UINT32_MAX;
 
 FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals,
-                               double layer_share)
+                               double layer_share, bool descends)
     : SeedSearch(seeds),
       goals_(std::move(goals)),
       layer_share_(layer_share),
+      descends_(descends),
       climbs_(goals_.size()) {}
 
 std::vector<uint32_t> FrontierSearch::nearest(bool of_layers, size_t turns) const {
@@ -72,6 +73,25 @@ uint32_t FrontierSearch::other_seed(uint32_t seed, Random& random) const {
   return other;
 }
 
+void FrontierSearch::aim(Slot& slot, bool first, std::span<const uint32_t> chosen,
+                         Random& random) const {
+  const GoalClimb& climb = climbs_[slot.choice];
+  slot.seed = climb.champion->seed;
+  slot.move = chooser_.choose(climb.tries + 1, random);
+  slot.donor = chosen[random.below(chosen.size())];
+  if (random.chance(kOtherSeed)) {
+    slot.seed = other_seed(slot.seed, random);
+    slot.move = Move::kBorrow;
+    slot.donor = slot.choice;
+  } else if (const auto drive = goals_.drive(slot.choice); drive && descends_ && first) {
+    slot.move = Move::kDescend;
+    slot.donor = slot.choice;
+    slot.passes = 1;
+    slot.stride = 0.5F * static_cast<float>(1 << random.below(3));
+    slot.objective = {.neuron = drive->neuron, .sign = drive->up ? -1.0F : 1.0F};
+  }
+}
+
 void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
   goals_.refresh();
   size_t turns = 0;
@@ -79,23 +99,18 @@ void FrontierSearch::plan(Random& random, std::span<Slot> slots) {
     turns = static_cast<size_t>((1 - kExploring) * static_cast<double>(slots.size()) / kTriesATurn +
                                 random.unit());
   const std::vector<uint32_t> chosen = choose_goals(turns, random);
-  for (size_t i = 0; i < slots.size(); ++i) {
-    Slot& slot = slots[i];
-    if (const size_t turn = i / kTriesATurn; turn < chosen.size()) {
-      const GoalClimb& climb = climbs_[slot.choice = chosen[turn]];
-      slot.seed = climb.champion->seed;
-      slot.move = chooser_.choose(climb.tries + 1, random);
-      slot.donor = chosen[random.below(chosen.size())];
-      if (random.chance(kOtherSeed)) {
-        slot.seed = other_seed(slot.seed, random);
-        slot.move = Move::kBorrow;
-        slot.donor = slot.choice;
-      }
+  size_t spent = 0;
+  for (Slot& slot : slots) {
+    if (spent >= slots.size()) break;
+    if (const size_t turn = spent / kTriesATurn; turn < chosen.size()) {
+      slot.choice = chosen[turn];
+      aim(slot, spent % kTriesATurn == 0, chosen, random);
     } else {
       slot.choice = kNoTarget;
       // The stride is prime, and so visits each seed in turn.
       slot.seed = explored_[0]++ * 2'654'435'761 % seeds_.size();
     }
+    spent += slot.inputs();
   }
 }
 
@@ -125,7 +140,7 @@ void FrontierSearch::learn(std::span<const Slot> slots) {
       gained += std::min(gain, 0.05F);  // a goal's first approach is an endless gain
     }
     if (slot.choice == kNoTarget) continue;
-    const uint32_t tries = ++climbs_[slot.choice].tries;
+    const uint32_t tries = climbs_[slot.choice].tries += slot.inputs();
     if (slot.donor != slot.choice) chooser_.reward(tries, slot.move, std::min(gained, 0.1F));
   }
 }

@@ -12,8 +12,10 @@ namespace nnfuzz {
 
 class FrontierSearch : public SeedSearch {
  public:
-  // `layer_share` of the climbs go to the goals of whole layers, if there are others too.
-  FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share);
+  // `layer_share` of the climbs go to the goals of whole layers, if there are others too. With
+  // `descends`, a turn of a neuron's goal begins with a step along that neuron's gradient.
+  FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share,
+                 bool descends);
 
   void plan(Random& random, std::span<Slot> slots) override;
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const override;
@@ -34,10 +36,12 @@ class FrontierSearch : public SeedSearch {
   // The goals to climb toward in this round, in the order of their turns.
   std::vector<uint32_t> choose_goals(size_t turns, Random& random) const;
   std::vector<uint32_t> nearest(bool of_layers, size_t turns) const;
+  void aim(Slot& slot, bool first, std::span<const uint32_t> chosen, Random& random) const;
   uint32_t other_seed(uint32_t seed, Random& random) const;
 
   CoverageGoals goals_;
   double layer_share_;
+  bool descends_;
   std::vector<GoalClimb> climbs_;       // one for each goal
   std::array<uint64_t, 1> explored_{};  // random recipes so far
   MoveChooser chooser_;

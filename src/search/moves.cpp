@@ -42,6 +42,11 @@ Drawn make_move(Move move, const Recipe& donor, ConstPixels seed, Mutator& mutat
   const float stride = 0.3F * static_cast<float>(1 << random.below(3));
   const Recipe start = recipe;
   const CornerDraws& corners = mutator.corners();
+  if (move == Move::kDescend) {
+    corners.open_to_slopes(recipe, random);
+    if (const Drawn drawn = mutator.fitted(seed, recipe, image)) return drawn;
+    return mutator.fresh(seed, random, recipe, image);
+  }
   if (move == Move::kNudge || mutator.is_real()) {
     if (move == Move::kCorner) recipe = {};
     if (move == Move::kBorrow) recipe = donor;

@@ -22,9 +22,10 @@ enum class Move : uint8_t {
   kFlipStep,
   kFlipBlock,
   kFlipCells,
-  kNudge,  // a small step, which can leave the corners
+  kNudge,    // a small step, which can leave the corners
+  kDescend,  // none yet: gradient steps are to follow
 };
-constexpr size_t kMoves = 10;
+constexpr size_t kMoves = 10;  // that a MoveChooser draws from
 
 // `recipe` is the climb's best so far, and becomes the mutant's.
 Drawn make_move(Move move, const Recipe& donor, ConstPixels seed, Mutator& mutator, Random& random,

@@ -9,13 +9,14 @@
 #include "coverage/goals.h"
 #include "record/finding.h"
 #include "record/search_state.h"
+#include "search/gradients.h"
 #include "search/moves.h"
 #include "task/task.h"
 #include "transform/mutator.h"
 
 namespace nnfuzz {
 
-// One input of a round.
+// One input of a round, with any gradient steps that lead to it.
 struct Slot {
   uint64_t key = 0;     // all its randomness
   uint32_t choice = 0;  // the search's own note of what to make
@@ -30,6 +31,16 @@ struct Slot {
   Move move = Move::kCorner;
   uint32_t donor = 0;
   std::vector<Approach> approaches;  // filled by watch()
+  // Of a descent, which goes on from what make() gives.
+  uint32_t passes = 0;
+  float stride = 0;
+  Objective objective;
+  // Of a try that the Softener has taken over.
+  bool softens = false;
+  double size = 0;  // see change_size
+
+  // Its share of the budget.
+  uint32_t inputs() const { return 1 + kInputsAPass * passes; }
 };
 
 class Search {
@@ -42,6 +53,9 @@ class Search {
   // Sees the neurons of an input that has its result, on the thread that made it.
   virtual void watch(Slot& /*slot*/, std::span<const float> /*neurons*/) const {}
   virtual void learn(std::span<const Slot> /*slots*/) {}
+
+  // Whether it leaves broken seeds alone, and gives up part of its round to the Softener instead.
+  virtual bool yields_to_softening() const { return false; }
 
   // These tell of any search's results, and of the stored ones when a run is resumed.
   virtual void seed_broke(uint32_t /*seed*/) {}

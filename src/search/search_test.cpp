@@ -6,6 +6,7 @@
 #include "search/corner_search.h"
 #include "search/corpus_search.h"
 #include "search/schedules.h"
+#include "search/softener.h"
 
 namespace nnfuzz {
 namespace {
@@ -64,6 +65,34 @@ TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
   const auto tries = tries_by_seed(search, 10, 1);
   EXPECT_EQ(tries.size(), 10U);
   EXPECT_EQ(tries.begin()->first, 20U);
+}
+
+Finding finding_of_size(double size) {
+  Finding finding{.rank = rank_of_size(size, 100)};
+  finding.recipe.add({find_transform("brightness"), 9});
+  return finding;
+}
+
+TEST(Softener, TakesOverOnlyTheTriesOfBrokenSeedsAndAFifthAtMost) {
+  const std::vector<Seed> seeds = blank_seeds(10);
+  Softener softener(seeds, false);
+  for (uint32_t seed = 0; seed < 5; ++seed) softener.found(seed, finding_of_size(20));
+  std::vector<Slot> slots(100);
+  for (uint32_t i = 0; i < slots.size(); ++i) slots[i].seed = i % 10;
+  softener.claim(slots);
+  EXPECT_EQ(std::ranges::count(slots, true, &Slot::softens), 20);
+  for (const Slot& slot : slots) EXPECT_TRUE(!slot.softens || slot.seed < 5);
+}
+
+TEST(Softener, PlansNothingInAShortRunAndThenTheHarshestFirst) {
+  const std::vector<Seed> seeds = blank_seeds(10);
+  Softener softener(seeds, false);
+  softener.found(2, finding_of_size(10));
+  softener.found(7, finding_of_size(40));
+  std::vector<Slot> slots(21);
+  EXPECT_EQ(softener.plan(slots, 50), 0U);
+  EXPECT_EQ(softener.plan(slots, 100'000), 9U);
+  EXPECT_EQ(slots[0].seed, 7U);
 }
 
 TEST(BoundarySearch, StartsWithTheWeakestOfManySeeds) {

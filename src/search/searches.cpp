@@ -5,6 +5,7 @@
 #include "search/corpus_search.h"
 #include "search/frontier_search.h"
 #include "search/generator_search.h"
+#include "search/gradient_search.h"
 #include "search/random_search.h"
 #include "search/schedules.h"
 #include "search/severity_search.h"
@@ -22,6 +23,7 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
   if (name == kMarginSearch && differential)
     return std::make_unique<BoundarySearch>(seeds, budgets.warm_up);
   if (name == kMarginSearch) return std::make_unique<CornerSearch>(seeds);
+  if (name == kGradientSearch) return std::make_unique<GradientSearch>(seeds);
   if (name == kFrontierSearch) {
     // A copy's trouble starts where a layer leaves its range, so those runs look there more.
     const bool layers = differential || needs_profile(settings.search.guides);
@@ -29,11 +31,12 @@ std::unique_ptr<Search> make_search(std::string_view name, const SearchContext& 
         seeds, CoverageGoals(aims_for(settings.search.guides, layers), criteria, covered),
         differential ? 0.5
         : layers     ? 0.05
-                     : 0);
+                     : 0,
+        settings.search.gradients);
   }
   if (name == kHeadroomSearch) {
     return std::make_unique<FrontierSearch>(
-        seeds, CoverageGoals(aims_for({}, true), criteria, covered), 1);
+        seeds, CoverageGoals(aims_for({}, true), criteria, covered), 1, false);
   }
   if (name == kSeveritySearch) return std::make_unique<SeveritySearch>(seeds, settings.mutation);
   if (name == kRandomSearch) return std::make_unique<RandomSearch>(seeds);

@@ -55,22 +55,33 @@ Profile finish_profile(const Model& model, const Profiler& profiler) {
   return profile;
 }
 
-CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
-                             WorkerPool& pool) {
+Coverage measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
+                          WorkerPool& pool) {
   ParallelPredictor predictor(model, pool);
-  CoverageMap covered(criteria.space().size());
+  Coverage covered(criteria.space());
   std::vector<std::vector<Feature>> found(pool.size());
+  const size_t width = criteria.space().neurons();
+  // They are added in groups of one size, so that rounding does not depend on the threads.
+  const size_t group = 32 * width;
+  std::vector<float> rows;
   blocks(predictor.block_size(), [&](ImageSpan images) {
-    predictor.predict(images, [&](int worker, size_t /*first*/, const PredictionBatch& results) {
+    const size_t waiting = rows.size();
+    rows.resize(waiting + images.count * width);
+    predictor.predict(images, [&](int worker, size_t first, const PredictionBatch& results) {
       for (size_t i = 0; i < results.count; ++i) {
-        criteria.find_new(results.neurons(i), covered, found[worker]);
+        criteria.find_new(results.neurons(i), covered.map, found[worker]);
+        std::ranges::copy(results.neurons(i), rows.data() + waiting + (first + i) * width);
       }
     });
     for (std::vector<Feature>& features : found) {
-      for (const Feature feature : features) covered.add(feature);
+      for (const Feature feature : features) covered.map.add(feature);
       features.clear();
     }
+    const size_t whole = rows.size() / group * group;
+    covered.covariances.add(std::span(rows).first(whole));
+    rows.erase(rows.begin(), rows.begin() + static_cast<ptrdiff_t>(whole));
   });
+  covered.covariances.add(rows);
   return covered;
 }
 

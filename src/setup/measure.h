@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/console.h"
+#include "coverage/coverage.h"
 #include "coverage/criteria.h"
 #include "data/dataset.h"
 #include "model/predictor.h"
@@ -25,8 +26,8 @@ Blocks blocks_of(ImageSpan images, Console& console, const std::string& task);
 Profile profile_model(const Model& model, const Blocks& blocks, WorkerPool& pool);
 // From a profiler that has had the model's neurons.
 Profile finish_profile(const Model& model, const Profiler& profiler);
-CoverageMap measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
-                             WorkerPool& pool);
+Coverage measure_coverage(const Model& model, const Criteria& criteria, const Blocks& blocks,
+                          WorkerPool& pool);
 
 // Loads a model to be measured against a profile, with the profile's preprocessing and layers where
 // `spec` and `taps` name none, and cuts the profile down to the layers tapped. Throws InputError

@@ -13,6 +13,7 @@
 #include "setup/seed_checks.h"
 #include "setup/survey.h"
 #include "setup/time_plan.h"
+#include "store/stored_coverage.h"
 
 namespace nnfuzz {
 namespace {
@@ -172,21 +173,24 @@ std::vector<Observation> take_sample(RunPlan& plan, const RunModels& models,
 }
 
 // What the seeds in use cover, and how high they drive each layer.
-std::pair<CoverageMap, Headroom> measure_seeds(const Criteria& criteria,
-                                               const Screening& screening) {
-  CoverageMap covered(criteria.space().size());
+std::pair<Coverage, Headroom> measure_seeds(const Criteria& criteria, const Screening& screening) {
+  Coverage covered(criteria.space());
   LayerMaxima maxima(criteria, {});
   std::vector<Feature> features;
   std::vector<Approach> higher;
+  std::vector<float> rows;
   for (size_t i = 0; i < screening.seeds.size(); ++i) {
     if (!screening.seeds[i].used) continue;
     features.clear();
     higher.clear();
-    criteria.find_new(screening.neurons(i), covered, features);
+    criteria.find_new(screening.neurons(i), covered.map, features);
     maxima.find_higher(screening.neurons(i), higher);
-    for (const Feature feature : features) covered.add(feature);
+    for (const Feature feature : features) covered.map.add(feature);
+    if (covered.space.has(Criterion::kNlc))
+      std::ranges::copy(screening.neurons(i), std::back_inserter(rows));
     for (const Approach& high : higher) maxima.take(high, screening.seeds[i].row, {});
   }
+  covered.covariances.add(rows);
   return {std::move(covered), maxima.headroom()};
 }
 
@@ -195,13 +199,13 @@ std::string_view packed_of(const Samples& samples, uint32_t row) {
   return samples.packed[std::ranges::lower_bound(samples.rows, row) - samples.rows.begin()];
 }
 
-RunStore create_run(RunPlan& plan, const Profile& profile, const CoverageMap& covered,
+RunStore create_run(RunPlan& plan, const Profile& profile, const Coverage& covered,
                     const std::function<void(RunStore&)>& add_rows) {
   if (!profile.layers.empty()) plan.settings.search.profile_hash = to_hex(profile.hash());
   return RunStore::create(plan.folder, plan.settings, [&](RunStore& store) {
     if (!profile.layers.empty()) store.put(stored::kProfile, serialize_profile(profile));
-    store.put(stored::kInitialCoverage, covered.bytes());
-    store.put(stored::kCoverage, covered.bytes());
+    put_coverage(store, kOfSeeds, covered);
+    put_coverage(store, kOfRun, covered);
     store.put_jobs({plan.job});
     add_rows(store);
   });
@@ -314,8 +318,7 @@ RunStore start_generated_run(RunPlan plan, const RunModels& models, const Profil
     ranges = profile_training_set(plan, models.main, profile.train, options,
                                   TimePlan(models, plan, pool), pool, console);
   }
-  return create_run(plan, ranges, CoverageMap(feature_space(plan.settings.search).size()),
-                    [](RunStore&) {});
+  return create_run(plan, ranges, Coverage(feature_space(plan.settings.search)), [](RunStore&) {});
 }
 
 std::string cpu_features() {

@@ -1,1 +1,1 @@
-nnfuzz_library(store PUBLIC nnfuzz_graph nnfuzz_record PRIVATE external::sqlite)
+nnfuzz_library(store PUBLIC nnfuzz_coverage nnfuzz_graph PRIVATE external::sqlite)

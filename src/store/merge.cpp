@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "image/packing.h"
+#include "store/stored_coverage.h"
 #include "store/tries.h"
 
 namespace nnfuzz {
@@ -28,11 +29,6 @@ void append(std::vector<Item>& items, std::vector<Item> more) {
   std::ranges::move(more, std::back_inserter(items));
 }
 
-void unite_bits(std::string& bits, const std::string& more) {
-  bits.resize(std::max(bits.size(), more.size()));
-  for (size_t i = 0; i < more.size(); ++i) bits[i] |= more[i];
-}
-
 struct Contents {
   std::vector<Job> jobs;
 
@@ -42,7 +38,6 @@ struct Contents {
   MinimizedFindings minimized;
   SeedTries tries;
   Headroom headroom;
-  std::map<std::string, std::string> maps;
 
   void add(const RunStore& run) {
     append(jobs, run.jobs());
@@ -53,9 +48,6 @@ struct Contents {
     unite(headroom, run.headroom());
     for (const auto [row, count] : seed_tries(run)) tries[row] = std::max(tries[row], count);
     run.each_entry([&](const CorpusEntry& entry) { corpus.push_back(entry); });
-    for (const char* name : {stored::kInitialCoverage, stored::kCoverage}) {
-      unite_bits(maps[name], run.get(name));
-    }
   }
 
   void drop_repeats(const RunKind& kind) {
@@ -172,11 +164,13 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     check_shared_images(runs);
   }
   all.drop_repeats(*settings.kind);
+  const auto coverage = merged_coverage(runs);
   const std::string profile = runs[0].get(stored::kProfile);
   return RunStore::create(out, settings, [&](RunStore& store) {
     store.put(stored::kMerged, "yes");
     store.put(stored::kProfile, profile);
-    for (const auto& [name, bits] : all.maps) store.put(name, bits);
+    put_coverage(store, kOfSeeds, coverage.first);
+    put_coverage(store, kOfRun, coverage.second);
     store.put(stored::kTries, encode_tries(all.tries));
     store.put(stored::kHeadroom, encode_headroom(all.headroom));
     store.put_jobs(all.jobs);

@@ -124,6 +124,13 @@ bool CornerDraws::flip_block(Recipe& recipe, int side, Random& random) const {
   return true;
 }
 
+bool CornerDraws::clear_block(Recipe& recipe, Random& random) const {
+  if (!recipe.has(uses_field)) return false;
+  const Field before = recipe.field;
+  each_cell(5, random, [&](size_t cell) { set_cell(recipe.field, channels_, cell, 0); });
+  return recipe.field != before;
+}
+
 bool CornerDraws::graft_block(Recipe& recipe, const Recipe& donor, Random& random) const {
   if (!recipe.has(uses_field) || !donor.has(uses_field)) return false;
   const Field before = recipe.field;
@@ -141,6 +148,20 @@ bool CornerDraws::follow_slopes(Recipe& recipe, std::span<const float> slopes) c
     set_cell(recipe.field, channels_, cell, slopes[cell] > 0 ? kCellEnd : -kCellEnd);
   put({option->transform, static_cast<int16_t>(option->range.high)}, recipe);
   return true;
+}
+
+void CornerDraws::open_to_slopes(Recipe& recipe, Random& random) const {
+  for (const auto& [transform, range] : pixel_steps_) {
+    if (transform->sparse || std::ranges::count(recipe.steps(), transform, &Step::transform) > 0)
+      continue;
+    Step step{transform, static_cast<int16_t>(std::clamp(0, range.low, range.high))};
+    if (transform->extra == Extra::kField) recipe.field = {};
+    if (transform->extra == Extra::kKey) {
+      step.amount = static_cast<int16_t>((range.low + range.high) / 2);
+      step.key = random.next();
+    }
+    put(step, recipe);
+  }
 }
 
 Recipe CornerDraws::crossed(const Recipe& warped, const Recipe& lit) {

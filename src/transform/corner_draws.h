@@ -24,10 +24,15 @@ class CornerDraws {
   bool flip_step(Recipe& recipe, Random& random) const;
   // Turns a block of the field, of up to `side` cells each way, to its other end.
   bool flip_block(Recipe& recipe, int side, Random& random) const;
+  // Sets a block of the field to zero.
+  bool clear_block(Recipe& recipe, Random& random) const;
   // Takes a block of the field from another recipe.
   bool graft_block(Recipe& recipe, const Recipe& donor, Random& random) const;
   // Sets the field at full strength, each of its kFieldCells at the end that its slope points to.
   bool follow_slopes(Recipe& recipe, std::span<const float> slopes) const;
+  // Gives the recipe every pixel step whose amount a gradient can move, in place of a sparse one.
+  // Those that it lacks change nothing, except for noise, which has no slope at zero.
+  void open_to_slopes(Recipe& recipe, Random& random) const;
 
   // The warp of one recipe with the pixel steps of another.
   static Recipe crossed(const Recipe& warped, const Recipe& lit);

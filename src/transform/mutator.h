@@ -46,6 +46,13 @@ class Mutator {
   // The recipe, with its field drawn back toward that of `valid` as far as the constraint needs.
   Drawn fitted_field(ConstPixels seed, const Field& valid, Recipe& recipe, Pixels image);
 
+  // Any recipe, valid or not.
+  Difference render(ConstPixels seed, const Recipe& recipe, Pixels image) {
+    return renderer_.render(seed, recipe, image);
+  }
+
+  Shape shape() const { return renderer_.shape(); }
+  Range range(const Transform* transform) const { return ranges_[transform->id]; }
   const CornerDraws& corners() const { return corners_; }
   // Conditions have no corners.
   bool is_real() const { return !conditions_.conditions().empty(); }
@@ -73,7 +80,6 @@ class Mutator {
   };
 
   void list_options();
-  Range range(const Transform* transform) const { return ranges_[transform->id]; }
 
   void draw_pixel_steps(Random& random, Recipe& recipe) const;
   void move_parameters(float stride, Random& random, Recipe& recipe) const;

@@ -17,11 +17,19 @@ struct MeasureFlags {
   std::string train;
 };
 
-Json levels(const FeatureSpace& space, const CoverageMap& covered, std::optional<size_t> layer) {
+Json levels(const Coverage& covered, std::optional<size_t> layer) {
   Json json;
-  for (const std::string& name : criterion_names())
-    json[name] = space.covered(covered, criterion_named(name), layer);
+  for (const std::string& name : criterion_names()) {
+    json[name] =
+        covered.space.has(criterion_named(name)) ? Json(covered.level(name, layer)) : Json();
+  }
   return json;
+}
+
+std::vector<std::string> criteria_for(const Model& model, Console& console) {
+  if (neuron_pairs(model.layer_sizes()) <= kMostNeuronPairs) return criterion_names();
+  console.warn(model.name() + ": its layers are too wide for NLC; choose fewer with --layers");
+  return share_criteria();
 }
 
 std::string table(const Json& result) {
@@ -32,7 +40,8 @@ std::string table(const Json& result) {
   for (const std::string& name : criterion_names()) text += fmt::format(" {:>7}", name);
   const auto add_row = [&](const std::string& name, const Json& entry) {
     text += fmt::format("\n{:<{}} {:>8}", one_line(name), width, with_commas(entry["neurons"]));
-    for (const Json& level : entry["coverage"]) text += fmt::format(" {:>7}", percent(level, 2));
+    for (const auto& [criterion, level] : entry["coverage"].items())
+      text += fmt::format(" {:>7}", level.is_null() ? "" : level_text(criterion, level, 2));
   };
   for (const Json& layer : result["layers"]) add_row(layer["name"], layer);
   add_row("total", result);
@@ -56,21 +65,22 @@ int coverage(Context& context, const MeasureFlags& flags) {
     source.profile =
         profile_model(model, blocks_of(*train, context.console, "Profiling"), context.pool);
   }
-  const Criteria criteria({criterion_names(), model.layer_sizes(), flags.coverage.settings},
-                          *source.profile);
+  const Criteria criteria(
+      {criteria_for(model, context.console), model.layer_sizes(), flags.coverage.settings},
+      *source.profile);
   const auto reader = open(flags.data);
-  const CoverageMap covered = measure_coverage(
+  const Coverage covered = measure_coverage(
       model, criteria, blocks_of(*reader, context.console, "Measuring"), context.pool);
 
   const DataInfo& info = reader->info();
-  Json json{{"coverage", levels(criteria.space(), covered, std::nullopt)},
+  Json json{{"coverage", levels(covered, std::nullopt)},
             {"images", info.rows - info.skipped},
             {"skipped_images", info.skipped},
             {"neurons", model.neurons()}};
   for (size_t i = 0; i < model.layers().size(); ++i) {
     json["layers"].push_back({{"name", model.layers()[i].site.name},
                               {"neurons", model.layers()[i].neurons},
-                              {"coverage", levels(criteria.space(), covered, i)}});
+                              {"coverage", levels(covered, i)}});
   }
   context.print(json,
                 fmt::format("Coverage of {}\n{}", images_read(json["images"], info), table(json)));
@@ -81,7 +91,7 @@ int coverage(Context& context, const MeasureFlags& flags) {
 
 void add_coverage(Program& program) {
   Command& command =
-      program.add_command("coverage", "Measure all six criteria on a dataset",
+      program.add_command("coverage", "Measure every coverage criterion on a dataset",
                           "nnfuzz coverage model.onnx --data test.npz --profile profile.json");
   auto& flags = command.on_run(coverage);
   command.add("--data", &flags.data, "DATA", "The images to measure").required();

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/commands.h"
+#include "cli/gradient_guide.h"
 #include "cli/shared_profile.h"
 #include "coverage/space.h"
 #include "flags/values.h"
@@ -12,15 +13,47 @@
 namespace nnfuzz {
 namespace {
 
+bool is_guided_by(const FuzzFlags& flags, std::string_view guide) {
+  return std::ranges::count(flags.guides, guide) > 0;
+}
+
+void choose_searches(const FuzzFlags& flags, const RunKind& kind, SearchSettings& search) {
+  const bool frontier = flags.schedule == kFrontierSearch;
+  if (!flags.schedule.empty()) search.schedule = flags.schedule;
+  if (frontier && search.guides == std::vector<std::string>{kNlc})
+    throw InputError("--schedule frontier: nlc has no neuron to aim at; leave the flag out");
+  if (!search.guides.empty()) {
+    search.names.emplace_back(frontier ? kFrontierSearch : kCorpusSearch);
+  } else if (search.schedule != kDeepHunterSchedule) {
+    throw InputError(
+        "--schedule {}: is for coverage, and no criterion guides this run; give one, as in --guide "
+        "kmnc",
+        flags.schedule);
+  }
+  const bool wrong_labels = &kind == &kMutationRun;
+  if (is_guided_by(flags, "margin")) {
+    // Two models disagree only at a boundary, which is not where a condition is mildest.
+    search.names.emplace_back(flags.mutation.is_real() && wrong_labels ? kSeveritySearch
+                                                                       : kMarginSearch);
+  }
+  search.gradients = is_guided_by(flags, "gradient");
+  if (search.gradients && !frontier) search.names.emplace_back(kGradientSearch);
+  if (search.names.empty()) search.names.emplace_back(kRandomSearch);
+  search.softens = wrong_labels && !flags.mutation.is_real() && !flags.no_softening;
+}
+
 RunPlan plan_run(Context& context, FuzzFlags& flags) {
-  if (flags.guides.empty() && !flags.schedule.empty()) flags.guides = criterion_names();
+  const bool only_gradient = flags.guides == std::vector<std::string>{"gradient"};
+  if (flags.guides.empty() ? !flags.schedule.empty()
+                           : only_gradient && flags.schedule == kFrontierSearch)
+    std::ranges::copy(share_criteria(), std::back_inserter(flags.guides));
   const bool usual_guide = flags.guides.empty();
   if (usual_guide) {
     flags.guides = {"margin"};
     if (flags.search.track.empty() && has_readable_graph(flags.model.spec()))
       flags.search.track = {"all"};
   }
-  if (flags.guides.size() > 1 && std::ranges::count(flags.guides, "none") > 0) {
+  if (flags.guides.size() > 1 && is_guided_by(flags, "none")) {
     throw InputError("--guide: none goes with no other guide; to measure a criterion, use --track");
   }
   const RunKind& kind = flags.others.paths.empty() ? kMutationRun : kDifferentialRun;
@@ -32,26 +65,11 @@ RunPlan plan_run(Context& context, FuzzFlags& flags) {
   }
   RunPlan plan = flags.search.plan(context, flags.guides);
   plan.settings.kind = &kind;
-  std::vector<std::string>& searches = plan.settings.search.names;
-  if (!flags.schedule.empty()) plan.settings.search.schedule = flags.schedule;
-  if (!plan.settings.search.guides.empty()) {
-    searches.emplace_back(flags.schedule == kFrontierSearch ? kFrontierSearch : kCorpusSearch);
-  } else if (plan.settings.search.schedule != kDeepHunterSchedule) {
-    throw InputError(
-        "--schedule {}: is for coverage, and no criterion guides this run; give one, as in --guide "
-        "kmnc",
-        flags.schedule);
-  }
-  if (std::ranges::count(flags.guides, "margin") > 0) {
-    // Two models disagree only at a boundary, which is not where a condition is mildest.
-    searches.emplace_back(flags.mutation.is_real() && &kind == &kMutationRun ? kSeveritySearch
-                                                                             : kMarginSearch);
-  }
-  if (searches.empty()) searches.emplace_back(kRandomSearch);
+  choose_searches(flags, kind, plan.settings.search);
   // A gate on seeds needs all of its inputs, to give each seed a fair try.
   if (usual_guide && &kind == &kDifferentialRun && !gates.max_broken &&
       needs_profile(plan.settings.search.criteria))
-    searches.emplace_back(kHeadroomSearch);
+    plan.settings.search.names.emplace_back(kHeadroomSearch);
   plan.job.request.gates = gates;
   return plan;
 }
@@ -59,6 +77,7 @@ RunPlan plan_run(Context& context, FuzzFlags& flags) {
 }  // namespace
 
 int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
+  if (is_guided_by(flags, "gradient")) require_learner(context);
   const bool usual_tracking = flags.guides.empty() && flags.schedule.empty() &&
                               flags.search.track.empty() && flags.profile.empty() &&
                               flags.search.train.empty() && flags.others.paths.empty();
@@ -90,9 +109,10 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   if (!flags.write_profile.empty())
     return write_shared_profile(context, flags.write_profile, plan, models.main, seeds, profile,
                                 flags.search.run.force);
+  const auto gradients = open_gradients(plan.settings, models.main);
   RunStore store = start_mutation_run(std::move(plan), models, seeds, profile, flags.sample,
                                       context.pool, context.console);
-  search(context, store, models);
+  search(context, store, models, {.gradients = gradients.get()});
   return exit_code(present(context, store, {}, postscript));
 }
 
@@ -106,7 +126,7 @@ void add_fuzz(Program& program) {
   auto& flags = command.on_run(
       +[](Context& context, const FuzzFlags& given) { return fuzz(context, given); });
   std::vector<std::string> guides = criterion_names();
-  guides.insert(guides.end(), {"margin", "none"});
+  guides.insert(guides.end(), {"margin", "gradient", "none"});
   command.add("--seeds", &flags.seeds, "DATA", "The images to start from").required();
   command
       .add("--guide", &flags.guides, "GUIDES",
@@ -118,6 +138,8 @@ void add_fuzz(Program& program) {
       .add("--schedule", &flags.schedule, "NAME",
            "How a criterion picks what to mutate; frontier covers the most. Default: deephunter")
       .choices({std::begin(kSchedules), std::end(kSchedules)});
+  command.add("--no-softening", &flags.no_softening, "",
+              "Spend no inputs on making findings milder, as for a comparison with a paper");
   flags.search.add_to(command);
   command.add("--max-seeds", &flags.max_seeds, "N",
               "Take N images, evenly spread, or all for 0. Default: all that --time allows");

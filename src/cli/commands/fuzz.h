@@ -22,6 +22,7 @@ struct FuzzFlags {
   std::string write_profile;
   std::vector<std::string> guides;
   std::string schedule;
+  bool no_softening = false;
   std::optional<uint64_t> sample;
   OtherModelFlags others;
 };

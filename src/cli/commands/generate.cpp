@@ -41,7 +41,7 @@ int generate(Context& context, GenerateFlags flags) {
   plan.settings.class_names = flags.model.data_options(model).class_names;
   RunStore store = start_generated_run(std::move(plan), models, {.train = flags.search.train},
                                        context.pool, context.console);
-  search(context, store, models, &generator);
+  search(context, store, models, {.generator = &generator});
   return exit_code(present(context, store));
 }
 

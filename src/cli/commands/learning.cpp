@@ -27,24 +27,23 @@ constexpr LearningCommand kCommands[] = {
      "model.onnx --data train.npz --out generator.onnx"},
 };
 
-constexpr const char* kHowToGetIt =
-    "needs nnfuzz-learn, which is neither beside nnfuzz nor on the PATH; install the nnfuzz-learn "
-    "conda package, or build it in a checkout with `./dev build`; the wheel leaves it out";
-
 }  // namespace
 
 void add_learning_commands(Program& program) {
   for (const LearningCommand& entry : kCommands) {
-    Command& command = program.add_command(
-        entry.name, entry.summary,
-        fmt::format("nnfuzz {} {}\n\nThis command {}.", entry.name, entry.example, kHowToGetIt));
+    Command& command =
+        program.add_command(entry.name, entry.summary,
+                            fmt::format("nnfuzz {} {}\n\nThis command {}.", entry.name,
+                                        entry.example, kLearnerIsMissing));
     command.accept_anything();
-    command.on_run(
-        [entry](Context&) -> int { throw InputError("`nnfuzz {}` {}", entry.name, kHowToGetIt); });
+    command.on_run([entry](Context&) -> int {
+      throw InputError("`nnfuzz {}` {}", entry.name, kLearnerIsMissing);
+    });
   }
   // The flags that only they have; a test compares these with their help.
   program.allow_in_config(
-      split("--add --arch --augment --batch-size --epochs --error-weight --flip --harden "
+      split("--add --arch --augment --batch-size --epochs --error-weight --features "
+            "--features-preprocess --flip --harden "
             "--hold-out --learning-rate --neuron-weight --no-controls --precision --recipe "
             "--repeat --resume --save --search --signed-neurons --snapshots --steps --test "
             "--unbounded-error --validation --weight-decay",
@@ -57,10 +56,16 @@ void hand_over_to_learner(const Program& program, int argc, char** argv) {
   };
   if (argc < 2 || std::ranges::none_of(kCommands, named)) return;
   setenv(kConfigNames, fmt::to_string(fmt::join(program.names(), " ")).c_str(), 1);
+  become_learner({argv, argv + argc});
+}
+
+void become_learner(std::vector<std::string> arguments) {
+  std::vector<char*> words(arguments.size() + 1);
+  std::ranges::transform(arguments, words.begin(), [](std::string& word) { return word.data(); });
   std::error_code unknown;
   const fs::path self = fs::read_symlink("/proc/self/exe", unknown);
-  if (!unknown) execv((self.parent_path() / "nnfuzz-learn").c_str(), argv);
-  execvp("nnfuzz-learn", argv);
+  if (!unknown) execv((self.parent_path() / "nnfuzz-learn").c_str(), words.data());
+  execvp("nnfuzz-learn", words.data());
 }
 
 }  // namespace nnfuzz

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "cli/commands.h"
 #include "cli/commands/sweep.h"
+#include "cli/gradient_guide.h"
 #include "cli/outcome.h"
 #include "cli/run_flags.h"
 #include "flags/runtime_flags.h"
@@ -51,6 +52,7 @@ void note_versions(Job& job, const RunModels& models, RunStore& store, Console& 
 }
 
 int resume(Context& context, const ResumeFlags& flags) {
+  if (RunStore::open(flags.run).settings().search.gradients) require_learner(context);
   RunStore store = RunStore::open_to_write(flags.run);
   if (!store.get(stored::kMerged).empty()) {
     throw InputError("{}: is a merged run; resume the runs that it was made from, and merge again",
@@ -111,7 +113,8 @@ int resume(Context& context, const ResumeFlags& flags) {
   const RunModels models = load_models(store.folder(), settings, true);
   note_versions(job, models, store, context.console);
   const std::optional<Generator> generator = load_generator(store, models.main);
-  search(context, store, models, generator ? &*generator : nullptr, budget);
+  const auto gradients = open_gradients(settings, models.main);
+  search(context, store, models, {generator ? &*generator : nullptr, gradients.get()}, budget);
   return exit_code(present(context, store));
 }
 

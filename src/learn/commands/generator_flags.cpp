@@ -1,15 +1,20 @@
 #include "learn/commands/generator_flags.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "data/order.h"
 #include "flags/values.h"
 #include "learn/gan_networks.h"
+#include "model/predictor.h"
 
 namespace nnfuzz {
 namespace {
+
+constexpr double kPrintedNeuronWeight = 0.1;
 
 std::vector<double> neuron_weights(const GeneratorFlags& flags, size_t layers, double usual) {
   std::vector<double> weights;
@@ -33,9 +38,15 @@ void GeneratorFlags::add_to(Command& command) {
   command.add("--referee", &referee, "MODEL",
               "A second classifier that must keep each image's class; by default one is trained");
   command.add("--referee-preprocess", &referee_preprocess, "SPEC", "The referee's");
+  command.add("--features", &features, "MODEL",
+              "For photos: a pretrained network that helps the discriminator, such as a ResNet-18");
+  command.add("--features-preprocess", &features_preprocess, "SPEC",
+              "Default: its own metadata, else imagenet");
   command.section("Training");
-  command.add("--recipe", &method, "NAME", "paper is the paper as printed, for comparison")
-      .choices({"valid", "paper"});
+  command
+      .add("--recipe", &method, "NAME",
+           "paper has the paper's networks with weights that work; printed, all its own settings")
+      .choices({"valid", "paper", "printed"});
   command.add("--unbounded-error", &unbounded_error, "",
               "For --recipe paper: read its error term over logits, which draws stripes");
   command.add("--time", &time, "T", "For all stages; by default 10m, or the paper's epochs");
@@ -48,7 +59,7 @@ void GeneratorFlags::add_to(Command& command) {
       .add("--neuron-weight", &neuron_weights, "W,...",
            "Weight of the neuron loss (lambda 2): one in all, or one for each layer")
       .commas();
-  training.add_training(command, "64, or the paper's", "0.001, or the paper's");
+  training.add_training(command, "64, 32 with --features, or the paper's", "0.001, or the paper's");
   command.section("Neurons");
   command.add("--layers", &layers, "A,B", "The tensors whose neurons it aims at").commas();
   command.add("--signed-neurons", &signed_neurons, "",
@@ -68,14 +79,21 @@ double GeneratorFlags::seconds() const {
 GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool old_checkpoint) {
   if (flags.unbounded_error && !flags.paper())
     throw InputError("--unbounded-error: is a reading of the paper's loss; add --recipe paper");
-  const bool first_edition = old_checkpoint || flags.unbounded_error;
+  const bool with_features = !flags.features.empty();
+  if (with_features && flags.paper())
+    throw InputError("--features: the paper's discriminator takes none; use --recipe valid");
+  if (!with_features && !flags.features_preprocess.empty())
+    throw InputError("--features-preprocess: there is no such network; give --features MODEL");
+  const bool first_edition = old_checkpoint || flags.unbounded_error || flags.as_printed();
   const bool large = takes_large_networks(model.shape());
   const double paper_rate = large ? 4e-4 : 2e-4;
   // The paper's weights go with its unbounded reading. The others come from a grid search on
   // LeNet-1, which docs/results-fuzzgan.md has.
   const double paper_error_weight = !first_edition ? 0.02 : large ? 0.1 : 0.5;
-  const double paper_neuron_weight = first_edition ? 0.1 : 0.02;
-  return {.batch = flags.training.batch.value_or(flags.paper() ? 128 : 64),
+  const double paper_neuron_weight = first_edition ? kPrintedNeuronWeight : 0.02;
+  return {.batch = flags.training.batch.value_or(flags.paper()   ? 128
+                                                 : with_features ? 32
+                                                                 : 64),
           .rate = flags.training.rate.value_or(flags.paper() ? paper_rate : 1e-3),
           .error_weight = flags.error_weight.value_or(flags.paper() ? paper_error_weight : 0.4),
           .neuron_weights =
@@ -84,6 +102,29 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool o
           .flip = flags.flip,
           .first_edition = first_edition,
           .key = split_key(flags.training.seed, kGan)};
+}
+
+std::vector<double> weights_by_layer(const Model& model, const Samples& samples, WorkerPool& pool) {
+  constexpr size_t kImages = 200;
+  Images images{samples.images.shape, {}};
+  for (const uint32_t row :
+       spread_rows(samples.size(), std::min(kImages, samples.size()), samples.labels))
+    images.add(samples.images[row]);
+  const PredictionBatch results = ParallelPredictor(model, pool).predict(images.span());
+  std::vector<double> weights;
+  size_t first = 0;
+  for (const int size : model.layer_sizes()) {
+    double spread = 0;
+    for (size_t i = 0; i < results.count; ++i) {
+      const auto [low, high] = std::ranges::minmax(results.neurons(i).subspan(first, size));
+      spread += (high - low) / static_cast<double>(results.count);
+    }
+    // To a power of two, so that another processor's rounding gives the same weights.
+    const double round = spread > 0 ? std::exp2(std::round(std::log2(spread))) : 1;
+    weights.push_back(kPrintedNeuronWeight / round);
+    first += size;
+  }
+  return weights;
 }
 
 GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
@@ -100,7 +141,8 @@ GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model) {
           .absolute = !flags.signed_neurons,
           .shape = shape,
           .classes = model.classes(),
-          .noise_size = flags.paper() ? kPaperNoiseSize : valid_noise_size(shape),
+          .noise_size =
+              flags.paper() ? kPaperNoiseSize : valid_noise_size(shape, !flags.features.empty()),
           .method = flags.method,
           .referee = flags.referee.empty() ? flags.beside("referee.onnx").filename().string() : ""};
 }

@@ -27,6 +27,8 @@ struct GeneratorFlags {
   std::optional<uint64_t> steps;
   std::string referee;
   std::string referee_preprocess;
+  std::string features;
+  std::string features_preprocess;
   std::vector<std::string> layers;
   bool signed_neurons = false;
   double threshold = kFuzzGanThreshold;
@@ -36,7 +38,9 @@ struct GeneratorFlags {
   bool unbounded_error = false;
 
   void add_to(Command& command);
-  bool paper() const { return method == "paper"; }
+  // Whether it trains the paper's networks, in either way.
+  bool paper() const { return method != "valid"; }
+  bool as_printed() const { return method == "printed"; }
   // Zero for no limit.
   double seconds() const;
   // "G.onnx" and "referee.onnx" give "G.referee.onnx".
@@ -51,6 +55,9 @@ struct GeneratorFlags {
 
 // `old_checkpoint` if it resumes training that release 1 began.
 GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool old_checkpoint);
+// For --recipe printed. The paper says that its neuron weight differs by layer, but not how. Its
+// neuron loss grows with a layer's values, so each layer's weight is divided by their spread.
+std::vector<double> weights_by_layer(const Model& model, const Samples& samples, WorkerPool& pool);
 GeneratorInfo generator_info(const GeneratorFlags& flags, const Model& model);
 
 }  // namespace nnfuzz

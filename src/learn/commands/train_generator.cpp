@@ -44,8 +44,13 @@ class GeneratorTraining {
     if (flags.referee.empty()) claim_output_file(flags.beside("referee.onnx"), replace);
     if (!flags.referee.empty()) check_referee();
     require_differentiable(model_);
+    if (!flags.features.empty()) open_features();
     data_ = flags.training.load(flags.model.data_options(model_), context);
     warn_of_missing_classes();
+    if (flags.as_printed() && flags.neuron_weights.empty())
+      settings_.neuron_weights = weights_by_layer(model_, data_.samples, context.pool);
+    if (!flags.paper() && !features_ && info_.shape.channels > 1)
+      context.console.note("Photos come out far clearer with --features; see docs/fuzzgan.md");
   }
 
   void run() {
@@ -58,7 +63,18 @@ class GeneratorTraining {
   }
 
  private:
-  GanTask task() const { return {info_, model_, data_.samples, settings_, backend_}; }
+  GanTask task() const {
+    return {info_, model_, data_.samples, settings_, backend_, features_ ? &*features_ : nullptr};
+  }
+
+  void open_features() {
+    features_.emplace(ModelSpec{.path = flags_.features,
+                                .preprocess = flags_.features_preprocess,
+                                .onnxruntime = model_.spec().onnxruntime,
+                                .inherited = {.preprocess = "imagenet"}},
+                      Taps{.neurons = true});
+    require_feature_maps(*features_, info_.shape);
+  }
 
   // Loaded on first use: one that is trained here does not exist at the start.
   const Model& referee() {
@@ -127,10 +143,10 @@ class GeneratorTraining {
   }
 
   StagePlan warm_up_stage() {
-    return {
-        .name = "warm-up", .steps = early_steps(settings_.batch), .share = 0.17, .make = [this] {
-          return start_warm_up(task());
-        }};
+    return {.name = "warm-up",
+            .steps = early_steps(settings_.batch),
+            .share = features_ ? 0.04 : 0.17,
+            .make = [this] { return start_warm_up(task()); }};
   }
 
   StagePlan gan_stage() {
@@ -187,6 +203,10 @@ class GeneratorTraining {
                      {"--error-weight", settings_.error_weight},
                      {"--neuron-weight", settings_.neuron_weights},
                      {"--flip", flags_.flip}});
+    if (features_) {
+      settings["--features' hash"] = to_hex(features_->hash());
+      settings["--features-preprocess"] = features_->preprocess().spec;
+    }
     if (!course_.predates(kEdition)) settings[kEdition] = flags_.unbounded_error;
     return settings;
   }
@@ -199,6 +219,8 @@ class GeneratorTraining {
                    {"grid", grid},
                    {"recipe", info_.method},
                    {"neurons", model_.neurons()},
+                   {"error_weight", settings_.error_weight},
+                   {"neuron_weights", settings_.neuron_weights},
                    {"precision", backend_.bf16 ? "bf16" : "float32"},
                    {"seconds", course_.seconds()},
                    {"stages", course_.finished()}};
@@ -221,6 +243,7 @@ class GeneratorTraining {
   GeneratorInfo info_;
   GanSettings settings_;
   Dataset data_;
+  std::optional<Model> features_;
   std::optional<Model> untrained_;
   std::optional<Model> referee_;
   Inspection last_;
@@ -238,8 +261,8 @@ void add_train_generator(Program& program) {
       program.add_command("train-generator", "Train a FuzzGAN generator against a model",
                           "nnfuzz train-generator M.onnx --data train.npz --out G.onnx --time 10m");
   command.on_run(train_generator).add_to(command);
-  command.set_usual({"--time", "--recipe", "--referee", "--flip", "--preprocess", "--device",
-                     "--resume", "--force"});
+  command.set_usual({"--time", "--recipe", "--referee", "--features", "--flip", "--preprocess",
+                     "--device", "--resume", "--force"});
 }
 
 }  // namespace nnfuzz

@@ -82,16 +82,8 @@ Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::D
       head_(&score_head(model, "train")),
       absolute_(absolute),
       reads_(tensors_to_read(model)),
-      network_(model.graph(), device, reads_) {
-  std::vector<float> gains;
-  std::vector<float> offsets;
-  for (int channel = 0; channel < model.shape().channels; ++channel) {
-    offsets.push_back(model.preprocess().apply(0, channel));
-    gains.push_back(model.preprocess().apply(255, channel) - offsets.back());
-  }
-  gain_ = at::tensor(gains).view({-1, 1, 1}).to(device);
-  offset_ = at::tensor(offsets).view({-1, 1, 1}).to(device);
-
+      network_(model.graph(), device, reads_),
+      feed_(model, device) {
   trial.count = std::min(trial.count, kTrialImages);
   try {
     if (model.input().batched && deviation(trial, device) <= kTolerance) return;
@@ -129,12 +121,8 @@ double Classifier::deviation(ImageSpan trial, at::Device device) const {
 }
 
 at::Tensor Classifier::to_input(const at::Tensor& images) const {
-  const ImageInput& input = model_->input();
-  at::Tensor x = model_->preprocess().bgr ? images.flip(1) : images;
-  if (model_->preprocess().spec != "unit") x = x * gain_ + offset_;
-  if (model_->preprocess().is_transposed()) x = x.transpose(2, 3);
-  if (!input.planar) x = x.permute({0, 2, 3, 1});
-  const Dims dims = input.dims(images.size(0));
+  const at::Tensor x = feed_(images);
+  const Dims dims = model_->input().dims(images.size(0));
   return x.sizes() == dims ? x : x.reshape(dims);
 }
 

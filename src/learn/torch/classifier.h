@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "learn/torch/image_feed.h"
 #include "learn/torch/network.h"
 #include "model/classifier.h"
 
@@ -40,8 +41,7 @@ class Classifier {
   bool absolute_;
   std::vector<std::string> reads_;
   Network network_;
-  at::Tensor gain_;
-  at::Tensor offset_;
+  ImageFeed feed_;
   bool in_chunks_ = false;  // the graph takes only the batch size that it declares
 };
 

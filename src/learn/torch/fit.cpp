@@ -100,7 +100,7 @@ class TorchFit : public TorchStage<Fit> {
     images.requires_grad_();
     (-margins(classifier_.read(images, mode).logits, labels).sum())
         .backward({}, false, false, images);
-    const at::Tensor slopes = field_slopes(images.grad()).cpu().contiguous();
+    const at::Tensor slopes = images.grad().permute({0, 2, 3, 1}).cpu().contiguous();
     chosen = chosen.cpu();
     return on_device(mutants_->refine(values_of<int64_t>(rows), values_of<int64_t>(chosen),
                                       values_of<float>(slopes)));

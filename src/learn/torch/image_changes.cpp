@@ -71,6 +71,20 @@ at::Tensor augment(const at::Tensor& images, const Augmentation& limits) {
   return limits.colour + limits.noise + limits.blotches > 0 ? x.clamp(0, 1) : x;
 }
 
+at::Tensor slide(const at::Tensor& images) {
+  constexpr int64_t kParts = 8;
+  const int64_t most = std::max<int64_t>(std::min(images.size(2), images.size(3)) / 16, 1);
+  const at::Tensor corners = at::randint(2 * most + 1, {kParts, 2}, at::kLong);
+  const int64_t* corner = corners.const_data_ptr<int64_t>();
+  std::vector<at::Tensor> parts =
+      at::pad(images, {most, most, most, most}, "reflect").chunk(kParts);
+  for (at::Tensor& part : parts) {
+    part = part.narrow(2, corner[0], images.size(2)).narrow(3, corner[1], images.size(3));
+    corner += 2;
+  }
+  return at::cat(parts).contiguous(at::MemoryFormat::ChannelsLast);
+}
+
 at::Tensor shake(const at::Tensor& images, size_t turn) {
   constexpr int64_t kCorners[][2] = {{0, 1}, {2, 2}, {1, 0}, {0, 2},
                                      {2, 1}, {0, 0}, {1, 2}, {2, 0}};
@@ -83,10 +97,6 @@ at::Tensor shake(const at::Tensor& images, size_t turn) {
   }
   // Not clamped: that would stop the gradient wherever the background is black.
   return at::cat(parts) + at::randn_like(images) * spread(images, kNoise).view({-1, 1, 1, 1});
-}
-
-at::Tensor field_slopes(const at::Tensor& gradient) {
-  return field_shares(gradient, 2).matmul(gradient.sum(1)).matmul(field_shares(gradient, 3).t());
 }
 
 at::Tensor excess_specks(const at::Tensor& images, const at::Tensor& real) {

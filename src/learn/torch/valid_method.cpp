@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
+#include "learn/torch/critic.h"
 #include "learn/torch/image_changes.h"
 
 namespace nnfuzz {
@@ -17,6 +18,8 @@ constexpr double kErrorMargin = 2;
 constexpr double kRefereeMargin = 6;
 constexpr double kRefereeWeight = 0.4;
 constexpr double kAnchorWeight = 0.6;
+constexpr double kLayoutWeight = 3;   // in its place, with features
+constexpr double kLooksFirst = 0.5;   // with features: the share of the training that has no aims
 constexpr double kAnchorSlack = 1.4;  // times the warm-up's squared error
 constexpr double kActivationMargin = 0.2;
 constexpr double kSoftmaxScale = 0.1;  // from a gap between logits to one between scaled values
@@ -32,37 +35,6 @@ at::Tensor share(const at::Tensor& condition) { return condition.to(at::kFloat).
 // A discriminator soon learns a few thousand photos by heart, so colour images are jittered harder,
 // and the generated ones that it sees as well as the real.
 bool is_photo(const at::Tensor& images) { return images.size(1) > 1; }
-
-// Divides each of a network's matrices by its largest singular value.
-class SpectralNorm {
- public:
-  SpectralNorm(const Network& network, Ledger& ledger) : network_(&network) {
-    for (const auto& [name, weight] : network.weights()) {
-      if (weight.dim() > 1) directions_[name] = at::ones({weight.size(0)}, weight.options());
-    }
-    ledger.keep("spectral", directions_);
-  }
-
-  // The weights to feed, after one more round of power iteration.
-  NamedTensors next() {
-    NamedTensors scaled;
-    for (const auto& [name, left] : directions_) {
-      const at::Tensor& weight = network_->weights().at(name);
-      // In the order of its memory, a kernel flattens without a copy.
-      const at::Tensor matrix =
-          weight.dim() == 4 ? weight.permute({0, 2, 3, 1}).flatten(1) : weight;
-      const at::Tensor right = matrix.detach().t().mv(left);
-      const at::Tensor image = matrix.mv(right / right.norm());
-      left.copy_(image.detach());
-      scaled[name] = weight * image.norm().reciprocal();
-    }
-    return scaled;
-  }
-
- private:
-  const Network* network_;
-  NamedTensors directions_;
-};
 
 // Scores how far each image is from activating its target neuron.
 class NeuronAim {
@@ -110,26 +82,20 @@ class ValidGan : public TorchStage<> {
   ValidGan(const GanTask& task, const Model& referee)
       : TorchStage({"errors", "referee agrees", "activated", "critic loss"}, task.backend),
         settings_(task.settings),
+        with_features_(task.features != nullptr),
         copies_(task.model.cost().multiply_adds < kCheapModel ? 4 : 1),
         bank_(task.samples, device_),
         model_(task.model, task.info.absolute, task.samples.images.span(), device_),
         referee_(referee, false, task.samples.images.span(), device_),
         aim_(task, model_, device_),
-        generator_(valid_generator(task.info, settings_.first_edition,
-                                   split_key(settings_.key, kGenerator)),
-                   device_),
+        generator_(new_generator(task), device_),
         average_(generator_.trained(), device_),
-        discriminator_(valid_discriminator(task.info, split_key(settings_.key, kDiscriminator)),
-                       device_),
-        spectral_(discriminator_, ledger_),
-        generator_adam_(generator_, {0.5, 0.99}),
-        discriminator_adam_(discriminator_, {0.5, 0.99}),
+        critic_(task, bank_, adam_settings(), split_key(settings_.key, kDiscriminator), ledger_),
+        generator_adam_(generator_, adam_settings()),
         posteriors_(task, device_, ledger_) {
     ledger_.keep("generator", generator_);
     ledger_.keep("average", average_.weights());
-    ledger_.keep("discriminator", discriminator_);
     ledger_.keep("generator adam", generator_adam_.state());
-    ledger_.keep("discriminator adam", discriminator_adam_.state());
   }
 
   void step(size_t number, double progress) override {
@@ -142,28 +108,26 @@ class ValidGan : public TorchStage<> {
 
     // Jitter keeps the generator from winning the referee over with patterns of single pixels.
     const at::Tensor moved = jitter(fake, 5);
-    const auto [realism, critic_loss] = criticise(real, is_photo(fake) ? moved : fake);
+    const auto [realism, critic_loss] =
+        critic_.criticise(jitter(real.images, 7.5), is_photo(fake) || with_features_ ? moved : fake,
+                          real.labels, learning_);
     const at::Tensor strayed =
-        squared_distances(fake.narrow(0, 0, half), real.images.narrow(0, 0, half));
+        strays(fake.narrow(0, 0, half), real.images.narrow(0, 0, half), with_features_);
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
-    const Activity activity = model_.read(views(fake, number));
-    const at::Tensor margin =
-        margins(activity.logits, real.labels.repeat(activity.logits.size(0) / fake.size(0)));
-    const at::Tensor kept =
-        margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
-    const auto [inactivity, activated] =
-        aim_.judge(activity.drives.slice(0, 0, fake.size(0)), request["neuron"]);
-    at::Tensor aims = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
-                      kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
-    if (is_photo(fake) && !settings_.first_edition)
-      aims = aims + kSpeckWeight * excess_specks(fake, real.images);
-    const double ramp = std::clamp((progress - 0.01) / 0.05, 0.0, 1.0);
-    (realism + kAnchorWeight * anchor + ramp * aims).backward();
+    const at::Tensor looks = realism + (with_features_ ? kLayoutWeight : kAnchorWeight) * anchor;
+    // The model costs more than all the rest, so it is not run until it has a say.
+    const double start = with_features_ ? kLooksFirst : 0.01;
+    const double ramp = std::clamp((progress - start) / 0.05, 0.0, 1.0);
+    const at::Tensor none = at::zeros_like(critic_loss);
+    const Aims aims = with_features_ && ramp == 0
+                          ? Aims{none, none, none, none}
+                          : aims_of(fake, moved, real, request["neuron"], number);
+    (looks + ramp * aims.loss).backward();
 
     generator_adam_.step(settings_.rate * decay(progress));
-    discriminator_adam_.step(settings_.rate * decay(progress));
+    critic_.step(settings_.rate * decay(progress));
     if (number % kAverageInterval == 0) update_average(number / kAverageInterval);
-    ledger_.record(number, {share(margin < 0), share(kept > 0), activated, critic_loss});
+    ledger_.record(number, {aims.errors, aims.kept, aims.activated, critic_loss});
   }
 
   // The averaged weights, with batch normalisation's statistics measured afresh for them.
@@ -178,6 +142,31 @@ class ValidGan : public TorchStage<> {
   }
 
  private:
+  // The loss, and the shares of the images that meet each aim.
+  struct Aims {
+    at::Tensor loss, errors, kept, activated;
+  };
+
+  AdamSettings adam_settings() const { return {with_features_ ? 0 : 0.5, 0.99}; }
+
+  // `moved` are the `fake` images, jittered.
+  Aims aims_of(const at::Tensor& fake, const at::Tensor& moved, const Batch& real,
+               const at::Tensor& neurons, size_t turn) const {
+    const Activity activity =
+        model_.read(views(fake, turn), {.bf16 = with_features_ && learning_.bf16});
+    const at::Tensor margin =
+        margins(activity.logits, real.labels.repeat(activity.logits.size(0) / fake.size(0)));
+    const at::Tensor kept =
+        margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
+    const auto [inactivity, activated] =
+        aim_.judge(activity.drives.slice(0, 0, fake.size(0)), neurons);
+    at::Tensor loss = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
+                      kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
+    if (is_photo(fake) && !settings_.first_edition)
+      loss = loss + kSpeckWeight * excess_specks(fake, real.images);
+    return {loss, share(margin < 0), share(kept > 0), activated};
+  }
+
   // What the model is to get wrong. An error that a shift undoes tells a user little, so three
   // quarters are shaken: further copies for a cheap model, and else the images themselves.
   at::Tensor views(const at::Tensor& fake, size_t turn) const {
@@ -194,6 +183,8 @@ class ValidGan : public TorchStage<> {
   }
 
   at::Tensor jitter(const at::Tensor& images, double degrees) const {
+    // Turning an image blurs it, and the features would then let a blurred one pass.
+    if (with_features_) return augment(slide(images), {.colour = 0.2, .flip = settings_.flip});
     const double times = is_photo(images) ? 2 : 1;
     return augment(images, {.degrees = degrees * times,
                             .scale = 0.05 * times,
@@ -207,24 +198,6 @@ class ValidGan : public TorchStage<> {
         .add_(posteriors_.means.index_select(0, rows));
   }
 
-  // Finds the discriminator's gradients. Returns a term with the gradient of the generator's
-  // non-saturating loss, and the discriminator's own loss.
-  std::pair<at::Tensor, at::Tensor> criticise(const Batch& real, const at::Tensor& fake) {
-    const int64_t count = fake.size(0);
-    const at::Tensor seen = fake.detach().requires_grad_();
-    NamedTensors feeds = spectral_.next();
-    feeds["image"] = at::cat({jitter(real.images, 7.5), seen});
-    feeds["class"] = real.labels.repeat(2);
-    const auto out = discriminator_.run(feeds, {"score", "logits"}, learning_);
-    const auto scores = out[0].split(count);
-    const at::Tensor loss = at::softplus(-scores[0]).mean() + at::softplus(scores[1]).mean();
-    (loss + at::cross_entropy_loss(out[1].narrow(0, 0, count), real.labels)).backward();
-    // An image's score depends on no other image, so the generator's gradient, that of
-    // softplus(-score), is the one just found times -exp(-score). That saves a second pass.
-    const at::Tensor factor = -(-scores[1].detach().clamp_min(-60)).exp();
-    return {(fake * (seen.grad() * factor.view({-1, 1, 1, 1}))).sum(), loss};
-  }
-
   void update_average(size_t round) {
     const at::NoGradGuard no_gradients;
     std::vector<at::Tensor> averages;
@@ -235,6 +208,7 @@ class ValidGan : public TorchStage<> {
   }
 
   GanSettings settings_;
+  bool with_features_;
   int64_t copies_;  // of each image, that the model sees
   ImageBank bank_;
   Classifier model_;
@@ -242,10 +216,8 @@ class ValidGan : public TorchStage<> {
   NeuronAim aim_;
   Network generator_;
   Network average_;
-  Network discriminator_;
-  SpectralNorm spectral_;
+  Critic critic_;
   Adam generator_adam_;
-  Adam discriminator_adam_;
   Posteriors posteriors_;
 };
 

@@ -18,10 +18,9 @@ class WarmUp : public TorchStage<> {
   explicit WarmUp(const GanTask& task)
       : TorchStage({"squared error", "divergence"}, task.backend),
         settings_(task.settings),
+        layout_only_(task.features != nullptr),
         bank_(task.samples, device_),
-        generator_(valid_generator(task.info, settings_.first_edition,
-                                   split_key(settings_.key, kGenerator)),
-                   device_),
+        generator_(new_generator(task), device_),
         encoder_(posterior_encoder(task.info, split_key(settings_.key, kEncoder)), device_),
         generator_adam_(generator_, {}),
         encoder_adam_(encoder_, {}),
@@ -48,7 +47,8 @@ class WarmUp : public TorchStage<> {
     const double rate = kWarmUpRate * decay(progress) * std::min(1.0, (number + 1) / 30.0);
     generator_adam_.step(rate);
     encoder_adam_.step(rate);
-    ledger_.record(number, {error, divergence});
+    ledger_.record(number,
+                   {strays(drawn[0].detach(), batch.images, layout_only_).mean(), divergence});
   }
 
   void finish() override {
@@ -71,6 +71,7 @@ class WarmUp : public TorchStage<> {
   }
 
   GanSettings settings_;
+  bool layout_only_;
   ImageBank bank_;
   Network generator_;
   Network encoder_;

@@ -33,6 +33,7 @@ function svg(tag, attributes, ...children) {
 
 const number = (value) => Math.round(value).toLocaleString("en-US");
 const compact = (value) => value.toLocaleString("en-US", { notation: "compact" });
+const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const baseName = (path) => path.split("/").filter(Boolean).pop() ?? path;
 

@@ -79,6 +79,7 @@ function tiles() {
   const which = against.length > 1 ? `, ${baseName(worst.model)}` : "";
   const [criterion, level] = Object.entries(summary.coverage)
     .sort(([a], [b]) => summary.guide.includes(b) - summary.guide.includes(a))[0] ?? [];
+  const levelText = criterion === "nlc" ? amount : percent;
   return h("dl.tiles",
     !generated && tile("Seeds broken", percent(summary.broken_rate.value), rateNote(summary.broken_rate, "seed")),
     rateTile("Errors", summary.errors, "value"),
@@ -91,8 +92,8 @@ function tiles() {
       `distinct images, in ${counted(summary.buckets, "bucket")}`),
     referee && summary.findings > 0 && tile("Referee keeps the label", percent(referee.agreement),
       `${rateNote({ ...referee, images: summary.findings }, "finding")}; model-labelled, by ${baseName(referee.model)}`),
-    !worst && level && tile(`${criterion.toUpperCase()} coverage`, percent(level.final),
-      generated ? "of the findings" : `from ${percent(level.initial)} on the seeds`));
+    !worst && level && tile(`${criterion.toUpperCase()} coverage`, levelText(level.final),
+      generated ? "of the findings" : `from ${levelText(level.initial)} on the seeds`));
 }
 
 const LEADERS = 5;

@@ -115,7 +115,7 @@ function progressSection() {
   }));
   const chart = (label, series, yText, yLeast) =>
     lineChart({ label, series, xTitle: "inputs run", xText: compact, yText, yLeast, width: 480, height: 250 });
-  const criteria = Object.entries(summary.coverage);
+  const criteria = Object.entries(summary.coverage).filter(([name]) => name !== "nlc");
   const [title, key] = generated ? ["Findings", "findings"] : ["Seeds broken", "broken"];
   return [
     data.part_count > 1 && h("p.note",
@@ -125,7 +125,9 @@ function progressSection() {
       criteria.length > 0 && panel("Coverage", false,
         chart("Coverage over the search", criteria.flatMap(([name], i) =>
           curves(name, i, (point) => point.coverage[name])), shortPercent, 0.02),
-        legend(criteria.map(([name, level], i) => [i, `${name.toUpperCase()} ${percent(level.final)}`])))),
+        legend(criteria.map(([name, level], i) => [i, `${name.toUpperCase()} ${percent(level.final)}`]))),
+      summary.coverage.nlc && panel("NLC", false,
+        chart("NLC over the search", curves("nlc", 0, (point) => point.coverage.nlc), amount, 1e-9))),
   ];
 }
 
@@ -134,7 +136,8 @@ function layerSection() {
   const cell = (level) => h("span.level", { title: `From ${percent(level.initial)}` },
     meter(level.final, level.initial), percent(level.final, 0));
   const row = ({ name, neurons, coverage }) =>
-    [name, number(neurons), ...criteria.map((criterion) => cell(coverage[criterion]))];
+    [name, number(neurons), ...criteria.map((criterion) =>
+      (criterion === "nlc" ? amount(coverage.nlc.final) : cell(coverage[criterion])))];
   return data.layers.length > 0 && [
     !generated && h("p.note", "The strong part of a bar is what the seeds cover; the rest, what the search added.",
       summary.profile && ` Neuron ranges are from ${summary.profile}.`),
@@ -145,7 +148,7 @@ function layerSection() {
 
 function headroomSection() {
   const layers = [...summary.headroom ?? []].sort((a, b) => b.reached - a.reached);
-  const figure = (value) => (value === null ? "" : value.toLocaleString("en-US", { maximumSignificantDigits: 3 }));
+  const figure = (value) => (value === null ? "" : amount(value));
   const image = ({ layer, png }, i) => h("figure", picture(png, `The image that drives ${layer} highest`),
     h("figcaption", h("small", layer), h("b", `${layers[i].reached.toFixed(2)}×`),
       h("small", `seed ${layers[i].seed}: ${layers[i].recipe}`)));
