@@ -1,6 +1,6 @@
 """FuzzGAN's evaluation with the product's own commands: docs/results-fuzzgan.md.
 
-On a CPU the LeNet-1 part takes about half an hour on two cores, and the scenes about two hours.
+On a CPU the LeNet-1 part takes about half an hour on two cores, and the scenes about two and a half.
 """
 
 import shutil
@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bench import charts, models
 from bench.harness import ROOT, Bench, spread, table
 
 LENET1_LAYERS = "conv2d_1,block1_pool1,conv2d_2,max_pooling2d_1,dense_1_linear,dense_1"
@@ -55,13 +56,14 @@ def scenes(bench: Bench) -> Subject:
     with tarfile.open(bench.data / "scenes.tar.gz") as archive:
         archive.extractall(bench.work, filter="data")
     train, test = bench.work / "scenes/train", bench.work / "scenes/test"
-    common = ["train", "--data", train, "--batch-size", 128, "--epochs", 30]
+    common = ["train", "--data", train, "--epochs", 16, "--threads", 1]
     model, judge = "scenes-vgg11.onnx", "scenes-judge.onnx"
     learn(bench, model, *common, "--arch", "vgg11", "--augment", "affine,flip")
     learn(
-        bench, judge, *common, "--arch", "resnet20", "--augment", "affine,flip,colour", "--seed", 7
+        bench, judge, *common, "--arch", "resnet20", "--augment", "affine,flip,colour", "--seed", 11
     )
-    training = ["--flip", "--nc-threshold", "0.4", "--time", "45m"]
+    training = ["--flip", "--nc-threshold", "0.4", "--time", "70m", "--threads", "1"]
+    training += ["--features", str(models.subject(bench, "resnet18").model)]
     return Subject("vgg11", bench.work / model, bench.work / judge, train, test, 0.4, training)
 
 
@@ -99,6 +101,15 @@ def print_quality(title: str, columns: dict[str, Any]) -> None:
     table(title, ["measure", *columns], cells)
 
 
+def chart_coverage(bench: Bench, subject: Subject, title: str, found: Any) -> None:
+    curves = {"generated errors": found, "real images": found["real"]}
+    charts.tests_to_cover(
+        bench.work / f"{subject.name}-coverage.svg",
+        title,
+        {name: one["coverage_by_tests"] for name, one in curves.items()},
+    )
+
+
 def generate(bench: Bench, subject: Subject, run: str, *options: object) -> Any:
     command = ["generate", subject.model, "--generator", subject.generator, "--out", run, "--force"]
     return bench.saved(run, bench.nnfuzz, *command, "--nc-threshold", subject.threshold, *options)
@@ -126,12 +137,17 @@ def retraining(bench: Bench, subject: Subject, epochs: int) -> None:
     result = learn(bench, out, "retrain", subject.model, *files, "--epochs", epochs)
     table(
         f"Retraining {subject.name}: {result['added']} added, {result['held_out']} held out",
-        ["model", "clean", "held out"],
+        ["model", "clean", "held out", "the paper's mix"],
         [
-            [row, f"{result[row]['clean']:.2%}", f"{result[row]['held_out']:.1%}"]
+            [row, *(f"{share:.2%}" for share in with_mix(result[row]))]
             for row in ("before", "control", "after")
         ],
     )
+
+
+def with_mix(row: Any) -> tuple[float, float, float]:
+    """The paper scores on 2,000 real images and 1,000 generated errors together."""
+    return row["clean"], row["held_out"], (2 * row["clean"] + row["held_out"]) / 3
 
 
 def measure_step_rates(bench: Bench, subject: Subject) -> list[list[float]]:
@@ -181,11 +197,16 @@ def run(bench: Bench) -> None:
     found = quality(bench, valid)
     columns = {"valid": found, "paper": quality(bench, paper), "real": found["real"]}
     print_quality("LeNet-1, by recipe", columns)
+    chart_coverage(bench, valid, "LeNet-1, threshold 0.6", found)
     full_coverage(bench, valid)
     retraining(bench, valid, 5)
     step_speed(bench, valid)
+    on_scenes(bench)
 
+
+def on_scenes(bench: Bench) -> None:
     vgg11 = scenes(bench)
     found = quality(bench, vgg11)
     print_quality("VGG-11 on the scenes", {"generated": found, "real": found["real"]})
+    chart_coverage(bench, vgg11, "VGG-11 on the scenes, threshold 0.4", found)
     retraining(bench, vgg11, 1)

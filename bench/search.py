@@ -1,7 +1,5 @@
 """Guided search beside random mutation at equal budgets, as medians over random seeds."""
 
-import contextlib
-import sqlite3
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -17,7 +15,7 @@ SEEDS = range(5)
 SCHEDULES = ["deephunter", "uniform", "tensorfuzz", "deeptest", "frontier"]
 GUIDES = ["none", "margin", "gradient"]
 PHOTO_INPUTS = [800, 3200]  # 5 and 20 for each of ResNet-18's seeds
-PHOTO_SECONDS = 45
+PHOTO_SECONDS = 40
 
 
 def repeats(bench: Bench, each: Subject, runs: int, *flags: str) -> list[Any]:
@@ -70,30 +68,34 @@ def digit_row(bench: Bench, guide: str, runs: int, *more: str) -> list[str]:
     return [name, f"{runs:,}", f"{median(found, broken):.0f}", f"{kept:.1%}"]
 
 
-def photo_runs(bench: Bench, guide: str, seed: int) -> Any:
-    """One search on one thread: its summary after a set time, and at each number of inputs."""
-    flags = ["--guide", guide, "--seed", seed, "--max-seeds", 0, "--threads", 1]
-    timed = fuzz(bench, subject(bench, "resnet18"), *flags, "--time", f"{PHOTO_SECONDS}s")
-    longest = bench.nnfuzz("resume", "run", "--runs", PHOTO_INPUTS[-1], "--threads", 1)
-    with contextlib.closing(sqlite3.connect(bench.work / "run/run.sqlite")) as run:
-        firsts = [at for (at,) in run.execute("SELECT min(found_at) FROM findings GROUP BY seed")]
-    assert len(firsts) == broken(longest)
-    return {**timed, "broken_by": [sum(at <= inputs for at in firsts) for inputs in PHOTO_INPUTS]}
-
-
 def photo_row(bench: Bench, guide: str) -> list[str]:
-    runs = [
-        bench.saved(f"search-photos-{guide}-{seed}", photo_runs, bench, guide, seed)
-        for seed in SEEDS
-    ]
-    by_inputs = zip(*(run["broken_by"] for run in runs), strict=True)
-    return [
-        guide,
-        f"{runs[0]['seeds']['used']}",
-        *(f"{statistics.median(counts):.0f}" for counts in by_inputs),
-        f"{median(runs, broken):.0f}",
-        f"{median(runs, lambda run: run['cpu_seconds']):.1f}",
-    ]
+    def measure(seed: int) -> Any:
+        flags = ["--guide", guide, "--runs", PHOTO_INPUTS[0], "--seed", seed]
+        out = f"photos-{guide}-{seed}"
+        first = fuzz(bench, subject(bench, "resnet18"), *flags, out=out)
+        return [first, bench.nnfuzz("resume", out, "--runs", PHOTO_INPUTS[1])]
+
+    runs = [bench.saved(f"search-photos-{guide}-{seed}", measure, seed) for seed in SEEDS]
+    counts = [median([run[i] for run in runs], broken) for i in range(len(PHOTO_INPUTS))]
+    return [guide, *(f"{count:.0f} of {runs[0][0]['seeds']['used']}" for count in counts)]
+
+
+def timed_rows(bench: Bench) -> Iterator[list[str]]:
+    """The guides take turns, since the machine's speed drifts."""
+    runs: dict[str, list[Any]] = {"none": [], "gradient": []}
+    for seed in SEEDS:
+        for guide, found in runs.items():
+            flags = ["--guide", guide, "--seed", seed, "--max-seeds", 0, "--threads", 1]
+            flags += ["--time", f"{PHOTO_SECONDS}s"]
+            name = f"search-timed-{guide}-{seed}"
+            found.append(bench.saved(name, fuzz, bench, subject(bench, "resnet18"), *flags))
+    for guide, found in runs.items():
+        yield [
+            guide,
+            f"{median(found, lambda run: run['cpu_seconds']):.1f}",
+            f"{median(found, lambda run: run['inputs']):,.0f}",
+            f"{median(found, broken):.0f} of {found[0]['seeds']['used']}",
+        ]
 
 
 def median_distance(bench: Bench, *flags: str) -> float:
@@ -167,7 +169,7 @@ def run(bench: Bench) -> None:
     table(
         "SNAC of frontier search",
         ["model", "inputs", "alone", "with gradients"],
-        (driven_row(bench, *each) for each in [("lenet5", 100_000), ("resnet20", 20_000)]),
+        (driven_row(bench, *each) for each in [("lenet5", 100_000), ("resnet20", 10_000)]),
     )
     table(
         "NLC of LeNet-5, 100,000 inputs",
@@ -183,11 +185,15 @@ def run(bench: Bench) -> None:
             digit_row(bench, "margin", 500_000),
         ],
     )
-    budgets = [*(f"{count:,} inputs" for count in PHOTO_INPUTS), f"--time {PHOTO_SECONDS}s"]
     table(
-        "ResNet-18 on one thread, seeds broken",
-        ["guide", "seeds", *budgets, "CPU seconds"],
-        (photo_row(bench, guide) for guide in GUIDES),
+        "ResNet-18, seeds broken",
+        ["guide", *(f"{count:,} inputs" for count in PHOTO_INPUTS)],
+        (photo_row(bench, guide) for guide in ("none", "margin")),
+    )
+    table(
+        f"ResNet-18, --time {PHOTO_SECONDS}s on one thread",
+        ["guide", "CPU seconds", "inputs", "seeds broken"],
+        timed_rows(bench),
     )
     table(
         "ResNet-18, 500 inputs: grey levels from a finding to its seed",

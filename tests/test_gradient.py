@@ -81,9 +81,13 @@ def test_a_backward_pass_counts_as_two_inputs():
     assert 50 < fuzz("run", "--guide", "gradient", *flags, **files)["corpus"] <= 95
 
 
-def test_it_resumes_and_repeats_on_any_threads():
-    whole = fuzz("whole", "--guide", "gradient", "--threads", 2)
-    fuzz("half", "--guide", "gradient", "--threads", 1, runs=1000)
+@pytest.mark.parametrize("guide", ["gradient", "kmnc,gradient", "snac,gradient"])
+def test_it_resumes_and_repeats_on_any_threads(guide):
+    call("profile", DEMO.model, "--data", DEMO.train, "--layers", "conv2", "--out", "p.json")
+    flags = ["--guide", guide, "--profile", "p.json", "--max-seeds", 100]
+    flags += ["--schedule", "frontier"] if "snac" in guide else []
+    whole = fuzz("whole", *flags, "--threads", 2)
+    fuzz("half", *flags, "--threads", 1, runs=1000)
     assert run_nnfuzz("resume", "half", "--runs", 2000)["digest"] == whole["digest"]
 
 

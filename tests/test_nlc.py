@@ -80,6 +80,14 @@ def test_a_merged_run_counts_each_test_once(parts):
     assert merged["coverage"]["nlc"]["final"] == pytest.approx(nlc_of_corpus("both"), 2e-3)
 
 
+def test_merged_runs_that_overlap_in_part_are_refused():
+    for seed in "123":
+        fuzz(seed, "--guide", "nlc", "--seed", seed, runs=100)
+    call("merge", "1", "2", "--out", "a")
+    call("merge", "2", "3", "--out", "b")
+    assert "count twice" in refusal("merge", "a", "b", "--out", "all")
+
+
 def test_layers_that_are_too_wide_are_left_out_of_coverage_and_refused_for_a_search():
     nodes = [node("Flatten", ["x"], ["flat"]), node("Gemm", ["flat", "w"], ["y"])]
     weights = np.random.default_rng(0).normal(size=(64, 15000)).astype(np.float32)

@@ -109,9 +109,16 @@ def test_softening_makes_findings_milder(guide):
     soft, raw = mildest_changes("soft"), mildest_changes("raw")
     both = soft.keys() & raw.keys()
     assert len(both) > 10
-    assert np.mean([soft[seed] / raw[seed] for seed in both]) < 0.97
+    ratios = np.array([soft[seed] / raw[seed] for seed in both])
+    assert (ratios < 0.95).sum() > 2 * (ratios > 1.05).sum()
     # Random mutation gives up only the tries of seeds that are already broken.
     assert guide != "none" or soft.keys() == raw.keys()
+
+
+def test_softening_takes_the_long_recipes_of_a_deep_corpus():
+    flags = ["--guide", "kmnc", "--schedule", "deeptest", "--speckles", 0, "--smooth-noise", 1]
+    fuzz("run", *flags, runs=60000)
+    assert any(recipe.count(",") == 7 for recipe in export("run", "--per-bucket", 0)["recipe"])
 
 
 def test_softening_keeps_to_a_range_that_does_not_include_zero():

@@ -27,8 +27,11 @@ std::vector<Seed> seeds_in_use(const RunStore& store) {
 // Leaves the first slots, whose inputs come to the number of all.
 std::span<Slot> within_budget(std::span<Slot> slots) {
   size_t used = 0;
-  for (size_t left = slots.size(); left > 0; left -= slots[used++].inputs())
-    slots[used].passes = std::min<size_t>(slots[used].passes, (left - 1) / kInputsAPass);
+  for (size_t left = slots.size(); left > 0; left -= slots[used++].inputs()) {
+    Slot& slot = slots[used];
+    slot.passes = std::min<size_t>(slot.passes, (left - 1) / kInputsAPass);
+    if (slot.passes == 0 && slot.move == Move::kDescend) slot.move = Move::kFlipStep;
+  }
   return slots.first(used);
 }
 
@@ -215,7 +218,7 @@ void Campaign::commit(Job& job) {
       const Slot& slot = chunk.slots[i];
       (slot.change ? job.progress.inputs : job.progress.rejected) += slot.inputs();
       if (slot.change && !seeds_.empty())
-        tries_[slot.seed] = std::min<uint32_t>(tries_[slot.seed] + slot.inputs(), UINT8_MAX);
+        tries_[slot.seed] = std::min<uint32_t>(tries_[slot.seed] + slot.mutants(), UINT8_MAX);
       if (candidate == chunk.candidates.end() || candidate->slot != i) continue;
       commit_input(slot, job.progress.inputs, *candidate,
                    std::span(chunk.features).subspan(features, candidate->features_end - features),

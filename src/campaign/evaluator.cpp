@@ -73,7 +73,9 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMa
       maxima.find_higher(results.neurons(i), chunk.maxima);
       chunk.maxima_slots.resize(chunk.maxima.size(), i);
     }
-    if (slot.softens) slot.size = change_size(images[i], seed->pixels, *slot.change);
+    if (slot.softens)
+      slot.size =
+          softener_->size_of(slot.seed, squared_distance(images[i], seed->pixels), *slot.change);
     const bool failed = seen.result.failure && (!slot.softens || softener_->is_milder(slot));
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
     // The Softener's would fill the corpus with mutants of broken seeds.
@@ -102,10 +104,7 @@ Finding Evaluator::describe_finding(const Slot& slot, const Seed* seed, Examinat
     finding.rank = harshness(finding.recipe);
   } else {
     // Of a bucket's findings, the one most like its seed is the likeliest still to show its label.
-    finding.rank =
-        settings_->search.softens
-            ? rank_of_size(change_size(image[0], seed->pixels, finding.change), seed->pixels.size())
-            : squared_distance(image[0], seed->pixels);
+    finding.rank = squared_distance(image[0], seed->pixels);
   }
   return finding;
 }

@@ -37,16 +37,15 @@ void Covariances::measure(Layer& layer, double count) {
   layer.nlc = count > 0 ? all / count / static_cast<double>(layer.means.size()) : 0;
 }
 
-size_t Covariances::try_rows(std::span<const float> rows) {
+void Covariances::add_few(std::span<const float> rows) {
   std::vector<const float*> finite;
   for (; !layers_.empty() && !rows.empty(); rows = rows.subspan(neurons_)) {
     if (std::ranges::all_of(rows.first(neurons_), [](float value) { return std::isfinite(value); }))
       finite.push_back(rows.data());
   }
-  if (finite.empty()) return 0;
-  next_ = layers_;
+  if (finite.empty()) return;
   const auto added = static_cast<double>(finite.size());
-  for (Layer& layer : next_) {
+  for (Layer& layer : layers_) {
     // Chan's update: a column for each row's deviation, and one for the move of the mean.
     const auto size = std::ssize(layer.means);
     Eigen::MatrixXd columns(size, finite.size() + 1);
@@ -68,7 +67,7 @@ size_t Covariances::try_rows(std::span<const float> rows) {
     }
     measure(layer, count_ + added);
   }
-  return finite.size();
+  count_ += added;
 }
 
 void Covariances::add(std::span<const float> rows) {
@@ -76,24 +75,20 @@ void Covariances::add(std::span<const float> rows) {
   while (!layers_.empty() && !rows.empty()) {
     const auto part = rows.first(std::min(rows.size(), kRowsAtOnce * neurons_));
     rows = rows.subspan(part.size());
-    const size_t added = try_rows(part);
-    count_ += static_cast<double>(added);
-    if (added > 0) layers_.swap(next_);
+    add_few(part);
   }
 }
 
 bool Covariances::add_if_higher(std::span<const float> rows) {
-  const double before = nlc();
-  const size_t added = try_rows(rows);
-  if (added == 0) return false;
-  layers_.swap(next_);
-  const bool higher = nlc() > before;
-  if (higher) {
-    count_ += static_cast<double>(added);
-  } else {
-    layers_.swap(next_);
-  }
-  return higher;
+  if (rows.empty()) return false;
+  const double level = nlc();
+  const double count = count_;
+  before_ = layers_;
+  add(rows);
+  if (nlc() > level) return true;
+  layers_.swap(before_);
+  count_ = count;
+  return false;
 }
 
 void Covariances::unite(const Covariances& other, double sign) {

@@ -42,12 +42,11 @@ class Covariances {
     double nlc = 0;
   };
 
-  // Fills `next_` with the layers as they would be with these rows. Returns their number.
-  size_t try_rows(std::span<const float> rows);
+  void add_few(std::span<const float> rows);
   static void measure(Layer& layer, double count);
 
   std::vector<Layer> layers_;
-  std::vector<Layer> next_;
+  std::vector<Layer> before_;  // kept for its memory
   size_t neurons_ = 0;
   double count_ = 0;
 };

@@ -99,7 +99,8 @@ std::string Scorer::right_answers(const Model& model, const Samples& samples) co
   return right;
 }
 
-// The search is that of `fuzz`. A seed that the model gets wrong as it is counts as broken.
+// The search is that of `fuzz --no-softening`. A seed that the model gets wrong as it is counts as
+// broken.
 std::string Scorer::broken_seeds(const Model& model) const {
   RunSettings settings{
       .shape = model.shape(),

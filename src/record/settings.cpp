@@ -138,6 +138,9 @@ void from_json(const Json& json, RunSettings& settings) {
   const auto* known = std::ranges::find(kRunKinds, kind, &RunKind::name);
   if (known == std::end(kRunKinds)) throw InputError("it is a run of kind '{}'", kind);
   settings.kind = *known;
+  // Margin search made its findings milder before other searches did.
+  if (!json.contains("softens"))
+    settings.search.softens = *known == &kMutationRun && settings.search.has(kMarginSearch);
   for (const std::string& name : settings.sweep.conditions) {
     if (find_condition(name) == nullptr) throw InputError("it uses the condition '{}'", name);
   }

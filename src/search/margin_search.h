@@ -19,7 +19,7 @@ struct Climb {
   // Counts a try, and returns whether it is now the best.
   bool take(const Slot& slot) {
     const float reached = slot.change ? slot.result.margin : INFINITY;
-    tries += slot.inputs();
+    tries += slot.mutants();
     ++age;
     stalled = reached < margin ? 0 : stalled + 1;
     // Taking equals too lets a climb cross the flat ground that saturated scores make.

@@ -37,8 +37,10 @@ struct Slot {
   Objective objective;
   // Of a try that the Softener has taken over.
   bool softens = false;
-  double size = 0;  // see change_size
+  double size = 0;  // see Softener::size_of
 
+  // That a model has seen, on the way and at the end.
+  uint32_t mutants() const { return 1 + passes; }
   // Its share of the budget.
   uint32_t inputs() const { return 1 + kInputsAPass * passes; }
 };

@@ -68,7 +68,7 @@ TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
 }
 
 Finding finding_of_size(double size) {
-  Finding finding{.rank = rank_of_size(size, 100)};
+  Finding finding{.rank = size * size * 100};
   finding.recipe.add({find_transform("brightness"), 9});
   return finding;
 }

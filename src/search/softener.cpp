@@ -66,10 +66,11 @@ void weaken(Recipe& recipe, double needed, const Mutator& mutator, Random& rando
 
 }  // namespace
 
-double change_size(ConstPixels image, ConstPixels seed, uint64_t change) {
-  const auto values = static_cast<double>(image.size());
-  return std::sqrt(squared_distance(image, seed) / values) +
-         static_cast<double>(change) / values / 2;
+// A change of light counts half again, since it hides more than a warp that is as far from the
+// seed.
+double Softener::size_of(uint32_t seed, double squared_distance, uint64_t change) const {
+  const auto values = static_cast<double>((*seeds_)[seed].pixels.size());
+  return std::sqrt(squared_distance / values) + static_cast<double>(change) / values / 2;
 }
 
 float Softener::clean_margin(uint32_t seed) const {
@@ -85,7 +86,7 @@ void Softener::found(uint32_t seed, const Finding& finding) {
   Walk& walk = walks_[seed];
   const bool is_new = answers_.emplace(seed, finding.predictions.main().code()).second;
   if (finding.recipe.count == 0) return;
-  const double size = std::sqrt(finding.rank / rank_of_size(1, (*seeds_)[seed].pixels.size()));
+  const double size = size_of(seed, finding.rank, finding.change);
   if (is_new && !is_open(seed)) {
     walk = {};
   } else if (size >= walk.mildest) {
@@ -103,12 +104,10 @@ bool Softener::is_open(uint32_t seed) const {
 }
 
 // A walk begins with descents, in which the light may make up for a weaker warp.
-void Softener::take(Slot& slot, uint32_t planned) const {
+void Softener::take(Slot& slot, bool may_descend) const {
   const Walk& walk = walks_[slot.seed];
   slot.softens = true;
-  slot.passes =
-      descends_ && planned == 0 && walk.inputs < kInputsOfDescents && walk.recipe.has(is_warp) ? 2
-                                                                                               : 0;
+  slot.passes = may_descend && walk.inputs < kInputsOfDescents && walk.recipe.has(is_warp) ? 2 : 0;
   slot.stride = 0.8F;
   slot.objective = {(*seeds_)[slot.seed].label()};
 }
@@ -130,7 +129,7 @@ size_t Softener::plan(std::span<Slot> slots, uint64_t inputs) const {
     queue.pop();
     Slot& slot = slots[used++];
     slot.seed = seed;
-    take(slot, planned);
+    take(slot, descends_ && planned == 0);
     planned += slot.inputs();
     left -= static_cast<float>(slot.inputs());
     if (planned < kMostForASeed) queue.emplace(urgency(seed, planned), seed, planned);
@@ -143,8 +142,9 @@ void Softener::claim(std::span<Slot> slots) const {
   size_t left = slots.size() / kClaimOneIn;
   for (Slot& slot : slots) {
     if (left == 0) return;
-    if (!is_open(slot.seed) || planned[slot.seed] == kMostForASeed) continue;
-    take(slot, planned[slot.seed]++);
+    if (slot.passes > 0 || !is_open(slot.seed) || planned[slot.seed] == kMostForASeed) continue;
+    take(slot, false);
+    ++planned[slot.seed];
     --left;
   }
 }

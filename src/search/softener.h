@@ -12,20 +12,14 @@
 
 namespace nnfuzz {
 
-// How far a mutant is from its seed, in grey levels. `change` is its Drawn, which adds half again,
-// since a change of light hides more than a warp that is as far from the seed.
-double change_size(ConstPixels image, ConstPixels seed, uint64_t change);
-// That size as a Finding's rank. It is on the scale of a squared distance, as in runs that do not
-// soften, so that the two kinds can be merged.
-inline double rank_of_size(double size, size_t values) {
-  return size * size * static_cast<double>(values);
-}
-
 class Softener {
  public:
   // With `descends`, some of its tries take gradient steps.
   Softener(const std::vector<Seed>& seeds, bool descends)
       : seeds_(&seeds), descends_(descends), walks_(seeds.size()) {}
+
+  // How far a mutant is from its seed, in grey levels. `change` is its Drawn.
+  double size_of(uint32_t seed, double squared_distance, uint64_t change) const;
 
   // Hears of every finding that is kept, and of the stored ones when a run is resumed.
   void found(uint32_t seed, const Finding& finding);
@@ -33,7 +27,7 @@ class Softener {
   // Plans the first slots of a climbing search's round, and returns how many. Their share grows
   // with the `inputs` that the run has had.
   size_t plan(std::span<Slot> slots, uint64_t inputs) const;
-  // Takes over some of the slots that a search has planned.
+  // Takes over some of the slots that a search has planned, at no more cost.
   void claim(std::span<Slot> slots) const;
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const;
   // Whether a failing try of its own is worth keeping as a finding.
@@ -53,7 +47,7 @@ class Softener {
   };
 
   bool is_open(uint32_t seed) const;
-  void take(Slot& slot, uint32_t planned) const;
+  void take(Slot& slot, bool may_descend) const;
   // Lower is better.
   double score(uint32_t seed, float margin, double size) const;
   float clean_margin(uint32_t seed) const;

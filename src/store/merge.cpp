@@ -151,26 +151,28 @@ void copy_seeds(const RunStore& from, RunStore& to) {
 RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
                     const RunSettings& settings) {
   Contents all;
+  MergedCoverage coverage(runs);
   for (const RunStore& run : runs) {
     if (const std::string setting = first_difference(runs[0].settings(), run.settings());
         !setting.empty()) {
       refuse(run, runs[0],
              in_words(setting) + "; only runs of the same model, data and settings can be merged");
     }
-    run.reading([&] { all.add(run); });
+    run.reading([&] {
+      all.add(run);
+      coverage.add(run);
+    });
   }
   if (settings.kind->swept) {
     check_shards(runs);
     check_shared_images(runs);
   }
   all.drop_repeats(*settings.kind);
-  const auto coverage = merged_coverage(runs);
   const std::string profile = runs[0].get(stored::kProfile);
   return RunStore::create(out, settings, [&](RunStore& store) {
     store.put(stored::kMerged, "yes");
     store.put(stored::kProfile, profile);
-    put_coverage(store, kOfSeeds, coverage.first);
-    put_coverage(store, kOfRun, coverage.second);
+    coverage.put(store);
     store.put(stored::kTries, encode_tries(all.tries));
     store.put(stored::kHeadroom, encode_headroom(all.headroom));
     store.put_jobs(all.jobs);

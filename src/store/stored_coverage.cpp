@@ -1,20 +1,20 @@
 #include "store/stored_coverage.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/hash.h"
 
 namespace nnfuzz {
 namespace {
 
-// The shorter of two searches with one random seed and shard is the start of the longer.
+bool is_same_search(const Job& a, const Job& b) {
+  return a.request.random_seed == b.request.random_seed && a.request.shards == b.request.shards &&
+         a.request.shard == b.request.shard;
+}
+
+// A short search is the start of a longer one.
 bool is_within(const Job& job, const Job& other) {
-  const auto search = [](const JobRequest& one) {
-    return std::tuple(one.random_seed, one.shards, one.shard);
-  };
-  return search(job.request) == search(other.request) &&
-         job.progress.inputs <= other.progress.inputs;
+  return is_same_search(job, other) && job.progress.inputs <= other.progress.inputs;
 }
 
 uint64_t inputs_of(const RunStore& run) {
@@ -39,37 +39,51 @@ void put_coverage(RunStore& store, CoverageNames names, const Coverage& coverage
     store.put(names.covariances, coverage.covariances.encode());
 }
 
-// A covariance, unlike a map, changes when a test is counted twice. So a run that repeats others
-// is left out of it, and so are seeds that an earlier run had.
-std::pair<Coverage, Coverage> merged_coverage(const std::vector<RunStore>& runs) {
+MergedCoverage::MergedCoverage(const std::vector<RunStore>& runs)
+    : seeds_(feature_space(runs[0].settings().search)), all_(seeds_) {
+  if (!all_.space.has(Criterion::kNlc)) return;
   std::vector<const RunStore*> longest_first;
   longest_first.reserve(runs.size());
   for (const RunStore& run : runs) longest_first.push_back(&run);
   std::ranges::stable_sort(longest_first, std::greater{},
                            [](const RunStore* run) { return inputs_of(*run); });
-  Coverage all_seeds(feature_space(runs[0].settings().search));
-  Coverage all = all_seeds;
   std::vector<Job> counted;
-  std::set<uint64_t> counted_seeds;
   for (const RunStore* run : longest_first) {
-    const Coverage seeds = get_coverage(*run, kOfSeeds);
-    const Coverage whole = get_coverage(*run, kOfRun);
-    all_seeds.map.unite(seeds.map.bytes());
-    all.map.unite(whole.map.bytes());
     const std::vector<Job> jobs = run->jobs();
-    const auto is_counted = [&](const Job& job) {
-      return std::ranges::any_of(counted, [&](const Job& other) { return is_within(job, other); });
+    const auto is_among_counted = [&](auto relation) {
+      return [&, relation](const Job& job) {
+        return std::ranges::any_of(counted, [&](const Job& other) { return relation(job, other); });
+      };
     };
-    if (std::ranges::all_of(jobs, is_counted)) continue;
-    counted.insert(counted.end(), jobs.begin(), jobs.end());
-    all.covariances.unite(whole.covariances);
-    if (counted_seeds.insert(hash_text(seeds.covariances.encode())).second) {
-      all_seeds.covariances.unite(seeds.covariances);
-    } else {
-      all.covariances.unite(seeds.covariances, -1);
+    if (std::ranges::all_of(jobs, is_among_counted(is_within))) {
+      repeats_.insert(run);
+    } else if (std::ranges::any_of(jobs, is_among_counted(is_same_search))) {
+      throw InputError(
+          "{}: shares part of its search with another of the runs, which NLC would count twice; "
+          "merge the runs that they were made from",
+          run->folder().path().string());
     }
+    counted.insert(counted.end(), jobs.begin(), jobs.end());
   }
-  return {std::move(all_seeds), std::move(all)};
+}
+
+void MergedCoverage::add(const RunStore& run) {
+  const Coverage seeds = get_coverage(run, kOfSeeds);
+  const Coverage whole = get_coverage(run, kOfRun);
+  seeds_.map.unite(seeds.map.bytes());
+  all_.map.unite(whole.map.bytes());
+  if (repeats_.contains(&run)) return;
+  all_.covariances.unite(whole.covariances);
+  if (met_seeds_.insert(hash_text(seeds.covariances.encode())).second) {
+    seeds_.covariances.unite(seeds.covariances);
+  } else {
+    all_.covariances.unite(seeds.covariances, -1);
+  }
+}
+
+void MergedCoverage::put(RunStore& merged) const {
+  put_coverage(merged, kOfSeeds, seeds_);
+  put_coverage(merged, kOfRun, all_);
 }
 
 }  // namespace nnfuzz

@@ -259,7 +259,8 @@ Drawn Mutator::nudge(ConstPixels seed, float stride, Random& random, Recipe& rec
   if (recipe.count == 0) return fresh(seed, random, recipe, image);
   if (is_real())
     return proposed(seed, [&] { return conditions_.nudge(recipe, stride, random); }, recipe, image);
-  const bool smooth = field_ != nullptr && !recipe.has(is_sparse);
+  const bool smooth = field_ != nullptr && !recipe.has(is_sparse) &&
+                      (recipe.has(uses_field) || recipe.count < Recipe::kMaxSteps);
   return first_valid(seed, recipe, image, [&] {
     if (smooth && random.chance(0.5)) {
       move_field(stride, random, recipe);

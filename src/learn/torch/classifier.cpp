@@ -54,9 +54,8 @@ double relative_difference(const at::Tensor& ours, const at::Tensor& theirs) {
 void require_differentiable(const Model& model) {
   model.require_graph("has no gradients to train with");
   if (model.preprocess().is_faulty())
-    throw InputError(
-        "--preprocess: {} describes a faulty copy; train with the SPEC that the model needs",
-        model.preprocess().spec);
+    throw InputError("--preprocess: {} describes a faulty copy; give the SPEC that the model needs",
+                     model.preprocess().spec);
   const Network network(model.graph(), at::kCPU, tensors_to_read(model));
 }
 

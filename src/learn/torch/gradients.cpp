@@ -48,7 +48,7 @@ class TorchGradients : public Gradients {
     std::vector<int64_t> neurons;
     std::vector<float> signs;  // zero for a margin
     for (const Objective& one : objectives) {
-      labels.push_back(own_class(one.label));
+      labels.push_back(one.neuron ? 0 : own_class(one.label));
       neurons.push_back(one.neuron.value_or(0));
       signs.push_back(one.neuron ? one.sign : 0);
     }

@@ -1,0 +1,29 @@
+"""The charts of the results pages, as SVG files in the work folder."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter, ScalarFormatter
+
+
+def save(figure: Figure, path: Path) -> None:
+    """The same figures give the same bytes, and the text stays text."""
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "nnfuzz"}):
+        figure.savefig(path, metadata={"Date": None, "Creator": None})
+    print(f"\nWrote {path}", flush=True)
+
+
+def tests_to_cover(path: Path, title: str, curves: Mapping[str, Sequence[float]]) -> None:
+    """FuzzGAN's Figure 4. A curve is the coverage after each test."""
+    figure = Figure((6, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, curve in curves.items():
+        axes.plot(curve, range(1, len(curve) + 1), label=name)
+    axes.set(title=title, xlabel="neuron coverage", ylabel="tests needed", yscale="log")
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    save(figure, path)
