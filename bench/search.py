@@ -16,6 +16,7 @@ SCHEDULES = ["deephunter", "uniform", "tensorfuzz", "deeptest", "frontier"]
 GUIDES = ["none", "margin", "gradient"]
 PHOTO_INPUTS = [800, 3200]  # 5 and 20 for each of ResNet-18's seeds
 PHOTO_SECONDS = 40
+DRIVEN = [("lenet5", 10_000), ("lenet5", 100_000), ("resnet20", 10_000)]
 
 
 def repeats(bench: Bench, each: Subject, runs: int, *flags: str) -> list[Any]:
@@ -169,7 +170,7 @@ def run(bench: Bench) -> None:
     table(
         "SNAC of frontier search",
         ["model", "inputs", "alone", "with gradients"],
-        (driven_row(bench, *each) for each in [("lenet5", 100_000), ("resnet20", 10_000)]),
+        (driven_row(bench, *each) for each in DRIVEN),
     )
     table(
         "NLC of LeNet-5, 100,000 inputs",

@@ -15,6 +15,8 @@ constexpr float kTriesWeight = 0.05F;
 // How often a champion's recipe is put on another seed, and how often that has the same class.
 constexpr double kOtherSeed = 0.1;
 constexpr double kSameClass = 0.7;
+// Descents soon find what they can, so after this many tries only half of the turns have one.
+constexpr double kDescentTries = 15;
 constexpr uint32_t kNoTarget = UINT32_MAX;
 
 FrontierSearch::FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals,
@@ -83,7 +85,9 @@ void FrontierSearch::aim(Slot& slot, bool first, std::span<const uint32_t> chose
     slot.seed = other_seed(slot.seed, random);
     slot.move = Move::kBorrow;
     slot.donor = slot.choice;
-  } else if (const auto drive = goals_.drive(slot.choice); drive && descends_ && first) {
+  } else if (const auto drive = goals_.drive(slot.choice);
+             drive && descends_ && first &&
+             random.chance(kDescentTries / (kDescentTries + climb.tries))) {
     slot.move = Move::kDescend;
     slot.donor = slot.choice;
     slot.passes = 1;

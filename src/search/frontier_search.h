@@ -13,7 +13,7 @@ namespace nnfuzz {
 class FrontierSearch : public SeedSearch {
  public:
   // `layer_share` of the climbs go to the goals of whole layers, if there are others too. With
-  // `descends`, a turn of a neuron's goal begins with a step along that neuron's gradient.
+  // `descends`, a turn of a neuron's goal may begin with a step along that neuron's gradient.
   FrontierSearch(const std::vector<Seed>& seeds, CoverageGoals goals, double layer_share,
                  bool descends);
 
