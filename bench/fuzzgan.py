@@ -1,6 +1,6 @@
 """FuzzGAN's evaluation with the product's own commands: docs/results-fuzzgan.md.
 
-On a CPU the LeNet-1 part takes about half an hour on two cores, and the scenes about two and a half.
+On a CPU the LeNet-1 part takes about half an hour, and the scenes over two hours.
 """
 
 import shutil

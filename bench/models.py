@@ -116,7 +116,7 @@ def profile(bench: Bench, each: Subject) -> Path:
 def fuzz(bench: Bench, each: Subject, *flags: object, out: str = "run") -> Any:
     """The summary of a run that takes no unguided sample.
 
-    Random mutation and the criteria are baselines, so they spend all their inputs as DeepHunter does.
+    Random mutation and the criteria are baselines, so they spend no inputs on softening.
     """
     guide = str(flags[flags.index("--guide") + 1]) if "--guide" in flags else "margin"
     if not {"margin", "gradient"} & set(guide.split(",")):

@@ -9,7 +9,7 @@ namespace nnfuzz {
 namespace {
 
 // A walk ends after so many inputs in which its finding has not shrunk to this share.
-constexpr uint32_t kPatience = 80;
+constexpr uint32_t kWalkPatience = 80;
 constexpr double kClearGain = 0.97;
 // What a margin as large as the seed's own costs or earns, beside the size of the mildest finding.
 constexpr double kCostOfPassing = 2;
@@ -100,7 +100,7 @@ void Softener::found(uint32_t seed, const Finding& finding) {
 }
 
 bool Softener::is_open(uint32_t seed) const {
-  return walks_[seed].mildest >= 1 && walks_[seed].stalled < kPatience;
+  return walks_[seed].mildest >= 1 && walks_[seed].stalled < kWalkPatience;
 }
 
 // A walk begins with descents, in which the light may make up for a weaker warp.

@@ -274,8 +274,10 @@ TEST(Generators, AgreeWithRuntimeAtAnySizeAndUseTheTargetsOwnTransformer) {
     const NamedTensors feeds = {{"noise", at::randn({2, 4})},
                                 {"class", at::tensor(Ints{2, 0})},
                                 {"neuron", at::tensor(Ints{1, 2})}};
-    for (const Graph& graph : {valid_generator(info, true, 1), valid_generator(info, false, 1),
-                               paper_generator(info, 1)}) {
+    for (const Graph& graph :
+         {valid_generator(info, Upsampling::kTransposed, 1),
+          valid_generator(info, Upsampling::kResized, 1),
+          valid_generator(info, Upsampling::kStyled, 1), paper_generator(info, 1)}) {
       const Tensor expected = Session(graph).run({{"noise", from_torch(feeds.at("noise"))},
                                                   {"class", int_list({2, 0})},
                                                   {"neuron", int_list({1, 2})}},
