@@ -53,9 +53,10 @@ Drawn make_move(Move move, const Recipe& donor, ConstPixels seed, Mutator& mutat
     return mutator.nudge(seed, stride, random, recipe, image);
   }
   if (start.count == 0 && (move != Move::kBorrow || donor.count == 0)) move = Move::kCorner;
+  // A field that no step uses is not stored, so it must make no difference to a resumed run.
   const auto changed = [&] {
-    return recipe.count > 0 &&
-           (!std::ranges::equal(recipe.steps(), start.steps()) || recipe.field != start.field);
+    return recipe.count > 0 && (!std::ranges::equal(recipe.steps(), start.steps()) ||
+                                (recipe.has(uses_field) && recipe.field != start.field));
   };
   if (!propose(move, donor, corners, random, recipe) || !changed()) {
     recipe = start;
