@@ -131,6 +131,15 @@ openvino.save_model(openvino.Core().read_model(sys.argv[1]), "m.xml", compress_t
         assert "cannot see inside a model on openvino" in refusal(*words)
 
 
+def test_gradients_come_from_the_onnx_file_while_another_runtime_runs_it(makers):
+    flags = ["--runtime", "openvino", "--guide", "gradient", "--max-seeds", 50, "--sample", 0]
+    command = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, *flags, "--runs", 500, "--out", "run"]
+    summary = run_nnfuzz(*command)
+    assert summary["runtimes"][0]["name"] == "openvino"
+    replayed = run_nnfuzz("replay", "run")
+    assert replayed["still_failing"] == replayed["replayed"] > 0
+
+
 def test_one_int8_file_differs_between_two_runtimes(makers, shared_data):
     model = shared_data / "models/resnet20-int8.onnx"
     flags = [

@@ -202,7 +202,7 @@ void Campaign::commit(Job& job) {
   if (round_is_cut_ && job.request.budget.runs && std::ranges::count(job.cautions, kCut) == 0)
     job.cautions.emplace_back(kCut);
   const std::span<Chunk> chunks = std::span(chunks_).first(chunk_count_);
-  if (covered_.space.has(Criterion::kNlc)) {
+  if (settings_->search.measures(kNlc)) {
     keep_batches_that_raise_nlc(chunks, corpus_hashes_, covered_.space.neurons(),
                                 covered_.covariances);
   }

@@ -171,7 +171,7 @@ void Softener::learn(const Slot& slot) {
   Walk& walk = walks_[slot.seed];
   walk.inputs += slot.inputs();
   walk.stalled += slot.inputs();
-  if (!slot.change ||
+  if (!slot.change || slot.recipe->count == 0 ||
       !(score(slot.seed, slot.result.margin, slot.size) < score(slot.seed, walk.margin, walk.size)))
     return;
   walk.recipe = *slot.recipe;
