@@ -39,7 +39,7 @@ void Covariances::measure(Layer& layer, double count) {
 
 void Covariances::add_few(std::span<const float> rows) {
   std::vector<const float*> finite;
-  for (; !layers_.empty() && !rows.empty(); rows = rows.subspan(neurons_)) {
+  for (; !rows.empty(); rows = rows.subspan(neurons_)) {
     if (std::ranges::all_of(rows.first(neurons_), [](float value) { return std::isfinite(value); }))
       finite.push_back(rows.data());
   }

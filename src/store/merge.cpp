@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "image/packing.h"
+#include "store/search_key.h"
 #include "store/stored_coverage.h"
 #include "store/tries.h"
 
@@ -51,13 +52,9 @@ struct Contents {
   }
 
   void drop_repeats(const RunKind& kind) {
-    // The shorter of two searches with one random seed and shard is a prefix of the longer.
-    keep_distinct(
-        jobs,
-        [](const Job& job) {
-          return std::tuple(job.request.random_seed, job.request.shards, job.request.shard);
-        },
-        [](const Job& job) { return std::tuple(~job.progress.inputs, job.progress.seconds); });
+    keep_distinct(jobs, search_key, [](const Job& job) {
+      return std::tuple(~job.progress.inputs, job.progress.seconds);
+    });
 
     keep_distinct(
         observations, [](const Observation& seen) { return seen.key; },

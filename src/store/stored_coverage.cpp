@@ -3,16 +3,13 @@
 #include <algorithm>
 
 #include "base/hash.h"
+#include "store/search_key.h"
 
 namespace nnfuzz {
 namespace {
 
-bool is_same_search(const Job& a, const Job& b) {
-  return a.request.random_seed == b.request.random_seed && a.request.shards == b.request.shards &&
-         a.request.shard == b.request.shard;
-}
+bool is_same_search(const Job& a, const Job& b) { return search_key(a) == search_key(b); }
 
-// A short search is the start of a longer one.
 bool is_within(const Job& job, const Job& other) {
   return is_same_search(job, other) && job.progress.inputs <= other.progress.inputs;
 }

@@ -45,6 +45,14 @@ void each_cell(int side, Random& random, const auto& visit) {
   }
 }
 
+// Returns whether that changed the field.
+bool copy_block(const Field& from, int channels, Random& random, Field& field) {
+  const Field before = field;
+  each_cell(5, random,
+            [&](size_t cell) { set_cell(field, channels, cell, from[cell * channels]); });
+  return field != before;
+}
+
 }  // namespace
 
 CornerDraws::CornerDraws(Shape shape, const MutationSettings& settings)
@@ -125,19 +133,12 @@ bool CornerDraws::flip_block(Recipe& recipe, int side, Random& random) const {
 }
 
 bool CornerDraws::clear_block(Recipe& recipe, Random& random) const {
-  if (!recipe.has(uses_field)) return false;
-  const Field before = recipe.field;
-  each_cell(5, random, [&](size_t cell) { set_cell(recipe.field, channels_, cell, 0); });
-  return recipe.field != before;
+  return recipe.has(uses_field) && copy_block({}, channels_, random, recipe.field);
 }
 
 bool CornerDraws::graft_block(Recipe& recipe, const Recipe& donor, Random& random) const {
-  if (!recipe.has(uses_field) || !donor.has(uses_field)) return false;
-  const Field before = recipe.field;
-  each_cell(5, random, [&](size_t cell) {
-    set_cell(recipe.field, channels_, cell, donor.field[cell * channels_]);
-  });
-  return recipe.field != before;
+  return recipe.has(uses_field) && donor.has(uses_field) &&
+         copy_block(donor.field, channels_, random, recipe.field);
 }
 
 bool CornerDraws::follow_slopes(Recipe& recipe, std::span<const float> slopes) const {

@@ -45,7 +45,7 @@ void GeneratorFlags::add_to(Command& command) {
   command.section("Training");
   command
       .add("--recipe", &method, "NAME",
-           "paper: the paper's networks, with tuned weights; printed: exactly as published")
+           "paper: the paper's networks, with tuned weights; printed: with the paper's own weights")
       .choices({"valid", "paper", "printed"});
   command.add("--unbounded-error", &unbounded_error, "",
               "For --recipe paper: read its error term over logits, which draws stripes");
