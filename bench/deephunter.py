@@ -14,8 +14,8 @@ BUDGETS = {
     **dict.fromkeys(LENETS, (RUNS, 0)),
     "resnet20": (50_000, 0),
     "vgg16": (15_000, 200),
-    "mobilenet": (5000, 0),
-    "resnet50": (1000, 40),
+    "mobilenet": (10_000, 0),
+    "resnet50": (10_000, 0),
 }
 # The same against float16 weights, where every input is run twice.
 HALF_BUDGETS = {

@@ -17,7 +17,8 @@ from bench.harness import Bench
 CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
 CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 LENETS = ["lenet1", "lenet4", "lenet5"]
-VGG16_EPOCHS, VGG16_AUGMENT = 60, "affine,flip"
+VGG16_EPOCHS, VGG16_AUGMENT = 60, "affine,flip,colour"
+VGG16_DECAY = 0.5  # ten times the default, since it soon learns 10,000 images by heart
 PRETRAINED = {
     "resnet18": "timm/resnet18.a1_in1k",
     "resnet50": "timm/resnet50.a1_in1k",
@@ -74,6 +75,7 @@ def trained(bench: Bench, arch: str, data: Path, epochs: int, augment: str) -> P
     out = bench.work / f"{arch}-{augment.replace(',', '-')}.onnx"
     if not out.exists():
         flags = ["--data", data, "--epochs", epochs, "--augment", augment, "--validation", "2%"]
+        flags += ["--weight-decay", VGG16_DECAY] if arch == "vgg16" else []
         bench.learn(out, "train", "--arch", arch, *flags, "--snapshots", "--threads", 1)
     return out
 
