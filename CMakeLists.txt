@@ -20,7 +20,7 @@ include(cmake/Targets.cmake)
 # From the bottom up. A folder includes only those before it, which tools/layers.py checks.
 set(NNFUZZ_FOLDERS
   base image graph data transform record stats runtime task model coverage store verdict oracle
-  generator triage search campaign report advice explain setup flags cli learn)
+  generator triage search campaign report advice explain errors setup flags cli learn)
 foreach(folder IN LISTS NNFUZZ_FOLDERS)
   if(NNFUZZ_LEARN OR NOT folder STREQUAL "learn")
     add_subdirectory(src/${folder})

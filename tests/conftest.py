@@ -1,8 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
-from facilities import installed, requirements
+from browser import Browser
+from facilities import installed, lacking, requirements
 from support import DEMO, run_nnfuzz
 
 
@@ -49,3 +51,13 @@ def demo_run(tmp_path_factory):
 def extra_python():
     """A folder for Python's path, with the packages of requirements-extra.txt."""
     return installed("extra-packages", requirements("extra"), "--no-deps")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    program = shutil.which("chromium") or shutil.which("google-chrome")
+    if not program:
+        lacking("Chromium is not installed")
+    browser = Browser(program, tmp_path_factory.mktemp("chromium"))
+    yield browser
+    browser.close()

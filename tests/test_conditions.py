@@ -2,9 +2,11 @@
 
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+import squares
 from PIL import Image
 from support import DEMO, call, export, predict, refusal, run_nnfuzz
 
@@ -134,3 +136,49 @@ def test_flags_of_the_other_mutation_are_refused():
     fuzz = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, "--out", "run"]
     assert "--mutation real" in refusal(*fuzz, "--conditions", "fog")
     assert "--max-severity" in refusal(*fuzz, "--mutation", "real", "--rotation", 5)
+
+
+@pytest.mark.parametrize(("spec", "top"), [("letterbox", 8), ("letterbox=corner", 0)])
+def test_conditions_leave_a_letterboxs_bars_alone(spec, top):
+    data = squares.yolo_set("set", squares.scenes(2))
+    model = ["--model", squares.model("m.onnx"), "--preprocess", f"unit:{spec}"]
+    clean = under(data, "fog:0", *model)
+    photo = slice(top, top + 48)
+    for name in ["low_light", "rain", "tilt", "off_centre", "occlusion", "motion_blur", "jpeg"]:
+        changed = under(data, f"{name}:4", *model)
+        assert (changed[:, photo] != clean[:, photo]).any(), name
+        assert (np.delete(changed, photo, axis=1) == 114).all(), name
+
+
+@pytest.mark.parametrize(
+    "command", [["sweep", "--data"], ["fuzz", "--mutation", "real", "--seeds"]]
+)
+def test_a_folder_export_has_the_photos_without_bars_and_their_labels(command):
+    data, model = squares.yolo_set("set", squares.scenes(6)), squares.model("m.onnx")
+    conditions = ["--conditions", "low_light,tilt,off_centre,fog", "--runs", 120]
+    summary = run_nnfuzz(command[0], model, *command[1:], data, *conditions, "--out", "run")
+    assert run_nnfuzz("replay", "run")["still_failing"] == summary["findings"] > 0
+    found = export("run")
+    assert (found["photo_box"] == [0, 8, 64, 56]).all() and (found["x"][:, :8] == 114).all()
+    call("export", "run", "--out", "folder")
+    for image, key in zip(found["x"], found["id"], strict=True):
+        [file] = Path("folder/images").glob(f"*{key}.png")
+        assert (np.asarray(Image.open(file)) == image[8:56]).all()
+
+
+@pytest.mark.parametrize("condition", ["tilt", "off_centre"])
+def test_labels_follow_a_photo_that_moves_within_its_bars(condition):
+    data, model = squares.yolo_set("set", squares.scenes(12)), squares.model("m.onnx")
+    flags = ["--preprocess", "unit:letterbox=corner", "--conditions", condition, "--severities", 3]
+    found = run_nnfuzz("sweep", model, "--data", data, *flags, "--out", "run")
+    assert found["accuracy"]["value"] > 0.8 * found["clean"]["value"] > 0.5
+
+
+def test_a_severity_is_described_in_units_that_its_pixels_bear_out():
+    conditions = ["--conditions", "low_light,jpeg,tilt", "--severities", 3]
+    np.savez("grey.npz", x=np.full((2, 28, 28, 1), 200, np.uint8), y=[1, 1])
+    found = run_nnfuzz("sweep", DEMO.model, "--data", "grey.npz", *conditions, "--out", "run")
+    texts = {one["name"]: one["severities"][0]["in_units"] for one in found["conditions"]}
+    stops = -2.2 * np.log2(under("grey.npz", "low_light:3").mean() / 200)
+    assert float(texts["low_light"].split(" stops darker")[0]) == pytest.approx(stops, abs=0.1)
+    assert (texts["jpeg_compression"], texts["tilt"]) == ("JPEG quality 58", "tilted by 14 degrees")

@@ -12,7 +12,7 @@ def flags(text):
 def test_every_command_stands_under_a_question():
     groups = re.findall(r"^\S.*\?\n((?:  .*\n)+)", call("--help").stdout, re.M)
     grouped = re.findall(r"^  ([a-z-]+)  ", "".join(groups), re.M)
-    assert grouped == commands_in_help() and len(grouped) == 21
+    assert grouped == commands_in_help() and len(grouped) == 22
 
 
 def test_the_usual_flags_fit_on_a_screen_and_the_rest_are_listed():

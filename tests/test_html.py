@@ -10,22 +10,10 @@ import numpy as np
 import onnx
 import pytest
 import squares
-from browser import Browser
-from facilities import lacking
 from graphs import damaged, save, tensor, weighted_nodes
 from onnx import TensorProto, helper
 from PIL import Image
 from support import DEMO, HANG, export, predict, run_nnfuzz, wait_for
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    program = shutil.which("chromium") or shutil.which("google-chrome")
-    if not program:
-        lacking("Chromium is not installed")
-    browser = Browser(program, tmp_path_factory.mktemp("chromium"))
-    yield browser
-    browser.close()
 
 
 def fuzz(*flags, model=DEMO.model, seeds=DEMO.seeds, out="run", runs=5000, code=0):

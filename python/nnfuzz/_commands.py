@@ -85,6 +85,11 @@ def fuzz(model: Model, seeds: Data, out: File, **flags: Any) -> Run:
     return _call(Run, "fuzz", {"seeds": seeds, "out": out, **flags}, [model])
 
 
+def errors(model: Model, data: Data, out: File, **flags: Any) -> Result:
+    """What the model gets wrong on labelled data: weak slices, confusions and suspect labels."""
+    return _call(Result, "errors", {"data": data, "out": out, **flags}, [model])
+
+
 def sweep(model: Model, data: Data, out: File, **flags: Any) -> Run:
     """Accuracy under each real condition and severity, weakest first."""
     return _call(Run, "sweep", {"data": data, "out": out, **flags}, [model])

@@ -16,7 +16,7 @@ void survey_data(const Model& model, DataReader& reader, size_t limit, WorkerPoo
 void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_t> rows,
                  WorkerPool& pool, Console& console,
                  const std::function<void(Seed& seed, ImageSpan image)>& visit,
-                 AdviceSample* sample) {
+                 AdviceSample* sample, const StudyOutput& study) {
   const std::unique_ptr<const Task> task = make_task(model.spec());
   ParallelPredictor predictor(model, pool);
   Samples batch;
@@ -25,11 +25,13 @@ void survey_rows(const Model& model, DataReader& reader, std::span<const uint32_
     reader.read_rows(rows.subspan(first, std::min(step, rows.size() - first)), batch);
     const PredictionBatch results = predictor.predict(batch.images.span());
     if (sample != nullptr) sample->keep(batch, &results);
-    for (size_t i = 0; i < batch.size(); ++i) {
-      Seed seed{.row = batch.rows[i], .truth = {batch.annotation(i), reader.info().labelled}};
-      task->survey(seed, {std::array{&results}, i}, true);
-      visit(seed, batch.images.span().slice(i, 1));
-    }
+    std::vector<Seed> seeds(batch.size());
+    pool.run(batch.size(), [&](int /*worker*/, size_t i) {
+      seeds[i] = {.row = batch.rows[i], .truth = {batch.annotation(i), reader.info().labelled}};
+      task->survey(seeds[i], {std::array{&results}, i}, true);
+      if (study) study(seeds[i], {&results, i}, batch.images.span().slice(i, 1));
+    });
+    for (size_t i = 0; i < batch.size(); ++i) visit(seeds[i], batch.images.span().slice(i, 1));
   }
 }
 

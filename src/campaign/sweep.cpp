@@ -92,6 +92,14 @@ size_t Sweep::plan(const Job& job, size_t most) {
   return images_.to_unpack() + (inputs_.size() + settings_->chunk - 1) / settings_->chunk;
 }
 
+Recipe Sweep::recipe_of(const Input& input) const {
+  if (input.step.transform == nullptr) return {};
+  Recipe recipe{.window =
+                    settings_->mutation.window_for(&input.image->seed.photo, settings_->shape)};
+  recipe.add(input.step);
+  return recipe;
+}
+
 void Sweep::evaluate(int worker, size_t chunk) {
   if (chunk < images_.to_unpack()) return images_.unpack(chunk);
   auto& [renderer, examiner, images] = workers_[worker];
@@ -112,7 +120,7 @@ void Sweep::evaluate(int worker, size_t chunk) {
                           inputs[i].image->seed.row};
     } else {
       images.photos[i] = photo;
-      renderer.apply(inputs[i].step, {}, inputs[i].image->seed.pixels, images[i]);
+      renderer.apply(inputs[i].step, recipe_of(inputs[i]), inputs[i].image->seed.pixels, images[i]);
     }
     inputs[i].hash = hash_bytes(images[i]);
   }
@@ -138,8 +146,7 @@ void Sweep::evaluate(int worker, size_t chunk) {
     const SweptImage& image = *inputs[i].image;
     // Its clean input is in this chunk or an earlier one, which a worker has taken already.
     if (image.surveyed.valid()) image.surveyed.get();
-    Recipe recipe;
-    recipe.add(inputs[i].step);
+    const Recipe recipe = recipe_of(inputs[i]);
     inputs[i].seen = task_->test(
         {.label = image.seed.label(), .seed = &image.seed, .recipe = &recipe, .match = true},
         examiner.outputs(i));
@@ -175,7 +182,7 @@ void Sweep::commit_input(Input& input, Job& job) {
   if (!input.seen.mistake || input.seen.too_close) return;
   Finding& finding =
       unsaved_findings_.emplace_back(Mutant{input.hash, seed.row}, std::move(*input.seen.mistake));
-  if (step.transform != nullptr) finding.recipe.add(step);
+  finding.recipe = recipe_of(input);
   finding.rank = harshness(finding.recipe);
   finding.found_at = job.progress.inputs;
   unsaved_bytes_ += bytes_held(finding);

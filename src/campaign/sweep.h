@@ -51,6 +51,7 @@ class Sweep : public Rounds {
   };
 
   void plan_visit(size_t size, uint64_t random_seed);
+  Recipe recipe_of(const Input& input) const;
   void compare_passed_over(ModelOutputs outputs, Input& input) const;
   void commit_input(Input& input, Job& job);
 

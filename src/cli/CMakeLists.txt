@@ -1,4 +1,4 @@
-nnfuzz_library(cli PUBLIC nnfuzz_explain nnfuzz_flags nnfuzz_report nnfuzz_setup nnfuzz_triage)
+nnfuzz_library(cli PUBLIC nnfuzz_errors nnfuzz_explain nnfuzz_flags nnfuzz_report nnfuzz_setup nnfuzz_triage)
 nnfuzz_embed(nnfuzz_cli demo_model ../../assets/demo/lenet.onnx)
 nnfuzz_embed(nnfuzz_cli demo_seeds ../../assets/demo/seeds.npz)
 nnfuzz_embed(nnfuzz_cli demo_train ../../assets/demo/train.npz)

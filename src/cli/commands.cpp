@@ -7,6 +7,7 @@ void add_commands(Program& program) {
   add_demo(program);
   add_inspect(program);
   program.section("Where does my model fail?");
+  add_errors(program);
   add_sweep(program);
   add_fuzz(program);
   program.section("Is the new model, or a copy of it, worse?");

@@ -12,6 +12,7 @@ void add_demo(Program& program);
 void add_inspect(Program& program);
 void add_profile(Program& program);
 void add_coverage(Program& program);
+void add_errors(Program& program);
 void add_sweep(Program& program);
 void add_check(Program& program);
 void add_diagnose(Program& program);

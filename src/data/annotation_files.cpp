@@ -15,12 +15,13 @@ namespace {
 constexpr float kLeastLabelled = 0.25F;
 
 void write_boxes(const PartFiles& self, const fs::path& folder,
-                 const std::vector<std::string>& files, Shape shape,
+                 const std::vector<std::string>& files, const ImageStream& images,
                  const LabelStream& annotations) {
   Json coco{
       {"images", Json::array()}, {"annotations", Json::array()}, {"categories", Json::array()}};
   size_t classes = annotations.class_names.size();
   for (size_t i = 0; i < files.size(); ++i) {
+    const Shape shape = images.shape_of(i);
     coco["images"].push_back(
         {{"id", i + 1}, {"file_name", files[i]}, {"width", shape.width}, {"height", shape.height}});
     std::string lines;
@@ -53,7 +54,7 @@ void write_boxes(const PartFiles& self, const fs::path& folder,
 }
 
 void write_tags(const PartFiles& /*self*/, const fs::path& folder,
-                const std::vector<std::string>& files, Shape /*shape*/,
+                const std::vector<std::string>& files, const ImageStream& /*images*/,
                 const LabelStream& annotations) {
   std::string text = "file";
   for (const std::string& name : annotations.class_names) text += "," + csv_cell(name);
@@ -67,10 +68,11 @@ void write_tags(const PartFiles& /*self*/, const fs::path& folder,
 }
 
 void write_masks(const PartFiles& self, const fs::path& folder,
-                 const std::vector<std::string>& files, Shape shape,
+                 const std::vector<std::string>& files, const ImageStream& images,
                  const LabelStream& annotations) {
   for (size_t i = 0; i < files.size(); ++i) {
     throw_if_interrupted();
+    const Shape shape = images.shape_of(i);
     write_file(folder / self.file_of(files[i]),
                encode_png({shape.height, shape.width, 1}, annotations.truth(i).mask));
   }

@@ -14,9 +14,10 @@ struct PartFiles {
   std::vector<std::string> shared;  // the files for all images
   std::string folder;               // that has a file for each image; empty if there is none
   std::string extension;
-  // `images` are paths within `root`.
+  // `files` are the images' paths within `root`.
   void (*write)(const PartFiles& self, const std::filesystem::path& root,
-                const std::vector<std::string>& images, Shape shape, const LabelStream& labels);
+                const std::vector<std::string>& files, const ImageStream& images,
+                const LabelStream& labels);
 
   std::string file_of(const std::string& image) const;
 };

@@ -80,8 +80,12 @@ DataForm read_form(const DataRequest& request) {
     return arrays ? std::move(*arrays) : read_form(unpack(request));
   }
   if (!folder && looks_like_tar(start, request.path)) return read_form(unpack(request));
-  if (auto form = request.options.parts.label ? read_tagged_set(request) : read_boxed_set(request))
+  if (auto form =
+          request.options.parts.label ? read_tagged_set(request) : read_boxed_set(request)) {
+    const std::string extension = lower_case(request.path.extension().string());
+    if (extension == ".csv" || extension == ".tsv") form->table = request.path;
     return std::move(*form);
+  }
   const auto batches =
       remembered(request.path, request.console, [&] { return cifar_batches(request.path); });
   if (!batches->empty()) return read_cifar(*batches, request);
@@ -140,7 +144,8 @@ class Reader final : public DataReader {
              .unknown_classes = std::move(labels.classes.unknown),
              .one_label_each = annotator_ && annotator_->has_one_label_each(),
              .annotations_hash = annotator_ ? annotator_->hash() : 0,
-             .image_ids = std::move(form.image_ids)};
+             .image_ids = std::move(form.image_ids),
+             .table = std::move(form.table)};
     fitter_.emplace(path, options, info_.shape, *images_, labels_);
     wanted_ = limit == 0 ? info_.rows : std::min(limit, info_.rows);
     if (wanted_ < info_.rows) chosen_ = spread_rows(info_.rows, wanted_, labels_);

@@ -29,6 +29,8 @@ struct Samples {
   void add(const Samples& from, size_t i) {
     images.shape = from.images.shape;
     images.add(from.images[i]);
+    const Photo* photo = from.images.span().photo(i);
+    images.photos.push_back(photo != nullptr ? photo->outline() : Photo{});
     rows.push_back(size());
     labels.push_back(from.labels[i]);
   }
@@ -51,6 +53,7 @@ struct DataInfo {
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
   uint64_t annotations_hash = 0;
   std::vector<std::string> image_ids;  // by row, of COCO's labels; else empty
+  std::filesystem::path table;         // that lists the images, if one does
 };
 
 // Streams a dataset from first row to last in constant memory.

@@ -276,7 +276,9 @@ DataForm read_table(const DataRequest& request, bool headed) {
   const auto listed =
       remembered(key, request.console, [&] { return read_file_table(text, headed, request); });
   if (const std::optional<FileTable>& table = *listed)
-    return {file_rows(table->root, table->files, request), table->labels};
+    return {.images = file_rows(table->root, table->files, request),
+            .labels = table->labels,
+            .table = request.path};
   const auto table =
       remembered(fmt::format("{} {}", key, options.shape.height * options.shape.width),
                  request.console, [&] { return read_pixel_table(text.get(), request); });

@@ -131,14 +131,15 @@ std::set<std::string> check_way(const fs::path& folder, std::vector<std::string>
 
 void stage(const fs::path& staging, const ImageStream& images,
            const std::vector<std::string>& files, const LabelStream& annotations) try {
-  std::vector<uint8_t> pixels(images.shape.size());
   for (size_t i = 0; i < images.count; ++i) {
     throw_if_interrupted();
+    const Shape shape = images.shape_of(i);
+    std::vector<uint8_t> pixels(shape.size());
     images.fill(i, pixels);
-    write_file(staging / files[i], encode_png(images.shape, pixels));
+    write_file(staging / files[i], encode_png(shape, pixels));
   }
   for (const PartFiles& one : part_files()) {
-    if (annotations.parts.*one.part) one.write(one, staging, files, images.shape, annotations);
+    if (annotations.parts.*one.part) one.write(one, staging, files, images, annotations);
   }
 } catch (...) {
   fs::remove_all(staging);

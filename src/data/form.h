@@ -79,6 +79,7 @@ struct DataForm {
   MatchedClasses classes;                    // of those
   std::vector<std::string> image_ids;        // COCO's
   std::shared_ptr<const Drawings> drawings;  // for a segmenter, unless it has files of masks
+  std::filesystem::path table;               // that lists the images, if one does
 };
 
 // The two ways in which images are stored.

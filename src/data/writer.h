@@ -18,6 +18,9 @@ struct ImageStream {
   Shape shape;
   size_t count = 0;
   std::function<void(size_t index, Pixels image)> fill;
+  std::function<Shape(size_t index)> own_shape;  // only for a folder, where each may have its own
+
+  Shape shape_of(size_t index) const { return own_shape ? own_shape(index) : shape; }
 };
 
 // `width` numbers for each image.

@@ -22,7 +22,8 @@ Conditions named(const std::string& flag, const std::string& text) {
   std::ranges::replace_if(name, [](char c) { return c == '-' || c == ' '; }, '_');
   if (name == "jpeg") name = "jpeg_compression";  // as findings call it
   if (name == "off_center") name = "off_centre";
-  if (const Transform* condition = find_condition(name)) return {condition};
+  const Transform* condition = find_condition(name);
+  if (condition != nullptr && !is_retired(*condition)) return {condition};
   Conditions set = condition_set(name == "imagenet_c" ? "imagenet-c" : name);
   if (!set.empty()) return set;
   if (name == "none") {

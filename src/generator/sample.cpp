@@ -66,7 +66,9 @@ Samples matching_sample(const Samples& real, std::span<const int32_t> labels, ui
 std::string sample_sheet_png(const Samples& samples, std::span<const int32_t> predicted,
                              std::span<const int32_t> judged,
                              const std::vector<std::string>& class_names) {
-  const auto name = [&](int32_t label) { return name_or_number(class_names, label); };
+  const auto name = [&](int32_t label) {
+    return legible_name(name_or_number(class_names, label), label);
+  };
   std::map<int32_t, std::vector<Tile>> rows;
   for (size_t i = 0; i < samples.size(); ++i) {
     const int32_t label = samples.labels[i];

@@ -22,7 +22,9 @@ constexpr int kGap = 6;
 constexpr int kGroupGap = 18;
 constexpr int kDot = 2;  // the side of one font pixel
 constexpr int kAdvance = (kGlyphWidth + 1) * kDot;
-constexpr int kLineHeight = (kGlyphHeight + 2) * kDot;
+constexpr int kLineHeight = (kGlyphHeight + 1) * kDot;
+// A cell widens for a word of up to so many letters. A longer one goes on in the next line.
+constexpr size_t kLongestWord = 20;
 
 uint8_t* pixel(Image& sheet, int top, int left) {
   return &sheet.pixels[(static_cast<size_t>(top) * sheet.shape.width + left) * 3];
@@ -63,25 +65,36 @@ void draw_image(Image& sheet, int top, int left, const Image& image, Colour fram
   }
 }
 
-// A number is kept whole or left out, since a part of it would read as another.
-std::string shortened(const std::string& text, size_t room) {
-  if (text.size() <= room) return text;
-  const size_t space = text.rfind(' ');
-  const bool keeps_number =
-      text.find_first_of("0123456789") == space + 1 && text.size() - space + 3 < room;
-  const std::string tail = keeps_number ? text.substr(space) : "";
-  const size_t last = text.find_last_not_of("0123456789.+- ", room - tail.size() - 2);
-  return text.substr(0, last + 1) + "." + tail;
+std::string plain_caption(const Tile& tile) {
+  return replace_all(tile.caption, {{"°", " deg"}, {"σ ", ""}, {"×", "x"}});
 }
 
-void draw_line(Image& sheet, int top, int left, int width, std::string text, Colour colour) {
-  text = replace_all(text, {{"°", " deg"}, {"σ ", ""}});
-  // One "?" for each other character beyond ASCII, not for each of its bytes.
-  std::erase_if(text, [](unsigned char c) { return (c & 0xc0) == 0x80; });
-  for (const char c : shortened(text, width / kAdvance)) {
+size_t longest_word(const Tile& tile) {
+  size_t longest = 0;
+  for (const std::string& word : split(replace_all(plain_caption(tile), {{"\n", " "}}), ' '))
+    longest = std::max(longest, word.size());
+  return std::min(longest, kLongestWord);
+}
+
+std::vector<std::string> caption_lines(const Tile& tile, size_t room) {
+  std::vector<std::string> lines;
+  for (const std::string& paragraph : split(plain_caption(tile), '\n')) {
+    for (std::string_view rest = trim(paragraph); !rest.empty();) {
+      const size_t end = rest.size() <= room ? rest.size() : std::min(rest.rfind(' ', room), room);
+      lines.emplace_back(rest.substr(0, end));
+      rest = trim(rest.substr(end));
+    }
+  }
+  return lines;
+}
+
+void draw_line(Image& sheet, int top, int left, std::string_view text, Colour colour) {
+  for (const char c : text) {
     for (int y = 0; y < kGlyphHeight; ++y) {
+      const int ink = glyph_row(c, y);
       for (int x = 0; x < kGlyphWidth; ++x) {
-        if (glyph_ink(c, x, y)) fill(sheet, top + y * kDot, left + x * kDot, kDot, kDot, colour);
+        if ((ink >> (kGlyphWidth - 1 - x) & 1) != 0)
+          fill(sheet, top + y * kDot, left + x * kDot, kDot, kDot, colour);
       }
     }
     left += kAdvance;
@@ -90,36 +103,47 @@ void draw_line(Image& sheet, int top, int left, int width, std::string text, Col
 
 }  // namespace
 
+std::string legible_name(const std::string& name, int label) {
+  constexpr size_t kLongestName = 130;  // ImageNet's longest has 121 letters
+  return name.size() <= kLongestName && has_glyphs(name) ? name : fmt::format("class {}", label);
+}
+
 std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group,
                               int largest_side) {
   const int count = static_cast<int>(tiles.size());
   columns = std::clamp(columns, 1, std::max(count, 1));
   int picture_height = 0;
   int cell_width = kSmallestSide + 2 * kFrame;
-  int lines = 0;
   for (const Tile& tile : tiles) {
-    if (!tile.caption.empty()) lines = std::max<int>(lines, split(tile.caption, '\n').size());
+    cell_width = std::max(cell_width, static_cast<int>(longest_word(tile)) * kAdvance);
     if (tile.image.pixels.empty()) continue;
     const Shape shown = shown_shape(tile.image.shape, largest_side);
     picture_height = std::max(picture_height, shown.height + 2 * kFrame);
     cell_width = std::max(cell_width, shown.width + 2 * kFrame);
   }
-  const int row_height = picture_height + lines * kLineHeight + 2 * kGap;
+  const auto lines_of = [&](int i) { return caption_lines(tiles[i], cell_width / kAdvance); };
+  std::vector<int> tops{2 * kGap};  // of each row, and then the bottom
+  for (int first = 0; first < count; first += columns) {
+    int lines = 0;
+    for (int i = first; i < std::min(first + columns, count); ++i)
+      lines = std::max<int>(lines, lines_of(i).size());
+    tops.push_back(tops.back() + picture_height + lines * kLineHeight + 3 * kGap);
+  }
   const auto left_of = [&](int column) {
-    return 2 * kGap + column * (cell_width + kGap) + (group > 1 ? column / group * kGroupGap : 0);
+    return 2 * kGap + column * (cell_width + 2 * kGap) +
+           (group > 1 ? column / group * kGroupGap : 0);
   };
-  const int rows = (count + columns - 1) / columns;
-  const Shape shape{2 * kGap + rows * row_height, left_of(columns - 1) + cell_width + 2 * kGap, 3};
+  const Shape shape{tops.back(), left_of(columns - 1) + cell_width + 2 * kGap, 3};
   Image sheet{shape, std::vector<uint8_t>(shape.size(), kPaper)};
   for (int i = 0; i < count; ++i) {
     const Tile& tile = tiles[i];
     const Colour colour = tile.alert ? kAlert : kInk;
     const int left = left_of(i % columns);
-    int top = 2 * kGap + i / columns * row_height;
+    int top = tops[i / columns];
     if (!tile.image.pixels.empty()) draw_image(sheet, top, left, tile.image, colour, largest_side);
     top += picture_height + 2 * kDot;
-    for (const std::string& line : split(tile.caption, '\n')) {
-      draw_line(sheet, top, left, cell_width, line, colour);
+    for (const std::string& line : lines_of(i)) {
+      draw_line(sheet, top, left, line, colour);
       top += kLineHeight;
     }
   }

@@ -10,9 +10,13 @@ namespace nnfuzz {
 
 struct Tile {
   Image image;          // with no pixels, the cell stays blank
-  std::string caption;  // drawn below, cut to fit; a newline starts a second line
+  std::string caption;  // drawn whole below it, in as many lines as that takes
   bool alert = false;   // draws the frame and caption in red
 };
+
+// For a caption: the class's name, or its number if that name is absurdly long or has letters that
+// the font lacks.
+std::string legible_name(const std::string& name, int label);
 
 // Lays tiles out row by row, scaled to a size that is easy to look at. Columns are spaced in groups
 // of `group` (2 sets a seed beside its finding).

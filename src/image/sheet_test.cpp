@@ -32,15 +32,19 @@ TEST(Sheet, EnlargesSmallImagesWithoutBlurAndMarksAlerts) {
   EXPECT_GT(sheet_colours({{blue_and_black, std::string(500, 'W') + "\né", true}}).red, frame);
 }
 
-TEST(Sheet, NeverCutsThroughANumber) {
-  const auto sheet = [](const std::string& caption) {
-    return contact_sheet_png({{{{1, 96, 1}, std::vector<uint8_t>(96)}, caption}}, 1, 1);
+TEST(Sheet, DrawsEveryLetterOfACaption) {
+  const auto ink = [](const std::string& caption) {
+    const Image black{{1, 96, 1}, std::vector<uint8_t>(96)};
+    return sheet_colours({{black, caption, true}}).red - sheet_colours({{black, "", true}}).red;
   };
-  // Twelve letters fit under this image.
-  EXPECT_EQ(sheet("low light 2.7"), sheet("low lig. 2.7"));
-  EXPECT_EQ(sheet("airplane 100%"), sheet("airpla. 100%"));
-  EXPECT_EQ(sheet("rotate 15.25, blur 3"), sheet("rotate."));
-  EXPECT_NE(sheet("low light 27"), sheet("low light 28"));
+  for (const std::string caption :
+       {"great white shark, man-eater 100%", "a_name_that_is_far_too_long_for_a_line"}) {
+    int letters = 0;
+    for (const char c : caption) letters += ink({c});
+    EXPECT_EQ(ink(caption), letters) << caption;
+  }
+  EXPECT_EQ(legible_name("fire hydrant", 10), "fire hydrant");
+  EXPECT_EQ(legible_name("消火栓", 10), "class 10");
 }
 
 TEST(Sheet, IsBlankWithNoTiles) { EXPECT_EQ(sheet_colours({}).blue, 0); }

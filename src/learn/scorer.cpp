@@ -84,7 +84,8 @@ Samples Scorer::under(const Conditions& conditions, const Samples& images) const
   const std::vector<uint32_t> order = stratified_order(images.labels, key_);
   std::vector<Renderer> renderers(pool_->size(), Renderer(images.images.shape));
   pool_->run(order.size(), [&](int worker, size_t i) {
-    Recipe recipe;
+    Recipe recipe{.window =
+                      photo_window(images.images.span().photo(order[i]), images.images.shape)};
     recipe.add(swept_step(*conditions[i % conditions.size()], severity, key_, order[i]));
     renderers[worker].render(images.images[order[i]], recipe, changed.images[order[i]]);
   });

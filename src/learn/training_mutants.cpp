@@ -44,6 +44,7 @@ ImageSpan TrainingMutants::draw(std::span<const int64_t> rows, uint64_t key) {
   each(recipes_.size(), [&](int worker, size_t i) {
     const size_t row = rows[i / tries_];
     Random random(split_key(key, i));
+    mutators_[worker].set_photo(images_.photo(row));
     if (row < settings_.originals &&
         draw_one(mutators_[worker], images_[row], random, recipes_[i], drawn_[i])) {
       return;

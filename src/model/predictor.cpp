@@ -207,7 +207,7 @@ PredictionBatch ParallelPredictor::predict(ImageSpan images) {
 void refuse_changed_images(const Model& model) {
   throw InputError(
       "{}: is a file of predictions, which has no outputs for changed images; use it with inspect, "
-      "check, diagnose or compare, on the clean ones",
+      "errors, check, diagnose or compare, on the clean ones",
       model.name());
 }
 

@@ -111,18 +111,34 @@ void rename_key(Json& json, const char* old_key, const std::string& key) {
   json.erase(old_key);
 }
 
+// Up to format 5, conditions changed a letterbox's bars, and rain was drawn in another way.
+std::string settings_from_5(const std::string& text) {
+  Json settings = Json::parse(text);
+  Json& mutation = settings.at("mutation");
+  mutation["changes_bars"] = true;
+  rename_key(mutation.at("ranges"), "real/rain", "real/dashed_rain");
+  if (settings.contains("sweep")) {
+    for (Json& name : settings["sweep"].at("conditions")) {
+      if (name == "rain") name = "dashed_rain";
+    }
+  }
+  return json_text(settings);
+}
+
 // A label, a confidence and a gap.
 constexpr size_t kOpinionBytes = 12;
 
 }  // namespace
 
 NamedValues migrate_run(int version, const Getter& get) {
-  if (version >= 5) return {};
-  if (version == 4) return {{stored::kSettings, get("settings")}};
+  if (version >= 6) return {};
   NamedValues values =
       version < 2 ? values_from_1(get) : NamedValues{{stored::kSettings, get("settings")}};
-  values[stored::kSettings] = settings_from_3(values[stored::kSettings]);
-  values[stored::kPredictionFields] = "label,confidence,gap,status";
+  if (version < 4) {
+    values[stored::kSettings] = settings_from_3(values[stored::kSettings]);
+    values[stored::kPredictionFields] = "label,confidence,gap,status";
+  }
+  values[stored::kSettings] = settings_from_5(values[stored::kSettings]);
   return values;
 }
 

@@ -8,7 +8,7 @@
 
 namespace nnfuzz {
 
-constexpr int kRunFormatVersion = 5;
+constexpr int kRunFormatVersion = 6;
 
 // The names of the values that a run keeps beside its tables.
 namespace stored {

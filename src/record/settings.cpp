@@ -24,7 +24,7 @@ NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
 NNFUZZ_STORED_AS_NAMED(Constraint, alpha, beta)
-NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint)
+NNFUZZ_STORED_AS_NAMED(MutationSettings, ranges, constraint, changes_bars)
 NLOHMANN_JSON_SERIALIZE_ENUM(WeightRelation, {{WeightRelation::kNone, "none"},
                                               {WeightRelation::kRounded, "rounded"},
                                               {WeightRelation::kIdentical, "identical"}})
@@ -100,6 +100,8 @@ Json identity(RunSettings settings) {
     model->spec.run_classes = 0;
   }
   settings.search.softens = false;
+  settings.mutation.changes_bars &=
+      settings.uses_conditions() && !settings.whole_photos() && settings.main_view().framing.pads();
   settings.search.generator = {.hash = settings.search.generator.hash};
   settings.data = settings.sweep.images = settings.sweep.masks = {};
   settings.sweep.label_offset = 0;

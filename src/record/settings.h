@@ -33,7 +33,7 @@ struct ModelRecord {
 enum class WeightRelation { kNone, kRounded, kIdentical };
 
 struct SweepSettings {
-  std::vector<std::string> conditions;  // by their plain names
+  std::vector<std::string> conditions;  // as find_condition takes them
   std::vector<int> severities;          // in hundredths, rising
   WeightRelation weights = WeightRelation::kNone;
   // The labels are those of some images from a check's list; see verdict/label_list.h.
@@ -94,6 +94,7 @@ struct RunSettings {
   size_t round_limit = 1;
 
   bool has_any_labels() const { return labelled || sweep.few_labels; }
+  bool uses_conditions() const { return !sweep.conditions.empty() || mutation.is_real(); }
   bool whole_photos() const { return model_shape.has_value(); }
   View main_view() const;
   // The main one, the others and any referee.

@@ -5,5 +5,6 @@ nnfuzz_embed(nnfuzz_report report_html html/page.html)
 nnfuzz_embed(nnfuzz_report plain_html html/plain.html)
 nnfuzz_embed(nnfuzz_report labels_js html/labels.js)
 nnfuzz_embed(nnfuzz_report report_css html/page.css)
-nnfuzz_embed(nnfuzz_report report_js html/dom.js html/charts.js html/overview.js html/gallery.js
+nnfuzz_embed(nnfuzz_report common_js html/dom.js html/charts.js html/marks.js)
+nnfuzz_embed(nnfuzz_report report_js html/overview.js html/gallery.js
   html/sections.js html/sweep.js html/page.js)

@@ -11,19 +11,22 @@
 namespace nnfuzz {
 namespace {
 
+std::string name_of(const RunSettings& settings, int32_t code) {
+  return legible_name(settings.class_name(code), code);
+}
+
 std::string seed_caption(const RunSettings& settings, const Seed& seed, const Finding& finding) {
   return fmt::format(
-      "{}{}{}\n#{}", finding.absent ? "no " : "", settings.class_name(finding.expected),
+      "{}{}{}\n#{}", finding.absent ? "no " : "", name_of(settings, finding.expected),
       finding.object >= 0 ? " " + percent(seed.truth.targets.at(finding.object).clean, 0) : "",
       finding.seed);
 }
 
-// Small images have room for only a few letters a line.
 std::string caption(const RunSettings& settings, const Finding& finding) {
   const Prediction& main = finding.predictions.main();
   const Prediction& other = finding.predictions.dissent();
   const auto said = [&](const Prediction& one) {
-    return settings.class_name(one.code()) +
+    return name_of(settings, one.code()) +
            (finding.object == kWholeImage ? "" : " " + percent(one.confidence, 0));
   };
   if (finding.object != kWholeImage) {
@@ -34,7 +37,7 @@ std::string caption(const RunSettings& settings, const Finding& finding) {
   if (worst_condition(finding.recipe) != nullptr && finding.kind != FindingKind::kDisagreement)
     return fmt::format("as {}\n{}", said(main), describe(finding.recipe));
   if (other.code() != main.code()) return said(main) + "\nvs " + said(other);
-  if (finding.seed == kNoSeed) return settings.class_name(finding.expected) + "\nas " + said(main);
+  if (finding.seed == kNoSeed) return name_of(settings, finding.expected) + "\nas " + said(main);
   return main.finite() ? fmt::format("as {}\n{}", said(main), percent(main.confidence, 0))
                        : said(main);
 }

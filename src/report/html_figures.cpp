@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "base/sorting.h"
 #include "report/check_lines.h"
 #include "report/overlay.h"
 #include "report/page_parts.h"
@@ -60,14 +61,21 @@ struct ConfusionTally {
 };
 
 Json classes_json(const RunSettings& settings, const ConfusionTally& tally) {
-  // One more seed than there is, so that 1 of 1 ranks below 9 of 10.
-  const auto weakness = [](const ConfusionTally::Count& count) {
-    return static_cast<double>(count.failed) / static_cast<double>(count.seeds + 1);
-  };
+  ConfusionTally::Count all;
+  std::vector<std::pair<int32_t, ConfusionTally::Count>> failing;
+  for (const auto& [label, count] : tally.classes) {
+    all.seeds += count.seeds;
+    all.failed += count.failed;
+    if (count.failed > 0) failing.emplace_back(label, count);
+  }
+  // Generated images have no seeds, and each class is asked for as often as the next.
+  sort_by_key(failing, [&](const auto& one) {
+    const auto [seeds, failed, kept] = one.second;
+    return most_failing_first(failed, all.seeds > 0 ? std::max(seeds, failed) : all.failed,
+                              ratio(all.failed, all.seeds));
+  });
   Json json = Json::array();
-  for (const int32_t label : largest(tally.classes, weakness)) {
-    const ConfusionTally::Count& count = tally.classes.at(label);
-    if (count.failed == 0) break;
+  for (const auto& [label, count] : failing | std::views::take(kClassesShown)) {
     json.push_back({{"name", shown_class(settings, label)},
                     {"seeds", count.seeds},
                     {"failed", count.failed},

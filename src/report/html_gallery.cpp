@@ -70,6 +70,7 @@ Json form_json(const SeedIndex& seeds, const Finding& finding, Rebuilder& rebuil
       {"png", picture_text(settings, drawn_finding(settings, rebuilder.seed(), finding, pixels))},
       {"opinions", predictions_json(settings, finding.predictions)},
       {"recipe", describe(finding.recipe)},
+      {"in_units", in_units(finding.recipe, settings.shape)},
       {"transforms", transforms}};
 }
 

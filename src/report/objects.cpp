@@ -63,11 +63,13 @@ std::string objects_text(const ObjectCounts& counts, const RunSettings& settings
                               counts.all.phantoms > 0
                                   ? "; and " + counted(counts.all.phantoms, "phantom") + " appeared"
                                   : ""));
-  std::multimap<uint64_t, std::string, std::greater<>> classes;
+  const double broken = ratio(counts.all.broken, counts.all.counted);
+  std::multimap<std::tuple<bool, double, double>, std::string> classes;
   for (const auto& [label, count] : counts.by_class) {
     if (count.broken > 0)
-      classes.emplace(count.broken, fmt::format("{}: {} of {}", settings.class_name(label),
-                                                count.broken, count.counted));
+      classes.emplace(
+          most_failing_first(count.broken, count.counted, broken),
+          fmt::format("{}: {} of {}", settings.class_name(label), count.broken, count.counted));
   }
   if (!classes.empty())
     text += text_row("by class",

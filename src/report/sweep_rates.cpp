@@ -88,9 +88,9 @@ SweepRates sweep_rates(const Metrics& metrics, size_t model) {
   std::ranges::stable_sort(rates.conditions, {}, [](const ConditionRates& one) {
     return std::pair(one.accuracy.images == 0, one.accuracy.value);
   });
-  // By the upper bound, so that a class is not the weakest for having one unlucky image.
-  std::ranges::stable_sort(rates.classes, {},
-                           [](const ClassRates& one) { return one.accuracy.high; });
+  std::ranges::stable_sort(rates.classes, {}, [&](const ClassRates& one) {
+    return weakest_first(one.accuracy, rates.accuracy.value);
+  });
   rates.mce = mean_corruption_error(metrics.settings(), rates.conditions);
   return rates;
 }

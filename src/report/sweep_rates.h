@@ -18,6 +18,14 @@ struct ConditionRates {
   Estimate accuracy;  // over its severities
   std::vector<AtSeverity> severities;
   double holds_until = 0;
+
+  // The first severity that was measured and at which it does not hold; null if there is none.
+  const AtSeverity* gives_way() const {
+    const auto found = std::ranges::find_if(severities, [&](const AtSeverity& one) {
+      return one.severity > holds_until && one.accuracy.images > 0;
+    });
+    return found != severities.end() ? &*found : nullptr;
+  }
 };
 
 struct ClassRates {

@@ -26,7 +26,10 @@ Json rates_json(const SweepRates& rates, const RunSettings& settings, Json json)
                                                        {"accuracy", rate_json(one.accuracy)},
                                                        {"holds_until", one.holds_until}});
     for (const auto& [severity, accuracy] : one.severities) {
-      entry["severities"].push_back({{"severity", severity}, {"accuracy", rate_json(accuracy)}});
+      entry["severities"].push_back(
+          {{"severity", severity},
+           {"in_units", in_units(*one.condition, std::lround(100 * severity), settings.shape)},
+           {"accuracy", rate_json(accuracy)}});
     }
   }
   json["mean_accuracy"] = rates.accuracy.value;
@@ -126,9 +129,18 @@ std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
                                             : ""));
   }
   size_t named = 0;
+  for (const ConditionRates& one : rates.conditions) {
+    if (one.gives_way() == nullptr || named == kNamed) continue;
+    const double severity = one.gives_way()->severity;
+    text += text_row(
+        named++ == 0 ? "gives way" : "",
+        fmt::format("under {} {:g}: {}", condition_words(*one.condition), severity,
+                    in_units(*one.condition, std::lround(100 * severity), settings.shape)));
+  }
+  named = 0;
   for (const ClassRates& one : rates.classes) {
-    if (one.accuracy.images < kFewestOfAClass ||
-        named == std::min(kNamed, rates.classes.size() - 1))
+    if (one.accuracy.images < kFewestOfAClass || !(one.accuracy.value < rates.accuracy.value) ||
+        named == kNamed)
       continue;
     text += text_row(
         named++ == 0 ? "weakest" : "",

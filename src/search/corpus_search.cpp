@@ -67,6 +67,7 @@ void CorpusSearch::make(Mutator& mutator, std::span<Slot> slots, Pixels images) 
   for (size_t i = 0; i < slots.size(); ++i) {
     Slot& slot = slots[i];
     if (i == 0 || slot.choice != slots[i - 1].choice) {
+      mutator.set_photo(&(*seeds_)[slot.seed].photo);
       mutator.set_parent((*seeds_)[slot.seed].pixels, recipe_of(slot.choice));
     }
     Random random(slot.key);

@@ -79,6 +79,7 @@ class SeedSearch : public Search {
     const size_t size = images.size() / slots.size();
     for (size_t i = 0; i < slots.size(); ++i) {
       Random random(slots[i].key);
+      mutator.set_photo(&seeds_[slots[i].seed].photo);
       slots[i].change = mutate(mutator, slots[i], random, images.subspan(i * size, size));
     }
   }

@@ -174,6 +174,7 @@ UnguidedSample sample_unguided(const RunModels& models, const RunSettings& setti
       [&](int worker, size_t i, Pixels image) {
         Random random(sample[i].key);
         Recipe& recipe = recipes[i];
+        mutators[worker].set_photo(&sources[i]->photo);
         if (sample[i].transform == nullptr) {
           drawn[i] = mutators[worker].fresh(sources[i]->pixels, random, recipe, image);
         } else {

@@ -1,6 +1,7 @@
 #include "stats/distributions.h"
 
 #include <boost/math/distributions/binomial.hpp>
+#include <boost/math/distributions/hypergeometric.hpp>
 #include <boost/math/distributions/students_t.hpp>
 #include <map>
 
@@ -18,6 +19,11 @@ double student_quantile(double risk, uint64_t degrees) {
 
 double sign_test(uint64_t gains, uint64_t losses) {
   return cdf(boost::math::binomial(static_cast<double>(gains + losses), 0.5), losses);
+}
+
+double fisher_test(uint64_t in_part, uint64_t part, uint64_t events, uint64_t all) {
+  if (in_part == 0 || in_part + all <= part + events) return 1;
+  return cdf(complement(boost::math::hypergeometric(events, part, all), in_part - 1));
 }
 
 }  // namespace nnfuzz

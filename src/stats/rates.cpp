@@ -28,6 +28,12 @@ Estimate binomial(uint64_t events, uint64_t trials) {
   return estimate_mean(clusters, trials);
 }
 
+std::tuple<bool, double, double> most_failing_first(uint64_t failures, uint64_t trials,
+                                                    double whole) {
+  const Estimate rate = binomial(failures, trials);
+  return weakest_first({-rate.value, -rate.high, -rate.low, trials}, -whole);
+}
+
 Estimate from_share(double share, uint64_t trials) {
   return binomial(std::llround(share * static_cast<double>(trials)), trials);
 }

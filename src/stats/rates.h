@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "base/json.h"
 
@@ -25,8 +26,18 @@ struct Estimate {
   uint64_t images = 0;
 };
 
+// Sorts the parts of a whole, such as its classes, by what they surely lose beside it. Those below
+// the whole's figure come first, and then the upper bound decides. So a part is not the weakest for
+// having one unlucky image, nor for having so many that its interval is narrow.
+inline std::tuple<bool, double, double> weakest_first(const Estimate& part, double whole) {
+  return {part.images == 0 || part.value >= whole, part.high, part.value};
+}
+
 // For independent trials.
 Estimate binomial(uint64_t events, uint64_t trials);
+// weakest_first, for a part with `failures` among its `trials`, where the whole fails at that rate.
+std::tuple<bool, double, double> most_failing_first(uint64_t failures, uint64_t trials,
+                                                    double whole);
 Estimate from_share(double share, uint64_t trials);
 
 class Rate {

@@ -44,6 +44,7 @@ void create_tables(const Database& database) {
 }
 
 void view_old_tables(Database& database, int version, const std::string& settings) {
+  if (version >= 5) return;
   database.execute("CREATE TEMP VIEW packed(row, checksum, bytes) AS SELECT 0, 0, x'' LIMIT 0");
   if (version >= 4) return;
   // A row with details had no class label, and its `neuron` was an object, or -2 for the whole
@@ -73,6 +74,7 @@ void view_old_tables(Database& database, int version, const std::string& setting
 }
 
 bool upgrade_old_tables(const Database& database, int version) {
+  if (version >= 5) return false;
   database.execute("DROP VIEW temp.packed");
   database.execute(kPackedTable);
   if (version >= 4) return false;

@@ -81,6 +81,15 @@ bool LabelTask::gives(int32_t answer, const Seed* /*seed*/, const Finding& /*fin
   return output.finite() && output.label() == answer;
 }
 
+Review LabelTask::review(const Annotation& truth, Output output) const {
+  const int32_t label = truth.label.value_or(0);
+  if (!output.finite()) return {{{label, kNotFinite, ErrorType::kNonFinite}}};
+  const float score = confidence(output);
+  if (output.label() == label) return {{{label, label, std::nullopt, score, 1}}};
+  return {{{label, output.label(), ErrorType::kClass, score}},
+          {{label, output.label(), belief(output, label), score}}};
+}
+
 MetricList LabelTask::metrics() const {
   if (is_partly_labelled()) return {std::make_shared<MixedAccuracy>()};
   return {std::make_shared<MeanMetric>(

@@ -16,6 +16,8 @@ struct TaskWords {
   std::string legend = "A finding is valid if a person would still give it the expected label.";
   // What to do with a command that is only for classifiers; empty for the command's own advice.
   std::string as_classifier;
+  std::string credit = "accuracy";  // the mean of Pairing::credit over the labelled things
+  std::string cell = "image";       // what a confusion matrix counts
 };
 
 // One row.

@@ -44,7 +44,10 @@ TaskWords target_words(const std::string& model, const std::string& object,
           "is sure of some " + object + " in {} of {}",
           "in which the model finds nothing large and clear enough to test",
           "Only what the model is sure of in a seed counts, and only while it is in view.",
-          legend};
+          legend,
+          "",
+          "recall",
+          object};
 }
 
 Annotation TargetTask::pseudo_labels(const Seed& seed, size_t model, Shape shape) const {

@@ -8,6 +8,7 @@
 #include "record/run_kind.h"
 #include "task/head.h"
 #include "task/metric.h"
+#include "task/review.h"
 
 namespace nnfuzz {
 
@@ -75,6 +76,9 @@ class Task {
                      Output output) const = 0;
   // With nothing added yet. Reports lead with the first.
   virtual MetricList metrics() const = 0;
+  virtual Review review(const Annotation& truth, Output output) const = 0;
+  // Measures what the repairs of a review gain; null if it has none.
+  virtual std::shared_ptr<Metric> repair_metric() const { return nullptr; }
 
   // Whether the image has nothing to find, so that no model gets it wrong.
   virtual bool is_blank(const GroundTruth& /*truth*/) const { return false; }

@@ -11,8 +11,8 @@ Cause cause_of(const Step& step) { return step.transform->cause; }
 }  // namespace
 
 ConditionDraws::ConditionDraws(const MutationSettings& settings) {
-  for (const Transform* condition : condition_set("all")) {
-    if (!settings.range(*condition).enabled()) continue;
+  for (const Transform* condition : all_transforms()) {
+    if (!is_condition(*condition) || !settings.range(*condition).enabled()) continue;
     conditions_.push_back(condition);
     cap_ = settings.range(*condition).high;
   }

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "base/random.h"
+#include "transform/conditions/dose.h"
 
 namespace nnfuzz {
 namespace {
@@ -40,8 +41,9 @@ Conditions condition_set(std::string_view name) {
   if (name == "imagenet-c")
     std::ranges::transform(kImageNetC, std::back_inserter(set), find_condition);
   if (name == "all") {
-    std::ranges::copy_if(all_transforms(), std::back_inserter(set),
-                         [](const Transform* one) { return is_condition(*one); });
+    std::ranges::copy_if(all_transforms(), std::back_inserter(set), [](const Transform* one) {
+      return is_condition(*one) && !is_retired(*one);
+    });
   }
   return set;
 }
@@ -53,6 +55,19 @@ const Transform* find_condition(std::string_view name) {
 Step swept_step(const Transform& condition, int severity, uint64_t random_seed, uint32_t row) {
   return {&condition, static_cast<int16_t>(severity), 0,
           static_cast<uint32_t>(split_key(random_seed, row, condition.id))};
+}
+
+std::string in_units(const Transform& condition, int severity, Shape image) {
+  return condition.in_units(Dose({&condition, static_cast<int16_t>(severity)}, Extent::of(image)));
+}
+
+std::string in_units(const Recipe& recipe, Shape image) {
+  std::string text;
+  for (const Step& step : recipe.steps()) {
+    if (is_condition(step))
+      text += (text.empty() ? "" : "; ") + in_units(*step.transform, step.amount, image);
+  }
+  return text;
 }
 
 const Step* worst_condition(const Recipe& recipe) {

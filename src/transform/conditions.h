@@ -19,14 +19,23 @@ std::string_view plain_name(const Transform& transform);
 
 using Conditions = std::vector<const Transform*>;
 
+// Only stored runs use such a condition. Another has taken its plain name.
+inline bool is_retired(const Transform& condition) { return condition.name != condition.family; }
+
 // "everyday", "imagenet-c" or "all"; empty for any other name.
 Conditions condition_set(std::string_view name);
-// By its plain name; null if there is none.
+// By its name without the prefix, which is its plain one unless it is retired; null if there is
+// none.
 const Transform* find_condition(std::string_view name);
 
 // The step that a sweep, or `convert`, applies to the image of that row. Its key is the same at
 // every severity.
 Step swept_step(const Transform& condition, int severity, uint64_t random_seed, uint32_t row);
+
+// "2.8 stops darker", for a condition at that severity on such an image.
+std::string in_units(const Transform& condition, int severity, Shape image);
+// The same for each condition of a recipe; empty for any other recipe.
+std::string in_units(const Recipe& recipe, Shape image);
 
 // Of a recipe of conditions: its most severe step; null for any other recipe.
 const Step* worst_condition(const Recipe& recipe);

@@ -25,19 +25,24 @@ std::vector<uint8_t> under(const Transform& condition, int severity, Shape shape
   return image;
 }
 
+uint64_t hash_of(const Transform& condition, uint64_t hash) {
+  for (const int severity : {40, 350, 500}) {
+    for (const Shape shape : {Shape{28, 28, 1}, Shape{45, 67, 3}})
+      hash = split_key(hash, hash_bytes(under(condition, severity, shape)));
+  }
+  return split_key(hash, hash_bytes(under(condition, 200, {230, 241, 1})));
+}
+
 TEST(Conditions, GiveTheSameBytesOnEveryTargetAndInEveryRelease) {
   for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
     hwy::SetSupportedTargetsForTest(target);
     uint64_t hash = 0;
-    for (const Transform* condition : condition_set("all")) {
-      for (const int severity : {40, 350, 500}) {
-        for (const Shape shape : {Shape{28, 28, 1}, Shape{45, 67, 3}}) {
-          hash = split_key(hash, hash_bytes(under(*condition, severity, shape)));
-        }
-      }
-      hash = split_key(hash, hash_bytes(under(*condition, 200, {230, 241, 1})));
+    for (const Transform* condition : all_transforms()) {
+      if (is_condition(*condition) && condition != find_condition("rain"))
+        hash = hash_of(*condition, hash);
     }
     EXPECT_EQ(to_hex(hash), "e1ac9987cde90ad0") << hwy::TargetName(target);
+    EXPECT_EQ(to_hex(hash_of(*find_condition("rain"), 0)), "RAIN") << hwy::TargetName(target);
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -24,17 +24,19 @@ float share_of_points(const Box& box, Test test) {
 
 }  // namespace
 
-Motion::Motion(const Recipe& recipe, Shape shape) : shape_(shape) {
+Motion::Motion(const Recipe& recipe, Shape shape)
+    : shape_(shape), frame_(recipe.window.box_in(shape)) {
+  const Extent extent = Extent::of(shape, recipe.window);
   for (const Step& step : recipe.steps()) {
     const Transform& transform = *step.transform;
     if (step.amount == 0 && step.amount_y == 0) continue;
-    if (transform.covers != nullptr) stages_.push_back({.cover = transform.covers(step, shape)});
-    const auto moves = is_warp(step) ? transform.warp : transform.moves;
-    if (moves == nullptr) continue;
+    if (transform.covers != nullptr) stages_.push_back({.cover = transform.covers(step, extent)});
+    if (!is_warp(step) && transform.moves == nullptr) continue;
 
-    const Affine fixed = moves(step, shape);
+    const Affine fixed =
+        is_warp(step) ? transform.warp(step, shape) : transform.moves(step, extent);
     const auto real = [](int value) { return static_cast<float>(value) / Affine::kOne; };
-    const Point centre{shape.width / 2.0F, shape.height / 2.0F};
+    const Point centre{(frame_.x1 + frame_.x2) / 2, (frame_.y1 + frame_.y2) / 2};
     Map back{real(fixed.xx), real(fixed.xy), 0, real(fixed.yx), real(fixed.yy), 0};
     const Point turned = back(centre);
     back.x0 = real(fixed.x0) + centre.x - turned.x;
@@ -50,14 +52,15 @@ Motion::Motion(const Recipe& recipe, Shape shape) : shape_(shape) {
 }
 
 bool Motion::contains(Point point) const {
-  return point.x >= 0 && point.y >= 0 && point.x < shape_.width && point.y < shape_.height;
+  return point.x >= frame_.x1 && point.y >= frame_.y1 && point.x < frame_.x2 && point.y < frame_.y2;
 }
 
 bool Motion::shows(const Stage& stage, Point point) const {
   constexpr float kOpaque = 0.3F;
   return contains(point) &&
          (!stage.cover ||
-          stage.cover->row(static_cast<int>(point.y))[static_cast<int>(point.x)] < kOpaque);
+          stage.cover->row(static_cast<int>(
+              point.y - frame_.y1))[static_cast<int>(point.x - frame_.x1)] < kOpaque);
 }
 
 std::optional<Point> Motion::source(Point point) const {
@@ -79,7 +82,7 @@ Box Motion::carry(const Box& box) const {
   const auto side = [](float a, float b) { return std::fabs(a) + std::fabs(b) + std::hypot(a, b); };
   return Box::around(centre.x, centre.y, side(right.x - centre.x, below.x - centre.x),
                      side(right.y - centre.y, below.y - centre.y))
-      .within(Box::whole(shape_));
+      .within(frame_);
 }
 
 Annotation Motion::carry(const Annotation& truth) const {

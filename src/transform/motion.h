@@ -32,7 +32,7 @@ class Motion {
   bool keeps(Point point) const;
 
   // An object fills less than its box, so a turned one gets a box between those of a turned
-  // rectangle and a turned ellipse. It is cut to the image.
+  // rectangle and a turned ellipse. It is cut to the frame.
   Box carry(const Box& box) const;
   // Moves the boxes and the mask. Each box's score becomes the share of it that still shows.
   Annotation carry(const Annotation& truth) const;
@@ -57,6 +57,7 @@ class Motion {
   bool contains(Point point) const;
 
   Shape shape_;
+  Box frame_;  // the part of the image that the recipe changes
   std::vector<Stage> stages_;
 };
 

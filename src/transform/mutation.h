@@ -30,7 +30,12 @@ struct MutationSettings {
   // later plays no part in an older run.
   std::map<std::string, Range, std::less<>> ranges;
   Constraint constraint;
+  bool changes_bars = false;  // conditions change a letterbox's bars too, in run formats 2 to 5
 
+  // The part of an image that conditions are to change.
+  Window window_for(const Photo* photo, Shape image) const {
+    return changes_bars ? Window{} : photo_window(photo, image);
+  }
   // Whether it is of conditions, which no other transform goes with.
   bool is_real() const;
   Range range(const Transform& transform) const;

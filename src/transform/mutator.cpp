@@ -30,7 +30,7 @@ std::vector<const Transform*> forms_of(const Transform& head) {
 }  // namespace
 
 Mutator::Mutator(Shape shape, const MutationSettings& settings)
-    : constraint_(settings.constraint),
+    : settings_(settings),
       renderer_(shape),
       conditions_(settings),
       corners_(shape, settings),
@@ -109,7 +109,7 @@ void Mutator::set_parent(ConstPixels seed, const Recipe& parent) {
 
   // A parent with a few large changes is valid only as long as most of its pixels stay as they are,
   // so the transforms that touch them all need not be tried.
-  const bool sparse = !constraint_.small_changes(parent_change_);
+  const bool sparse = !settings_.constraint.small_changes(parent_change_);
   next_families_.clear();
   for (uint32_t i = 0; i < families_.size(); ++i) {
     const Family& family = families_[i];
@@ -142,7 +142,7 @@ Drawn Mutator::extend(Random& random, Recipe& recipe, Pixels image) {
       reference = new_reference_;
     }
     if (const Difference change = difference(image, reference);
-        constraint_.allows(change, image.size())) {
+        settings_.constraint.allows(change, image.size())) {
       recipe.add(step);
       return change.total;
     }
@@ -155,9 +155,10 @@ Drawn Mutator::first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propo
   const Recipe start = recipe;
   for (int attempt = 0; attempt < kTries; ++attempt) {
     propose();
+    recipe.window = window_;
     const Difference change = renderer_.render(seed, recipe, image);
     const bool unchanged = change.total == 0 && !recipe.has(is_warp);
-    if (!unchanged && constraint_.allows(change, image.size())) return change.total;
+    if (!unchanged && settings_.constraint.allows(change, image.size())) return change.total;
     recipe = start;
   }
   return std::nullopt;
@@ -173,10 +174,11 @@ Drawn Mutator::fitted(ConstPixels seed, Recipe& recipe, Pixels image) {
   for (int attempt = 0; attempt < kWeakenings; ++attempt) {
     const Difference change = renderer_.render(seed, recipe, image);
     if (change.total == 0 && !recipe.has(is_warp)) break;
-    if (constraint_.allows(change, image.size())) return change.total;
+    if (settings_.constraint.allows(change, image.size())) return change.total;
     // The largest change is nearly in proportion to the amounts, so once is mostly enough.
-    const double share =
-        recipe.has(is_sparse) ? 0.9 : (constraint_.beta * 255 - 1 - attempt) / change.largest;
+    const double share = recipe.has(is_sparse)
+                             ? 0.9
+                             : (settings_.constraint.beta * 255 - 1 - attempt) / change.largest;
     for (Step& step : recipe.steps()) {
       const auto [low, high] = range(step.transform);
       if (!is_warp(step))
@@ -189,7 +191,7 @@ Drawn Mutator::fitted(ConstPixels seed, Recipe& recipe, Pixels image) {
 Drawn Mutator::fitted_field(ConstPixels seed, const Field& valid, Recipe& recipe, Pixels image) {
   for (int attempt = 0; attempt < 4; ++attempt) {
     const Difference change = renderer_.render(seed, recipe, image);
-    if (change.total > 0 && constraint_.allows(change, image.size())) return change.total;
+    if (change.total > 0 && settings_.constraint.allows(change, image.size())) return change.total;
     for (size_t i = 0; i < valid.size(); ++i)
       recipe.field[i] = static_cast<int8_t>(valid[i] + (recipe.field[i] - valid[i]) * 3 / 4);
   }

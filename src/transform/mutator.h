@@ -23,6 +23,11 @@ class Mutator {
  public:
   Mutator(Shape shape, const MutationSettings& settings);
 
+  // That of the seeds that follow, if it is known. Conditions change only the photo.
+  void set_photo(const Photo* photo) {
+    if (is_real()) window_ = settings_.window_for(photo, shape());
+  }
+
   // DeepHunter: the parent set last, plus one random step. A full recipe loses its last step first.
   void set_parent(ConstPixels seed, const Recipe& parent);
   Drawn extend(Random& random, Recipe& recipe, Pixels image);
@@ -87,7 +92,8 @@ class Mutator {
   template <typename Propose>
   Drawn first_valid(ConstPixels seed, Recipe& recipe, Pixels image, Propose propose);
 
-  Constraint constraint_;
+  MutationSettings settings_;
+  Window window_;
   std::array<Range, 256> ranges_{};  // by id
   Renderer renderer_;
   ConditionDraws conditions_;  // which draws in place of all below, if it has any

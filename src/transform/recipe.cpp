@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "transform/conditions.h"
 
 namespace nnfuzz {
 namespace {
@@ -33,7 +34,12 @@ void encode_recipe(const Recipe& recipe, std::string& bytes) {
     put_number(bytes, step.amount_y);
     put_number(bytes, step.key);
   }
-  if (!recipe.has(uses_field)) return;
+  if (!recipe.has(uses_field)) {
+    if (recipe.count == 0 || recipe.window == Window{}) return;
+    const auto [top, left, height, width] = recipe.window;
+    for (const uint16_t number : {top, left, height, width}) put_number(bytes, number);
+    return;
+  }
   // A grey image uses only the first third of the field.
   size_t cells = recipe.field.size();
   while (cells > 0 && recipe.field[cells - 1] == 0) --cells;
@@ -56,6 +62,10 @@ std::optional<Recipe> decode_recipe(std::string_view bytes) {
                     take_number<int16_t>(bytes), take_number<uint32_t>(bytes)};
     if (!is_valid(step) || (is_warp(step) && recipe.has(is_warp))) return std::nullopt;
     recipe.add(step);
+  }
+  if (bytes.size() == sizeof(Window) && count > 0 && is_condition(recipe.slots[0])) {
+    auto& [top, left, height, width] = recipe.window;
+    for (uint16_t* number : {&top, &left, &height, &width}) *number = take_number<uint16_t>(bytes);
   }
   if (bytes.size() > (recipe.has(uses_field) ? recipe.field.size() : 0)) return std::nullopt;
   std::ranges::copy(bytes, recipe.field.begin());

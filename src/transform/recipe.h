@@ -23,6 +23,7 @@ struct Recipe {
   std::array<Step, kMaxSteps> slots{};
   uint8_t count = 0;
   Field field{};
+  Window window;  // what its conditions change; other transforms change the whole image
 
   std::span<const Step> steps() const { return {slots.data(), count}; }
   std::span<Step> steps() { return {slots.data(), count}; }
@@ -38,7 +39,7 @@ inline void set_cell(Field& field, int channels, size_t cell, int value) {
 }
 
 // Appends the stored form: the number of steps; each one's id, two amounts and key, little-endian
-// in 1, 2, 2 and 4 bytes; and any field, without its last zeros.
+// in 1, 2, 2 and 4 bytes; and any field, without its last zeros, or else any window.
 void encode_recipe(const Recipe& recipe, std::string& bytes);
 std::string encode_recipe(const Recipe& recipe);
 // Empty for bytes that are no valid recipe.

@@ -9,7 +9,15 @@ Renderer::Renderer(Shape shape)
 
 void Renderer::apply(const Step& step, const Recipe& recipe, ConstPixels in, Pixels out) {
   if (is_warp(step)) return filters_.warp(in, step.transform->warp(step, shape_), out);
-  step.transform->apply(step, {shape_, in, out, recipe.field, filters_});
+  const Extent extent = Extent::of(shape_, recipe.window);
+  if (extent.shape == shape_)
+    return step.transform->apply(step, {extent, in, out, recipe.field, filters_});
+  Filters filters(extent.shape);
+  std::vector<uint8_t> changed(extent.shape.size());
+  const Image photo = cut_out(recipe.window, shape_, in);
+  step.transform->apply(step, {extent, photo.pixels, changed, recipe.field, filters});
+  std::ranges::copy(in, out.begin());
+  paste(changed, recipe.window, shape_, out);
 }
 
 Difference Renderer::render(ConstPixels seed, const Recipe& recipe, Pixels image) {

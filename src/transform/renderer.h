@@ -9,7 +9,7 @@
 
 namespace nnfuzz {
 
-// One Renderer serves one thread, and allocates nothing once made.
+// One Renderer serves one thread. Once it is made, only conditions allocate.
 class Renderer {
  public:
   explicit Renderer(Shape shape);
@@ -24,7 +24,7 @@ class Renderer {
   // The seed after the warp, if there is one, of the recipe rendered last.
   ConstPixels reference() const { return reference_; }
 
-  // `recipe` supplies the field.
+  // `recipe` supplies the field and the window.
   void apply(const Step& step, const Recipe& recipe, ConstPixels in, Pixels out);
 
  private:

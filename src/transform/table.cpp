@@ -22,7 +22,8 @@
   ROW(33, overexposure)        \
   ROW(34, white_balance)       \
   ROW(35, fog)                 \
-  ROW(36, rain)                \
+  ROW(36, dashed_rain)         \
+  ROW(58, rain)                \
   ROW(37, motion_blur)         \
   ROW(38, defocus_blur)        \
   ROW(39, jpeg_compression)    \

@@ -10,10 +10,12 @@
 #include <string_view>
 #include <vector>
 
+#include "image/window.h"
 #include "transform/kernels.h"
 
 namespace nnfuzz {
 
+class Dose;
 class Plane;
 struct Transform;
 
@@ -67,9 +69,18 @@ struct Preset {
   bool thumbnail() const { return shape.channels == 3 && std::min(shape.height, shape.width) < 64; }
 };
 
-// All that a transform works with. `in` and `out` have one size and do not overlap.
-struct Canvas {
+// What a step changes: an image, or the photo within its letterbox.
+struct Extent {
   Shape shape;
+  int side = 0;  // the whole image's shorter one, with which a condition's lengths scale
+
+  static Extent of(Shape image, const Window& window = {}) {
+    return {window.shape_in(image), std::min(image.height, image.width)};
+  }
+};
+
+// All that a transform works with. `in` and `out` have one size and do not overlap.
+struct Canvas : Extent {
   ConstPixels in;
   Pixels out;
   const Field& field;
@@ -95,8 +106,8 @@ struct Transform {
   Affine (*warp)(const Step&, Shape) = nullptr;
 
   // Where `apply` moves the scene or hides part of it, these say how, so that labels can follow.
-  Affine (*moves)(const Step&, Shape) = nullptr;
-  Plane (*covers)(const Step&, Shape) = nullptr;  // from 0 to 1
+  Affine (*moves)(const Step&, Extent) = nullptr;
+  Plane (*covers)(const Step&, Extent) = nullptr;  // from 0 to 1
 
   // How often a fresh recipe has it.
   double chance = 1;
@@ -106,6 +117,8 @@ struct Transform {
   int weakest_retry = 0;
 
   Cause cause = Cause::kNone;  // unless it is a condition
+  // Of a condition: what it does, in units that a person can check.
+  std::string (*in_units)(const Dose&) = nullptr;
 
   uint8_t id = 0;  // in stored recipes; the table sets it
 };

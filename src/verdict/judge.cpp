@@ -126,14 +126,16 @@ MetricVerdict judge_metric(const Changes& changes, const Rules& rules, double wo
   add_worse_pairs(changes, rules, share, verdict);
 
   std::vector<Compared> all{verdict.overall, verdict.clean};
-  const auto put_in_order = [&](auto& parts) {
+  const auto put_in_order = [&](auto& parts, const auto& key) {
     for (const auto& part : parts) all.push_back(part.second);
-    std::ranges::stable_sort(parts, {}, [](const auto& part) {
-      return std::pair(part.second.outcome != Outcome::kWorse, part.second.change.value);
+    std::ranges::stable_sort(parts, {}, [&](const auto& part) {
+      return std::pair(part.second.outcome != Outcome::kWorse, key(part.second.change));
     });
   };
-  put_in_order(verdict.by_condition);
-  put_in_order(verdict.by_class);
+  put_in_order(verdict.by_condition, [](const Estimate& change) { return change.value; });
+  put_in_order(verdict.by_class, [&](const Estimate& change) {
+    return weakest_first(change, std::min(verdict.overall.change.value, 0.0));
+  });
   const bool clean_holds = rules.weights != WeightRelation::kNone || passes(verdict.clean.outcome);
   if (std::ranges::count(all, Outcome::kWorse, &Compared::outcome) > 0) {
     verdict.outcome = Outcome::kWorse;

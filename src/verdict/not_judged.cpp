@@ -35,9 +35,11 @@ NotJudged conditions_with_too_few(const SweepSettings& sweep, const MetricVerdic
   if (sweep.conditions.empty()) return {"only clean images were run", "", {"conditions"}};
   NotJudged few{too_few(), "condition"};
   for (const std::string& name : sweep.conditions) {
-    const auto own = std::ranges::find(main.by_condition, find_condition(name),
+    const Transform* condition = find_condition(name);
+    const auto own = std::ranges::find(main.by_condition, condition,
                                        [](const auto& part) { return part.first; });
-    if (own == main.by_condition.end() || has_too_few(own->second)) few.names.push_back(name);
+    if (own == main.by_condition.end() || has_too_few(own->second))
+      few.names.emplace_back(plain_name(*condition));
   }
   return few;
 }

@@ -75,8 +75,9 @@ void apply_condition(const Dosage& dose, uint64_t seed, Samples& samples, Worker
   pool.run(samples.size(), [&](int worker, size_t i) {
     throw_if_interrupted();
     const std::vector<uint8_t> clean(samples.images[i].begin(), samples.images[i].end());
-    renderers[worker].apply(swept_step(*dose.first, dose.second, seed, samples.rows[i]), {}, clean,
-                            samples.images[i]);
+    Recipe recipe{.window = photo_window(&samples.images.photos[i], samples.images.shape)};
+    recipe.add(swept_step(*dose.first, dose.second, seed, samples.rows[i]));
+    renderers[worker].render(clean, recipe, samples.images[i]);
   });
 }
 

@@ -10,8 +10,8 @@
 #include "cli/run_flags.h"
 #include "data/writer.h"
 #include "flags/runtime_flags.h"
-#include "image/reframing.h"
 #include "runtime/crashes.h"
+#include "store/export_framing.h"
 #include "store/run_inputs.h"
 #include "transform/conditions.h"
 #include "transform/motion.h"
@@ -106,16 +106,17 @@ std::vector<T> column(const std::vector<Finding>& items, auto value) {
   return values;
 }
 
-// An export holds what the main model was given, though a run may hold whole photos.
-Reframing for_main_model(const SeedIndex& seeds, const Finding& item) {
-  const RunSettings& settings = seeds.store().settings();
-  const Photo photo = settings.whole_photos() ? seeds.at(item.seed).photo : Photo{};
-  return {settings.shape, &photo, settings.main_view()};
+FloatRows box_column(const std::vector<Finding>& items, auto box_of) {
+  FloatRows boxes{4};
+  for (const Finding& item : items) {
+    const Box box = box_of(item);
+    boxes.values.insert(boxes.values.end(), {box.x1, box.y1, box.x2, box.y2});
+  }
+  return boxes;
 }
 
-std::vector<NamedColumn> details(const std::vector<Finding>& items, const SeedIndex& seeds,
-                                 const std::string& what) {
-  const RunSettings& settings = seeds.store().settings();
+std::vector<NamedColumn> details(const std::vector<Finding>& items, const RunSettings& settings,
+                                 const ExportFraming& framing, const std::string& what) {
   std::vector<NamedColumn> columns;
   const auto add = [&]<typename T>(const char* name, const T& /*type*/, auto value) {
     columns.push_back({name, column<T>(items, value)});
@@ -144,13 +145,8 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const SeedIn
   const Parts parts = task_of(settings.model.spec).parts;
   if (!parts.label) add("object", integer, [](auto& item) { return item.object; });
   if (parts.located()) {
-    FloatRows boxes{4};
-    for (const Finding& item : items) {
-      const Box box =
-          settings.whole_photos() ? for_main_model(seeds, item).to_view(item.box) : item.box;
-      boxes.values.insert(boxes.values.end(), {box.x1, box.y1, box.x2, box.y2});
-    }
-    columns.push_back({"box", std::move(boxes)});
+    columns.push_back(
+        {"box", box_column(items, [&](auto& item) { return framing.carry(item.seed, item.box); })});
   }
   add("kind", std::string(), [](auto& item) { return kind_name(item.kind); });
   add("confidence", 0.0F, [](auto& item) { return item.predictions.main().confidence; });
@@ -167,14 +163,29 @@ std::vector<NamedColumn> details(const std::vector<Finding>& items, const SeedIn
   return columns;
 }
 
+std::vector<NamedColumn> camera_details(const std::vector<Finding>& items,
+                                        const RunSettings& settings, const ExportFraming& framing) {
+  std::vector<NamedColumn> columns;
+  if (settings.kind->swept || settings.mutation.is_real()) {
+    const auto units = [&](const Finding& item) { return in_units(item.recipe, settings.shape); };
+    columns.push_back({"in_units", column<std::string>(items, units)});
+  }
+  if (framing.is_letterboxed()) {
+    const auto box = [&](const Finding& item) { return framing.photo_box(item.seed); };
+    columns.push_back({"photo_box", box_column(items, box)});
+  }
+  return columns;
+}
+
 // The seeds' labels, as they lie in each image.
-LabelStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds) {
+LabelStream annotations_of(const std::vector<Finding>& items, const SeedIndex& seeds,
+                           const ExportFraming& framing) {
   const RunSettings& settings = seeds.store().settings();
   LabelStream stream{
       task_of(settings.model.spec).parts, settings.class_names, [&](size_t i) {
         const Annotation truth =
             Motion(items[i].recipe, settings.shape).carry(seeds.at(items[i].seed).truth.annotation);
-        return settings.whole_photos() ? for_main_model(seeds, items[i]).to_view(truth) : truth;
+        return framing.carry(items[i].seed, truth);
       }};
   while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses)
     stream.class_names.push_back(std::to_string(stream.class_names.size()));
@@ -205,17 +216,21 @@ void write(const ExportFlags& flags, bool archive, const std::vector<Finding>& i
            std::vector<NamedColumn> columns, const SeedIndex& seeds) {
   const RunSettings& settings = seeds.store().settings();
   const Shape shape = settings.main_view().shape;
+  const ExportFraming framing(seeds.store(), !archive);
   Rebuilder rebuilder(seeds);
   const auto stream = [&](bool reference) {
-    return ImageStream{
-        shape, items.size(), [&, reference](size_t i, Pixels pixels) {
-          const ConstPixels image = rebuilder.image(items[i])[0];
-          for_main_model(seeds, items[i]).apply(reference ? rebuilder.reference() : image, pixels);
-        }};
+    return ImageStream{shape, items.size(),
+                       [&, reference](size_t i, Pixels pixels) {
+                         const ConstPixels image = rebuilder.image(items[i])[0];
+                         framing.apply(items[i].seed, reference ? rebuilder.reference() : image,
+                                       pixels);
+                       },
+                       [&](size_t i) { return framing.shape(items[i].seed); }};
   };
   const auto labels = column<int64_t>(items, [](auto& item) { return item.expected; });
-  std::ranges::move(details(items, seeds, flags.what), std::back_inserter(columns));
-  const LabelStream annotations = annotations_of(items, seeds);
+  std::ranges::move(details(items, settings, framing, flags.what), std::back_inserter(columns));
+  std::ranges::move(camera_details(items, settings, framing), std::back_inserter(columns));
+  const LabelStream annotations = annotations_of(items, seeds, framing);
   if (archive) {
     add_truths(annotations, shape, items.size(), columns);
     columns.insert(columns.begin(), {{"x", stream(false)}, {"y", labels}});

@@ -60,13 +60,15 @@ function bars(rows, top = Math.max(1, ...rows.map((row) => row.value))) {
     h("li", h("span.name", { title: name }, name), meter(value / top), h("span.value", text))));
 }
 
-function confusionMatrix({ rows, columns, counts }, corner) {
-  const top = Math.max(1, ...counts.flat());
+// `content` may put something else than its text in a cell that is not empty. A cell that is not
+// `heated` stays plain, and has no part in the scale.
+function confusionMatrix({ rows, columns, counts }, corner, { content = (text) => text, heated = () => true } = {}) {
+  const top = Math.max(1, ...counts.flatMap((line, row) => line.filter((_, column) => heated(row, column))));
   const cell = (count, row, column) =>
     h("td", {
       title: `${rows[row]} → ${columns[column]}: ${number(count)}`,
-      style: `--heat: ${count > 0 ? 8 + 52 * Math.sqrt(count / top) : 0}%`,
-    }, count > 0 ? compact(count) : "");
+      style: `--heat: ${count > 0 && heated(row, column) ? 8 + 52 * Math.sqrt(count / top) : 0}%`,
+    }, count > 0 ? content(compact(count), row, column) : "");
   const upright = columns.some((name) => name.length > 3) ? " upright" : "";
   return table("Confusion matrix", [corner, ...columns],
     rows.map((name, row) => [name, ...counts[row].map((count, i) => cell(count, row, i))]),

@@ -1,11 +1,7 @@
-// The run's data, and the means of showing it. Text only ever enters the page as text nodes.
+// The page's data, and the means of showing it. Text only ever enters the page as text nodes.
 "use strict";
 
 const data = JSON.parse(document.getElementById("data").textContent);
-const { summary, settings } = data;
-const generated = summary.source === "generator";
-const swept = summary.source === "conditions";
-const differential = "against" in summary;
 
 // Attributes named on... are listeners. Children and attributes that are false are left out.
 function fillNode(node, attributes, children) {
@@ -35,6 +31,7 @@ const number = (value) => Math.round(value).toLocaleString("en-US");
 const compact = (value) => value.toLocaleString("en-US", { notation: "compact" });
 const amount = (value) => value.toLocaleString("en-US", { maximumSignificantDigits: 3 });
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const capital = (text) => (text.startsWith("mAP") ? text : text[0].toUpperCase() + text.slice(1));
 const baseName = (path) => path.split("/").filter(Boolean).pop() ?? path;
 
 function percent(share, digits = share > 0 && share < 0.01 ? 2 : 1) {
@@ -69,5 +66,31 @@ function table(label, headings, rows, kind = "") {
     h("table", { class: kind },
       h("thead", h("tr", headings.map(heading))),
       h("tbody", rows.map(line))));
+}
+
+const tile = (name, value, note) => h("div.tile", h("dt", name), h("dd", h("b", value), note));
+
+const pictureAddress = (bytes) => `data:image/${bytes.startsWith("/9j/") ? "jpeg" : "png"};base64,${bytes}`;
+const picture = (bytes, alt) => h("img", { src: pictureAddress(bytes), alt });
+
+function download(name, type, text) {
+  h("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
+}
+
+function switchTheme() {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+}
+
+// A section is its id, link, title and content. One whose content is false is left out.
+function showPage(first, all) {
+  const sections = all.filter(([, , , content]) => content);
+  document.body.append(
+    h("header", h("b", "nnfuzz"),
+      h("nav", { "aria-label": "Sections" }, sections.map(([id, link]) => h("a", { href: `#${id}` }, link))),
+      h("button.theme", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, "◐")),
+    h("main", h("section", { id: "overview" }, first),
+      sections.map(([id, , title, content]) => h("section", { id }, h("h2", title), content))));
 }
 

@@ -10,38 +10,7 @@ const KINDS = {
   disagreement: "disagreement",
 };
 
-// By finding id: those of the run's marks.json, or those last made in this browser on top of them.
-const marks = {
-  key: `nnfuzz-marks-${summary.digest}`,
-  all: new Map(Object.entries(data.marks)),
-
-  // A browser may refuse storage to a local file; marks then last until the page is closed.
-  recall() {
-    try {
-      const kept = JSON.parse(localStorage.getItem(this.key));
-      if (JSON.stringify(kept.base) === JSON.stringify(data.marks)) this.all = new Map(kept.all);
-    } catch {}
-  },
-  remember() {
-    try {
-      localStorage.setItem(this.key, JSON.stringify({ base: data.marks, all: [...this.all] }));
-    } catch {}
-  },
-  toggle(id, mark) {
-    if (this.all.get(id) === mark) this.all.delete(id);
-    else this.all.set(id, mark);
-    this.remember();
-  },
-  save() {
-    const text = JSON.stringify({ format_version: 1, marks: Object.fromEntries(this.all) }, null, 2);
-    const href = URL.createObjectURL(new Blob([`${text}\n`], { type: "application/json" }));
-    h("a", { href, download: "marks.json" }).click();
-  },
-};
-
-function picture(bytes, alt) {
-  return h("img", { src: `data:image/${bytes.startsWith("/9j/") ? "jpeg" : "png"};base64,${bytes}`, alt });
-}
+const marks = new Marks(summary.digest);
 
 // Grey is no change. Scaled so that the largest change is black or white.
 function differenceFigure(seed, finding) {
@@ -90,7 +59,8 @@ function figures(card, form) {
     h("figure", seed, h("figcaption", h("small", swept ? "clean" : `seed ${card.seed.row}`),
       answers(card.seed.opinions, card.right ?? card.expected))),
     h("figure", finding, h("figcaption",
-      h("small", swept ? form.recipe : form === card.found ? "finding" : "minimised"), found)),
+      h("small", swept ? form.recipe : form === card.found ? "finding" : "minimised"),
+      form.in_units !== "" && h("small.units", form.in_units), found)),
     !swept && !data.overlay && differenceFigure(seed, finding),
   ];
 }
@@ -104,37 +74,15 @@ function recipeLines({ found, minimized }) {
 }
 
 function cardView(card, form, onMark) {
-  const buttons = ["valid", "invalid"].map((mark) =>
-    h(`button.${mark}`, { value: mark, onclick: () => toggle(mark) },
-      mark === "valid" ? "Valid" : "Not valid"));
-  const view = h("article.card", { tabindex: 0, "data-id": card.id, onkeydown: onKey, onmarked: show,
-    "aria-label": `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}` },
+  const tags = [
+    (card.kind !== "misclassified" || "missed" in summary.kinds) && h("span.tag", KINDS[card.kind]),
+    card.kept === false && h("span.tag", "referee doubts"),
+  ];
+  const label = `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}`;
+  return marks.card({ id: card.id, label, names: ["Valid", "Not valid"], tags, onMark },
     h("div.figures", figures(card, form)),
     card.seed && !swept && recipeLines(card),
-    card.seed?.name && h("p.note", card.seed.name),
-    h("footer", buttons,
-      (card.kind !== "misclassified" || "missed" in summary.kinds) && h("span.tag", KINDS[card.kind]),
-      card.kept === false && h("span.tag", "referee doubts")));
-
-  function show() {
-    view.dataset.mark = marks.all.get(card.id) ?? "";
-    for (const button of buttons) button.ariaPressed = button.value === view.dataset.mark;
-  }
-  function toggle(mark) {
-    marks.toggle(card.id, mark);
-    // The same finding may be shown among those that the referee doubts.
-    for (const other of document.querySelectorAll(".card")) other.dispatchEvent(new Event("marked"));
-    onMark();
-  }
-  function onKey(event) {
-    if (event.ctrlKey || event.metaKey || event.altKey) return;
-    const mark = { v: "valid", x: "invalid" }[event.key];
-    if (mark) toggle(mark);
-    if (mark || event.key === "ArrowRight") view.nextElementSibling?.focus();
-    if (event.key === "ArrowLeft") view.previousElementSibling?.focus();
-  }
-  show();
-  return view;
+    card.seed?.name && h("p.note", card.seed.name));
 }
 
 // A menu of the values that `valuesOf` gives for the cards, or of the fixed ones.
@@ -176,7 +124,6 @@ function gallery() {
   const cards = swept ? data.gallery.cards : [...data.gallery.cards].sort(byInterest);
   const page = generated ? 36 : 12;
   if (cards.length === 0) return false;
-  marks.recall();
   const markOf = (card) => ({ valid: "valid", invalid: "not valid" })[marks.all.get(card.id)];
   const filters = [
     cardFilter("Class", (card) => [card.expected], refresh),

@@ -1,5 +1,10 @@
 // The first screen: is this model all right, and what breaks it?
 
+const { summary, settings } = data;
+const generated = summary.source === "generator";
+const swept = summary.source === "conditions";
+const differential = "against" in summary;
+
 function headline() {
   const { broken, used } = summary.seeds;
   if (summary.findings === 0) {
@@ -66,8 +71,6 @@ function cautions() {
     !settings.labelled && "The seeds have no labels, so the model's own answers stand in for them.",
   ].filter(Boolean);
 }
-
-const tile = (name, value, note) => h("div.tile", h("dt", name), h("dd", h("b", value), note));
 
 function rateTile(name, rate, key) {
   return rate?.images > 0 && tile(name, percent(rate[key]), rateNote(rate));

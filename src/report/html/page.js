@@ -1,10 +1,4 @@
-// The page as a whole. A section with nothing to show is false.
-
-function switchTheme() {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-}
+// A run's page as a whole.
 
 const searchSections = () => [
   ["findings", "Findings", generated ? "Samples" : "Findings", gallery()],
@@ -25,14 +19,7 @@ const sweepSections = () => [
   ["findings", checked ? "Regressions" : "Failures", checked ? "Regressions" : "Failures", gallery()],
 ];
 
-const sections = [
+showPage(swept ? sweepOverview() : overview(), [
   ...(swept ? sweepSections() : searchSections()),
   ["reproduce", "Reproduce", "Reproduce this run", reproduceSection()],
-].filter(([, , , content]) => content);
-
-document.body.append(
-  h("header", h("b", "nnfuzz"),
-    h("nav", { "aria-label": "Sections" }, sections.map(([id, link]) => h("a", { href: `#${id}` }, link))),
-    h("button.theme", { onclick: switchTheme, "aria-label": "Switch between light and dark" }, "◐")),
-  h("main", h("section", { id: "overview" }, swept ? sweepOverview() : overview()),
-    sections.map(([id, , title, content]) => h("section", { id }, h("h2", title), content))));
+]);

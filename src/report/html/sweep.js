@@ -4,7 +4,6 @@ const checked = "verdict" in summary;
 const anyLabels = settings.labelled || settings.sweep.few_labels;
 const measure = anyLabels ? data.words.measure : `${data.words.measure} against the clean answer`;
 const words = (name) => name.replaceAll("_", " ").replace("jpeg", "JPEG");
-const capital = (text) => (text.startsWith("mAP") ? text : text[0].toUpperCase() + text.slice(1));
 const signed = (share) => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 const rateText = (rate) =>
   `${percent(rate.value)} (95% interval ${interval(rate)}, on ${counted(rate.images, "image")})`;
@@ -37,7 +36,8 @@ const ofClass = (name) => (card) => card.expected === name;
 function conditionSentence({ severities, holds_until: holds }) {
   const measured = severities.filter((level) => level.accuracy.images > 0);
   const worst = measured.reduce((a, b) => (b.accuracy.value <= a.accuracy.value ? b : a));
-  const start = holds > 0 ? `It holds until severity ${holds}.` : `It gives way by severity ${measured[0].severity}.`;
+  const next = measured.find((level) => level.severity > holds);
+  const start = next ? `It gives way by severity ${next.severity}: ${next.in_units}.` : `It holds until severity ${holds}.`;
   return `${start} At ${worst.severity} its ${measure} is ${rateText(worst.accuracy)}.`;
 }
 
@@ -57,7 +57,7 @@ function sizeSection() {
 
 function sweepAnswer() {
   const { clean, accuracy, conditions, classes, mce } = data.sweep;
-  const weakest = classes.filter((one) => one.clean.value > 0 && one.accuracy.images > 0).slice(0, 3);
+  const weakest = classes.filter((one) => one.clean.value > 0 && one.accuracy.images > 0 && one.accuracy.value < accuracy.value).slice(0, 3);
   if (conditions.length === 0) return (data.sweep.against ?? []).map((other) => h("p.lead", `${baseName(other.model)} gets ${rateText(other.clean)}.`));
   const few = weakest.some((one) => one.accuracy.images < 10);
   return [
@@ -74,7 +74,7 @@ function sweepAnswer() {
       example(capital(words(one.name)), conditionSentence(one), underCondition(one.name)))),
     classes.length > 1 && weakest.length > 0 && [
       h("h2", "Weakest classes"),
-      h("p.note", "Of those that it ever gets right when clean.", few && " With so few images a class, take these as hints."),
+      h("p.note", "Those that are most surely below the mean, of the classes that it ever gets right when clean.", few && " With so few images a class, take these as hints."),
       h("div.columns", weakest.map((one) =>
         example(classTitle(one.name), `Under the conditions: ${rateText(one.accuracy)}.`, ofClass(one.name)))),
     ],
@@ -92,7 +92,7 @@ function checkAnswer() {
   const changeTile = (name, change) => tile(name, `${signed(change.value)} points`, changeNote(change));
   const conditions = group("Conditions that fell most", lowest(summary.by_condition), (one) =>
     example(capital(words(one.name)), sentence(one), underCondition(one.name)));
-  const classes = group("Classes that fell most", lowest(summary.by_class), (one) =>
+  const classes = group("Classes that most surely fell", lowest(summary.by_class), (one) =>
     example(classTitle(one.name), sentence(one), ofClass(one.name)));
   const least = (parts) => parts[0]?.verdict === "worse" ? parts[0].change.value : 0;
   return [
@@ -137,7 +137,8 @@ function severitySection() {
       const levels = model.conditions.find((one) => one.name === name).severities;
       const points = [{ severity: 0, accuracy: model.clean }, ...levels]
         .filter(({ accuracy }) => accuracy.images > 0)
-        .map(({ severity, accuracy }) => ({ ...accuracy, x: severity, y: accuracy.value, title: rateText(accuracy) }));
+        .map(({ severity, accuracy, in_units: units = "clean" }) =>
+          ({ ...accuracy, x: severity, y: accuracy.value, title: `${units}: ${rateText(accuracy)}` }));
       return { name: baseName(model.model), colour: i % 6, points };
     });
     const label = `${words(name)}, from clean to severe: ${series[0].points.map((point) => percent(point.y)).join(", ")}`;
@@ -149,7 +150,14 @@ function severitySection() {
       "A model holds while it keeps 90% of what it gets right when clean."),
     models.length > 1 && legend(models.map((model, i) => [i % 6, model.model])),
     h("div.multiples", data.sweep.conditions.map(chart)),
+    h("details", h("summary", "What each severity is"), severityTable()),
   ];
+}
+
+function severityTable() {
+  const { conditions } = data.sweep;
+  return h("div.panel", table("What each severity is", ["", ...conditions[0].severities.map((level) => String(level.severity))],
+    conditions.map((one) => [words(one.name), ...one.severities.map((level) => level.in_units)]), "prose"));
 }
 
 function changeSection() {

@@ -28,6 +28,12 @@ class Classification : public LabelTask {
     for (const float logit : logits) sum += std::exp(logit - logits[output.label()]);
     return std::isnan(sum) ? 0 : 1 / sum;
   }
+
+  double belief(Output output, int32_t label) const override {
+    const Values logits = output.scores();
+    const double odds = std::exp(double{logits[label]} - logits[output.label()]);
+    return std::isnan(odds) ? 0 : odds * confidence(output);
+  }
 };
 
 std::unique_ptr<Head> find_score_head(const HeadClues& clues) {

@@ -1,9 +1,7 @@
 #include "task/detect/box_matching.h"
 
 namespace nnfuzz {
-namespace {
 
-// The unmatched object that it overlaps most, or else a crowd that it lies in; -1 for none.
 int best_match(const Object& detection, const std::vector<Object>& truths,
                const std::vector<bool>& taken, float least) {
   int best = -1;
@@ -21,8 +19,6 @@ int best_match(const Object& detection, const std::vector<Object>& truths,
   }
   return best;
 }
-
-}  // namespace
 
 std::vector<Object> suppress(const std::vector<Object>& candidates, float least, float overlap,
                              size_t most) {

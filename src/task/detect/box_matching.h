@@ -11,6 +11,10 @@ namespace nnfuzz {
 std::vector<Object> suppress(const std::vector<Object>& candidates, float least, float overlap,
                              size_t most = 100);
 
+// The unmatched object that it overlaps most, or else a crowd that it lies in; -1 for none.
+int best_match(const Object& detection, const std::vector<Object>& truths,
+               const std::vector<bool>& taken, float least);
+
 // `detections` are best first. An object is counted as found at an IoU of 0.5 and that score.
 MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detections,
                        float threshold, int levels = MatchStats::kThresholds);

@@ -4,6 +4,7 @@
 #include "task/detect/average_precision.h"
 #include "task/detect/box_matching.h"
 #include "task/detect/box_readings.h"
+#include "task/detect/box_review.h"
 #include "task/reported_metrics.h"
 #include "task/target_task.h"
 
@@ -37,6 +38,20 @@ Object surest(const Annotation& output, Test test) {
 // What is left of a score that the decoder did not keep.
 float with_floor(float score, float gone) { return std::max(score, gone / 16); }
 
+std::vector<Object> clipped(std::vector<Object> boxes, const Box& frame) {
+  for (Object& one : boxes) one.box = one.box.within(frame);
+  return boxes;
+}
+
+// mAP has the settings that published figures use, whatever the user's thresholds are; but a head's
+// final boxes are never suppressed.
+std::vector<Object> ranked_boxes(const Annotation& output, const Box& frame) {
+  constexpr float kLeastScore = 0.01F;
+  constexpr float kOverlap = 0.65F;
+  const float overlap = std::isinf(output.most_overlap) ? INFINITY : kOverlap;
+  return clipped(suppress(output.boxes, kLeastScore, overlap), frame);
+}
+
 class Detection : public TargetTask {
  public:
   using TargetTask::TargetTask;
@@ -46,8 +61,21 @@ class Detection : public TargetTask {
       return reported_boxes(matches, threshold);
     };
     return {std::make_shared<AveragePrecision>(MatchStats::kThresholds, "map", "mAP", "ap", true),
-            std::make_shared<AveragePrecision>(1, "map50", "mAP50", "", false), precision(in_use),
-            recall(in_use), specificity(in_use)};
+            repair_metric(), precision(in_use), recall(in_use), specificity(in_use)};
+  }
+
+  Review review(const Annotation& truth, Output output) const override {
+    const Annotation& given = output.annotation();
+    const std::vector<Object> all =
+        suppress(given.boxes, std::min(kLeastThreshold, score_threshold()), given.most_overlap,
+                 kMostReported);
+    Review review = review_boxes(truth, clipped(all, truth.frame), score_threshold(), sure_score());
+    review.repairs = repair_boxes(truth, ranked_boxes(given, truth.frame));
+    return review;
+  }
+
+  std::shared_ptr<Metric> repair_metric() const override {
+    return std::make_shared<AveragePrecision>(1, "map50", "mAP50", "", false);
   }
 
   // A sweep measures small and doubtful objects too, which a search leaves alone.
@@ -190,19 +218,9 @@ class Detection : public TargetTask {
                   .absent = true};
   }
 
-  // mAP has the settings that published figures use, whatever the user's thresholds are; but a
-  // head's final boxes are never suppressed.
   MatchStats match(const Annotation& truth, const Annotation& output) const override {
-    constexpr float kLeastScore = 0.01F;
-    constexpr float kOverlap = 0.65F;
-    const auto clipped = [&](std::vector<Object> boxes) {
-      for (Object& one : boxes) one.box = one.box.within(truth.frame);
-      return boxes;
-    };
-    const float overlap = std::isinf(output.most_overlap) ? INFINITY : kOverlap;
-    MatchStats matches = match_boxes(truth, clipped(suppress(output.boxes, kLeastScore, overlap)),
-                                     score_threshold());
-    add_reported(truth, clipped(reported(output, false).boxes), matches);
+    MatchStats matches = match_boxes(truth, ranked_boxes(output, truth.frame), score_threshold());
+    add_reported(truth, clipped(reported(output, false).boxes, truth.frame), matches);
     return matches;
   }
 };

@@ -91,6 +91,35 @@ class MultiLabel : public TargetTask {
                                                });
                                          })};
   }
+
+  Review review(const Annotation& truth, Output output) const override {
+    Review review;
+    std::map<int32_t, float> scores;
+    for (const Object& one : truth.tags) {
+      if (one.label != kOtherClass) scores[one.label] = 0;
+    }
+    const std::map<int32_t, float> labelled = scores;
+    for (const Object& one : output.annotation().tags) {
+      if (one.score >= std::min(kLeastThreshold, score_threshold())) scores[one.label] = one.score;
+      if (labelled.contains(one.label)) scores[one.label] = one.score;
+    }
+    for (const auto [label, score] : scores) {
+      const bool present = labelled.contains(label);
+      const bool given = score >= score_threshold();
+      review.answers.push_back({score, present});
+      if (present && given) {
+        review.pairings.push_back({label, label, std::nullopt, score, 1});
+      } else if (present) {
+        review.pairings.push_back({label, kNoThing, ErrorType::kMissed, score});
+        if (output.finite()) review.doubts.push_back({label, kNoThing, score, 1 - score});
+      } else if (given) {
+        review.pairings.push_back({kNoThing, label, ErrorType::kBackground, score});
+        review.doubts.push_back({kNoThing, label, 1 - score, score});
+      }
+    }
+    return review;
+  }
+
   // Even a model that is fed wrongly leaves out most of the labels that are absent.
   bool is_lost(const Seed& seed) const override {
     return !seed.used || (breakable(seed) == 0 && !is_blank(seed.truth));

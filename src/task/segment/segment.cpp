@@ -4,6 +4,7 @@
 #include "task/pooled_metric.h"
 #include "task/reported_metrics.h"
 #include "task/segment/mask_head.h"
+#include "task/segment/mask_review.h"
 #include "task/target_task.h"
 
 namespace nnfuzz {
@@ -83,6 +84,10 @@ class Segmentation : public TargetTask {
 
   MetricList metrics() const override {
     return {std::make_shared<MeanIou>(), specificity(reported_regions)};
+  }
+
+  Review review(const Annotation& truth, Output output) const override {
+    return review_mask(truth.mask, output.annotation().mask, output.batch->shape);
   }
 
   void extend_inspection(const Head& head, Json& json) const override {
@@ -173,16 +178,13 @@ class Segmentation : public TargetTask {
 
 namespace tasks {
 TaskInfo segment() {
-  return {"segment",
-          {.mask = true},
-          target_words(
-              "a segmenter", "region",
-              "Green is the part of the region that the model has right; amber in the seed, and "
-              "red in the finding, is where it is wrong. Percentages are the region's IoU."),
-          find_mask_head,
-          make_as<Segmentation>,
-          0.5,
-          {"mask"}};
+  TaskWords words = target_words(
+      "a segmenter", "region",
+      "Green is the part of the region that the model has right; amber in the seed, and "
+      "red in the finding, is where it is wrong. Percentages are the region's IoU.");
+  words.credit = "IoU";
+  words.cell = "pixel";
+  return {"segment", {.mask = true}, words, find_mask_head, make_as<Segmentation>, 0.5, {"mask"}};
 }
 }  // namespace tasks
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "base/console.h"
 #include "base/random.h"
 #include "transform/planes/filters.h"
 #include "transform/transform.h"
@@ -21,8 +22,11 @@ struct Levels {
 // One use of a condition on one image.
 class Dose {
  public:
-  Dose(const Step& step, Shape shape)
-      : severity_(step.amount / 100.0F), shape_(shape), random_(step.key) {}
+  Dose(const Step& step, Extent extent)
+      : severity_(step.amount / 100.0F),
+        shape_(extent.shape),
+        side_(extent.side),
+        random_(step.key) {}
 
   Shape shape() const { return shape_; }
   float severity() const { return severity_; }
@@ -33,6 +37,11 @@ class Dose {
   float operator()(const Levels& levels) const;
   // The same for a length in pixels, which goes on growing and shrinking with the image.
   float length(const Levels& levels) const;
+
+  // The area that is changed, in squares of the image's shorter side.
+  float squares() const {
+    return static_cast<float>(static_cast<double>(shape_.height) * shape_.width / side_ / side_);
+  }
 
   // Textures are drawn at a photo's scale at most and then stretched, so that a flake of snow
   // covers as much of a large image as of a small one.
@@ -51,10 +60,9 @@ class Dose {
   Plane uniform(Shape shape) { return Plane::uniform(shape.height, shape.width, key()); }
 
  private:
-  int side() const { return std::min(shape_.height, shape_.width); }
-
   float severity_;
   Shape shape_;
+  int side_;
   Random random_;
 };
 
@@ -66,12 +74,16 @@ inline float channel_of(const std::array<float, 3>& colour, const Planes& planes
 
 // `name` starts with kConditionPrefix.
 Transform condition_row(std::string_view name, const char* help, Cause cause,
-                        void (*apply)(const Step&, const Canvas&));
+                        void (*apply)(const Step&, const Canvas&),
+                        std::string (*in_units)(const Dose&));
+
+// "6 pixels", or "0.4 pixels".
+std::string pixels_text(float length);
 
 // For `kApply(dose, canvas)`, which writes the pixels itself.
 template <void (*kApply)(Dose&, const Canvas&)>
 void on_pixels(const Step& step, const Canvas& canvas) {
-  Dose dose(step, canvas.shape);
+  Dose dose(step, canvas);
   if (step.amount == 0) {
     std::ranges::copy(canvas.in, canvas.out.begin());
   } else {
@@ -82,7 +94,7 @@ void on_pixels(const Step& step, const Canvas& canvas) {
 // For `kApply(dose, planes)`, which changes them in place.
 template <void (*kApply)(Dose&, Planes&)>
 void on_planes(const Step& step, const Canvas& canvas) {
-  Dose dose(step, canvas.shape);
+  Dose dose(step, canvas);
   Planes planes = to_planes(canvas.shape, canvas.in);
   if (step.amount != 0) kApply(dose, planes);
   to_pixels(planes, canvas.out);

@@ -11,11 +11,16 @@ namespace {
 // camera makes. A thumbnail has too few pixels to lose, and repeats its edge instead.
 constexpr Levels kRefilled{{1, 1, 1, 1, 1}, {}, {}};
 
+constexpr Levels kDegrees{{3, 8, 15, 24, 36}, {3, 8, 14, 21, 30}};
+constexpr Levels kShift{{.04, .1, .18, .28, .4}, {.03, .07, .11, .16, .22}};
+constexpr Levels kReach{{.1, .22, .34, .44, .52}, {.12, .2, .28, .36, .44}};
+
 int fixed(float value) { return static_cast<int>(std::lround(value * Affine::kOne)); }
 
-Affine turn(const Step& step, Shape shape) {
-  Dose dose(step, shape);
-  const Direction to(dose.sign() * dose({{3, 8, 15, 24, 36}, {3, 8, 14, 21, 30}}));
+Affine turn(const Step& step, Extent extent) {
+  Dose dose(step, extent);
+  const Shape shape = extent.shape;
+  const Direction to(dose.sign() * dose(kDegrees));
   const auto [least, most] = std::minmax(shape.height, shape.width);
   const float zoom =
       1 + dose(kRefilled) * std::min(to.x + std::fabs(to.y) * most / least - 1, 0.6F);
@@ -24,10 +29,11 @@ Affine turn(const Step& step, Shape shape) {
   return {.xx = cos, .xy = -sin, .yx = sin, .yy = cos};
 }
 
-Affine aim_aside(const Step& step, Shape shape) {
-  Dose dose(step, shape);
+Affine aim_aside(const Step& step, Extent extent) {
+  Dose dose(step, extent);
+  const Shape shape = extent.shape;
   // The centre moves by this share of the frame.
-  const float shift = dose({{.04, .1, .18, .28, .4}, {.03, .07, .11, .16, .22}});
+  const float shift = dose(kShift);
   const Direction to(dose.between(-180, 180));
   const float zoom = 1 + dose(kRefilled) * 2 * shift * std::max(std::fabs(to.x), std::fabs(to.y));
   return {.xx = fixed(1 / zoom),
@@ -36,23 +42,26 @@ Affine aim_aside(const Step& step, Shape shape) {
           .y0 = fixed(shift * to.y * shape.height / zoom)};
 }
 
-template <Affine (*kMap)(const Step&, Shape)>
-Transform moving_row(std::string_view name, const char* help) {
-  Transform row =
-      condition_row(name, help, Cause::kFraming, [](const Step& step, const Canvas& canvas) {
+template <Affine (*kMap)(const Step&, Extent)>
+Transform moving_row(std::string_view name, const char* help,
+                     std::string (*in_units)(const Dose&)) {
+  Transform row = condition_row(
+      name, help, Cause::kFraming,
+      [](const Step& step, const Canvas& canvas) {
         if (step.amount == 0) {
           std::ranges::copy(canvas.in, canvas.out.begin());
         } else {
-          canvas.filters.warp(canvas.in, kMap(step, canvas.shape), canvas.out);
+          canvas.filters.warp(canvas.in, kMap(step, canvas), canvas.out);
         }
-      });
+      },
+      in_units);
   row.moves = kMap;
   return row;
 }
 
 // Something near the lens, and so out of focus, reaches in from one side.
 Plane obstacle(Dose& dose) {
-  const float reach = dose({{.1, .22, .34, .44, .52}, {.12, .2, .28, .36, .44}});
+  const float reach = dose(kReach);
   const Direction from(dose.between(-180, 180));
   const float breadth = reach * dose.between(0.8F, 1.1F);
   const auto [height, width, channels] = dose.shape();
@@ -81,17 +90,27 @@ void block(Dose& dose, Planes& planes) {
 
 }  // namespace
 
-Transform tilt() { return moving_row<turn>("real/tilt", "The camera is not level"); }
+Transform tilt() {
+  return moving_row<turn>("real/tilt", "The camera is not level", [](const Dose& dose) {
+    return fmt::format("tilted by {:.0f} degrees", dose(kDegrees));
+  });
+}
 
 Transform off_centre() {
-  return moving_row<aim_aside>("real/off_centre", "The camera points to one side");
+  return moving_row<aim_aside>(
+      "real/off_centre", "The camera points to one side", [](const Dose& dose) {
+        return fmt::format("aimed {} of the frame aside", percent(dose(kShift), 0));
+      });
 }
 
 Transform occlusion() {
-  Transform row =
-      condition_row("real/occlusion", "Something is in the way", Cause::kFraming, on_planes<block>);
-  row.covers = [](const Step& step, Shape shape) {
-    Dose dose(step, shape);
+  Transform row = condition_row("real/occlusion", "Something is in the way", Cause::kFraming,
+                                on_planes<block>, [](const Dose& dose) {
+                                  return fmt::format("an obstacle reaches {} of the way in",
+                                                     percent(dose(kReach), 0));
+                                });
+  row.covers = [](const Step& step, Extent extent) {
+    Dose dose(step, extent);
     return obstacle(dose);
   };
   return row;

@@ -5,6 +5,9 @@
 namespace nnfuzz::transforms {
 namespace {
 
+constexpr Levels kIceCover{{.4, .6, .7, .7, .75}, {.2, .3, .4, .4, .45}};
+constexpr Levels kSeenThroughIce{{1, .8, .7, .65, .6}, {1, 1, .9, .85, .75}, 1};
+
 // A needle of ice, with shorter ones that branch off it at the 60 degrees of a crystal.
 void grow(Plane& ice, Dose& dose, float x, float y, float angle, float length, int depth) {
   const Direction along(angle > 180 ? angle - 360 : angle < -180 ? angle + 360 : angle);
@@ -36,8 +39,8 @@ void add_frost(Dose& dose, Planes& planes) {
   const Plane layer = dose.stretched(ice.clamp());
 
   constexpr std::array<float, 3> kBluish{0.88, 0.98, 1.05};
-  const float kept = dose({{1, .8, .7, .65, .6}, {1, 1, .9, .85, .75}, 1});
-  const float cover = dose({{.4, .6, .7, .7, .75}, {.2, .3, .4, .4, .45}});
+  const float kept = dose(kSeenThroughIce);
+  const float cover = dose(kIceCover);
   for (size_t c = 0; c < planes.size(); ++c)
     planes[c].scale(kept).add(layer, cover * channel_of(kBluish, planes, c));
 }
@@ -45,7 +48,11 @@ void add_frost(Dose& dose, Planes& planes) {
 }  // namespace
 
 Transform frost() {
-  return condition_row("real/frost", "Ice on the lens", Cause::kWeather, on_planes<add_frost>);
+  return condition_row(
+      "real/frost", "Ice on the lens", Cause::kWeather, on_planes<add_frost>, [](const Dose& dose) {
+        return fmt::format("ice at {} strength, over {} of the contrast",
+                           percent(dose(kIceCover), 0), percent(dose(kSeenThroughIce), 0));
+      });
 }
 
 }  // namespace nnfuzz::transforms

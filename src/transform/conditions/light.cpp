@@ -7,6 +7,19 @@ namespace {
 // Far less than a level, and enough to give black a hue and grey a saturation.
 constexpr float kTrace = 1e-4F;
 
+constexpr Levels kDarkGain{{.8, .6, .42, .29, .19}, {.8, .62, .46, .33, .23}, 1};
+constexpr Levels kBrightGain{{1.15, 1.4, 1.75, 2.2, 2.9}, {1.15, 1.4, 1.7, 2.1, 2.7}, 1};
+constexpr Levels kCast{{.05, .13, .23, .35, .5}, {.05, .13, .23, .35, .5}};
+constexpr Levels kLift{{.1, .2, .3, .4, .5}, {.05, .1, .15, .2, .3}};
+constexpr Levels kContrast{{.4, .3, .2, .1, .05}, {.75, .5, .4, .3, .15}, 1};
+constexpr Levels kSaturation{{.3, .1, 2, 5, 20}, {.3, .1, 1.5, 2, 2.5}, 1};
+
+// Pixel values are about the light to the power of 1/2.2.
+std::string in_stops(float gain) {
+  return fmt::format("{:.1f} stops {} (pixel values times {:.2f})",
+                     std::fabs(2.2 * std::log2(gain)), gain < 1 ? "darker" : "brighter", gain);
+}
+
 // HSV's V.
 Plane value_of(const Planes& planes) {
   Plane value = planes[0];
@@ -15,7 +28,7 @@ Plane value_of(const Planes& planes) {
 }
 
 void darken(Dose& dose, Planes& planes) {
-  const float gain = dose({{.8, .6, .42, .29, .19}, {.8, .62, .46, .33, .23}, 1});
+  const float gain = dose(kDarkGain);
   const float grain = dose({{.012, .024, .04, .055, .068}, {.008, .015, .024, .032, .04}});
   // A camera's processing leaves fine grain in the brightness, and fainter blotches in the colour.
   Plane spread = luminance(planes);
@@ -30,13 +43,13 @@ void darken(Dose& dose, Planes& planes) {
 }
 
 void overexpose(Dose& dose, Planes& planes) {
-  const float gain = dose({{1.15, 1.4, 1.75, 2.2, 2.9}, {1.15, 1.4, 1.7, 2.1, 2.7}, 1});
+  const float gain = dose(kBrightGain);
   const float flare = dose({{.01, .03, .06, .1, .15}, {.01, .03, .06, .1, .15}});
   for (Plane& plane : planes) plane.scale(gain, flare);
 }
 
 void tint(Dose& dose, Planes& planes) {
-  const float cast = dose({{.05, .13, .23, .35, .5}, {.05, .13, .23, .35, .5}});
+  const float cast = dose(kCast);
   // Along the line from warm to cool light, and a little off it, as fluorescent lamps are.
   const float warmth = dose.sign() * cast;
   const float green = dose.between(-0.3F, 0.3F) * cast;
@@ -48,12 +61,12 @@ void brighten(Dose& dose, Planes& planes) {
   for (Plane& plane : planes) plane.scale(1, kTrace);
   const Plane value = value_of(planes);
   Plane gain = value;
-  gain.scale(1, dose({{.1, .2, .3, .4, .5}, {.05, .1, .15, .2, .3}})).clamp().divide(value);
+  gain.scale(1, dose(kLift)).clamp().divide(value);
   for (Plane& plane : planes) plane.multiply(gain);
 }
 
 void flatten(Dose& dose, const Canvas& canvas) {
-  const float kept = dose({{.4, .3, .2, .1, .05}, {.75, .5, .4, .3, .15}, 1});
+  const float kept = dose(kContrast);
   Planes planes = to_planes(canvas.shape, canvas.in);
   for (size_t c = 0; c < planes.size(); ++c) {
     uint64_t sum = 0;
@@ -72,8 +85,7 @@ void resaturate(Dose& dose, Planes& planes) {
   Plane saturation = value;
   saturation.add(least, -1).divide(value);
   Plane gain = saturation;
-  gain.scale(dose({{.3, .1, 2, 5, 20}, {.3, .1, 1.5, 2, 2.5}, 1}),
-             dose({{0, 0, 0, .1, .2}, {0, 0, 0, .1, .2}}));
+  gain.scale(dose(kSaturation), dose({{0, 0, 0, .1, .2}, {0, 0, 0, .1, .2}}));
   gain.clamp().divide(saturation);
   for (Plane& plane : planes) plane.add(value, -1).multiply(gain).add(value);
 }
@@ -82,30 +94,43 @@ void resaturate(Dose& dose, Planes& planes) {
 
 Transform low_light() {
   return condition_row("real/low_light", "Darker, with the noise that brings", Cause::kLight,
-                       on_planes<darken>);
+                       on_planes<darken>,
+                       [](const Dose& dose) { return in_stops(dose(kDarkGain)); });
 }
 
 Transform overexposure() {
   return condition_row("real/overexposure", "Too much light, so that highlights clip",
-                       Cause::kLight, on_planes<overexpose>);
+                       Cause::kLight, on_planes<overexpose>,
+                       [](const Dose& dose) { return in_stops(dose(kBrightGain)); });
 }
 
 Transform white_balance() {
-  return condition_row("real/white_balance", "A warm or cool cast", Cause::kLight, on_planes<tint>);
+  return condition_row("real/white_balance", "A warm or cool cast", Cause::kLight, on_planes<tint>,
+                       [](const Dose& dose) {
+                         return fmt::format("red and blue {} off, in opposite directions",
+                                            percent(dose(kCast), 0));
+                       });
 }
 
 Transform daylight() {
-  return condition_row("real/brightness", "Brighter throughout", Cause::kLight,
-                       on_planes<brighten>);
+  return condition_row("real/brightness", "Brighter throughout", Cause::kLight, on_planes<brighten>,
+                       [](const Dose& dose) {
+                         return fmt::format("{:.0f} grey levels brighter", 255 * dose(kLift));
+                       });
 }
 
 Transform low_contrast() {
-  return condition_row("real/contrast", "Flatter throughout", Cause::kLight, on_pixels<flatten>);
+  return condition_row("real/contrast", "Flatter throughout", Cause::kLight, on_pixels<flatten>,
+                       [](const Dose& dose) {
+                         return fmt::format("{} of the contrast", percent(dose(kContrast), 0));
+                       });
 }
 
 Transform saturate() {
   return condition_row("real/saturate", "Paler up to severity 2, and then gaudier", Cause::kLight,
-                       on_planes<resaturate>);
+                       on_planes<resaturate>, [](const Dose& dose) {
+                         return fmt::format("{:.3g} times the saturation", dose(kSaturation));
+                       });
 }
 
 }  // namespace nnfuzz::transforms

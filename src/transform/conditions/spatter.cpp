@@ -60,11 +60,14 @@ Plane glints(const Plane& drops) {
   return relief.scale(1 / std::max(relief.extremes().second, 1e-6F));
 }
 
+constexpr Levels kDropWidth{{4, 3, 2, 1, 1}, {.7, .8, 1, .7, .5}, {}};
+constexpr Levels kMud{{0, 0, 0, 1, 1}, {0, 0, 0, 1, 1}};
+
 void splash(Dose& dose, Planes& planes) {
   Plane liquid = dose.normal(dose.texture());
   liquid.scale(dose({{.3, .3, .3, .3, .4}, {.1, .1, .3, .1, .1}, {}}),
                dose({{.65, .65, .65, .65, .67}, {.62, .65, .65, .65, .65}, {}}));
-  liquid = gaussian(liquid, dose({{4, 3, 2, 1, 1}, {.7, .8, 1, .7, .5}, {}}));
+  liquid = gaussian(liquid, dose(kDropWidth));
   liquid.zero_below(dose({{.69, .68, .68, .65, .65}, {.7, .7, .69, .69, .68}, {}}));
   // ImageNet-C has .6 at severity 1, where these rims, which are not Canny's, glint more than its
   // own.
@@ -74,7 +77,7 @@ void splash(Dose& dose, Planes& planes) {
     for (size_t c = 0; c < planes.size(); ++c)
       planes[c].add(layer, water * channel_of(kTurquoise, planes, c));
   }
-  if (const float mud = dose({{0, 0, 0, 1, 1}, {0, 0, 0, 1, 1}}); mud > 0) {
+  if (const float mud = dose(kMud); mud > 0) {
     constexpr std::array<float, 3> kBrown{63 / 255.0, 42 / 255.0, 20 / 255.0};
     const float sigma = dose({{1.5, 1.5, 1.5, 1.5, 1.5}, {.6, .6, .6, .6, .6}, {}});
     const Plane cover =
@@ -88,7 +91,11 @@ void splash(Dose& dose, Planes& planes) {
 
 Transform spatter() {
   return condition_row("real/spatter", "Water on the lens, and from 4 mud", Cause::kWeather,
-                       on_planes<splash>);
+                       on_planes<splash>, [](const Dose& dose) {
+                         return fmt::format("splashes of {}, about {} across",
+                                            dose(kMud) < 0.5F ? "water" : "mud",
+                                            pixels_text(4 * dose.length(kDropWidth)));
+                       });
 }
 
 }  // namespace nnfuzz::transforms

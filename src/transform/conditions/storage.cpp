@@ -9,6 +9,9 @@
 namespace nnfuzz::transforms {
 namespace {
 
+constexpr Levels kQuality{{25, 18, 15, 10, 7}, {80, 65, 58, 50, 40}, 100};
+constexpr Levels kResolution{{.6, .5, .4, .3, .25}, {.95, .9, .85, .75, .65}, 1};
+
 // libjpeg-turbo keeps its integer DCT's results from one release to the next, and a test pins them.
 void compress(Dose& dose, const Canvas& canvas) {
   constexpr int kLongestJpegSide = 65'500;
@@ -16,7 +19,7 @@ void compress(Dose& dose, const Canvas& canvas) {
     throw InputError("jpeg_compression: takes sides of up to {} pixels; give a smaller --size",
                      kLongestJpegSide);
   }
-  const int quality = std::lround(dose({{25, 18, 15, 10, 7}, {80, 65, 58, 50, 40}, 100}));
+  const int quality = std::lround(dose(kQuality));
   const Image decoded = decode_image(encode_jpeg(canvas.shape, canvas.in, quality), "JPEG");
   std::ranges::copy(decoded.pixels, canvas.out.begin());
 }
@@ -27,7 +30,7 @@ size_t box_start(size_t index, size_t fewer, size_t size) {
 }
 
 void coarsen(Dose& dose, const Canvas& canvas) {
-  const double kept = dose({{.6, .5, .4, .3, .25}, {.95, .9, .85, .75, .65}, 1});
+  const double kept = dose(kResolution);
   const size_t height = canvas.shape.height;
   const size_t width = canvas.shape.width;
   const size_t channels = canvas.shape.channels;
@@ -64,13 +67,16 @@ void coarsen(Dose& dose, const Canvas& canvas) {
 }  // namespace
 
 Transform jpeg_compression() {
-  return condition_row("real/jpeg_compression", "Saved at a low quality", Cause::kStorage,
-                       on_pixels<compress>);
+  return condition_row(
+      "real/jpeg_compression", "Saved at a low quality", Cause::kStorage, on_pixels<compress>,
+      [](const Dose& dose) { return fmt::format("JPEG quality {}", std::lround(dose(kQuality))); });
 }
 
 Transform pixelate() {
   return condition_row("real/pixelate", "Taken at a low resolution", Cause::kStorage,
-                       on_pixels<coarsen>);
+                       on_pixels<coarsen>, [](const Dose& dose) {
+                         return fmt::format("{} of the resolution", percent(dose(kResolution), 0));
+                       });
 }
 
 }  // namespace nnfuzz::transforms

@@ -1,0 +1,82 @@
+#include "errors/slices.h"
+
+#include "errors/slice_measures.h"
+
+namespace nnfuzz {
+namespace {
+
+// The chance of any slice where errors fall at random, and the share of it that precision has.
+constexpr double kRiskOfFalseSlice = 0.025;
+constexpr double kShareOfPrecision = 0.2;
+
+// The originals come first, since only they are searched. Returns how many those are.
+size_t list_things(const Census& census, Over over, std::vector<RatedPairing>& things) {
+  for (const ReviewedImage& image : census.images) {
+    for (const Pairing& one : image.review.pairings) {
+      if (is_rated(one, over)) things.push_back({&image, &one});
+    }
+  }
+  const auto is_original = [&](const RatedPairing& one) {
+    return &census.images[one.image->original] == one.image;
+  };
+  return std::ranges::stable_partition(things, is_original).begin() - things.begin();
+}
+
+void fill_slice(WeakSlice& slice, std::span<const RatedPairing> things, const Variable& variable) {
+  std::set<uint32_t> rows;
+  for (size_t i = 0; i < things.size(); ++i) {
+    const auto [image, pairing] = things[i];
+    const bool inside = slice.range.holds(variable.values[i]);
+    (inside ? slice.inside : slice.outside).add(*image, pairing->credit);
+    if (!inside) continue;
+    rows.insert(image->row);
+    slice.things.insert(pairing);
+  }
+  slice.rows.assign(rows.begin(), rows.end());
+  slice.rate = slice.inside.estimate();
+  slice.rest = slice.outside.estimate();
+}
+
+void add_slices(const Census& census, Over over, const std::string& noun, double risk, uint64_t key,
+                std::vector<WeakSlice>& all) {
+  std::vector<RatedPairing> things;
+  std::vector<RatedThing> searched(list_things(census, over, things));
+  for (size_t i = 0; i < searched.size(); ++i)
+    searched[i] = {things[i].image->original, things[i].pairing->credit};
+  std::vector<SliceMeasure> measures = slice_measures(census, things, over, noun);
+  std::vector<Variable> variables;
+  variables.reserve(measures.size());
+  for (SliceMeasure& measure : measures) variables.push_back(std::move(measure.variable));
+  for (const WeakRange& range : find_weak_ranges(searched, variables, risk, key)) {
+    WeakSlice described = measures[range.variable].describe(range);
+    // Where a model finds less, its usual false reports are a larger share of all.
+    if (over == Over::kReported && std::ranges::count(all, described.name, &WeakSlice::name) > 0)
+      continue;
+    WeakSlice& slice = all.emplace_back(std::move(described));
+    slice.over = over;
+    for (const ValueRange& other : range.alike)
+      slice.also.push_back(measures[other.variable].describe(other).name);
+    fill_slice(slice, things, variables[range.variable]);
+  }
+}
+
+}  // namespace
+
+bool WeakSlice::has(const ReviewedImage& image, const Pairing& one) const {
+  if (one.rated) return things.contains(&one);
+  return std::ranges::any_of(image.review.pairings, [&](const Pairing& other) {
+    return (other.label == one.label || other.label == one.predicted) && things.contains(&other);
+  });
+}
+
+std::vector<WeakSlice> find_slices(const Census& census, const TaskWords& words, uint64_t key) {
+  const double share = census.has_threshold() ? kShareOfPrecision : 0;
+  std::vector<WeakSlice> all;
+  add_slices(census, Over::kLabelled, words.object, (1 - share) * kRiskOfFalseSlice, key, all);
+  if (share > 0)
+    add_slices(census, Over::kReported, words.object, share * kRiskOfFalseSlice, key, all);
+  std::ranges::stable_sort(all, {}, [](const WeakSlice& slice) { return slice.rate.value; });
+  return all;
+}
+
+}  // namespace nnfuzz

@@ -1,0 +1,185 @@
+// Puts what costs the most into sentences; see analysis.h.
+#include "errors/analysis.h"
+#include "report/sweep_text.h"
+
+namespace nnfuzz {
+namespace {
+
+constexpr size_t kMostWeaknesses = 4;
+constexpr size_t kMostOfAKind = 2;
+constexpr uint64_t kFewestToName = 3;  // mistakes of one kind
+constexpr double kLeastShareOfMistakes = 0.05;
+constexpr double kLeastGain = 0.01;
+
+// A class of that number is called "class 3".
+std::string class_words(const Census& census, int32_t label) {
+  const std::string name = census.class_name(label);
+  return name == std::to_string(label) ? "class " + name : fmt::format("“{}”", name);
+}
+
+// Decimals only where whole numbers would hide the difference.
+std::string against_the_rest(const std::string& rate, double own, double rest) {
+  const int decimals = rest - own < 0.1 || rest > 0.99 ? 1 : 0;
+  return fmt::format("its {} is {}, against {} on the rest", rate, percent(own, decimals),
+                     percent(rest, decimals));
+}
+
+std::string points_text(const Estimate& gain) {
+  return fmt::format("{:.1f} points (95% interval {:.1f} to {:.1f})", 100 * gain.value,
+                     100 * gain.low, 100 * gain.high);
+}
+
+void add_non_finite(const Analysis& analysis, std::vector<Weakness>& all) {
+  const std::vector<ReviewedImage>& images = analysis.census.images;
+  const size_t count = std::ranges::count(images, false, &ReviewedImage::finite);
+  if (count == 0) return;
+  all.push_back({.kind = "non_finite",
+                 .title = "its outputs are NaN or infinite for " + counted(count, "image"),
+                 .text = "All that those images hold counts as wrong",
+                 .fix = words_for(ErrorType::kNonFinite).fix,
+                 .cost = ratio(count, images.size()),
+                 .type = ErrorType::kNonFinite});
+}
+
+void add_weak_slices(const Analysis& analysis, std::vector<Weakness>& all) {
+  for (const WeakSlice& slice : analysis.slices) {
+    const bool labelled = slice.over == Over::kLabelled;
+    std::string text = fmt::format(
+        "{}They make up {} of the {}{}s, and {} of the {}. Its {} on them is {}",
+        slice.rule.empty() ? "" : fmt::format("Their {} is {}. ", slice.measure, slice.rule),
+        percent(slice.share(), 0), labelled ? "" : "reported ", analysis.words().object,
+        percent(ratio(slice.inside.failures(), slice.inside.failures() + slice.outside.failures()),
+                0),
+        labelled ? "failures" : "false ones", analysis.rate_name(slice.over),
+        share_text(slice.rate));
+    if (!slice.also.empty()) text += ". They are largely also " + listed(slice.also);
+    all.push_back({"slice",
+                   fmt::format("on {}, {}", slice.name,
+                               against_the_rest(analysis.rate_name(slice.over), slice.rate.value,
+                                                slice.rest.value)),
+                   text, slice.fix, slice.share() * (slice.rest.value - slice.rate.value), &slice});
+  }
+}
+
+void add_weak_classes(const Analysis& analysis, std::vector<Weakness>& all) {
+  const ClassStudy& study = analysis.classes;
+  for (const ClassErrors& one : study.classes) {
+    if (!one.is_surely_weak) continue;
+    const std::string name = class_words(analysis.census, one.label);
+    const double failures = static_cast<double>(one.things) * (1 - one.rate.value);
+    const double rest = 1 - ratio(study.all.failures() - failures, study.all.things() - one.things);
+    std::string text =
+        fmt::format("Its {} on {} is {}", analysis.words().credit,
+                    counted(one.things, analysis.words().object), share_text(one.rate));
+    const auto usual = std::ranges::find_if(study.cells, [&](const ConfusionCell& cell) {
+      return cell.label == one.label && cell.predicted != one.label;
+    });
+    if (usual != study.cells.end() && usual->predicted >= 0)
+      text += fmt::format(". It is most often taken for {}",
+                          class_words(analysis.census, usual->predicted));
+    all.push_back(
+        {.kind = "class",
+         .title = fmt::format("on {}, {}", name,
+                              against_the_rest(analysis.words().credit, one.rate.value, rest)),
+         .text = text,
+         .fix = fmt::format("Check the labels of {}, and collect more examples of it", name),
+         .cost = ratio(one.things, study.all.things()) * (rest - one.rate.value),
+         .label = one.label});
+  }
+}
+
+void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
+  const std::vector<ConfusionCell>& cells = analysis.classes.cells;
+  const auto top = std::ranges::find_if(
+      cells, [](const ConfusionCell& cell) { return cell.is_confusion() && cell.predicted >= 0; });
+  if (top == cells.end() || top->count < kFewestToName) return;
+  uint64_t labelled = 0;
+  uint64_t wrong = 0;
+  uint64_t reverse = 0;
+  for (const ConfusionCell& cell : cells) {
+    labelled += cell.label != kNoThing ? cell.count : 0;
+    wrong += cell.label != cell.predicted ? cell.count : 0;
+    reverse += cell.label == top->predicted && cell.predicted == top->label ? cell.count : 0;
+  }
+  if (ratio(top->count + reverse, wrong) < kLeastShareOfMistakes) return;
+  const std::string label = class_words(analysis.census, top->label);
+  const std::string predicted = class_words(analysis.census, top->predicted);
+  all.push_back(
+      {.kind = "confusion",
+       .title = fmt::format("its commonest confusion is to take {} for {}", label, predicted),
+       .text = fmt::format(
+           "It does so in {}, and the reverse in {}. Together they are {} of what it gets wrong",
+           counted(top->count, analysis.words().cell), reverse > 0 ? with_commas(reverse) : "none",
+           percent(ratio(top->count + reverse, wrong), 0)),
+       .fix = "Check that the labels tell the two apart, and collect examples near the line "
+              "between them",
+       .cost = ratio(top->count + reverse, labelled),
+       .label = top->label,
+       .predicted = top->predicted});
+}
+
+void add_error_types(const Analysis& analysis, std::vector<Weakness>& all) {
+  static constexpr const char* kSubjects[] = {
+      "boxes of the wrong class", "badly placed boxes",      "boxes of the wrong class and place",
+      "duplicate boxes",          "boxes on the background", "objects that it misses outright"};
+  const std::string& metric = analysis.census.repaired.title;
+  for (const auto& [type, errors, gain] : analysis.census.types) {
+    if (gain.value < kLeastGain || errors < kFewestToName) continue;
+    all.push_back(
+        {.kind = "error_type",
+         .title = fmt::format("{} cost it {:.1f} points of {}",
+                              kSubjects[static_cast<size_t>(type)], 100 * gain.value, metric),
+         .text = fmt::format("{}. Fixing these alone would raise {} by {}", words_for(type).meaning,
+                             metric, points_text(gain)),
+         .fix = words_for(type).fix,
+         .cost = gain.value,
+         .type = type});
+  }
+}
+
+void add_threshold(const Analysis& analysis, std::vector<Weakness>& all) {
+  if (!analysis.thresholds) return;
+  const auto& [curve, current, best, gain] = *analysis.thresholds;
+  if (gain.value < kLeastGain || gain.low <= 0) return;
+  all.push_back(
+      {"threshold",
+       fmt::format("its score threshold of {:g} is too {}", current.threshold,
+                   best.threshold < current.threshold ? "high" : "low"),
+       fmt::format("At {:g}, precision goes from {} to {}, and recall from {} to {}. F1 gains {}",
+                   best.threshold, percent(current.precision.value), percent(best.precision.value),
+                   percent(current.recall.value), percent(best.recall.value), points_text(gain)),
+       fmt::format("Use a threshold of {:g}, if a miss and a false report cost you the same",
+                   best.threshold),
+       gain.value});
+}
+
+void add_suspects(const Analysis& analysis, std::vector<Weakness>& all) {
+  const size_t count = std::ranges::count(analysis.suspects, true, &Suspect::confident);
+  if (count < kFewestToName || ratio(count, analysis.mistakes()) < kLeastShareOfMistakes) return;
+  all.push_back({"labels",
+                 fmt::format("in {} of its {}, the label may be what is wrong", with_commas(count),
+                             counted(analysis.mistakes(), "mistake")),
+                 "It contradicts these labels as confidently as it gives its right answers",
+                 "Review the suspect labels before you collect anything",
+                 // At most this, since the model is wrong about some.
+                 ratio(count, analysis.classes.all.things())});
+}
+
+}  // namespace
+
+std::vector<Weakness> find_weaknesses(const Analysis& analysis) {
+  std::vector<Weakness> all;
+  for (const auto add : {add_non_finite, add_weak_slices, add_weak_classes, add_confusion,
+                         add_error_types, add_threshold, add_suspects})
+    add(analysis, all);
+  // Outputs that are not numbers come first however few they are, since they are a fault.
+  std::ranges::stable_sort(all, std::greater{}, [](const Weakness& one) {
+    return std::pair(one.type == ErrorType::kNonFinite, one.cost);
+  });
+  std::map<std::string, size_t> kinds;
+  std::erase_if(all, [&](const Weakness& one) { return ++kinds[one.kind] > kMostOfAKind; });
+  all.resize(std::min(all.size(), kMostWeaknesses));
+  return all;
+}
+
+}  // namespace nnfuzz

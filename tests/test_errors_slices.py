@@ -1,0 +1,140 @@
+"""`nnfuzz errors` finds planted slices, by any measure or column, and no others."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import squares
+from mistaken import answers, boxed_set, errors, small_objects_lost, textures
+from support import refusal
+
+COUNT = 1500
+LABELS = np.arange(COUNT) % 5
+PLANTED = np.random.default_rng(5).random(COUNT) < 0.1
+PLANTS = {
+    "dark images": lambda x: x * 0.3,
+    "images of low contrast": lambda x: x * 0.3 + x.mean((1, 2), keepdims=True) * 0.7,
+    "blurred images": lambda x: np.sort(x, axis=1).mean(2, keepdims=True) + 0 * x,
+    "images with a blue cast": lambda x: x * [0.7, 1, 1.3],
+}
+
+
+def assert_planted(found, name, planted=PLANTED):
+    [only] = found["slices"]
+    assert only["name"].startswith(name)
+    members, rows = set(only["members"]), set(np.flatnonzero(planted))
+    assert len(members & rows) >= 0.8 * len(members | rows)
+    assert only["images"] == len(members)
+    return only
+
+
+@pytest.mark.parametrize("name", PLANTS)
+def test_a_planted_slice_is_found_and_named(name):
+    x = textures(COUNT)
+    x[PLANTED] = np.clip(PLANTS[name](np.float64(x[PLANTED])), 0, 255)
+    np.savez("set.npz", x=x, y=LABELS)
+    right = answers(LABELS, 0.9 - 0.25 * PLANTED).argmax(1) == LABELS
+    only = assert_planted(errors("answers.npz", "set.npz"), name)
+    assert only["accuracy"]["value"] == pytest.approx(right[only["members"]].mean())
+
+
+def test_errors_at_random_give_no_slice():
+    np.savez("set.npz", x=textures(COUNT), y=LABELS)
+    reported = 0
+    for seed in range(20):
+        answers(LABELS, 0.85, seed)
+        reported += len(errors("answers.npz", "set.npz")["slices"]) > 0
+    assert reported <= 1
+
+
+def test_copies_of_an_image_are_no_evidence():
+    labels = np.arange(40) % 5
+    logits = np.float32(answers(labels, 0.7))
+    np.savez("set.npz", x=np.tile(textures(40), (30, 1, 1, 1)), y=np.tile(labels, 30))
+    np.savez("answers.npz", logits=np.tile(logits, (30, 1)))
+    found = errors("answers.npz", "set.npz")
+    assert (found["slices"], found["copies"]) == ([], 1160)
+
+
+def test_a_detector_is_sliced_by_its_objects():
+    only = errors(*small_objects_lost())["slices"][0]
+    assert (only["by"], only["measure"]) == ("size", "recall")
+    assert only["accuracy"]["high"] < 0.5 and only["rest"]["low"] > 0.8
+
+
+def test_crowded_photos_are_a_slice():
+    random = np.random.default_rng(0)
+    crowded = np.arange(300) % 10 == 0
+    truths = [
+        [(0, 12 * i, 20, 12 * i + 10, 30) for i in range(14 if many else random.integers(2, 7))]
+        for many in crowded
+    ]
+    kept = [
+        [(*box, 0.9) for box in own if random.random() < 0.85 - 0.25 * many]
+        for own, many in zip(truths, crowded, strict=True)
+    ]
+    assert_planted(errors(*boxed_set(truths, kept)), "crowded images", crowded)
+
+
+HOURS = np.where(PLANTED, 12.5, np.arange(COUNT) % 9 * 2.5 + 0.25)
+COLUMNS = {
+    "images whose camera is north gate": np.where(
+        PLANTED, "north gate", np.char.mod("cam %d", LABELS)
+    ),
+    "images whose site is 4": np.where(PLANTED, 4, np.arange(COUNT) % 4 * 2 + 1),
+    "images whose day is at least": np.where(
+        PLANTED, "2026-03-01", np.char.mod("2026-02-1%d", LABELS)
+    ),
+    "images whose hour is from": np.where(HOURS == 12.75, 20.5, HOURS),
+}
+
+
+@pytest.fixture
+def rows():
+    np.savez("set.npz", x=textures(COUNT), y=LABELS)
+    answers(LABELS, 0.9 - 0.3 * PLANTED)
+    return range(COUNT)
+
+
+@pytest.mark.parametrize("name", COLUMNS)
+def test_a_column_is_a_measure(rows, name):
+    lines = [f"{row},{COLUMNS[name][row]}\n" for row in rows]
+    Path("facts.csv").write_text(f"row,{name.split()[2]}\n" + "".join(lines))
+    found = errors("answers.npz", "set.npz", "--columns", "facts.csv")
+    assert_planted(found, name.removesuffix(" at least"))
+
+
+def test_tables_as_people_save_them_give_one_slice(rows):
+    def sliced(text, encoding="utf-8", name="facts.csv"):
+        Path(name).write_text(text, encoding)
+        return errors("answers.npz", "set.npz", "--columns", name)["slices"]
+
+    lux = np.where(PLANTED, 0.5, 1.5) + np.arange(COUNT) / 4000
+    plain = "row,lux\n" + "".join(f"{row},{lux[row]}\n" for row in rows)
+    expected = sliced(plain)
+    assert expected[0]["by"] == "lux"
+    assert sliced(plain.replace(",", ";").replace(".", ",")) == expected
+    assert sliced(plain.replace(",", "\t"), "utf-16") == expected
+    assert (
+        sliced("Light meter, March\n\n" + plain.replace("row", "Row").replace("\n", "\r\n\r\n"))
+        == expected
+    )
+    lines = "".join(json.dumps({"lux": lux[row], "row": row}) + "\n" for row in reversed(rows))
+    assert sliced(lines, name="facts.jsonl") == expected
+    Path("facts.csv").write_text(plain.replace("row", "frame"))
+    flags = ["--data", "set.npz", "--columns", "facts.csv", "--out", "e"]
+    assert "add one headed `row`" in refusal("errors", "answers.npz", *flags)
+
+
+def test_the_columns_of_the_datas_own_table_need_no_flag():
+    planted = np.arange(400) % 4 == 0
+    lines = ["camera,file,label"]
+    for row, image in enumerate(textures(400)):
+        squares.save_image(f"photos/{row}.png", image)
+        camera = ["Roof", "roof"][row % 8 // 4] if planted[row] else "door"
+        lines.append(f"{camera},{row}.png,{LABELS[row]}")
+    Path("photos/labels.csv").write_text("\n".join(lines))
+    answers(LABELS[:400], 0.95 - 0.4 * planted)
+    for data in ("photos", "photos/labels.csv"):
+        assert_planted(errors("answers.npz", data), "images whose camera is Roof", planted)
