@@ -29,6 +29,7 @@ OTHERS = [
     "diagnose",
     "int8",
     "few_labels",
+    "errors",
 ]
 
 

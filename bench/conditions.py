@@ -3,7 +3,6 @@
 import os
 import statistics
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -19,23 +18,13 @@ NAMES = [
 SWEPT_INPUTS = 1500
 
 
-def peer_python(bench: Bench) -> Path:
-    folder = bench.work / "peer"
-    if not (folder / "ready").exists():
-        subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        wanted = ["--quiet", "--requirement", str(ROOT / "bench/requirements-peer.txt")]
-        subprocess.run([folder / "bin/pip", "install", *wanted], check=True)
-        (folder / "ready").touch()
-    return folder / "bin/python"
-
-
 def beside_the_peer(bench: Bench) -> None:
     def milliseconds(name: str, *program: Path) -> float:
         words = [*map(str, program), str(bench.data / "imagenet/eight.npz"), "1", name]
         quiet = {"OMP_NUM_THREADS": "1", "PYTHONWARNINGS": "ignore"}
         return float(subprocess.check_output(words, env={**os.environ, **quiet}))
 
-    peer = [peer_python(bench), ROOT / "bench/peer.py"]
+    peer = [bench.python_with("peer"), ROOT / "bench/peer.py"]
     times = [
         (milliseconds(name, *peer), milliseconds(name, BIN / "nnfuzz-conditions")) for name in NAMES
     ]

@@ -49,6 +49,16 @@ class Bench:
         start = "--resume" if (self.work / f"{out}.checkpoint").exists() else "--force"
         return self.nnfuzz(*arguments, "--out", out, start, "--device", self.device)
 
+    def python_with(self, name: str) -> Path:
+        """That of an environment of its own, with the packages of requirements-NAME.txt."""
+        folder = self.work / name
+        if not (folder / "ready").exists():
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+            wanted = ["--quiet", "--requirement", str(ROOT / f"bench/requirements-{name}.txt")]
+            subprocess.run([folder / "bin/pip", "install", *wanted], check=True)
+            (folder / "ready").touch()
+        return folder / "bin/python"
+
     def saved(self, name: str, measure: Callable[..., Any], *arguments: object) -> Any:
         """measure(*arguments), or what it gave before: a stopped benchmark picks up from here."""
         file = self.results / (re.sub(r"[^\w.-]+", "_", name) + ".json")

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import onnx
+from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
@@ -26,15 +27,27 @@ FLAGS = {
 CONDITIONS: dict[int, list[object]] = {640: ["--conditions", "contrast", "--severities", 2], 64: []}
 
 
+def cut_shares(number: int) -> NDArray[np.float64]:
+    """What that crop loses of its photo, at the left, top, right and bottom."""
+    return np.random.default_rng(number).uniform(0, 0.1, 4)
+
+
+def coco_photos(bench: Bench) -> list[Path]:
+    return sorted((bench.data / "coco-mini/images").glob("*.jpg"))
+
+
 def make_photos(bench: Bench, count: int) -> Path:
-    """Crops of COCO's photos, each of its own, at the size and about the bytes of the originals."""
-    folder = bench.work / f"streaming-photos-{count}"
-    sources = sorted((bench.data / "coco-mini/images").glob("*.jpg"))
+    return make_crops(bench, coco_photos(bench), count, f"streaming-photos-{count}")
+
+
+def make_crops(bench: Bench, sources: list[Path], count: int, name: str) -> Path:
+    """Each is of its own, at the size and about the bytes of the originals."""
+    folder = bench.work / name
     folder.mkdir(exist_ok=True)
 
     def make(number: int) -> None:
         with Image.open(sources[number % len(sources)]) as photo:
-            left, top, right, bottom = np.random.default_rng(number).uniform(0, 0.1, 4)
+            left, top, right, bottom = cut_shares(number)
             width, height = photo.size
             box = (left * width, top * height, (1 - right) * width, (1 - bottom) * height)
             crop = photo.resize(photo.size, Image.Resampling.BILINEAR, box)

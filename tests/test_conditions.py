@@ -171,7 +171,7 @@ def test_labels_follow_a_photo_that_moves_within_its_bars(condition):
     data, model = squares.yolo_set("set", squares.scenes(12)), squares.model("m.onnx")
     flags = ["--preprocess", "unit:letterbox=corner", "--conditions", condition, "--severities", 3]
     found = run_nnfuzz("sweep", model, "--data", data, *flags, "--out", "run")
-    assert found["accuracy"]["value"] > 0.8 * found["clean"]["value"] > 0.5
+    assert [size["found"]["value"] for size in found["by_size"]] == [1]
 
 
 def test_a_severity_is_described_in_units_that_its_pixels_bear_out():

@@ -119,9 +119,10 @@ def test_each_type_of_error_is_told_apart_and_costs_what_fixing_it_gains():
     assert found["map50"] == pytest.approx(now)
     for name, one in types.items():
         assert one["map50_gain"] == pytest.approx(fixed.get(name, now) - now, abs=1e-6), name
-    assert pairs(found) == {(0, 1): 1}
+    # COCO's results number the classes by their ids, from 1.
+    assert pairs(found) == {(1, 2): 1}
     suspects = [(one["image"], one["label"], one["suggested"]) for one in found["suspect_labels"]]
-    assert suspects[:2] == [(4, None, 0), (1, 0, 1)]
+    assert suspects[:2] == [(4, None, 1), (1, 1, 2)]
     assert found["suspect_labels"][0]["box"] == pytest.approx([130, 130, 190, 190], abs=0.1)
 
 

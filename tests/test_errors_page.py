@@ -10,7 +10,7 @@ from mistaken import answers, errors, small_objects_lost, textures
 from support import run_nnfuzz, wait_for
 
 PAGE = "found/report.html"
-MARKUP = ["<img src=x onerror=alert(1)>", "</script><b>", '"quoted" & {{data}}', "=1+1", "plain"]
+MARKUP = ["<img src=x onerror=alert(1)>", "</script><b>", 'a "quote" & {{data}}', "=1+1", "plain"]
 
 
 def classified(count=600, classes=5, names=None):

@@ -129,11 +129,11 @@ def test_tables_as_people_save_them_give_one_slice(rows):
 
 def test_the_columns_of_the_datas_own_table_need_no_flag():
     planted = np.arange(400) % 4 == 0
-    lines = ["camera,file,label"]
+    lines = ["camera,hour,file,label"]
     for row, image in enumerate(textures(400)):
         squares.save_image(f"photos/{row}.png", image)
         camera = ["Roof", "roof"][row % 8 // 4] if planted[row] else "door"
-        lines.append(f"{camera},{row}.png,{LABELS[row]}")
+        lines.append(f"{camera},{row}.5,{row}.png,{LABELS[row]}")
     Path("photos/labels.csv").write_text("\n".join(lines))
     answers(LABELS[:400], 0.95 - 0.4 * planted)
     for data in ("photos", "photos/labels.csv"):

@@ -33,6 +33,9 @@ TARGET_DIGESTS = {
     # Their photos are JPEG, WebP and PNG files, which must keep decoding to the same pixels.
     "format-5/sweep": "07c2da6ba699408f",
     "format-5/segment": "c9e47f28052d1c93",
+    # The first has the earlier rain, and changes its letterboxes' bars; the second has neither.
+    "format-5/rain": "959c850ac2b5df21",
+    "format-6/rain": "e72d83664118442a",
 }
 
 
@@ -103,6 +106,21 @@ def test_stored_boxes_masks_and_tags_still_open(stored, name):
     more = summary["inputs"] + 6
     resumed = run_nnfuzz("resume", run, "--runs", more, code=code)
     assert resumed["inputs"] >= (summary["inputs"] if summary["stopped"] == "done" else more)
+
+
+@pytest.mark.parametrize(
+    ("name", "changes_bars"), [("format-5/rain", True), ("format-6/rain", False)]
+)
+def test_a_resumed_sweep_keeps_its_own_conditions(stored, name, changes_bars):
+    run = Path("stored", name)
+    summary = run_nnfuzz("resume", run, "--runs", 1000)
+    assert (summary["stopped"], summary["digest"]) == (
+        "done",
+        "a01596c572352eed" if changes_bars else "a9ab3064b367bd9a",
+    )
+    assert {one["name"] for one in summary["conditions"]} == {"rain", "tilt", "low_light"}
+    bars = export(run, "--per-bucket", 0)["x"][:, :8]
+    assert (bars != 114).any() == changes_bars
 
 
 def test_stored_marks_are_honoured(stored):

@@ -10,6 +10,7 @@ import pytest
 from graphs import extended, never_says, node, save, tensor
 from PIL import Image
 from support import DEMO, call, export, predict, refusal, run_nnfuzz, scores
+from tints import tint_model, tinted
 
 with np.load(DEMO.seeds) as arrays:
     X, Y = arrays["x"].squeeze(), arrays["y"]
@@ -228,3 +229,15 @@ def test_a_sweep_knows_its_own_model_data_and_files():
     np.savez("parts.npz", x_test=255 - X, y_test=Y)
     assert "has changed" in refusal("resume", "run", "--runs", 5000)
     assert "own files" in check(DEMO.model, "--junit", "new/run.sqlite", out="new", code=2)["error"]
+
+
+def test_the_weakest_class_is_below_the_mean_however_wide_its_interval():
+    # Class 0 is above the mean, and has so many images that its upper bound is the lowest.
+    labels = np.repeat([0, 1, 2], [900, 8, 8])
+    right = np.concatenate([np.arange(900) < 540, np.arange(8) < 4, np.arange(8) < 4])
+    np.savez("set.npz", x=tinted(np.where(right, labels, (labels + 1) % 3)), y=labels)
+    flags = ["--data", "set.npz", "--conditions", "pixelate", "--severities", 1, "--out", "run"]
+    classes = run_nnfuzz("sweep", tint_model("m.onnx"), *flags)["classes"]
+    assert [one["class"] for one in classes] == [1, 2, 0]
+    assert classes[2]["accuracy"]["high"] < classes[0]["accuracy"]["high"]
+    assert "class rose" not in call("report", "run").stdout

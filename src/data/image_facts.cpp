@@ -47,6 +47,14 @@ struct FactLayout {
   bool by_number = false;
 };
 
+std::optional<double> fact_number(std::string_view cell, char separator) {
+  if (cell.starts_with('+')) cell.remove_prefix(1);
+  if (cell.ends_with('%')) cell = trim(cell.substr(0, cell.size() - 1));
+  // Where commas do not part the cells, one may be the decimal mark.
+  const auto number = to_number<double>(replace_all(cell, {{",", separator == ',' ? "" : "."}}));
+  return number && std::isfinite(*number) ? number : std::nullopt;
+}
+
 bool heads_images(std::string_view heading) {
   const std::string plain = plain_heading(heading);
   return plain.find("image") != plain.npos || plain.find("file") != plain.npos || plain == "path";
@@ -69,15 +77,16 @@ std::optional<FactLayout> find_fact_layout(std::string_view text, const RowFinde
         if (!finder.find(header[key], false).empty() || has_image_extension(header[key]) ||
             label_number(header[key]) || key == label_heading(header))
           continue;
-        size_t named = 0;
+        // A bare number could be anything, unless its heading says what it is.
+        const bool takes_numbers = heads_images(heading) || is_index_heading(heading);
+        std::set<std::vector<uint32_t>> named;
         for (const CsvRow& line : std::span(lines).subspan(top + 1)) {
-          // A bare number could be anything, unless its heading says what it is.
-          const bool may_name =
-              !label_number(line[key]) || heads_images(heading) || is_index_heading(heading);
-          named += may_name && !finder.find(line[key], by_number).empty() ? 1 : 0;
+          if (takes_numbers || !fact_number(line[key], separator))
+            named.insert(finder.find(line[key], by_number));
         }
+        named.erase(std::vector<uint32_t>());
         // A file's name is surer than a number, and a header is wider than a title.
-        const std::tuple score(named, !is_index_heading(heading), header.cells.size());
+        const std::tuple score(named.size(), !is_index_heading(heading), header.cells.size());
         if (score <= most) continue;
         most = score;
         best = {separator, header, key, by_number};
@@ -90,14 +99,6 @@ std::optional<FactLayout> find_fact_layout(std::string_view text, const RowFinde
 bool is_missing(std::string_view cell) {
   constexpr std::string_view kWords[] = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"};
   return std::ranges::count(kWords, lower_case(cell)) > 0;
-}
-
-std::optional<double> fact_number(std::string_view cell, char separator) {
-  if (cell.starts_with('+')) cell.remove_prefix(1);
-  if (cell.ends_with('%')) cell = trim(cell.substr(0, cell.size() - 1));
-  // Where commas do not part the cells, one may be the decimal mark.
-  const auto number = to_number<double>(replace_all(cell, {{",", separator == ',' ? "" : "."}}));
-  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 // It holds numbers if nearly all of its cells do. Texts that differ only in case are one.

@@ -6,7 +6,7 @@ namespace nnfuzz {
 namespace {
 
 // The chance of any slice where errors fall at random, and the share of it that precision has.
-constexpr double kRiskOfFalseSlice = 0.025;
+constexpr double kRiskOfFalseSlice = 0.05;
 constexpr double kShareOfPrecision = 0.2;
 
 // The originals come first, since only they are searched. Returns how many those are.

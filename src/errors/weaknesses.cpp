@@ -9,6 +9,7 @@ constexpr size_t kMostWeaknesses = 4;
 constexpr size_t kMostOfAKind = 2;
 constexpr uint64_t kFewestToName = 3;  // mistakes of one kind
 constexpr double kLeastShareOfMistakes = 0.05;
+constexpr double kShareThatExplains = 0.15;
 constexpr double kLeastGain = 0.01;
 
 // A class of that number is called "class 3".
@@ -172,9 +173,13 @@ std::vector<Weakness> find_weaknesses(const Analysis& analysis) {
   for (const auto add : {add_non_finite, add_weak_slices, add_weak_classes, add_confusion,
                          add_error_types, add_threshold, add_suspects})
     add(analysis, all);
-  // Outputs that are not numbers come first however few they are, since they are a fault.
-  std::ranges::stable_sort(all, std::greater{}, [](const Weakness& one) {
-    return std::pair(one.type == ErrorType::kNonFinite, one.cost);
+  // Outputs that are not numbers come first however few they are, since they are a fault. Then
+  // comes any slice that explains many failures, since a type of error or a class may only be its
+  // effect.
+  const double failing = ratio(analysis.classes.all.failures(), analysis.classes.all.things());
+  std::ranges::stable_sort(all, std::greater{}, [&](const Weakness& one) {
+    return std::tuple(one.type == ErrorType::kNonFinite,
+                      one.slice != nullptr && one.cost >= kShareThatExplains * failing, one.cost);
   });
   std::map<std::string, size_t> kinds;
   std::erase_if(all, [&](const Weakness& one) { return ++kinds[one.kind] > kMostOfAKind; });

@@ -5,18 +5,14 @@
 #include <optional>
 
 #include "base/random.h"
+#include "stats/cuts.h"
 #include "stats/distributions.h"
-#include "stats/rates.h"
 
 namespace nnfuzz {
 namespace {
 
 constexpr size_t kFewestImages = 3;  // of a range, in each half
-constexpr double kMostShare = 0.6;   // of the things, in a range of several values
-constexpr size_t kMostCuts = 200;
-constexpr size_t kMostBandEdges = 40;
-// Evidence is twice the logarithm of a likelihood ratio. There are many more bands than ends to
-// choose from, so chance gives the best band more of it.
+// There are many more bands than ends to choose from, so chance gives the best band more evidence.
 constexpr double kLeastEvidence = 4;
 constexpr double kBandHandicap = 4;
 constexpr size_t kMostCandidates = 24;
@@ -25,33 +21,6 @@ constexpr double kAboutAsClear = 0.85;
 constexpr double kRiskOfRepeat = 0.001;
 // In a large set even a trifle can be sure, so a range must also have this many times the failures.
 constexpr double kLeastExcess = 1.15;
-
-struct Failures {
-  double things = 0;
-  double failed = 0;
-
-  void add(double credit, double weight = 1) {
-    things += weight;
-    failed += weight * (1 - credit);
-  }
-  Failures operator-(const Failures& other) const {
-    return {things - other.things, failed - other.failed};
-  }
-  double rate() const { return ratio(failed, things); }
-  double log_likelihood() const {
-    const auto term = [&](double count) {
-      return count > 1e-9 ? count * std::log(count / things) : 0;
-    };
-    return term(failed) + term(things - failed);
-  }
-};
-
-// That a part fails more often than the rest of all.
-double evidence_of(const Failures& part, const Failures& all) {
-  const Failures rest = all - part;
-  if (rest.things < 1e-9 || part.rate() <= rest.rate()) return 0;
-  return 2 * (part.log_likelihood() + rest.log_likelihood() - all.log_likelihood());
-}
 
 // A range against the other things, counted as the independent trials that they are worth.
 struct Contrast {
@@ -110,22 +79,20 @@ class Sample {
     return result;
   }
 
-  // Each value with the failures at it, rising, and then the failures of all. An image's things
-  // weigh less, the more of them there are.
-  std::pair<std::vector<std::pair<double, Failures>>, Failures> by_value(
-      const Variable& variable) const {
-    std::vector<std::pair<double, Failures>> sorted;
-    Failures all;
+  // An image's things weigh less, the more of them there are.
+  SortedValues by_value(const Variable& variable) const {
+    SortedValues values;
     for (const std::vector<uint32_t>& own : images_) {
       const double weight = 1 / (1 + likeness_ * static_cast<double>(own.size() - 1));
       for (const uint32_t i : own) {
-        all.add(things_[i].credit, weight);
-        if (!std::isnan(variable.values[i]))
-          sorted.emplace_back(variable.values[i], Failures{}).second.add(things_[i].credit, weight);
+        Failures one;
+        one.add(things_[i].credit, weight);
+        values.all = values.all + one;
+        if (!std::isnan(variable.values[i])) values.things.emplace_back(variable.values[i], one);
       }
     }
-    std::ranges::stable_sort(sorted, {}, &std::pair<double, Failures>::first);
-    return {std::move(sorted), all};
+    std::ranges::stable_sort(values.things, {}, &std::pair<double, Failures>::first);
+    return values;
   }
 
  private:
@@ -156,117 +123,38 @@ class Sample {
   double spread_ = 1;    // the credits' variance, over that of failures at the same rate
 };
 
-// The roundest number from `inside` up to but not at `outside`, and of those the most central.
-double round_cut(double inside, double outside) {
-  constexpr int kMostDigits = 16;
-  const int first =
-      -static_cast<int>(std::ceil(std::log10(std::max(std::fabs(inside), std::fabs(outside)))));
-  const auto lies_between = [&](double cut) {
-    return cut == inside || (cut - inside) * (outside - cut) > 0;
-  };
-  for (int digits = first; digits < first + kMostDigits; ++digits) {
-    const double scale = std::pow(10.0, std::abs(digits));
-    const double middle = (inside + outside) / 2;
-    const double cut =
-        digits < 0 ? std::round(middle / scale) * scale : std::round(middle * scale) / scale;
-    if (lies_between(cut)) return cut + 0.0;
-    if (inside ==
-        (digits < 0 ? std::round(inside / scale) * scale : std::round(inside * scale) / scale))
-      return inside;
-  }
-  return inside;
-}
-
 struct Candidate {
   ValueRange range;
   double evidence = 0;
 };
 
-// The places between a variable's values in one half, where a range may begin or end.
-class Cuts {
- public:
-  // About `most` of them, with as many things between each two.
-  Cuts(const std::vector<std::pair<double, Failures>>& sorted, Failures all, size_t most)
-      : all_(all) {
-    Failures below;
-    for (size_t i = 0, last = 0; i <= sorted.size(); ++i) {
-      const bool end = i == 0 || i == sorted.size();
-      if (end || (sorted[i - 1].first < sorted[i].first && (i - last) * most >= sorted.size())) {
-        cuts_.push_back(
-            {i > 0 ? sorted[i - 1].first : NAN, i < sorted.size() ? sorted[i].first : NAN, below});
-        last = i;
-      }
-      if (i < sorted.size())
-        below = {below.things + sorted[i].second.things, below.failed + sorted[i].second.failed};
-    }
-  }
-
-  size_t last() const { return cuts_.size() - 1; }
-  double value_after(size_t cut) const { return cuts_[cut].after; }
-  Failures between(size_t first, size_t end) const { return cuts_[end].below - cuts_[first].below; }
-
-  // The clearest of the ranges between two cuts that `allows`.
-  std::optional<ValueRange> clearest(const auto& allows) const {
-    double most = 0;
-    std::optional<std::pair<size_t, size_t>> best;
-    for (size_t first = 0; first < last(); ++first) {
-      for (size_t end = first + 1; end <= last(); ++end) {
-        if (!allows(first, end)) continue;
-        const Failures part = between(first, end);
-        if (part.things < kFewestImages || part.things > kMostShare * all_.things) continue;
-        if (const double evidence = evidence_of(part, all_); evidence > most) {
-          most = evidence;
-          best = {first, end};
-        }
-      }
-    }
-    if (!best) return std::nullopt;
-    const Cut& from = cuts_[best->first];
-    const Cut& to = cuts_[best->second];
-    return ValueRange{0, best->first == 0 ? -INFINITY : round_cut(from.after, from.before),
-                      best->second == last() ? INFINITY : round_cut(to.before, to.after)};
-  }
-
- private:
-  struct Cut {
-    double before;
-    double after;
-    Failures below;
-  };
-
-  Failures all_;
-  std::vector<Cut> cuts_;
-};
-
 void propose(const Sample& half, const Variable& variable, size_t place,
              std::vector<Candidate>& all) {
-  const auto add = [&](std::optional<ValueRange> range, double handicap) {
-    if (!range) return;
-    range->variable = place;
-    const double evidence = half.contrast(*range, variable).evidence() - handicap;
-    if (evidence >= kLeastEvidence) all.push_back({*range, evidence});
+  const auto add = [&](std::optional<Interval> interval, double handicap) {
+    if (!interval) return;
+    const ValueRange range{place, interval->low, interval->high};
+    const double evidence = half.contrast(range, variable).evidence() - handicap;
+    if (evidence >= kLeastEvidence) all.push_back({range, evidence});
   };
-  const auto [sorted, failures] = half.by_value(variable);
-  if (variable.levels) {
-    const Cuts cuts(sorted, failures, sorted.size());
-    for (size_t i = 0; i < cuts.last(); ++i) {
-      const Failures own = cuts.between(i, i + 1);
-      if (own.things >= kFewestImages - 1 && evidence_of(own, failures) > 1)
-        add(ValueRange{0, cuts.value_after(i), cuts.value_after(i)}, 0);
-    }
-  }
+  const SortedValues values = half.by_value(variable);
+  for (const double level : variable.levels ? weak_levels(values) : std::vector<double>())
+    add(Interval{level, level}, 0);
   if (variable.ends) {
-    const Cuts cuts(sorted, failures, kMostCuts);
-    add(cuts.clearest([&](size_t first, size_t end) { return first == 0 && end < cuts.last(); }),
-        0);
-    add(cuts.clearest([&](size_t first, size_t end) { return first > 0 && end == cuts.last(); }),
-        0);
+    add(weak_part(values, Part::kLowEnd), 0);
+    add(weak_part(values, Part::kHighEnd), 0);
   }
-  if (variable.bands) {
-    const Cuts cuts(sorted, failures, kMostBandEdges);
-    add(cuts.clearest([&](size_t first, size_t end) { return first > 0 && end < cuts.last(); }),
-        kBandHandicap);
-  }
+  if (variable.bands) add(weak_part(values, Part::kMiddle), kBandHandicap);
+}
+
+// Once a range is confirmed, all the images place its ends better than half of them did.
+ValueRange placed_by(const Sample& whole, const ValueRange& range, const Variable& variable) {
+  if (range.low == range.high) return range;
+  const Part part = std::isinf(range.low)    ? Part::kLowEnd
+                    : std::isinf(range.high) ? Part::kHighEnd
+                                             : Part::kMiddle;
+  const std::optional<Interval> better = weak_part(whole.by_value(variable), part);
+  const bool is_same = better && better->low <= range.high && range.low <= better->high;
+  return is_same ? ValueRange{range.variable, better->low, better->high} : range;
 }
 
 // Holm's method with weights, which favour what was clearest in the half that chose it.
@@ -375,7 +263,8 @@ std::vector<WeakRange> find_weak_ranges(std::span<const RatedThing> things,
     std::vector<Candidate> candidates;
     for (size_t i = 0; i < variables.size(); ++i)
       propose(halves[side], variables[i], i, candidates);
-    for (const ValueRange& range : confirm(candidates, halves[1 - side], variables, risk / 2)) {
+    for (const ValueRange& chosen : confirm(candidates, halves[1 - side], variables, risk / 2)) {
+      const ValueRange range = placed_by(whole, chosen, variables[chosen.variable]);
       const Contrast contrast = whole.contrast(range, variables[range.variable]);
       if (contrast.matters()) confirmed.push_back({range, contrast.evidence()});
     }

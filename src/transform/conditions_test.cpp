@@ -42,7 +42,8 @@ TEST(Conditions, GiveTheSameBytesOnEveryTargetAndInEveryRelease) {
         hash = hash_of(*condition, hash);
     }
     EXPECT_EQ(to_hex(hash), "e1ac9987cde90ad0") << hwy::TargetName(target);
-    EXPECT_EQ(to_hex(hash_of(*find_condition("rain"), 0)), "RAIN") << hwy::TargetName(target);
+    EXPECT_EQ(to_hex(hash_of(*find_condition("rain"), 0)), "ea377943de88a325")
+        << hwy::TargetName(target);
   }
   hwy::SetSupportedTargetsForTest(0);
 }

@@ -57,7 +57,7 @@ function sliceSection() {
     h("div.examples", examplesOf({ slice })), opener("button", { slice }, "Show these mistakes"));
   return [
     h("p.note", summary.slices.length > 0
-      ? "Each was chosen on half of the images, and confirmed on the other half. Its figures, with 95% intervals, are of all the images."
+      ? "Each was chosen on half of the images, and confirmed on the other half. Its exact limit and its figures come from all the images."
       : "No slice by light, contrast, sharpness, colour, size, crowding or a column of yours is surely weaker than the rest. " +
         "A small or mild one takes many images to show."),
     h("div.columns.weaknesses", summary.slices.map(slicePanel)),
