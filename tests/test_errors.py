@@ -121,6 +121,7 @@ def test_each_type_of_error_is_told_apart_and_costs_what_fixing_it_gains():
         assert one["map50_gain"] == pytest.approx(fixed.get(name, now) - now, abs=1e-6), name
     # COCO's results number the classes by their ids, from 1.
     assert pairs(found) == {(1, 2): 1}
+    assert found["mistakes"] == len(table("mistakes")) == 6
     suspects = [(one["image"], one["label"], one["suggested"]) for one in found["suspect_labels"]]
     assert suspects[:2] == [(4, None, 1), (1, 1, 2)]
     assert found["suspect_labels"][0]["box"] == pytest.approx([130, 130, 190, 190], abs=0.1)

@@ -1,6 +1,7 @@
 """`nnfuzz errors` finds planted slices, by any measure or column, and no others."""
 
 import json
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -55,6 +56,24 @@ def test_copies_of_an_image_are_no_evidence():
     np.savez("answers.npz", logits=np.tile(logits, (30, 1)))
     found = errors("answers.npz", "set.npz")
     assert (found["slices"], found["copies"]) == ([], 1160)
+    times = np.random.default_rng(0).random(1200)
+    Path("times.csv").write_text(
+        "row,time\n" + "".join(map("{0[0]},{0[1]}\n".format, enumerate(times)))
+    )
+    found = errors("answers.npz", "set.npz", "--columns", "times.csv")
+    assert (found["slices"], found["copies"]) == ([], 1160)
+
+
+def test_blank_images_may_stand_in_beside_predictions(rows):
+    np.savez("set.npz", x=np.zeros((COUNT, 8, 8), np.uint8), y=LABELS)
+    np.savez(
+        "answers.npz", logits=np.float32(np.eye(5)[answers(LABELS, 0.9 - 0.3 * PLANTED).argmax(1)])
+    )
+    Path("facts.csv").write_text(
+        "row,site\n" + "".join(f"{row},{int(PLANTED[row])}\n" for row in rows)
+    )
+    found = errors("answers.npz", "set.npz", "--columns", "facts.csv")
+    assert_planted(found, "images whose site is 1")
 
 
 def test_a_detector_is_sliced_by_its_objects():
@@ -82,6 +101,7 @@ COLUMNS = {
     "images whose camera is north gate": np.where(
         PLANTED, "north gate", np.char.mod("cam %d", LABELS)
     ),
+    "images whose category is not given": np.where(PLANTED, "", "indoors"),
     "images whose site is 4": np.where(PLANTED, 4, np.arange(COUNT) % 4 * 2 + 1),
     "images whose day is at least": np.where(
         PLANTED, "2026-03-01", np.char.mod("2026-02-1%d", LABELS)
@@ -124,7 +144,7 @@ def test_tables_as_people_save_them_give_one_slice(rows):
     assert sliced(lines, name="facts.jsonl") == expected
     Path("facts.csv").write_text(plain.replace("row", "frame"))
     flags = ["--data", "set.npz", "--columns", "facts.csv", "--out", "e"]
-    assert "add one headed `row`" in refusal("errors", "answers.npz", *flags)
+    assert "needs one headed `row`" in refusal("errors", "answers.npz", *flags)
 
 
 def test_the_columns_of_the_datas_own_table_need_no_flag():
@@ -138,3 +158,89 @@ def test_the_columns_of_the_datas_own_table_need_no_flag():
     answers(LABELS[:400], 0.95 - 0.4 * planted)
     for data in ("photos", "photos/labels.csv"):
         assert_planted(errors("answers.npz", data), "images whose camera is Roof", planted)
+    shouted = [f"{row}.PNG,{planted[row]}\n" for row in range(400)]
+    Path("more.csv").write_text("Image,camera\n" + "".join(shouted))
+    found = errors("answers.npz", "photos", "--columns", "more.csv")
+    assert_planted(found, "images whose camera is True", planted)
+
+
+def moments(pattern, night=False):
+    """The planted rows are in December, or else after 21:00."""
+    random = np.random.default_rng(1)
+    days = np.where(PLANTED & (not night), 335, random.integers(0, 300, COUNT))
+    hours = np.where(PLANTED & night, 21, random.integers(0, 18, COUNT))
+    offsets = zip(days + np.arange(COUNT) % 25, hours + np.arange(COUNT) % 3, strict=True)
+    start = datetime(2026, 1, 1, 0, 5)
+    return [(start + timedelta(int(d), hours=int(h))).strftime(pattern) for d, h in offsets]
+
+
+FAR = np.where(PLANTED, 1000, 0) + np.arange(COUNT) * 7 % 900
+WRITTEN = {
+    **{
+        pattern: (moments(pattern), "x is at least", ["dates"])
+        for pattern in ["%d.%m.%Y", "%d/%m/%y", "%-m/%-d/%Y", "%d-%b-%y", "%B %-d, %Y"]
+    },
+    **{
+        pattern: (moments(pattern, True), "x is at least 2", ["times"])
+        for pattern in ["%-H:%M", "%-I:%M\u202f%p"]
+    },
+    **{
+        pattern: (moments(pattern, True), "time of day in x is at least 2", ["dates", "times"])
+        for pattern in ["%Y-%m-%dT%H:%M:%S+09:00", "%Y:%m:%d %H:%M:%S", "%-m/%-d/%Y %-I:%M %p"]
+    },
+    "metres": ([f"{far} m" for far in FAR], "x is at least", ["numbers"]),
+    "1,000": ([f"{far:,}" for far in FAR], "x is at least", ["numbers"]),
+    "1.000": ([f"{far:,}".replace(",", ".") for far in FAR], "x is at least", ["numbers"]),
+    "1 000,5": ([f"{far:,}".replace(",", " ") + ",5" for far in FAR], "x is at least", ["numbers"]),
+    "umlauts": (np.where(PLANTED, np.where(LABELS < 2, "Süd", "SÜD"), "Nord"), "x is S", ["text"]),
+}
+
+
+def sliced_by(cells, first=0):
+    lines = [f"{row};{cell}\n" for row, cell in enumerate(cells, first)]
+    Path("facts.csv").write_text("row;x\n" + "".join(lines), "utf-8")
+    return errors("answers.npz", "set.npz", "--columns", "facts.csv")
+
+
+@pytest.mark.parametrize("form", WRITTEN)
+def test_values_are_read_as_people_write_them(rows, form):
+    cells, name, kinds = WRITTEN[form]
+    found = sliced_by(cells)
+    assert_planted(found, "images whose " + name)
+    assert [column["holds"] for column in found["columns"]] == kinds
+
+
+def test_a_column_that_cannot_be_ordered_says_why(rows):
+    *_, caution = sliced_by([f"{row % 9 + 1}/{row % 7 + 1}/2026" for row in rows])["cautions"]
+    assert "days cannot be told from its months" in caution
+    *_, caution = sliced_by([f"note {row}" for row in rows])["cautions"]
+    assert "no number, date or time" in caution
+
+
+def test_rows_may_be_numbered_from_one(rows):
+    assert sliced_by(FAR, first=1)["slices"] == sliced_by(FAR)["slices"] != []
+
+
+def test_a_weak_class_is_not_blamed_on_its_looks():
+    x = textures(COUNT)
+    x[(LABELS == 2) ^ PLANTED] //= 3
+    np.savez("set.npz", x=x, y=LABELS)
+    answers(LABELS, 0.95 - 0.6 * (LABELS == 2))
+    found = errors("answers.npz", "set.npz")
+    assert {one["through_class"] for one in found["slices"]} == {2}
+    assert "on class 2" in found["answer"]
+    assert [one["name"] for one in found["collect"]] == ["examples of class 2"]
+    answers(LABELS, 0.95 - 0.6 * ((LABELS == 2) ^ PLANTED))
+    assert "on dark images" in errors("answers.npz", "set.npz")["answer"]
+
+
+def test_a_collapse_is_named_and_not_blamed_on_the_labels():
+    x = textures(COUNT)
+    x[PLANTED] //= 4
+    np.savez("set.npz", x=x, y=LABELS)
+    logits = answers(LABELS, 1)
+    logits[PLANTED, 3] = 12
+    np.savez("answers.npz", logits=np.float32(logits))
+    weaknesses = errors("answers.npz", "set.npz")["weaknesses"]
+    assert "In 100% of those failures it answers class 3" in weaknesses[0]["text"]
+    assert "labels" not in [one["kind"] for one in weaknesses]

@@ -69,7 +69,9 @@ def test_it_is_fuzzed_exported_replayed_and_resumed():
 
 def test_its_errors_are_shown():
     found = run_nnfuzz("errors", counter("m.onnx", 0.86), *TASK, "--data", "photos", "--out", "e")
-    assert found["confusions"] and all(one["predicted"] < one["label"] for one in found["confusions"])
+    assert found["confusions"] and all(
+        one["predicted"] < one["label"] for one in found["confusions"]
+    )
 
 
 def test_other_models_are_left_to_the_other_tasks():

@@ -10,13 +10,6 @@
 namespace nnfuzz {
 namespace {
 
-// A file name that is not UTF-8 stays as it is.
-std::string folded(const std::string& text) {
-  const std::unique_ptr<uint8_t, decltype(&std::free)> result(
-      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(text.c_str())), std::free);
-  return result ? reinterpret_cast<const char*>(result.get()) : text;
-}
-
 std::vector<std::string> name_parts(std::string_view name) {
   std::vector<std::string> parts;
   // A code has a digit in it: "sea lion" must not go by "lion".
@@ -31,6 +24,12 @@ std::vector<std::string> name_parts(std::string_view name) {
 }
 
 }  // namespace
+
+std::string folded(const std::string& text) {
+  const std::unique_ptr<uint8_t, decltype(&std::free)> result(
+      utf8proc_NFKC_Casefold(reinterpret_cast<const uint8_t*>(text.c_str())), std::free);
+  return result ? reinterpret_cast<const char*>(result.get()) : text;
+}
 
 std::string plain_name(std::string_view name) {
   std::string plain;

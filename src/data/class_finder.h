@@ -10,6 +10,8 @@
 
 namespace nnfuzz {
 
+// The text without its case or Unicode composition. A file name that is not UTF-8 stays as it is.
+std::string folded(const std::string& text);
 // The name without what varies between spellings: case, Unicode composition, the marks between
 // words, a final full stop. "Great_White-Shark" becomes "great white shark".
 std::string plain_name(std::string_view name);

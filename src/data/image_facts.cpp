@@ -1,6 +1,5 @@
 #include "data/image_facts.h"
 
-#include <cmath>
 #include <map>
 
 #include "base/error.h"
@@ -24,11 +23,12 @@ class RowFinder {
       rows_[*reader.file(row)].push_back(row);
   }
 
-  std::vector<uint32_t> find(std::string_view cell, bool by_number) const {
+  // `first` is the number of the first row.
+  std::vector<uint32_t> find(std::string_view cell, bool by_number, int first = 0) const {
     if (by_number) {
-      const auto row = label_number(cell);
-      if (!row || *row < 0 || std::cmp_greater_equal(*row, reader_->info().rows)) return {};
-      return {static_cast<uint32_t>(*row)};
+      const int64_t row = int64_t{label_number(cell).value_or(-1)} - first;
+      if (row < 0 || std::cmp_greater_equal(row, reader_->info().rows)) return {};
+      return {static_cast<uint32_t>(row)};
     }
     const auto row = files_.find(std::string(cell));
     return row ? rows_.at(*reader_->file(*row)) : std::vector<uint32_t>();
@@ -46,14 +46,6 @@ struct FactLayout {
   size_t key = 0;  // the column that names the images
   bool by_number = false;
 };
-
-std::optional<double> fact_number(std::string_view cell, char separator) {
-  if (cell.starts_with('+')) cell.remove_prefix(1);
-  if (cell.ends_with('%')) cell = trim(cell.substr(0, cell.size() - 1));
-  // Where commas do not part the cells, one may be the decimal mark.
-  const auto number = to_number<double>(replace_all(cell, {{",", separator == ',' ? "" : "."}}));
-  return number && std::isfinite(*number) ? number : std::nullopt;
-}
 
 bool heads_images(std::string_view heading) {
   const std::string plain = plain_heading(heading);
@@ -81,7 +73,7 @@ std::optional<FactLayout> find_fact_layout(std::string_view text, const RowFinde
         const bool takes_numbers = heads_images(heading) || is_index_heading(heading);
         std::set<std::vector<uint32_t>> named;
         for (const CsvRow& line : std::span(lines).subspan(top + 1)) {
-          if (takes_numbers || !fact_number(line[key], separator))
+          if (takes_numbers || line[key].find_first_not_of("0123456789.,+-% ") != std::string::npos)
             named.insert(finder.find(line[key], by_number));
         }
         named.erase(std::vector<uint32_t>());
@@ -96,33 +88,6 @@ std::optional<FactLayout> find_fact_layout(std::string_view text, const RowFinde
   return best;
 }
 
-bool is_missing(std::string_view cell) {
-  constexpr std::string_view kWords[] = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"};
-  return std::ranges::count(kWords, lower_case(cell)) > 0;
-}
-
-// It holds numbers if nearly all of its cells do. Texts that differ only in case are one.
-FactColumn typed_column(std::string name, const std::vector<std::string_view>& cells,
-                        char separator) {
-  FactColumn column{std::move(name), std::vector<double>(cells.size(), NAN)};
-  std::map<std::string, std::vector<size_t>> rows_by_text;
-  size_t numbers = 0;
-  size_t given = 0;
-  for (size_t row = 0; row < cells.size(); ++row) {
-    if (is_missing(cells[row])) continue;
-    column.values[row] = fact_number(cells[row], separator).value_or(NAN);
-    numbers += std::isnan(column.values[row]) ? 0 : 1;
-    ++given;
-    rows_by_text[lower_case(cells[row])].push_back(row);
-  }
-  if (20 * numbers >= 19 * given) return column;
-  for (const auto& [text, rows] : rows_by_text) {
-    for (const size_t row : rows) column.values[row] = static_cast<double>(column.texts.size());
-    column.texts.emplace_back(cells[rows[0]]);
-  }
-  return column;
-}
-
 class FactTable {
  public:
   FactTable(const fs::path& file, const DataReader& reader)
@@ -135,11 +100,12 @@ class FactTable {
     const std::optional<FactLayout> layout = find_fact_layout(text, finder);
     if (!layout) return;
     layout_ = *layout;
+    const int first = layout_.by_number && counts_from_one(text) ? 1 : 0;
     CsvReader lines(text, layout_.separator);
     while (std::optional<CsvRow> line = lines.next()) {
       if (line->line <= layout_.header.line || line->cells == layout_.header.cells) continue;
       line->require_whole(file_);
-      std::vector<uint32_t> rows = finder.find((*line)[layout_.key], layout_.by_number);
+      std::vector<uint32_t> rows = finder.find((*line)[layout_.key], layout_.by_number, first);
       // A table in the data's own order tells apart the rows that share a file.
       if (std::ranges::binary_search(rows, lines_.size()))
         rows = {static_cast<uint32_t>(lines_.size())};
@@ -154,23 +120,38 @@ class FactTable {
     return named.size();
   }
 
-  std::vector<FactColumn> columns(Console& console) const {
+  // `with_labels` says that the data's labels come from this table.
+  std::vector<FactColumn> columns(bool with_labels, Console& console) const {
     const CsvRow& header = layout_.header;
     const ClassFinder classes(reader_->info().class_names);
+    const auto holds_labels = [&](size_t i) {
+      return label_heading(header) ? i == label_heading(header)
+                                   : !classes.find(header.cells[i]).empty();
+    };
     std::vector<FactColumn> all;
     for (size_t i = 0; i < std::min(header.cells.size(), kMostFactColumns); ++i) {
-      const bool of_labels = i == label_heading(header) ||
-                             (!label_number(header[i]) && !classes.find(header.cells[i]).empty() &&
-                              !label_heading(header));
-      if (i == layout_.key || header[i].empty() || is_index_heading(header[i]) || of_labels)
+      if (i == layout_.key || header[i].empty() ||
+          (with_labels && (holds_labels(i) || is_index_heading(header[i]))))
         continue;
       if (const auto cells = cells_by_row(i, console))
-        all.push_back(typed_column(header.cells[i], *cells, layout_.separator));
+        std::ranges::move(read_fact_column(header.cells[i], *cells), std::back_inserter(all));
     }
     return all;
   }
 
  private:
+  // It does if it has no row 0, and has one that would otherwise be just past the data's end.
+  bool counts_from_one(std::string_view text) const {
+    bool has_last = false;
+    CsvReader lines(text, layout_.separator);
+    while (const std::optional<CsvRow> line = lines.next()) {
+      const int32_t row = label_number((*line)[layout_.key]).value_or(-1);
+      if (row == 0) return false;
+      has_last = has_last || std::cmp_equal(row, reader_->info().rows);
+    }
+    return has_last;
+  }
+
   // Empty if two lines of one image differ in it, as those of its boxes do.
   std::optional<std::vector<std::string_view>> cells_by_row(size_t column, Console& console) const {
     std::vector<std::string_view> cells(reader_->info().rows);
@@ -203,19 +184,20 @@ std::vector<FactColumn> read_image_facts(const fs::path& table, const DataReader
   const FactTable facts(table, reader);
   if (!facts.names_images()) {
     throw InputError(
-        "{}: has no heading above a column that names images of the data; add one headed {}",
+        "{}: none of its headed columns names images of the data; it needs one headed {}",
         table.string(),
-        reader.file(0) != nullptr ? "`image`, with each image's file"
-                                  : "`row`, with each image's number from 0");
+        reader.file(0) != nullptr
+            ? fmt::format("`image`, with each image's file, as in {:?}", *reader.file(0))
+            : "`row`, with each image's number from 0");
   }
   if (facts.images_named() < reader.info().rows) {
     console.warn(fmt::format("{}: names only {} of the {}", table.string(),
                              with_commas(facts.images_named()),
                              counted(reader.info().rows, "image")));
   }
-  std::vector<FactColumn> columns = facts.columns(console);
+  std::vector<FactColumn> columns = facts.columns(false, console);
   if (columns.empty())
-    throw InputError("{}: has no column to slice by, beside the images and their labels; add one",
+    throw InputError("{}: has no column to slice by, beside that of the images; add one",
                      table.string());
   return columns;
 }
@@ -223,7 +205,7 @@ std::vector<FactColumn> read_image_facts(const fs::path& table, const DataReader
 std::vector<FactColumn> own_image_facts(const DataReader& reader) {
   if (reader.info().table.empty()) return {};
   Console silent = Console::silent();
-  return FactTable(reader.info().table, reader).columns(silent);
+  return FactTable(reader.info().table, reader).columns(true, silent);
 }
 
 }  // namespace nnfuzz

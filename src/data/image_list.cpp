@@ -53,6 +53,8 @@ ImageFinder::ImageFinder(const std::vector<std::string>& files) : rows_(files.si
     };
     for (const std::string& ending : path_endings(files[row])) add(by_path_, ending);
     add(by_stem_, without_first_zeros(fs::path(files[row]).stem().string()));
+    for (const std::string& ending : path_endings(lower_case(files[row])))
+      add(in_any_case_, ending);
   }
   // A whole path is never in doubt, though it may be the end of another.
   for (uint32_t row = 0; row < rows_; ++row) by_path_[files[row]] = row;
@@ -70,6 +72,10 @@ std::optional<std::pair<uint32_t, size_t>> ImageFinder::match(std::string name) 
   for (const fs::path& stem : {fs::path(name).filename(), fs::path(name).stem()}) {
     if (const auto found = by_stem_.find(without_first_zeros(stem.string()));
         found != by_stem_.end())
+      return only(found->second, 0);
+  }
+  for (const std::string& ending : path_endings(lower_case(name))) {
+    if (const auto found = in_any_case_.find(ending); found != in_any_case_.end())
       return only(found->second, 0);
   }
   return std::nullopt;

@@ -16,7 +16,8 @@ class ImageFinder {
   explicit ImageFinder(const std::vector<std::string>& files);
 
   // By the longest end of the path that DATA has, else by the name without its extension, with any
-  // zeros before a number left out. Empty if that is of no image, or of several.
+  // zeros before a number left out, else by the path in any case. Empty if that is of no image, or
+  // of several.
   std::optional<uint32_t> find(const std::string& name) const;
   // By row: the place of the name that fits it best, or -1. Throws InputError if two of the names
   // in `file` fit one image equally well.
@@ -32,6 +33,7 @@ class ImageFinder {
   size_t rows_;
   std::unordered_map<std::string, uint32_t> by_path_;
   std::unordered_map<std::string, uint32_t> by_stem_;
+  std::unordered_map<std::string, uint32_t> in_any_case_;
 };
 
 struct ListedImage {

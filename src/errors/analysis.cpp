@@ -9,15 +9,21 @@ Analysis::Analysis(const Model& reviewed, Census taken, const SweptConditions& s
     : model(&reviewed),
       census(std::move(taken)),
       classes(study_classes(census)),
-      slices(find_slices(census, words(), key)),
+      slices(find_slices(census, classes, words(), key)),
       suspects(find_suspects(census)),
-      needs(find_needs(census, slices, swept, pool)),
+      needs(find_needs(census, classes, slices, swept, pool)),
       cautions(reviewed.cautions()) {
   if (census.has_threshold())
     thresholds = study_thresholds(census, reviewed.spec().score_threshold);
   weaknesses = find_weaknesses(*this);
   for (const PassedOver& one : reviewed.passed_over()) {
     if (!one.restates) cautions.push_back("This says nothing of " + one.text());
+  }
+  cautions.insert(cautions.end(), swept.cautions.begin(), swept.cautions.end());
+  for (const FactColumn& column : census.facts) {
+    if (!column.doubt.empty())
+      cautions.push_back(
+          fmt::format("The column {} is read as text, since {}", column.name, column.doubt));
   }
   if (census.skipped > 0)
     cautions.push_back("Skipped " + counted(census.skipped, "unreadable image"));
@@ -31,9 +37,7 @@ Analysis::Analysis(const Model& reviewed, Census taken, const SweptConditions& s
 
 size_t Analysis::mistakes() const {
   size_t count = 0;
-  for (const ReviewedImage& image : census.images)
-    count += std::ranges::count_if(image.review.pairings,
-                                   [](const Pairing& one) { return one.error.has_value(); });
+  for (const ReviewedImage& image : census.images) count += image.mistakes();
   return count;
 }
 
@@ -55,27 +59,30 @@ std::string Analysis::answer() const {
   const std::string name = fs::path(model->name()).filename().string();
   if (!weaknesses.empty()) return fmt::format("{}: {}", name, weaknesses[0].title);
   const std::string images = counted(census.images.size(), "image");
-  if (mistakes() == 0) return fmt::format("{} makes no mistake in {}", name, images);
-  return fmt::format("{} makes {} in {}, and no slice or class is surely weaker than the rest",
-                     name, counted(mistakes(), "mistake"), images);
+  if (mistakes() == 0) return fmt::format("{} has no {} in {}", name, words().mistake, images);
+  return fmt::format("{} has {} in {}, and no slice or class is surely weaker than the rest", name,
+                     counted(mistakes(), words().mistake), images);
 }
 
 const ErrorTypeWords& words_for(ErrorType type) {
   static constexpr ErrorTypeWords kWords[] = {
-      {"class", "wrong class", "The place is right, and the class is not",
-       "Look at the confusions below, and collect examples that tell those classes apart"},
-      {"location", "badly placed",
+      {"class", "wrong class", "boxes of the wrong class",
+       "The place is right, and the class is not",
+       "See which classes it mixes up, and collect examples that tell them apart"},
+      {"location", "badly placed", "badly placed boxes",
        "The class is right, and the box overlaps its object by an IoU of only 0.1 to 0.5",
        "Check that the labels' boxes are tight and consistent, or run the model on a larger input"},
-      {"both", "wrong class and place", "The box is near an object of another class",
+      {"both", "wrong class and place", "boxes of the wrong class and place",
+       "The box is near an object of another class",
        "Look at these boxes for parts of objects, or for labels that are missing"},
-      {"duplicate", "duplicate", "A surer box has found that object already",
+      {"duplicate", "duplicate", "duplicate boxes", "A surer box has found that object already",
        "Suppress overlapping boxes more strongly in your pipeline"},
-      {"background", "nothing there", "The labels have nothing there",
+      {"background", "nothing there", "boxes on the background", "The labels have nothing there",
        "Look for labels that are missing, and then train on more photos of such backgrounds"},
-      {"missed", "missed", "The model reports nothing there",
+      {"missed", "missed", "objects that it misses outright", "The model reports nothing there",
        "Collect and label more of what it misses, or run it on a larger input"},
-      {"non_finite", "NaN or infinite", "The model's outputs are not numbers",
+      {"non_finite", "NaN or infinite", "outputs that are not numbers",
+       "The model's outputs are not numbers",
        "Run `nnfuzz inspect` with this data, which names the tensor that overflows"}};
   return kWords[static_cast<size_t>(type)];
 }

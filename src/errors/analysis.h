@@ -58,6 +58,7 @@ std::vector<Weakness> find_weaknesses(const Analysis& analysis);
 struct ErrorTypeWords {
   const char* key;
   const char* name;
+  const char* plural;
   const char* meaning;
   const char* fix;
 };

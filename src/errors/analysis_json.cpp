@@ -13,6 +13,7 @@ Json slice_json(const Analysis& analysis, const WeakSlice& slice) {
   return {{"name", slice.full_name()},
           {"by", slice.measure},
           {"also", slice.also},
+          {"through_class", class_or_null(slice.through_class.value_or(kNoThing))},
           {"images", slice.rows.size()},
           {"count", slice.inside.things()},
           {"measure", analysis.rate_name(slice.over)},
@@ -85,6 +86,9 @@ Json analysis_json(const Analysis& analysis) {
   });
   json["slices"] =
       list_of(analysis.slices, [&](const WeakSlice& one) { return slice_json(analysis, one); });
+  json["columns"] = list_of(census.facts, [](const FactColumn& one) {
+    return Json{{"name", one.name}, {"holds", one.kind_name()}};
+  });
   json["collect"] = list_of(analysis.needs, need_json);
   const std::string gain_key = census.repaired.key + "_gain";
   for (const auto& [type, errors, gain] : census.types)

@@ -3,6 +3,7 @@
 
 #include "errors/analysis.h"
 #include "report/summary.h"
+#include "report/sweep_text.h"
 
 namespace nnfuzz {
 namespace {
@@ -34,9 +35,20 @@ std::string slice_rows(const Analysis& analysis) {
   std::vector<std::string> lines;
   lines.reserve(analysis.slices.size());
   for (const WeakSlice& slice : analysis.slices)
-    lines.push_back(fmt::format("{}: {} {}", slice.full_name(), analysis.rate_name(slice.over),
-                                share_text(slice.rate)));
+    lines.push_back(fmt::format(
+        "{}: {} {}{}", slice.full_name(), analysis.rate_name(slice.over), share_text(slice.rate),
+        slice.through_class
+            ? ", mostly because of " + analysis.census.class_words(*slice.through_class)
+            : ""));
   return headed_rows("slices", lines);
+}
+
+std::string column_row(const Census& census) {
+  std::vector<std::string> read;
+  read.reserve(census.facts.size());
+  for (const FactColumn& column : census.facts)
+    read.push_back(fmt::format("{} ({})", column.name, column.kind_name()));
+  return read.empty() ? "" : text_row("columns", listed(read));
 }
 
 std::string class_rows(const Analysis& analysis) {
@@ -44,9 +56,15 @@ std::string class_rows(const Analysis& analysis) {
   const double whole = analysis.classes.all.statistic().value();
   std::vector<std::string> weakest;
   for (const ClassErrors& one : analysis.classes.classes) {
-    if (one.rate.value < whole && one.rate.images >= kFewestOfAClass)
-      weakest.push_back(fmt::format("class {}: {} {}", census.class_name(one.label),
-                                    analysis.words().credit, share_text(one.rate)));
+    if (one.rate.value >= whole || one.rate.images < kFewestOfAClass) continue;
+    if (weakest.size() == kRowsOfAKind) break;
+    const size_t doubted = std::ranges::count_if(analysis.suspects, [&](const Suspect& suspect) {
+      return suspect.confident && suspect.doubt->label == one.label;
+    });
+    weakest.push_back(fmt::format(
+        "class {}: {} {}{}", census.class_name(one.label), analysis.words().credit,
+        share_text(one.rate),
+        doubted > 0 ? fmt::format("; check {} of its labels", with_commas(doubted)) : ""));
   }
   std::vector<std::string> confused;
   for (const ConfusionCell& cell : analysis.classes.cells) {
@@ -83,11 +101,12 @@ std::string box_rows(const Analysis& analysis) {
 std::string analysis_text(const Analysis& analysis) {
   const Census& census = analysis.census;
   std::string text = one_line(analysis.answer()) + "\n\n" + weakness_rows(analysis);
-  text += text_row("mistakes", fmt::format("{} in {}", with_commas(analysis.mistakes()),
-                                           counted(census.images.size(), "image")));
+  text += text_row("found",
+                   fmt::format("{} in {}", counted(analysis.mistakes(), analysis.words().mistake),
+                               counted(census.images.size(), "image")));
   for (const auto& [info, figure] : census.figures)
     text += text_row(info.title, share_text(figure));
-  text += box_rows(analysis) + slice_rows(analysis) + class_rows(analysis);
+  text += box_rows(analysis) + column_row(census) + slice_rows(analysis) + class_rows(analysis);
   const size_t confident = std::ranges::count(analysis.suspects, true, &Suspect::confident);
   text += count_row(
       "labels", analysis.suspects.size(), "label",

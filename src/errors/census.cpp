@@ -53,16 +53,31 @@ class RepairTally {
   std::array<uint64_t, kRepairedTypes> errors_{};
 };
 
+uint64_t hash_of_answers(const ReviewedImage& image) {
+  uint64_t key = 0;
+  for (const Pairing& one : image.review.pairings) {
+    if (one.predicted != kNoThing) key += split_key(0, one.predicted);
+  }
+  return key;
+}
+
 void find_originals(Census& census) {
+  // A file of predictions may come with blank images in place of the real ones. Equal pixels that
+  // get different answers are such stand-ins, and no copies.
+  std::unordered_map<uint64_t, std::set<uint64_t>> answers;
+  for (const ReviewedImage& image : census.images)
+    answers[image.hash].insert(hash_of_answers(image));
   std::unordered_map<uint64_t, uint32_t> firsts;
+  std::unordered_set<uint64_t> with_facts;
   for (uint32_t place = 0; place < census.images.size(); ++place) {
     ReviewedImage& image = census.images[place];
-    uint64_t key = image.hash;
+    uint64_t key = answers[image.hash].size() > 1 ? place : image.hash;
     for (const Pairing& one : image.review.pairings)
-      key = split_key(key, one.label, one.predicted, std::lround(1e4 * one.score));
+      key = split_key(key, one.label, std::lround(1e3 * one.score));
+    image.original = firsts.try_emplace(key, place).first->second;
     for (const FactColumn& column : census.facts)
       key = split_key(key, std::bit_cast<uint64_t>(column.values[image.row]));
-    image.original = firsts.try_emplace(key, place).first->second;
+    image.adds_nothing = !with_facts.insert(key).second;
   }
 }
 
@@ -94,6 +109,11 @@ std::string Census::class_name(int32_t code) const {
   return code == kNoThing     ? "nothing"
          : code == kNotFinite ? "NaN"
                               : name_or_number(class_names, code);
+}
+
+std::string Census::class_words(int32_t code) const {
+  const std::string name = class_name(code);
+  return name == std::to_string(code) ? "class " + name : fmt::format("“{}”", name);
 }
 
 size_t Census::copies() const {
@@ -133,10 +153,13 @@ Census take_census(const Model& model, DataReader& reader, std::vector<FactColum
   const auto visit = [&](const Seed& seed, ImageSpan pixels) {
     ReviewedImage& image = census.images[place_of(seed)];
     if (const std::string* file = reader.file(seed.row)) image.file = *file;
+    for (Pairing& one : image.review.pairings) {
+      if (one.error && !image.finite) one.error = ErrorType::kNonFinite;
+    }
     metrics.update(seed);
     repairs.add(seed, std::move(image.review.repairs));
     image.sampled = place_of(seed) % stride == 0;
-    if (!image.sampled && (!image.has_mistake() || kept > kMostKeptBytes)) return;
+    if (!image.sampled && (image.mistakes() == 0 || kept > kMostKeptBytes)) return;
     image.pixels.assign(pixels[0].begin(), pixels[0].end());
     kept += image.pixels.size();
   };

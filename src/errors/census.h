@@ -7,6 +7,18 @@
 
 namespace nnfuzz {
 
+// A rate is over the labelled things, as recall is, or over the reported ones, as precision is.
+enum class Over { kLabelled, kReported };
+
+inline bool is_rated(const Pairing& one, Over over) {
+  return one.rated && (over == Over::kLabelled ? one.label : one.predicted) != kNoThing;
+}
+
+// A badly placed box is one mistake, though its object has a pairing with that error too.
+inline bool is_counted_mistake(const Pairing& one) {
+  return one.error && !(one.error == ErrorType::kLocation && one.predicted == kNoThing);
+}
+
 struct ReviewedImage {
   uint32_t row = 0;
   std::string file;   // within DATA; empty for an array's row
@@ -15,14 +27,16 @@ struct ReviewedImage {
   Looks looks;
   Review review;  // less its repairs
   bool finite = true;
-  // The place of the first image with the same pixels, facts and review; often its own.
+  // The place of the first image with the same pixels and review; often its own.
   uint32_t original = 0;
+  bool adds_nothing = false;    // an earlier copy of it has the same facts too
   bool sampled = false;         // it is one of a few dozen that are spread over the data
   std::vector<uint8_t> pixels;  // of those, and of some that may be shown
 
-  bool has_mistake() const {
-    return std::ranges::any_of(review.pairings,
-                               [](const Pairing& one) { return one.error.has_value(); });
+  size_t mistakes() const { return std::ranges::count_if(review.pairings, is_counted_mistake); }
+  double labelled_things() const {
+    return static_cast<double>(std::ranges::count_if(
+        review.pairings, [](const Pairing& one) { return is_rated(one, Over::kLabelled); }));
   }
   // From the model's pixels to those of the photo as it is stored.
   Box in_photo(const Box& box) const;
@@ -34,13 +48,6 @@ struct TypeCost {
   uint64_t errors = 0;
   Estimate gain;
 };
-
-// A rate is over the labelled things, as recall is, or over the reported ones, as precision is.
-enum class Over { kLabelled, kReported };
-
-inline bool is_rated(const Pairing& one, Over over) {
-  return one.rated && (over == Over::kLabelled ? one.label : one.predicted) != kNoThing;
-}
 
 // Adds up credits for a rate whose interval allows for the things of one image, and for copies.
 class CreditTally {
@@ -70,6 +77,8 @@ struct Census {
   Window window(const ReviewedImage& image) const { return photo_window(&image.photo, shape); }
   // A class's name or number, or the status in words.
   std::string class_name(int32_t code) const;
+  // The same in a sentence: “cat”, or "class 3".
+  std::string class_words(int32_t code) const;
   size_t copies() const;
   // Whether the model's answers depend on a score threshold.
   bool has_threshold() const;

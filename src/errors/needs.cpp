@@ -1,5 +1,7 @@
 #include "errors/needs.h"
 
+#include <ranges>
+
 #include "base/error.h"
 #include "base/hash.h"
 #include "data/class_finder.h"
@@ -11,28 +13,28 @@ namespace nnfuzz {
 namespace {
 
 constexpr double kScarceShare = 0.05;
+constexpr size_t kMostClassesNeeded = 3;
 
 // How a condition shows in a photo's looks. The others do not show there.
 struct ConditionSign {
   std::string_view condition;
-  std::string_view measure;  // as slices have it
   double Looks::* look;
   int side;  // toward which the condition moves it; zero for either
   const char* adjective;
 };
 
 constexpr ConditionSign kSigns[] = {
-    {"low_light", "brightness", &Looks::brightness, -1, "dark"},
-    {"overexposure", "brightness", &Looks::brightness, 1, "bright"},
-    {"brightness", "brightness", &Looks::brightness, 1, "bright"},
-    {"white_balance", "warmth", &Looks::warmth, 0, "tinted"},
-    {"fog", "contrast", &Looks::contrast, -1, "low in contrast"},
-    {"contrast", "contrast", &Looks::contrast, -1, "low in contrast"},
-    {"motion_blur", "sharpness", &Looks::sharpness, -1, "blurred"},
-    {"defocus_blur", "sharpness", &Looks::sharpness, -1, "blurred"},
-    {"gaussian_blur", "sharpness", &Looks::sharpness, -1, "blurred"},
-    {"zoom_blur", "sharpness", &Looks::sharpness, -1, "blurred"},
-    {"glass_blur", "sharpness", &Looks::sharpness, -1, "blurred"},
+    {"low_light", &Looks::brightness, -1, "dark"},
+    {"overexposure", &Looks::brightness, 1, "bright"},
+    {"brightness", &Looks::brightness, 1, "bright"},
+    {"white_balance", &Looks::warmth, 0, "tinted"},
+    {"fog", &Looks::contrast, -1, "low in contrast"},
+    {"contrast", &Looks::contrast, -1, "low in contrast"},
+    {"motion_blur", &Looks::sharpness, -1, "blurred"},
+    {"defocus_blur", &Looks::sharpness, -1, "blurred"},
+    {"gaussian_blur", &Looks::sharpness, -1, "blurred"},
+    {"zoom_blur", &Looks::sharpness, -1, "blurred"},
+    {"glass_blur", &Looks::sharpness, -1, "blurred"},
 };
 
 double median_of(std::vector<double> values) {
@@ -66,26 +68,38 @@ size_t images_like(const Census& census, const ConditionSign& sign, const Need& 
 }
 
 bool shows_as(const WeakSlice& slice, const ConditionSign& sign) {
-  return slice.measure == sign.measure &&
-         (sign.side == 0 || (sign.side < 0) == std::isinf(slice.range.low));
+  return slice.look == sign.look && (sign.side == 0 || (sign.side < 0) == slice.has_low_look);
 }
 
-// "Rainy" and "heavy rain" both name rain, and "no rain" and "train" do not.
+// "Rainy" and "heavy rain" both name rain, and "no rain" and "rainforest" do not.
 bool names_condition(const std::string& text, const Transform& condition) {
-  const std::string words = " " + plain_name(text);
-  const bool denied =
-      words.starts_with(" no ") || words.starts_with(" not ") || words.starts_with(" non ");
-  return !denied && words.find(" " + plain_name(plain_name(condition))) != words.npos;
+  const std::string words = " " + plain_name(text) + " ";
+  const std::string name = " " + plain_name(plain_name(condition));
+  const auto has = [&](const std::string& part) { return words.find(part) != words.npos; };
+  return std::ranges::none_of(std::array{" no ", " not ", " non ", " without "}, has) &&
+         std::ranges::any_of(std::array{" ", "y ", "gy ", "ing ", "ed "},
+                             [&](const char* ending) { return has(name + ending); });
+}
+
+// The column's values that stand for the condition: its name, or a yes under that heading.
+std::set<double> values_naming(const FactColumn& column, const Transform& condition) {
+  const bool headed = names_condition(column.name, condition);
+  const auto is_flag = [](double value) { return std::isnan(value) || value == 0 || value == 1; };
+  if (headed && column.texts.empty() && std::ranges::all_of(column.values, is_flag)) return {1};
+  std::set<double> values;
+  for (size_t i = 0; i < column.texts.size(); ++i) {
+    const std::string text = plain_name(column.texts[i]);
+    if (names_condition(text, condition) || (headed && (text == "yes" || text == "true")))
+      values.insert(static_cast<double>(i));
+  }
+  return values;
 }
 
 // By the first of the user's columns that names the condition.
 std::optional<std::string> count_by_column(const Census& census,
                                            const std::vector<WeakSlice>& slices, Need& need) {
   for (const FactColumn& column : census.facts) {
-    std::set<double> values;
-    for (size_t i = 0; i < column.texts.size(); ++i) {
-      if (names_condition(column.texts[i], *need.condition)) values.insert(static_cast<double>(i));
-    }
+    const std::set<double> values = values_naming(column, *need.condition);
     if (values.empty()) continue;
     const size_t count = std::ranges::count_if(census.images, [&](const ReviewedImage& image) {
       return !std::isnan(column.values[image.row]) && values.contains(column.values[image.row]);
@@ -110,7 +124,7 @@ std::string count_by_looks(const Census& census, const std::vector<WeakSlice>& s
   const auto slice =
       std::ranges::find_if(slices, [&](const WeakSlice& one) { return shows_as(one, *sign); });
   if (slice != slices.end()) need.slice = &*slice;
-  return fmt::format("{} of the {} {} as {}",
+  return fmt::format("{} of the {} {} at least as {} as a typical one is then",
                      count == 0 ? "None" : (need.is_scarce() ? "Only " : "") + with_commas(count),
                      counted(census.images.size(), "image"), count > 1 ? "are" : "is",
                      sign->adjective);
@@ -119,7 +133,7 @@ std::string count_by_looks(const Census& census, const std::vector<WeakSlice>& s
 Need need_for(const Census& census, const std::vector<WeakSlice>& slices,
               const ConditionRates& rates, Shape swept, WorkerPool& pool) {
   const Transform& condition = *rates.condition;
-  Need need{.name = "photos with " + condition_words(condition),
+  Need need{.name = condition_words(condition),
             .condition = &condition,
             .severity = rates.gives_way()->severity};
   const std::optional<std::string> by_column = count_by_column(census, slices, need);
@@ -131,9 +145,18 @@ Need need_for(const Census& census, const std::vector<WeakSlice>& slices,
   return need;
 }
 
+// For a weakness that the data show by themselves, in that many images.
+Need seen_need(const Census& census, std::string name, size_t images) {
+  Need need{.name = std::move(name), .share = binomial(images, census.images.size())};
+  need.text = fmt::format("The model is surely weaker on them. The data have them in {}{} of {}",
+                          need.is_scarce() ? "only " : "", with_commas(images),
+                          counted(census.images.size(), "image"));
+  return need;
+}
+
 }  // namespace
 
-SweptConditions read_sweep(const fs::path& run, const Model& model, Console& console) {
+SweptConditions read_sweep(const fs::path& run, const Model& model) {
   const RunStore store = RunStore::open(run);
   RunSettings settings = store.settings();
   if (settings.sweep.conditions.empty())
@@ -147,39 +170,55 @@ SweptConditions read_sweep(const fs::path& run, const Model& model, Console& con
   if (own == models.size() && !model.is_recorded())
     throw InputError("{}: is a sweep of {}, not of {}; sweep this model", run.string(),
                      settings.model.file.given, model.name());
-  if (own == models.size()) {
-    own = 0;
-    console.note(fmt::format("Taking {} for the predictions of {}", model.name(),
-                             settings.model.file.given));
-  }
   SweptConditions swept{settings.shape};
+  if (own == models.size()) {
+    if (task_of(settings.model.spec).name != model.task().name)
+      throw InputError("{}: is a sweep of {}, whose task is not that of {}; sweep their model",
+                       run.string(), settings.model.file.given, model.name());
+    own = 0;
+    swept.cautions.push_back(
+        fmt::format("The sweep is of {}, which is taken to have made these predictions",
+                    settings.model.file.given));
+  }
   store.reading([&] { swept.conditions = sweep_rates(Metrics(store), own).conditions; });
+  uint64_t most = 0;
+  for (const ConditionRates& rates : swept.conditions) {
+    for (const auto& [severity, accuracy] : rates.severities)
+      most = std::max(most, accuracy.images);
+  }
+  if (most < kFewestToRank)
+    swept.cautions.push_back(
+        fmt::format("The sweep tried each condition and severity on at most {}, so chance may "
+                    "decide where the model gives way; give it more images or time",
+                    counted(most, "image")));
   return swept;
 }
 
 bool Need::is_scarce() const { return share && share->value < kScarceShare; }
 
-std::vector<Need> find_needs(const Census& census, const std::vector<WeakSlice>& slices,
-                             const SweptConditions& swept, WorkerPool& pool) {
+std::vector<Need> find_needs(const Census& census, const ClassStudy& classes,
+                             const std::vector<WeakSlice>& slices, const SweptConditions& swept,
+                             WorkerPool& pool) {
   std::vector<Need> all;
   for (const ConditionRates& rates : swept.conditions) {
     if (rates.gives_way() != nullptr)
       all.push_back(need_for(census, slices, rates, swept.shape, pool));
   }
   for (const WeakSlice& slice : slices) {
-    if (std::ranges::count(all, &slice, &Need::slice) > 0 ||
+    if (slice.through_class || std::ranges::count(all, &slice, &Need::slice) > 0 ||
         std::ranges::count(all, slice.name, &Need::name) > 0)
       continue;
-    Need& need = all.emplace_back(Need{.name = slice.name,
-                                       .slice = &slice,
-                                       .share = binomial(slice.rows.size(), census.images.size())});
-    need.text = fmt::format("The model is surely weaker on them. The data have them in {}{} of {}",
-                            need.is_scarce() ? "only " : "", with_commas(slice.rows.size()),
-                            counted(census.images.size(), "image"));
+    all.push_back(seen_need(census, slice.name, slice.rows.size()));
+    all.back().slice = &slice;
+  }
+  for (const ClassErrors& one : classes.classes | std::views::take(kMostClassesNeeded)) {
+    if (one.is_surely_weak)
+      all.push_back(
+          seen_need(census, "examples of " + census.class_words(one.label), one.rate.images));
   }
   std::ranges::stable_sort(all, std::greater{}, [](const Need& need) {
     return std::tuple(need.slice != nullptr && need.condition != nullptr, need.slice != nullptr,
-                      need.is_scarce(), !need.share);
+                      need.condition == nullptr, need.is_scarce(), !need.share);
   });
   return all;
 }

@@ -9,10 +9,11 @@ namespace nnfuzz {
 struct SweptConditions {
   Shape shape;  // of the sweep's images
   std::vector<ConditionRates> conditions;
+  std::vector<std::string> cautions;
 };
 
 // Those of the model, in a run of `sweep` or `check`. Throws InputError for any other run.
-SweptConditions read_sweep(const std::filesystem::path& run, const Model& model, Console& console);
+SweptConditions read_sweep(const std::filesystem::path& run, const Model& model);
 
 struct Need {
   std::string name;  // "dark images"
@@ -27,7 +28,8 @@ struct Need {
 };
 
 // First what both the data and the sweep show, and then what the data hardly contain.
-std::vector<Need> find_needs(const Census& census, const std::vector<WeakSlice>& slices,
-                             const SweptConditions& swept, WorkerPool& pool);
+std::vector<Need> find_needs(const Census& census, const ClassStudy& classes,
+                             const std::vector<WeakSlice>& slices, const SweptConditions& swept,
+                             WorkerPool& pool);
 
 }  // namespace nnfuzz

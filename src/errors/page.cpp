@@ -49,7 +49,7 @@ Json mistake_json(const Analysis& analysis, const ReviewedImage& image, const Pa
   }
   return {one.label,
           one.predicted,
-          image.finite ? one.error.value_or(ErrorType::kClass) : ErrorType::kNonFinite,
+          one.error.value_or(ErrorType::kClass),
           std::lround(100 * one.score),
           slices,
           box_json(one.box),
@@ -113,6 +113,7 @@ Json words_json(const Analysis& analysis) {
   const TaskWords& words = analysis.words();
   Json json{{"object", words.object},
             {"credit", words.credit},
+            {"mistake", words.mistake},
             {"cell", words.cell},
             {"repaired", analysis.census.repaired.title},
             {"gain", analysis.census.repaired.key + "_gain"},

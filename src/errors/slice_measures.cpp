@@ -12,25 +12,22 @@ struct EndWords {
 struct BuiltInMeasure {
   const char* name;
   const char* unit;
-  double (*of)(const ReviewedImage& image, const Pairing& thing);
+  std::variant<double Looks::*, double (*)(const ReviewedImage&, const Pairing&)> of;
   EndWords low;
   EndWords high;
   // It comes from the labels, which a false report lacks; so it cannot slice the reported things.
   bool of_labels = false;
 };
 
-template <double Looks::* kMember>
-double look(const ReviewedImage& image, const Pairing& /*thing*/) {
-  return image.looks.*kMember;
-}
-
+constexpr const char* kColumnFix =
+    "Collect and label more of these images, and see what else they share";
 constexpr const char* kJitterLight = "Vary the exposure in training";
 constexpr const char* kJitterColour = "Vary the colours in training";
 
 constexpr BuiltInMeasure kBuiltIn[] = {
     {"size",
      " pixels across at the model's input",
-     [](const ReviewedImage&, const Pairing& thing) {
+     +[](const ReviewedImage&, const Pairing& thing) {
        return thing.area > 0 ? std::sqrt(double{thing.area}) : NAN;
      },
      {"small {}s", "Run the model on a larger input or on tiles of each photo"},
@@ -38,70 +35,66 @@ constexpr BuiltInMeasure kBuiltIn[] = {
      true},
     {"resolution",
      " pixels across",
-     [](const ReviewedImage& image, const Pairing&) {
+     +[](const ReviewedImage& image, const Pairing&) {
        return std::sqrt(double{Box::whole(image.photo.shape).area()});
      },
      {"small photos", "Shrink some photos in training"},
      {"large photos", "Check how they are resized"}},
     {"brightness",
      " of 255",
-     look<&Looks::brightness>,
+     &Looks::brightness,
      {"dark images", kJitterLight},
      {"bright images", kJitterLight}},
     {"contrast",
      " grey levels",
-     look<&Looks::contrast>,
+     &Looks::contrast,
      {"images of low contrast", "Vary the contrast in training"},
      {"images of high contrast", "Vary the contrast in training"}},
     {"sharpness",
      "",
-     look<&Looks::sharpness>,
+     &Looks::sharpness,
      {"blurred images", "Blur some photos in training"},
      {"noisy or finely detailed images", "Add noise in training"}},
     {"warmth",
      "",
-     look<&Looks::warmth>,
+     &Looks::warmth,
      {"images with a blue cast", kJitterColour},
      {"images with a red or yellow cast", kJitterColour}},
     {"greenness",
      "",
-     look<&Looks::greenness>,
+     &Looks::greenness,
      {"images with a purple cast", kJitterColour},
      {"images with a green cast", kJitterColour}},
     {"saturation",
      "",
-     look<&Looks::saturation>,
+     &Looks::saturation,
      {"images with little colour", kJitterColour},
      {"images with strong colour", kJitterColour}},
     {"crowding",
      " labels in the image",
-     [](const ReviewedImage& image, const Pairing&) -> double {
-       return std::ranges::count_if(image.review.pairings, [](const Pairing& one) {
-         return is_rated(one, Over::kLabelled);
-       });
-     },
+     +[](const ReviewedImage& image, const Pairing&) { return image.labelled_things(); },
      {"images with few {}s"},
      {"crowded images"},
      true},
     {"overlap",
      " of the box's area",
-     [](const ReviewedImage&, const Pairing& thing) {
+     +[](const ReviewedImage&, const Pairing& thing) {
        return thing.box.area() > 0 ? double{thing.overlap} : NAN;
      },
      {"{}s that stand apart"},
      {"{}s that overlap others", "Try a higher --iou-threshold"},
      true},
     {"box aspect",
-     " wide for 1 high",
-     [](const ReviewedImage&, const Pairing& thing) {
+     " times as wide as high",
+     +[](const ReviewedImage&, const Pairing& thing) {
        return thing.box.area() > 0 ? double{thing.box.width()} / thing.box.height() : NAN;
      },
      {"tall {}s"},
      {"wide {}s"},
      true},
     {"photo aspect",
-     " wide for 1 high",
-     [](const ReviewedImage& image, const Pairing&) {
+     " times as wide as high",
+     +[](const ReviewedImage& image, const Pairing&) {
        return ratio(image.photo.shape.width, image.photo.shape.height);
      },
      {"tall photos", "Check what the crop or stretch does to them"},
@@ -119,26 +112,24 @@ std::string number_words(double value) { return fmt::format("{:.12g}", value); }
 
 SliceMeasure built_in(const BuiltInMeasure& row, std::span<const RatedPairing> things,
                       const std::string& noun) {
-  SliceMeasure measure{.describe = [&row, noun](const ValueRange& range) {
+  const auto* own = std::get_if<double Looks::*>(&row.of);
+  double Looks::* const look = own != nullptr ? *own : nullptr;
+  SliceMeasure measure{.describe = [&row, noun, look](const ValueRange& range) {
     const EndWords& end = std::isinf(range.low) ? row.low : row.high;
     const std::string name = fmt::format(fmt::runtime(end.name), noun);
-    return WeakSlice{name, range_words(range, number_words) + row.unit, row.name, range,
+    return WeakSlice{name,
+                     range_words(range, number_words) + row.unit,
+                     row.name,
+                     range,
                      fmt::format("{}{} and label more {}", end.other_fix,
-                                 *end.other_fix != 0 ? ", or collect" : "Collect", name)};
+                                 *end.other_fix != 0 ? ", or collect" : "Collect", name),
+                     look,
+                     std::isinf(range.low)};
   }};
   for (const auto [image, pairing] : things)
-    measure.variable.values.push_back(row.of(*image, *pairing));
+    measure.variable.values.push_back(look != nullptr ? image->looks.*look
+                                                      : std::get<1>(row.of)(*image, *pairing));
   return measure;
-}
-
-// Dates and times, as in 2026-03-01 or 08:15, are in order when their texts are.
-bool is_ordered(const FactColumn& column) {
-  return std::ranges::all_of(column.texts, [&](const std::string& text) {
-    const size_t mark = text.find_first_not_of("0123456789");
-    return text.size() == column.texts[0].size() && mark != text.npos &&
-           ((mark == 4 && (text[mark] == '-' || text[mark] == '/')) ||
-            (mark == 2 && text[mark] == ':'));
-  });
 }
 
 // Whole numbers may be those of cameras or sites, and so be in no order.
@@ -148,23 +139,31 @@ bool may_be_codes(const FactColumn& column) {
 }
 
 SliceMeasure of_column(const FactColumn& column, std::span<const RatedPairing> things) {
-  const bool ordered = is_ordered(column);
+  const bool ordered = column.kind != FactKind::kText;
   SliceMeasure measure{{.ends = ordered, .bands = ordered, .levels = may_be_codes(column)}};
   measure.describe = [&column](ValueRange range) {
     if (may_be_codes(column))
       range = {range.variable, std::ceil(range.low), std::floor(range.high)};
     const auto value_text = [&](double value) {
-      return column.texts.empty() ? number_words(value)
+      return column.texts.empty() ? number_words(value) + column.unit
                                   : column.texts.at(static_cast<size_t>(value));
     };
     const std::string name =
         fmt::format("images whose {} is {}", column.name, range_words(range, value_text));
-    return WeakSlice{
-        name, "", column.name, range,
-        fmt::format("Find out what sets the {} apart, and collect more of them", name)};
+    return WeakSlice{name, "", column.name, range, kColumnFix};
   };
   for (const auto [image, pairing] : things)
     measure.variable.values.push_back(column.values[image->row]);
+  return measure;
+}
+
+SliceMeasure of_blanks(const FactColumn& column, std::span<const RatedPairing> things) {
+  SliceMeasure measure{{.ends = false, .levels = true}, [&column](const ValueRange& range) {
+                         return WeakSlice{fmt::format("images whose {} is not given", column.name),
+                                          "", column.name, range, kColumnFix};
+                       }};
+  for (const auto [image, pairing] : things)
+    measure.variable.values.push_back(std::isnan(column.values[image->row]) ? -1 : NAN);
   return measure;
 }
 
@@ -173,8 +172,10 @@ SliceMeasure of_column(const FactColumn& column, std::span<const RatedPairing> t
 std::vector<SliceMeasure> slice_measures(const Census& census, std::span<const RatedPairing> things,
                                          Over over, const std::string& noun) {
   std::vector<SliceMeasure> all;
-  all.reserve(census.facts.size() + std::size(kBuiltIn));
-  for (const FactColumn& column : census.facts) all.push_back(of_column(column, things));
+  for (const FactColumn& column : census.facts) {
+    all.push_back(of_column(column, things));
+    all.push_back(of_blanks(column, things));
+  }
   for (const BuiltInMeasure& row : kBuiltIn) {
     if (over == Over::kLabelled || !row.of_labels) all.push_back(built_in(row, things, noun));
   }

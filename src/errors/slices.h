@@ -1,7 +1,7 @@
 // Slices of the data on which the model is surely weaker than on the rest.
 #pragma once
 
-#include "errors/census.h"
+#include "errors/classes.h"
 #include "stats/weak_ranges.h"
 
 namespace nnfuzz {
@@ -12,7 +12,12 @@ struct WeakSlice {
   std::string measure;  // "brightness", or a column's heading
   ValueRange range;
   std::string fix;
+  // The look that sets it apart: its own measure, or else the clearest in `also`. It may have none.
+  double Looks::* look = nullptr;
+  bool has_low_look = false;
   std::vector<std::string> also;  // the names of other slices that are much the same
+  // A surely weak class that accounts for most of its weakness.
+  std::optional<int32_t> through_class;
   Over over = Over::kLabelled;
   CreditTally inside;
   CreditTally outside;
@@ -30,6 +35,7 @@ struct WeakSlice {
 };
 
 // The one with the lowest rate first. `key` halves the images.
-std::vector<WeakSlice> find_slices(const Census& census, const TaskWords& words, uint64_t key);
+std::vector<WeakSlice> find_slices(const Census& census, const ClassStudy& classes,
+                                   const TaskWords& words, uint64_t key);
 
 }  // namespace nnfuzz

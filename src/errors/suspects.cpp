@@ -11,6 +11,7 @@ std::string Suspect::id() const {
 }
 
 std::vector<Suspect> find_suspects(const Census& census) {
+  constexpr double kSaturated = 1 - 1e-6;
   // The sum and number of the right answers' scores, by class. Those of all are under kNoThing.
   std::map<int32_t, std::pair<double, size_t>> sums;
   for (const ReviewedImage& image : census.images) {
@@ -22,7 +23,11 @@ std::vector<Suspect> find_suspects(const Census& census) {
   }
   const auto usual_score = [&](int32_t label) {
     const auto [sum, count] = sums[label].second >= kFewestOfAClass ? sums[label] : sums[kNoThing];
-    return count > 0 ? ratio(sum, count) : INFINITY;
+    // Scores that are all 1, as one-hot outputs are, say nothing of how sure the model is.
+    return count > 0 &&
+                   sums[kNoThing].first < kSaturated * static_cast<double>(sums[kNoThing].second)
+               ? ratio(sum, count)
+               : INFINITY;
   };
   std::vector<Suspect> all;
   for (const ReviewedImage& image : census.images) {

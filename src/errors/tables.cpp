@@ -28,7 +28,7 @@ std::string mistakes_csv(const Census& census) {
   std::string text = "row,image,label,predicted,type,score,x1,y1,x2,y2\n";
   for (const ReviewedImage& image : census.images) {
     for (const Pairing& one : image.review.pairings) {
-      if (!one.error) continue;
+      if (!is_counted_mistake(one)) continue;
       text += fmt::format("{},{},{},{},{:.4g},{}\n", image_cells(image),
                           class_cell(census, one.label), class_cell(census, one.predicted),
                           words_for(*one.error).key, one.score, box_cells(image, one.box));
@@ -38,13 +38,14 @@ std::string mistakes_csv(const Census& census) {
 }
 
 std::string suspects_csv(const Analysis& analysis, const Json& marks) {
-  std::string text = "row,image,label,suggested,score,confirmed,x1,y1,x2,y2\n";
+  std::string text = "row,image,label,suggested,score,confident,confirmed,x1,y1,x2,y2\n";
   for (const Suspect& suspect : analysis.suspects) {
     const Doubt& doubt = *suspect.doubt;
     const std::string mark = marks.value(suspect.id(), "");
-    text += fmt::format("{},{},{},{:.4g},{},{}\n", image_cells(*suspect.image),
+    text += fmt::format("{},{},{},{:.4g},{},{},{}\n", image_cells(*suspect.image),
                         class_cell(analysis.census, doubt.label),
                         class_cell(analysis.census, doubt.suggested), doubt.belief,
+                        suspect.confident ? "yes" : "no",
                         mark.empty()      ? ""
                         : mark == "valid" ? "yes"
                                           : "no",

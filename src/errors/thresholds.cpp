@@ -1,20 +1,20 @@
 #include "errors/thresholds.h"
 
+#include "base/random.h"
+
 namespace nnfuzz {
 namespace {
 
 constexpr int kThresholdSteps = 100;
 
-double labelled_in(const ReviewedImage& image) {
-  return static_cast<double>(std::ranges::count_if(
-      image.review.pairings, [](const Pairing& one) { return is_rated(one, Over::kLabelled); }));
-}
-
 double f1_of(double truths, double reported, double right) {
   return ratio(2 * right, truths + reported);
 }
 
-std::vector<CurvePoint> curve_of(const Census& census) {
+size_t half_of(const ReviewedImage& image) { return scramble(image.original) % 2; }
+
+// Of one half of the images, or of all.
+std::vector<CurvePoint> curve_of(const Census& census, std::optional<size_t> half = {}) {
   std::array<float, kThresholdSteps> steps{};
   for (int step = 0; step < kThresholdSteps; ++step)
     steps[step] = static_cast<float>(ratio(step, kThresholdSteps));
@@ -22,7 +22,8 @@ std::vector<CurvePoint> curve_of(const Census& census) {
       from_step{};  // the reported, and the right
   double truths = 0;
   for (const ReviewedImage& image : census.images) {
-    truths += labelled_in(image);
+    if (half && half_of(image) != half) continue;
+    truths += image.labelled_things();
     for (const auto [score, right] : image.review.answers) {
       auto& counts =
           from_step[std::ranges::upper_bound(steps, std::max(score, 0.0F)) - steps.begin() - 1];
@@ -43,7 +44,8 @@ std::vector<CurvePoint> curve_of(const Census& census) {
   return curve;
 }
 
-AtThreshold at_threshold(const Census& census, double threshold) {
+// Each half of the images may have its own.
+AtThreshold at_threshold(const Census& census, const std::array<double, 2>& by_half) {
   Resampled truths;
   Resampled reported;
   Resampled right;
@@ -51,37 +53,41 @@ AtThreshold at_threshold(const Census& census, double threshold) {
     double given = 0;
     double found = 0;
     for (const ScoredAnswer& answer : image.review.answers) {
-      if (answer.score < static_cast<float>(threshold)) continue;
+      if (answer.score < static_cast<float>(by_half[half_of(image)])) continue;
       given += 1;
       found += answer.right ? 1 : 0;
     }
     const Membership in = membership(census.images[image.original].row);
-    truths.add(labelled_in(image), in);
+    truths.add(image.labelled_things(), in);
     reported.add(given, in);
     right.add(found, in);
   }
-  return {threshold, Statistic(right / reported).estimate(), Statistic(right / truths).estimate(),
+  return {by_half[0], Statistic(right / reported).estimate(), Statistic(right / truths).estimate(),
           combined(f1_of, truths, reported, right)};
+}
+
+// The middle of a plateau leaves room on both sides. `current` stays unless another is better.
+double best_threshold(const std::vector<CurvePoint>& curve, double current) {
+  if (curve.empty()) return current;
+  const double most = std::ranges::max(curve, {}, &CurvePoint::f1).f1;
+  std::vector<double> best;
+  for (const CurvePoint& point : curve) {
+    if (point.f1 == most) best.push_back(point.threshold);
+  }
+  return std::ranges::count(best, current) > 0 ? current : best[best.size() / 2];
 }
 
 }  // namespace
 
 Thresholds study_thresholds(const Census& census, float current) {
-  // As the user typed it.
   const double typed = std::round(1e6 * current) / 1e6;
-  Thresholds all{curve_of(census), at_threshold(census, typed)};
-  CurvePoint best{.threshold = typed, .f1 = all.current.f1.value};
-  std::vector<double> equals;
-  for (const CurvePoint& point : all.curve) {
-    if (point.f1 > best.f1 + 1e-12) {
-      best = point;
-      equals.clear();
-    }
-    if (point.f1 == best.f1 && best.threshold != typed) equals.push_back(point.threshold);
-  }
-  // The middle of a plateau leaves room on both sides.
-  all.best = equals.empty() ? all.current : at_threshold(census, equals[equals.size() / 2]);
-  all.gain = Statistic(all.best.f1 - all.current.f1, -1).estimate(Unseen::kNothing);
+  Thresholds all{curve_of(census), at_threshold(census, {typed, typed})};
+  const double best = best_threshold(all.curve, typed);
+  all.best = at_threshold(census, {best, best});
+  if (all.best.f1.value <= all.current.f1.value) all.best = all.current;
+  const AtThreshold crossed = at_threshold(census, {best_threshold(curve_of(census, 1), typed),
+                                                    best_threshold(curve_of(census, 0), typed)});
+  all.gain = Statistic(crossed.f1 - all.current.f1, -1).estimate(Unseen::kNothing);
   return all;
 }
 

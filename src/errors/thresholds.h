@@ -23,7 +23,8 @@ struct Thresholds {
   std::vector<CurvePoint> curve;  // at each hundredth where the model reports anything
   AtThreshold current;
   AtThreshold best;  // by F1
-  Estimate gain;     // in F1, from the one to the other
+  // In F1, where each half of the images has the threshold that is best on the other.
+  Estimate gain;
 };
 
 Thresholds study_thresholds(const Census& census, float current);

@@ -12,12 +12,6 @@ constexpr double kLeastShareOfMistakes = 0.05;
 constexpr double kShareThatExplains = 0.15;
 constexpr double kLeastGain = 0.01;
 
-// A class of that number is called "class 3".
-std::string class_words(const Census& census, int32_t label) {
-  const std::string name = census.class_name(label);
-  return name == std::to_string(label) ? "class " + name : fmt::format("“{}”", name);
-}
-
 // Decimals only where whole numbers would hide the difference.
 std::string against_the_rest(const std::string& rate, double own, double rest) {
   const int decimals = rest - own < 0.1 || rest > 0.99 ? 1 : 0;
@@ -36,14 +30,29 @@ void add_non_finite(const Analysis& analysis, std::vector<Weakness>& all) {
   if (count == 0) return;
   all.push_back({.kind = "non_finite",
                  .title = "its outputs are NaN or infinite for " + counted(count, "image"),
-                 .text = "All that those images hold counts as wrong",
+                 .text = "Every label in those images counts as a failure",
                  .fix = words_for(ErrorType::kNonFinite).fix,
                  .cost = ratio(count, images.size()),
                  .type = ErrorType::kNonFinite});
 }
 
+// A sentence, if the model falls back on one class in most of the slice's failures.
+std::string usual_answer(const Analysis& analysis, const WeakSlice& slice) {
+  std::map<int32_t, size_t> answers;
+  for (const Pairing* one : slice.things) {
+    if (one->error == ErrorType::kClass) ++answers[one->predicted];
+  }
+  const auto top = std::ranges::max_element(answers, {}, &std::pair<const int32_t, size_t>::second);
+  const double share = answers.empty() ? 0 : ratio(top->second, slice.inside.failures());
+  if (analysis.classes.classes.size() < 3 || share < 0.6 || top->second < kFewestOfAClass)
+    return "";
+  return fmt::format(". In {} of those failures it answers {}", percent(share, 0),
+                     analysis.census.class_words(top->first));
+}
+
 void add_weak_slices(const Analysis& analysis, std::vector<Weakness>& all) {
   for (const WeakSlice& slice : analysis.slices) {
+    if (slice.through_class) continue;
     const bool labelled = slice.over == Over::kLabelled;
     std::string text = fmt::format(
         "{}They make up {} of the {}{}s, and {} of the {}. Its {} on them is {}",
@@ -53,6 +62,7 @@ void add_weak_slices(const Analysis& analysis, std::vector<Weakness>& all) {
                 0),
         labelled ? "failures" : "false ones", analysis.rate_name(slice.over),
         share_text(slice.rate));
+    text += usual_answer(analysis, slice);
     if (!slice.also.empty()) text += ". They are largely also " + listed(slice.also);
     all.push_back({"slice",
                    fmt::format("on {}, {}", slice.name,
@@ -66,7 +76,7 @@ void add_weak_classes(const Analysis& analysis, std::vector<Weakness>& all) {
   const ClassStudy& study = analysis.classes;
   for (const ClassErrors& one : study.classes) {
     if (!one.is_surely_weak) continue;
-    const std::string name = class_words(analysis.census, one.label);
+    const std::string name = analysis.census.class_words(one.label);
     const double failures = static_cast<double>(one.things) * (1 - one.rate.value);
     const double rest = 1 - ratio(study.all.failures() - failures, study.all.things() - one.things);
     std::string text =
@@ -77,7 +87,7 @@ void add_weak_classes(const Analysis& analysis, std::vector<Weakness>& all) {
     });
     if (usual != study.cells.end() && usual->predicted >= 0)
       text += fmt::format(". It is most often taken for {}",
-                          class_words(analysis.census, usual->predicted));
+                          analysis.census.class_words(usual->predicted));
     all.push_back(
         {.kind = "class",
          .title = fmt::format("on {}, {}", name,
@@ -103,15 +113,18 @@ void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
     reverse += cell.label == top->predicted && cell.predicted == top->label ? cell.count : 0;
   }
   if (ratio(top->count + reverse, wrong) < kLeastShareOfMistakes) return;
-  const std::string label = class_words(analysis.census, top->label);
-  const std::string predicted = class_words(analysis.census, top->predicted);
+  const std::string label = analysis.census.class_words(top->label);
+  const std::string predicted = analysis.census.class_words(top->predicted);
   all.push_back(
       {.kind = "confusion",
        .title = fmt::format("its commonest confusion is to take {} for {}", label, predicted),
-       .text = fmt::format(
-           "It does so in {}, and the reverse in {}. Together they are {} of what it gets wrong",
-           counted(top->count, analysis.words().cell), reverse > 0 ? with_commas(reverse) : "none",
-           percent(ratio(top->count + reverse, wrong), 0)),
+       .text = fmt::format("It does so in {}, and the reverse in {}{}",
+                           counted(top->count, analysis.words().cell),
+                           reverse > 0 ? with_commas(reverse) : "none",
+                           top->count + reverse == wrong
+                               ? ""
+                               : fmt::format(". Together they are {} of what it gets wrong",
+                                             percent(ratio(top->count + reverse, wrong), 0))),
        .fix = "Check that the labels tell the two apart, and collect examples near the line "
               "between them",
        .cost = ratio(top->count + reverse, labelled),
@@ -120,21 +133,17 @@ void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
 }
 
 void add_error_types(const Analysis& analysis, std::vector<Weakness>& all) {
-  static constexpr const char* kSubjects[] = {
-      "boxes of the wrong class", "badly placed boxes",      "boxes of the wrong class and place",
-      "duplicate boxes",          "boxes on the background", "objects that it misses outright"};
   const std::string& metric = analysis.census.repaired.title;
   for (const auto& [type, errors, gain] : analysis.census.types) {
     if (gain.value < kLeastGain || errors < kFewestToName) continue;
-    all.push_back(
-        {.kind = "error_type",
-         .title = fmt::format("{} cost it {:.1f} points of {}",
-                              kSubjects[static_cast<size_t>(type)], 100 * gain.value, metric),
-         .text = fmt::format("{}. Fixing these alone would raise {} by {}", words_for(type).meaning,
-                             metric, points_text(gain)),
-         .fix = words_for(type).fix,
-         .cost = gain.value,
-         .type = type});
+    all.push_back({.kind = "error_type",
+                   .title = fmt::format("{} cost it {:.1f} points of {}", words_for(type).plural,
+                                        100 * gain.value, metric),
+                   .text = fmt::format("{}. Fixing these alone would raise {} by {}",
+                                       words_for(type).meaning, metric, points_text(gain)),
+                   .fix = words_for(type).fix,
+                   .cost = gain.value,
+                   .type = type});
   }
 }
 
@@ -142,28 +151,40 @@ void add_threshold(const Analysis& analysis, std::vector<Weakness>& all) {
   if (!analysis.thresholds) return;
   const auto& [curve, current, best, gain] = *analysis.thresholds;
   if (gain.value < kLeastGain || gain.low <= 0) return;
+  const auto figures = [](const AtThreshold& at) {
+    return at.precision.images == 0
+               ? fmt::format("At {:g} it reports nothing", at.threshold)
+               : fmt::format("At {:g}, precision is {} and recall is {}", at.threshold,
+                             percent(at.precision.value), percent(at.recall.value));
+  };
   all.push_back(
       {"threshold",
        fmt::format("its score threshold of {:g} is too {}", current.threshold,
                    best.threshold < current.threshold ? "high" : "low"),
-       fmt::format("At {:g}, precision goes from {} to {}, and recall from {} to {}. F1 gains {}",
-                   best.threshold, percent(current.precision.value), percent(best.precision.value),
-                   percent(current.recall.value), percent(best.recall.value), points_text(gain)),
+       fmt::format("{}. {}. F1 gains {}", figures(current), figures(best), points_text(gain)),
        fmt::format("Use a threshold of {:g}, if a miss and a false report cost you the same",
                    best.threshold),
        gain.value});
 }
 
 void add_suspects(const Analysis& analysis, std::vector<Weakness>& all) {
-  const size_t count = std::ranges::count(analysis.suspects, true, &Suspect::confident);
+  // Where the model is surely weak, it is likelier than the label to be wrong.
+  const size_t count = std::ranges::count_if(analysis.suspects, [&](const Suspect& one) {
+    return one.confident && std::ranges::none_of(analysis.slices, [&](const WeakSlice& slice) {
+             return std::ranges::binary_search(slice.rows, one.image->row);
+           });
+  });
   if (count < kFewestToName || ratio(count, analysis.mistakes()) < kLeastShareOfMistakes) return;
   all.push_back({"labels",
-                 fmt::format("in {} of its {}, the label may be what is wrong", with_commas(count),
-                             counted(analysis.mistakes(), "mistake")),
-                 "It contradicts these labels as confidently as it gives its right answers",
-                 "Review the suspect labels before you collect anything",
-                 // At most this, since the model is wrong about some.
-                 ratio(count, analysis.classes.all.things())});
+                 fmt::format("it contradicts {}{} as confidently as it gives its right answers",
+                             counted(count, "label"),
+                             analysis.slices.empty() ? "" : " outside its weak slices"),
+                 fmt::format("They are {} of its mistakes. Either those labels are wrong, or the "
+                             "model is overconfident",
+                             percent(ratio(count, analysis.mistakes()), 0)),
+                 "Review the first suspect labels to see which it is",
+                 // Half of them are taken to be the model's own mistakes.
+                 ratio(count, 2 * analysis.classes.all.things())});
 }
 
 }  // namespace
@@ -174,12 +195,14 @@ std::vector<Weakness> find_weaknesses(const Analysis& analysis) {
                          add_error_types, add_threshold, add_suspects})
     add(analysis, all);
   // Outputs that are not numbers come first however few they are, since they are a fault. Then
-  // comes any slice that explains many failures, since a type of error or a class may only be its
+  // comes any slice or class that explains many failures, since a type of error may only be its
   // effect.
   const double failing = ratio(analysis.classes.all.failures(), analysis.classes.all.things());
   std::ranges::stable_sort(all, std::greater{}, [&](const Weakness& one) {
-    return std::tuple(one.type == ErrorType::kNonFinite,
-                      one.slice != nullptr && one.cost >= kShareThatExplains * failing, one.cost);
+    return std::tuple(
+        one.type == ErrorType::kNonFinite,
+        (one.slice != nullptr || one.kind == "class") && one.cost >= kShareThatExplains * failing,
+        one.cost);
   });
   std::map<std::string, size_t> kinds;
   std::erase_if(all, [&](const Weakness& one) { return ++kinds[one.kind] > kMostOfAKind; });

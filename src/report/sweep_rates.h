@@ -7,6 +7,8 @@ namespace nnfuzz {
 
 // A model holds at a severity while it keeps this share of its clean figure on the same images.
 constexpr double kHoldingShare = 0.9;
+// With fewer images for each condition and severity, their order is rough.
+constexpr uint64_t kFewestToRank = 20;
 
 struct ConditionRates {
   struct AtSeverity {

@@ -12,7 +12,6 @@ namespace nnfuzz {
 namespace {
 
 constexpr size_t kNamed = 3;
-constexpr uint64_t kFewestToRank = 20;  // images in a cell
 
 const std::string& model_name(const RunSettings& settings, size_t model) {
   return (model == 0 ? settings.model : settings.against[model - 1]).file.given;

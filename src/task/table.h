@@ -17,6 +17,7 @@ struct TaskWords {
   // What to do with a command that is only for classifiers; empty for the command's own advice.
   std::string as_classifier;
   std::string credit = "accuracy";  // the mean of Pairing::credit over the labelled things
+  std::string mistake = "mistake";  // a pairing that has an error
   std::string cell = "image";       // what a confusion matrix counts
 };
 

@@ -47,6 +47,7 @@ TaskWords target_words(const std::string& model, const std::string& object,
           legend,
           "",
           "recall",
+          "mistake",
           object};
 }
 

@@ -79,7 +79,7 @@ int show_errors(Context& context, const ErrorsFlags& flags) {
       flags.model.open(flags.data, context, [](const ModelSpec& spec) { return Model(spec); });
   model.warn(context.console);
   const SweptConditions swept =
-      flags.sweep.empty() ? SweptConditions() : read_sweep(flags.sweep, model, context.console);
+      flags.sweep.empty() ? SweptConditions() : read_sweep(flags.sweep, model);
   const DataOptions options = flags.model.data_options(model);
   const auto reader = open_data(flags.data, options, context.pool, context.console);
   Analysis analysis(model, census_of(context, flags, model, *reader), swept, flags.seed,

@@ -31,7 +31,7 @@ function overview() {
   const figure = ([key, title]) => tile(capital(title), percent(summary[key]), `95% interval ${interval(summary[`${key}_rate`])}`);
   const name = baseName(summary.model);
   return [
-    h("p.subject", h("b", name), h("span.note", `${counted(summary.mistakes, "mistake")} in ${counted(summary.images, "image")}`)),
+    h("p.subject", h("b", name), h("span.note", `${counted(summary.mistakes, words.mistake)} in ${counted(summary.images, "image")}`)),
     h("h1", summary.weaknesses.length > 0 ? capital(summary.weaknesses[0].title) : summary.answer),
     summary.weaknesses.length > 0 && h("p.lead", sentence(summary.weaknesses[0].fix)),
     summary.cautions.length > 0 && h("ul.cautions", summary.cautions.map((caution) => h("li", `${caution}.`))),
@@ -51,8 +51,9 @@ function collectSection() {
 }
 
 function sliceSection() {
-  const slicePanel = ({ name, also, images: count, measure, accuracy, rest }, slice) => h("div.panel.weakness", h("h3", capital(name)),
-    h("p.note", `In ${counted(count, "image")}.`, also.length > 0 && ` They are largely also ${also.join(", and ")}.`),
+  const slicePanel = ({ name, also, through_class: through, images: count, measure, accuracy, rest }, slice) => h("div.panel.weakness", h("h3", capital(name)),
+    h("p.note", `In ${counted(count, "image")}.`, also.length > 0 && ` They are largely also ${also.join(", and ")}.`,
+      through !== null && ` It is weak mostly because it has more of the weak class ${className(through)}.`),
     bars([[`${capital(measure)} here`, accuracy], ["On the rest", rest]].map(([part, rate]) => ({ name: part, value: rate.value, text: rateText(rate) }))),
     h("div.examples", examplesOf({ slice })), opener("button", { slice }, "Show these mistakes"));
   return [
@@ -60,6 +61,7 @@ function sliceSection() {
       ? "Each was chosen on half of the images, and confirmed on the other half. Its exact limit and its figures come from all the images."
       : "No slice by light, contrast, sharpness, colour, size, crowding or a column of yours is surely weaker than the rest. " +
         "A small or mild one takes many images to show."),
+    summary.columns.length > 0 && h("p.note", `Your columns: ${summary.columns.map(({ name, holds }) => `${name} (${holds})`).join(", ")}.`),
     h("div.columns.weaknesses", summary.slices.map(slicePanel)),
   ];
 }
@@ -73,7 +75,7 @@ function typeSection() {
     `${points(type[words.gain])} (${points(type.low)} to ${points(type.high)})`, number(type.count), `${type.meaning}.`];
   return [
     h("p.note", `A gain is the rise in ${words.repaired} if that type alone were fixed, so the gains do not add up. ` +
-      `The counts are of all the boxes that ${words.repaired} ranks, faint ones too. The gallery shows those at the score threshold.`),
+      `The counts are of all the boxes that ${words.repaired} ranks, faint ones too. The gallery goes by the score threshold, so it has fewer false boxes and more misses.`),
     h("div.panel", table("Types of error", ["", "", "Gain, points (95% interval)", "Count", ""], types.map(row), "types prose")),
   ];
 }

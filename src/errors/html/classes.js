@@ -61,7 +61,7 @@ function classSection() {
   return allClasses.length > 0 && [
     h("div.controls", h("label", "Find a class", search)),
     h("div.columns", panel("Confusion matrix", `Rows are labels and columns are predictions, counted in ${words.cell}s. A cell in bold opens its images.`, matrix, status)),
-    panel("Weakest classes", "First are those that are most surely below the whole.", list, more),
+    panel("Weakest classes", "The classes that are most surely weaker than the average come first.", list, more),
   ];
 }
 

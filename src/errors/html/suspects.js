@@ -33,7 +33,7 @@ function suspectSection() {
   list.show(data.suspects);
   onMark();
   return data.suspects.length > 0 && [
-    h("p.note", "The model contradicts these labels, and believes least in the first; the percentage is that belief. " +
+    h("p.note", "The model contradicts these labels. The percentage is its probability for the given label, lowest first. " +
       "The suggestions are model-labelled, and further down more of them are the model's own mistakes. ",
       data.suspects.length < summary.suspect_labels && `suspect_labels.csv has all ${number(summary.suspect_labels)}.`),
     grid,

@@ -182,7 +182,8 @@ TaskInfo segment() {
       "a segmenter", "region",
       "Green is the part of the region that the model has right; amber in the seed, and "
       "red in the finding, is where it is wrong. Percentages are the region's IoU.");
-  words.credit = "IoU";
+  words.credit = "IoU where labelled";
+  words.mistake = "large wrong region";
   words.cell = "pixel";
   return {"segment", {.mask = true}, words, find_mask_head, make_as<Segmentation>, 0.5, {"mask"}};
 }
