@@ -24,7 +24,7 @@ Trial = Callable[[Bench, str, int, int, float], tuple[list[Any], Flags]]
 
 
 def blurred(x: Pixels) -> Pixels:
-    return np.stack([Image.fromarray(one).filter(ImageFilter.GaussianBlur(1)) for one in x])
+    return np.array([Image.fromarray(one).filter(ImageFilter.GaussianBlur(1)) for one in x])
 
 
 PLANTS: dict[str, Callable[[Pixels], Pixels]] = {

@@ -166,6 +166,8 @@ def test_a_segmenters_confusions_are_counted_in_pixels():
     assert pairs(found) == wrong_pairs(masks, predicted) != {}
     [suspect] = found["suspect_labels"]
     assert (suspect["image"], suspect["label"], suspect["suggested"]) == (3, 3, 1)
+    [confusion] = [one for one in found["weaknesses"] if one["kind"] == "confusion"]
+    assert "even in images that have none, which hold 100%" in confusion["text"]
 
 
 def test_missing_and_spare_tags_are_suspects():

@@ -67,7 +67,8 @@ Json images_json(const Analysis& analysis, std::span<const ReviewedImage* const>
     for (const Pairing& one : image->review.pairings) {
       if (one.error) json["mistakes"].push_back(mistake_json(analysis, *image, one));
     }
-    if ((spent += script_json(json_text(json)).size()) > kMostListedBytes) break;
+    spent += script_json(json_text(json)).size();
+    if (spent > kMostListedBytes) break;
     all.push_back(std::move(json));
   }
   return all;

@@ -114,7 +114,8 @@ std::vector<std::string> draw_pictures(const Analysis& analysis,
       if (!pixels.empty()) drawn[i] = picture_of(census, *block[i], pixels, side);
     });
     for (std::string& picture : drawn) {
-      if ((spent += picture.size()) > room) return pictures;
+      spent += picture.size();
+      if (spent > room) return pictures;
       pictures.push_back(std::move(picture));
     }
   }

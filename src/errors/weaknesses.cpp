@@ -99,6 +99,18 @@ void add_weak_classes(const Analysis& analysis, std::vector<Weakness>& all) {
   }
 }
 
+// The share of the cell that is in images whose labels lack the predicted class altogether.
+double share_without_class(const Census& census, const ConfusionCell& cell) {
+  uint64_t count = 0;
+  for (const ReviewedImage& image : census.images) {
+    const std::vector<Pairing>& pairings = image.review.pairings;
+    if (std::ranges::count(pairings, cell.predicted, &Pairing::label) > 0) continue;
+    for (const Pairing& one : pairings)
+      count += one.label == cell.label && one.predicted == cell.predicted ? one.count : 0;
+  }
+  return ratio(count, cell.count);
+}
+
 void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
   const std::vector<ConfusionCell>& cells = analysis.classes.cells;
   const auto top = std::ranges::find_if(
@@ -115,21 +127,29 @@ void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
   if (ratio(top->count + reverse, wrong) < kLeastShareOfMistakes) return;
   const std::string label = analysis.census.class_words(top->label);
   const std::string predicted = analysis.census.class_words(top->predicted);
-  all.push_back(
-      {.kind = "confusion",
-       .title = fmt::format("its commonest confusion is to take {} for {}", label, predicted),
-       .text = fmt::format("It does so in {}, and the reverse in {}{}",
-                           counted(top->count, analysis.words().cell),
-                           reverse > 0 ? with_commas(reverse) : "none",
-                           top->count + reverse == wrong
-                               ? ""
-                               : fmt::format(". Together they are {} of what it gets wrong",
-                                             percent(ratio(top->count + reverse, wrong), 0))),
-       .fix = "Check that the labels tell the two apart, and collect examples near the line "
-              "between them",
-       .cost = ratio(top->count + reverse, labelled),
-       .label = top->label,
-       .predicted = top->predicted});
+  Weakness weakness{
+      .kind = "confusion",
+      .title = fmt::format("its commonest confusion is to take {} for {}", label, predicted),
+      .text = fmt::format("It does so in {}, and the reverse in {}",
+                          counted(top->count, analysis.words().cell),
+                          reverse > 0 ? with_commas(reverse) : "none"),
+      .fix =
+          "Check that the labels tell the two apart, and collect examples near the line "
+          "between them",
+      .cost = ratio(top->count + reverse, labelled),
+      .label = top->label,
+      .predicted = top->predicted};
+  if (top->count + reverse < wrong)
+    weakness.text += fmt::format(". Together they are {} of what it gets wrong",
+                                 percent(ratio(top->count + reverse, wrong), 0));
+  if (const double share = share_without_class(analysis.census, *top);
+      share > 0.5 && !analysis.model->task().parts.label) {
+    weakness.text +=
+        fmt::format(". It sees {} even in images that have none, which hold {} of this confusion",
+                    predicted, percent(share, 0));
+    weakness.fix = fmt::format("Train on more images like these that have no {}", predicted);
+  }
+  all.push_back(std::move(weakness));
 }
 
 void add_error_types(const Analysis& analysis, std::vector<Weakness>& all) {

@@ -8,7 +8,7 @@ namespace nnfuzz {
 namespace {
 
 at::Tensor conv(const Call& call) {
-  const Window window = read_window(call, call[1].sizes().slice(2).vec());
+  const KernelWindow window = read_window(call, call[1].sizes().slice(2).vec());
   const bool even = window.symmetric();
   const at::Tensor x = even ? call.factor(0) : pad_last_axes(call.factor(0), window.pads, 0);
   return at::convolution(x, call.factor(1), call.factor(2), window.strides,
@@ -17,7 +17,7 @@ at::Tensor conv(const Call& call) {
 }
 
 at::Tensor conv_transpose(const Call& call) {
-  const Window window = read_window(call, call[1].sizes().slice(2).vec());
+  const KernelWindow window = read_window(call, call[1].sizes().slice(2).vec());
   if (!window.symmetric() || call.node.attributes.contains("output_shape") ||
       call.node.attribute<std::string>("auto_pad", "").starts_with("SAME")) {
     throw std::invalid_argument("only explicit, even padding is supported");

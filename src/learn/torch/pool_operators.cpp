@@ -15,7 +15,7 @@ Dims spatial_axes(const at::Tensor& x) {
 
 // Every window's values, along further axes at the end. `padding` fills the pads, and `beyond` what
 // a last window overhangs them by.
-at::Tensor windows_of(const at::Tensor& x, const Window& window, bool ceil, double padding,
+at::Tensor windows_of(const at::Tensor& x, const KernelWindow& window, bool ceil, double padding,
                       double beyond) {
   const size_t rank = window.kernel.size();
   Dims overhang(2 * rank);
@@ -39,7 +39,7 @@ at::Tensor windows_of(const at::Tensor& x, const Window& window, bool ceil, doub
 }
 
 at::Tensor max_pool(const Call& call) {
-  const Window window = read_window(call, call.node.attribute("kernel_shape", Dims()));
+  const KernelWindow window = read_window(call, call.node.attribute("kernel_shape", Dims()));
   const bool ceil = call.integer("ceil_mode", 0) != 0;
   const double lowest = -std::numeric_limits<double>::infinity();
   const bool own = window.pool_can_pad();
@@ -51,7 +51,7 @@ at::Tensor max_pool(const Call& call) {
 }
 
 at::Tensor average_pool(const Call& call) {
-  const Window window = read_window(call, call.node.attribute("kernel_shape", Dims()));
+  const KernelWindow window = read_window(call, call.node.attribute("kernel_shape", Dims()));
   const bool ceil = call.integer("ceil_mode", 0) != 0;
   const bool count_padding = call.integer("count_include_pad", 0) != 0;
   if (window.dilations == Dims{1, 1} && window.pool_can_pad())

@@ -7,7 +7,7 @@
 
 namespace nnfuzz {
 
-struct Window {
+struct KernelWindow {
   Dims kernel;
   Dims strides;
   Dims dilations;
@@ -27,11 +27,11 @@ struct Window {
   }
 };
 
-inline Window read_window(const Call& call, const Dims& kernel) {
+inline KernelWindow read_window(const Call& call, const Dims& kernel) {
   const size_t rank = kernel.size();
-  Window window{kernel, call.node.attribute("strides", Dims(rank, 1)),
-                call.node.attribute("dilations", Dims(rank, 1)),
-                call.node.attribute("pads", Dims(2 * rank, 0))};
+  KernelWindow window{kernel, call.node.attribute("strides", Dims(rank, 1)),
+                      call.node.attribute("dilations", Dims(rank, 1)),
+                      call.node.attribute("pads", Dims(2 * rank, 0))};
   const auto automatic = call.node.attribute<std::string>("auto_pad", "");
   if (!automatic.starts_with("SAME")) return window;
   for (size_t i = 0; i < rank; ++i) {

@@ -75,7 +75,7 @@ function sweepAnswer() {
     classes.length > 1 && weakest.length > 0 && [
       h("h2", "Weakest classes"),
       h("p.note", "Those that are most surely below the mean, of the classes that it ever gets right when clean.", few && " With so few images a class, take these as hints."),
-      h("div.columns", weakest.map((one) =>
+      h("div.cards", weakest.map((one) =>
         example(classTitle(one.name), `Under the conditions: ${rateText(one.accuracy)}.`, ofClass(one.name)))),
     ],
   ];
