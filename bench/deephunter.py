@@ -22,7 +22,7 @@ HALF_BUDGETS = {
     **dict.fromkeys(LENETS, (100_000, 0)),
     "resnet20": (20_000, 200),
     "vgg16": (5000, 50),
-    "mobilenet-float": (3000, 20),
+    "mobilenet-float": (10_000, 0),
     "resnet50": (500, 5),
 }
 HALF_GUIDES = ["kmnc", "none", "margin"]
