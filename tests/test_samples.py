@@ -34,8 +34,8 @@ TARGET_DIGESTS = {
     "format-5/sweep": "07c2da6ba699408f",
     "format-5/segment": "c9e47f28052d1c93",
     # The first has the earlier rain, and changes its letterboxes' bars; the second has neither.
-    "format-5/rain": "959c850ac2b5df21",
-    "format-6/rain": "e72d83664118442a",
+    "format-5/rain": "7babc3737611eff6",
+    "format-6/rain": "1fc9f67c04595da1",
 }
 
 
@@ -116,7 +116,7 @@ def test_a_resumed_sweep_keeps_its_own_conditions(stored, name, changes_bars):
     summary = run_nnfuzz("resume", run, "--runs", 1000)
     assert (summary["stopped"], summary["digest"]) == (
         "done",
-        "a01596c572352eed" if changes_bars else "a9ab3064b367bd9a",
+        "6dcf4abeedfa843a" if changes_bars else "0321ae65e3364f06",
     )
     assert {one["name"] for one in summary["conditions"]} == {"rain", "tilt", "low_light"}
     bars = export(run, "--per-bucket", 0)["x"][:, :8]

@@ -179,7 +179,6 @@ std::vector<FactColumn> date_readings(const Cells& cells, size_t rows) {
 // Empty unless the cells have dates, times of day, or both.
 std::vector<FactColumn> as_moments(const Cells& cells, size_t rows) {
   Cells dates = cells;
-
   CellValues minutes;
   Cells times;
   for (DistinctCell& cell : dates) {
