@@ -178,9 +178,7 @@ class FactTable {
 
 std::vector<FactColumn> read_image_facts(const fs::path& table, const DataReader& reader,
                                          Console& console) {
-  require_file(table);
-  if (file_start(table).starts_with("PK\3\4"))
-    throw InputError("{}: is a spreadsheet's own file; save it as CSV", table.string());
+  require_text_table(table);
   const FactTable facts(table, reader);
   if (!facts.names_images()) {
     throw InputError(

@@ -108,12 +108,16 @@ std::vector<int32_t> ImageFinder::places_of(const std::vector<std::string>& name
   return places;
 }
 
+void require_text_table(const fs::path& file) {
+  require_file(file);
+  if (file_start(file).starts_with("PK\3\4"))
+    throw InputError("{}: is a spreadsheet's own file; save it as CSV", file.string());
+}
+
 std::vector<ListedImage> read_image_list(const fs::path& file, const DataReader& reader,
                                          bool needs_labels) {
   const std::string name = file.string();
-  require_file(file);
-  if (file_start(file).starts_with("PK\3\4"))
-    throw InputError("{}: is a spreadsheet's own file; save it as CSV", name);
+  require_text_table(file);
   const std::string text = read_text(file);
   const Headings rows{"row"};
   const Headings images{"image", "file", "filename"};

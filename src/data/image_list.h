@@ -36,6 +36,9 @@ class ImageFinder {
   std::unordered_map<std::string, uint32_t> in_any_case_;
 };
 
+// Throws InputError if the file is missing, or is a spreadsheet's own file.
+void require_text_table(const std::filesystem::path& file);
+
 struct ListedImage {
   uint32_t row = 0;
   std::string label;  // as it is written; often empty
