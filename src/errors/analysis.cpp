@@ -9,7 +9,7 @@ Analysis::Analysis(const Model& reviewed, Census taken, const SweptConditions& s
     : model(&reviewed),
       census(std::move(taken)),
       classes(study_classes(census)),
-      slices(find_slices(census, classes, words(), key)),
+      slices(find_slices(census, classes, words(), key, pool)),
       suspects(find_suspects(census)),
       needs(find_needs(census, classes, slices, swept, pool)),
       cautions(reviewed.cautions()) {

@@ -41,7 +41,7 @@ void fill_slice(WeakSlice& slice, std::span<const RatedPairing> things, const Va
 }
 
 void add_slices(const Census& census, Over over, const std::string& noun, double risk, uint64_t key,
-                std::vector<WeakSlice>& all) {
+                WorkerPool& pool, std::vector<WeakSlice>& all) {
   std::vector<RatedPairing> things;
   std::vector<RatedThing> searched(list_things(census, over, things));
   for (size_t i = 0; i < searched.size(); ++i)
@@ -50,7 +50,7 @@ void add_slices(const Census& census, Over over, const std::string& noun, double
   std::vector<Variable> variables;
   variables.reserve(measures.size());
   for (SliceMeasure& measure : measures) variables.push_back(std::move(measure.variable));
-  for (const WeakRange& range : find_weak_ranges(searched, variables, risk, key)) {
+  for (const WeakRange& range : find_weak_ranges(searched, variables, risk, key, pool)) {
     WeakSlice described = measures[range.variable].describe(range);
     // Where a model finds less, its usual false reports are a larger share of all.
     if (over == Over::kReported && std::ranges::count(all, described.name, &WeakSlice::name) > 0)
@@ -99,10 +99,11 @@ bool WeakSlice::has(const ReviewedImage& image, const Pairing& one) const {
 }
 
 std::vector<WeakSlice> find_slices(const Census& census, const ClassStudy& classes,
-                                   const TaskWords& words, uint64_t key) {
+                                   const TaskWords& words, uint64_t key, WorkerPool& pool) {
   const double share = census.has_threshold() ? kShareOfPrecision : 0;
   std::vector<WeakSlice> all;
-  add_slices(census, Over::kLabelled, words.object, (1 - share) * kRiskOfFalseSlice, key, all);
+  add_slices(census, Over::kLabelled, words.object, (1 - share) * kRiskOfFalseSlice, key, pool,
+             all);
   for (WeakSlice& slice : all) {
     const auto weak = std::ranges::find_if(classes.classes, [&](const ClassErrors& one) {
       return one.is_surely_weak && is_through_class(census, slice, one.label);
@@ -110,7 +111,7 @@ std::vector<WeakSlice> find_slices(const Census& census, const ClassStudy& class
     if (weak != classes.classes.end()) slice.through_class = weak->label;
   }
   if (share > 0)
-    add_slices(census, Over::kReported, words.object, share * kRiskOfFalseSlice, key, all);
+    add_slices(census, Over::kReported, words.object, share * kRiskOfFalseSlice, key, pool, all);
   std::ranges::stable_sort(all, {}, [](const WeakSlice& slice) { return slice.rate.value; });
   return all;
 }

@@ -36,6 +36,6 @@ struct WeakSlice {
 
 // The one with the lowest rate first. `key` halves the images.
 std::vector<WeakSlice> find_slices(const Census& census, const ClassStudy& classes,
-                                   const TaskWords& words, uint64_t key);
+                                   const TaskWords& words, uint64_t key, WorkerPool& pool);
 
 }  // namespace nnfuzz

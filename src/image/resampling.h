@@ -9,14 +9,19 @@ namespace nnfuzz {
 // Pillow's fixed-point precision; with its rounding, the results agree to the byte.
 constexpr int kWeightBits = 22;
 
-// The source pixels that make up one target pixel.
-struct Taps {
-  int first = 0;
-  std::vector<int32_t> weights;
+// For each target pixel of one axis, the neighbouring source pixels that make it up. All have as
+// many, some with a weight of zero, so that the loops take the same turns throughout.
+struct Blends {
+  size_t sources = 1;
+  std::vector<int> firsts;
+  std::vector<int32_t> weights;  // `sources` for each
 };
 
-// Takes an array of `outer` x any x `inner` values to one of `outer` x all.size() x `inner`.
-void blend_middle_axis(ConstPixels source, size_t outer, std::span<const Taps> all, size_t inner,
-                       Pixels target);
+// Blends the pixels within each of the source's lines. The target's lines follow one another.
+void blend_across(ConstPixels source, size_t lines, size_t channels, const Blends& blends,
+                  Pixels target);
+// Blends whole lines of `length` values. Those of the target start `stride` values apart.
+void blend_down(ConstPixels source, size_t length, const Blends& blends, Pixels target,
+                size_t stride);
 
 }  // namespace nnfuzz

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <memory>
 #include <numbers>
 #include <vector>
 
@@ -18,6 +19,9 @@ struct Axis {
   int64_t first;
   int count;
   Framing::Filter filter;
+
+  // At the same size, every filter leaves the pixels as they are.
+  bool is_unchanged() const { return resized == from && count == from; }
 };
 
 double sinc(double x) {
@@ -38,51 +42,50 @@ double filter_weight(Framing::Filter filter, double x) {
 }
 
 // The position is a running sum, as in Pillow, which decides where exact ties go.
-std::vector<Taps> nearest_taps(const Axis& axis, double scale) {
-  std::vector<Taps> all;
+Blends nearest_blends(const Axis& axis, double scale) {
+  Blends blends{.weights = std::vector<int32_t>(axis.count, 1 << kWeightBits)};
   double position = scale / 2;
   for (int64_t i = 0; i < axis.first + axis.count; ++i, position += scale) {
     if (i >= axis.first)
-      all.push_back({std::min(static_cast<int>(position), axis.from - 1), {1 << kWeightBits}});
+      blends.firsts.push_back(std::min(static_cast<int>(position), axis.from - 1));
   }
-  return all;
+  return blends;
 }
 
 // The filter is widened by the reduction, so that it also antialiases.
-std::vector<Taps> taps_for(const Axis& axis) {
+Blends blends_for(const Axis& axis) {
   const double scale = static_cast<double>(axis.from) / static_cast<double>(axis.resized);
-  if (axis.filter == Framing::kNearest) return nearest_taps(axis, scale);
+  if (axis.filter == Framing::kNearest || axis.is_unchanged()) return nearest_blends(axis, scale);
   const double widening = axis.filter == Framing::kOpenCv ? 1 : std::max(scale, 1.0);
   const double reach = widening * support(axis.filter);
   const double slope = 1 / widening;
-  std::vector<Taps> all(axis.count);
+  const auto centre_of = [&](int i) { return (static_cast<double>(axis.first + i) + 0.5) * scale; };
+  const auto reached = [&](double centre) {
+    return std::pair(std::max(static_cast<int>(std::floor(centre - reach + 0.5)), 0),
+                     std::min(static_cast<int>(std::floor(centre + reach + 0.5)), axis.from));
+  };
+  int sources = 1;
   for (int i = 0; i < axis.count; ++i) {
-    const double centre = (static_cast<double>(axis.first + i) + 0.5) * scale;
-    const int first = std::max(static_cast<int>(std::floor(centre - reach + 0.5)), 0);
-    const int end = std::min(static_cast<int>(std::floor(centre + reach + 0.5)), axis.from);
+    const auto [first, end] = reached(centre_of(i));
+    sources = std::max(sources, end - first);
+  }
+  Blends blends{static_cast<size_t>(sources), std::vector<int>(axis.count)};
+  blends.weights.resize(blends.sources * axis.count);
+  for (int i = 0; i < axis.count; ++i) {
+    const double centre = centre_of(i);
+    const auto [first, end] = reached(centre);
     const auto weight = [&](int x) {
       return filter_weight(axis.filter, std::abs((x - centre + 0.5) * slope));
     };
     double total = 0;
     for (int x = first; x < end; ++x) total += weight(x);
-    all[i].first = first;
-    all[i].weights.reserve(end - first);
+    blends.firsts[i] = std::min(first, axis.from - sources);
     for (int x = first; x < end; ++x) {
-      all[i].weights.push_back(
-          static_cast<int32_t>(std::lround(weight(x) / total * (1 << kWeightBits))));
+      blends.weights[i * blends.sources + (x - blends.firsts[i])] =
+          static_cast<int32_t>(std::lround(weight(x) / total * (1 << kWeightBits)));
     }
   }
-  return all;
-}
-
-// Resamples the middle axis of an array of `outer` x axis.from x `inner` values.
-std::vector<uint8_t> resample(ConstPixels source, size_t outer, const Axis& axis, size_t inner) {
-  source = source.first(outer * axis.from * inner);
-  // At the same size, every filter leaves the pixels as they are.
-  if (axis.resized == axis.from && axis.count == axis.from) return {source.begin(), source.end()};
-  std::vector<uint8_t> result(outer * axis.count * inner);
-  blend_middle_axis(source, outer, taps_for(axis), inner, result);
-  return result;
+  return blends;
 }
 
 // The part of a resized side that falls inside the target.
@@ -91,23 +94,34 @@ Axis visible(int from, int64_t resized, int64_t start, int target, Framing::Filt
           static_cast<int>(std::min<int64_t>(resized, target)), filter};
 }
 
-std::vector<uint8_t> resize(Shape from, ConstPixels source, Shape to, const Placement& at,
-                            Framing::Filter filter) {
+// The target has the size of `to` and the source's channels.
+void resize(Shape from, ConstPixels source, Shape to, const Placement& at, Framing::Filter filter,
+            Pixels target) {
   constexpr uint8_t kPadding = 114;
-  const Axis down = visible(from.height, at.height, at.top, to.height, filter);
+  Axis down = visible(from.height, at.height, at.top, to.height, filter);
   const Axis across = visible(from.width, at.width, at.left, to.width, filter);
   const size_t channels = from.channels;
+  const size_t length = from.width * channels;
   const size_t row = across.count * channels;
+  std::vector<uint8_t> shortened;
   // Widening every row of a very tall image first would take far more memory than either image.
-  std::vector<uint8_t> inner =
-      from.height > int64_t{100} * from.width && to.height < from.height
-          ? resample(resample(source, 1, down, from.width * channels), down.count, across, channels)
-          : resample(resample(source, from.height, across, channels), 1, down, row);
-  if (down.count == to.height && across.count == to.width) return inner;
-  std::vector<uint8_t> padded(channels * to.height * to.width, kPadding);
-  for (int y = 0; y < down.count; ++y)
-    std::copy_n(&inner[y * row], row, &padded[((at.top + y) * to.width + at.left) * channels]);
-  return padded;
+  if (from.height > int64_t{100} * from.width && to.height < from.height) {
+    shortened.resize(down.count * length);
+    blend_down(source, length, blends_for(down), shortened, length);
+    source = shortened;
+    down = {down.count, down.count, 0, down.count, filter};
+  }
+  source = source.first(down.from * length);
+  std::unique_ptr<uint8_t[]> narrowed;
+  if (!across.is_unchanged()) {
+    narrowed = std::make_unique_for_overwrite<uint8_t[]>(down.from * row);
+    const Pixels lines(narrowed.get(), down.from * row);
+    blend_across(source, down.from, channels, blends_for(across), lines);
+    source = lines;
+  }
+  if (down.count < to.height || across.count < to.width) std::ranges::fill(target, kPadding);
+  const size_t corner = std::max<int64_t>(at.top, 0) * to.width + std::max<int64_t>(at.left, 0);
+  blend_down(source, row, blends_for(down), target.subspan(corner * channels), to.width * channels);
 }
 
 // ITU-R 601 luma.
@@ -155,24 +169,28 @@ std::vector<uint8_t> zoomed(Shape shape, ConstPixels image, double share) {
   const Shape part{side(shape.height), side(shape.width), shape.channels};
   const Placement at{shape.height, shape.width, (part.height - shape.height) / 2,
                      (part.width - shape.width) / 2};
-  return resize(part, resize(shape, image, part, at, Framing::kBilinear), shape,
-                {shape.height, shape.width}, Framing::kBilinear);
+  std::vector<uint8_t> middle(part.size());
+  resize(shape, image, part, at, Framing::kBilinear, middle);
+  std::vector<uint8_t> enlarged(shape.size());
+  resize(part, middle, shape, {shape.height, shape.width}, Framing::kBilinear, enlarged);
+  return enlarged;
 }
 
 void place_image(Shape from, ConstPixels source, Shape to, const Placement& at,
                  Framing::Filter filter, Pixels target) {
-  std::vector<uint8_t> held;
+  std::vector<uint8_t> grey;
   if (from.channels > to.channels) {
-    source = held = to_grey(source);
+    source = grey = to_grey(source);
     from.channels = 1;
   }
-  if (from.height != to.height || from.width != to.width || at != Placement{to.height, to.width}) {
-    source = held = resize(from, source, to, at, filter);
-  }
-  if (from.channels == to.channels) {
+  if (from.channels < to.channels) {
+    grey.resize(to.size() / to.channels);
+    place_image(from, source, {to.height, to.width, 1}, at, filter, grey);
+    for (size_t i = 0; i < target.size(); ++i) target[i] = grey[i / 3];
+  } else if (from == to && at == Placement{to.height, to.width}) {
     std::ranges::copy(source, target.begin());
   } else {
-    for (size_t i = 0; i < target.size(); ++i) target[i] = source[i / 3];
+    resize(from, source, to, at, filter, target.first(to.size()));
   }
 }
 

@@ -248,7 +248,7 @@ class RangeMerger {
 
 std::vector<WeakRange> find_weak_ranges(std::span<const RatedThing> things,
                                         std::span<const Variable> variables, double risk,
-                                        uint64_t key) {
+                                        uint64_t key, WorkerPool& pool) {
   if (things.empty()) return {};
   std::vector<uint32_t> sides(std::ranges::max(things, {}, &RatedThing::image).image + 1);
   std::iota(sides.begin(), sides.end(), 0);
@@ -260,11 +260,17 @@ std::vector<WeakRange> find_weak_ranges(std::span<const RatedThing> things,
   const Sample whole(things, [](size_t) { return true; });
   std::vector<Candidate> confirmed;
   for (const int side : {0, 1}) {
+    std::vector<std::vector<Candidate>> proposed(variables.size());
+    pool.run(variables.size(), [&](int /*worker*/, size_t i) {
+      propose(halves[side], variables[i], i, proposed[i]);
+    });
     std::vector<Candidate> candidates;
-    for (size_t i = 0; i < variables.size(); ++i)
-      propose(halves[side], variables[i], i, candidates);
-    for (const ValueRange& chosen : confirm(candidates, halves[1 - side], variables, risk / 2)) {
-      const ValueRange range = placed_by(whole, chosen, variables[chosen.variable]);
+    for (const auto& some : proposed) candidates.insert(candidates.end(), some.begin(), some.end());
+    std::vector<ValueRange> ranges = confirm(candidates, halves[1 - side], variables, risk / 2);
+    pool.run(ranges.size(), [&](int /*worker*/, size_t i) {
+      ranges[i] = placed_by(whole, ranges[i], variables[ranges[i].variable]);
+    });
+    for (const ValueRange& range : ranges) {
       const Contrast contrast = whole.contrast(range, variables[range.variable]);
       if (contrast.matters()) confirmed.push_back({range, contrast.evidence()});
     }

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "base/pool.h"
+
 namespace nnfuzz {
 
 // An image, or an object in one. Those of one image may succeed or fail together.
@@ -41,6 +43,6 @@ struct WeakRange : ValueRange {
 // of any result is at most `risk`. The clearest comes first.
 std::vector<WeakRange> find_weak_ranges(std::span<const RatedThing> things,
                                         std::span<const Variable> variables, double risk,
-                                        uint64_t key);
+                                        uint64_t key, WorkerPool& pool);
 
 }  // namespace nnfuzz

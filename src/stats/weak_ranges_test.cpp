@@ -26,7 +26,10 @@ struct MadeUpThings {
       }
     }
   }
-  std::vector<WeakRange> ranges() const { return find_weak_ranges(things, variables, 0.05, 1); }
+  std::vector<WeakRange> ranges() const {
+    WorkerPool pool(2);
+    return find_weak_ranges(things, variables, 0.05, 1, pool);
+  }
 };
 
 TEST(WeakRanges, AreRarelyFoundWhereAnImagesThingsFailTogether) {
