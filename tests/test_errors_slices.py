@@ -178,7 +178,15 @@ FAR = np.where(PLANTED, 1000, 0) + np.arange(COUNT) * 7 % 900
 WRITTEN = {
     **{
         pattern: (moments(pattern), "x is at least", ["dates"])
-        for pattern in ["%d.%m.%Y", "%d/%m/%y", "%-m/%-d/%Y", "%d-%b-%y", "%B %-d, %Y"]
+        for pattern in [
+            "%d.%m.%Y",
+            "%d/%m/%y",
+            "%y-%m-%d",
+            "%d\u00a0%b\u00a0%Y",
+            "%-m/%-d/%Y",
+            "%d-%b-%y",
+            "%B %-d, %Y",
+        ]
     },
     **{
         pattern: (moments(pattern, True), "x is at least 2", ["times"])
@@ -214,7 +222,26 @@ def test_a_column_that_cannot_be_ordered_says_why(rows):
     *_, caution = sliced_by([f"{row % 9 + 1}/{row % 7 + 1}/2026" for row in rows])["cautions"]
     assert "days cannot be told from its months" in caution
     *_, caution = sliced_by([f"note {row}" for row in rows])["cautions"]
-    assert "no number, date or time" in caution
+    assert "are not numbers, dates or times" in caution
+    *_, caution = sliced_by([f"{far} m" if far % 5 else ">1 km" for far in FAR])["cautions"]
+    assert 'not numbers in its usual unit, such as ">1 km"' in caution
+
+
+def test_cells_that_are_unlike_the_rest_are_named(rows):
+    *_, caution = sliced_by([f"{far} m" if far % 50 else "1.2 km" for far in FAR])["cautions"]
+    assert "has no value for" in caution and '"1.2 km"' in caution
+    *_, caution = sliced_by([f"{1000 + far:,}" for far in FAR])["cautions"]
+    assert "comma is taken to separate thousands" in caution
+
+
+@pytest.mark.parametrize(
+    ("pattern", "odd"),
+    [("{far:,}", "12,5"), ("{kilo:.3f}", "10"), ("${far}", "None"), ("{far} µg/m3", "#DIV/0!")],
+)
+def test_one_odd_cell_does_not_change_how_the_rest_are_read(rows, pattern, odd):
+    cells = [pattern.format(far=far, kilo=1 + far / 1000) for far in FAR]
+    clean = sliced_by(cells)["slices"][0]["name"]
+    assert sliced_by([odd, *cells[1:]])["slices"][0]["name"] == clean and "at least" in clean
 
 
 def test_rows_may_be_numbered_from_one(rows):

@@ -8,6 +8,7 @@
 #include <map>
 #include <regex>
 
+#include "base/console.h"
 #include "base/text.h"
 #include "data/class_finder.h"
 
@@ -26,29 +27,39 @@ using Cells = std::vector<DistinctCell>;
 using CellValues = std::vector<double>;
 
 Cells distinct_cells(std::span<const std::string_view> cells) {
-  constexpr std::string_view kMissing[] = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null"};
+  constexpr std::string_view kMissing[] = {"",     "-",    "?",   "na", "n/a",     "#n/a",   "nan",
+                                           "null", "none", "nat", "--", "#div/0!", "#value!"};
   Cells all;
   std::map<std::string_view, size_t> places;
   for (size_t row = 0; row < cells.size(); ++row) {
     if (std::ranges::count(kMissing, lower_case(cells[row])) > 0) continue;
     const auto [place, is_new] = places.try_emplace(cells[row], all.size());
-    if (is_new) all.push_back({std::string(cells[row])});
+    if (is_new) all.push_back({replace_all(cells[row], {{"\u00a0", " "}, {"\u202f", " "}})});
     all[place->second].rows.push_back(row);
   }
   return all;
 }
 
-// In lower case, with plain spaces; empty if it is too long to be a value.
+// In lower case, with plain signs; empty if it is too long to be a value.
 std::string plain_value(const std::string& text) {
   return text.size() > kLongestValue
              ? ""
-             : replace_all(lower_case(text), {{"\u00a0", " "}, {"\u202f", " "}, {"\u2212", "-"}});
+             : replace_all(lower_case(text), {{"\u2212", "-"}, {"\u2019", "'"}});
+}
+
+size_t count_rows_of(const Cells& cells, const auto& counts) {
+  size_t rows = 0;
+  for (size_t i = 0; i < cells.size(); ++i) rows += counts(i) ? cells[i].rows.size() : 0;
+  return rows;
+}
+
+size_t filled_rows(const Cells& cells) {
+  return count_rows_of(cells, [](size_t) { return true; });
 }
 
 // Empty as soon as over a twentieth of the rows have no value.
 CellValues nearly_all(const Cells& cells, const auto& value_of) {
-  size_t rows = 0;
-  for (const DistinctCell& cell : cells) rows += cell.rows.size();
+  const size_t rows = filled_rows(cells);
   CellValues values;
   size_t failed = 0;
   for (size_t i = 0; i < cells.size(); ++i) {
@@ -58,49 +69,90 @@ CellValues nearly_all(const Cells& cells, const auto& value_of) {
   return values;
 }
 
-// Whether the mark parts thousands in these numbers, and so is no decimal mark. Where every number
-// has it just once, as 1.250 does, their order is the same either way.
-bool parts_thousands(char mark, const std::vector<std::string>& numbers) {
+// How a column writes numbers with a point, or with a comma.
+struct MarkUse {
+  bool separates_thousands = false;
+  std::string unclear;  // a number that could be read either way, if nothing settles it
+};
+
+// `numbers` is empty for a cell that has none.
+MarkUse use_of(char mark, const Cells& cells, const std::vector<std::string>& numbers) {
   const char other = mark == '.' ? ',' : '.';
   const std::regex grouped(fmt::format(R"(-?[1-9]\d{{0,2}}([{}]\d{{3}})+([{}]\d*)?)", mark, other));
-  bool is_shown = false;
-  for (const std::string& number : numbers) {
-    const auto marks = std::ranges::count(number, mark);
-    if (marks > 0 && !std::regex_match(number, grouped)) return false;
-    is_shown = is_shown || (!number.empty() && (marks != 1 || number.find(other) != number.npos));
+  static const std::regex hundreds(R"(-?[1-9]\d\d([.,]\d*)?)");
+  const auto has_mark = [&](size_t i) { return numbers[i].find(mark) != std::string::npos; };
+  const size_t marked = count_rows_of(cells, has_mark);
+  const size_t decimal = count_rows_of(
+      cells, [&](size_t i) { return has_mark(i) && !std::regex_match(numbers[i], grouped); });
+  if (marked == 0 || 20 * decimal > marked) return {};
+  MarkUse use;
+  for (size_t i = 0; i < numbers.size(); ++i) {
+    const std::string& number = numbers[i];
+    if (has_mark(i) ? std::ranges::count(number, mark) > 1 || number.find(other) != number.npos
+                    : std::regex_match(number, hundreds))
+      return {true};
+    if (has_mark(i) && use.unclear.empty()) use.unclear = number;
   }
-  return is_shown;
+  // A point is usually a decimal one, and a comma before three digits usually is not.
+  return mark == ',' && decimal == 0 ? MarkUse{true, use.unclear} : MarkUse();
 }
 
-std::optional<FactColumn> as_numbers(const Cells& cells, size_t rows) {
-  static const std::regex pattern(R"(\+?(-?[.,]?\d(?:[\d.,]|[ ']\d{3})*(?:e[-+]?\d+)?)(\D*))");
-  std::vector<std::string> numbers(cells.size());
-  std::map<std::string, std::vector<size_t>> by_unit;
-  const auto split_off_unit = [&](size_t i) {
-    const std::string text = plain_value(cells[i].text);
-    std::smatch parts;
-    if (!std::regex_match(text, parts, pattern)) return NAN;
-    numbers[i] = replace_all(parts.str(1), {{" ", ""}, {"'", ""}});
-    by_unit[std::string(trim(parts.str(2)))].push_back(i);
-    return 0.0F;
-  };
-  if (nearly_all(cells, split_off_unit).empty()) return {};
-  const std::vector<size_t>& usual = std::ranges::max_element(by_unit, {}, [](const auto& one) {
-                                       return one.second.size();
-                                     })->second;
-  const char* point = parts_thousands('.', numbers) ? "" : ".";
-  const char* comma = parts_thousands(',', numbers) ? "" : ".";
-  const CellValues values = nearly_all(cells, [&](size_t i) {
-    const auto value = to_number<double>(replace_all(numbers[i], {{".", point}, {",", comma}}));
-    return value && std::ranges::binary_search(usual, i) ? *value : NAN;
+// A column's cells as numbers with its commonest unit.
+struct NumberCells {
+  std::vector<std::string> numbers;  // empty for a cell that is no such number
+  std::string unit;
+
+  explicit NumberCells(const Cells& cells) : numbers(cells.size()) {
+    static const std::regex pattern(
+        R"(((?:\$|€|£) ?)?\+?(-?[.,]?\d(?:[\d.,]|[ ']\d{3})*(?:e[-+]?\d+)?)(\D*|\D*m[23]))");
+    std::vector<std::string> units(cells.size());
+    std::map<std::string, std::pair<size_t, std::string>> by_unit;  // rows, and how it is written
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const std::string text = plain_value(cells[i].text);
+      std::smatch parts;
+      if (!std::regex_match(text, parts, pattern)) continue;
+      numbers[i] = replace_all(parts.str(2), {{" ", ""}, {"'", ""}});
+      units[i] = parts.str(1) + std::string(trim(parts.str(3)));
+      if (units[i].size() > 3 && units[i].ends_with('s')) units[i].pop_back();
+      auto& [rows, written] = by_unit[units[i]];
+      rows += cells[i].rows.size();
+      written = cells[i].text.substr(cells[i].text.size() -
+                                     std::min<size_t>(parts.length(3), cells[i].text.size()));
+    }
+    if (by_unit.empty()) return;
+    const auto& usual =
+        *std::ranges::max_element(by_unit, {}, [](auto& one) { return one.second.first; });
+    unit = usual.second.second;
+    for (size_t i = 0; i < cells.size(); ++i) {
+      if (units[i] != usual.first) numbers[i].clear();
+    }
+  }
+};
+
+std::optional<FactColumn> as_numbers(const Cells& cells, size_t rows, const NumberCells& read) {
+  const MarkUse point = use_of('.', cells, read.numbers);
+  const MarkUse comma = use_of(',', cells, read.numbers);
+  static const std::regex odd_group(R"(.*([.,])(\d\d?|\d{4,})(?:[.,].*)?)");
+  const CellValues values = nearly_all(cells, [&](size_t i) -> double {
+    std::smatch group;
+    if (std::regex_match(read.numbers[i], group, odd_group) &&
+        (group[1] == "." ? point : comma).separates_thousands)
+      return NAN;
+    return to_number<double>(
+               replace_all(read.numbers[i], {{".", point.separates_thousands ? "" : "."},
+                                             {",", comma.separates_thousands ? "" : "."}}))
+        .value_or(NAN);
   });
   if (values.empty()) return {};
-  const std::string& example = cells[usual[0]].text;
-  FactColumn column{.values = CellValues(rows, NAN),
-                    .unit = example.substr(example.find_last_of("0123456789") + 1)};
+  FactColumn column{.values = CellValues(rows, NAN), .unit = read.unit};
   for (size_t i = 0; i < cells.size(); ++i) {
     for (const size_t row : cells[i].rows) column.values[row] = values[i];
   }
+  if (!comma.unclear.empty())
+    column.doubts.push_back(fmt::format(
+        "has numbers such as {}, whose comma is taken to separate thousands; if it is a decimal "
+        "comma, write a point",
+        comma.unclear));
   return column;
 }
 
@@ -130,31 +182,61 @@ FactColumn in_order(FactKind kind, const Cells& cells, size_t rows, const CellVa
 FactColumn as_texts(const Cells& cells, size_t rows) {
   std::multimap<std::string, size_t> by_name;
   for (size_t i = 0; i < cells.size(); ++i) by_name.emplace(folded(cells[i].text), i);
-  FactColumn column = ranked(FactKind::kText, cells, rows, by_name);
-  if (2 * column.texts.size() > rows)
-    column.doubt = "most images have a text of their own in it, which is no number, date or time";
-  return column;
+  return ranked(FactKind::kText, cells, rows, by_name);
 }
 
-// Cuts any time of day off the cell's end, and gives its minute by the local clock; or else NaN.
+// Empty if it looks meant to be text.
+std::string why_text(const FactColumn& column, const Cells& cells, const NumberCells& read) {
+  constexpr size_t kFewLevels = 12;
+  const size_t filled = filled_rows(cells);
+  const auto odd = std::ranges::find_if(read.numbers, &std::string::empty);
+  if (column.texts.size() > kFewLevels && odd != read.numbers.end() &&
+      2 * count_rows_of(cells, [&](size_t i) { return !read.numbers[i].empty(); }) > filled) {
+    return fmt::format("too many of its cells are not numbers in its usual unit, such as {:?}",
+                       cells[odd - read.numbers.begin()].text);
+  }
+  return 2 * column.texts.size() > filled && column.texts.size() > 2
+             ? "most of its values are distinct, and are not numbers, dates or times"
+             : "";
+}
+
+void tell_of_unread(FactColumn& column, const Cells& cells) {
+  const auto is_unread = [&](const DistinctCell& cell) {
+    return std::isnan(column.values[cell.rows[0]]);
+  };
+  const auto first = std::ranges::find_if(cells, is_unread);
+  column.has_unread = first != cells.end();
+  if (!column.has_unread) return;
+  column.doubts.push_back(fmt::format(
+      "holds {}, and has no value for {} unlike the rest, such as {:?}", column.kind_name(),
+      counted(count_rows_of(cells, [&](size_t i) { return is_unread(cells[i]); }), "cell"),
+      first->text));
+}
+
+// Cuts any time of day off the cell's end, and gives it in minutes by the local clock; or else NaN.
 double take_time(DistinctCell& cell) {
   static const std::regex pattern(
-      R"((?:^|,? +|t)(\d\d?):(\d\d)(?::\d\d(?:[.,]\d+)?)? *(?:([ap])\.?m\.?)? *(?:z|utc)?(?:[-+]\d\d:?\d*)?$)");
+      R"((?:^|,? +|t)([01]?\d|2[0-4]):([0-5]\d)(?::(\d\d)(?:[.,]\d+)?)? *(?:([ap])\.?m\.?)? *(?:z|utc)?(?:[-+]\d\d:?\d*)?$)");
   const std::string text = plain_value(cell.text);
   std::smatch parts;
   if (!std::regex_search(text, parts, pattern)) return NAN;
   const int hour = std::stoi(parts[1]);
   cell.text.resize(parts.position());
-  return 60 * (parts[3].matched ? hour % 12 + (parts[3] == "p" ? 12 : 0) : hour) +
-         std::stoi(parts[2]);
+  return 60 * (parts[4].matched ? hour % 12 + (parts[4] == "p" ? 12 : 0) : hour) +
+         std::stoi(parts[2]) + (parts[3].matched ? std::stoi(parts[3]) / 60.0 : 0);
+}
+
+double span_of(CellValues values) {
+  std::erase_if(values, [](double value) { return std::isnan(value); });
+  return values.empty() ? 0 : std::ranges::max(values) - std::ranges::min(values);
 }
 
 // The orders in which the most cells are dates. There are two if no day is above 12.
 std::vector<FactColumn> date_readings(const Cells& cells, size_t rows) {
-  constexpr const char* kFormats[] = {"%E4Y %m %d", "%E4Y %m",  "%d %m %E4Y", "%m %d %E4Y",
-                                      "%d %m %y",   "%m %d %y", "%d %b %E4Y", "%d %b %y",
-                                      "%b %d %E4Y", "%b %E4Y"};
-  std::vector<FactColumn> best;
+  constexpr const char* kFormats[] = {"%E4Y %m %d", "%E4Y %m",    "%d %m %E4Y", "%m %d %E4Y",
+                                      "%d %m %y",   "%m %d %y",   "%y %m %d",   "%d %b %E4Y",
+                                      "%d %b %y",   "%b %d %E4Y", "%b %E4Y",    "%b %y"};
+  std::vector<std::pair<FactColumn, double>> best;  // each with the days that it spans
   size_t fewest_unread = rows;
   for (const char* format : kFormats) {
     const CellValues days = nearly_all(cells, [&](size_t i) {
@@ -162,7 +244,7 @@ std::vector<FactColumn> date_readings(const Cells& cells, size_t rows) {
           plain_value(cells[i].text), {{"-", " "}, {"/", " "}, {".", " "}, {":", " "}, {",", " "}});
       absl::Time day;
       return text.find(' ') != text.npos && absl::ParseTime(format, text, &day, nullptr)
-                 ? absl::ToUDate(day)
+                 ? absl::ToUDate(day) / 86'400'000
                  : NAN;
     });
     FactColumn column = in_order(FactKind::kDate, cells, rows, days);
@@ -170,26 +252,42 @@ std::vector<FactColumn> date_readings(const Cells& cells, size_t rows) {
         std::ranges::count_if(column.values, [](double day) { return std::isnan(day); });
     if (unread < fewest_unread) best.clear();
     fewest_unread = std::min(fewest_unread, unread);
-    if (!days.empty() && unread == fewest_unread && (best.empty() || best[0].texts != column.texts))
-      best.push_back(std::move(column));
+    if (!days.empty() && unread == fewest_unread)
+      best.emplace_back(std::move(column), span_of(days));
   }
-  return best;
+  // To take days for years spreads the dates over decades.
+  constexpr double kFewYears = 5 * 365;
+  double shortest = INFINITY;
+  for (const auto& [column, span] : best) shortest = std::min(shortest, span);
+  std::vector<FactColumn> distinct;
+  for (auto& [column, span] : best) {
+    if (span <= std::max(kFewYears, 3 * shortest) &&
+        (distinct.empty() || distinct[0].texts != column.texts))
+      distinct.push_back(std::move(column));
+  }
+  return distinct;
 }
 
 // Empty unless the cells have dates, times of day, or both.
 std::vector<FactColumn> as_moments(const Cells& cells, size_t rows) {
   Cells dates = cells;
   CellValues minutes;
-  Cells times;
-  for (DistinctCell& cell : dates) {
-    const double minute = minutes.emplace_back(take_time(cell));
-    times.push_back(
-        {fmt::format("{:02}:{:02}", std::floor(minute / 60), std::fmod(minute, 60)), cell.rows});
+  for (DistinctCell& cell : dates) minutes.push_back(take_time(cell));
+  // Seconds matter only within a short recording.
+  const bool by_seconds = span_of(minutes) < 120;
+  Cells times = cells;
+  for (size_t i = 0; i < times.size(); ++i) {
+    const double minute = std::floor(minutes[i]);
+    times[i].text = fmt::format("{:02}:{:02}", std::floor(minute / 60), std::fmod(minute, 60));
+    if (by_seconds) times[i].text += fmt::format(":{:02}", std::round(60 * (minutes[i] - minute)));
+    minutes[i] = by_seconds ? minutes[i] : minute;
   }
   std::vector<FactColumn> all = date_readings(dates, rows);
   if (all.size() > 1) {
     all = {as_texts(dates, rows)};
-    all[0].doubt = "its days cannot be told from its months; write its dates as 2026-03-01";
+    all[0].doubts = {
+        "is read as text, since its days cannot be told from its months or years; write its dates "
+        "as 2026-03-01"};
   }
   const CellValues timed = nearly_all(
       dates, [&](size_t i) { return all.empty() && !dates[i].text.empty() ? NAN : minutes[i]; });
@@ -208,10 +306,16 @@ std::vector<FactColumn> read_fact_column(const std::string& name,
                                          std::span<const std::string_view> cells) {
   const Cells distinct = distinct_cells(cells);
   std::vector<FactColumn> all;
-  if (std::optional<FactColumn> numbers = as_numbers(distinct, cells.size()))
+  const NumberCells read(distinct);
+  if (std::optional<FactColumn> numbers = as_numbers(distinct, cells.size(), read))
     all.push_back(std::move(*numbers));
   if (all.empty()) all = as_moments(distinct, cells.size());
-  if (all.empty()) all.push_back(as_texts(distinct, cells.size()));
+  if (all.empty()) {
+    all.push_back(as_texts(distinct, cells.size()));
+    if (const std::string why = why_text(all[0], distinct, read); !why.empty())
+      all[0].doubts = {"is read as text, since " + why};
+  }
+  tell_of_unread(all[0], distinct);
   all[0].name = name;
   if (all.size() > 1) all[1].name = "time of day in " + name;
   return all;

@@ -14,10 +14,13 @@ struct FactColumn {
   std::string name;
   FactKind kind = FactKind::kNumber;
   std::vector<double> values;  // by row; NaN where there is none
-  // Unless it holds numbers, a value is a place in this. Dates and times are in their order.
+  // For dates, times and text, `values` holds indices into this list. Dates and times are in their
+  // order.
   std::vector<std::string> texts;
-  std::string unit;   // what follows every number, with any space before it
-  std::string doubt;  // why it cannot be sliced as its user may expect
+  std::string unit;  // what follows every number, with any space before it
+  // How it may not be read as its user expects. Each continues "The column NAME".
+  std::vector<std::string> doubts;
+  bool has_unread = false;  // some cells are filled, and yet have no value
 
   // "dates", or the like.
   const char* kind_name() const;

@@ -21,9 +21,8 @@ Analysis::Analysis(const Model& reviewed, Census taken, const SweptConditions& s
   }
   cautions.insert(cautions.end(), swept.cautions.begin(), swept.cautions.end());
   for (const FactColumn& column : census.facts) {
-    if (!column.doubt.empty())
-      cautions.push_back(
-          fmt::format("The column {} is read as text, since {}", column.name, column.doubt));
+    for (const std::string& doubt : column.doubts)
+      cautions.push_back(fmt::format("The column {} {}", column.name, doubt));
   }
   if (census.skipped > 0)
     cautions.push_back("Skipped " + counted(census.skipped, "unreadable image"));

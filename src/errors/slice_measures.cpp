@@ -159,8 +159,10 @@ SliceMeasure of_column(const FactColumn& column, std::span<const RatedPairing> t
 
 SliceMeasure of_blanks(const FactColumn& column, std::span<const RatedPairing> things) {
   SliceMeasure measure{{.ends = false, .levels = true}, [&column](const ValueRange& range) {
-                         return WeakSlice{fmt::format("images whose {} is not given", column.name),
-                                          "", column.name, range, kColumnFix};
+                         return WeakSlice{
+                             fmt::format("images whose {} is not given{}", column.name,
+                                         column.has_unread ? " or cannot be read" : ""),
+                             "", column.name, range, kColumnFix};
                        }};
   for (const auto [image, pairing] : things)
     measure.variable.values.push_back(std::isnan(column.values[image->row]) ? -1 : NAN);

@@ -9,8 +9,8 @@ namespace nnfuzz {
 // Pillow's fixed-point precision; with its rounding, the results agree to the byte.
 constexpr int kWeightBits = 22;
 
-// For each target pixel of one axis, the neighbouring source pixels that make it up. All have as
-// many, some with a weight of zero, so that the loops take the same turns throughout.
+// For each target pixel of one axis, the neighbouring source pixels that make it up. Each has
+// `sources` weights, padded with zeros, so the length of the inner loop is constant.
 struct Blends {
   size_t sources = 1;
   std::vector<int> firsts;

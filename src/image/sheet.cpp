@@ -1,5 +1,7 @@
 #include "image/sheet.h"
 
+#include <utf8proc.h>
+
 #include <algorithm>
 #include <array>
 
@@ -65,22 +67,46 @@ void draw_image(Image& sheet, int top, int left, const Image& image, Colour fram
   }
 }
 
-std::string plain_caption(const Tile& tile) {
-  return replace_all(tile.caption, {{"°", " deg"}, {"σ ", ""}, {"×", "x"}});
+// Text that is not UTF-8 stays as it is.
+std::string without_accents(const std::string& text) {
+  uint8_t* mapped = nullptr;
+  const auto options = static_cast<utf8proc_option_t>(UTF8PROC_COMPOSE | UTF8PROC_STRIPMARK);
+  const auto size = utf8proc_map(reinterpret_cast<const uint8_t*>(text.data()), std::ssize(text),
+                                 &mapped, options);
+  const std::unique_ptr<uint8_t, decltype(&std::free)> owned(mapped, std::free);
+  return size < 0 ? text : std::string(mapped, mapped + size);
 }
 
+std::string plain_caption(const Tile& tile) {
+  return replace_all(tile.caption, {{"°", " deg"}, {"σ ", ""}, {"×", "x"}, {"±", "+/-"}});
+}
+
+// A line may end after any of these.
+constexpr const char* kBreaks = " _-/\n";
+
 size_t longest_word(const Tile& tile) {
+  const std::string caption = plain_caption(tile);
   size_t longest = 0;
-  for (const std::string& word : split(replace_all(plain_caption(tile), {{"\n", " "}}), ' '))
-    longest = std::max(longest, word.size());
+  for (size_t first = 0, end = 0; first < caption.size(); first = end + 1) {
+    end = std::min(caption.find_first_of(kBreaks, first), caption.size());
+    longest =
+        std::max(longest, trim(std::string_view(caption).substr(first, end + 1 - first)).size());
+  }
   return std::min(longest, kLongestWord);
+}
+
+// Of a text that is longer than the room. It ends at a space if it can.
+size_t line_length(std::string_view text, size_t room) {
+  if (const size_t space = text.rfind(' ', room); space != text.npos) return space;
+  const size_t mark = text.find_last_of(kBreaks, room - 1);
+  return mark != text.npos ? mark + 1 : room;
 }
 
 std::vector<std::string> caption_lines(const Tile& tile, size_t room) {
   std::vector<std::string> lines;
   for (const std::string& paragraph : split(plain_caption(tile), '\n')) {
     for (std::string_view rest = trim(paragraph); !rest.empty();) {
-      const size_t end = rest.size() <= room ? rest.size() : std::min(rest.rfind(' ', room), room);
+      const size_t end = rest.size() <= room ? rest.size() : line_length(rest, room);
       lines.emplace_back(rest.substr(0, end));
       rest = trim(rest.substr(end));
     }
@@ -105,7 +131,9 @@ void draw_line(Image& sheet, int top, int left, std::string_view text, Colour co
 
 std::string legible_name(const std::string& name, int label) {
   constexpr size_t kLongestName = 130;  // ImageNet's longest has 121 letters
-  return name.size() <= kLongestName && has_glyphs(name) ? name : fmt::format("class {}", label);
+  const std::string plain = replace_all(
+      without_accents(name), {{"ß", "ss"}, {"’", "'"}, {"‘", "'"}, {"–", "-"}, {"—", "-"}});
+  return plain.size() <= kLongestName && has_glyphs(plain) ? plain : fmt::format("class {}", label);
 }
 
 std::string contact_sheet_png(const std::vector<Tile>& tiles, int columns, int group,

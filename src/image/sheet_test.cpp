@@ -44,6 +44,7 @@ TEST(Sheet, DrawsEveryLetterOfACaption) {
     EXPECT_EQ(ink(caption), letters) << caption;
   }
   EXPECT_EQ(legible_name("fire hydrant", 10), "fire hydrant");
+  EXPECT_EQ(legible_name("piéton’s Straße {$}", 10), "pieton's Strasse {$}");
   EXPECT_EQ(legible_name("消火栓", 10), "class 10");
 }
 
