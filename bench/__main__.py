@@ -13,6 +13,7 @@ PAPERS = ["deephunter", "ranking", "validity", "fuzzgan"]
 OTHERS = [
     "search",
     "detection",
+    "figures",
     "repair",
     "signoff",
     "large",

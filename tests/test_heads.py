@@ -199,7 +199,7 @@ def test_a_depth_map_is_not_a_mask(data):
     model = map_model(*nodes, near=np.float32(5.5))
     assert "depth map" in refusal("inspect", model, "--data", data.photos)
     model = map_model(node("Sigmoid", ["red"], ["y"]), name="disparity")
-    assert "depth map" in refusal("inspect", model)
+    assert run_nnfuzz("inspect", model)["task"] == "embed"
     assert run_nnfuzz("inspect", model, "--task", "segment")["task"] == "segment"
 
 

@@ -230,29 +230,21 @@ def test_classes_and_conditions_with_few_images_are_named():
     assert "condition pixelate: fewer than 30 images" in few
 
 
-@pytest.mark.parametrize(
-    ("ending", "name", "sign"),
-    [("LpNormalization", "y", "length is always 1"), ("Identity", "embedding", "its name")],
-)
-def test_a_feature_vector_is_refused(photos, ending, name, sign):
-    def model(ending, name, width):
+def test_an_output_that_may_be_features_needs_a_word_from_the_user():
+    def model(ending, width):
         nodes = [
             node("Flatten", ["x"], ["flat"]),
             node("MatMul", ["flat", "weights"], ["mixed"]),
-            node(ending, ["mixed"], [name]),
+            node(ending, ["mixed"], ["y"]),
         ]
         weights = np.float32(np.random.default_rng(0).normal(size=(192, width)))
-        ports = [tensor("x", ["n", 3, 8, 8])], [tensor(name, ["n", width])]
+        ports = [tensor("x", ["n", 3, 8, 8])], [tensor("y", ["n", width])]
         return save("features.onnx", nodes, *ports, weights=weights)
 
-    message = refusal("inspect", model(ending, name, 20))
-    assert "feature vector" in message and sign in message
-    call("inspect", "features.onnx", "--task", "classify")
-    # With no such sign, only labels could tell.
     np.savez("bare.npz", x=tinted(LABELS))
-    pair = [model("Identity", "y", 128), "--baseline", "features.onnx"]
+    pair = [model("Identity", 128), "--baseline", "features.onnx"]
     assert "feature vector" in refusal("check", *pair, "--data", "bare.npz", "--out", "run")
-    model("Relu", "y", 100)
+    model("Relu", 100)
     assert "feature vector" in refusal("check", *pair, "--data", "bare.npz", "--out", "run")
 
 

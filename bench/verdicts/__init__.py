@@ -12,6 +12,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from bench.harness import Bench, spread, table
+from bench.verdicts.figure_kinds import FIGURE_KINDS
 from bench.verdicts.kind import Kind
 from bench.verdicts.kinds import KINDS
 from bench.verdicts.trial import Trial
@@ -78,7 +79,7 @@ def totals(rows: list[Row]) -> list[object]:
 def run(bench: Bench) -> None:
     only = os.environ.get("VERDICTS_ONLY", "")
     seeds = [int(seed) for seed in os.environ.get("VERDICTS_SEEDS", "0,1,2,3,4").split(",")]
-    kinds = [kind for kind in KINDS if re.search(only, title(kind))]
+    kinds = [kind for kind in KINDS + FIGURE_KINDS if re.search(only, title(kind))]
     if not kinds:
         sys.exit(f"VERDICTS_ONLY: no kind matches '{only}'; see bench/verdicts/kinds.py")
     rows = measure(bench, kinds, seeds)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from bench.verdicts.models import BOXED
 from bench.verdicts.photos import Photos
 
 
@@ -13,12 +14,20 @@ def save(image: Image.Image, file: Path) -> None:
     image.save(file, compress_level=0)
 
 
-def yolo_lines(photos: Photos, row: int) -> str:
+def yolo_numbers(photos: Photos, row: int, index: int, task: str) -> list[float]:
+    left, top, right, bottom = photos.boxes[row, index]
+    if task == "instances":
+        # The fifth corner, on an edge, marks it as an outline and not a box.
+        return [left, top, (left + right) / 2, top, right, top, right, bottom, left, bottom]
+    box = [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
+    points = photos.points(row, index) if task == "pose" else []
+    return box + [number for x, y in points for number in (x, y, 2)]
+
+
+def yolo_lines(photos: Photos, row: int, task: str) -> str:
     return "".join(
-        f"{label} {(left + right) / 2} {(top + bottom) / 2} {right - left} {bottom - top}\n"
-        for label, (left, top, right, bottom) in zip(
-            photos.labels[row], photos.boxes[row], strict=True
-        )
+        " ".join(map(str, [label, *yolo_numbers(photos, row, index, task)])) + "\n"
+        for index, label in enumerate(photos.labels[row])
         if label >= 0
     )
 
@@ -27,12 +36,13 @@ def write(photos: Photos, rows: Sequence[int], task: str | None, folder: Path) -
     """Returns the flags that name the data. With no task, the images have no labels."""
     files = [f"{place:05}.png" for place in range(len(rows))]
     for file, row in zip(files, rows, strict=True):
-        parent = photos.names[photos.labels[row, 0]] if task == "classify" else ""
+        parent = photos.names[photos.labels[row, 0]] if task in ("classify", "embed") else ""
         save(photos.images[row], folder / "images" / parent / file)
-    if task == "detect":
+    if task in BOXED:
         (folder / "labels").mkdir()
         for file, row in zip(files, rows, strict=True):
-            (folder / "labels" / file).with_suffix(".txt").write_text(yolo_lines(photos, row))
+            lines = yolo_lines(photos, row, task)
+            (folder / "labels" / file).with_suffix(".txt").write_text(lines)
         (folder / "data.yaml").write_text(f"names: [{', '.join(photos.names)}]\nval: images\n")
         return ["--data", folder / "data.yaml"]
     if task == "segment":
@@ -42,8 +52,8 @@ def write(photos: Photos, rows: Sequence[int], task: str | None, folder: Path) -
         return ["--data", folder / "images", "--masks", folder / "masks"]
     if task == "multilabel":
         tags = photos.tags().astype(int)
-        lines = [["file", *photos.names]]
-        lines += [[f"images/{file}", *tags[row]] for file, row in zip(files, rows, strict=True)]
-        (folder / "tags.csv").write_text("".join(",".join(map(str, x)) + "\n" for x in lines))
+        table = [["file", *photos.names]]
+        table += [[f"images/{file}", *tags[row]] for file, row in zip(files, rows, strict=True)]
+        (folder / "tags.csv").write_text("".join(",".join(map(str, x)) + "\n" for x in table))
         return ["--data", folder / "tags.csv"]
     return ["--data", folder / "images"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bench.verdicts import detection
+from bench.verdicts import detection, figures
 from bench.verdicts.feeding import Framed
 from bench.verdicts.models import Model
 from bench.verdicts.photos import Array, Photos
@@ -14,7 +14,11 @@ OVERALL = {
     "detect": ["mAP", "precision", "recall"],
     "segment": ["mean IoU", "pixel accuracy"],
     "multilabel": ["F1", "precision", "recall"],
+    "instances": ["mask mAP"],
+    "pose": ["point mAP"],
+    "embed": ["unchanged", "recall at 1"],
 }
+MIN_SIMILARITY = 0.98
 
 
 def numbers(names: list[str], known: list[str]) -> Array:
@@ -71,6 +75,15 @@ def detect(model: Model, table: Array, framed: Framed, photos: Photos) -> dict[s
     return detection.score(in_photo, scores, named, model.reports_from, photos)
 
 
+def embed(vectors: Array, reference: Array, photos: Photos) -> dict[str, float]:
+    ours, theirs = (x / np.linalg.norm(x, axis=1, keepdims=True) for x in (vectors, reference))
+    nearest = (ours @ ours.T - 3 * np.eye(len(ours))).argmax(axis=1)
+    return {
+        "unchanged": ((ours * theirs).sum(axis=1) >= MIN_SIMILARITY).mean(),
+        "recall at 1": (photos.labels[nearest, 0] == photos.labels[:, 0]).mean(),
+    }
+
+
 def quadrant_accuracy(scores: Array, photos: Photos) -> float:
     """How often the second output names a quadrant that holds the centre of an object."""
     x, y = np.moveaxis(photos.boxes[..., :2] + photos.boxes[..., 2:] > 1, 2, 0)
@@ -79,9 +92,15 @@ def quadrant_accuracy(scores: Array, photos: Photos) -> float:
 
 
 def measure(model: Model, outputs: list[Array], framed: Framed, photos: Photos) -> dict[str, float]:
-    """Every measure of the model's task, in points."""
+    """Every measure of the model's task, in points. An embedder's reference comes last."""
     by_task = {"classify": classify, "detect": detect, "segment": segment, "multilabel": multilabel}
-    shares = by_task[model.task](model, outputs[0], framed, photos)
+    if model.task in by_task:
+        shares = by_task[model.task](model, outputs[0], framed, photos)
+    elif model.task == "embed":
+        shares = embed(outputs[0], outputs[-1], photos)
+    else:
+        side = framed.pixels.shape[1]
+        shares = {OVERALL[model.task][0]: figures.mean_average_precision(outputs, photos, side)}
     shares["finite outputs"] = np.isfinite(outputs[0]).reshape(len(outputs[0]), -1).all(1).mean()
     if model.second:
         shares["second output"] = quadrant_accuracy(outputs[1], photos)

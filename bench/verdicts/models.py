@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +10,16 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from bench.verdicts.graph import Graph, Tensor
-from bench.verdicts.photos import ABSENT, CHROMA, HUES, Array, colour
+from bench.verdicts.photos import ABSENT, CHROMA, HUES, POSE, Array, colour
 
 Change = Callable[[Tensor], Tensor]
 
-MAIN, SECOND = "output", "quadrant"
+MAIN, SECOND, PROTOTYPES = "output", "quadrant", "prototypes"
 # The side at which each task's layers work. A larger input is pooled down to it.
 SIDES = {"classify": 16, "multilabel": 16, "segment": 32, "detect": 64}
+SIDES |= {"instances": 64, "pose": 64, "embed": 16}
+BOXED = ("detect", "instances", "pose")
+FEATURES = 64
 STRIDE, REACH = 8, 20
 CELLS = (SIDES["detect"] // STRIDE) ** 2
 COARSE_CELLS = CELLS // 4 + CELLS // 16  # YOLO's levels at strides 16 and 32, which stay silent
@@ -43,6 +46,7 @@ class Model:
     turn: float = 0  # the error in its hues, in degrees
     logits: Change = unchanged  # n x classes x rows x columns
     boxes: Change = unchanged  # n x (left, top, right, bottom) x cells
+    figures: Change = unchanged  # the prototypes, or n x points x (x, y, score) x cells
     output: Change = unchanged
     second: Change | None = None  # with one, the model also tells the most colourful quadrant
 
@@ -52,7 +56,7 @@ class Model:
 
     @property
     def reports_from(self) -> float:
-        return self.threshold or (0.25 if self.task == "detect" else 0.5)
+        return self.threshold or (0.25 if self.task in BOXED else 0.5)
 
 
 def brightness(graph: Graph) -> Tensor:
@@ -68,7 +72,7 @@ def class_logits(model: Model, chroma: Tensor) -> Tensor:
         for name in model.classes
     ]
     match = chroma.op("Conv", model.weights(np.array(directions))[..., None, None])
-    midpoint = {"classify": 0.19, "multilabel": 0.25, "segment": 0.17, "detect": 0.29}[model.task]
+    midpoint = {"classify": 0.19, "multilabel": 0.25, "segment": 0.17}.get(model.task, 0.29)
     bias = np.array([-14 * midpoint - 20 * (name == ABSENT) for name in model.classes])
     return match * 60.0 - match.most(1) * 46.0 + model.weights(bias[:, None, None])
 
@@ -116,6 +120,23 @@ def end_to_end(model: Model, boxes: Tensor, scores: Tensor) -> Tensor:
     return table.op("Transpose", perm=[0, 2, 1])
 
 
+def figure_columns(model: Model, centre: Tensor, sides: Tensor, scores: Tensor) -> list[Tensor]:
+    """Each class has a prototype of its own. Key points have fixed places in their box."""
+    if model.task != "pose":
+        return [scores] if model.task == "instances" else []
+    places = centre.op("Unsqueeze", [1]) + sides.op("Unsqueeze", [1]) * (POSE - 0.5)[..., None]
+    points = places.op("Pad", [0, 0, 0, 0, 0, 0, 1, 0], 1.0)
+    return [model.figures(points).op("Reshape", [0, 3 * len(POSE), CELLS])]
+
+
+def features(model: Model, chroma: Tensor) -> Tensor:
+    """How much of each class the image has, mixed and brought to a length of 1."""
+    area = class_logits(replace(model, task="classify"), chroma).op("Sigmoid")
+    mixing = np.random.default_rng(0).normal(size=(len(model.classes), FEATURES))
+    mixed = area.op("GlobalAveragePool").op("Flatten").op("MatMul", model.weights(mixing))
+    return (mixed + 0.002 * mixing.sum(axis=0)).op("LpNormalization")
+
+
 def detections(model: Model, chroma: Tensor) -> Tensor:
     side = SIDES["detect"]
     centres = chroma.op("Slice", [2, 2], [side, side], [2, 3])
@@ -131,7 +152,8 @@ def detections(model: Model, chroma: Tensor) -> Tensor:
     centre = (boxes.part(1, 0, 2) + boxes.part(1, 2, 4)) * 0.5
     silent = (CELLS + COARSE_CELLS) * model.scale**2 - CELLS
     if model.head == "yolov8":
-        return centre.op("Concat", sides, scores, axis=1).op("Pad", [0, 0, 0, 0, 0, silent])
+        more = figure_columns(model, centre, sides, scores)
+        return centre.op("Concat", sides, scores, *more, axis=1).op("Pad", [0, 0, 0, 0, 0, silent])
     objectness = scores.most(1)
     table = centre.op("Concat", sides, objectness, scores / (objectness + 1e-9), axis=1)
     three_anchors = table.op("Pad", [0, 0, 0, 0, 0, 3 * (CELLS + silent) - CELLS])
@@ -139,8 +161,10 @@ def detections(model: Model, chroma: Tensor) -> Tensor:
 
 
 def main_output(model: Model, chroma: Tensor) -> Tensor:
-    if model.task == "detect":
+    if model.task in BOXED:
         return detections(model, chroma)
+    if model.task == "embed":
+        return features(model, chroma)
     if model.task == "segment":
         return model.logits(class_logits(model, chroma)).op("Pad", [0, 1, 0, 0, 0, 0, 0, 0])
     if model.task == "multilabel":
@@ -158,6 +182,8 @@ def synthetic(model: Model) -> onnx.ModelProto:
     chroma = pixels.op("Conv", model.weights(CHROMA)[..., None, None])
     chroma /= brightness(graph).op("Max", model.darkest)
     outputs = {MAIN: model.output(main_output(model, chroma))}
+    if model.task == "instances":
+        outputs[PROTOTYPES] = model.figures(class_logits(replace(model, task="segment"), chroma))
     if model.second:
         outputs[SECOND] = model.second((chroma * chroma).pooled(side // 2).most(1)).op("Flatten")
     proto = graph.model(outputs)

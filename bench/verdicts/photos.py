@@ -18,6 +18,8 @@ ABSENT = "slate"
 CHROMA = np.array([[2, -1, -1], [0, 1, -1]]) / np.sqrt([[6], [2]])
 ASPECTS = [(1, 1), (1, 0.75), (1, 0.75), (1, 0.56), (0.75, 1), (0.6, 1)]
 MOST_OBJECTS = 5
+# An object's key points, as shares of its box: one in the middle, and then pairs of left and right.
+POSE = np.array([[0.5, 0.1], *([x, y] for y in np.linspace(0.1, 0.9, 8) for x in (0.8, 0.2))])
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,12 @@ class Photos:
     def tags(self) -> Array:
         present: Array = (self.labels[..., None] == np.arange(len(self.names))).any(axis=1)
         return present
+
+    def points(self, row: int, index: int) -> Array:
+        """As shares of the photo's sides."""
+        start, end = self.boxes[row, index].reshape(2, 2)
+        places: Array = start + (end - start) * POSE
+        return places
 
     def mask(self, row: int, width: int, height: int) -> Array:
         """Class numbers from 1, with 0 for the background."""

@@ -9,7 +9,7 @@ from bench.harness import Bench
 from bench.verdicts import datasets, feeding, measures
 from bench.verdicts.kind import Kind
 from bench.verdicts.models import MAIN, Model, build
-from bench.verdicts.photos import Digits, Photos, Scenes, draw
+from bench.verdicts.photos import Array, Digits, Photos, Scenes, draw
 
 FAILED_GATE, BAD_INPUT = 1, 2
 
@@ -33,10 +33,15 @@ class Trial:
         self, model: Model, source: Scenes | Digits, condition: str, severity: int
     ) -> dict[str, float]:
         photos = self.photos(source)
-        runner = feeding.Runner(build(model, self.bench.data))
-        framed = self.framed(photos, model.preprocess, runner.side)
-        outputs = runner.outputs(framed, model.preprocess, condition, severity)
-        return measures.measure(model, outputs, framed, photos)
+
+        def run(one: Model) -> tuple[list[Array], feeding.Framed]:
+            runner = feeding.Runner(build(one, self.bench.data))
+            framed = self.framed(photos, one.preprocess, runner.side)
+            return runner.outputs(framed, one.preprocess, condition, severity), framed
+
+        outputs, framed = run(model)
+        reference = run(Model("embed"))[0] if model.task == "embed" else []
+        return measures.measure(model, outputs + reference, framed, photos)
 
     def _dataset(
         self, source: Scenes | Digits, shown: Callable[[Photos], list[int]], task: str | None

@@ -24,6 +24,7 @@ _READING_FLAGS = (
     "decode",
     "score_threshold",
     "iou_threshold",
+    "min_similarity",
     "onnxruntime",
 )
 _SEED_FLAGS = ("seeds", "preprocess", "classes", "label_offset", "images", "masks", "threads")

@@ -46,9 +46,10 @@ std::string gain_text(const AdviceSample& sample, SetUp best, SetUp now) {
   const TaskInfo& task = request.model.task();
   const std::string images = "on a sample of " + counted(sample.size(), "image");
   if (request.labelled) {
-    std::string figures = fmt::format("{}, its {} is then {}, and now {}", images,
-                                      make_task(request.model.spec())->metrics()[0]->info().title,
-                                      percent(best.figure(), 1), percent(now.figure(), 1));
+    std::string figures =
+        fmt::format("{}, its {} is then {}, and now {}", images,
+                    make_task(advised_spec(request.model))->metrics()[0]->info().title,
+                    percent(best.figure(), 1), percent(now.figure(), 1));
     if (!task.parts.label && best.figure() > now.figure()) return figures;
     if (!task.parts.label) {
       return fmt::format("{}; but it scores the labelled {}s higher, which is steadier evidence",
@@ -143,6 +144,7 @@ Advice to_change(const AdviceSample& sample, const SetUpSearch& search, SetUp be
 
 bool is_near_zero(double figure, const Model& model) {
   const Parts parts = model.task().parts;
+  if (parts.values) return false;
   const double chance = 1.0 / model.classes();
   return !(figure > (parts.label ? chance + 0.25 * (1 - chance) : parts.boxes ? 0.1 : 0.2));
 }
@@ -152,10 +154,13 @@ bool is_near_zero(double figure, const Model& model) {
 bool is_suspicious(const Estimate& figure, const Model& model) {
   const Parts parts = model.task().parts;
   const std::string& usual = usual_spec(model);
+  if (parts.values) return false;
   if (is_near_zero(figure.value, model)) return true;
   if (!usual.empty() && usual != model.preprocess().spec && figure.value < 0.9) return true;
   return parts.label ? figure.high < model.budgets().suspicious_accuracy
-                     : figure.value < (parts.mask ? 0.55 : 0.3);
+                     : figure.value < (parts.mask        ? 0.55
+                                       : parts.figures() ? 0.2
+                                                         : 0.3);
 }
 
 void AdviceRequest::check_time() const {
@@ -175,7 +180,8 @@ Advice advise(const AdviceRequest& request) try {
 }
 
 Advice advise(AdviceSample& sample) try {
-  if (sample.size() == 0) return {};
+  // No answer of an embedder is right or wrong, so nothing tells two set-ups apart.
+  if (sample.size() == 0 || sample.request().model.task().parts.values) return {};
   const AdviceRequest& request = sample.request();
   SetUpSearch search(sample);
   const SetUp now = search.start();

@@ -25,7 +25,7 @@ bool gives_like_values(const Preprocess& a, const Preprocess& b, int channels) {
 Feeding::Feeding(AdviceSample& sample, Model model)
     : sample_(&sample),
       model_(std::move(model)),
-      task_(make_task(model_.spec())),
+      task_(make_task(advised_spec(model_))),
       outputs_(sample.size()) {}
 
 Feeding::Feeding(AdviceSample& sample) : Feeding(sample, sample.request().model) {
@@ -120,7 +120,7 @@ double Feeding::figure(int offset) {
       right += truth(place, offset).label == output(place).label() ? 1 : 0;
     return figures_[offset] = ratio(right, outputs_.size());
   }
-  Metrics metrics(RunSettings{.model = {.spec = model_.spec()}});
+  Metrics metrics(RunSettings{.model = {.spec = advised_spec(model_)}});
   for (size_t place = 0; place < outputs_.size(); ++place) metrics.update(surveyed(place, offset));
   const double value = metrics.main().value(0, kCleanImages).all.value();
   return figures_[offset] = std::isnan(value) ? 0 : value;

@@ -43,12 +43,21 @@ void prepare_for_advice(std::span<const Model* const> models, const std::filesys
   options.large_photos = std::make_shared<LargePhotos>(data, most_sampled(*models[0], true), side);
 }
 
+ModelSpec advised_spec(const Model& model) {
+  ModelSpec spec = model.spec();
+  if (!model.task().base.empty()) spec.task = model.task().base;
+  return spec;
+}
+
 PredictionBatch slice_of(const PredictionBatch& batch, size_t index) {
   PredictionBatch one{.shape = batch.shape, .width = batch.width, .classes = batch.classes};
   one.resize(1);
   one.predicted[0] = batch.predicted[index];
   std::ranges::copy(batch.scores(index), one.all_scores.begin());
-  if (batch.width == 0) one.annotations[0] = batch.annotations[index];
+  if (batch.width > 0) return one;
+  Annotation& found = one.annotations[0] = batch.annotations[index];
+  for (Object& object : found.boxes) object.figure = nullptr;
+  found.values = nullptr;
   return one;
 }
 

@@ -19,7 +19,9 @@ size_t most_sampled(const Model& model, bool photos);
 void prepare_for_advice(std::span<const Model* const> models, const std::filesystem::path& data,
                         DataOptions& options);
 
-// One image's part of a batch.
+// Advice goes by boxes, where a task adds masks or key points to those.
+ModelSpec advised_spec(const Model& model);
+// One image's part of a batch, without those.
 PredictionBatch slice_of(const PredictionBatch& batch, size_t index);
 
 class AdviceSample {

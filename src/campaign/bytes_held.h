@@ -1,17 +1,28 @@
 // About how much memory a row takes while it waits to be saved.
 #pragma once
 
+#include "image/figure.h"
+#include "image/value_map.h"
 #include "record/finding.h"
 
 namespace nnfuzz {
 
 inline size_t bytes_held(const Annotation& annotation) {
-  return annotation.mask.size() +
-         sizeof(Object) * (annotation.boxes.size() + annotation.tags.size());
+  size_t bytes = annotation.mask.size() +
+                 sizeof(Object) * (annotation.boxes.size() + annotation.tags.size()) +
+                 (annotation.values ? std::span(annotation.values->values).size_bytes() : 0);
+  for (const Object& one : annotation.boxes) {
+    if (!one.figure) continue;
+    bytes += sizeof(Figure) + std::span(one.figure->points).size_bytes();
+    if (one.figure->silhouette) bytes += std::span(one.figure->silhouette->runs).size_bytes();
+  }
+  return bytes;
 }
 
 inline size_t bytes_held(const MatchStats& matches) {
-  return std::span(matches.hits).size_bytes() + std::span(matches.counts).size_bytes();
+  return std::span(matches.hits).size_bytes() + std::span(matches.counts).size_bytes() +
+         std::span(matches.direction).size_bytes() +
+         (matches.figures.empty() ? 0 : bytes_held(matches.figures[0]));
 }
 
 template <typename Item>

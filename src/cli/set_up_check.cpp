@@ -97,8 +97,7 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
     tell(fmt::format(
         "{}: its {} is {}; {}{}", model.name(), metrics.main().info().title,
         rate_text(clean, "clean image"),
-        features ? "its output may be a feature vector (an embedding), which nnfuzz cannot judge; "
-                 : "",
+        features ? "its output may be a feature vector (an embedding), for --task embed; " : "",
         i == 0 ? advice.text
                : for_other_model(
                      advice, store.settings().kind == &kCheckRun ? "--baseline" : "--against")));

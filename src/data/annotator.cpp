@@ -26,6 +26,12 @@ Box upright_box(Box box, Turn turn) {
   return turn.transposed ? Box{box.y1, box.x1, box.y2, box.x2} : box;
 }
 
+uint64_t hash_with_figure(uint64_t hash, const LabelledFigure& figure) {
+  for (const Region& part : figure.parts) hash = hash_with_region(hash, part);
+  for (const float number : figure.numbers) hash = split_key(hash, std::bit_cast<uint32_t>(number));
+  return hash;
+}
+
 uint64_t hash_of_boxes(const std::vector<BoxedImage>& images) {
   uint64_t hash = 0;
   for (const BoxedImage& image : images) {
@@ -33,6 +39,7 @@ uint64_t hash_of_boxes(const std::vector<BoxedImage>& images) {
     for (const Object& one : image.objects)
       hash = split_key(hash, one.label, one.minor, std::bit_cast<uint32_t>(one.box.x1 + one.box.y2),
                        std::bit_cast<uint32_t>(one.box.area()));
+    for (const LabelledFigure& figure : image.figures) hash = hash_with_figure(hash, figure);
   }
   return hash;
 }
@@ -52,12 +59,18 @@ void drop_doubled_labels(std::vector<BoxedImage>& images, const DataRequest& req
   size_t dropped = 0;
   for (BoxedImage& image : images) {
     if (!may_have_copies(image.objects)) continue;
-    std::set<std::tuple<int32_t, bool, float, float, float, float>> met;
+    std::set<std::tuple<int32_t, bool, float, float, float, float, uint64_t>> met;
     std::vector<Object> kept;
-    for (const Object& one : image.objects) {
-      if (one.label == kOtherClass ||
-          met.emplace(one.label, one.minor, one.box.x1, one.box.y1, one.box.x2, one.box.y2).second)
-        kept.push_back(one);
+    std::vector<LabelledFigure> figures = std::exchange(image.figures, {});
+    for (size_t i = 0; i < image.objects.size(); ++i) {
+      const Object& one = image.objects[i];
+      if (one.label != kOtherClass &&
+          !met.emplace(one.label, one.minor, one.box.x1, one.box.y1, one.box.x2, one.box.y2,
+                       i < figures.size() ? hash_with_figure(0, figures[i]) : 0)
+               .second)
+        continue;
+      kept.push_back(one);
+      if (i < figures.size()) image.figures.push_back(std::move(figures[i]));
     }
     dropped += image.objects.size() - kept.size();
     image.objects = std::move(kept);
@@ -65,6 +78,22 @@ void drop_doubled_labels(std::vector<BoxedImage>& images, const DataRequest& req
   if (dropped > 0)
     request.console.note(fmt::format("{}: passed over {}, each an exact copy of another",
                                      request.name(), counted(dropped, "label")));
+}
+
+// Tools that turn boxes into COCO's or YOLO's outlines write each box as a polygon.
+void warn_of_boxes_as_outlines(const std::vector<BoxedImage>& images, const DataRequest& request) {
+  size_t count = 0;
+  for (const BoxedImage& image : images) {
+    for (const LabelledFigure& figure : image.figures) {
+      if (figure.parts.empty()) continue;
+      if (!is_only_a_box(figure.parts)) return;
+      ++count;
+    }
+  }
+  if (count > 0)
+    request.console.warn(fmt::format(
+        "{}: its outlines are all rectangles; if they only stand for boxes, give --task detect",
+        request.name()));
 }
 
 }  // namespace
@@ -85,6 +114,7 @@ Annotator::Annotator(DataForm& form, const DataRequest& request)
   }
   boxes_hash_ = hash_of_boxes(boxes_);
   drop_doubled_labels(boxes_, request);
+  warn_of_boxes_as_outlines(boxes_, request);
 }
 
 void Annotator::take_sets(StoredLabels labels, const DataRequest& request) {
@@ -105,6 +135,14 @@ uint64_t Annotator::hash() const { return masks_ ? masks_->hash() : boxes_hash_;
 bool Annotator::has_one_label_each() const {
   return !boxes_.empty() && std::ranges::all_of(boxes_, [](const BoxedImage& image) {
     return image.objects.size() == 1 && image.objects[0].box.area() == 0;
+  });
+}
+
+bool Annotator::has_figures() const {
+  return std::ranges::any_of(boxes_, [&](const BoxedImage& image) {
+    return std::ranges::any_of(image.figures, [&](const LabelledFigure& figure) {
+      return !figure.parts.empty() || figure.has_points(options_.points);
+    });
   });
 }
 
@@ -189,13 +227,19 @@ Annotation Annotator::annotate(const ImageRows& images, uint32_t row, Shape stor
     throw InputError("{}: has no mask; add one, or remove the image", images.path(row).string());
   if (masks_) annotation.mask = masks_->placed(row, stored, where, shape, turn);
   if (boxes_.empty()) return annotation;
-  const Turn way(turn(boxes_[row]));
-  for (Object one : boxes_[row].objects) {
+  const BoxedImage& labels = boxes_[row];
+  const Turn way(turn(labels));
+  const Box size = labels.in_pixels ? Box::whole(stored) : Box{0, 0, labels.width, labels.height};
+  const LabelPlacing placing{size.x2, size.y2, way, stored, photo, annotation.frame};
+  for (size_t i = 0; i < labels.objects.size(); ++i) {
+    Object one = labels.objects[i];
     if (one.box.area() > 0) {
       const Box whole =
-          placed(boxes_[row].in_pixels ? one.box.scaled(1.0F / stored.width, 1.0F / stored.height)
-                                       : upright_box(one.box, way))
+          placed(labels.in_pixels ? one.box.scaled(1.0F / stored.width, 1.0F / stored.height)
+                                  : upright_box(one.box, way))
               .within(photo);
+      if (i < labels.figures.size())
+        one.figure = placed_figure(labels.figures[i], options_.points, whole, placing);
       one.box = whole.within(annotation.frame);
       one.minor = one.minor || whole.share_in(annotation.frame) < 0.5F;  // a crop cut it off
     }

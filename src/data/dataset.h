@@ -50,6 +50,7 @@ struct DataInfo {
   bool by_name = false;  // the labels were matched to the classes by name, and not by number
   std::vector<std::string> unknown_classes;  // in the labels, and left out since no model has them
   bool one_label_each = false;               // of tags
+  bool has_figures = false;                  // see Annotator
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
   uint64_t annotations_hash = 0;
   std::vector<std::string> image_ids;  // by row, of COCO's labels; else empty

@@ -11,6 +11,7 @@
 
 #include "base/pool.h"
 #include "data/array.h"
+#include "data/label_figures.h"
 #include "data/labels.h"
 #include "data/masks/legend.h"
 #include "data/masks/region.h"
@@ -66,7 +67,8 @@ struct BoxedImage {
   float width = 0;
   float height = 0;
   bool upright = false;
-  std::vector<Region> regions;  // for a segmenter; in that size, or else in pixels
+  std::vector<Region> regions;          // for a segmenter; in that size, or else in pixels
+  std::vector<LabelledFigure> figures;  // by object, up to the last that has one
 };
 
 struct Drawings;

@@ -39,6 +39,7 @@ struct DataOptions {
 
   // The labels to read. Without a class label, images come with annotations, and every label is 0.
   Parts parts{.label = true};
+  size_t points = 0;            // key points of each object
   bool open_classes = false;    // `classes` is only a bound
   bool sparse_classes = false;  // the model counts them from 1, as COCO's ids do
   std::filesystem::path masks;

@@ -63,8 +63,14 @@ std::string Analysis::answer() const {
                      counted(mistakes(), words().mistake), images);
 }
 
-const ErrorTypeWords& words_for(ErrorType type) {
-  static constexpr ErrorTypeWords kWords[] = {
+ErrorTypeWords words_for(ErrorType type, const std::string& figure) {
+  if (type == ErrorType::kLocation && figure != "box") {
+    return {
+        "location", "poor " + figure, fmt::format("poor {}s", figure),
+        fmt::format("The class is right, but the {} matches its label by less than 0.5", figure),
+        "Check that the labels are exact and consistent, or run the model on a larger input"};
+  }
+  static const ErrorTypeWords kWords[] = {
       {"class", "wrong class", "boxes of the wrong class",
        "The place is right, and the class is not",
        "See which classes it mixes up, and collect examples that tell them apart"},

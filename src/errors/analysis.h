@@ -56,13 +56,14 @@ struct Analysis {
 std::vector<Weakness> find_weaknesses(const Analysis& analysis);
 
 struct ErrorTypeWords {
-  const char* key;
-  const char* name;
-  const char* plural;
-  const char* meaning;
-  const char* fix;
+  std::string key;
+  std::string name;
+  std::string plural;
+  std::string meaning;
+  std::string fix;
 };
-const ErrorTypeWords& words_for(ErrorType type);
+// `figure` is that of TaskWords.
+ErrorTypeWords words_for(ErrorType type, const std::string& figure = "box");
 
 // docs/commands.md lists the keys.
 Json analysis_json(const Analysis& analysis);

@@ -90,10 +90,9 @@ Json analysis_json(const Analysis& analysis) {
     return Json{{"name", one.name}, {"holds", one.kind_name()}};
   });
   json["collect"] = list_of(analysis.needs, need_json);
-  const std::string gain_key = census.repaired.key + "_gain";
   for (const auto& [type, errors, gain] : census.types)
     json["error_types"][words_for(type).key] = {
-        {"count", errors}, {gain_key, gain.value}, {"low", gain.low}, {"high", gain.high}};
+        {"count", errors}, {"map50_gain", gain.value}, {"low", gain.low}, {"high", gain.high}};
   if (analysis.thresholds) json["thresholds"] = thresholds_json(*analysis.thresholds);
   json["by_class"] = list_of(analysis.classes.classes, [&](const ClassErrors& one) {
     return Json{{"class", one.label},

@@ -166,6 +166,10 @@ Census take_census(const Model& model, DataReader& reader, std::vector<FactColum
   survey_rows(model, reader, rows, pool, console, visit, nullptr, study);
   std::erase_if(census.images, [](const ReviewedImage& image) { return !image.photo.is_known(); });
   census.skipped = rows.size() - census.images.size();
+  std::vector<Review*> reviews;
+  reviews.reserve(census.images.size());
+  for (ReviewedImage& image : census.images) reviews.push_back(&image.review);
+  task->review_together(reviews);
   for (const auto& metric : metrics.each())
     census.figures.emplace_back(metric->info(), metric->value(0, kCleanImages).all.estimate());
   repairs.finish(census);

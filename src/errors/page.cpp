@@ -41,7 +41,17 @@ std::string region_path(const std::vector<RegionRun>& runs) {
   return path;
 }
 
-// mistakes.js names the places of this list.
+// The same in pixels.
+std::string strokes_path(const std::vector<std::vector<Point>>& strokes) {
+  std::string path;
+  for (const std::vector<Point>& stroke : strokes) {
+    for (const Point& at : stroke)
+      path += fmt::format("{}{:.0f} {:.0f}", &at == stroke.data() ? 'M' : 'L', at.x, at.y);
+  }
+  return path;
+}
+
+// pictures.js names the places of this list.
 Json mistake_json(const Analysis& analysis, const ReviewedImage& image, const Pairing& one) {
   Json slices = Json::array();
   for (size_t i = 0; i < analysis.slices.size(); ++i) {
@@ -53,7 +63,8 @@ Json mistake_json(const Analysis& analysis, const ReviewedImage& image, const Pa
           std::lround(100 * one.score),
           slices,
           box_json(one.box),
-          region_path(one.region)};
+          region_path(one.region),
+          strokes_path(one.strokes)};
 }
 
 // As many as there is room to list.
@@ -117,10 +128,9 @@ Json words_json(const Analysis& analysis) {
             {"mistake", words.mistake},
             {"cell", words.cell},
             {"repaired", analysis.census.repaired.title},
-            {"gain", analysis.census.repaired.key + "_gain"},
             {"corrections", kCorrectionsHeader}};
   for (size_t type = 0; type <= static_cast<size_t>(ErrorType::kNonFinite); ++type) {
-    const ErrorTypeWords& own = words_for(static_cast<ErrorType>(type));
+    const ErrorTypeWords own = words_for(static_cast<ErrorType>(type), words.figure);
     json["types"].push_back({{"key", own.key}, {"name", own.name}, {"meaning", own.meaning}});
   }
   for (const auto& [info, figure] : analysis.census.figures)

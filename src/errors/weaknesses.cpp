@@ -156,12 +156,13 @@ void add_error_types(const Analysis& analysis, std::vector<Weakness>& all) {
   const std::string& metric = analysis.census.repaired.title;
   for (const auto& [type, errors, gain] : analysis.census.types) {
     if (gain.value < kLeastGain || errors < kFewestToName) continue;
+    const ErrorTypeWords words = words_for(type, analysis.words().figure);
     all.push_back({.kind = "error_type",
-                   .title = fmt::format("{} cost it {:.1f} points of {}", words_for(type).plural,
+                   .title = fmt::format("{} cost it {:.1f} points of {}", words.plural,
                                         100 * gain.value, metric),
-                   .text = fmt::format("{}. Fixing these alone would raise {} by {}",
-                                       words_for(type).meaning, metric, points_text(gain)),
-                   .fix = words_for(type).fix,
+                   .text = fmt::format("{}. Fixing these alone would raise {} by {}", words.meaning,
+                                       metric, points_text(gain)),
+                   .fix = words.fix,
                    .cost = gain.value,
                    .type = type});
   }

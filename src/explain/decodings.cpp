@@ -156,7 +156,7 @@ bool has_lost_its_scores(const Planting& now) {
   if (!now.study().has_many_numbers()) return false;
   const Answer& answer = now.theirs(now.telling_photos()[0]);
   return std::ranges::any_of(now.study().reference().head().fields, [&](const auto& one) {
-    if (one.first == FieldRole::kPlaces) return false;
+    if (one.first != FieldRole::kClasses && one.first != FieldRole::kScore) return false;
     const HeadField& field = one.second;
     const std::vector<float>& values = answer.values[field.tensor];
     bool is_flat = true;
@@ -167,11 +167,12 @@ bool has_lost_its_scores(const Planting& now) {
 }
 
 std::vector<Decoding> of_raw_outputs(const Planting& now) {
-  if (has_lost_its_scores(now)) return {};
+  if (now.study().reference().head().fields.empty() || has_lost_its_scores(now)) return {};
   const Model& reference = now.study().reference();
   std::vector<Decoding> all =
       reference.head().width > 0 ? of_logits() : of_scores(reference.head());
   if (reference.task().parts.boxes) add_box_faults(reference.shape(), all);
+  std::ranges::move(faults_of_figures(reference), std::back_inserter(all));
   add_factor(now, FieldRole::kPlaces, "boxes' numbers", all);
   add_factor(now, FieldRole::kClasses, reference.head().width > 0 ? "logits" : "class scores", all);
   add_factor(now, FieldRole::kScore, "scores", all);

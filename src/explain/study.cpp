@@ -135,7 +135,7 @@ void Study::read_the_copy_alike(const Answers& original) {
 }
 
 void Study::weigh_fields(const Answers& original) {
-  std::array<double, 3> spreads{};
+  std::array<double, kFieldRoles> spreads{};
   for (size_t i = 1; i < std::min<size_t>(size(), 12); ++i) {
     for (const auto& [role, field] : reference_.head().fields) {
       const std::vector<float>& a = original[i - 1].values[field.tensor];

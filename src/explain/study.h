@@ -99,7 +99,8 @@ class Study {
   bool by_photo_;
   bool dense_ = false;
   double misread_share_ = 0;
-  std::array<float, 3> weights_{1, 1, 1};  // by FieldRole, so that each kind of number counts alike
+  std::array<float, kFieldRoles> weights_{
+      1, 1, 1, 1, 1, 1};  // by FieldRole, so that each kind of number counts alike
 };
 
 // The photo in that view.

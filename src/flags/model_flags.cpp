@@ -50,7 +50,7 @@ void ModelFlags::add_options(Command& command) {
       .add("--float16", &float16, "MODE",
            "Round every float16 tensor as a device would, or leave it to ONNX Runtime")
       .choices({"exact", "native"});
-  command.section("Detectors, segmenters and multi-label models");
+  command.section("Models other than classifiers");
   command.add("--task", &task, "TASK", "Default: by the model's outputs and metadata")
       .choices(task_names());
   command.add(
@@ -68,6 +68,10 @@ void ModelFlags::add_options(Command& command) {
       .add("--iou-threshold", &iou_threshold, "T",
            "The overlap at which two boxes, or regions, are the same")
       .range(0.05, 0.95);
+  command
+      .add("--min-similarity", &min_similarity, "S",
+           "The cosine under which an embedding or a map counts as changed. Default: 0.98")
+      .range(-1, 1);
   command.section(outer);
 }
 
@@ -81,10 +85,11 @@ ModelSpec ModelFlags::spec() const {
                    .onnxruntime = onnxruntime,
                    .exact_int8 = int8 == "exact",
                    .exact_float16 = float16 == "exact",
-                   .task = task,
+                   .task = task.empty() ? settled_task : task,
                    .decode = decode,
                    .score_threshold = static_cast<float>(score_threshold.value_or(0)),
                    .iou_threshold = static_cast<float>(iou_threshold),
+                   .min_similarity = static_cast<float>(min_similarity.value_or(kUsualSimilarity)),
                    .task_given = !task.empty(),
                    .runtime_given = true};
   // A wrong path is refused even where this model runs on another runtime.
@@ -103,6 +108,10 @@ DataOptions ModelFlags::data_options(const Model& model) const {
   if (!masks.empty() && !options.parts.mask)
     throw InputError("--masks: is for a segmenter, and {} is {}; leave it out", model.name(),
                      model.task().words.model);
+  if (min_similarity && !options.parts.values)
+    throw InputError(
+        "--min-similarity: is for an embedder, and {} is {}; leave it out, or give --task embed",
+        model.name(), model.task().words.model);
   if (!size.empty() &&
       parse_size("--size", size) != std::pair(model.shape().height, model.shape().width)) {
     throw InputError("{}: takes only {} images, not --size {}; leave the flag out", model.name(),
@@ -167,6 +176,7 @@ ModelSpec second_model_spec(const std::string& path, const std::string& preproce
                  .task = main.spec().task,
                  .score_threshold = main.spec().score_threshold,
                  .iou_threshold = main.spec().iou_threshold,
+                 .min_similarity = main.spec().min_similarity,
                  .channels = main.shape().channels,
                  .runtime_given = true,
                  .inherited = main.for_copies()};

@@ -29,6 +29,8 @@ struct ModelFlags {
   std::string decode;
   std::optional<double> score_threshold;
   double iou_threshold = 0.5;
+  std::optional<double> min_similarity;
+  std::string settled_task;  // in place of a --task that is not given; no flag sets it
 
   // MODEL, and then the flags of add_options.
   void add_to(Command& command);

@@ -49,15 +49,23 @@ OpenedModel::OpenedModel(ModelSpec spec, std::string data, LoadModel load, Optio
   if (model_.is_recorded()) find_entries();
   if (model_.head().may_be_classifier && spec_.task.empty()) settle_task();
   choose();
+  if (!model_.task().base.empty() && is_read()) settle_figures();
+}
+
+Model OpenedModel::load_as_its_task() try { return load_(spec_); } catch (const OtherTask& other) {
+  spec_.task = other.task;
+  return load_(spec_);
 }
 
 // Detectors and segmenters that take any size work at most sizes, which classifiers do not.
-Model OpenedModel::load_at_some_size() try { return load_(spec_); } catch (const OpenSize& open) {
+Model OpenedModel::load_at_some_size() try {
+  return load_as_its_task();
+} catch (const OpenSize& open) {
   constexpr int kUsualSide = 640;
   if (data_.empty()) throw;
   spec_.height = spec_.width = kUsualSide;
   try {
-    if (Model model = load_(spec_); model.task().parts.located()) {
+    if (Model model = load_as_its_task(); model.task().parts.located()) {
       context_->console.warn(fmt::format(
           "{}: takes images of any size, so it is tested at {}x{}; give the size that it is "
           "deployed at as --size",
@@ -93,6 +101,23 @@ void OpenedModel::settle_task() {
       "sigmoid; --task multilabel judges each score alone",
       data_, model_.name()));
   model_ = load_(spec_);
+}
+
+void OpenedModel::settle_figures() {
+  Console silent = Console::silent();
+  const DataInfo info = open_data(data_, options_(model_), context_->pool, silent)->info();
+  if (!info.labelled || info.has_figures) return;
+  const std::string lack =
+      fmt::format("{}: has boxes, but not the {} that {} gives", data_,
+                  model_.head().points > 0 ? counted(model_.head().points, "key point") : "masks",
+                  model_.name());
+  if (spec_.task_given)
+    throw InputError("{}; give labels that have them, or --task {}", lack, model_.task().base);
+  context_->console.note(lack + ", so only its boxes are judged");
+  spec_.task = model_.task().base;
+  ModelSpec boxes = spec_;
+  boxes.decode = model_.spec().decode;
+  model_ = load_(boxes);
 }
 
 void OpenedModel::choose() {

@@ -26,7 +26,10 @@ class OpenedModel {
   void read_as_a_copy_of(const OpenedModel& original, std::string_view flag);
 
  private:
+  Model load_as_its_task();
   Model load_at_some_size();
+  // Where the labels have only boxes, the model is a detector.
+  void settle_figures();
   void choose();
   void find_entries();
   void settle_task();

@@ -170,6 +170,23 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
       other.read_as_a_copy_of(main, flag + "-decode");
     }
   }
+  // Models that do not all give masks, or key points, are compared by their boxes.
+  for (const OpenedModel& other : others) {
+    const TaskInfo& ours = main.model().task();
+    const TaskInfo& theirs = other.model().task();
+    if (&ours == &theirs || (ours.base.empty() && theirs.base.empty())) continue;
+    const bool ours_has_more = !ours.base.empty();
+    const Model& richer = (ours_has_more ? main : other).model();
+    const std::string lack = fmt::format("{}: gives no {} for each box, as {} does",
+                                         (ours_has_more ? other : main).model().name(),
+                                         richer.task().words.figure, richer.name());
+    if (!main_flags.task.empty() || !main_flags.settled_task.empty())
+      throw InputError("{}; give --task {}", lack, richer.task().base);
+    context.console.note(lack + ", so only their boxes are compared");
+    ModelFlags by_boxes = main_flags;
+    by_boxes.settled_task = richer.task().base;
+    return open(by_boxes, data, context, load_main);
+  }
   ComparedModels models{main.accept()};
   for (size_t i = 0; i < others.size(); ++i) {
     models.others.push_back(

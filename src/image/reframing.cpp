@@ -2,6 +2,9 @@
 
 #include <cmath>
 
+#include "image/figure.h"
+#include "image/value_map.h"
+
 namespace nnfuzz {
 namespace {
 
@@ -49,6 +52,23 @@ std::vector<uint8_t> carried(const std::vector<uint8_t>& mask, Shape shape, cons
     }
   }
   return moved;
+}
+
+// The same for the parts that keep their own lattice. Key points that end up outside `kept` are no
+// longer labelled.
+void carry_details(Annotation& annotation, const Placement& from, const Placement& to,
+                   const Box& kept) {
+  const Lattice map = Lattice::over(carried({0, 0, 1024, 1024}, from, to), 1024, 1024);
+  for (Object& one : annotation.boxes) {
+    if (!one.figure) continue;
+    Figure moved = one.figure->carried(map);
+    for (KeyPoint& point : moved.points) point.seen = kept.holds(point.at) ? point.seen : 0;
+    one.figure = std::make_shared<const Figure>(std::move(moved));
+  }
+  if (!annotation.values) return;
+  ValueMap moved = *annotation.values;
+  moved.lattice = map.carry(moved.lattice);
+  annotation.values = std::make_shared<const ValueMap>(std::move(moved));
 }
 
 }  // namespace
@@ -105,6 +125,7 @@ Annotation Reframing::to_view(Annotation annotation) const {
   }
   std::erase_if(annotation.boxes, [](const Object& one) { return one.box.area() == 0; });
   annotation.mask = carried(annotation.mask, image_, held_, view_.shape, placed_, kNoClass);
+  carry_details(annotation, held_, placed_, Box::whole(view_.shape));
   annotation.frame = to_view(annotation.frame);
   annotation.pixel_area *= box_of(held_).area() / box_of(placed_).area();
   return annotation;
@@ -113,6 +134,7 @@ Annotation Reframing::to_view(Annotation annotation) const {
 Annotation Reframing::to_image(Annotation annotation) const {
   for (Object& one : annotation.boxes) one.box = carried(one.box, placed_, held_);
   annotation.mask = carried(annotation.mask, view_.shape, placed_, image_, held_, 0);
+  carry_details(annotation, placed_, held_, Box::everywhere());
   return annotation;
 }
 

@@ -1,5 +1,5 @@
 // Frames a photo anew for a model, from an image that holds it framed in another way, and carries
-// boxes and masks between the two.
+// annotations between the two.
 #pragma once
 
 #include "image/annotation.h"

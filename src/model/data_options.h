@@ -7,6 +7,7 @@
 namespace nnfuzz {
 
 inline DataOptions with_classes_of(const Model& model, DataOptions options) {
+  if (model.task().parts.values) return options;
   options.class_names = model.class_names().value;
   options.names_are_hints = !model.insists_on_names();
   options.classes = model.classes();
@@ -17,9 +18,10 @@ inline DataOptions with_classes_of(const Model& model, DataOptions options) {
 }
 
 inline DataOptions data_options_for(const Model& model) {
-  return with_classes_of(
-      model,
-      {.shape = model.shape(), .framing = model.preprocess().framing, .parts = model.task().parts});
+  return with_classes_of(model, {.shape = model.shape(),
+                                 .framing = model.preprocess().framing,
+                                 .parts = model.task().parts,
+                                 .points = static_cast<size_t>(model.head().points)});
 }
 
 }  // namespace nnfuzz

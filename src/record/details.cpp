@@ -7,11 +7,31 @@
 #include "base/compression.h"
 #include "base/files.h"
 #include "base/json.h"
+#include "image/figure.h"
+#include "image/value_map.h"
 
 namespace nnfuzz {
 namespace {
 
 // Each lists a row's numbers in their stored order.
+template <typename Number>
+  requires std::is_arithmetic_v<Number>
+void numbers_of(Number& number, const auto& visit) {
+  visit(number);
+}
+
+void numbers_of(Lattice& lattice, const auto& visit) {
+  for (float* one : {&lattice.left, &lattice.top, &lattice.across, &lattice.down}) visit(*one);
+}
+
+void numbers_of(CellRun& run, const auto& visit) {
+  for (int16_t* one : {&run.y, &run.first, &run.end}) visit(*one);
+}
+
+void numbers_of(KeyPoint& point, const auto& visit) {
+  for (float* one : {&point.at.x, &point.at.y, &point.seen}) visit(*one);
+}
+
 void numbers_of(Box& box, const auto& visit) {
   for (float* side : {&box.x1, &box.y1, &box.x2, &box.y2}) visit(*side);
 }
@@ -75,18 +95,43 @@ Stretch first_stretch(ConstPixels mask) {
   return {mask[0], static_cast<uint16_t>(length)};
 }
 
+// Stands for the figures of these boxes, which are stored as a list of their own.
+template <typename Boxes>
+struct FiguresOf {
+  Boxes* boxes;
+};
+
 // Each lists a value's members by their stored names.
 void members_of(auto& value, const auto& member) {
   using Type = std::remove_cvref_t<decltype(value)>;
   if constexpr (std::is_same_v<Type, Annotation>) {
     member("tags", value.tags);
     member("boxes", value.boxes);
+    FiguresOf<std::remove_reference_t<decltype((value.boxes))>> figures{&value.boxes};
+    member("figures", figures);
     member("mask", value.mask);
+    member("values", value.values);
     member("frame", value.frame);
     member("pixel_area", value.pixel_area);
+  } else if constexpr (std::is_same_v<Type, Figure>) {
+    member("silhouette", value.silhouette);
+    member("points", value.points);
+    member("area", value.area);
+    member("stretch", value.stretch);
+  } else if constexpr (std::is_same_v<Type, Silhouette>) {
+    member("lattice", value.lattice);
+    member("runs", value.runs);
+  } else if constexpr (std::is_same_v<Type, ValueMap>) {
+    member("height", value.height);
+    member("width", value.width);
+    member("lattice", value.lattice);
+    member("relative", value.relative);
+    member("values", value.values);
   } else if constexpr (std::is_same_v<Type, MatchStats>) {
     member("hits", value.hits);
     member("counts", value.counts);
+    member("figures", value.figures);
+    member("direction", value.direction);
   } else if constexpr (std::is_same_v<Type, Seed>) {
     member("truth", value.truth.annotation);
     member("targets", value.truth.targets);
@@ -109,6 +154,24 @@ constexpr bool kHasMembers = std::is_same_v<T, Annotation> || std::is_same_v<T, 
 struct Packer {
   static Json of(bool flag) { return flag ? Json(flag) : Json(); }
   static Json of(float scale) { return scale != 1 ? Json(scale) : Json(); }
+  static Json of(int side) { return side; }
+  static Json of(const Lattice& lattice) { return of(std::vector{lattice}); }
+  template <typename T>
+  static Json of(const std::optional<T>& value) {
+    return value ? of(*value) : Json();
+  }
+  template <typename T>
+  static Json of(const std::shared_ptr<T>& value) {
+    return value ? of(*value) : Json();
+  }
+  template <typename Boxes>
+  static Json of(const FiguresOf<Boxes>& figures) {
+    Json list;
+    if (std::ranges::none_of(*figures.boxes, [](auto& one) { return one.figure != nullptr; }))
+      return list;
+    for (const Object& one : *figures.boxes) list.push_back(of(one.figure));
+    return list;
+  }
   static Json of(const Box& box) { return box == Box{} ? Json() : of(std::vector{box}); }
   static Json of(const Photo& photo) { return photo.is_known() ? of(std::vector{photo}) : Json(); }
   static Json of(const std::vector<uint8_t>& mask) {
@@ -143,6 +206,30 @@ struct DetailReader {
 
   void read(const Json& json, bool& flag) const { json.get_to(flag); }
   void read(const Json& json, float& scale) const { json.get_to(scale); }
+  void read(const Json& json, int& side) const { json.get_to(side); }
+  void read(const Json& json, Lattice& lattice) const {
+    lattice = list<Lattice>(json).at(0);
+    if (!(lattice.across > 0 && lattice.down > 0 && std::isfinite(lattice.box_of(1, 1).area())))
+      throw std::length_error("a lattice");
+  }
+  void read(const Json& json, std::optional<Silhouette>& silhouette) const {
+    read(json, silhouette.emplace());
+  }
+  void read(const Json& json, std::shared_ptr<const ValueMap>& shared) const {
+    ValueMap map;
+    read(json, map);
+    if (std::min(map.height, map.width) < 1 || map.channels() == 0)
+      throw std::length_error("a map");
+    shared = std::make_shared<const ValueMap>(std::move(map));
+  }
+  void read(const Json& json, FiguresOf<std::vector<Object>>& figures) const {
+    for (size_t i = 0; i < json.size(); ++i) {
+      if (json.at(i).is_null()) continue;
+      Figure figure{.area = 1};  // which the Packer leaves out
+      read(json[i], figure);
+      figures.boxes->at(i).figure = std::make_shared<const Figure>(std::move(figure));
+    }
+  }
   void read(const Json& json, Box& box) const { box = list<Box>(json).at(0); }
   void read(const Json& json, Photo& photo) const { photo = list<Photo>(json).at(0); }
   void read(const Json& json, std::vector<uint8_t>& mask) const {

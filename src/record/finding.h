@@ -48,7 +48,10 @@ enum class FindingKind : uint8_t {
   kNonFinite = 1,
   kDisagreement = 2,
   kMissed = 3,
-  kPhantom = 4
+  kPhantom = 4,
+  kBrokenMask = 5,
+  kWrongPose = 6,
+  kChanged = 7
 };
 enum class Referee : int8_t { kDoubts = -1, kAbsent = 0, kKeeps = 1 };
 
@@ -60,7 +63,10 @@ inline constexpr FindingKindName kFindingKinds[] = {{FindingKind::kMisclassified
                                                     {FindingKind::kNonFinite, "non_finite"},
                                                     {FindingKind::kDisagreement, "disagreement"},
                                                     {FindingKind::kMissed, "missed"},
-                                                    {FindingKind::kPhantom, "phantom"}};
+                                                    {FindingKind::kPhantom, "phantom"},
+                                                    {FindingKind::kBrokenMask, "broken_mask"},
+                                                    {FindingKind::kWrongPose, "wrong_pose"},
+                                                    {FindingKind::kChanged, "changed"}};
 
 inline const char* kind_name(FindingKind kind) {
   return std::ranges::find(kFindingKinds, kind, &FindingKindName::kind)->name;

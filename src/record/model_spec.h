@@ -105,6 +105,9 @@ struct Inherited {
   std::pair<int, int> described_size;  // as `described` is
 };
 
+// The cosine under which an embedding has changed.
+constexpr float kUsualSimilarity = 0.98F;
+
 struct ModelSpec {
   std::string path;
   // If empty: what the model says of itself, else the inherited one, else raw for uint8 inputs,
@@ -127,6 +130,7 @@ struct ModelSpec {
   std::string decode;         // how to read its head; the outputs settle what this leaves out
   float score_threshold = 0;  // zero for the task's usual one
   float iou_threshold = 0.5;
+  float min_similarity = kUsualSimilarity;
   // For each of its classes, the run's; empty if they are the same.
   std::vector<int32_t> class_map;
   int run_classes = 0;  // how many the run has, if there is such a map

@@ -12,9 +12,12 @@ constexpr size_t kMaxOthers = 8;
 // The numbers are stored in runs, and stand in for a label in exports and digests.
 enum class Status : int32_t {
   kLabel = 0,
-  kNonFinite = -1,  // its outputs are NaN or infinite
-  kNothing = -2,    // it does not find the object; or, of a whole image, loses any object in it
-  kSpread = -4,     // it has let a region grow far past its outline
+  kNonFinite = -1,   // its outputs are NaN or infinite
+  kNothing = -2,     // it does not find the object; or, of a whole image, loses any object in it
+  kSpread = -4,      // it has let a region grow far past its outline
+  kBrokenMask = -5,  // it finds the object, but not its outline
+  kWrongPose = -6,   // it finds the object, but not its key points
+  kChanged = -7,     // its values are no longer like the reference's
 };
 
 constexpr int32_t code_of(Status status) { return static_cast<int32_t>(status); }

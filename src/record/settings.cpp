@@ -19,7 +19,7 @@ NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
                        iou_threshold, class_map, run_classes, onnxruntime, onnxruntime_version,
-                       entries, channels)
+                       entries, channels, min_similarity)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -61,6 +61,7 @@ void settings_fields(auto& settings, const auto& field) {
   field("model_shape", settings.model_shape);
   field("classes", settings.classes);
   field("class_names", settings.class_names);
+  field("classless", settings.classless);
   field("labelled", settings.labelled);
   field("guides", settings.search.guides);
   field("searches", settings.search.names);
@@ -126,6 +127,10 @@ std::string RunSettings::class_name(int32_t code) const {
   if (code == code_of(Status::kNonFinite)) return "NaN";
   if (code == code_of(Status::kNothing)) return "nothing";
   if (code == code_of(Status::kSpread)) return "too much";
+  if (code == code_of(Status::kBrokenMask)) return "broken mask";
+  if (code == code_of(Status::kWrongPose)) return "wrong pose";
+  if (code == code_of(Status::kChanged)) return "changed";
+  if (classless) return "unchanged";
   return name_or_number(class_names, code);
 }
 

@@ -85,6 +85,7 @@ struct RunSettings {
   std::optional<Shape> model_shape;
   int classes = 0;
   std::vector<std::string> class_names;
+  bool classless = false;  // the model has no classes, so any names are only the data's
   bool labelled = true;
 
   MutationSettings mutation;

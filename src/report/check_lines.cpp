@@ -90,7 +90,7 @@ std::vector<std::string> label_remarks(const Summary& summary) {
                                           : ". The figures by class take an unlabelled image for "
                                             "the class that both models give it")};
   }
-  if (settings.labelled) return {};
+  if (settings.labelled || settings.classless) return {};
   std::vector<std::string> all{
       "There are no labels, so the baseline's answers for the clean images stand in for them"};
   if (passes(summary.sweep.verdict->outcome)) return all;
@@ -202,6 +202,11 @@ std::string check_answer(const Summary& summary) {
                        baseline);
   const std::vector<std::string> places = worse_places(summary);
   const std::string non_finite = non_finite_text(check);
+  if (settings.classless && check.main().overall.outcome == Outcome::kWorse && non_finite.empty()) {
+    return fmt::format("{} differs from {} on {} of the inputs, where {:g}% may change", model,
+                       baseline, percent(-check.main().overall.change.value),
+                       100 * check.tolerance);
+  }
   if (only_differs(summary)) {
     return fmt::format(
         "{} differs from {} by more than {}: {}. Only labels can show which is better", model,
@@ -227,9 +232,19 @@ std::vector<std::string> check_remarks(const Summary& summary) {
                               with_commas(summary.seeds.given - summary.sweep.copies),
                               counted(summary.seeds.given, "image")));
   }
-  if (summary.sweep.metric.key != "accuracy")
+  if (summary.settings.classless) {
+    all.emplace_back(
+        "Changes are in points of the share of the inputs that are unchanged, unless another "
+        "measure is named");
+    for (const ShownFigure& one : summary.sweep.shown) {
+      if (one.metric.key != summary.sweep.metric.key)
+        all.push_back(fmt::format("In {}, the new model has {}", one.metric.title,
+                                  one.text(summary.settings)));
+    }
+  } else if (summary.sweep.metric.key != "accuracy") {
     all.push_back("Changes are in points of " + summary.sweep.metric.title +
                   ", unless another measure is named");
+  }
   for (const MetricVerdict& one : check.metrics) {
     if (!one.metric.meaning.empty() && one.outcome == Outcome::kWorse)
       all.push_back(one.metric.meaning);

@@ -71,11 +71,15 @@ std::string check_text(const Summary& summary) {
   }
   if (bad.size() > kShown)
     text += text_row("", fmt::format("and {} more, in the report", bad.size() - kShown));
-  text += text_row(
-      "regressed",
-      fmt::format("{} {}that only the baseline gets right{}", counted(summary.findings, "input"),
-                  summary.task().parts.label ? "" : "with something ",
-                  summary.settings.labelled ? "" : ", where its clean answer counts as right"));
+  text +=
+      summary.settings.classless
+          ? text_row("changed", counted(summary.findings, "input"))
+          : text_row(
+                "regressed",
+                fmt::format(
+                    "{} {}that only the baseline gets right{}", counted(summary.findings, "input"),
+                    summary.task().parts.label ? "" : "with something ",
+                    summary.settings.labelled ? "" : ", where its clean answer counts as right"));
   text += sweep_extent(summary);
   for (const std::string& one : not_judged_in_short(check)) text += text_row("not judged", one);
   for (const std::string& remark : check_remarks(summary)) text += one_line(remark) + ".\n";

@@ -185,6 +185,12 @@ void measure_sweep(const RunStore& store, Evidence evidence, Summary& summary) {
   summary.sweep.guessed_preprocess = evidence.jobs[0].guessed_preprocess;
   summary.sweep.copies = evidence.copies;
   summary.sweep.metric = metrics.main().info();
+  for (const auto& one : metrics.each()) {
+    if (!one->info().shown || (one.get() == &metrics.main() && !summary.settings.classless))
+      continue;
+    summary.sweep.shown.push_back({one->info(), one->value(0, kCleanImages).all.estimate(),
+                                   one->value(0, kAllConditions).all.estimate()});
+  }
   for (size_t model = 0; model <= summary.settings.against.size(); ++model)
     summary.sweep.models.push_back(sweep_rates(metrics, model));
   summary.sweep.labelled = evidence.labelled;

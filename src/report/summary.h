@@ -54,8 +54,18 @@ struct SearchSummary {
   std::vector<GateResult> gates;
 };
 
+// Of the main model, in a metric that is MetricInfo::shown.
+struct ShownFigure {
+  MetricInfo metric;
+  Estimate clean;
+  Estimate all;  // under the conditions, if there are any
+
+  std::string text(const RunSettings& settings) const;
+};
+
 struct SweepSummary {
   MetricInfo metric;
+  std::vector<ShownFigure> shown;
   bool guessed_preprocess = false;  // see Job
   uint64_t copies = 0;              // of other images, which the figures leave out
   uint64_t labelled = 0;            // images

@@ -141,6 +141,10 @@ Json summary_json(const Summary& summary) {
   for (const char* searched :
        {"guide", "schedule", "rejected", "corpus", "coverage", "broken_rate"})
     json.erase(searched);
+  for (const auto& [metric, clean, all] : summary.sweep.shown) {
+    json[metric.key] = rate_json(all);
+    json[metric.key]["clean"] = rate_json(clean);
+  }
   json["copies"] = summary.sweep.copies;
   json.update(summary.sweep.verdict ? check_json(summary) : sweep_json(summary));
   return json;

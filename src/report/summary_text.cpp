@@ -4,6 +4,7 @@
 #include <utility>
 #include "base/console.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "coverage/space.h"
 #include "report/summary.h"
 #include "report/sweep_text.h"
@@ -42,9 +43,11 @@ std::string search_rows(const Summary& summary) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
   for (const FindingKind kind :
-       {FindingKind::kMissed, FindingKind::kMisclassified, FindingKind::kPhantom}) {
-    if (summary.search.objects && summary.kinds.at(kind) > 0)
-      found += fmt::format("; {} {}", with_commas(summary.kinds.at(kind)), kind_name(kind));
+       {FindingKind::kMissed, FindingKind::kMisclassified, FindingKind::kPhantom,
+        FindingKind::kBrokenMask, FindingKind::kWrongPose}) {
+    if (summary.search.objects && summary.kinds.contains(kind) && summary.kinds.at(kind) > 0)
+      found += fmt::format("; {} {}", with_commas(summary.kinds.at(kind)),
+                           replace_all(kind_name(kind), {{"_", " "}}));
   }
   std::string out =
       (summary.search.objects ? objects_text(*summary.search.objects, summary.settings) : "") +

@@ -78,6 +78,7 @@ std::string holds_text(const ConditionRates& one) {
 
 std::string measure_heading(const Summary& summary) {
   const MetricInfo& metric = summary.sweep.metric;
+  if (summary.settings.classless) return metric.title + " to the output for the clean image";
   if (summary.settings.labelled) return metric.title;
   return (metric.key == "accuracy" ? "agreement with" : metric.title + " against") +
          " the clean answer (there are no labels)";
@@ -118,7 +119,8 @@ std::string table(const Summary& summary) {
 }
 
 std::string model_rows(const SweepRates& rates, const RunSettings& settings) {
-  std::string text = settings.labelled ? text_row("clean", rate_text(rates.clean)) : "";
+  std::string text =
+      settings.labelled && !settings.classless ? text_row("clean", rate_text(rates.clean)) : "";
   if (rates.conditions.empty()) return text;
   text += text_row("mean", pooled_text(rates.accuracy));
   if (rates.mce) {
@@ -168,7 +170,8 @@ std::string condition_words(const Transform& condition) {
 }
 
 std::string measure_key(const Summary& summary) {
-  return summary.settings.has_any_labels() ? summary.sweep.metric.key : "agreement";
+  return summary.settings.has_any_labels() || summary.settings.classless ? summary.sweep.metric.key
+                                                                         : "agreement";
 }
 
 std::string pair_words(const ClassUnderCondition& pair, const RunSettings& settings) {
@@ -213,6 +216,12 @@ std::string sweep_answer(const Summary& summary) {
   return fmt::format("{} is weakest under {}{}", model, listed(weakest), lost);
 }
 
+std::string ShownFigure::text(const RunSettings& settings) const {
+  return settings.sweep.conditions.empty()
+             ? rate_text(clean)
+             : fmt::format("{} when clean, and {}", percent(clean.value), pooled_text(all));
+}
+
 std::string sweep_extent(const Summary& summary) {
   std::string text =
       text_row("ran", fmt::format("{} from {} in {:.1f} s, {}", counted(summary.inputs, "input"),
@@ -236,6 +245,10 @@ std::string sweep_text(const Summary& summary) {
     if (summary.sweep.models.size() > 1)
       text += fmt::format("[{}] {}\n", model + 1, one_line(model_name(summary.settings, model)));
     text += model_rows(summary.sweep.models[model], summary.settings);
+    for (const ShownFigure& one : summary.sweep.shown) {
+      if (model == 0 && one.metric.key != summary.sweep.metric.key)
+        text += text_row(one.metric.title, one.text(summary.settings));
+    }
   }
   return text + (summary.sweep.models.size() > 1 ? "\n" : "") + sweep_extent(summary);
 }

@@ -22,16 +22,16 @@ constexpr const char* kFramingKey = "nnfuzz.framing";
 
 // In Ultralytics' words, where "segment" is a detector that gives a mask for each object.
 constexpr std::pair<const char*, const char*> kTasksOfArchitectures[] = {
+    {"depth_pro", "metric depth"},
+    {"zoedepth", "metric depth"},
+    {"glpn", "metric depth"},
     {"ForDepthEstimation", "depth"},
     {"ForObjectDetection", "detect"},
     {"ForSemanticSegmentation", "semantic"},
     {"ForInstanceSegmentation", "segment"},
     {"ForUniversalSegmentation", "segment"},
     {"DetrForSegmentation", "segment"},
-    {"depth_anything", "depth"},
-    {"depth_pro", "depth"},
-    {"zoedepth", "depth"},
-    {"glpn", "depth"}};
+    {"depth_anything", "depth"}};
 
 // The file's folder, and that of each link on the way to it. Hugging Face's repositories keep their
 // exports in onnx/, below their configs.
@@ -214,6 +214,7 @@ std::string Description::task() const {
   // Older configs name no architecture, but some types of model have only one.
   const std::string kinds = json_text(config_.value->value("architectures", Json())) +
                             json_text(config_.value->value("model_type", Json()));
+  if (config_.value->value("depth_estimation_type", Json()) == "metric") return "metric depth";
   for (const auto& [word, task] : kTasksOfArchitectures) {
     if (kinds.find(word) != std::string::npos) return task;
   }

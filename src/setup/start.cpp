@@ -242,6 +242,7 @@ void record_models(RunPlan& plan, const RunModels& models, Console& console) {
   if (models.referee) settings.referee = record(*models.referee);
   if (settings.shape.size() == 0) settings.shape = models.main.shape();
   settings.classes = models.main.run_classes();
+  settings.classless = models.main.task().parts.values;
   settings.search.layers = models.main.layer_names();
   settings.search.layer_sizes = models.main.layer_sizes();
   set_pace(models.main, settings);
@@ -258,7 +259,7 @@ void check_class_scores(const RunModels& models, const SeedSource& source, bool 
   if (labelled || !model.head().may_be_features || !source.options.class_names.empty()) return;
   const std::string text = fmt::format(
       "{}: gives {} numbers with no names, and {} has no labels, so they may be a feature vector "
-      "(an embedding), which nnfuzz cannot judge; if they are class scores, give --task classify",
+      "(an embedding); give --task embed if they are, or --task classify for class scores",
       model.name(), with_commas(model.classes()), source.path.string());
   if (!models.others.empty()) throw InputError("{}", text);
   console.warn(text);

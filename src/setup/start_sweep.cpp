@@ -88,7 +88,8 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
                    std::span<const uint32_t> rows, WorkerPool& pool, Console& console) {
   Job& job = plan.job;
   // To name the task of a detector that has masks or key points too is to ask for its boxes alone.
-  const bool boxes_alone = models.main.task().parts.boxes && models.main.spec().task_given;
+  const bool boxes_alone = models.main.task().parts.boxes && !models.main.task().parts.figures() &&
+                           models.main.spec().task_given;
   plan.settings.sweep.weights = relation_of(models.main, models.others[0]);
   job.unjudged_outputs = unjudged_outputs(models.main, models.others[0]);
   for (const std::string& name : job.request.gates.ignored_outputs) {
@@ -98,7 +99,10 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
         name, models.main.name(), describe_ports(models.main.graph().outputs()));
   }
   for (const UnjudgedOutput& one : job.unjudged_outputs) {
-    if (boxes_alone) job.request.gates.ignored_outputs.push_back(one.output);
+    // A transformer gives both its tokens and what it pools from them, beside any embedding.
+    const bool is_source =
+        models.main.task().parts.values && is_named(one.output, {"hidden_state", "pooler"});
+    if (boxes_alone || is_source) job.request.gates.ignored_outputs.push_back(one.output);
   }
   const Model& baseline = models.others[0];
   job.guessed_order = baseline.task().parts.label && baseline.class_names().from.empty();
@@ -115,6 +119,7 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
         main.name())));
   }
   job.unknown_classes = reader.info().unknown_classes;
+  if (plan.settings.classless) return;
   const auto classes = count_classes(reader, rows, plan.settings.classes,
                                      seconds_to_survey(job.request.budget), pool);
   job.classes = classes.value_or(plan.settings.classes);
@@ -134,6 +139,11 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   if (!options.masks.empty()) settings.sweep.masks = plan.folder.record(options.masks, "");
   settings.sweep.label_offset = options.label_offset;
   settings.sweep.named_by_user = !options.names_are_hints;
+  if (settings.classless && (!source.labels.empty() || settings.sweep.every_image)) {
+    throw InputError(
+        "--to-label and --labels: are not for {}, which is judged without labels; leave them out",
+        models.main.task().words.model);
+  }
   const std::map<uint32_t, int32_t> given =
       read_given_labels(source.labels, reader, options, settings.classes, console);
   const std::vector<int32_t> labels = all_labels(reader, given);
@@ -153,7 +163,7 @@ RunStore start_sweep(RunPlan plan, const RunModels& models, const SeedSource& so
   settings.sweep.every_image |= settings.sweep.few_labels;
   const bool check = settings.kind->failure == Failure::kRegression;
   check_class_scores(models, source, settings.has_any_labels(), console);
-  if (!settings.has_any_labels()) {
+  if (!settings.has_any_labels() && !settings.classless) {
     console.warn(
         fmt::format("{} has no labels, so this measures agreement with {} answer for the clean "
                     "image, not accuracy",

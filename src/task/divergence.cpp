@@ -2,17 +2,42 @@
 
 #include <numeric>
 
+#include "image/figure.h"
 #include "task/detect/box_matching.h"
+#include "task/value_likeness.h"
 
 namespace nnfuzz {
 namespace {
+
+// From 0 to 1, for two objects that are drawn on one lattice; 1 unless both have figures.
+double figure_kernel(const Object& a, const Object& b) {
+  if (!a.figure || !b.figure) return 1;
+  if (const auto &ours = a.figure->silhouette, &theirs = b.figure->silhouette; ours && theirs) {
+    const int64_t both = shared_cells(*ours, theirs->redrawn(ours->lattice, Box::everywhere()));
+    const double either = ours->area() + theirs->area();
+    const double area = static_cast<double>(both) * ours->lattice.across * ours->lattice.down;
+    return either > 0 ? area / (either - area) : 1;
+  }
+  // A point may stray by about a tenth of the object's side, as in COCO's measure.
+  const double spread = (a.box.area() + b.box.area()) / 100;
+  const size_t count = std::min(a.figure->points.size(), b.figure->points.size());
+  double sum = 0;
+  for (size_t i = 0; i < count; ++i) {
+    const Point from = a.figure->points[i].at;
+    const Point to = b.figure->points[i].at;
+    sum += std::exp(-(std::pow(from.x - to.x, 2) + std::pow(from.y - to.y, 2)) / spread);
+  }
+  return count > 0 ? sum / static_cast<double>(count) : 1;
+}
 
 // An inner product of two sets of boxes, since IoU is a kernel.
 double likeness(const std::vector<Object>& ours, const std::vector<Object>& theirs) {
   double sum = 0;
   for (const Object& a : ours) {
-    for (const Object& b : theirs)
-      sum += a.label == b.label ? a.score * b.score * iou(a.box, b.box) : 0;
+    for (const Object& b : theirs) {
+      if (const float overlap = a.label == b.label ? iou(a.box, b.box) : 0; overlap > 0)
+        sum += a.score * b.score * overlap * figure_kernel(a, b);
+    }
   }
   return sum;
 }
@@ -24,12 +49,17 @@ PredictionBatch read_essentials(const Head& head, std::span<const std::vector<fl
   PredictionBatch output{.shape = image, .width = head.width, .classes = head.classes};
   output.resize(1);
   head.read(ImageValues(values.begin(), values.end()), output, 0);
-  for (Annotation& found : output.annotations)
+  for (Annotation& found : output.annotations) {
     found.boxes = suppress(found.boxes, threshold / 5, found.most_overlap);
+    for (Object& one : found.boxes) one = with_mask_drawn(std::move(one), Box::whole(image));
+  }
   return output;
 }
 
 double divergence(const Annotation& a, const Annotation& b) {
+  // As between two vectors of length 1.
+  if (a.values && b.values) return 2 * (1 - similarity(*a.values, *b.values));
+  if (a.values || b.values) return 1;
   double sum = std::max(
       likeness(a.boxes, a.boxes) + likeness(b.boxes, b.boxes) - 2 * likeness(a.boxes, b.boxes),
       0.0);

@@ -11,8 +11,8 @@ namespace nnfuzz {
 PredictionBatch read_essentials(const Head& head, std::span<const std::vector<float>> values,
                                 Shape image, float threshold);
 
-// Of two such annotations. Boxes count by their scores and overlap, tags by their scores, and masks
-// by the pixels that differ. An empty one has found nothing.
+// Of two such annotations. Boxes count by their scores, overlap and figures, tags by their scores,
+// masks by the pixels that differ, and values by their cosine. An empty one has found nothing.
 double divergence(const Annotation& a, const Annotation& b);
 
 // The same for any outputs. A classifier's count by their logits.

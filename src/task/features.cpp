@@ -39,6 +39,12 @@ bool is_named_as_features(const std::string& output) {
          std::ranges::none_of(std::array{"logit", "score", "class", "prob", "/"}, has);
 }
 
+bool is_called_depth(const std::string& output, const HeadClues& clues) {
+  return clues.stated_task.ends_with("depth") ||
+         (is_named(output, {"depth", "disp"}) &&
+          !is_named(output, {"depthwise", "depthtospace", "depth_to_space", "display"}));
+}
+
 std::string sign_of_features(const ScoreOutput& output, const std::vector<float>& values,
                              size_t width, const Graph* graph) {
   constexpr size_t kShortest = 8;
@@ -57,11 +63,13 @@ bool suggest_features(const std::vector<float>& values, size_t width) {
 }
 
 void refuse_features(const std::string& model, const std::string& output, std::string_view sign) {
-  throw InputError(
-      "{}: its output '{}' looks like a feature vector (an embedding) and not class scores, since "
-      "{}. nnfuzz cannot judge features; give a model that ends in its classes, or --task classify "
-      "if these are class scores",
-      model, output, sign);
+  throw OtherTask(
+      "embed",
+      fmt::format(
+          "{}: its output '{}' looks like a feature vector (an embedding) and not class scores, "
+          "since "
+          "{}; give a model that ends in its classes, or --task classify if these are class scores",
+          model, output, sign));
 }
 
 }  // namespace nnfuzz

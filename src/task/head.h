@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 
+#include "base/error.h"
 #include "runtime/description.h"
 #include "runtime/trial.h"
 #include "task/outputs.h"
@@ -45,8 +46,11 @@ struct HeadField {
   }
 };
 
-// What a field holds: a score for each class, another score, or the numbers of a box.
-enum class FieldRole { kClasses, kScore, kPlaces };
+// What a field holds: a score for each class, another score, the numbers of a box, its key points,
+// or its mask's coefficients. In a field of prototypes, each row is a whole plane if they come
+// plane by plane, and else one value.
+enum class FieldRole { kClasses, kScore, kPlaces, kPoints, kMaskWeights, kMaskPlane };
+constexpr size_t kFieldRoles = 6;
 
 // One image's part of each of a head's tensors.
 using ImageValues = std::vector<Values>;
@@ -93,6 +97,7 @@ struct Head {
   bool dequantized = false;       // integer tensors are read by their scale
   bool batched = true;            // the tensors have a batch axis
   std::string logits;             // the input of a final activation, which a search reads too
+  int points = 0;                 // key points of each box
   std::optional<Columns> unread;  // of the first tensor
   std::vector<std::pair<FieldRole, HeadField>> fields;  // for `diagnose` to plant faults in
   bool keeps_rows = false;         // each row of those is the same anchor or pixel for every image
@@ -130,6 +135,7 @@ struct HeadClues {
   std::function<Trial(const std::vector<std::string>&)> run;
   bool asked = false;  // the user named the task that is looking
   float score_threshold = 0;
+  const Head* base = nullptr;  // for a task that extends another: the head which that one found
 
   // Those of its outputs that hold numbers, or the one that --output names, for that image.
   const std::vector<NamedTensor>& outputs() const;
@@ -149,6 +155,14 @@ struct HeadClues {
 
   mutable std::optional<std::vector<NamedTensor>> known_outputs;
   mutable size_t batch = 1;  // of those
+};
+
+// The outputs are not those of the task that was looking at them, but another's.
+class OtherTask : public InputError {
+ public:
+  OtherTask(const char* name, const std::string& message) : InputError("{}", message), task(name) {}
+
+  const char* task;
 };
 
 // Whether the output's name has one of these words in it.

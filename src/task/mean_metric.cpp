@@ -4,7 +4,7 @@ namespace nnfuzz {
 
 void MeanMetric::keep(const Measured& input) {
   Result& result = results_.emplace_back(input.image.label(), 0, input.cell.clean);
-  for (size_t model = 0; model < input.predictions.count; ++model)
+  for (size_t model = 0; is_right_ && model < input.predictions.count; ++model)
     result.right |= is_right_(input, model) ? 1U << model : 0;
   cells_ = input.cells;
 }
@@ -17,13 +17,14 @@ MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, Slice
     double sum = 0;
     double weights = 0;
     for (const Input& input : own) {
-      const Result& result = results_[input.place];
+      const double one = value(input.place);
+      if (std::isnan(one)) continue;
       const double weight = weight_of(input, own, slice);
-      sum += value(result.right) * weight;
+      sum += one * weight;
       weights += weight;
     }
     all.add(sum, weights);
-    classes[results_[own[0].place].label].add(sum, weights);
+    if (has_classes()) classes[results_[own[0].place].label].add(sum, weights);
   });
   MetricValue figures{Statistic(std::move(all), least)};
   for (auto& [label, images] : classes)
@@ -32,7 +33,7 @@ MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, Slice
 }
 
 MetricValue MeanMetric::value(size_t model, Slice slice) const {
-  return tally(select(slice), 0, slice, [model](int right) { return right >> model & 1; });
+  return tally(select(slice), 0, slice, [&](size_t place) { return figure(place, model); });
 }
 
 std::vector<Metric::Input> MeanMetric::compared_in(Slice slice) const {
@@ -52,7 +53,7 @@ double MeanMetric::weight_of(const Input& input, std::span<const Input> own, Sli
 
 MetricValue MeanMetric::change(Slice slice) const {
   return tally(compared_in(slice), -1, slice,
-               [](int right) { return (right & 1) - (right >> 1 & 1); });
+               [&](size_t place) { return figure(place, 0) - figure(place, 1); });
 }
 
 }  // namespace nnfuzz

@@ -21,6 +21,13 @@ class MeanMetric : public Metric {
 
  protected:
   void keep(const Measured& input) override;
+  // Of the input at that place, from 0 to 1: by default, whether the model has it right. NaN if the
+  // input does not count.
+  virtual double figure(size_t place, size_t model) const {
+    return results_[place].right >> model & 1;
+  }
+  // Whether it has figures by class.
+  virtual bool has_classes() const { return true; }
   // Those that change() takes, and the weight of each among its image's own.
   std::vector<Input> compared_in(Slice slice) const;
   double weight_of(const Input& input, std::span<const Input> own, Slice slice) const;
@@ -32,7 +39,7 @@ class MeanMetric : public Metric {
     bool clean;
   };
 
-  // The mean of `value(right)`, which lies between `least` and 1.
+  // The mean of `value(place)`, which lies between `least` and 1.
   MetricValue tally(std::span<const Input> inputs, double least, Slice slice,
                     const auto& value) const;
 

@@ -66,6 +66,7 @@ struct MetricInfo {
   // tests each such pair too.
   bool over_classes = false;
   std::string meaning;  // a sentence, for a check that does not pass by it
+  bool shown = false;   // a sweep and a check give its figure beside the main metric's
 };
 
 class Metric {

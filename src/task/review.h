@@ -45,6 +45,7 @@ struct Pairing {
   Box box;            // the label's if there is one, or else the model's
   float overlap = 0;  // the largest share of that box which another labelled one covers
   std::vector<RegionRun> region;
+  std::vector<std::vector<Point>> strokes;  // of a mask's outline or a skeleton that fits poorly
 };
 
 // A label that the model contradicts.
@@ -74,6 +75,7 @@ struct Review {
   std::vector<Doubt> doubts;
   std::vector<ScoredAnswer> answers;  // of a task that has a threshold
   std::vector<Repair> repairs;        // by ErrorType, of a task that has a repair_metric
+  std::vector<int16_t> direction;     // as in MatchStats, until Task::review_together
 };
 
 }  // namespace nnfuzz

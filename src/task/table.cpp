@@ -9,7 +9,10 @@
 // that the others leave, so it comes last.
 #define NNFUZZ_TASKS(ROW) \
   ROW(detect)             \
+  ROW(instances)          \
+  ROW(pose)               \
   ROW(segment)            \
+  ROW(embed)              \
   ROW(multilabel)         \
   ROW(classify)
 
@@ -19,6 +22,27 @@ namespace tasks {
 #define NNFUZZ_DECLARE(function) TaskInfo function();
 NNFUZZ_TASKS(NNFUZZ_DECLARE)
 }  // namespace tasks
+
+namespace {
+
+using FoundHead = std::pair<const TaskInfo*, std::unique_ptr<Head>>;
+
+// That of the first task which can read more of the outputs than this one does, or else its own.
+FoundHead extended(const TaskInfo& base, std::unique_ptr<Head> head, HeadClues& clues) {
+  const ModelSpec& spec = clues.spec;
+  clues.base = head.get();
+  for (const TaskInfo& task : all_tasks()) {
+    clues.asked = spec.task == task.name;
+    if (task.base != base.name || !(spec.task.empty() || clues.asked)) continue;
+    if (auto more = task.find_head(clues)) return {&task, std::move(more)};
+    if (clues.asked && spec.task_given)
+      clues.refuse(fmt::format("in which nnfuzz finds no {} for each box; give --task {}",
+                               task.words.figure, base.name));
+  }
+  return {&base, std::move(head)};
+}
+
+}  // namespace
 
 const std::vector<TaskInfo>& all_tasks() {
 #define NNFUZZ_CALL(function) tasks::function(),
@@ -47,7 +71,8 @@ const TaskInfo& task_of(const ModelSpec& spec) {
 }
 
 std::unique_ptr<Task> make_task(const ModelSpec& spec, Failure failure, bool partly_labelled) {
-  return task_of(spec).make({failure, spec.score_threshold, spec.iou_threshold, partly_labelled});
+  return task_of(spec).make(
+      {failure, spec.score_threshold, spec.iou_threshold, spec.min_similarity, partly_labelled});
 }
 
 std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
@@ -61,15 +86,18 @@ std::pair<const TaskInfo*, std::unique_ptr<Head>> find_head(HeadClues clues) {
       !clues.asked && clues.has_wide_output() &&
       std::ranges::all_of(outputs, is_named_as_features, &Port::name))
     refuse_features(clues.graph.name(), outputs.at(0).name, "its name says so");
+  const std::string named = spec.task.empty()            ? ""
+                            : task_of(spec).base.empty() ? spec.task
+                                                         : task_of(spec).base;
   for (const TaskInfo& task : all_tasks()) {
-    if (!spec.task.empty() && spec.task != task.name) continue;
+    if (!task.base.empty() || (!named.empty() && named != task.name)) continue;
     if (!spec.decode.empty() && std::ranges::count(task.decoders, head_name(spec.decode)) == 0) {
       if (spec.task.empty()) continue;
       throw InputError("--decode {}: is no head of {}; leave out it or --task {}", spec.decode,
-                       task.words.model, task.name);
+                       task.words.model, spec.task);
     }
     clues.score_threshold = spec.score_threshold > 0 ? spec.score_threshold : task.score_threshold;
-    if (auto head = task.find_head(clues)) return {&task, std::move(head)};
+    if (auto head = task.find_head(clues)) return extended(task, std::move(head), clues);
   }
   clues.refuse("which the task cannot read; check --task");
 }

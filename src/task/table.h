@@ -19,6 +19,7 @@ struct TaskWords {
   std::string credit = "accuracy";  // the mean of Pairing::credit over the labelled things
   std::string mistake = "mistake";  // a pairing that has an error
   std::string cell = "image";       // what a confusion matrix counts
+  std::string figure = "box";       // what places an object
 };
 
 // One row.
@@ -31,6 +32,9 @@ struct TaskInfo {
   std::unique_ptr<Task> (*make)(const TaskSettings& settings);
   float score_threshold = 0.5;        // unless the user gives one
   std::vector<std::string> decoders;  // its values of --decode
+  // The task that it extends, if any. It is offered that one's head, and gives way to that task
+  // where the model or the labels lack what it adds.
+  std::string base;
 };
 
 template <typename T>

@@ -1,5 +1,7 @@
 #include "task/target_task.h"
 
+#include "image/figure.h"
+
 namespace nnfuzz {
 namespace {
 
@@ -10,6 +12,15 @@ constexpr float kFarFromFailing = 10;
 float agreement(const TargetResult& a, const TargetResult& b) {
   const auto [least, most] = std::minmax(a.signed_score, b.signed_score);
   return std::max({least, -most, 1 - (most - least) / 2});
+}
+
+Status status_of(const TargetResult& result, const Target& target) {
+  if (result.kind == FindingKind::kBrokenMask) return Status::kBrokenMask;
+  if (result.kind == FindingKind::kWrongPose) return Status::kWrongPose;
+  // A region that has spread is still there, though it is wrong.
+  if (result.signed_score < 0 && result.label == target.label && !target.absent)
+    return Status::kSpread;
+  return result.label ? Status::kLabel : Status::kNothing;
 }
 
 // The boxes, and the classes of a mask, that `all` lacks.
@@ -56,7 +67,8 @@ Annotation TargetTask::pseudo_labels(const Seed& seed, size_t model, Shape shape
   make_pseudo_labels(truth);
   const Box frame = truth.frame = seed.truth.annotation.frame;
   truth.pixel_area = seed.truth.annotation.pixel_area;
-  for (Object& one : truth.boxes) one = {one.box.within(frame), one.label, 1, one.minor};
+  for (Object& one : truth.boxes)
+    one = with_mask_drawn({one.box.within(frame), one.label, 1, one.minor, one.figure}, frame);
   for (size_t i = 0; i < truth.mask.size(); ++i) {
     const size_t line = i / shape.width;
     const auto x = static_cast<float>(i % shape.width);
@@ -166,13 +178,9 @@ Mistake TargetTask::mistake_about(const TargetComparison& one, ModelOutputs outp
       target.absent};
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto& [score, label, confidence, kind] = one.results[i];
-    // A region that has spread is still there, though it is wrong.
-    const bool spread = score < 0 && label == target.label && !target.absent;
-    const Status status = !outputs[i].finite() ? Status::kNonFinite
-                          : spread             ? Status::kSpread
-                          : label              ? Status::kLabel
-                                               : Status::kNothing;
-    mistake.predictions.all[i] = {status == Status::kLabel ? *label : 0, confidence,
+    const Status status =
+        outputs[i].finite() ? status_of(one.results[i], target) : Status::kNonFinite;
+    mistake.predictions.all[i] = {status == Status::kLabel ? label.value_or(0) : 0, confidence,
                                   std::fabs(score), status};
     mistake.outputs.push_back(reported(outputs[i].annotation(), false));
   }

@@ -50,6 +50,7 @@ struct TaskSettings {
   Failure failure = Failure::kWrongLabel;
   float score_threshold = 0.5;
   float iou_threshold = 0.5;
+  float min_similarity = kUsualSimilarity;
   bool partly_labelled = false;  // of a check
 };
 
@@ -77,6 +78,8 @@ class Task {
   // With nothing added yet. Reports lead with the first.
   virtual MetricList metrics() const = 0;
   virtual Review review(const Annotation& truth, Output output) const = 0;
+  // Completes the reviews of all the images, where one depends on the others.
+  virtual void review_together(std::span<Review* const> /*reviews*/) const {}
   // Measures what the repairs of a review gain; null if it has none.
   virtual std::shared_ptr<Metric> repair_metric() const { return nullptr; }
 
@@ -100,6 +103,7 @@ class Task {
   Failure failure() const { return settings_.failure; }
   float score_threshold() const { return settings_.score_threshold; }
   float iou_threshold() const { return settings_.iou_threshold; }
+  float min_similarity() const { return settings_.min_similarity; }
   bool is_partly_labelled() const { return settings_.partly_labelled; }
   // The model whose clean outputs decide what counts: a check's baseline, or else the main one.
   size_t trusted() const { return failure() == Failure::kRegression ? 1 : 0; }

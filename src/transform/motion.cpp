@@ -4,6 +4,8 @@
 #include <cmath>
 #include <ranges>
 
+#include "image/figure.h"
+
 namespace nnfuzz {
 namespace {
 
@@ -43,21 +45,17 @@ Motion::Motion(const Recipe& recipe, Shape shape)
     back.y0 = real(fixed.y0) + centre.y - turned.y;
 
     const float size = back.xx * back.yy - back.xy * back.yx;
-    Map forward{back.yy / size, -back.xy / size, 0, -back.yx / size, back.xx / size, 0};
-    const Point origin = forward({back.x0, back.y0});
-    forward.x0 = -origin.x;
-    forward.y0 = -origin.y;
-    stages_.push_back({back, forward});
+    Map ahead{back.yy / size, -back.xy / size, 0, -back.yx / size, back.xx / size, 0};
+    const Point origin = ahead({back.x0, back.y0});
+    ahead.x0 = -origin.x;
+    ahead.y0 = -origin.y;
+    stages_.push_back({back, ahead});
   }
-}
-
-bool Motion::contains(Point point) const {
-  return point.x >= frame_.x1 && point.y >= frame_.y1 && point.x < frame_.x2 && point.y < frame_.y2;
 }
 
 bool Motion::shows(const Stage& stage, Point point) const {
   constexpr float kOpaque = 0.3F;
-  return contains(point) &&
+  return frame_.holds(point) &&
          (!stage.cover ||
           stage.cover->row(static_cast<int>(
               point.y - frame_.y1))[static_cast<int>(point.x - frame_.x1)] < kOpaque);
@@ -68,17 +66,47 @@ std::optional<Point> Motion::source(Point point) const {
     if (!shows(stage, point)) return std::nullopt;
     point = stage.backward(point);
   }
-  return contains(point) ? std::optional(point) : std::nullopt;
+  return frame_.holds(point) ? std::optional(point) : std::nullopt;
+}
+
+Point Motion::forward(Point point) const {
+  for (const Stage& stage : stages_) point = stage.forward(point);
+  return point;
+}
+
+Figure Motion::carry(const Figure& figure) const {
+  // Every cell is traced back on its own, so a large object gets larger cells.
+  constexpr float kMostCellsASide = 80;
+  Figure moved{.points = figure.points, .area = figure.area, .stretch = figure.stretch};
+  for (const Stage& stage : stages_)
+    moved.area *=
+        std::fabs(stage.forward.xx * stage.forward.yy - stage.forward.xy * stage.forward.yx);
+  for (KeyPoint& point : moved.points)
+    point = {forward(point.at), keeps(point.at) ? point.seen : 0};
+  if (!figure.silhouette) return moved;
+  const Silhouette& own = *figure.silhouette;
+  const auto [x1, y1, x2, y2] = own.bounds();
+  const auto [a, b, c, d] =
+      std::array{forward({x1, y1}), forward({x2, y1}), forward({x1, y2}), forward({x2, y2})};
+  const Box reach = Box{std::min({a.x, b.x, c.x, d.x}), std::min({a.y, b.y, c.y, d.y}),
+                        std::max({a.x, b.x, c.x, d.x}), std::max({a.y, b.y, c.y, d.y})}
+                        .within(frame_);
+  Lattice lattice = own.lattice;
+  lattice.across *= std::max(std::ceil(reach.width() / lattice.across / kMostCellsASide), 1.0F);
+  lattice.down *= std::max(std::ceil(reach.height() / lattice.down / kMostCellsASide), 1.0F);
+  moved.silhouette = Silhouette::traced(lattice, reach, [&](Point point) {
+    const std::optional<Point> from = source(point);
+    return from && own.holds(*from);
+  });
+  return moved;
 }
 
 Box Motion::carry(const Box& box) const {
   if (is_still()) return box;
   const Point middle{(box.x1 + box.x2) / 2, (box.y1 + box.y2) / 2};
-  std::array<Point, 3> points{middle, Point{box.x2, middle.y}, Point{middle.x, box.y2}};
-  for (const Stage& stage : stages_) {
-    for (Point& point : points) point = stage.forward(point);
-  }
-  const auto [centre, right, below] = points;
+  const Point centre = forward(middle);
+  const Point right = forward({box.x2, middle.y});
+  const Point below = forward({middle.x, box.y2});
   const auto side = [](float a, float b) { return std::fabs(a) + std::fabs(b) + std::hypot(a, b); };
   return Box::around(centre.x, centre.y, side(right.x - centre.x, below.x - centre.x),
                      side(right.y - centre.y, below.y - centre.y))
@@ -90,7 +118,9 @@ Annotation Motion::carry(const Annotation& truth) const {
   moved.frame = carry(truth.frame);
   for (Object& one : moved.boxes) {
     const float shown = still_shown(one.box);
-    one = {carry(one.box), one.label, shown, one.minor || shown < kLeastShown};
+    one = {carry(one.box), one.label, shown, one.minor || shown < kLeastShown,
+           one.figure && !is_still() ? std::make_shared<const Figure>(carry(*one.figure))
+                                     : one.figure};
   }
   std::erase_if(moved.boxes, [](const Object& one) { return one.score == 0; });
   if (is_still() || truth.mask.empty()) return moved;

@@ -9,11 +9,6 @@
 
 namespace nnfuzz {
 
-struct Point {
-  float x = 0;
-  float y = 0;
-};
-
 // An object counts in a mutant while this share of it shows.
 constexpr float kLeastShown = 0.8F;
 
@@ -23,6 +18,10 @@ class Motion {
 
   Shape shape() const { return shape_; }
   bool is_still() const { return stages_.empty(); }
+  // Whether it moves anything, and does not only cover.
+  bool warps() const {
+    return std::ranges::any_of(stages_, [](const Stage& stage) { return !stage.cover; });
+  }
 
   // The place in the seed that a place in the mutant shows; empty where a border was filled in, or
   // something covers it.
@@ -34,7 +33,8 @@ class Motion {
   // An object fills less than its box, so a turned one gets a box between those of a turned
   // rectangle and a turned ellipse. It is cut to the frame.
   Box carry(const Box& box) const;
-  // Moves the boxes and the mask. Each box's score becomes the share of it that still shows.
+  // Moves the boxes, their figures and the mask. Each box's score becomes the share of it that
+  // still shows. A key point that no longer shows is no longer labelled.
   Annotation carry(const Annotation& truth) const;
   // The share of a box of the seed that it keeps.
   float still_shown(const Box& box) const;
@@ -53,8 +53,9 @@ class Motion {
     std::optional<Plane> cover;
   };
 
+  Point forward(Point point) const;
+  Figure carry(const Figure& figure) const;
   bool shows(const Stage& stage, Point point) const;
-  bool contains(Point point) const;
 
   Shape shape_;
   Box frame_;  // the part of the image that the recipe changes

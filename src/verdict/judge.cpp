@@ -240,7 +240,9 @@ Verdict judge(const Metrics& metrics, const Evidence& evidence) {
   const Rules rules{evidence.limits.tolerance.value_or(kDefaultTolerance), sweep.weights,
                     evidence.early ? kEarlyRisk : kFinalRisk};
   std::vector<Changes> all;
-  for (const auto& metric : metrics.each()) all.emplace_back(*metric);
+  for (const auto& metric : metrics.each()) {
+    if (metric->info().judged) all.emplace_back(*metric);
+  }
   Verdict verdict = judge_all(all, rules);
   verdict.non_finite = evidence.non_finite;
   if (verdict.non_finite.inputs > 0) verdict.outcome = Outcome::kWorse;

@@ -10,8 +10,11 @@ Metrics::Metrics(RunSettings settings, bool all)
                       settings_.sweep.few_labels && !settings_.labelled)),
       metrics_(task_->metrics()) {
   if (all) return;
-  std::erase_if(metrics_, [](const auto& metric) { return !metric->info().judged; });
-  if (settings_.kind != &kCheckRun) metrics_.resize(1);
+  const Metric* first = metrics_[0].get();
+  std::erase_if(metrics_, [&](const auto& metric) {
+    const MetricInfo& info = metric->info();
+    return metric.get() != first && !info.shown && !(info.judged && settings_.kind == &kCheckRun);
+  });
 }
 
 Metrics::Metrics(const RunStore& store, const std::function<void(const Observation&)>& visit)

@@ -10,7 +10,7 @@ namespace nnfuzz {
 
 class Metrics {
  public:
-  // The task's main metric; in a check, those that are judged; or `all`.
+  // The task's main metric, those that are shown, and in a check those that are judged; or `all`.
   explicit Metrics(RunSettings settings, bool all = false);
   // With all that the run has stored.
   explicit Metrics(const RunStore& store,

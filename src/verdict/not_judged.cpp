@@ -51,7 +51,7 @@ std::vector<NotJudged> find_not_judged(const RunSettings& settings, const Eviden
   const Job& job = evidence.jobs[0];
   std::vector<NotJudged> all{{"nnfuzz has no measure for it"}};
   for (const UnjudgedOutput& one : job.unjudged_outputs) all[0].names.push_back(one.text);
-  add_classes(settings, job, main, all);
+  if (!settings.classless) add_classes(settings, job, main, all);
   all.push_back(conditions_with_too_few(settings.sweep, main));
   std::erase_if(all, [](const NotJudged& group) { return group.names.empty(); });
   return all;

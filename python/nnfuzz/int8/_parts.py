@@ -70,7 +70,7 @@ def split(name: str, file: Path, converted: Result, seed: int, affordable: float
         )
     order = np.random.default_rng(seed).permutation(np.sort(distinct))
     count, timely = len(order), max(PASS_SHARE * affordable, 10)
-    located = converted.model.task in ("detect", "segment")
+    located = converted.model.task not in ("classify", "multilabel")
     most = (MOST_PHOTOS, MOST_PHOTOS) if located else (MOST_CALIBRATED, MOST_CHOSEN_ON)
     wanted = max(count // 4, min(count // 2, FEWEST_CALIBRATED)), count // 4
     sizes = [int(min(*limits, timely)) for limits in zip(wanted, most, strict=True)]

@@ -36,7 +36,9 @@ SPARE_SIZE = 0.1  # for a model so small that its scales take much of the file
 MOST_STEPS = 4  # that keep more layers in float
 # Boxes, masks and tags with this much drift have lost well under a point, on the models tried.
 DRIFT_A_POINT = 0.06
-MOST_HELD_OUT = {"detect": 200, "segment": 200}
+# These have no boxes or masks to decode, and a copy has each image either right or wrong.
+WHOLE = ("classify", "embed")
+MOST_HELD_OUT = {"classify": 10_000, "multilabel": 10_000}
 
 
 def fixed_options(options: Mapping[str, Any], console: Console) -> dict[str, Any]:
@@ -99,7 +101,7 @@ class CopySearch:
             rate = copy.disagreement
             # One more than was seen, so that a few lucky images do not end the search.
             agrees = 100 * (rate.value + 1 / rate.images) <= tolerance
-            close = agrees if self.task == "classify" else copy.drift <= DRIFT_A_POINT * tolerance
+            close = agrees if self.task in WHOLE else copy.drift <= DRIFT_A_POINT * tolerance
             return close or not self._has_time(1)
 
         def try_options(best: Copy, late: bool) -> Copy:
@@ -114,7 +116,7 @@ class CopySearch:
         with self._blaming_the_quantizer():
             prepare(self.model, self.prepared)
         nodes = Nodes(self.prepared)
-        tail = () if self.task == "classify" else nodes.decoding_tail()
+        tail = () if self.task in WHOLE else nodes.decoding_tail()
         # With no copy there would be nothing to check, so this one is never cut short.
         first = Options(**fixed, float_nodes=tail)
         try:
@@ -160,7 +162,7 @@ class CopySearch:
     def held_out(self, latency: float) -> dict[str, Any]:
         """The best copy's disagreement on as many other images as there is time for."""
         self.console.note("Comparing the copy with the model on other images")
-        most = MOST_HELD_OUT.get(self.task, 10_000)
+        most = MOST_HELD_OUT.get(self.task, 200)
         timely = COMPARING * self.clock.limit / (2 * latency)
         images = int(max(min(self.parts.held_out, most, timely), 1))
         found = self._diagnose(self.out, self.parts.held_out_file, "difference", images)

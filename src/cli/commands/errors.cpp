@@ -60,6 +60,12 @@ Census census_of(Context& context, const ErrorsFlags& flags, const Model& model,
       take_census(model, reader, std::move(facts), flags.max_images, context.pool, context.console);
   if (census.images.empty())
     throw InputError("{}: none of the images tried can be read; replace them", flags.data);
+  if (census.figures.empty()) {
+    throw InputError(
+        "{}: no answer of {} can be called wrong, since that takes feature vectors, and two images "
+        "of one class; use `nnfuzz sweep`",
+        flags.data, model.name());
+  }
   return census;
 }
 

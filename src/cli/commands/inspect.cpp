@@ -166,16 +166,21 @@ std::string describe_metric(const Metric& metric, const std::vector<std::string>
       {{info.key, figures.all.value()}, {info.key + "_rate", rate_json(figures.all.estimate())}});
   std::string text = text_row(info.title, rate_text(figures.all.estimate()));
   if (info.class_key.empty()) return text;
-  json["by_class"] = Json::array();
+  Json& by_class = json["by_class"];
+  const bool is_first = by_class.is_null();
+  if (is_first) by_class = Json::array();
   for (const auto& [label, figure] : figures.by_class) {
     const std::string name = name_or_number(names, label);
-    json["by_class"].push_back({{"class", label},
-                                {"name", name},
-                                {info.class_key, figure.value()},
-                                {"images", figure.images()}});
+    const auto known = std::ranges::find(
+        by_class, label, [](const Json& one) { return one["class"].get<int32_t>(); });
+    Json& entry = known != by_class.end()
+                      ? *known
+                      : by_class.emplace_back(Json{{"class", label}, {"name", name}});
+    entry.update({{info.class_key, figure.value()}, {"images", figure.images()}});
     if (figures.by_class.size() <= kMostClassRows)
       text += text_row("", fmt::format("class {}: {}", name, rate_text(figure.estimate())));
   }
+  if (!is_first) return text;
   for (size_t size = 0; size < kSizes.size(); ++size) {
     const Estimate found = figures.by_size[size].estimate();
     if (found.images == 0) continue;
@@ -228,7 +233,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
     for (const auto& metric : metrics.each())
       text += describe_metric(*metric, info.class_names, json);
     task->extend_inspection(model.head(), json);
-  } else {
+  } else if (!model.task().parts.values) {
     text += text_row(main.title, "unknown, since the data has no labels");
   }
   text += text_row("to fuzz",
@@ -246,7 +251,7 @@ std::string describe_data(Context& context, const InspectFlags& flags, const Mod
                                      explain_flat_images(data, options, context.pool)));
   }
   if (evidence.one_answer) text += text_row("answers", "nearly all the same");
-  const double score = info.labelled ? json[main.key].get<double>() : 1;
+  const double score = info.labelled ? metrics.main().value(0, kCleanImages).all.value() : 1;
   const bool believed = as_described && !evidence.one_answer && 2 * sure >= images &&
                         !is_suspicious({score, score, score}, model);
   if (believed || (info.labelled && score > 0.97)) return text;

@@ -68,6 +68,11 @@ void add_object(BoxedImage& image, Object object, const std::string& file) {
   image.objects.push_back(object);
 }
 
+void add_figure(BoxedImage& image, LabelledFigure figure) {
+  image.figures.resize(image.objects.size());
+  image.figures.back() = std::move(figure);
+}
+
 Box bounds_of(std::span<const Region> parts) {
   Region all;
   for (const Region& part : parts)
@@ -78,6 +83,7 @@ Box bounds_of(std::span<const Region> parts) {
 void add_drawing(BoxedImage& image, int32_t label, std::vector<Region> parts, const Parts& wanted,
                  const std::string& file) {
   add_object(image, {bounds_of(parts), label}, file);
+  if (wanted.outlines && !is_only_a_box(parts)) add_figure(image, {parts});
   for (Region& part : parts) {
     part.label = label;
     if (wanted.mask) image.regions.push_back(std::move(part));

@@ -31,9 +31,11 @@ struct BoxSet {
 BoxedImage sized_image(float width, float height);
 // Adds one whose box is in that size. `file` is for the error past the limit.
 void add_object(BoxedImage& image, Object object, const std::string& file);
+// For the object that was added last.
+void add_figure(BoxedImage& image, LabelledFigure figure);
 // Of the parts of one object.
 Box bounds_of(std::span<const Region> parts);
-// Adds the parts of one object: as they are for a segmenter, and else as the box around them.
+// Adds the parts of one object: the box around them, and the parts themselves if they are wanted.
 void add_drawing(BoxedImage& image, int32_t label, std::vector<Region> parts, const Parts& wanted,
                  const std::string& file);
 // Throws InputError for a bitmap that is larger than any image.
@@ -61,9 +63,9 @@ BoxSet read_yolo_config(const DataRequest& request);
 BoxSet read_yolo_list(const DataRequest& request);
 // Reads the label file of each of the set's images, if any has one.
 void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points = false);
-// One label file. With `outlines`, polygons are kept as regions. Throws InputError.
+// One label file. Polygons and key points are kept if they are `wanted`. Throws InputError.
 BoxedImage parse_yolo_labels(std::string_view text, const std::string& name,
-                             bool key_points = false, bool outlines = false);
+                             bool key_points = false, const Parts& wanted = {});
 
 // "CVAT for images".
 BoxSet read_cvat(const std::string& text, const DataRequest& request);

@@ -21,47 +21,6 @@ bool is_crowd(const PlainJson& entry) {
   return word == "true" || number_of(flag) != 0;
 }
 
-// Each character has five bits of a number, and a sixth that says whether more follow. From the
-// fourth on, a number is the difference from the run two before it.
-std::vector<uint32_t> unpacked_runs(const std::string& text) {
-  std::vector<uint32_t> runs;
-  uint32_t number = 0;
-  int bits = 0;
-  for (const char letter : text) {
-    const uint32_t code = letter - '0';
-    if (bits < 32) number |= (code & 31) << bits;
-    bits += 5;
-    if ((code & 32) != 0) continue;
-    if ((code & 16) != 0 && bits < 32) number |= ~uint32_t{0} << bits;
-    runs.push_back(number + (runs.size() > 2 ? runs[runs.size() - 2] : 0));
-    number = bits = 0;
-  }
-  return runs;
-}
-
-std::vector<Region> segments_of(const PlainJson& segmentation, const std::string& file) {
-  std::vector<Region> parts;
-  if (segmentation.contains("counts")) {
-    const PlainJson& size = segmentation.at("size");
-    const PlainJson& counts = segmentation["counts"];
-    PixelRuns bitmap = sized_runs(0, 0, number_of(size.at(1)), number_of(size.at(0)), file);
-    bitmap.by_columns = true;
-    bitmap.runs = counts.is_string() ? unpacked_runs(counts) : counts.get<std::vector<uint32_t>>();
-    parts.push_back({.bitmap = std::move(bitmap)});
-  }
-  if (!segmentation.is_array() || segmentation.empty()) return parts;
-  const auto add = [&](const PlainJson& numbers) {
-    if (!numbers.is_array() || numbers.size() < 6) return;
-    Polygon& outline = parts.emplace_back().outline;
-    outline.reserve(numbers.size() / 2);
-    for (size_t i = 0; i + 1 < numbers.size(); i += 2)
-      outline.push_back({coordinate_of(numbers[i]), coordinate_of(numbers[i + 1])});
-  };
-  if (segmentation[0].is_number()) add(segmentation);
-  for (const PlainJson& polygon : segmentation) add(polygon);
-  return parts;
-}
-
 // An annotation, as it is kept until the file's images and categories are known.
 struct CocoEntry {
   Box box;               // in pixels
@@ -71,6 +30,7 @@ struct CocoEntry {
   bool crowd = false;
   bool has_box = false;
   std::vector<Region> parts;  // for a segmenter
+  std::unique_ptr<LabelledFigure> figure;
 };
 
 void read_place(CocoEntry& kept, const PlainJson& entry, const Parts& wanted,
@@ -86,12 +46,22 @@ void read_place(CocoEntry& kept, const PlainJson& entry, const Parts& wanted,
     const auto at = [&](size_t i) { return coordinate_of(entry.at("bbox").at(i)); };
     kept.box = {at(0), at(1), at(0) + at(2), at(1) + at(3)};
   }
+  LabelledFigure figure;
+  if (wanted.outlines) figure.parts = segments_of(member(entry, "segmentation"), file);
+  if (wanted.points) {
+    figure.numbers = key_point_numbers(member(entry, "keypoints"));
+    figure.area =
+        member(entry, "area").is_null() ? 0 : static_cast<float>(number_of(entry["area"]));
+  }
+  if (!figure.parts.empty() || !figure.numbers.empty())
+    kept.figure = std::make_unique<LabelledFigure>(std::move(figure));
   kept.crowd = kept.has_box && is_crowd(entry);
 }
 
 void add_annotation(BoxedImage& image, int32_t label, CocoEntry& entry, const Parts& wanted,
                     const std::string& file) {
   add_object(image, {entry.box, label, 1, entry.crowd}, file);
+  if (entry.figure) add_figure(image, std::move(*entry.figure));
   // Which of its pixels are the object's is not known.
   if (wanted.mask && entry.has_box && entry.parts.empty())
     image.regions.insert(image.regions.begin(), {kOtherClass, outline_of(entry.box)});

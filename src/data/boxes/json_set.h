@@ -22,6 +22,9 @@ BoxedImage sized_image(const PlainJson& object, const char* width, const char* h
 std::string text_of(const PlainJson& value);
 // From a list of pairs.
 Polygon outline_in(const PlainJson& points);
+// From COCO's "segmentation", which has polygons or run lengths, and from its "keypoints".
+std::vector<Region> segments_of(const PlainJson& segmentation, const std::string& file);
+std::vector<float> key_point_numbers(const PlainJson& points);
 
 // Throws InputError, which gives the line.
 PlainJson parse_labels(const std::string& text, const std::string& file);

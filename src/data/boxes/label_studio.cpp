@@ -58,12 +58,12 @@ std::optional<Region> studio_region(const PlainJson& value, const BoxedImage& im
   const float down = image.height / 100;
   if (value.contains("points")) {
     Polygon outline = outline_in(value["points"]);
-    for (Corner& corner : outline) corner = {corner.x * across, corner.y * down};
+    for (Point& corner : outline) corner = {corner.x * across, corner.y * down};
     return Region{.outline = outline};
   }
   if (!value.contains("height") && !value.contains("radiusY")) return std::nullopt;
   const auto at = [&](const char* key) { return coordinate_of(value.at(key)); };
-  const Corner pivot{at("x") * across, at("y") * down};
+  const Point pivot{at("x") * across, at("y") * down};
   const Polygon outline = value.contains("height")
                               ? outline_of({pivot.x, pivot.y, pivot.x + at("width") * across,
                                             pivot.y + at("height") * down})

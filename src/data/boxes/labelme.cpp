@@ -8,7 +8,7 @@ namespace nnfuzz {
 namespace {
 
 // A PNG file in base 64, whose top left corner is the shape's first point.
-PixelRuns labelme_bitmap(const PlainJson& shape, Corner corner, const std::string& file) {
+PixelRuns labelme_bitmap(const PlainJson& shape, Point corner, const std::string& file) {
   std::string bytes;
   if (!absl::Base64Unescape(shape.at("mask").get<std::string>(), &bytes))
     throw InputError("{}: has a mask that is not base 64; save it again", file);

@@ -187,7 +187,8 @@ void check_units(const BoxSet& set, const DataRequest& request) {
 void take_boxes(BoxSet& set, DataForm& form, const DataRequest& request) try {
   if (!set.table.empty()) use_class_numbers(set, request);
   if (request.options.parts.boxes) check_units(set, request);
-  form.classes = match_classes(set, request);
+  form.classes =
+      request.options.parts.values ? MatchedClasses{set.names} : match_classes(set, request);
   if (set.image_ids.size() == set.images.size()) form.image_ids = std::move(set.image_ids);
   form.boxes = std::move(set.images);
 } catch (const InputError& error) {
@@ -210,9 +211,10 @@ void require_files(const BoxSet& set, const DataRequest& request) {
 std::string key_of_set(const DataRequest& request) {
   const DataOptions& options = request.options;
   const Parts parts = options.parts;
-  return fmt::format("{:?} {:?} {:?} {:?} {:?} {} {} {} {}", request.path.string(), request.part,
-                     request.shown, options.images.string(), options.masks.string(), parts.tags,
-                     parts.boxes, parts.mask, parts.mask && has_cityscapes_ids(options));
+  return fmt::format("{:?} {:?} {:?} {:?} {:?} {} {} {} {} {} {}", request.path.string(),
+                     request.part, request.shown, options.images.string(), options.masks.string(),
+                     parts.tags, parts.boxes, parts.outlines, parts.points, parts.mask,
+                     parts.mask && has_cityscapes_ids(options));
 }
 
 std::optional<BoxSet> read_any_set(const DataRequest& request) {

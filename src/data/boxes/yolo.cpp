@@ -180,7 +180,7 @@ fs::path yolo_config_in(const fs::path& folder) {
 }
 
 BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, bool key_points,
-                             bool outlines) {
+                             const Parts& wanted) {
   BoxedImage image{.width = 1, .height = 1, .upright = true};
   size_t number = 0;
   for (const std::string& line : split(text, '\n')) {
@@ -206,7 +206,10 @@ BoxedImage parse_yolo_labels(std::string_view text, const std::string& name, boo
           "image, from 0 to 1",
           name, number);
     add_object(image, {box, region.label}, name);
-    if (outlines) image.regions.push_back(polygon ? region : Region{kOtherClass, outline_of(box)});
+    if (wanted.outlines && polygon) add_figure(image, {{region}});
+    if (wanted.points && key_points) add_figure(image, {.numbers = {row.begin() + 5, row.end()}});
+    if (wanted.mask)
+      image.regions.push_back(polygon ? region : Region{kOtherClass, outline_of(box)});
   }
   return image;
 }
@@ -225,8 +228,9 @@ void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points) {
   std::vector<std::string> texts;
   if (!key_points && look_like_key_points(files, texts)) {
     key_points = true;
-    request.console.note(fmt::format(
-        "{}: each row is taken for a box and key points, which are passed over", request.name()));
+    request.console.note(
+        fmt::format("{}: each row is taken for a box and key points{}", request.name(),
+                    request.options.parts.points ? "" : ", which are passed over"));
   }
   for (size_t row = 0; row < files.size(); ++row) {
     throw_if_interrupted();
@@ -234,7 +238,7 @@ void add_yolo_labels(BoxSet& set, const DataRequest& request, bool key_points) {
     const std::string text = row < texts.size() ? texts[row]
                              : labels.empty()   ? ""
                                                 : read_text(labels);
-    set.images.push_back(parse_yolo_labels(text, labels, key_points, request.options.parts.mask));
+    set.images.push_back(parse_yolo_labels(text, labels, key_points, request.options.parts));
     for (const Object& object : set.images.back().objects) {
       if (set.names.empty() || std::cmp_less(object.label, set.names.size())) continue;
       throw InputError("{}: has the class {}, and the set names {}; correct it, or add the name",

@@ -1,7 +1,6 @@
 #include "data/masks/outlines.h"
 
 #include <algorithm>
-#include <bit>
 #include <set>
 
 #include "base/random.h"
@@ -50,12 +49,7 @@ uint64_t hash_of_regions(const std::vector<BoxedImage>& images) {
   uint64_t hash = 0;
   for (const BoxedImage& image : images) {
     hash = split_key(hash, image.regions.size());
-    for (const auto& [label, outline, bitmap] : image.regions) {
-      hash = split_key(hash, label, bitmap.left, bitmap.top);
-      for (const auto [x, y] : outline)
-        hash = split_key(hash, std::bit_cast<uint32_t>(x), std::bit_cast<uint32_t>(y));
-      for (const uint32_t run : bitmap.runs) hash = split_key(hash, run);
-    }
+    for (const Region& region : image.regions) hash = hash_with_region(hash, region);
   }
   return hash;
 }

@@ -1,8 +1,11 @@
 #include "data/masks/region.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <numbers>
+
+#include "base/random.h"
 
 namespace nnfuzz {
 namespace {
@@ -32,26 +35,26 @@ int first_pixel_from(double place, int count) {
   return place > 0 ? static_cast<int>(std::min<double>(std::ceil(place - 0.5), count)) : 0;
 }
 
-void fill_row(Mask& mask, int y, double from, double to, int32_t value) {
-  const auto row = mask.values.begin() + int64_t{y} * mask.width;
-  const int first = first_pixel_from(from, mask.width);
-  std::fill(row + first, row + std::max(first, first_pixel_from(to, mask.width)), value);
+void visit_row(Shape shape, int y, double from, double to, const VisitRun& visit) {
+  const int first = first_pixel_from(from, shape.width);
+  visit(y, first, std::max(first, first_pixel_from(to, shape.width)));
 }
 
-void fill_outline(Mask& mask, const Region& region, double across, double down) {
+void visit_outline(Shape shape, const Region& region, double across, double down,
+                   const VisitRun& visit) {
   std::vector<std::pair<int, double>> crossings;  // of the edges with the middle of each row
   for (size_t i = 0; i < region.outline.size(); ++i) {
-    Corner a = region.outline[i];
-    Corner b = region.outline[(i + 1) % region.outline.size()];
+    Point a = region.outline[i];
+    Point b = region.outline[(i + 1) % region.outline.size()];
     if (a.y > b.y) std::swap(a, b);
-    const int end = first_pixel_from(b.y * down, mask.height);
-    for (int y = first_pixel_from(a.y * down, mask.height); y < end; ++y)
+    const int end = first_pixel_from(b.y * down, shape.height);
+    for (int y = first_pixel_from(a.y * down, shape.height); y < end; ++y)
       crossings.emplace_back(y,
                              across * (a.x + (b.x - a.x) * ((y + 0.5) / down - a.y) / (b.y - a.y)));
   }
   std::ranges::sort(crossings);
   for (size_t i = 0; i + 1 < crossings.size(); i += 2)
-    fill_row(mask, crossings[i].first, crossings[i].second, crossings[i + 1].second, region.label);
+    visit_row(shape, crossings[i].first, crossings[i].second, crossings[i + 1].second, visit);
 }
 
 }  // namespace
@@ -72,10 +75,10 @@ Polygon ellipse_in(const Box& box) {
   return outline;
 }
 
-Polygon rotated(Polygon outline, Corner pivot, float degrees) {
+Polygon rotated(Polygon outline, Point pivot, float degrees) {
   if (degrees == 0) return outline;
   const float angle = degrees * std::numbers::pi_v<float> / 180;
-  for (Corner& corner : outline) {
+  for (Point& corner : outline) {
     const float x = corner.x - pivot.x;
     const float y = corner.y - pivot.y;
     corner = {pivot.x + x * std::cos(angle) - y * std::sin(angle),
@@ -100,16 +103,31 @@ Box Region::bounds() const {
   return all.x1 <= all.x2 ? all : Box{};
 }
 
-Mask paint_regions(std::span<const Region> regions, float width, float height, Shape shape) {
-  Mask mask{shape.height, shape.width, std::vector<int32_t>(shape.size() / shape.channels)};
+uint64_t hash_with_region(uint64_t hash, const Region& region) {
+  hash = split_key(hash, region.label, region.bitmap.left, region.bitmap.top);
+  for (const auto [x, y] : region.outline)
+    hash = split_key(hash, std::bit_cast<uint32_t>(x), std::bit_cast<uint32_t>(y));
+  for (const uint32_t run : region.bitmap.runs) hash = split_key(hash, run);
+  return hash;
+}
+
+void each_painted_run(const Region& region, float width, float height, Shape shape,
+                      const VisitRun& visit) {
   const double across = 1.0 * shape.width / width;
   const double down = 1.0 * shape.height / height;
+  visit_outline(shape, region, across, down, visit);
+  for_each_stretch(region.bitmap, [&](const Box& box) {
+    const int end = first_pixel_from(box.y2 * down, shape.height);
+    for (int y = first_pixel_from(box.y1 * down, shape.height); y < end; ++y)
+      visit_row(shape, y, box.x1 * across, box.x2 * across, visit);
+  });
+}
+
+Mask paint_regions(std::span<const Region> regions, float width, float height, Shape shape) {
+  Mask mask{shape.height, shape.width, std::vector<int32_t>(shape.size() / shape.channels)};
   for (const Region& region : regions) {
-    fill_outline(mask, region, across, down);
-    for_each_stretch(region.bitmap, [&](const Box& box) {
-      const int end = first_pixel_from(box.y2 * down, mask.height);
-      for (int y = first_pixel_from(box.y1 * down, mask.height); y < end; ++y)
-        fill_row(mask, y, box.x1 * across, box.x2 * across, region.label);
+    each_painted_run(region, width, height, shape, [&](int y, int first, int end) {
+      std::fill_n(mask.values.begin() + int64_t{y} * mask.width + first, end - first, region.label);
     });
   }
   return mask;

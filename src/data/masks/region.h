@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -10,16 +11,12 @@
 
 namespace nnfuzz {
 
-struct Corner {
-  float x = 0;
-  float y = 0;
-};
-using Polygon = std::vector<Corner>;
+using Polygon = std::vector<Point>;
 
 Polygon outline_of(const Box& box);
 Polygon ellipse_in(const Box& box);
 // Clockwise.
-Polygon rotated(Polygon outline, Corner pivot, float degrees);
+Polygon rotated(Polygon outline, Point pivot, float degrees);
 
 // Pixels, as the lengths of runs that are outside and inside in turn.
 struct PixelRuns {
@@ -43,8 +40,15 @@ struct Region {
   Box bounds() const;
 };
 
-// Later regions cover earlier ones, and the rest is 0. They are drawn on an image of that width and
-// height. An outline takes the pixels whose centres it holds.
+uint64_t hash_with_region(uint64_t hash, const Region& region);
+
+// Gives `visit` each run of pixels that a region takes, by its row, its first column and its end.
+// The region is drawn on an image of that width and height. An outline takes the pixels whose
+// centres it holds.
+using VisitRun = std::function<void(int y, int first, int end)>;
+void each_painted_run(const Region& region, float width, float height, Shape shape,
+                      const VisitRun& visit);
+// Later regions cover earlier ones, and the rest is 0.
 Mask paint_regions(std::span<const Region> regions, float width, float height, Shape shape);
 
 }  // namespace nnfuzz

@@ -69,10 +69,10 @@ function sliceSection() {
 function typeSection() {
   if (!summary.error_types) return false;
   const types = words.types.map((type, place) => ({ ...type, place, ...summary.error_types[type.key] }))
-    .filter((type) => "count" in type).sort((a, b) => b[words.gain] - a[words.gain]);
+    .filter((type) => "count" in type).sort((a, b) => b.map50_gain - a.map50_gain);
   const points = (share) => (100 * share).toFixed(1);
-  const row = (type) => [opener("button.link", { type: type.place }, capital(type.name)), meter(type[words.gain] / (types[0][words.gain] || 1)),
-    `${points(type[words.gain])} (${points(type.low)} to ${points(type.high)})`, number(type.count), `${type.meaning}.`];
+  const row = (type) => [opener("button.link", { type: type.place }, capital(type.name)), meter(type.map50_gain / (types[0].map50_gain || 1)),
+    `${points(type.map50_gain)} (${points(type.low)} to ${points(type.high)})`, number(type.count), `${type.meaning}.`];
   return [
     h("p.note", `A gain is the rise in ${words.repaired} if that type alone were fixed, so the gains do not add up. ` +
       `The counts are of all the boxes that ${words.repaired} ranks, faint ones too. The gallery goes by the score threshold, so it has fewer false boxes and more misses.`),

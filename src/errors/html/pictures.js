@@ -9,8 +9,8 @@ const sentence = (text) => `${capital(text)}.`;
 const images = data.images.map((image, place) => ({
   ...image,
   picture: data.pictures[place],
-  mistakes: image.mistakes.map(([label, predicted, type, score, slices, box, region]) =>
-    ({ label, predicted, type, score, slices, box, region })),
+  mistakes: image.mistakes.map(([label, predicted, type, score, slices, box, region, strokes]) =>
+    ({ label, predicted, type, score, slices, box, region, strokes })),
 }));
 
 // A square around the box, with room to see what is near it.
@@ -23,11 +23,12 @@ function closeUp([left, top, right, bottom], [x1, y1, x2, y2]) {
 }
 
 // Amber is what the labels have and the model lacks. Red is what the model has wrong.
-function outline({ label, predicted, box, region }, letters) {
+function outline({ label, predicted, box, region, strokes }, letters) {
   const colour = predicted === NOTHING || (region && predicted === 0) ? "unfound" : "false";
   const [x1, y1, x2, y2] = box ?? [];
   return svg("g", { class: colour },
     Boolean(region) && svg("path", { d: region, transform: `scale(${data.cell}) translate(0 0.5)` }),
+    Boolean(strokes) && svg("path", { class: "strokes", d: strokes }),
     box && svg("rect", { x: x1, y: y1, width: x2 - x1, height: y2 - y1 }),
     box && letters > 0 && svg("text", { x: x1 + letters / 4, y: y1 > 2 * letters ? y1 - letters / 3 : y1 + letters, "font-size": letters },
       className(predicted === NOTHING ? label : predicted).slice(0, 24)));

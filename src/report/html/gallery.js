@@ -7,6 +7,9 @@ const KINDS = {
   near_tie: "near-tie",
   missed: "missed",
   phantom: "phantom",
+  broken_mask: "broken mask",
+  wrong_pose: "wrong pose",
+  changed: "changed",
   disagreement: "disagreement",
 };
 

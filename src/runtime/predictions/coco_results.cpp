@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "data/image_list.h"
 #include "runtime/predictions/prediction_file.h"
+#include "runtime/predictions/result_figures.h"
 
 namespace nnfuzz {
 namespace {
@@ -29,28 +30,44 @@ class CocoResults : public PredictionFile {
   }
 
   Outline outline() const override {
-    return {.outputs = {{"boxes", ElementType::kFloat32, {1, most_, 4}},
-                        {"labels", ElementType::kInt64, {1, most_}},
-                        {"scores", ElementType::kFloat32, {1, most_}}},
-            .metadata = {{kDecodeKey, "torchvision:pixels:corners"}}};
+    Outline all{.outputs = {{"boxes", ElementType::kFloat32, {1, most_, 4}},
+                            {"labels", ElementType::kInt64, {1, most_}},
+                            {"scores", ElementType::kFloat32, {1, most_}}},
+                .metadata = {{kDecodeKey, "torchvision:pixels:corners"}}};
+    if (has_masks_)
+      all.outputs.push_back(
+          {"box_masks", ElementType::kFloat32, {1, most_, kResultMaskSide, kResultMaskSide}});
+    if (points_ > 0)
+      all.outputs.push_back({"keypoints", ElementType::kFloat32, {1, most_, points_, 3}});
+    return all;
   }
 
   int side() const override { return 640; }
 
   Tensor output(const std::string& name, int32_t entry, const RowQuery& query) const override {
     const bool has_any = entry >= 0 && std::cmp_less(entry, images_.size());
-    std::vector<float> values;
-    for (const Object& one : has_any ? images_[entry].boxes : std::span<const Object>()) {
+    const std::vector<Port> ports = outline().outputs;
+    const Dims& dims = std::ranges::find(ports, name, &Port::name)->dims;
+    std::vector<float> values(element_count(dims));
+    const size_t width = values.size() / most_;
+    const Lattice to_input = pixels_in_the_input(query);
+    for (size_t i = 0; has_any && i < images_[entry].boxes.size(); ++i) {
+      const Object& one = images_[entry].boxes[i];
+      const std::span<float> row = std::span(values).subspan(i * width, width);
       if (name == "boxes") {
-        const Box box = in_the_input(one.box, query);
-        values.insert(values.end(), {box.x1, box.y1, box.x2, box.y2});
+        const Point start = to_input.carry(Point{one.box.x1, one.box.y1});
+        const Point end = to_input.carry(Point{one.box.x2, one.box.y2});
+        std::ranges::copy(std::array{start.x, start.y, end.x, end.y}, row.begin());
+      } else if (name == "box_masks") {
+        write_box_mask(one, row);
+      } else if (name == "keypoints") {
+        write_key_points(one, to_input, row);
       } else {
-        values.push_back(name == "scores" ? one.score : static_cast<float>(one.label));
+        row[0] = name == "scores" ? one.score : static_cast<float>(one.label);
       }
     }
-    values.resize(most_ * (name == "boxes" ? 4 : 1));
-    if (name == "labels") return Tensor::of_ints({1, most_}, Dims(values.begin(), values.end()));
-    return Tensor::of_floats(name == "boxes" ? Dims{1, most_, 4} : Dims{1, most_}, values);
+    if (name == "labels") return Tensor::of_ints(dims, Dims(values.begin(), values.end()));
+    return Tensor::of_floats(dims, values);
   }
 
   std::vector<int32_t> entries_for(const DataReader& reader, const std::string& data,
@@ -117,22 +134,26 @@ class CocoResults : public PredictionFile {
     return entries;
   }
 
-  static Box in_the_input(const Box& box, const RowQuery& query) {
-    if (query.photo.height == 0) return box;
+  // Where the photo's pixels lie.
+  static Lattice pixels_in_the_input(const RowQuery& query) {
+    if (query.photo.height == 0) return {};
     const auto& [height, width, top, left] = query.at;
-    const Box scaled =
-        box.scaled(static_cast<float>(width) / static_cast<float>(query.photo.width),
-                   static_cast<float>(height) / static_cast<float>(query.photo.height));
-    const auto x = static_cast<float>(left);
-    const auto y = static_cast<float>(top);
-    return {scaled.x1 + x, scaled.y1 + y, scaled.x2 + x, scaled.y2 + y};
+    return {static_cast<float>(left), static_cast<float>(top),
+            static_cast<float>(width) / static_cast<float>(query.photo.width),
+            static_cast<float>(height) / static_cast<float>(query.photo.height)};
+  }
+
+  static Box box_of(const nlohmann::json& entry, const Figure* figure) {
+    if (figure != nullptr && !entry.contains("bbox")) return box_around(*figure);
+    const auto [x, y, width, height] = entry.at("bbox").get<std::array<float, 4>>();
+    return {x, y, x + width, y + height};
   }
 
   void add(size_t place, const nlohmann::json& entry) try {
     const nlohmann::json& id = entry.at("image_id");
     const std::string key =
         id.is_string() ? id.get<std::string>() : fmt::format("{}", id.get<double>());
-    const auto [x, y, width, height] = entry.at("bbox").get<std::array<float, 4>>();
+    const std::shared_ptr<const Figure> figure = figure_of_result(entry, path_);
     const double label = entry.at("category_id");
     const float score = entry.at("score");
     if (!(score >= 0 && score <= 1.001F))
@@ -144,7 +165,10 @@ class CocoResults : public PredictionFile {
     const auto [known, added] = places_.try_emplace(key, images_.size());
     if (added) images_.push_back({key, entry.value("file_name", "")});
     std::vector<Object>& boxes = images_[known->second].boxes;
-    boxes.push_back({{x, y, x + width, y + height}, static_cast<int32_t>(label), score});
+    boxes.push_back(
+        {box_of(entry, figure.get()), static_cast<int32_t>(label), score, false, figure});
+    has_masks_ = has_masks_ || (figure && figure->silhouette && !figure->silhouette->runs.empty());
+    points_ = std::max<int64_t>(points_, figure ? std::ssize(figure->points) : 0);
     if (boxes.size() > kMaxObjects)
       throw InputError("{}: has over {} boxes for the image {}; keep the best", path_,
                        with_commas(kMaxObjects), key);
@@ -159,6 +183,8 @@ class CocoResults : public PredictionFile {
   std::string path_;
   std::vector<ImageBoxes> images_;
   std::unordered_map<std::string, size_t> places_;
+  bool has_masks_ = false;
+  int64_t points_ = 0;
   int64_t most_ = 8;  // boxes of one image; fewer could be taken for a box's own numbers
 };
 

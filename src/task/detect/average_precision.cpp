@@ -8,6 +8,11 @@
 namespace nnfuzz {
 namespace {
 
+MetricInfo over_classes(MetricInfo info) {
+  info.over_classes = true;
+  return info;
+}
+
 // Of the 101 from 0 to 1, each a multiple of 0.01 as NumPy rounds it.
 double levels_reached(double right, double truths) {
   const double recall = right / truths;
@@ -50,7 +55,14 @@ double average_precision(std::span<const PooledHit> hits, double truths, int thr
 
 }  // namespace
 
-MatchStats AveragePrecision::reduced(const MatchStats& matches) const {
+AveragePrecision::AveragePrecision(int thresholds, MetricInfo info, bool of_figures)
+    : PooledMetric(over_classes(std::move(info))),
+      thresholds_(thresholds),
+      of_figures_(of_figures) {}
+
+MatchStats AveragePrecision::reduced(const MatchStats& all) const {
+  if (of_figures_ && all.figures.empty()) return {};
+  const MatchStats& matches = of_figures_ ? all.figures[0] : all;
   MatchStats ranked{.counts = matches.counts};
   for (MatchStats::Hit hit : matches.hits) {
     hit.ignored &= ~MatchStats::Hit::kOnlyRanked;

@@ -19,6 +19,20 @@ std::optional<Columns> unread_columns(const BoxLayout& layout) {
   return Columns{first, rows.box.columns, rows.box.plane > 0};
 }
 
+// The candidates of one row, which differ in class, share its figure.
+void add_figures(const FigureReader::ReadRow& read, std::span<const size_t> rows,
+                 const Lattice& map, std::span<Object> boxes) {
+  for (size_t i = 0; i < boxes.size(); ++i) {
+    if (i > 0 && rows[i] == rows[i - 1]) {
+      boxes[i].figure = boxes[i - 1].figure;
+      continue;
+    }
+    Figure figure = read(rows[i], boxes[i].box);
+    boxes[i].figure =
+        std::make_shared<const Figure>(map == Lattice{} ? std::move(figure) : figure.carried(map));
+  }
+}
+
 class BoxHead : public AnnotationHead {
  public:
   BoxHead(const HeadRow& row, const Candidate& candidate)
@@ -59,11 +73,26 @@ class BoxHead : public AnnotationHead {
   void annotate(std::span<const Values> values, Shape image,
                 Annotation& annotation) const override {
     annotation.most_overlap = overlap_;
-    read_boxes(layout_, values, input_, std::min(0.01F, threshold_ / 8), true, annotation.boxes);
+    std::vector<size_t> rows;
+    read_boxes(layout_, values, input_, std::min(0.01F, threshold_ / 8), true, annotation.boxes,
+               figures_ ? &rows : nullptr);
+    const Lattice map = Lattice::over(Box::whole(image), input_.width, input_.height);
+    if (figures_) add_figures(figures_->for_image(values), rows, map, annotation.boxes);
     std::erase_if(annotation.boxes, [](const Object& one) { return one.box.area() <= 0; });
-    const float across = static_cast<float>(image.width) / input_.width;
-    const float down = static_cast<float>(image.height) / input_.height;
-    for (Object& one : annotation.boxes) one.box = one.box.scaled(across, down);
+    for (Object& one : annotation.boxes) one.box = one.box.scaled(map.across, map.down);
+  }
+
+  const BoxLayout& layout() const { return layout_; }
+
+  void read_too(FigureReader reader) {
+    gives = "boxes and " + reader.gives;
+    points = reader.points;
+    if (!reader.tensor.empty()) tensors.push_back(reader.tensor);
+    for (const auto& one : reader.fields) {
+      if (one.second.tensor == 0) unread.reset();
+      fields.push_back(one);
+    }
+    figures_ = std::move(reader);
   }
 
  private:
@@ -71,12 +100,37 @@ class BoxHead : public AnnotationHead {
   Shape input_;
   float threshold_;
   float overlap_;
+  std::optional<FigureReader> figures_;
 };
 
 }  // namespace
 
 std::unique_ptr<Head> make_box_head(const HeadRow& row, const Candidate& candidate) {
   return std::make_unique<BoxHead>(row, candidate);
+}
+
+std::unique_ptr<Head> head_with_figures(const HeadClues& clues,
+                                        std::optional<FigureReader> (*find)(const Leftovers&,
+                                                                            const HeadClues&)) {
+  const auto& boxes = dynamic_cast<const BoxHead&>(*clues.base);
+  const BoxLayout& layout = boxes.layout();
+  // Where boxes are relative to anchors, so are key points, each exporter's in its own way.
+  if (layout.levels.size() > 1 || !layout.levels[0].anchors.empty()) return nullptr;
+  const HeadField& box = layout.levels[0].box;
+  Leftovers left{layout};
+  if (const auto& spare = boxes.unread)
+    left.columns = {0, spare->first, spare->all - spare->first, box.columns, box.plane};
+  for (const NamedTensor& output : clues.outputs()) {
+    if (std::ranges::count(boxes.tensors, output.name) == 0) left.outputs.push_back(&output);
+    if (output.name != boxes.tensors[0]) continue;
+    left.rows = element_count(output.tensor.dims) / clues.batch / box.columns;
+    if (left.columns) left.table = output.tensor.floats();
+  }
+  std::optional<FigureReader> reader = find(left, clues);
+  if (!reader) return nullptr;
+  auto head = std::make_unique<BoxHead>(boxes);
+  head->read_too(*std::move(reader));
+  return head;
 }
 
 }  // namespace nnfuzz

@@ -27,7 +27,8 @@ class RowReader {
   RowReader(const BoxLayout& layout, const BoxRows& rows, std::span<const Values> values)
       : layout_(&layout), rows_(&rows), values_(values), scores_(rows.scores.count) {}
 
-  void read(Shape input, float least, bool minor, std::vector<Object>& found) {
+  void read(Shape input, float least, bool minor, std::vector<Object>& found,
+            std::vector<size_t>* from_rows) {
     const size_t count = count_rows(*rows_, values_);
     const std::vector<float> highest = highest_scores(count);
     for (size_t row = 0; row < count; ++row) {
@@ -44,6 +45,7 @@ class RowReader {
         scores_[i] = objectness * activated(scores[i * step]);
       if (layout_->activation == BoxLayout::kSoftmax) softmax(scores_);
       add(row, input, least, minor, found);
+      if (from_rows != nullptr) from_rows->resize(found.size(), row);
     }
   }
 
@@ -150,9 +152,9 @@ size_t count_rows(const BoxRows& rows, std::span<const Values> values) {
 }
 
 void read_boxes(const BoxLayout& layout, std::span<const Values> values, Shape input, float least,
-                bool minor, std::vector<Object>& found) {
+                bool minor, std::vector<Object>& found, std::vector<size_t>* from_rows) {
   for (const BoxRows& rows : layout.levels)
-    RowReader(layout, rows, values).read(input, least, minor, found);
+    RowReader(layout, rows, values).read(input, least, minor, found, from_rows);
 }
 
 }  // namespace nnfuzz

@@ -47,9 +47,9 @@ struct BoxLayout {
 
 // Adds each candidate that scores at least `least`, in the pixels of the model's input. A wrong
 // layout gives boxes that are inside out, and these are added too. Without `minor`, each box has
-// only its best class.
+// only its best class. `from_rows`, if given, gets the row of each.
 void read_boxes(const BoxLayout& layout, std::span<const Values> values, Shape input, float least,
-                bool minor, std::vector<Object>& found);
+                bool minor, std::vector<Object>& found, std::vector<size_t>* from_rows = nullptr);
 
 // How many rows these values have.
 size_t count_rows(const BoxRows& rows, std::span<const Values> values);

@@ -3,14 +3,13 @@
 namespace nnfuzz {
 
 int best_match(const Object& detection, const std::vector<Object>& truths,
-               const std::vector<bool>& taken, float least) {
+               const std::vector<bool>& taken, float least, const Likeness& likeness) {
   int best = -1;
   for (const bool crowds : {false, true}) {
     for (int i = 0; i < std::ssize(truths); ++i) {
       const Object& truth = truths[i];
-      if (truth.label != detection.label || truth.minor != crowds || taken[i]) continue;
-      const float overlap =
-          crowds ? detection.box.share_in(truth.box) : iou(detection.box, truth.box);
+      if (truth.label != detection.label || taken[i] || likeness.ignores(truth) != crowds) continue;
+      const float overlap = likeness.of(detection, truth);
       if (overlap < least) continue;
       least = overlap;
       best = i;
@@ -37,8 +36,20 @@ std::vector<Object> suppress(const std::vector<Object>& candidates, float least,
   return kept;
 }
 
+std::vector<Object> clipped(std::vector<Object> boxes, const Box& frame) {
+  for (Object& one : boxes) one.box = one.box.within(frame);
+  return boxes;
+}
+
+std::vector<Object> ranked_boxes(const Annotation& output, const Box& frame) {
+  constexpr float kLeastScore = 0.01F;
+  constexpr float kOverlap = 0.65F;
+  const float overlap = std::isinf(output.most_overlap) ? INFINITY : kOverlap;
+  return clipped(suppress(output.boxes, kLeastScore, overlap), frame);
+}
+
 MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detections,
-                       float threshold, int levels) {
+                       float threshold, const Likeness& likeness, int levels) {
   const std::vector<Object>& objects = truth.boxes;
   MatchStats stats;
   for (const Object& one : detections) stats.hits.push_back({one.label, one.score});
@@ -46,20 +57,21 @@ MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detec
   // Most detections are near no object, and need not be tried at each level.
   std::vector<size_t> near;
   for (size_t i = 0; i < detections.size(); ++i) {
-    if (best_match(detections[i], objects, found, 0.5F) >= 0) near.push_back(i);
+    if (best_match(detections[i], objects, found, 0.5F, likeness) >= 0) near.push_back(i);
   }
   for (int level = 0; level < levels; ++level) {
     std::vector<bool> taken(objects.size());
     for (const size_t i : near) {
-      const int match = best_match(detections[i], objects, taken, 0.5F + 0.05F * level);
+      const int match = best_match(detections[i], objects, taken, 0.5F + 0.05F * level, likeness);
       if (match < 0) continue;
-      (objects[match].minor ? stats.hits[i].ignored : stats.hits[i].right) |= 1U << level;
+      (likeness.ignores(objects[match]) ? stats.hits[i].ignored : stats.hits[i].right) |= 1U
+                                                                                          << level;
       taken[match] = !objects[match].minor;
       if (level == 0 && detections[i].score >= threshold) found[match] = true;
     }
   }
   for (size_t i = 0; i < objects.size(); ++i) {
-    if (objects[i].minor || objects[i].label == kOtherClass) continue;
+    if (!likeness.is_to_find(objects[i])) continue;
     stats.counts.push_back({objects[i].label, size_class(objects[i].box.area() * truth.pixel_area),
                             1, found[i] ? 1U : 0U});
   }
@@ -69,7 +81,7 @@ MatchStats match_boxes(const Annotation& truth, const std::vector<Object>& detec
 void add_reported(const Annotation& truth, const std::vector<Object>& reported,
                   MatchStats& matches) {
   for (MatchStats::Hit& hit : matches.hits) hit.ignored |= MatchStats::Hit::kOnlyRanked;
-  for (MatchStats::Hit hit : match_boxes(truth, reported, 0, 1).hits) {
+  for (MatchStats::Hit hit : match_boxes(truth, reported, 0, {}, 1).hits) {
     hit.ignored |= MatchStats::Hit::kOnlyReported;
     matches.hits.push_back(hit);
   }

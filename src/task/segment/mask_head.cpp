@@ -1,6 +1,7 @@
 #include "task/segment/mask_head.h"
 
 #include "graph/operators.h"
+#include "task/features.h"
 #include "task/readings.h"
 
 namespace nnfuzz {
@@ -99,7 +100,7 @@ struct Meaning {
 
 constexpr Meaning kMeanings[] = {
     {"logit", [](float least, float, bool) { return least >= -0.01F; },
-     "it is never negative, as in a depth map"},
+     "it is never negative, as in a depth map, which --task embed takes"},
     {"probability", [](float least, float most, bool) { return least < -0.01F || most > 1.01F; },
      "it is not between 0 and 1"},
     {"classes",
@@ -234,13 +235,11 @@ bool looks_like_a_detectors(const MaskLayout& mask, const HeadClues& clues) {
 }
 
 void refuse_other_maps(const NamedTensor& output, const MaskLayout& mask, const HeadClues& clues) {
-  const bool is_called_depth =
-      is_named(output.name, {"depth", "disp"}) &&
-      !is_named(output.name, {"depthwise", "depthtospace", "depth_to_space", "display"});
-  if (mask.columns == 1 && (clues.stated_task == "depth" || is_called_depth)) {
-    clues.refuse(
-        "which is a depth map, and nnfuzz has no task for those; if it is a mask, give --task "
-        "segment");
+  if (mask.columns == 1 && is_called_depth(output.name, clues)) {
+    throw OtherTask(
+        "embed",
+        fmt::format("{}: its output '{}' is a depth map; if it is a mask, give --task segment",
+                    clues.graph.name(), output.name));
   }
   if (looks_like_a_detectors(mask, clues)) {
     clues.refuse(fmt::format(
