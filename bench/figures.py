@@ -56,7 +56,7 @@ def dinov2(bench: Bench) -> Subject:
     if not model.exists():
         with ProcessPoolExecutor(1) as apart:
             apart.submit(export_dinov2, model).result()
-    return Subject("DINOv2-small", model, "imagenet:bicubic", photos, photos, photos, 3, 224)
+    return Subject("DINOv2-small", model, "imagenet", photos, photos, photos, 3, 224)
 
 
 def changed_output(source: Path, out: Path, place: int, operator: str, *constants: Any) -> Path:
@@ -109,7 +109,7 @@ def planted(bench: Bench) -> None:
 def embedder_row(bench: Bench, name: str, copy: Path, preprocess: str) -> list[str]:
     each = dinov2(bench)
     photos = bench.work / "framed.npz"
-    bench.nnfuzz("convert", "--model", *each.flags, "--data", each.test, "--out", photos, "--force")
+    bench.nnfuzz("convert", each.test, "--size", "224x224", "--crop", "--out", photos, "--force")
     pixels = np.load(photos)["x"] / 255
     vectors = []
     for model, fed in (
