@@ -62,6 +62,8 @@ def test_features_are_told_by_their_name_or_their_length(x):
     normalised = save("unit.onnx", lambda x: torch.nn.functional.normalize(features(x)), ["y"])
     assert run_nnfuzz("inspect", normalised)["task"] == "embed"
     assert run_nnfuzz("inspect", normalised, "--task", "classify")["task"] == "classify"
+    pooled = save("pooled.onnx", lambda x: x.repeat(1, 96, 1, 1).mean((2, 3)), ["output"])
+    assert run_nnfuzz("inspect", pooled)["task"] == "embed"
     # With no such sign, only the user can tell.
     plain = save("plain.onnx", features, ["y"])
     flags = ["--baseline", plain, "--data", "bare.npz", "--out", "run"]
@@ -112,6 +114,26 @@ def test_a_high_cosine_does_not_hide_lost_neighbours(x):
     verdicts = {one["name"]: one["verdict"] for one in found["measures"]}
     assert found["similarity"]["value"] > 0.99
     assert verdicts == {"unchanged": "no_worse", "top_match": "worse"}
+    np.savez("one-class.npz", x=x, y=0 * LABELS)
+    assert check(new, old, "one-class.npz", code=1)["verdict"] == "worse"
+
+
+def test_models_that_were_trained_apart_go_by_recall(x):
+    old, new = save("old.onnx", features), save("new.onnx", lambda x: features(x).flip(1))
+    assert check(new, old, "set.npz", code=1)["verdict"] == "worse"
+    assert check(new, old, "set.npz", "--min-similarity", -1, code=0)["verdict"] == "no_worse"
+    dead = save("dead.onnx", lambda x: 0 * features(x) + MIXING[0])
+    ranked = run_nnfuzz("compare", dead, old, "--data", "set.npz")
+    assert ranked["measure"] == "recall_at_1" and ranked["models"][0]["model"] == old
+    assert "same answer" in check(dead, dead, "set.npz", code=1)["missing"][0]
+
+
+def test_a_small_transformers_tokens_are_no_map():
+    def tokens(x):
+        return x.flatten(1)[:, : 197 * 192].reshape(-1, 197, 192)
+
+    found = run_nnfuzz("inspect", save("tiny.onnx", tokens, ["last_hidden_state"], 224))
+    assert found["reading"]["decode"] == "vector:first"
 
 
 def test_a_transformers_tokens_do_not_stand_in_the_way_of_a_pass(x):
@@ -131,7 +153,7 @@ def test_a_transformers_tokens_do_not_stand_in_the_way_of_a_pass(x):
 
 
 def test_a_sweep_is_the_same_in_shards(x):
-    flags = [save("model.onnx", features), "--data", "set.npz", "--conditions", "gaussian_noise"]
+    flags = [save("model.onnx", features), "--data", "set.npz", "--conditions", "motion_blur"]
     whole = run_nnfuzz("sweep", *flags, "--out", "whole")
     assert whole["measure"] == "similarity" and whole["similarity"]["clean"]["value"] == 1
     falling = [one["accuracy"]["value"] for one in whole["conditions"][0]["severities"]]
@@ -148,6 +170,11 @@ def test_findings_have_changed_by_the_limit(x):
     model = save("model.onnx", features)
     flags = ["--seeds", "set.npz", "--max-seeds", 20, "--min-similarity", 0.7, "--runs", 2000]
     assert run_nnfuzz("fuzz", model, *flags, "--out", "run")["kinds"]["changed"] > 0
+    # Another model is held to its own output for the seed, and to the run's limit.
+    reordered = save("reordered.onnx", lambda x: features(x).flip(1))
+    assert run_nnfuzz("replay", "run", "--model", reordered)["rate"]["value"] == 1
+    steady = save("steady.onnx", lambda x: 5 + features(x))
+    assert run_nnfuzz("replay", "run", "--model", steady)["still_failing"] == 0
     call("export", "run", "--minimize", "--out", "found.npz")
     found = np.load("found.npz")
     cosines = (unit(scores(model, found["x"])) * unit(scores(model, x[found["seed"]]))).sum(1)

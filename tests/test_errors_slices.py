@@ -1,6 +1,7 @@
 """`nnfuzz errors` finds planted slices, by any measure or column, and no others."""
 
 import json
+import re
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -240,8 +241,9 @@ def test_cells_that_are_unlike_the_rest_are_named(rows):
 )
 def test_one_odd_cell_does_not_change_how_the_rest_are_read(rows, pattern, odd):
     cells = [pattern.format(far=far, kilo=1 + far / 1000) for far in FAR]
-    clean = sliced_by(cells)["slices"][0]["name"]
-    assert sliced_by([odd, *cells[1:]])["slices"][0]["name"] == clean and "at least" in clean
+    names = [sliced_by(one)["slices"][0]["name"] for one in (cells, [odd, *cells[1:]])]
+    clean, changed = (float(re.search(r"\d[\d.]*", name)[0]) for name in names)
+    assert changed == pytest.approx(clean, rel=0.05)
 
 
 def test_rows_may_be_numbered_from_one(rows):

@@ -4,12 +4,13 @@ import json
 import zipfile
 from pathlib import Path
 
+import figures
 import numpy as np
 import onnx
 import pytest
 import squares
 from facilities import runtimes_python
-from portable import HEIGHT, WIDTH, Network, tflite_description
+from portable import CELLS, HEIGHT, WIDTH, Network, tflite_description
 from support import call, refusal, run_nnfuzz
 
 FILES = ["m.onnx", "m.xml", "m.tflite"]
@@ -59,6 +60,38 @@ def test_a_detector_gives_what_it_gives_on_onnx_runtime(data, file):
     flags = ["--data", data / "boxes", *UNIT, "--conditions", "fog", "--threads", 2, "--force"]
     ours, theirs = (run_nnfuzz("sweep", one, *flags, "--out", "run") for one in (file, "m.onnx"))
     assert ours["findings"] == theirs["findings"] > 0 and ours["kinds"] == theirs["kinds"]
+
+
+def with_columns(net, columns):
+    rows = net.op("Concat", net.boxes(), net.scores(), columns, axis=2)
+    width = 7 + (3 if isinstance(columns, np.ndarray) else 51)
+    padded = net.op("Concat", rows, np.zeros((1, CELLS - 3, width)), axis=1)
+    return net.op("Transpose", padded, perm=[0, 2, 1])
+
+
+def give_figures(net, measure):
+    if measure == "mask_map":
+        return net.give(output0=with_columns(net, np.eye(3)[None]), output1=net.tint)
+    if measure == "recall_at_1":
+        return net.give(embedding=net.op("Reshape", net.logits(), [1, 3]))
+    placing = np.zeros((4, 17, 3))
+    for axis in (0, 1):
+        placing[axis, :, axis], placing[axis + 2, :, axis] = 1, figures.POSE[:, axis] - 0.5
+    points = net.op("MatMul", net.boxes(), placing.reshape(4, 51))
+    return net.give(output0=with_columns(net, points))
+
+
+@pytest.mark.parametrize("file", FILES[1:])
+@pytest.mark.parametrize("measure", ["mask_map", "keypoint_map", "recall_at_1"])
+def test_masks_points_and_features_are_those_of_onnx_runtime(data, file, measure):
+    names = {"names": str(squares.NAMES)}
+    give_figures(Network(), measure).save(file, metadata=names)
+    if file.endswith(".tflite"):
+        pack(file, {"metadata.json": json.dumps({"names": STATED["names"]})})
+    labels = figures.coco_set("drawn", list(squares.scenes(6)))
+    flags = [data / "blue", "--task", "embed"] if measure == "recall_at_1" else [labels]
+    ours, theirs = (inspect(one, *flags, *UNIT) for one in (file, "m.onnx"))
+    assert ours[measure] == pytest.approx(theirs[measure]) and ours[measure] > 0.6
 
 
 @pytest.mark.parametrize("file", FILES[1:])

@@ -20,6 +20,7 @@ HEADS = {
 }
 FAULTS = {
     "zeroed": ("seg", lambda planes, image: 0 * planes, "prototypes are all zero"),
+    "negated": ("seg", lambda planes, image: -planes, "the other sign"),
     "shifted": (
         "seg",
         lambda planes, image: torch.nn.functional.pad(planes, (3, -3)),
@@ -219,6 +220,7 @@ def test_boxes_are_judged_alone_when_asked_or_when_nothing_else_can_be(few, head
     plain = squares.model("plain.onnx")
     assert "for each box" in refusal("inspect", plain, "--task", HEADS[head])
     assert check(model, plain, few, code=1)["task"] == "detect"
+    assert run_nnfuzz("compare", model, plain, "--data", few)["measure"] == "map"
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -242,6 +244,52 @@ def test_a_harmless_twin_passes(many, head):
     new = figures.model("new.onnx", head, lambda values, image: values + 0.003)
     assert check(new, old, many, code=0)["verdict"] == "no_worse"
     assert run_nnfuzz("diagnose", new, "--baseline", old, "--data", many)["causes"] == []
+
+
+def test_a_devices_key_points_need_no_boxes_or_scores(many):
+    def results(order, *more):
+        entries = [
+            {key: one[key] for key in ("image_id", "category_id", *more)}
+            | {
+                "score": 0.9,
+                "keypoints": np.reshape(one["keypoints"], (17, 3))[order].ravel().tolist(),
+            }
+            for one in json.loads(many.read_text())["annotations"]
+        ]
+        Path("device.json").write_text(json.dumps(entries))
+        return "device.json"
+
+    old = figures.model("old.onnx", "pose")
+    found = check(results(range(17)), old, many, code=0)
+    assert [one["name"] for one in found["measures"]] == ["keypoint_map"]
+    assert "measure map: the file of predictions has no data for it" in found["not_judged"]
+    swapped = results(figures.MIRRORED, "bbox")
+    assert check(swapped, old, many, code=1)["verdict"] == "worse"
+    causes = run_nnfuzz("diagnose", swapped, "--baseline", old, "--data", many)["causes"]
+    assert "left and right" in causes[0]["text"]
+
+
+def test_points_that_have_lost_their_scores_are_worse(many):
+    mute = figures.model(
+        "new.onnx", "pose", lambda points, image: points * torch.tensor([1.0, 1, 0])
+    )
+    found = check(mute, figures.model("old.onnx", "pose"), many, code=1)
+    assert [one["name"] for one in found["measures"] if one["verdict"] == "worse"] == [
+        "point_scores"
+    ]
+
+
+def test_broken_masks_of_a_class_that_has_no_outlines_do_not_pass():
+    file = figures.coco_set("set", list(squares.scenes(200)))
+    coco = json.loads(file.read_text())
+    for one in coco["annotations"]:
+        one["segmentation"] = [] if one["category_id"] == 3 else one["segmentation"]
+    file.write_text(json.dumps(coco))
+    keep = torch.tensor([1.0, 1, 0]).view(3, 1, 1)
+    old = figures.model("old.onnx", "seg")
+    new = figures.model("new.onnx", "seg", lambda planes, image: planes * keep)
+    assert "output1" in " ".join(check(new, old, file, code=1)["missing"])
+    assert 'class "blue"' in call("inspect", old, "--data", file, "--task", "instances").stderr
 
 
 def in_the_dark(broken):
@@ -268,6 +316,8 @@ def test_a_figure_that_falls_apart_is_a_finding(few, head):
     found = run_nnfuzz("fuzz", model, "--seeds", few, "--runs", 600, "--out", "run")
     assert found["kinds"][kind] > 0
     call("export", "run", "--minimize", "--out", "found")
+    boxes_alone = run_nnfuzz("replay", "run", "--model", squares.model("plain.onnx"))
+    assert boxes_alone["still_failing"] >= found["kinds"][kind]
     assert run_nnfuzz("replay", "run")["still_failing"] == found["findings"]
     assert (
         run_nnfuzz("replay", "run", "--model", figures.model("sound.onnx", head))["still_failing"]

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 from types import SimpleNamespace
 
+import figures
 import nnfuzz
 import numpy as np
 import onnxruntime
@@ -59,7 +60,11 @@ def subjects(tmp_path_factory):
     made = {
         head: squares.model(folder / f"{head}.onnx", head) for head in ("yolov8", "mask", "labels")
     }
+    drawn = figures.coco_set(folder / "figures", scenes)
     return {
+        "instances": (figures.model(folder / "seg.onnx", "seg"), drawn, {}),
+        "pose": (figures.model(folder / "pose.onnx", "pose"), drawn, {}),
+        "embed": (DEMO.model, folder / "digits.npz", {"task": "embed", "min_similarity": 0.9}),
         "classify": (DEMO.model, folder / "digits.npz", {}),
         "detect": (made["yolov8"], squares.yolo_set(folder / "boxes", scenes), {}),
         "segment": (made["mask"], folder / "photos", {"masks": folder / "truth"}),
@@ -99,6 +104,9 @@ def comparable(value):
         ("detect", {"track": "all"}),
         ("segment", {}),
         ("multilabel", {}),
+        ("instances", {}),
+        ("pose", {}),
+        ("embed", {}),
     ],
 )
 def test_one_shard_searches_as_one_machine_does(cluster, subjects, task, flags):
@@ -107,10 +115,12 @@ def test_one_shard_searches_as_one_machine_does(cluster, subjects, task, flags):
     near = nnfuzz.fuzz(model, data, "near", **flags)
     far = cluster.fuzz(model, data, "far", shards=1, **flags)
     assert comparable(far.to_dict()) == comparable(near.to_dict())
-    assert bool(far.coverage) == (task in ("classify", "multilabel") or "track" in flags)
+    assert bool(far.coverage) == (task in ("classify", "multilabel", "embed") or "track" in flags)
 
 
-@pytest.mark.parametrize("task", ["classify", "detect", "segment", "multilabel"])
+@pytest.mark.parametrize(
+    "task", ["classify", "detect", "segment", "multilabel", "instances", "pose", "embed"]
+)
 def test_shards_sweep_and_check_as_one_machine_does(cluster, subjects, task):
     model, data, own = subjects[task]
     flags = {"conditions": "fog", "threads": 1, "quiet": True, **own}

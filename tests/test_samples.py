@@ -37,6 +37,12 @@ TARGET_DIGESTS = {
     "format-5/rain": "7babc3737611eff6",
     "format-6/rain": "1fc9f67c04595da1",
 }
+# Each with its main measure, and the mean of that.
+FIGURE_DIGESTS = {
+    "instances": ("404909de2232992d", "mask_map", 0.505),
+    "pose": ("404909de2232992d", "keypoint_map", 0.505),
+    "depth": ("a788e3ec6ce015b0", "similarity", 0.9509),
+}
 
 
 @pytest.fixture
@@ -88,6 +94,19 @@ def test_the_runs_of_earlier_releases_open_whole(shared_data, release, name):
     resumed = run_nnfuzz("resume", run, "--runs", total, code=int("verdict" in summary))
     assert resumed["inputs"] >= total or resumed["stopped"] == "done"
     assert set(images) <= {x.tobytes() for x in export(run, "--per-bucket", 0)["x"]}
+
+
+@pytest.mark.parametrize("name", FIGURE_DIGESTS)
+def test_stored_masks_points_and_values_still_open(stored, name):
+    run, (digest, measure, value) = Path("stored/format-6", name), FIGURE_DIGESTS[name]
+    summary = run_nnfuzz("report", run)
+    assert (summary["digest"], summary["measure"]) == (digest, measure)
+    assert summary["mean_accuracy"] == pytest.approx(value, abs=1e-4)
+    assert run_nnfuzz("replay", run)["still_failing"] == summary["findings"] > 0
+    run_nnfuzz("export", run, "--out", "found")
+    if name != "depth":
+        labels = json.loads(Path("found/annotations.json").read_text())["annotations"]
+        assert all({"segmentation", "keypoints"} & one.keys() for one in labels) and labels
 
 
 @pytest.mark.parametrize("name", TARGET_DIGESTS)

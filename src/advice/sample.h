@@ -21,7 +21,7 @@ void prepare_for_advice(std::span<const Model* const> models, const std::filesys
 
 // Advice goes by boxes, where a task adds masks or key points to those.
 ModelSpec advised_spec(const Model& model);
-// One image's part of a batch, without those.
+// One image's part of a batch, without masks, key points or values.
 PredictionBatch slice_of(const PredictionBatch& batch, size_t index);
 
 class AdviceSample {

@@ -61,7 +61,8 @@ SetUpSearch::SetUpSearch(AdviceSample& sample) : sample_(&sample) {
   const bool grey = model.shape().channels == 1 && model.described_preprocess().empty();
   if (!usual_spec(model).empty() && !grey && !model.is_recorded())
     usual_ = model.with_preprocess(usual_spec(model));
-  lost_ = is_lost(start(), request.figure);
+  // That figure may be of masks or key points, which advice does not go by.
+  lost_ = is_lost(start(), model.task().base.empty() ? request.figure : std::nullopt);
   poor_ = lost_ || (request.labelled && model.task().parts.label && start().figure() < 0.5);
 }
 

@@ -20,9 +20,10 @@ inline size_t bytes_held(const Annotation& annotation) {
 }
 
 inline size_t bytes_held(const MatchStats& matches) {
-  return std::span(matches.hits).size_bytes() + std::span(matches.counts).size_bytes() +
-         std::span(matches.direction).size_bytes() +
-         (matches.figures.empty() ? 0 : bytes_held(matches.figures[0]));
+  size_t bytes = std::span(matches.hits).size_bytes() + std::span(matches.counts).size_bytes() +
+                 std::span(matches.direction).size_bytes();
+  for (const MatchStats& more : matches.figures) bytes += bytes_held(more);
+  return bytes;
 }
 
 template <typename Item>

@@ -220,6 +220,9 @@ RunPlan SearchFlags::plan(Context& context, const std::vector<std::string>& guid
 
 std::optional<Model> SearchFlags::load_referee(const Model& main) const {
   if (referee.empty()) return std::nullopt;
+  if (main.task().parts.values)
+    throw InputError("--referee: confirms a label, and {} is {}; leave it out", main.name(),
+                     main.task().words.model);
   return without_names_of(main, Model(second_model_spec(referee, referee_preprocess, main,
                                                         referee_runtime, referee_onnxruntime)));
 }

@@ -80,7 +80,9 @@ void check_set_up(const StartedSweep& sweep, Job& job, Console& console) {
     const Model& trusted = check ? models.others[0] : models.main;
     const Advice advice = advice_for(trusted);
     tell(fmt::format("{} gives nearly every image the same answer; {}", trusted.name(),
-                     check ? for_other_model(advice, "--baseline") : advice.text));
+                     advice.text.empty() ? "check its export and --preprocess"
+                     : check             ? for_other_model(advice, "--baseline")
+                                         : advice.text));
   }
   std::optional<Advice> main_advice;
   for (size_t i = 0; labelled && i <= models.others.size(); ++i) {

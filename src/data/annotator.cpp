@@ -138,12 +138,20 @@ bool Annotator::has_one_label_each() const {
   });
 }
 
-bool Annotator::has_figures() const {
-  return std::ranges::any_of(boxes_, [&](const BoxedImage& image) {
-    return std::ranges::any_of(image.figures, [&](const LabelledFigure& figure) {
-      return !figure.parts.empty() || figure.has_points(options_.points);
-    });
-  });
+std::map<int32_t, FigureCount> Annotator::count_figures() const {
+  std::map<int32_t, FigureCount> counts;
+  if (!options_.parts.figures()) return counts;
+  for (const BoxedImage& image : boxes_) {
+    for (size_t i = 0; i < image.objects.size(); ++i) {
+      if (image.objects[i].minor || image.objects[i].label == kOtherClass) continue;
+      FigureCount& count = counts[image.objects[i].label];
+      ++count.objects;
+      if (i < image.figures.size() &&
+          (!image.figures[i].parts.empty() || image.figures[i].has_points(options_.points)))
+        ++count.figures;
+    }
+  }
+  return counts;
 }
 
 std::set<int32_t> Annotator::classes_in(uint32_t row) const try {

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "data/dataset.h"
 #include "data/form.h"
 #include "data/masks/mask_set.h"
 
@@ -20,8 +21,8 @@ class Annotator {
   uint64_t hash() const;
   // Whether every image has one tag, and no box.
   bool has_one_label_each() const;
-  // Whether any object has the mask or the key points that are wanted.
-  bool has_figures() const;
+  // By class; empty unless masks or key points are wanted.
+  std::map<int32_t, FigureCount> count_figures() const;
   // Empty if the row has none.
   std::filesystem::path mask_file(uint32_t row) const { return masks_ ? masks_->file(row) : ""; }
   // Those in the row's labels; none if they cannot be read. Any thread may call it.

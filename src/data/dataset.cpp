@@ -143,7 +143,7 @@ class Reader final : public DataReader {
              .by_name = labels.classes.by_name,
              .unknown_classes = std::move(labels.classes.unknown),
              .one_label_each = annotator_ && annotator_->has_one_label_each(),
-             .has_figures = annotator_ && annotator_->has_figures(),
+             .figures = annotator_ ? annotator_->count_figures() : std::map<int32_t, FigureCount>(),
              .annotations_hash = annotator_ ? annotator_->hash() : 0,
              .image_ids = std::move(form.image_ids),
              .table = std::move(form.table)};

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -41,6 +42,12 @@ struct Samples {
   }
 };
 
+// Labelled objects, and those that have the mask or the key points that are wanted.
+struct FigureCount {
+  size_t objects = 0;
+  size_t figures = 0;
+};
+
 struct DataInfo {
   size_t rows = 0;  // unreadable images included
   Shape shape;      // of the images handed out
@@ -50,7 +57,7 @@ struct DataInfo {
   bool by_name = false;  // the labels were matched to the classes by name, and not by number
   std::vector<std::string> unknown_classes;  // in the labels, and left out since no model has them
   bool one_label_each = false;               // of tags
-  bool has_figures = false;                  // see Annotator
+  std::map<int32_t, FigureCount> figures;    // by class
   size_t skipped = 0;  // unreadable images met so far; each was named in a warning
   uint64_t annotations_hash = 0;
   std::vector<std::string> image_ids;  // by row, of COCO's labels; else empty

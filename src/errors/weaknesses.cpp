@@ -143,7 +143,7 @@ void add_confusion(const Analysis& analysis, std::vector<Weakness>& all) {
     weakness.text += fmt::format(". Together they are {} of what it gets wrong",
                                  percent(ratio(top->count + reverse, wrong), 0));
   if (const double share = share_without_class(analysis.census, *top);
-      share > 0.5 && !analysis.model->task().parts.label) {
+      share > 0.5 && !analysis.model->task().parts.label && !analysis.model->task().parts.values) {
     weakness.text +=
         fmt::format(". It sees {} even in images that have none, which hold {} of this confusion",
                     predicted, percent(share, 0));

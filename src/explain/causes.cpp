@@ -124,6 +124,14 @@ Explanation decode_cause(const Decoding& decoding) {
 
 Explanation reading_cause(const Study& study) {
   const std::string& theirs = study.copy().head().reading.decode;
+  if (const std::string& gives = study.copy().head().gives;
+      theirs == study.reference().head().reading.decode && study.copy().head().points > 0 &&
+      gives != study.reference().head().gives) {
+    return {Explanation::kDecode,
+            "its key points are in other units than the reference's. nnfuzz allows for that, and "
+            "code that was written for the reference does not",
+            "export its key points in the reference's units"};
+  }
   if (theirs == study.reference().head().reading.decode) {
     return {Explanation::kDecode,
             "only one of the two models ends in a sigmoid. nnfuzz allows for that, and code that "

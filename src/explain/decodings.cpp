@@ -172,7 +172,6 @@ std::vector<Decoding> of_raw_outputs(const Planting& now) {
   std::vector<Decoding> all =
       reference.head().width > 0 ? of_logits() : of_scores(reference.head());
   if (reference.task().parts.boxes) add_box_faults(reference.shape(), all);
-  std::ranges::move(faults_of_figures(reference), std::back_inserter(all));
   add_factor(now, FieldRole::kPlaces, "boxes' numbers", all);
   add_factor(now, FieldRole::kClasses, reference.head().width > 0 ? "logits" : "class scores", all);
   add_factor(now, FieldRole::kScore, "scores", all);
@@ -185,6 +184,7 @@ Planting find_decoding(const Planting& now) {
   const Study& study = now.study();
   if (now.unexplained() <= kNothingLeft) return now;
   std::vector<Decoding> all = faults_of_boxes(now);
+  std::ranges::move(faults_of_figures(now), std::back_inserter(all));
   if (!now.theirs(0).values.empty())
     std::ranges::move(of_raw_outputs(now), std::back_inserter(all));
   if (all.empty()) return now;

@@ -17,7 +17,7 @@ Planting find_decoding(const Planting& now);
 // Its candidates where only the models' final boxes can be compared.
 std::vector<Decoding> faults_of_boxes(const Planting& now);
 // The usual ones in masks and key points, if the model has those.
-std::vector<Decoding> faults_of_figures(const Model& reference);
+std::vector<Decoding> faults_of_figures(const Planting& now);
 
 Planting find_class_order(const Planting& now);
 // The reference's class for each of the copy's, or -1, as their names and numbering say.

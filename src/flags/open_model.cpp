@@ -106,14 +106,31 @@ void OpenedModel::settle_task() {
 void OpenedModel::settle_figures() {
   Console silent = Console::silent();
   const DataInfo info = open_data(data_, options_(model_), context_->pool, silent)->info();
-  if (!info.labelled || info.has_figures) return;
+  FigureCount all;
+  std::string bare;  // a class that mostly lacks them
+  for (const auto& [label, count] : info.figures) {
+    all = {all.objects + count.objects, all.figures + count.figures};
+    if (count.objects >= kFewestOfAClass && 2 * count.figures < count.objects)
+      bare = name_or_number(info.class_names, label);
+  }
+  const bool mostly = all.figures > 0 && 2 * all.figures >= all.objects;
+  if (!info.labelled || (mostly && bare.empty())) return;
   const std::string lack =
-      fmt::format("{}: has boxes, but not the {} that {} gives", data_,
+      fmt::format("{}: has boxes{}, but not the {} that {} gives", data_,
+                  mostly            ? fmt::format(" for the class {:?}", bare)
+                  : all.figures > 0 ? " for most objects"
+                                    : "",
                   model_.head().points > 0 ? counted(model_.head().points, "key point") : "masks",
                   model_.name());
-  if (spec_.task_given)
+  if (spec_.task_given && all.figures == 0)
     throw InputError("{}; give labels that have them, or --task {}", lack, model_.task().base);
-  context_->console.note(lack + ", so only its boxes are judged");
+  if (spec_.task_given)
+    return context_->console.warn(lack + ", so those objects are judged by their boxes alone");
+  // Another model of a run takes its task from the main one.
+  if (!spec_.task.empty() && all.figures > 0) return;
+  context_->console.note(fmt::format(
+      "{}, so only its boxes are judged{}", lack,
+      all.figures > 0 ? fmt::format("; --task {} judges the rest", model_.task().name) : ""));
   spec_.task = model_.task().base;
   ModelSpec boxes = spec_;
   boxes.decode = model_.spec().decode;

@@ -177,9 +177,9 @@ ComparedModels OtherModelFlags::open(const ModelFlags& main_flags, const std::st
     if (&ours == &theirs || (ours.base.empty() && theirs.base.empty())) continue;
     const bool ours_has_more = !ours.base.empty();
     const Model& richer = (ours_has_more ? main : other).model();
-    const std::string lack = fmt::format("{}: gives no {} for each box, as {} does",
-                                         (ours_has_more ? other : main).model().name(),
-                                         richer.task().words.figure, richer.name());
+    const std::string lack =
+        fmt::format("{}: gives no {}s, unlike {}", (ours_has_more ? other : main).model().name(),
+                    richer.task().words.figure, richer.name());
     if (!main_flags.task.empty() || !main_flags.settled_task.empty())
       throw InputError("{}; give --task {}", lack, richer.task().base);
     context.console.note(lack + ", so only their boxes are compared");

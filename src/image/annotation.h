@@ -118,7 +118,7 @@ struct Parts {
   bool mask = false;
   bool outlines = false;  // a mask for each box
   bool points = false;    // key points for each box
-  bool values = false;    // which only a model gives, so that it has no classes
+  bool values = false;    // a feature vector or a map; such a task has no classes
 
   bool figures() const { return outlines || points; }
   // Whether they say where things are.

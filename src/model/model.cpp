@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "graph/operators.h"
 #include "image/exif.h"
 #include "runtime/cost.h"
@@ -24,6 +25,8 @@ ModelSpec with_defaults(ModelSpec spec, const ModelFile& file) {
     spec.output = spec.inherited.output;
   }
   if (spec.decode.empty() && is_predictions(spec)) spec.decode = file.ends.metadata(kDecodeKey);
+  spec.unmeasured = split(is_predictions(spec) ? file.ends.metadata(kUnmeasuredKey) : "", ',');
+  std::erase(spec.unmeasured, "");
   return spec;
 }
 

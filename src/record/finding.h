@@ -58,18 +58,24 @@ enum class Referee : int8_t { kDoubts = -1, kAbsent = 0, kKeeps = 1 };
 struct FindingKindName {
   FindingKind kind;
   const char* name;
+  Status status = Status::kLabel;  // of the prediction, where the kind has one of its own
 };
-inline constexpr FindingKindName kFindingKinds[] = {{FindingKind::kMisclassified, "misclassified"},
-                                                    {FindingKind::kNonFinite, "non_finite"},
-                                                    {FindingKind::kDisagreement, "disagreement"},
-                                                    {FindingKind::kMissed, "missed"},
-                                                    {FindingKind::kPhantom, "phantom"},
-                                                    {FindingKind::kBrokenMask, "broken_mask"},
-                                                    {FindingKind::kWrongPose, "wrong_pose"},
-                                                    {FindingKind::kChanged, "changed"}};
+inline constexpr FindingKindName kFindingKinds[] = {
+    {FindingKind::kMisclassified, "misclassified"},
+    {FindingKind::kNonFinite, "non_finite"},
+    {FindingKind::kDisagreement, "disagreement"},
+    {FindingKind::kMissed, "missed"},
+    {FindingKind::kPhantom, "phantom"},
+    {FindingKind::kBrokenMask, "broken_mask", Status::kBrokenMask},
+    {FindingKind::kWrongPose, "wrong_pose", Status::kWrongPose},
+    {FindingKind::kChanged, "changed", Status::kChanged}};
 
 inline const char* kind_name(FindingKind kind) {
   return std::ranges::find(kFindingKinds, kind, &FindingKindName::kind)->name;
+}
+
+inline Status own_status(FindingKind kind) {
+  return std::ranges::find(kFindingKinds, kind, &FindingKindName::kind)->status;
 }
 
 // Enough to rebuild an image.

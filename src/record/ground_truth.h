@@ -56,7 +56,8 @@ struct MatchStats {
 
   std::vector<Hit> hits;
   std::vector<Count> counts;
-  // Where objects have masks or key points: one entry, with the same by those in place of boxes.
+  // Where objects have masks or key points: first the matches by mask IoU or OKS, and then any more
+  // that the task needs.
   std::vector<MatchStats> figures;
   // Of a feature vector: that vector, scaled to a length of INT16_MAX, for finding its neighbours.
   std::vector<int16_t> direction;

@@ -136,6 +136,8 @@ struct ModelSpec {
   int run_classes = 0;  // how many the run has, if there is such a map
   // Of a file of predictions: its entry for each row of DATA, or -1. Empty if those are the same.
   std::vector<int32_t> entries;
+  std::vector<std::string>
+      unmeasured;    // the keys of the metrics for which such a file lacks the data
   int channels = 3;  // that a file of predictions is taken to have had
   // These are not stored. So a run cannot vouch for its own Python file, or its ONNX Runtime.
   bool task_given = false;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "record/fields.h"
-#include "record/prediction.h"
+#include "record/finding.h"
 #include "transform/conditions.h"
 
 namespace nnfuzz {
@@ -19,7 +19,7 @@ NNFUZZ_STORED_AS_NAMED(Device, cuda, index, tf32)
 NNFUZZ_STORED_AS_NAMED(ModelSpec, preprocess, output, height, width, layout, device, optimization,
                        runtime, exact_int8, exact_float16, task, decode, score_threshold,
                        iou_threshold, class_map, run_classes, onnxruntime, onnxruntime_version,
-                       entries, channels, min_similarity)
+                       entries, channels, min_similarity, unmeasured)
 NNFUZZ_STORED_AS_NAMED(FileRecord, given, absolute, relative, hash)
 NNFUZZ_STORED_AS_NAMED(ModelRecord, file, spec)
 NNFUZZ_STORED_AS_NAMED(Range, low, high)
@@ -123,13 +123,23 @@ std::vector<ModelRecord*> RunSettings::models() {
   return all;
 }
 
+std::vector<std::string> RunSettings::unmeasured() const {
+  std::vector<std::string> keys = model.spec.unmeasured;
+  for (const ModelRecord& other : against) {
+    for (const std::string& key : other.spec.unmeasured) {
+      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
 std::string RunSettings::class_name(int32_t code) const {
   if (code == code_of(Status::kNonFinite)) return "NaN";
   if (code == code_of(Status::kNothing)) return "nothing";
   if (code == code_of(Status::kSpread)) return "too much";
-  if (code == code_of(Status::kBrokenMask)) return "broken mask";
-  if (code == code_of(Status::kWrongPose)) return "wrong pose";
-  if (code == code_of(Status::kChanged)) return "changed";
+  for (const auto& [kind, name, status] : kFindingKinds) {
+    if (code < 0 && code == code_of(status)) return replace_all(name, {{"_", " "}});
+  }
   if (classless) return "unchanged";
   return name_or_number(class_names, code);
 }

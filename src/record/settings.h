@@ -101,6 +101,8 @@ struct RunSettings {
   // The main one, the others and any referee.
   std::vector<ModelRecord*> models();
   // Of a Prediction::code: the class's name if it has one, else its number; or the status in words.
+  // The keys of the metrics that one of the compared models has no data for.
+  std::vector<std::string> unmeasured() const;
   std::string class_name(int32_t code) const;
 };
 

@@ -236,10 +236,10 @@ std::vector<std::string> check_remarks(const Summary& summary) {
     all.emplace_back(
         "Changes are in points of the share of the inputs that are unchanged, unless another "
         "measure is named");
-    for (const ShownFigure& one : summary.sweep.shown) {
-      if (one.metric.key != summary.sweep.metric.key)
-        all.push_back(fmt::format("In {}, the new model has {}", one.metric.title,
-                                  one.text(summary.settings)));
+    for (const auto& [metric, clean, changed] : summary.sweep.shown) {
+      if (metric.key != summary.sweep.metric.key)
+        all.push_back(fmt::format("Mean {}: {}, on {}", metric.title, share_text(changed),
+                                  counted(changed.images, "image")));
     }
   } else if (summary.sweep.metric.key != "accuracy") {
     all.push_back("Changes are in points of " + summary.sweep.metric.title +

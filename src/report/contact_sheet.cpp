@@ -16,6 +16,7 @@ std::string name_of(const RunSettings& settings, int32_t code) {
 }
 
 std::string seed_caption(const RunSettings& settings, const Seed& seed, const Finding& finding) {
+  if (settings.classless) return fmt::format("seed #{}", finding.seed);
   return fmt::format(
       "{}{}{}\n#{}", finding.absent ? "no " : "", name_of(settings, finding.expected),
       finding.object >= 0 ? " " + percent(seed.truth.targets.at(finding.object).clean, 0) : "",
@@ -25,6 +26,10 @@ std::string seed_caption(const RunSettings& settings, const Seed& seed, const Fi
 std::string caption(const RunSettings& settings, const Finding& finding) {
   const Prediction& main = finding.predictions.main();
   const Prediction& other = finding.predictions.dissent();
+  if (settings.classless && finding.kind != FindingKind::kNonFinite) {
+    return fmt::format("similarity {}\n{}", percent(std::min(main.confidence, other.confidence)),
+                       describe(finding.recipe));
+  }
   const auto said = [&](const Prediction& one) {
     return name_of(settings, one.code()) +
            (finding.object == kWholeImage ? "" : " " + percent(one.confidence, 0));

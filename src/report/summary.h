@@ -59,8 +59,6 @@ struct ShownFigure {
   MetricInfo metric;
   Estimate clean;
   Estimate all;  // under the conditions, if there are any
-
-  std::string text(const RunSettings& settings) const;
 };
 
 struct SweepSummary {

@@ -42,12 +42,11 @@ std::string search_rows(const Summary& summary) {
   if (const size_t count = summary.kinds.at(FindingKind::kNonFinite); count > 0) {
     found += fmt::format("; {} with NaN or infinite scores", with_commas(count));
   }
-  for (const FindingKind kind :
-       {FindingKind::kMissed, FindingKind::kMisclassified, FindingKind::kPhantom,
-        FindingKind::kBrokenMask, FindingKind::kWrongPose}) {
-    if (summary.search.objects && summary.kinds.contains(kind) && summary.kinds.at(kind) > 0)
-      found += fmt::format("; {} {}", with_commas(summary.kinds.at(kind)),
-                           replace_all(kind_name(kind), {{"_", " "}}));
+  for (const auto [kind, count] : summary.kinds) {
+    if (summary.search.objects && count > 0 && kind != FindingKind::kNonFinite &&
+        kind != FindingKind::kDisagreement)
+      found +=
+          fmt::format("; {} {}", with_commas(count), replace_all(kind_name(kind), {{"_", " "}}));
   }
   std::string out =
       (summary.search.objects ? objects_text(*summary.search.objects, summary.settings) : "") +

@@ -70,6 +70,12 @@ std::string pooled_text(const Estimate& rate) {
                      counted(rate.images, "image"));
 }
 
+std::string shown_text(const ShownFigure& one, const RunSettings& settings) {
+  return settings.sweep.conditions.empty()
+             ? rate_text(one.clean)
+             : fmt::format("{} when clean, and {}", percent(one.clean.value), pooled_text(one.all));
+}
+
 std::string holds_text(const ConditionRates& one) {
   if (one.severities[0].accuracy.images == 0) return "-";
   return one.holds_until > 0 ? fmt::format("{:g}", one.holds_until)
@@ -216,12 +222,6 @@ std::string sweep_answer(const Summary& summary) {
   return fmt::format("{} is weakest under {}{}", model, listed(weakest), lost);
 }
 
-std::string ShownFigure::text(const RunSettings& settings) const {
-  return settings.sweep.conditions.empty()
-             ? rate_text(clean)
-             : fmt::format("{} when clean, and {}", percent(clean.value), pooled_text(all));
-}
-
 std::string sweep_extent(const Summary& summary) {
   std::string text =
       text_row("ran", fmt::format("{} from {} in {:.1f} s, {}", counted(summary.inputs, "input"),
@@ -247,7 +247,7 @@ std::string sweep_text(const Summary& summary) {
     text += model_rows(summary.sweep.models[model], summary.settings);
     for (const ShownFigure& one : summary.sweep.shown) {
       if (model == 0 && one.metric.key != summary.sweep.metric.key)
-        text += text_row(one.metric.title, one.text(summary.settings));
+        text += text_row(one.metric.title, shown_text(one, summary.settings));
     }
   }
   return text + (summary.sweep.models.size() > 1 ? "\n" : "") + sweep_extent(summary);

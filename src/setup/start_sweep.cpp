@@ -100,8 +100,8 @@ void prepare_check(RunPlan& plan, const RunModels& models, const DataReader& rea
   }
   for (const UnjudgedOutput& one : job.unjudged_outputs) {
     // A transformer gives both its tokens and what it pools from them, beside any embedding.
-    const bool is_source =
-        models.main.task().parts.values && is_named(one.output, {"hidden_state", "pooler"});
+    const bool is_source = models.main.task().parts.values &&
+                           (one.output == "last_hidden_state" || one.output == "pooler_output");
     if (boxes_alone || is_source) job.request.gates.ignored_outputs.push_back(one.output);
   }
   const Model& baseline = models.others[0];

@@ -23,9 +23,10 @@ double figure_kernel(const Object& a, const Object& b) {
   const size_t count = std::min(a.figure->points.size(), b.figure->points.size());
   double sum = 0;
   for (size_t i = 0; i < count; ++i) {
-    const Point from = a.figure->points[i].at;
-    const Point to = b.figure->points[i].at;
-    sum += std::exp(-(std::pow(from.x - to.x, 2) + std::pow(from.y - to.y, 2)) / spread);
+    const auto [from, our_score] = a.figure->points[i];
+    const auto [to, their_score] = b.figure->points[i];
+    sum += std::exp(-(std::pow(from.x - to.x, 2) + std::pow(from.y - to.y, 2)) / spread -
+                    2 * std::pow(our_score - their_score, 2));
   }
   return count > 0 ? sum / static_cast<double>(count) : 1;
 }

@@ -18,13 +18,13 @@ bool have_unit_length(const std::vector<float>& values, size_t width) {
   return true;
 }
 
-// A transformer's features are one token of its last normalisation.
-bool ends_in_a_normalisation(const Graph& graph, const std::string& tensor) {
+bool ends_in(const Graph& graph, const std::string& tensor,
+             std::initializer_list<std::string_view> operators) {
   const Node* node = graph.producer(tensor);
   while (node != nullptr && (is_conversion(*node) ||
                              is_op(*node, {"Gather", "Slice", "Reshape", "Flatten", "Squeeze"})))
     node = graph.producer(input_of(*node, 0));
-  return node != nullptr && is_op(*node, {"LayerNormalization", "LpNormalization"});
+  return node != nullptr && is_op(*node, operators);
 }
 
 }  // namespace
@@ -50,8 +50,13 @@ std::string sign_of_features(const ScoreOutput& output, const std::vector<float>
   constexpr size_t kShortest = 8;
   if (output.kind != ScoreKind::kLogits || width < kShortest) return {};
   if (have_unit_length(values, width)) return "its length is always 1";
-  if (graph != nullptr && ends_in_a_normalisation(*graph, output.tensor))
+  // A transformer's features are one token of its last normalisation.
+  if (graph != nullptr && ends_in(*graph, output.tensor, {"LayerNormalization", "LpNormalization"}))
     return "it comes straight from a normalisation";
+  // Some classifiers end in pooling too, but hardly with such a number of classes.
+  if (graph != nullptr && width >= 256 && width % 32 == 0 &&
+      ends_in(*graph, output.tensor, {"GlobalAveragePool", "ReduceMean"}))
+    return "it comes straight from pooling";
   return is_named_as_features(output.tensor) ? "its name says so" : "";
 }
 

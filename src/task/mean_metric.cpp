@@ -33,7 +33,8 @@ MetricValue MeanMetric::tally(std::span<const Input> inputs, double least, Slice
 }
 
 MetricValue MeanMetric::value(size_t model, Slice slice) const {
-  return tally(select(slice), 0, slice, [&](size_t place) { return figure(place, model); });
+  return tally(select(slice), least_figure(), slice,
+               [&](size_t place) { return figure(place, model); });
 }
 
 std::vector<Metric::Input> MeanMetric::compared_in(Slice slice) const {

@@ -21,11 +21,13 @@ class MeanMetric : public Metric {
 
  protected:
   void keep(const Measured& input) override;
-  // Of the input at that place, from 0 to 1: by default, whether the model has it right. NaN if the
+  // Of the input at that place, up to 1: by default, whether the model has it right. NaN if the
   // input does not count.
   virtual double figure(size_t place, size_t model) const {
     return results_[place].right >> model & 1;
   }
+  // The lowest that such a figure can be.
+  virtual double least_figure() const { return 0; }
   // Whether it has figures by class.
   virtual bool has_classes() const { return true; }
   // Those that change() takes, and the weight of each among its image's own.

@@ -8,11 +8,8 @@ namespace {
 // The things that were found, as a share of the labelled or of the reported ones.
 class FoundShare : public PooledMetric {
  public:
-  FoundShare(const char* name, const char* meaning, Resampled ClassSample::* whole,
-             Reported reported)
-      : PooledMetric({.key = name, .title = name, .over_classes = true, .meaning = meaning}),
-        whole_(whole),
-        reported_(std::move(reported)) {}
+  FoundShare(MetricInfo info, Resampled ClassSample::* whole, Reported reported)
+      : PooledMetric(std::move(info)), whole_(whole), reported_(std::move(reported)) {}
 
  private:
   Resampled score(const ClassSample& sample) const override {
@@ -58,17 +55,26 @@ class Specificity : public PooledMetric {
 }  // namespace
 
 std::shared_ptr<Metric> precision(Reported reported) {
-  return std::make_shared<FoundShare>(
-      "precision",
-      "Precision is the share of what a model reports, at its score threshold, that is right",
-      &ClassSample::predicted, std::move(reported));
+  const MetricInfo info{
+      .key = "precision",
+      .title = "precision",
+      .over_classes = true,
+      .meaning =
+          "Precision is the share of what a model reports, at its score threshold, that is right"};
+  return std::make_shared<FoundShare>(info, &ClassSample::predicted, std::move(reported));
 }
 
 std::shared_ptr<Metric> recall(Reported reported) {
-  return std::make_shared<FoundShare>(
-      "recall",
-      "Recall is the share of the labelled things that a model reports at its score threshold",
-      &ClassSample::truths, std::move(reported));
+  return found_share({.key = "recall",
+                      .title = "recall",
+                      .over_classes = true,
+                      .meaning = "Recall is the share of the labelled things that a model reports "
+                                 "at its score threshold"},
+                     std::move(reported));
+}
+
+std::shared_ptr<Metric> found_share(MetricInfo info, Reported reported) {
+  return std::make_shared<FoundShare>(std::move(info), &ClassSample::truths, std::move(reported));
 }
 
 std::shared_ptr<Metric> specificity(Reported reported) {

@@ -16,6 +16,8 @@ using Reported = std::function<MatchStats(const MatchStats& matches)>;
 std::shared_ptr<Metric> precision(Reported reported);
 // The share of the labelled things that it reports.
 std::shared_ptr<Metric> recall(Reported reported);
+// The same for other things than objects, under another name.
+std::shared_ptr<Metric> found_share(MetricInfo info, Reported reported);
 // For each class that no label has: the share of the inputs in which it does not report that class.
 std::shared_ptr<Metric> specificity(Reported reported);
 

@@ -27,7 +27,7 @@ namespace {
 
 using FoundHead = std::pair<const TaskInfo*, std::unique_ptr<Head>>;
 
-// That of the first task which can read more of the outputs than this one does, or else its own.
+// Returns the head of the first task that extends `base` and finds one, or else `head`.
 FoundHead extended(const TaskInfo& base, std::unique_ptr<Head> head, HeadClues& clues) {
   const ModelSpec& spec = clues.spec;
   clues.base = head.get();

@@ -15,8 +15,7 @@ float agreement(const TargetResult& a, const TargetResult& b) {
 }
 
 Status status_of(const TargetResult& result, const Target& target) {
-  if (result.kind == FindingKind::kBrokenMask) return Status::kBrokenMask;
-  if (result.kind == FindingKind::kWrongPose) return Status::kWrongPose;
+  if (own_status(result.kind) != Status::kLabel) return own_status(result.kind);
   // A region that has spread is still there, though it is wrong.
   if (result.signed_score < 0 && result.label == target.label && !target.absent)
     return Status::kSpread;

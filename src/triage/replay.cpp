@@ -1,5 +1,6 @@
 #include "triage/replay.h"
 
+#include "base/error.h"
 #include "base/interrupt.h"
 #include "model/class_order.h"
 #include "oracle/examiner.h"
@@ -59,20 +60,39 @@ std::vector<uint8_t> replay(std::span<const Finding> findings, const SeedIndex& 
 std::vector<uint8_t> replay_on(std::span<const Finding> findings, const SeedIndex& seeds,
                                const Model& model, WorkerPool& pool, Console& console) {
   const RunSettings& settings = seeds.store().settings();
+  if (settings.classless && settings.kind->failure != Failure::kWrongLabel) {
+    throw InputError(
+        "--model: cannot replay findings in which two embedders differ, since the run does not "
+        "keep the "
+        "reference's outputs; use `nnfuzz check`");
+  }
   const Model mapped = in_run_classes(model, settings.class_names, settings.classes);
   warn_of_framing(seeds.store(), model, console);
   std::vector<Predictor> predictors;
   predictors.reserve(pool.size());
   for (int worker = 0; worker < pool.size(); ++worker) predictors.emplace_back(mapped, 1);
-  const std::unique_ptr<const Task> task = make_task(model.spec(), Failure::kRegression);
-  return replay_each(findings, seeds, pool, console,
-                     [&](int worker, const Seed* seed, const Finding& finding, ImageSpan image) {
-                       const int32_t answer = finding.kind == FindingKind::kDisagreement
-                                                  ? finding.predictions.main().code()
-                                                  : finding.right_answer();
-                       return !task->gives(answer, seed, finding,
-                                           {&predictors[worker].predict(image), 0});
-                     });
+  ModelSpec spec = model.spec();
+  if (std::exchange(spec.task, settings.model.spec.task) != settings.model.spec.task) {
+    console.warn(fmt::format("{0}: gives no {1}s, so every finding about a {1} still fails",
+                             model.name(), task_of(spec).words.figure));
+  }
+  const std::unique_ptr<const Task> task =
+      make_task(spec, settings.classless ? Failure::kWrongLabel : Failure::kRegression);
+  return replay_each(
+      findings, seeds, pool, console,
+      [&](int worker, const Seed* seed, const Finding& finding, ImageSpan image) {
+        // An embedder is held to its own output for the seed.
+        std::optional<Seed> own;
+        if (settings.classless) {
+          const ImageSpan clean{settings.shape, seed->pixels.data(), 1, &seed->photo};
+          task->survey(own.emplace(*seed), {std::array{&predictors[worker].predict(clean)}, 0});
+        }
+        const int32_t answer = finding.kind == FindingKind::kDisagreement
+                                   ? finding.predictions.main().code()
+                                   : finding.right_answer();
+        return !task->gives(answer, own ? &*own : seed, finding,
+                            {&predictors[worker].predict(image), 0});
+      });
 }
 
 }  // namespace nnfuzz

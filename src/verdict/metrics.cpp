@@ -1,19 +1,34 @@
 #include "verdict/metrics.h"
 
+#include "base/hash.h"
+#include "image/value_map.h"
 #include "verdict/label_list.h"
 
 namespace nnfuzz {
+namespace {
+
+// The same for outputs that are equal.
+int32_t answer_in_values(const Seed& image, size_t model) {
+  if (model >= image.outputs.size() || !image.outputs[model].values)
+    return static_cast<int32_t>(image.row);
+  const std::vector<float>& values = image.outputs[model].values->values;
+  return static_cast<int32_t>(hash_bytes(
+      {reinterpret_cast<const uint8_t*>(values.data()), std::span(values).size_bytes()}));
+}
+
+}  // namespace
 
 Metrics::Metrics(RunSettings settings, bool all)
     : settings_(std::move(settings)),
       task_(make_task(settings_.model.spec, settings_.kind->failure,
                       settings_.sweep.few_labels && !settings_.labelled)),
       metrics_(task_->metrics()) {
-  if (all) return;
   const Metric* first = metrics_[0].get();
+  const std::vector<std::string> unmeasured = settings_.unmeasured();
   std::erase_if(metrics_, [&](const auto& metric) {
     const MetricInfo& info = metric->info();
-    return metric.get() != first && !info.shown && !(info.judged && settings_.kind == &kCheckRun);
+    const bool wanted = all || info.shown || (info.judged && settings_.kind == &kCheckRun);
+    return metric.get() != first && (!wanted || std::ranges::count(unmeasured, info.key) > 0);
   });
 }
 
@@ -38,12 +53,13 @@ void Metrics::update(const Seed& image) {
           : 0;
   images_.tried = images_.used += image.used ? 1 : 0;
   images_.lost += task_->is_lost(image) ? 1 : 0;
-  const Prediction& trusted = image.predictions.all[settings_.kind == &kCheckRun ? 1 : 0];
+  const size_t model = settings_.kind == &kCheckRun ? 1 : 0;
+  const Prediction& trusted = image.predictions.all[model];
   const bool finite = settings_.kind == &kCheckRun
                           ? trusted.finite()
                           : std::ranges::all_of(image.predictions.each(), &Prediction::finite);
   non_finite_seeds_ += finite ? 0 : 1;
-  answers_.push_back(trusted.code());
+  answers_.push_back(settings_.classless ? answer_in_values(image, model) : trusted.code());
   measure({image, kCleanImages, image.predictions, image.matches, settings_.sweep.cells(),
            settings_.kind->swept});
 }
@@ -81,7 +97,9 @@ Evidence Metrics::completed(Evidence evidence) const {
   evidence.non_finite = non_finite_;
   const bool alike = is_one_answer(answers_);
   evidence.flat_images = evidence.flat_images && alike;
-  evidence.one_answer = alike && !settings_.labelled && task_of(settings_.model.spec).parts.label;
+  evidence.one_answer =
+      alike &&
+      (settings_.classless || (!settings_.labelled && task_of(settings_.model.spec).parts.label));
   return evidence;
 }
 

@@ -51,6 +51,9 @@ std::vector<NotJudged> find_not_judged(const RunSettings& settings, const Eviden
   const Job& job = evidence.jobs[0];
   std::vector<NotJudged> all{{"nnfuzz has no measure for it"}};
   for (const UnjudgedOutput& one : job.unjudged_outputs) all[0].names.push_back(one.text);
+  NotJudged& lacking = all.emplace_back("the file of predictions has no data for it", "measure",
+                                        settings.unmeasured());
+  std::erase(lacking.names, main.metric.key);
   if (!settings.classless) add_classes(settings, job, main, all);
   all.push_back(conditions_with_too_few(settings.sweep, main));
   std::erase_if(all, [](const NotJudged& group) { return group.names.empty(); });

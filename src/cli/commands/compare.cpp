@@ -80,7 +80,7 @@ struct CleanResults {
       image.matches.insert(image.matches.end(), theirs.matches.begin(), theirs.matches.end());
       both.update(image);
     }
-    return both.main().change(kCleanImages).all.estimate();
+    return both.each().at(0)->change(kCleanImages).all.estimate();
   }
 };
 
@@ -108,13 +108,21 @@ CleanResults clean_results(Context& context, const CompareFlags& flags, const Mo
   survey_data(model, *reader, 0, context.pool, context.console, [&](Seed& seed, ImageSpan image) {
     seed.checksum = hash_bytes(image[0]);
     seed.truth.annotation.mask = std::vector<uint8_t>();
+    seed.truth.annotation.boxes = std::vector<Object>();
     seed.outputs.clear();
     for (const int32_t label : reader->classes_in(seed.row))
       results.numbering = split_key(results.numbering, label);
     metrics.update(results.images.emplace_back(std::move(seed)));
   });
-  results.rate = metrics.main().value(0, kCleanImages).all.estimate();
-  results.metric = metrics.main().info();
+  const MetricList measured = metrics.each();
+  if (measured.empty()) {
+    throw InputError(
+        "{}: cannot rank {}, since that takes feature vectors, and images of several classes; use "
+        "`nnfuzz check`",
+        flags.data, model.name());
+  }
+  results.rate = measured[0]->value(0, kCleanImages).all.estimate();
+  results.metric = measured[0]->info();
   return results;
 }
 
@@ -231,7 +239,15 @@ std::vector<Model> load_all(Context& context, const CompareFlags& flags,
           return Model(spec);
         }));
     if (suite) score_head(model, "compare --suite", "leave that flag out");
-    if (&model.task() != &models[0].task()) {
+    const TaskInfo& first = models[0].task();
+    // Models that do not all give masks, or key points, are ranked by their boxes.
+    if (const std::string& base = model.task().base.empty() ? first.base : model.task().base;
+        &model.task() != &first && !base.empty() && flags.options.settled_task.empty()) {
+      CompareFlags by_boxes = flags;
+      by_boxes.options.settled_task = base;
+      return load_all(context, by_boxes, suite);
+    }
+    if (&model.task() != &first) {
       throw InputError("{}: is {}, and {} is {}; give models of one task, or name it with --task",
                        path, model.task().words.model, models[0].name(),
                        models[0].task().words.model);

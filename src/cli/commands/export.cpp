@@ -187,7 +187,8 @@ LabelStream annotations_of(const std::vector<Finding>& items, const SeedIndex& s
             Motion(items[i].recipe, settings.shape).carry(seeds.at(items[i].seed).truth.annotation);
         return framing.carry(items[i].seed, truth);
       }};
-  while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses)
+  while (std::ssize(stream.class_names) < settings.classes && settings.classes != kOpenClasses &&
+         !settings.classless)
     stream.class_names.push_back(std::to_string(stream.class_names.size()));
   return stream;
 }
@@ -275,8 +276,8 @@ int export_run(Context& context, const ExportFlags& flags) {
       if (!settings.against.empty()) {
         answer += " vs " + settings.class_name(item.predictions.dissent().code());
       }
-      text += fmt::format("  seed {}: {} as {} after {}\n", item.seed,
-                          one_line(settings.class_name(item.right_answer())), one_line(answer),
+      if (!settings.classless) answer = settings.class_name(item.right_answer()) + " as " + answer;
+      text += fmt::format("  seed {}: {} after {}\n", item.seed, one_line(answer),
                           describe(item.recipe));
     }
     if (items.size() > kRecipesShown) text += "  ... the `recipe` column has them all\n";

@@ -106,7 +106,9 @@ std::string describe_model(const Model& model, Json& json) {
   text += text_row("task", model.task().name) + describe_reading(model, json);
   if (!names.empty())
     text += text_row(
-        "classes", fmt::format("{:?} to {:?} (from {})", names.front(), names.back(), names_from));
+        "classes",
+        fmt::format("{:?}{} (from {})", names.front(),
+                    names.size() > 1 ? fmt::format(" to {:?}", names.back()) : "", names_from));
   for (const std::string& remark : head.remarks) text += text_row("", remark);
   json["not_judged"] = Json::array();
   for (const PassedOver& one : model.passed_over()) {

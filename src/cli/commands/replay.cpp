@@ -54,6 +54,7 @@ Model load_replacement(const ReplayFlags& flags, const RunSettings& settings) {
                  .score_threshold =
                      static_cast<float>(flags.score_threshold.value_or(replaced.score_threshold)),
                  .iou_threshold = replaced.iou_threshold,
+                 .min_similarity = replaced.min_similarity,
                  .runtime_given = true,
                  .inherited = replaced.for_copies()};
   if (runtime_of(spec).name == kOnnxRuntime)

@@ -1,17 +1,7 @@
 // The findings, their filters, and the reader's marks.
 
-const KINDS = {
-  misclassified: "misclassified",
-  non_finite: "NaN or infinite",
-  confident_flip: "confident flip",
-  near_tie: "near-tie",
-  missed: "missed",
-  phantom: "phantom",
-  broken_mask: "broken mask",
-  wrong_pose: "wrong pose",
-  changed: "changed",
-  disagreement: "disagreement",
-};
+const KINDS = { non_finite: "NaN or infinite", near_tie: "near-tie" };
+const kindName = (kind) => KINDS[kind] ?? kind.replaceAll("_", " ");
 
 const marks = new Marks(summary.digest);
 
@@ -78,7 +68,7 @@ function recipeLines({ found, minimized }) {
 
 function cardView(card, form, onMark) {
   const tags = [
-    (card.kind !== "misclassified" || "missed" in summary.kinds) && h("span.tag", KINDS[card.kind]),
+    (card.kind !== "misclassified" || "missed" in summary.kinds) && h("span.tag", kindName(card.kind)),
     card.kept === false && h("span.tag", "referee doubts"),
   ];
   const label = `${card.expected} as ${form.opinions.map((one) => one.label).join(" or ")}`;
@@ -131,7 +121,7 @@ function gallery() {
   const filters = [
     cardFilter("Class", (card) => [card.expected], refresh),
     cardFilter(swept ? "Condition" : "Transform", (card) => (card.minimized ?? card.found).transforms, refresh),
-    cardFilter("Kind", (card) => [KINDS[card.kind]], refresh),
+    cardFilter("Kind", (card) => [kindName(card.kind)], refresh),
     cardFilter("Referee", (card) => ("kept" in card ? [card.kept ? "keeps" : "doubts"] : []), refresh),
     cardFilter("Mark", (card) => [markOf(card) ?? "none"], refresh, ["none", "valid", "not valid"]),
   ];

@@ -34,6 +34,9 @@ class CocoResults : public PredictionFile {
                             {"labels", ElementType::kInt64, {1, most_}},
                             {"scores", ElementType::kFloat32, {1, most_}}},
                 .metadata = {{kDecodeKey, "torchvision:pixels:corners"}}};
+    std::string& unmeasured = all.metadata[kUnmeasuredKey];
+    if (lacks_boxes_) unmeasured += "map,map50,precision,recall,specificity,";
+    if (points_ > 0 && (lacks_boxes_ || !has_point_scores_)) unmeasured += "point_scores,";
     if (has_masks_)
       all.outputs.push_back(
           {"box_masks", ElementType::kFloat32, {1, most_, kResultMaskSide, kResultMaskSide}});
@@ -168,6 +171,11 @@ class CocoResults : public PredictionFile {
     boxes.push_back(
         {box_of(entry, figure.get()), static_cast<int32_t>(label), score, false, figure});
     has_masks_ = has_masks_ || (figure && figure->silhouette && !figure->silhouette->runs.empty());
+    lacks_boxes_ = lacks_boxes_ || !entry.contains("bbox");
+    // COCO asks for a 1 in place of each point's score.
+    has_point_scores_ =
+        has_point_scores_ ||
+        (figure && std::ranges::any_of(figure->points, [](auto& point) { return point.seen < 1; }));
     points_ = std::max<int64_t>(points_, figure ? std::ssize(figure->points) : 0);
     if (boxes.size() > kMaxObjects)
       throw InputError("{}: has over {} boxes for the image {}; keep the best", path_,
@@ -183,7 +191,9 @@ class CocoResults : public PredictionFile {
   std::string path_;
   std::vector<ImageBoxes> images_;
   std::unordered_map<std::string, size_t> places_;
+  bool lacks_boxes_ = false;
   bool has_masks_ = false;
+  bool has_point_scores_ = false;
   int64_t points_ = 0;
   int64_t most_ = 8;  // boxes of one image; fewer could be taken for a box's own numbers
 };

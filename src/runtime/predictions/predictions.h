@@ -9,6 +9,8 @@ namespace nnfuzz {
 // The outline's metadata that says how the outputs are to be read, if the format settles that.
 // Such a format has its boxes in each photo's own pixels.
 inline constexpr const char* kDecodeKey = "nnfuzz.decode";
+// And ModelSpec::unmeasured, with commas between.
+inline constexpr const char* kUnmeasuredKey = "nnfuzz.unmeasured";
 
 // What such a runtime gets at the start of its input, in place of pixels.
 struct RowQuery {

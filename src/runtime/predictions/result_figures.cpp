@@ -16,8 +16,13 @@ std::shared_ptr<const Figure> figure_of_result(const nlohmann::json& entry,
     figure.silhouette = Silhouette::joined({}, std::move(runs));
   }
   const std::vector<float> numbers = key_point_numbers(member(entry, "keypoints"));
+  if (numbers.size() % 3 != 0) {
+    throw InputError(
+        "{}: has an entry with {} numbers for its key points; give x, y and a score for each", file,
+        numbers.size());
+  }
   for (size_t i = 0; i + 2 < numbers.size(); i += 3)
-    figure.points.push_back({{numbers[i], numbers[i + 1]}, numbers[i + 2]});
+    figure.points.push_back({{numbers[i], numbers[i + 1]}, std::min(numbers[i + 2], 1.0F)});
   if (!figure.silhouette && figure.points.empty()) return nullptr;
   return std::make_shared<const Figure>(std::move(figure));
 }

@@ -127,6 +127,9 @@ void ScoreHead::complete(const Trial& trial, const Graph* graph, const Signature
   may_be_features = may_be_features && named_classes != classes &&
                     output.kind == ScoreKind::kLogits &&
                     suggest_features(trial.tensors.at(output.tensor).floats(), fixed_size);
+  if (may_be_features)
+    remarks.emplace_back(
+        "if these are features (an embedding) and not class scores, give --task embed");
   const LabelCheck check = graph != nullptr ? check_label_output(*graph, signature, preprocess,
                                                                  fixed_size, trial.onnxruntime)
                                             : LabelCheck::kFine;

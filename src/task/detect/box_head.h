@@ -15,7 +15,7 @@ struct FigureReader {
 
   std::function<ReadRow(std::span<const Values> values)> for_image;
   std::string gives;   // "masks"
-  std::string tensor;  // that it needs after the head's own, if any
+  std::string tensor;  // the further output that it reads, if any
   std::vector<std::pair<FieldRole, HeadField>> fields;
   int points = 0;
 };

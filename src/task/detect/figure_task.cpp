@@ -39,6 +39,15 @@ std::vector<FindingKind> FigureTask::finding_kinds() const {
   return kinds;
 }
 
+// A model that gives only boxes has mended no mask or pose.
+bool FigureTask::gives(int32_t answer, const Seed* seed, const Finding& finding,
+                       Output output) const {
+  const auto has_figure = [](const Object& one) { return one.figure != nullptr; };
+  return (finding.kind != traits_.failure ||
+          std::ranges::any_of(output.annotation().boxes, has_figure)) &&
+         Detection::gives(answer, seed, finding, output);
+}
+
 Annotation FigureTask::reported(const Annotation& output, bool faint) const {
   Annotation kept = Detection::reported(output, faint);
   for (Object& one : kept.boxes) one = with_mask_drawn(std::move(one), Box::everywhere());

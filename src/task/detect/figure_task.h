@@ -22,6 +22,11 @@ class FigureTask : public Detection {
   Review review(const Annotation& truth, Output output) const override;
   std::shared_ptr<Metric> repair_metric() const override;
   std::vector<FindingKind> finding_kinds() const override;
+  bool gives(int32_t answer, const Seed* seed, const Finding& finding,
+             Output output) const override;
+
+ protected:
+  MatchStats match(const Annotation& truth, const Annotation& output) const override;
 
  private:
   // For one image. It may give zero in place of any likeness under `least`.
@@ -33,7 +38,6 @@ class FigureTask : public Detection {
   std::vector<Target> targets(const Annotation& truth, const Annotation& output) const override;
   TargetResult read(const Target& target, const WarpedTruth& warped,
                     const Annotation& output) const override;
-  MatchStats match(const Annotation& truth, const Annotation& output) const override;
 
   // The best likeness among the detections of the target that a user gets. Empty if there is
   // nothing to compare.

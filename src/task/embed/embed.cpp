@@ -31,16 +31,20 @@ class PredictionMean : public MeanMetric {
     MeanMetric::keep(input);
     applies_ = applies_ || input.cells > 0;
     models_ = input.predictions.count;
-    for (const Prediction& one : input.predictions.each()) figures_.push_back(of_(one));
+    for (const Prediction& one : input.predictions.each())
+      lowest_ = std::min(lowest_, figures_.emplace_back(of_(one)));
   }
   double figure(size_t place, size_t model) const override {
     return figures_.at(place * models_ + model);
   }
+  // A bound allows for the worst that can be, and few models ever give a negative similarity.
+  double least_figure() const override { return lowest_ < 0 ? -1 : 0; }
   bool has_classes() const override { return false; }
 
   Of of_;
   bool applies_;  // a clean image is always like itself
   size_t models_ = 1;
+  float lowest_ = 0;
   std::vector<float> figures_;
 };
 
@@ -99,7 +103,7 @@ class Embedding : public Task {
 
   MetricList metrics() const override {
     const bool check = failure() == Failure::kRegression;
-    MetricList all = neighbour_metrics(check);
+    MetricList all = neighbour_metrics(check, min_similarity() <= 0);
     const std::shared_ptr<Metric> mean = std::make_shared<PredictionMean>(
         MetricInfo{.key = "similarity", .title = "similarity", .judged = !check, .shown = true},
         [](const Prediction& one) { return one.confidence; }, check);

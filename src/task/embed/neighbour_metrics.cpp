@@ -36,8 +36,8 @@ class NeighbourTable {
   bool has_neighbours() const { return length_ > 0 && images_.size() > 2; }
   // Whether any input could have other neighbours than its reference.
   bool has_changes() const { return of_baseline_ || inputs_.size() > images_.size(); }
-  bool has_pairs() const { return has_pairs_; }
-  bool is_of_baseline() const { return of_baseline_; }
+  // Whether a nearest neighbour could be of the right class, and of a wrong one.
+  bool has_recall() const { return has_pairs_ && classes_.size() > 1; }
 
   const NeighbourFigures& figures(size_t place, size_t model) {
     if (figures_.empty()) measure();
@@ -147,14 +147,14 @@ class NeighbourTable {
 
 class NeighbourMetric : public MeanMetric {
  public:
-  using Applies = bool (*)(const NeighbourTable&);
+  using Applies = std::function<bool(const NeighbourTable&)>;
 
   NeighbourMetric(MetricInfo info, std::shared_ptr<NeighbourTable> table,
                   float NeighbourFigures::* member, Applies applies)
       : MeanMetric(std::move(info), nullptr),
         table_(std::move(table)),
         member_(member),
-        applies_(applies) {}
+        applies_(std::move(applies)) {}
 
   bool applies() const override { return table_->has_neighbours() && applies_(*table_); }
 
@@ -176,26 +176,28 @@ class NeighbourMetric : public MeanMetric {
 
 }  // namespace
 
-MetricList neighbour_metrics(bool of_baseline) {
+MetricList neighbour_metrics(bool of_baseline, bool trained_apart) {
   const auto table = std::make_shared<NeighbourTable>(of_baseline);
   const auto metric = [&](MetricInfo info, auto member, NeighbourMetric::Applies applies) {
-    return std::make_shared<NeighbourMetric>(std::move(info), table, member, applies);
+    return std::make_shared<NeighbourMetric>(std::move(info), table, member, std::move(applies));
   };
   return {
       metric({.key = "neighbours_kept", .title = "neighbours kept", .judged = false, .shown = true},
              &NeighbourFigures::kept, [](const NeighbourTable& all) { return all.has_changes(); }),
-      // Where there are labels, recall says the same more directly.
       metric({.key = "top_match",
               .title = "top match",
               .meaning = "The top match is an input's nearest image. It holds if the baseline has "
                          "that image near the input too"},
              &NeighbourFigures::near,
-             [](const NeighbourTable& all) { return all.is_of_baseline() && !all.has_pairs(); }),
+             [=](const NeighbourTable& all) {
+               return of_baseline && !(trained_apart && all.has_recall());
+             }),
       metric({.key = "recall_at_1",
               .title = "recall at 1",
               .meaning = "Recall at 1 is how often the nearest other image has the same class",
               .shown = true},
-             &NeighbourFigures::recall, [](const NeighbourTable& all) { return all.has_pairs(); })};
+             &NeighbourFigures::recall,
+             [](const NeighbourTable& all) { return all.has_recall(); })};
 }
 
 std::vector<int32_t> classes_of(const Annotation& truth) {

@@ -39,8 +39,15 @@ void review_by_neighbours(std::span<Review* const> reviews) {
     } else {
       const int32_t other = classes[places[nearest[0].place]][0];
       reviews[i]->pairings = {{*label, other, ErrorType::kClass, score}};
-      reviews[i]->doubts = {
-          {*label, other, ratio(std::ranges::count_if(nearest, agrees), nearest.size()), score}};
+      // One neighbour is weak evidence against a label.
+      const auto is_other = [&](const Neighbour& one) {
+        return share_a_class({&other, 1}, classes[places[one.place]]);
+      };
+      if (std::ranges::none_of(nearest, agrees) &&
+          2 * std::ranges::count_if(nearest, is_other) > std::ssize(nearest))
+        reviews[i]->doubts = {{*label, other,
+                               1 - ratio(std::ranges::count_if(nearest, is_other), nearest.size()),
+                               score}};
     }
   }
   for (Review* review : reviews) review->direction = std::vector<int16_t>();

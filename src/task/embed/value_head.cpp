@@ -22,7 +22,26 @@ struct ValueLayout {
   }
 };
 
-std::optional<ValueLayout> value_layout(Dims dims, const HeadClues& clues) {
+// A transformer has a token for each patch of a square, after a class token and perhaps a token for
+// distillation or four registers.
+bool has_class_token(int64_t tokens) {
+  return std::ranges::any_of(std::array{1, 2, 5}, [&](int more) {
+    const int64_t side = std::llround(std::sqrt(std::max<int64_t>(tokens - more, 0)));
+    return side > 1 && side * side + more == tokens;
+  });
+}
+
+// A small transformer's tokens and their features can have nearly the proportions of the image.
+bool are_tokens(const std::string& output, const Dims& dims, const HeadClues& clues) {
+  if (!clues.spec.decode.empty()) return head_name(clues.spec.decode) != kMapHead;
+  const bool is_whole = dims[0] == clues.input.height && dims[1] == clues.input.width;
+  return !is_called_depth(output, clues) &&
+         (is_named(output, {"hidden_state", "token"}) ||
+          (has_class_token(dims[0]) && dims[0] != dims[1] && !is_whole));
+}
+
+std::optional<ValueLayout> value_layout(const NamedTensor& output, const HeadClues& clues) {
+  Dims dims = output.tensor.dims;
   if (dims.size() > 1 && std::cmp_equal(dims[0], clues.batch)) dims.erase(dims.begin());
   std::erase(dims, 1);
   if (dims.empty() || dims.size() > 3 || element_count(dims) == 0) return std::nullopt;
@@ -36,22 +55,14 @@ std::optional<ValueLayout> value_layout(Dims dims, const HeadClues& clues) {
             height * clues.input.width == width * clues.input.height);
   };
   if (dims.size() == 2) {
-    return spans(dims[0], dims[1]) ? ValueLayout{1, dims[0], dims[1], false, true}
-                                   : ValueLayout{dims[1], dims[0]};
+    return spans(dims[0], dims[1]) && !are_tokens(output.name, dims, clues)
+               ? ValueLayout{1, dims[0], dims[1], false, true}
+               : ValueLayout{dims[1], dims[0]};
   }
   const bool last = spans(dims[0], dims[1]) || (dims[0] == dims[1] && dims[1] != dims[2]);
   if (last && !(spans(dims[1], dims[2]) && dims[0] <= dims[2]))
     return ValueLayout{dims[2], dims[0], dims[1], false, spans(dims[0], dims[1])};
   return ValueLayout{dims[0], dims[1], dims[2], true, spans(dims[1], dims[2])};
-}
-
-// A transformer has a token for each patch of a square, after a class token and perhaps a token for
-// distillation or four registers.
-bool has_class_token(const ValueLayout& layout) {
-  return layout.width == 1 && std::ranges::any_of(std::array{1, 2, 5}, [&](int more) {
-           const int64_t side = std::llround(std::sqrt(std::max<int64_t>(layout.height - more, 0)));
-           return side > 1 && side * side + more == layout.height;
-         });
 }
 
 enum class ValueForm { kWhole, kFirst, kMean, kRelative, kAbsolute };
@@ -127,7 +138,7 @@ std::vector<ValueForm> forms_of(const std::string& output, const ValueLayout& la
   using enum ValueForm;
   if (layout.cells() == 1) return {kWhole};
   if (layout.width == 1) {
-    return has_class_token(layout) ? std::vector{kFirst, kMean} : std::vector{kMean, kFirst};
+    return has_class_token(layout.height) ? std::vector{kFirst, kMean} : std::vector{kMean, kFirst};
   }
   if (!layout.spans) return {kMean, kAbsolute, kRelative};
   const bool relative = is_called_depth(output, clues) && clues.stated_task != "metric depth" &&
@@ -140,7 +151,7 @@ std::vector<ValueForm> forms_of(const std::string& output, const ValueLayout& la
 
 // Lower is likelier to be what the model is used for.
 int rank_of(const NamedTensor& output, const HeadClues& clues) {
-  const std::optional<ValueLayout> layout = value_layout(output.tensor.dims, clues);
+  const std::optional<ValueLayout> layout = value_layout(output, clues);
   if (!layout) return 5;
   if (layout->spans && is_called_depth(output.name, clues)) return 0;
   if (layout->cells() > 1) return 4;
@@ -156,7 +167,7 @@ std::unique_ptr<Head> find_value_head(const HeadClues& clues) {
   const auto output = std::ranges::min_element(
       clues.outputs(), {}, [&](const NamedTensor& one) { return rank_of(one, clues); });
   const std::optional<ValueLayout> layout =
-      output != clues.outputs().end() ? value_layout(output->tensor.dims, clues) : std::nullopt;
+      output != clues.outputs().end() ? value_layout(*output, clues) : std::nullopt;
   if (!layout) clues.refuse("which hold no vector or map for each image; check --task");
   // A copy is read as its original is.
   const std::string& wanted =

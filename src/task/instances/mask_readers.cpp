@@ -63,12 +63,19 @@ MaskField cut_to(const Box& box, Values map, int width, const Lattice& lattice) 
           .lattice = lattice.carry(Lattice{static_cast<float>(left), static_cast<float>(top)})};
 }
 
+// Logits go well below zero, and bytes well above 1. Resizing may take a probability a little past
+// either end.
+float level_of(Values maps) {
+  constexpr float kOvershoot = 0.25F;
+  if (std::ranges::any_of(maps, [](float value) { return value < -kOvershoot; })) return 0;
+  return std::ranges::any_of(maps, [](float value) { return value > 128; }) ? 127.5F : 0.5F;
+}
+
 // Each map covers either the image, or its own box.
 FigureReader map_reader(int tensor, int height, int width, std::optional<Lattice> over_image) {
   const auto for_image = [=](std::span<const Values> values) {
     const Values maps = values[tensor];
-    // Those that are never negative are probabilities, and any others logits.
-    const float level = std::ranges::any_of(maps, [](float value) { return value < 0; }) ? 0 : 0.5F;
+    const float level = level_of(maps);
     return [=](size_t row, const Box& box) {
       const size_t size = static_cast<size_t>(height) * width;
       if ((row + 1) * size > maps.size()) return Figure{.silhouette = Silhouette()};

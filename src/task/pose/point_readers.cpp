@@ -101,7 +101,9 @@ std::optional<FigureReader> find_points(const Leftovers& left, const HeadClues& 
     // Some exports give their boxes as shares of the image, and still their points in pixels.
     constexpr float kMostOfAShare = 4;
     const bool shares = left.layout.shares && columns->range(left, 0).second < kMostOfAShare;
-    return point_reader(*columns, units_of_points(shares, clues.input));
+    FigureReader reader = point_reader(*columns, units_of_points(shares, clues.input));
+    if (shares != left.layout.shares) reader.gives += " in pixels";
+    return reader;
   }
   for (const NamedTensor* output : left.outputs) {
     if (auto reader = own_tensor_reader(*output, left, clues)) return reader;

@@ -1,6 +1,7 @@
 // Pose estimation: a detector that gives each object key points.
 #include "task/detect/figure_task.h"
 #include "task/pose/point_readers.h"
+#include "task/reported_metrics.h"
 
 namespace nnfuzz {
 namespace {
@@ -50,12 +51,50 @@ class PointSimilarity : public Likeness {
   }
 };
 
+// For each object that is found: its points, and those whose score says rightly whether they are
+// labelled. Applications show a point by that score, which the OKS leaves out.
+MatchStats match_point_scores(const std::vector<Object>& truths, const std::vector<Object>& found) {
+  MatchStats stats;
+  std::vector<bool> taken(truths.size());
+  for (const Object& one : found) {
+    const int match = best_match(one, truths, taken, 0.5F);
+    if (match < 0 || !PointSimilarity().is_to_find(truths[match]) || !one.figure) continue;
+    taken[match] = true;
+    const std::vector<KeyPoint>& labels = truths[match].figure->points;
+    const std::vector<KeyPoint>& points = one.figure->points;
+    MatchStats::Count& count = stats.counts.emplace_back(one.label, 0, labels.size());
+    for (size_t i = 0; i < std::min(labels.size(), points.size()); ++i)
+      count.found += (labels[i].seen > 0) == (points[i].seen >= kSurePoint) ? 1 : 0;
+  }
+  return stats;
+}
+
 class PoseEstimation : public FigureTask {
  public:
   explicit PoseEstimation(const TaskSettings& settings)
       : FigureTask(settings, {"keypoint", "point", FindingKind::kWrongPose, 20}) {}
 
+  MetricList metrics() const override {
+    MetricList all = FigureTask::metrics();
+    all.push_back(found_share(
+        {.key = "point_scores",
+         .title = "point score",
+         .meaning =
+             "A point's score is right if it reaches 0.5 just where the labels have that point"},
+        [](const MatchStats& matches) {
+          return matches.figures.size() > 1 ? matches.figures[1] : MatchStats();
+        }));
+    return all;
+  }
+
  private:
+  MatchStats match(const Annotation& truth, const Annotation& output) const override {
+    MatchStats matches = FigureTask::match(truth, output);
+    matches.figures.push_back(match_point_scores(
+        truth.boxes, clipped(Detection::reported(output, false).boxes, truth.frame)));
+    return matches;
+  }
+
   std::unique_ptr<Likeness> likeness(float /*least*/) const override {
     return std::make_unique<PointSimilarity>();
   }
