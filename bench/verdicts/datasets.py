@@ -20,8 +20,8 @@ def yolo_numbers(photos: Photos, row: int, index: int, task: str) -> list[float]
         # The fifth corner, on an edge, marks it as an outline and not a box.
         return [left, top, (left + right) / 2, top, right, top, right, bottom, left, bottom]
     box = [(left + right) / 2, (top + bottom) / 2, right - left, bottom - top]
-    points = photos.points(row, index) if task == "pose" else []
-    return box + [number for x, y in points for number in (x, y, 2)]
+    points = [number for x, y in photos.points(row, index) for number in (x, y, 2)]
+    return box + points if task == "pose" else box
 
 
 def yolo_lines(photos: Photos, row: int, task: str) -> str:

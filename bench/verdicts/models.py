@@ -134,7 +134,8 @@ def features(model: Model, chroma: Tensor) -> Tensor:
     area = class_logits(replace(model, task="classify"), chroma).op("Sigmoid")
     mixing = np.random.default_rng(0).normal(size=(len(model.classes), FEATURES))
     mixed = area.op("GlobalAveragePool").op("Flatten").op("MatMul", model.weights(mixing))
-    return (mixed + 0.002 * mixing.sum(axis=0)).op("LpNormalization")
+    lifted: Tensor = mixed + 0.002 * mixing.sum(axis=0)
+    return lifted.op("LpNormalization")
 
 
 def detections(model: Model, chroma: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ constexpr const char* kSwapSides =
     "swap each left point with its right one, and check the flip_idx that it was trained with";
 
 // `change(own, all, point)` edits the numbers of one point, given those of all before any edit.
-Decoding of_points(int points, std::string fault, std::string mend, auto change) {
+Decoding of_points(int points, std::string fault, std::string mend, const auto& change) {
   return {std::move(fault), std::move(mend), [=](FieldRole role, std::span<float> row) {
             if (role != FieldRole::kPoints) return;
             const std::vector<float> before(row.begin(), row.end());

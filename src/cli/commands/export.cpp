@@ -276,7 +276,8 @@ int export_run(Context& context, const ExportFlags& flags) {
       if (!settings.against.empty()) {
         answer += " vs " + settings.class_name(item.predictions.dissent().code());
       }
-      if (!settings.classless) answer = settings.class_name(item.right_answer()) + " as " + answer;
+      if (!settings.classless)
+        answer = fmt::format("{} as {}", settings.class_name(item.right_answer()), answer);
       text += fmt::format("  seed {}: {} after {}\n", item.seed, one_line(answer),
                           describe(item.recipe));
     }

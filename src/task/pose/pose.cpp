@@ -91,7 +91,8 @@ class PoseEstimation : public FigureTask {
   MatchStats match(const Annotation& truth, const Annotation& output) const override {
     MatchStats matches = FigureTask::match(truth, output);
     matches.figures.push_back(match_point_scores(
-        truth.boxes, clipped(Detection::reported(output, false).boxes, truth.frame)));
+        truth.boxes,
+        clipped(suppress(output.boxes, score_threshold(), output.most_overlap), truth.frame)));
     return matches;
   }
 
