@@ -17,7 +17,8 @@ from bench.harness import Bench, table
 from bench.models import Subject
 from bench.speed import bare
 
-INPUTS, SEEDS = 1000, range(3)
+SEEDS = range(3)
+BUDGETS = [("mask_map", 1000), ("keypoint_map", 300), ("keypoint_map", 1000)]
 # pycocotools' mAP on coco-mini, with a decoder that is not nnfuzz's.
 REFERENCE = {"mask_map": 0.2835, "keypoint_map": 0.2317}
 NEIGHBOURS = 10
@@ -151,19 +152,22 @@ def embedders(bench: Bench) -> None:
     table("DINOv2-small on 200 photos", header, (embedder_row(bench, *copy) for copy in copies))
 
 
-def search(bench: Bench, each: Subject, guide: str, seed: int) -> Any:
+def search(bench: Bench, each: Subject, guide: str, inputs: int, seed: int) -> Any:
     flags = ["--guide", guide, *(["--no-softening"] if guide == "none" else []), "--seed", seed]
-    flags += ["--runs", INPUTS, "--sample", 0, "--out", f"{each.name}-{guide}-{seed}", "--force"]
+    flags += ["--runs", inputs, "--sample", 0, "--out", f"{each.name}-{guide}-{seed}", "--force"]
     return bench.nnfuzz("fuzz", each.model, "--seeds", each.seeds, *flags)["objects"]
 
 
-def yolo_row(bench: Bench, measure: str) -> list[object]:
+def yolo_row(bench: Bench, measure: str, inputs: int) -> list[object]:
     each = yolo(bench, measure)
     figure = bench.nnfuzz("inspect", each.model, "--data", each.test)[measure]
-    row: list[object] = [each.name, f"{figure:.4f}", REFERENCE[measure]]
+    row: list[object] = [each.name, f"{figure:.4f}", REFERENCE[measure], inputs]
     for guide in ("none", "margin"):
-        name = f"figures-{each.name}-{guide}"
-        runs = [bench.saved(f"{name}-{seed}", search, bench, each, guide, seed) for seed in SEEDS]
+        name = f"figures-{each.name}-{guide}-{inputs}"
+        runs = [
+            bench.saved(f"{name}-{seed}", search, bench, each, guide, inputs, seed)
+            for seed in SEEDS
+        ]
         row.append(f"{statistics.median(run['broken'] for run in runs)} of {runs[0]['counted']}")
     return row
 
@@ -189,8 +193,15 @@ def speed(bench: Bench) -> None:
 
 
 def searches(bench: Bench) -> None:
-    header = ["model", "mAP", "pycocotools", "random mutation breaks", "margin search breaks"]
-    table(f"{INPUTS:,} inputs", header, (yolo_row(bench, measure) for measure in REFERENCE))
+    header = [
+        "model",
+        "mAP",
+        "pycocotools",
+        "inputs",
+        "random mutation breaks",
+        "margin search breaks",
+    ]
+    table("Objects broken", header, (yolo_row(bench, *budget) for budget in BUDGETS))
 
 
 def run(bench: Bench) -> None:

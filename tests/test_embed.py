@@ -4,6 +4,7 @@ import json
 import warnings
 from pathlib import Path
 
+import nnfuzz
 import numpy as np
 import pytest
 import squares
@@ -179,6 +180,14 @@ def test_findings_have_changed_by_the_limit(x):
     found = np.load("found.npz")
     cosines = (unit(scores(model, found["x"])) * unit(scores(model, x[found["seed"]]))).sum(1)
     assert cosines.max() < 0.7 and found["confidence"] == pytest.approx(cosines, abs=1e-4)
+
+
+def test_an_int8_copy_is_judged_by_its_similarity(x):
+    model = save("model.onnx", features)
+    made = nnfuzz.quantize_int8(
+        model, "set.npz", "int8.onnx", conditions="none", check=False, quiet=True
+    )
+    assert 0.99 < made.check.similarity.value < 1 and made.check.verdict != "worse"
 
 
 def depth(x):

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import figures
+import nnfuzz
 import numpy as np
 import pytest
 import squares
@@ -371,3 +372,12 @@ def test_errors_go_by_the_figures(few, fault):
     )["error_types"]
     assert types["location"]["count"] > 15 and types["background"]["count"] == 0
     assert types["location"]["map50_gain"] > 0.8
+
+
+@pytest.mark.parametrize("head", MEASURES)
+def test_an_int8_copy_is_judged_by_its_figures(many, head):
+    model = figures.model("model.onnx", head)
+    made = nnfuzz.quantize_int8(
+        model, many, "int8.onnx", conditions="none", check=False, quiet=True
+    )
+    assert made.check.measure == MEASURES[head] and made.check.verdict != "worse"

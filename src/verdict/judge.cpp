@@ -49,7 +49,8 @@ struct Rules {
   double tolerance;
   WeightRelation weights;
   double risk;
-  double factor = 1;  // as if there were so many times as many images
+  bool favours_main = false;  // the main metric has half of the risk of a false `worse`
+  double factor = 1;          // as if there were so many times as many images
 
   // `worse_risk` and `pass_risk` are the chances that it may take on each outcome.
   Compared compare(const Statistic& change, double worse_risk, double pass_risk) const {
@@ -149,8 +150,11 @@ MetricVerdict judge_metric(const Changes& changes, const Rules& rules, double wo
 Verdict judge_all(const std::vector<Changes>& all, const Rules& rules) {
   Verdict verdict{rules.tolerance, Outcome::kBetter};
   for (const Changes& changes : all) {
-    verdict.metrics.push_back(
-        judge_metric(changes, rules, rules.risk / static_cast<double>(all.size())));
+    const auto count = static_cast<double>(all.size());
+    const double parts = !rules.favours_main || all.size() == 1 ? count
+                         : verdict.metrics.empty()              ? 2
+                                                                : 2 * (count - 1);
+    verdict.metrics.push_back(judge_metric(changes, rules, rules.risk / parts));
     // The main metric alone says whether a model that passes is better.
     if (const Outcome own = verdict.metrics.back().outcome;
         verdict.metrics.size() == 1 || !passes(own))
@@ -237,8 +241,11 @@ uint64_t next_look(uint64_t inputs) {
 
 Verdict judge(const Metrics& metrics, const Evidence& evidence) {
   const SweepSettings& sweep = metrics.settings().sweep;
-  const Rules rules{evidence.limits.tolerance.value_or(kDefaultTolerance), sweep.weights,
-                    evidence.early ? kEarlyRisk : kFinalRisk};
+  const Rules rules{
+      evidence.limits.tolerance.value_or(kDefaultTolerance), sweep.weights,
+      evidence.early ? kEarlyRisk : kFinalRisk,
+      // Otherwise the many measures of the boxes would leave little for masks or key points.
+      task_of(metrics.settings().model.spec).parts.figures()};
   std::vector<Changes> all;
   for (const auto& metric : metrics.each()) {
     if (metric->info().judged) all.emplace_back(*metric);
