@@ -207,6 +207,7 @@ def test_a_depth_map_is_compared_up_to_scale_and_shift_unless_it_is_metric(scene
     old = save("old.onnx", depth, ["depth"], 64)
     scaled = save("scaled.onnx", lambda x: 3 * depth(x) + 1, ["depth"], 64)
     moved = save("moved.onnx", lambda x: depth(x).roll(3, 2), ["depth"], 64)
+    assert run_nnfuzz("inspect", old)["scores"]["kind"] == "depths"
     assert check(scaled, old, scenes, code=0)["similarity"]["value"] == pytest.approx(1)
     assert check(moved, old, scenes, code=1)["verdict"] == "worse"
     assert check(scaled, old, scenes, "--decode", "map:absolute", code=1)["verdict"] == "worse"

@@ -180,6 +180,10 @@ std::unique_ptr<Head> find_value_head(const HeadClues& clues) {
   // Images cannot tell these readings apart, so the rest are no rivals.
   std::unique_ptr<Head> head = likeliest_reading(std::move(readings), clues);
   head->rivals.clear();
+  if (layout->spans && is_called_depth(output->name, clues)) {
+    head->score_kind = "depths";
+    head->remarks.emplace_back("a depth map, which is judged against another, with no true depths");
+  }
   head->batched =
       output->tensor.dims.size() > 1 && std::cmp_equal(output->tensor.dims[0], clues.batch);
   return head;
