@@ -62,7 +62,7 @@ def scenes(bench: Bench) -> Subject:
     learn(
         bench, judge, *common, "--arch", "resnet20", "--augment", "affine,flip,colour", "--seed", 11
     )
-    training = ["--flip", "--nc-threshold", "0.4", "--time", "70m", "--threads", "1"]
+    training = ["--flip", "--nc-threshold", "0.4", "--time", "55m", "--threads", "1"]
     training += ["--features", str(models.subject(bench, "resnet18").model)]
     return Subject("vgg11", bench.work / model, bench.work / judge, train, test, 0.4, training)
 

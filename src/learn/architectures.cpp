@@ -46,18 +46,21 @@ Body vgg(const std::vector<int>& depths) {
   };
 }
 
-Value resnet20(GraphBuilder& net, Value x) {
-  x = net.named(net.relu(net.conv_norm(x, {16})), "stem");
-  for (int block = 0; block < 9; ++block) {
-    const int64_t channels = 16 << (block / 3);
-    const int64_t stride = channels == x.dims[0] ? 1 : 2;
-    const std::string name = fmt::format("block{}", block + 1);
-    const Value inner =
-        net.named(net.relu(net.conv_norm(x, {channels, 3, stride})), name + "_inner");
-    if (stride == 2) x = net.named(net.conv_norm(x, {channels, 1, 2, 0}), name + "_shortcut");
-    x = net.named(net.relu(net.add(net.conv_norm(inner, {channels}), x)), name);
-  }
-  return net.named(net.global_pool(x), "pool");
+// Each block has so many channels, and halves the image if they are more than the last had.
+Body resnet(const Dims& blocks) {
+  return [=](GraphBuilder& net, Value x) {
+    x = net.named(net.relu(net.conv_norm(x, {16})), "stem");
+    int block = 0;
+    for (const int64_t channels : blocks) {
+      const int64_t stride = channels == x.dims[0] ? 1 : 2;
+      const std::string name = fmt::format("block{}", ++block);
+      const Value inner =
+          net.named(net.relu(net.conv_norm(x, {channels, 3, stride})), name + "_inner");
+      if (stride == 2) x = net.named(net.conv_norm(x, {channels, 1, 2, 0}), name + "_shortcut");
+      x = net.named(net.relu(net.add(net.conv_norm(inner, {channels}), x)), name);
+    }
+    return net.named(net.global_pool(x), "pool");
+  };
 }
 
 // Version 1. On small images the first strides are left out, so that 2x2 positions remain.
@@ -98,7 +101,8 @@ const std::map<std::string, Body>& bodies() {
       {"lenet5", lenet({6, 16}, {120, 84})},
       {"mobilenet", mobilenet},
       {"referee", referee},
-      {"resnet20", resnet20},
+      {"resnet8", resnet({32, 64, 64})},
+      {"resnet20", resnet({16, 16, 16, 32, 32, 32, 64, 64, 64})},
       {"vgg11", vgg({1, 1, 2, 2, 2})},
       {"vgg16", vgg({2, 2, 3, 3, 3})},
   };

@@ -125,7 +125,10 @@ Value styled_reconstructor(GraphBuilder& net, const Value& request, const FirstG
     x = net.apply("Mul", {x, by_channel(net.add(net.dense(request, channels), net.scalar(1)))});
     x = net.relu(net.add(x, by_channel(net.dense(request, channels))));
   }
-  return net.conv(net.leaky(net.upconv_norm(x, 16)), {shape.channels});
+  x = net.conv(net.leaky(net.upconv_norm(x, 16)), {shape.channels});
+  // The mean of four pixels removes any chequerboard, which would fool most models, judges too.
+  return net.apply("AveragePool", {x}, {{"kernel_shape", Dims{2, 2}}, {"pads", Dims{1, 1, 1, 1}}},
+                   {x.dims[0], x.dims[1] + 1, x.dims[2] + 1});
 }
 
 // The log-odds that an image is a real one of the class.
@@ -251,6 +254,12 @@ Graph valid_discriminator(const GeneratorInfo& info, const std::vector<Dims>& ma
     outputs.push_back(net.named(score_of(net, summary, label, info.classes), map_score(i)));
   }
   return net.finish(outputs);
+}
+
+Graph map_classifier(const Dims& map, int classes, uint64_t key) {
+  GraphBuilder net("feature referee", key);
+  const Value summary = net.global_pool(net.leaky(net.conv(net.input("map", map), {128})));
+  return net.finish({net.named(net.dense(summary, classes), "logits")});
 }
 
 Graph posterior_encoder(const GeneratorInfo& info, uint64_t key) {

@@ -27,6 +27,8 @@ Graph valid_generator(const GeneratorInfo& info, Upsampling upsampling, uint64_t
 Graph valid_discriminator(const GeneratorInfo& info, const std::vector<Dims>& maps, uint64_t key);
 std::string map_input(size_t index);
 std::string map_score(size_t index);
+// `map` in, `logits` out.
+Graph map_classifier(const Dims& map, int classes, uint64_t key);
 // For the warm-up: `image` and `class` in, the noise's `mean` and `log_variance` out.
 Graph posterior_encoder(const GeneratorInfo& info, uint64_t key);
 

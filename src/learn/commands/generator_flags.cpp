@@ -95,7 +95,9 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool o
                                                  : with_features ? 32
                                                                  : 64),
           .rate = flags.training.rate.value_or(flags.paper() ? paper_rate : 1e-3),
-          .error_weight = flags.error_weight.value_or(flags.paper() ? paper_error_weight : 0.4),
+          .error_weight = flags.error_weight.value_or(flags.paper()   ? paper_error_weight
+                                                      : with_features ? 0.8
+                                                                      : 0.4),
           .neuron_weights =
               neuron_weights(flags, model.layers().size(), flags.paper() ? paper_neuron_weight : 4),
           .threshold = flags.threshold,

@@ -122,8 +122,9 @@ class GeneratorTraining {
 
   StagePlan referee_stage() {
     const auto make = [this] {
-      const ClassifierPlan plan{"referee", info_.shape, info_.classes, "unit",
-                                data_.info.class_names};
+      // With features the generator draws fine detail, which the referee must see as a model does.
+      const ClassifierPlan plan{features_ ? "resnet8" : "referee", info_.shape, info_.classes,
+                                "unit", data_.info.class_names};
       untrained_.emplace(build_classifier(plan, split_key(flags_.training.seed, kRefereeWeights)),
                          ModelSpec{.onnxruntime = model_.spec().onnxruntime}, Taps{.logits = true});
       FitSettings settings{.batch = kRefereeBatch,
@@ -131,6 +132,7 @@ class GeneratorTraining {
                            .augmentation = parse_augmentation({"affine", "colour", "noise"}),
                            .key = split_key(flags_.training.seed, kRefereeSteps)};
       settings.augmentation.flip = flags_.flip;
+      if (features_) settings.augmentation.noise = 0;
       return start_fit(*untrained_, data_.samples, settings, backend_);
     };
     return {.name = "referee",

@@ -78,7 +78,7 @@ Critic::Criticism Critic::criticise(const at::Tensor& real, const at::Tensor& fa
     const at::Tensor factor = factors.select(1, i).view({-1, 1, 1, 1});
     realism = realism + (fakes[i] * (seen[i].grad() * factor)).sum();
   }
-  return {realism, losses.mean()};
+  return {realism, losses.mean(), reals.back(), fakes.back()};
 }
 
 }  // namespace nnfuzz

@@ -16,13 +16,17 @@ class Critic {
          Ledger& ledger);
 
   struct Criticism {
-    at::Tensor realism;  // a term with the gradient of the generator's non-saturating loss
-    at::Tensor loss;     // the discriminator's own, for each of its scores on average
+    at::Tensor realism;    // a term with the gradient of the generator's non-saturating loss
+    at::Tensor loss;       // the discriminator's own, for each of its scores on average
+    at::Tensor real_maps;  // the last feature map of each image, if there are features
+    at::Tensor fake_maps;
   };
   // Finds the discriminator's gradients. Both sets of images have these labels.
   Criticism criticise(const at::Tensor& real, const at::Tensor& fake, const at::Tensor& labels,
                       const Mode& mode);
   void step(double rate) { adam_.step(rate); }
+  // There must be features.
+  const Dims& last_map() const { return maps_.value().dims().back(); }
 
  private:
   // The images, and then any feature maps of them.

@@ -7,6 +7,7 @@
 #include "learn/gan_networks.h"
 #include "learn/torch/classifier.h"
 #include "learn/torch/critic.h"
+#include "learn/torch/feature_referee.h"
 #include "learn/torch/image_changes.h"
 
 namespace nnfuzz {
@@ -14,12 +15,31 @@ namespace {
 
 using namespace valid_method;
 
-constexpr double kErrorMargin = 2;
-constexpr double kRefereeMargin = 6;
-constexpr double kRefereeWeight = 0.4;
-constexpr double kAnchorWeight = 0.6;
-constexpr double kLayoutWeight = 3;   // in its place, with features
-constexpr double kLooksFirst = 0.5;   // with features: the share of the training that has no aims
+// What differs between a training on pixels alone and one with a pretrained network's features.
+struct Tuning {
+  double error_margin;
+  double referee_margin;
+  double referee_weight;  // of each referee
+  double anchor_weight;
+  double looks_first;  // the share of the training that has no aims
+  double still_share;  // of the images that the model sees; the others are shaken
+  double momentum;     // Adam's
+};
+constexpr Tuning kOnPixels = {.error_margin = 2,
+                              .referee_margin = 6,
+                              .referee_weight = 0.4,
+                              .anchor_weight = 0.6,
+                              .looks_first = 0.01,
+                              .still_share = 0.25,
+                              .momentum = 0.5};
+constexpr Tuning kOnFeatures = {.error_margin = 1,
+                                .referee_margin = 5,
+                                .referee_weight = 0.3,
+                                .anchor_weight = 3,
+                                .looks_first = 0.55,
+                                .still_share = 0.5,
+                                .momentum = 0};
+
 constexpr double kAnchorSlack = 1.4;  // times the warm-up's squared error
 constexpr double kActivationMargin = 0.2;
 constexpr double kSoftmaxScale = 0.1;  // from a gap between logits to one between scaled values
@@ -83,6 +103,7 @@ class ValidGan : public TorchStage<> {
       : TorchStage({"errors", "referee agrees", "activated", "critic loss"}, task.backend),
         settings_(task.settings),
         with_features_(task.features != nullptr),
+        tuning_(with_features_ ? kOnFeatures : kOnPixels),
         copies_(task.model.cost().multiply_adds < kCheapModel ? 4 : 1),
         bank_(task.samples, device_),
         model_(task.model, task.info.absolute, task.samples.images.span(), device_),
@@ -96,6 +117,10 @@ class ValidGan : public TorchStage<> {
     ledger_.keep("generator", generator_);
     ledger_.keep("average", average_.weights());
     ledger_.keep("generator adam", generator_adam_.state());
+    if (with_features_) {
+      feature_referee_.emplace(critic_.last_map(), task.info.classes,
+                               split_key(settings_.key, kFeatureReferee), device_, ledger_);
+    }
   }
 
   void step(size_t number, double progress) override {
@@ -108,26 +133,26 @@ class ValidGan : public TorchStage<> {
 
     // Jitter keeps the generator from winning the referee over with patterns of single pixels.
     const at::Tensor moved = jitter(fake, 5);
-    const auto [realism, critic_loss] =
+    const Critic::Criticism criticism =
         critic_.criticise(jitter(real.images, 7.5), is_photo(fake) || with_features_ ? moved : fake,
                           real.labels, learning_);
+    if (feature_referee_) feature_referee_->learn(criticism.real_maps, real.labels, learning_);
     const at::Tensor strayed =
         strays(fake.narrow(0, 0, half), real.images.narrow(0, 0, half), with_features_);
     const at::Tensor anchor = (strayed / (kAnchorSlack * posteriors_.error) - 1).relu().mean();
-    const at::Tensor looks = realism + (with_features_ ? kLayoutWeight : kAnchorWeight) * anchor;
+    const at::Tensor looks = criticism.realism + tuning_.anchor_weight * anchor;
     // The model costs more than all the rest, so it is not run until it has a say.
-    const double start = with_features_ ? kLooksFirst : 0.01;
-    const double ramp = std::clamp((progress - start) / 0.05, 0.0, 1.0);
-    const at::Tensor none = at::zeros_like(critic_loss);
-    const Aims aims = with_features_ && ramp == 0
-                          ? Aims{none, none, none, none}
-                          : aims_of(fake, moved, real, request["neuron"], number);
+    const double ramp = std::clamp((progress - tuning_.looks_first) / 0.05, 0.0, 1.0);
+    const at::Tensor none = at::zeros_like(criticism.loss);
+    const Aims aims = with_features_ && ramp == 0 ? Aims{none, none, none, none}
+                                                  : aims_of(fake, moved, criticism.fake_maps, real,
+                                                            request["neuron"], number);
     (looks + ramp * aims.loss).backward();
 
     generator_adam_.step(settings_.rate * decay(progress));
     critic_.step(settings_.rate * decay(progress));
     if (number % kAverageInterval == 0) update_average(number / kAverageInterval);
-    ledger_.record(number, {aims.errors, aims.kept, aims.activated, critic_loss});
+    ledger_.record(number, {aims.errors, aims.kept, aims.activated, criticism.loss});
   }
 
   // The averaged weights, with batch normalisation's statistics measured afresh for them.
@@ -147,11 +172,11 @@ class ValidGan : public TorchStage<> {
     at::Tensor loss, errors, kept, activated;
   };
 
-  AdamSettings adam_settings() const { return {with_features_ ? 0 : 0.5, 0.99}; }
+  AdamSettings adam_settings() const { return {tuning_.momentum, 0.99}; }
 
-  // `moved` are the `fake` images, jittered.
-  Aims aims_of(const at::Tensor& fake, const at::Tensor& moved, const Batch& real,
-               const at::Tensor& neurons, size_t turn) const {
+  // `moved` are the `fake` images, jittered, and `maps` are their features.
+  Aims aims_of(const at::Tensor& fake, const at::Tensor& moved, const at::Tensor& maps,
+               const Batch& real, const at::Tensor& neurons, size_t turn) const {
     const Activity activity =
         model_.read(views(fake, turn), {.bf16 = with_features_ && learning_.bf16});
     const at::Tensor margin =
@@ -160,19 +185,26 @@ class ValidGan : public TorchStage<> {
         margins(referee_.read(moved, {.bf16 = learning_.bf16}).logits, real.labels);
     const auto [inactivity, activated] =
         aim_.judge(activity.drives.slice(0, 0, fake.size(0)), neurons);
-    at::Tensor loss = settings_.error_weight * (margin + kErrorMargin).relu().mean() +
-                      kRefereeWeight * (kRefereeMargin - kept).relu().mean() + inactivity;
+    at::Tensor loss = settings_.error_weight * (margin + tuning_.error_margin).relu().mean() +
+                      doubt(kept) + inactivity;
+    if (feature_referee_)
+      loss = loss + doubt(margins(feature_referee_->logits(maps, learning_), real.labels));
     if (is_photo(fake) && !settings_.first_edition)
       loss = loss + kSpeckWeight * excess_specks(fake, real.images);
     return {loss, share(margin < 0), share(kept > 0), activated};
   }
 
-  // What the model is to get wrong. An error that a shift undoes tells a user little, so three
-  // quarters are shaken: further copies for a cheap model, and else the images themselves.
+  // The loss for a referee's margins.
+  at::Tensor doubt(const at::Tensor& kept) const {
+    return tuning_.referee_weight * (tuning_.referee_margin - kept).relu().mean();
+  }
+
+  // What the model is to get wrong. An error that a shift undoes tells a user little, so some are
+  // shaken: further copies for a cheap model, and else the images themselves.
   at::Tensor views(const at::Tensor& fake, size_t turn) const {
     if (settings_.first_edition) return fake;
     const at::Tensor all = fake.repeat({copies_, 1, 1, 1});
-    const int64_t still = all.size(0) / 4;
+    const auto still = static_cast<int64_t>(tuning_.still_share * static_cast<double>(all.size(0)));
     return at::cat({all.slice(0, 0, still), shake(all.slice(0, still), turn)});
   }
 
@@ -209,6 +241,7 @@ class ValidGan : public TorchStage<> {
 
   GanSettings settings_;
   bool with_features_;
+  Tuning tuning_;
   int64_t copies_;  // of each image, that the model sees
   ImageBank bank_;
   Classifier model_;
@@ -219,6 +252,7 @@ class ValidGan : public TorchStage<> {
   Critic critic_;
   Adam generator_adam_;
   Posteriors posteriors_;
+  std::optional<FeatureReferee> feature_referee_;
 };
 
 }  // namespace

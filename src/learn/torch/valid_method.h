@@ -10,7 +10,15 @@
 
 namespace nnfuzz::valid_method {
 
-enum Branch { kGenerator, kEncoder, kDiscriminator, kWarmUpStep, kGanStep, kStatistics };
+enum Branch {
+  kGenerator,
+  kEncoder,
+  kDiscriminator,
+  kWarmUpStep,
+  kGanStep,
+  kStatistics,
+  kFeatureReferee
+};
 
 // Level, then down to zero over the last 30%.
 inline double decay(double progress) { return std::clamp((1 - progress) / 0.3, 0.0, 1.0); }
