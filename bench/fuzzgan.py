@@ -1,82 +1,31 @@
 """FuzzGAN's evaluation with the product's own commands: docs/results-fuzzgan.md.
 
-On a CPU the LeNet-1 part takes about half an hour, and the scenes over two hours.
+On a CPU the LeNet-1 part takes about an hour, and the scenes four hours.
 """
 
 import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
-from bench import charts, models
+from bench import charts, one_budget
+from bench.generators import (
+    LENET1_LAYERS,
+    RECIPES,
+    Subject,
+    digits,
+    digits_by,
+    generate,
+    learn,
+    quality,
+    scenes_by,
+    scenes_classifier,
+)
 from bench.harness import ROOT, Bench, spread, table
 
-LENET1_LAYERS = "conv2d_1,block1_pool1,conv2d_2,max_pooling2d_1,dense_1_linear,dense_1"
 SPEED_STEPS = 150
-
-
-@dataclass
-class Subject:
-    """A model under test, and how its generator is trained and judged."""
-
-    name: str
-    model: Path
-    judge: Path
-    train: Path
-    test: Path
-    threshold: float
-    training: list[str]
-
-    @property
-    def generator(self) -> str:
-        return f"{self.name}-generator.onnx"
-
-
-def learn(bench: Bench, out: str, *arguments: object) -> Any:
-    return bench.saved(out, bench.learn, out, *arguments)
-
-
-def digits(bench: Bench, recipe: str) -> Subject:
-    return Subject(
-        f"lenet1-{recipe}",
-        bench.data / "models/lenet1.onnx",
-        bench.data / "models/mnist-judge.onnx",
-        bench.data / "mnist/train-images-idx3-ubyte.gz",
-        bench.data / "mnist/t10k-images-idx3-ubyte.gz",
-        0.6,
-        ["--layers", LENET1_LAYERS, "--recipe", recipe, "--time", "10m"],
-    )
-
-
-def scenes(bench: Bench) -> Subject:
-    with tarfile.open(bench.data / "scenes.tar.gz") as archive:
-        archive.extractall(bench.work, filter="data")
-    train, test = bench.work / "scenes/train", bench.work / "scenes/test"
-    common = ["train", "--data", train, "--epochs", 16, "--threads", 1]
-    model, judge = "scenes-vgg11.onnx", "scenes-judge.onnx"
-    learn(bench, model, *common, "--arch", "vgg11", "--augment", "affine,flip")
-    learn(
-        bench, judge, *common, "--arch", "resnet20", "--augment", "affine,flip,colour", "--seed", 11
-    )
-    training = ["--flip", "--nc-threshold", "0.4", "--time", "55m", "--threads", "1"]
-    training += ["--features", str(models.subject(bench, "resnet18").model)]
-    return Subject("vgg11", bench.work / model, bench.work / judge, train, test, 0.4, training)
-
-
-def quality(bench: Bench, subject: Subject) -> Any:
-    training = ["--data", subject.train, *subject.training]
-    learn(bench, subject.generator, "train-generator", subject.model, *training)
-    return bench.saved(
-        f"{subject.name}-assess",
-        bench.nnfuzz,
-        *["assess", subject.model, "--generator", subject.generator, "--data", subject.test],
-        *["--judge", subject.judge, "--nc-threshold", subject.threshold],
-        *["--grid", f"{subject.name}-grid.png", "--force"],
-    )
 
 
 def print_quality(title: str, columns: dict[str, Any]) -> None:
@@ -95,10 +44,14 @@ def print_quality(title: str, columns: dict[str, Any]) -> None:
         "target_activation_rate": "{:.1%}",
         "coverage": "{:.1%}",
     }
-    results = columns.values()
+    results = [*columns.values(), next(iter(columns.values()))["real"]]
     cells = [[key, *(form.format(one[key]) for one in results)] for key, form in rows.items()]
+    first_100 = (one["coverage_by_tests"][:100][-1] for one in results)
+    cells.append(["coverage of 100 tests", *(f"{share:.1%}" for share in first_100)])
     cells.append(["tests to cover all", *(one["tests_to_cover"][-1]["tests"] for one in results)])
-    table(title, ["measure", *columns], cells)
+    steps = (one["training"]["stages"][-1]["steps"] for one in columns.values())
+    cells.append(["GAN steps", *(f"{count:,}" for count in steps), ""])
+    table(title, ["measure", *columns, "real"], cells)
 
 
 def chart_coverage(bench: Bench, subject: Subject, title: str, found: Any) -> None:
@@ -110,15 +63,10 @@ def chart_coverage(bench: Bench, subject: Subject, title: str, found: Any) -> No
     )
 
 
-def generate(bench: Bench, subject: Subject, run: str, *options: object) -> Any:
-    command = ["generate", subject.model, "--generator", subject.generator, "--out", run, "--force"]
-    return bench.saved(run, bench.nnfuzz, *command, "--nc-threshold", subject.threshold, *options)
-
-
 def full_coverage(bench: Bench, subject: Subject) -> None:
     options = ["--until-coverage", 100, "--runs", 5000]
     runs = [
-        generate(bench, subject, f"{subject.name}-cover-{seed}", *options, "--seed", seed)
+        bench.saved(f"{subject.name}-cover-{seed}", generate, bench, subject, "run", *options, "--seed", seed)
         for seed in range(1, 6)
     ]
     rows = []
@@ -131,7 +79,7 @@ def full_coverage(bench: Bench, subject: Subject) -> None:
 
 def retraining(bench: Bench, subject: Subject, epochs: int) -> None:
     run = f"{subject.name}-findings"
-    generate(bench, subject, run, "--runs", 2400)
+    bench.saved(run, generate, bench, subject, run, "--runs", 2400)
     files = ["--data", subject.train, "--add", run, "--test", subject.test, "--hold-out", "50%"]
     out = f"{subject.name}-retrained.onnx"
     result = learn(bench, out, "retrain", subject.model, *files, "--epochs", epochs)
@@ -180,9 +128,8 @@ def weight_grid(bench: Bench) -> None:
     """The paper recipe's two weights, as its authors chose theirs."""
     rows = []
     for error, neuron in [(0.5, 0.1), (0.1, 0.02), (0.02, 0.02)]:
-        weights = ["--error-weight", str(error), "--neuron-weight", str(neuron), "--steps", "1100"]
-        subject = digits(bench, "paper")
-        subject.name, subject.training[-2:] = f"lenet1-paper-{error}-{neuron}", weights
+        weights = ["--error-weight", error, "--neuron-weight", neuron, "--steps", 1100]
+        subject = digits(bench, f"paper-{error}-{neuron}", "--recipe", "paper", *weights)
         found = quality(bench, subject)
         keys = ("error_rate", "judge_agreement", "valid_error_rate")
         rows.append([error, neuron, *(f"{found[key]:.1%}" for key in keys)])
@@ -191,22 +138,28 @@ def weight_grid(bench: Bench) -> None:
     )
 
 
-def run(bench: Bench) -> None:
-    weight_grid(bench)
-    valid, paper = digits(bench, "valid"), digits(bench, "paper")
-    found = quality(bench, valid)
-    columns = {"valid": found, "paper": quality(bench, paper), "real": found["real"]}
+def on_digits(bench: Bench) -> None:
+    columns = {recipe: quality(bench, digits_by(bench, recipe)) for recipe in RECIPES}
     print_quality("LeNet-1, by recipe", columns)
-    chart_coverage(bench, valid, "LeNet-1, threshold 0.6", found)
+    valid = digits_by(bench, "valid")
+    chart_coverage(bench, valid, "LeNet-1, threshold 0.6", columns["valid"])
     full_coverage(bench, valid)
     retraining(bench, valid, 5)
     step_speed(bench, valid)
-    on_scenes(bench)
 
 
 def on_scenes(bench: Bench) -> None:
-    vgg11 = scenes(bench)
-    found = quality(bench, vgg11)
-    print_quality("VGG-11 on the scenes", {"generated": found, "real": found["real"]})
-    chart_coverage(bench, vgg11, "VGG-11 on the scenes, threshold 0.4", found)
-    retraining(bench, vgg11, 1)
+    columns = {recipe: quality(bench, scenes_by(bench, recipe)) for recipe in RECIPES}
+    print_quality("VGG-11 on the scenes, by recipe", columns)
+    valid = scenes_by(bench, "valid")
+    tuned_on = replace(valid, judge=scenes_classifier(bench, "resnet20"))
+    print_quality("The same, by the judge used in tuning", {"valid": quality(bench, tuned_on)})
+    chart_coverage(bench, valid, "VGG-11 on the scenes, threshold 0.4", columns["valid"])
+    retraining(bench, valid, 1)
+
+
+def run(bench: Bench) -> None:
+    weight_grid(bench)
+    on_digits(bench)
+    one_budget.run(bench)
+    on_scenes(bench)

@@ -129,11 +129,16 @@ def fuzz(bench: Bench, each: Subject, *flags: object, out: str = "run") -> Any:
     )
 
 
-def judge_keeps(bench: Bench, run: str = "run") -> float:
-    """The share of a run's exported digits whose label the MNIST judge keeps."""
-    bench.nnfuzz("export", run, "--out", "findings.npz", "--force")
-    found = np.load(bench.work / "findings.npz")
+def judged_findings(bench: Bench) -> tuple[dict[str, Any], NDArray[np.bool_]]:
+    """The last run's exported digits, and whether the MNIST judge keeps the label of each."""
+    bench.nnfuzz("export", "run", "--out", "findings.npz", "--force")
+    found = dict(np.load(bench.work / "findings.npz"))
     session = onnxruntime.InferenceSession(str(bench.data / "models/mnist-judge.onnx"))
     images = found["x"].transpose(0, 3, 1, 2).astype(np.float32) / 255
-    scores: NDArray[np.float32] = session.run(None, {"image": images})[0]
-    return float((scores.argmax(axis=1) == found["y"]).mean())
+    batches = np.split(images, range(1000, len(images), 1000))
+    scores = np.concatenate([session.run(None, {"image": batch})[0] for batch in batches])
+    return found, scores.argmax(axis=1) == found["y"]
+
+
+def judge_keeps(bench: Bench) -> float:
+    return float(judged_findings(bench)[1].mean())

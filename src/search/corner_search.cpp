@@ -19,22 +19,22 @@ constexpr size_t kEnoughKin = 10;
 
 }  // namespace
 
-CornerSearch::CornerSearch(const std::vector<Seed>& seeds, float margin_weight)
-    : MarginSearch(seeds), margin_weight_(margin_weight) {
+CornerSearch::CornerSearch(const std::vector<Seed>& seeds, Sharing sharing)
+    : MarginSearch(seeds), sharing_(sharing) {
   for (uint32_t seed = 0; seed < seeds.size(); ++seed)
     by_label_[seeds[seed].label()].push_back(seed);
 }
 
-float CornerSearch::urgency(uint32_t seed, uint32_t planned) const {
+float CornerSearch::urgency(uint32_t seed, uint32_t planned, bool fair) const {
   constexpr float kTier = 1000;
   const CornerClimb& climber = climbers_[seed];
   const uint32_t tries = climber.tries + planned;
   const float crowding = kCrowding * static_cast<float>(planned);
   if (climber.broken) return kTier + rough_log2(tries + 1);
-  const float cost =
-      std::min(margin_weight_ * nearness(seed) + rough_log2(tries + 1) + crowding, kTier / 2);
+  const float cost = std::min(
+      sharing_.margin_weight * nearness(seed) + rough_log2(tries + 1) + crowding, kTier / 2);
   // Every seed has its fair tries first, one at a time if there are enough seeds.
-  if (tries < kFairTries) return cost + 10 * static_cast<float>(planned) - kTier;
+  if (fair && tries < kFairTries) return cost + 10 * static_cast<float>(planned) - kTier;
   return planned < kMostPlanned ? cost : cost + 2 * kTier;
 }
 
@@ -53,10 +53,13 @@ uint32_t CornerSearch::choose_donor(uint32_t seed, Random& random) const {
 
 void CornerSearch::plan(Random& random, std::span<Slot> slots) {
   using Turn = std::tuple<float, uint32_t, uint32_t>;  // urgency, seed and tries planned
+  uint64_t tries = 0;
+  for (const CornerClimb& climber : climbers_) tries += climber.tries;
+  const bool fair = tries >= sharing_.fair_after * climbers_.size();
   std::vector<Turn> turns;
   turns.reserve(climbers_.size());
   for (uint32_t seed = 0; seed < climbers_.size(); ++seed)
-    turns.emplace_back(urgency(seed, 0), seed, 0);
+    turns.emplace_back(urgency(seed, 0, fair), seed, 0);
   std::priority_queue queue(std::greater{}, std::move(turns));
   for (Slot& slot : slots) {
     const auto [due, seed, planned] = queue.top();
@@ -64,7 +67,7 @@ void CornerSearch::plan(Random& random, std::span<Slot> slots) {
     slot.seed = seed;
     choose_move(slot, planned, random);
     slot.donor = choose_donor(seed, random);
-    queue.emplace(urgency(seed, planned + slot.inputs()), seed, planned + slot.inputs());
+    queue.emplace(urgency(seed, planned + slot.inputs(), fair), seed, planned + slot.inputs());
   }
 }
 

@@ -17,11 +17,18 @@ struct CornerClimb : Climb {
   void restart() { *this = {{.tries = tries, .broken = broken}, lent, drop}; }
 };
 
+// How seeds share a budget.
+struct Sharing {
+  // A seed's urgency is the log2 of its tries, plus this times its margin over the typical one.
+  // Without gradients, 5 to 10 does well on LeNet-5 and ResNet-18; at 2, far seeds waste tries.
+  float margin_weight = 8;
+  // Once seeds have had so many tries on average, those that lack their fair tries go first.
+  uint32_t fair_after = 0;
+};
+
 class CornerSearch : public MarginSearch<CornerClimb> {
  public:
-  // A seed's urgency is the log2 of its tries, plus `margin_weight` times its margin over the
-  // typical one. From 5 to 10 does well on LeNet-5 and ResNet-18; at 2, far seeds waste tries.
-  explicit CornerSearch(const std::vector<Seed>& seeds, float margin_weight = 8);
+  explicit CornerSearch(const std::vector<Seed>& seeds, Sharing sharing = {});
 
   bool yields_to_softening() const override { return true; }
   void margin_moved(uint32_t seed) override;
@@ -36,12 +43,12 @@ class CornerSearch : public MarginSearch<CornerClimb> {
 
  private:
   // Lowest first.
-  float urgency(uint32_t seed, uint32_t planned) const;
+  float urgency(uint32_t seed, uint32_t planned, bool fair) const;
   uint32_t choose_donor(uint32_t seed, Random& random) const;
 
   void climb(const Slot& slot);
 
-  float margin_weight_;
+  Sharing sharing_;
   std::map<int32_t, std::vector<uint32_t>> by_label_;
   MoveChooser chooser_;
 };

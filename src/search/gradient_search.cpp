@@ -3,52 +3,111 @@
 namespace nnfuzz {
 namespace {
 
-// Lower than without gradients, which bring far seeds within reach.
-constexpr float kWeightOfMargin = 4.5F;
+// Gradients bring far seeds within reach, so margins count for less than without them. Descents
+// make the fair tries dear, so those wait.
+constexpr Sharing kSharing = {.margin_weight = 2.5F, .fair_after = 10};
 constexpr uint32_t kFirstPasses = 3;
 constexpr uint32_t kLaterPasses = 2;
-// Tries of other moves between two descents. Descents grow rarer and shorter in stride for as long
-// as those moves gain nothing.
+// Other tries between two descents. There is one more each time that they gain nothing.
 constexpr uint32_t kTriesBetween = 3;
 constexpr float kFirstStride = 1.2F;
-constexpr float kStrideDecay = 0.7F;
+constexpr float kOnwardStride = 0.7F;
+// After so many warps, half of those tries are the corner search's own.
+constexpr uint32_t kWarpsFirst = 10;
+
+// Every warp at each end of its range, with unlike warps next to each other.
+std::vector<Step> warp_corners(const Mutator& mutator) {
+  std::vector<Step> corners;
+  for (const int corner : {0, 3, 1, 2}) {
+    for (const Transform* transform : all_transforms()) {
+      const Range range = mutator.range(transform);
+      const auto end = [&](int bit) {
+        return static_cast<int16_t>((corner & bit) != 0 ? range.high : range.low);
+      };
+      Step step{transform, end(1)};
+      if (transform->extra == Extra::kAmountY) step.amount_y = end(2);
+      if (is_warp(step) && (step.amount != 0 || step.amount_y != 0) &&
+          std::ranges::count(corners, step) == 0)
+        corners.push_back(step);
+    }
+  }
+  return corners;
+}
+
+// Gives the recipe another warp. Empty if there is none, or the result is no valid mutant.
+Drawn take_warp(uint32_t turn, ConstPixels seed, Mutator& mutator, Recipe& recipe, Pixels image) {
+  const std::vector<Step> corners = warp_corners(mutator);
+  if (corners.empty()) return std::nullopt;
+  Recipe warped;
+  warped.add(corners[turn % corners.size()]);
+  recipe = CornerDraws::crossed(warped, recipe);
+  return mutator.fitted(seed, recipe, image);
+}
 
 }  // namespace
 
 GradientSearch::GradientSearch(const std::vector<Seed>& seeds)
-    : CornerSearch(seeds, kWeightOfMargin), turns_(seeds.size()) {}
+    : CornerSearch(seeds, kSharing), turns_(seeds.size()) {}
 
 void GradientSearch::choose_move(Slot& slot, uint32_t planned, Random& random) const {
-  const bool is_first = climbers_[slot.seed].tries == 0;
+  const CornerClimb& climber = climbers_[slot.seed];
   const Turns& turns = turns_[slot.seed];
-  const bool is_due =
-      is_first ? nearness(slot.seed) <= 1
-               : turns.gained != 0 || turns.others >= kTriesBetween * (1 + turns.settled);
-  if (planned > 0 || !is_due) return CornerSearch::choose_move(slot, planned, random);
-  slot.move = Move::kDescend;
-  slot.passes = is_first ? kFirstPasses : kLaterPasses;
-  slot.stride = kFirstStride / (1 + kStrideDecay * static_cast<float>(turns.settled));
-  slot.objective = {seeds_[slot.seed].label()};
+  const bool is_first = climber.tries == 0;
+  const bool is_due = is_first ? nearness(slot.seed) <= 1
+                               : turns.gained != 0 || turns.others >= kTriesBetween + turns.settled;
+  slot.choice = slot.seed + turns.warps + planned;
+  if (is_due && planned == 0) {
+    slot.move = Move::kDescend;
+    slot.passes = is_first ? kFirstPasses : kLaterPasses;
+    slot.stride = turns.gained != 0 ? kOnwardStride : kFirstStride;
+    slot.objective = {seeds_[slot.seed].label()};
+  } else if (turns.warps >= kWarpsFirst && random.chance(0.5)) {
+    CornerSearch::choose_move(slot, planned, random);
+  } else {
+    slot.move = climber.best.count == 0 ? Move::kBorrow : Move::kFlipWarp;
+  }
 }
 
 Drawn GradientSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const {
-  if (slot.move != Move::kDescend) return CornerSearch::mutate(mutator, slot, random, image);
-  const Recipe& best = climbers_[slot.seed].best;
-  // Speckles have no slope, so the light goes on from that of the last descent.
-  *slot.recipe = best.has(is_sparse) ? CornerDraws::crossed(best, turns_[slot.seed].last) : best;
-  return make_move(slot.move, {}, seeds_[slot.seed].pixels, mutator, random, *slot.recipe, image);
+  const ConstPixels seed = seeds_[slot.seed].pixels;
+  const Turns& turns = turns_[slot.seed];
+  if (slot.move == Move::kDescend) {
+    // Speckles have no slope, so the light goes on from that of the last descent.
+    *slot.recipe =
+        turns.next.has(is_sparse) ? CornerDraws::crossed(turns.next, turns.last) : turns.next;
+    return make_move(slot.move, {}, seed, mutator, random, *slot.recipe, image);
+  }
+  if (slot.move == Move::kFlipWarp) {
+    *slot.recipe = climbers_[slot.seed].best;
+    if (const Drawn drawn = take_warp(slot.choice, seed, mutator, *slot.recipe, image))
+      return drawn;
+  }
+  return CornerSearch::mutate(mutator, slot, random, image);
 }
 
 void GradientSearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     Turns& turns = turns_[slot.seed];
-    const float before = std::min(climbers_[slot.seed].margin, clean_margin(slot.seed));
+    const float best = std::min(climbers_[slot.seed].margin, clean_margin(slot.seed));
     const float reached = slot.change ? slot.result.margin : INFINITY;
     if (slot.move == Move::kDescend) {
-      turns = {0, turns.settled + 1, static_cast<uint8_t>(reached < before / 2), *slot.recipe};
-    } else {
-      ++turns.others;
-      if (reached < before) turns.settled = 0;
+      const float start = std::min(turns.promise, clean_margin(slot.seed));
+      const bool gained = reached < std::min(start / 2, best);
+      turns = {.warps = turns.warps,
+               .settled = turns.settled + 1,
+               .gained = static_cast<uint8_t>(gained),
+               .last = *slot.recipe,
+               .next = *slot.recipe,
+               .promise = gained ? reached : INFINITY};
+      continue;
+    }
+    ++turns.others;
+    turns.warps += slot.move == Move::kFlipWarp ? 1 : 0;
+    if (reached < best) turns.settled = 0;
+    // A try that only repeats the best is no new start.
+    if (reached < turns.promise && reached != best) {
+      turns.next = *slot.recipe;
+      turns.promise = reached;
     }
   }
   CornerSearch::learn(slots);
@@ -56,10 +115,13 @@ void GradientSearch::learn(std::span<const Slot> slots) {
 
 void GradientSearch::save_or_restore(SearchState& state) {
   CornerSearch::save_or_restore(state);
+  state.column("warps", turns_, &Turns::warps);
   state.column("others", turns_, &Turns::others);
   state.column("settled", turns_, &Turns::settled);
-  state.column("last", turns_, &Turns::last);
   state.column("gained", turns_, &Turns::gained);
+  state.column("last", turns_, &Turns::last);
+  state.column("next", turns_, &Turns::next);
+  state.column("promise", turns_, &Turns::promise);
 }
 
 }  // namespace nnfuzz

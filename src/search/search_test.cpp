@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <map>
+#include <set>
 
 #include "search/boundary_search.h"
 #include "search/corner_search.h"
 #include "search/corpus_search.h"
+#include "search/gradient_search.h"
 #include "search/schedules.h"
 #include "search/softener.h"
 
@@ -65,6 +67,45 @@ TEST(MarginSearch, GivesAFewTriesToTheWeakestSeeds) {
   const auto tries = tries_by_seed(search, 10, 1);
   EXPECT_EQ(tries.size(), 10U);
   EXPECT_EQ(tries.begin()->first, 20U);
+}
+
+TEST(GradientSearch, TriesEachCornerOfTheWarpsOnce) {
+  const std::vector<Seed> seeds = blank_seeds(1);
+  GradientSearch search(seeds);
+  Mutator mutator({10, 10, 1}, default_mutation({.shape = {10, 10, 1}}));
+  Random random(3);
+  Recipe recipe;
+  std::vector<uint8_t> image(100);
+  std::set<std::string> warps;
+  for (int tried = 0; tried < 10;) {
+    Slot slot{.recipe = &recipe, .result = {.margin = 4}};
+    search.plan(random, {&slot, 1});
+    slot.change = search.mutate(mutator, slot, random, image);
+    search.learn({&slot, 1});
+    if (slot.move != Move::kFlipWarp) continue;
+    warps.insert(recipe.slots[0].transform->describe(recipe.slots[0]));
+    ++tried;
+  }
+  EXPECT_EQ(warps.size(), 10U);
+}
+
+TEST(GradientSearch, GivesAHopelessSeedItsFairTriesLate) {
+  std::vector<Seed> seeds = blank_seeds(10);
+  seeds[9].predictions.all[0].gap = 500;
+  GradientSearch search(seeds);
+  Random random(3);
+  Recipe recipe;
+  std::vector<int> turns;
+  for (int turn = 0; turn < 200; ++turn) {
+    Slot slot{.recipe = &recipe};
+    search.plan(random, {&slot, 1});
+    slot.result.margin = seeds[slot.seed].predictions.main().gap;
+    search.learn({&slot, 1});
+    if (slot.seed == 9) turns.push_back(turn);
+  }
+  ASSERT_FALSE(turns.empty());
+  EXPECT_GT(turns.front(), 30);
+  EXPECT_LT(turns.back(), 100);
 }
 
 Finding finding_of_size(double size) {
