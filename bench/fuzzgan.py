@@ -66,7 +66,16 @@ def chart_coverage(bench: Bench, subject: Subject, title: str, found: Any) -> No
 def full_coverage(bench: Bench, subject: Subject) -> None:
     options = ["--until-coverage", 100, "--runs", 5000]
     runs = [
-        bench.saved(f"{subject.name}-cover-{seed}", generate, bench, subject, "run", *options, "--seed", seed)
+        bench.saved(
+            f"{subject.name}-cover-{seed}",
+            generate,
+            bench,
+            subject,
+            "run",
+            *options,
+            "--seed",
+            seed,
+        )
         for seed in range(1, 6)
     ]
     rows = []

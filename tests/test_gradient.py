@@ -68,17 +68,17 @@ def test_its_findings_are_recipes_like_any_other():
 
 
 def test_a_backward_pass_counts_as_two_inputs():
-    """The first turn of a seed is three passes and the mutant that they lead to."""
+    """The first turn of a seed is six passes and the mutant that they lead to: 13 inputs."""
     np.savez("one.npz", **{key: np.load(DEMO.seeds)[key][:1] for key in "xy"})
     nodes = [node("Mul", ["inner", "k"], ["small"]), node("Add", ["small", "b"], ["y"])]
     lead = np.float32(np.arange(10) == np.load("one.npz")["y"][0])
     extended(DEMO.model, "m.onnx", nodes, [tensor("y", ["n", 10])], k=np.float32(1e-3), b=lead)
     flags = ["--track", "kmnc", "--kmnc-sections", 1_000_000, "--layers", "conv1"]
-    files = {"model": "m.onnx", "seeds": "one.npz", "runs": 100}
+    files = {"model": "m.onnx", "seeds": "one.npz", "runs": 15}
     flags += ["--train", DEMO.train]
-    # Nearly every mutant that is run adds a section, and so joins the corpus.
-    assert fuzz("margin", "--guide", "none", *flags, **files)["corpus"] > 95
-    assert 50 < fuzz("run", "--guide", "gradient", *flags, **files)["corpus"] <= 95
+    # Every mutant that is run adds a section, and so joins the seed in the corpus.
+    assert fuzz("margin", "--guide", "none", *flags, **files)["corpus"] == 1 + 15
+    assert fuzz("run", "--guide", "gradient", *flags, **files)["corpus"] == 1 + 3
 
 
 @pytest.mark.parametrize("guide", ["gradient", "kmnc,gradient", "snac,gradient"])

@@ -10,7 +10,7 @@ namespace {
 
 // A margin this far below zero is likely to be so on the user's runtime too, where it counts.
 constexpr float kSurelyFailed = -0.05F;
-constexpr float kStrideDecayAPass = 0.25F;
+constexpr float kStrideDecayAPass = 0.3F;
 
 void drop_idle_steps(Recipe& recipe) {
   for (size_t i = recipe.count; i-- > 0;) {

@@ -6,12 +6,16 @@ namespace {
 // Gradients bring far seeds within reach, so margins count for less than without them. Descents
 // make the fair tries dear, so those wait.
 constexpr Sharing kSharing = {.margin_weight = 2.5F, .fair_after = 10};
-constexpr uint32_t kFirstPasses = 3;
+// These two are margins over the typical one. A seed under the first begins with a descent that has
+// no warp, and that goes on if it ends under the second.
+constexpr float kNear = 1.15F;
+constexpr float kNearlyBroken = 0.15F;
+constexpr uint32_t kFirstPasses = 6;
 constexpr uint32_t kLaterPasses = 2;
 // Other tries between two descents. There is one more each time that they gain nothing.
 constexpr uint32_t kTriesBetween = 3;
 constexpr float kFirstStride = 1.2F;
-constexpr float kOnwardStride = 0.7F;
+constexpr float kOnwardStride = 0.4F;
 // After so many warps, half of those tries are the corner search's own.
 constexpr uint32_t kWarpsFirst = 10;
 
@@ -49,12 +53,16 @@ Drawn take_warp(uint32_t turn, ConstPixels seed, Mutator& mutator, Recipe& recip
 GradientSearch::GradientSearch(const std::vector<Seed>& seeds)
     : CornerSearch(seeds, kSharing), turns_(seeds.size()) {}
 
+bool GradientSearch::awaits_unwarped(uint32_t seed) const {
+  return turns_[seed].descents == 0 && clean_margin(seed) <= kNear * typical_margin_;
+}
+
 void GradientSearch::choose_move(Slot& slot, uint32_t planned, Random& random) const {
   const CornerClimb& climber = climbers_[slot.seed];
   const Turns& turns = turns_[slot.seed];
-  const bool is_first = climber.tries == 0;
-  const bool is_due = is_first ? nearness(slot.seed) <= 1
-                               : turns.gained != 0 || turns.others >= kTriesBetween + turns.settled;
+  const bool is_first = awaits_unwarped(slot.seed);
+  const bool is_due =
+      is_first || turns.gained != 0 || turns.others >= kTriesBetween + turns.settled;
   slot.choice = slot.seed + turns.warps + planned;
   if (is_due && planned == 0) {
     slot.move = Move::kDescend;
@@ -75,6 +83,7 @@ Drawn GradientSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixel
     // Speckles have no slope, so the light goes on from that of the last descent.
     *slot.recipe =
         turns.next.has(is_sparse) ? CornerDraws::crossed(turns.next, turns.last) : turns.next;
+    if (awaits_unwarped(slot.seed)) *slot.recipe = {};
     return make_move(slot.move, {}, seed, mutator, random, *slot.recipe, image);
   }
   if (slot.move == Move::kFlipWarp) {
@@ -92,8 +101,11 @@ void GradientSearch::learn(std::span<const Slot> slots) {
     const float reached = slot.change ? slot.result.margin : INFINITY;
     if (slot.move == Move::kDescend) {
       const float start = std::min(turns.promise, clean_margin(slot.seed));
-      const bool gained = reached < std::min(start / 2, best);
-      turns = {.warps = turns.warps,
+      const bool nearly = !slot.recipe->has(is_warp) && turns.settled < 2 &&
+                          reached < kNearlyBroken * typical_margin_;
+      const bool gained = nearly || reached < std::min(start / 2, best);
+      turns = {.descents = turns.descents + 1,
+               .warps = turns.warps,
                .settled = turns.settled + 1,
                .gained = static_cast<uint8_t>(gained),
                .last = *slot.recipe,
@@ -115,6 +127,7 @@ void GradientSearch::learn(std::span<const Slot> slots) {
 
 void GradientSearch::save_or_restore(SearchState& state) {
   CornerSearch::save_or_restore(state);
+  state.column("descents", turns_, &Turns::descents);
   state.column("warps", turns_, &Turns::warps);
   state.column("others", turns_, &Turns::others);
   state.column("settled", turns_, &Turns::settled);

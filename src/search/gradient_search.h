@@ -20,6 +20,7 @@ class GradientSearch : public CornerSearch {
  private:
   // A seed's descents so far, and its tries between them.
   struct Turns {
+    uint32_t descents = 0;
     uint32_t warps = 0;        // tried in all
     uint32_t others = 0;       // tries since the last descent
     uint32_t settled = 0;      // descents in a row, with no other try gaining between them
@@ -29,6 +30,7 @@ class GradientSearch : public CornerSearch {
     float promise = INFINITY;  // the margin there
   };
 
+  bool awaits_unwarped(uint32_t seed) const;
   void choose_move(Slot& slot, uint32_t planned, Random& random) const override;
 
   std::vector<Turns> turns_;

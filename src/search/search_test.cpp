@@ -95,17 +95,18 @@ TEST(GradientSearch, GivesAHopelessSeedItsFairTriesLate) {
   GradientSearch search(seeds);
   Random random(3);
   Recipe recipe;
-  std::vector<int> turns;
-  for (int turn = 0; turn < 200; ++turn) {
+  std::vector<uint32_t> turns;  // the tries that all seeds had had, at each of its own
+  for (uint32_t tries = 0; tries < 300;) {
     Slot slot{.recipe = &recipe};
     search.plan(random, {&slot, 1});
     slot.result.margin = seeds[slot.seed].predictions.main().gap;
     search.learn({&slot, 1});
-    if (slot.seed == 9) turns.push_back(turn);
+    if (slot.seed == 9) turns.push_back(tries);
+    tries += slot.mutants();
   }
   ASSERT_FALSE(turns.empty());
-  EXPECT_GT(turns.front(), 30);
-  EXPECT_LT(turns.back(), 100);
+  EXPECT_GE(turns.front(), 100U);
+  EXPECT_LT(turns.back(), 120U);
 }
 
 Finding finding_of_size(double size) {
