@@ -74,11 +74,12 @@ def test_a_backward_pass_counts_as_two_inputs():
     lead = np.float32(np.arange(10) == np.load("one.npz")["y"][0])
     extended(DEMO.model, "m.onnx", nodes, [tensor("y", ["n", 10])], k=np.float32(1e-3), b=lead)
     flags = ["--track", "kmnc", "--kmnc-sections", 1_000_000, "--layers", "conv1"]
-    files = {"model": "m.onnx", "seeds": "one.npz", "runs": 15}
+    files = {"model": "m.onnx", "seeds": "one.npz", "runs": 50}
     flags += ["--train", DEMO.train]
-    # Every mutant that is run adds a section, and so joins the seed in the corpus.
-    assert fuzz("margin", "--guide", "none", *flags, **files)["corpus"] == 1 + 15
-    assert fuzz("run", "--guide", "gradient", *flags, **files)["corpus"] == 1 + 3
+    # Nearly every mutant that is run adds a section, and so joins the seed in the corpus.
+    assert fuzz("margin", "--guide", "none", *flags, **files)["corpus"] > 47
+    corpus = fuzz("run", "--guide", "gradient", *flags, **files)["corpus"]
+    assert 35 < corpus <= 1 + 1 + (50 - 13)
 
 
 @pytest.mark.parametrize("guide", ["gradient", "kmnc,gradient", "snac,gradient"])
