@@ -1,4 +1,8 @@
-"""FuzzGAN beside DeepHunter, margin and gradient search: one model, and the same CPU time."""
+"""FuzzGAN beside DeepHunter, margin and gradient search: one model, and the same CPU time.
+
+The errors are those that `export` gives: every generated one, but for a search
+only one for each seed and wrong answer.
+"""
 
 from typing import Any
 
@@ -10,7 +14,7 @@ from bench.harness import Bench, table
 
 SECONDS = 180
 DRAWING_SECONDS = 5  # of those, for a generator that has trained for the rest
-SAMPLE = 500  # variety and coverage grow with the number of errors, so each method gets as many
+SAMPLE = 500  # variety and coverage grow with the number of errors, so both are of this many
 GUIDES = {"DeepHunter, KMNC": "kmnc", "margin search": "margin", "gradient search": "gradient"}
 
 
@@ -26,7 +30,7 @@ def nearest_of_class(images: NDArray[np.uint8], labels: NDArray[np.int64]) -> fl
 
 def errors_of_run(bench: Bench, each: models.Subject, cpu_seconds: float) -> Any:
     found, kept = models.judged_findings(bench)
-    chosen = np.random.default_rng(0).choice(np.flatnonzero(kept), SAMPLE, replace=False)
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(kept))[:SAMPLE]
     images, labels = found["x"][chosen], found["y"][chosen]
     np.savez(bench.work / "sample.npz", x=images, y=labels)
     data = ["--data", "sample.npz", "--profile", models.profile(bench, each)]
@@ -42,6 +46,8 @@ def errors_of_run(bench: Bench, each: models.Subject, cpu_seconds: float) -> Any
 
 def generated(bench: Bench, each: models.Subject) -> Any:
     subject = generators.digits(bench, "one-budget", "--time", f"{SECONDS - DRAWING_SECONDS}s")
+    # Resumed training would leave part of its time uncounted.
+    (bench.work / f"{subject.generator}.checkpoint").unlink(missing_ok=True)
     training = generators.train_generator(bench, subject)
     flags = ["--time", f"{DRAWING_SECONDS}s", "--threads", 1]
     drawing = generators.generate(bench, subject, "run", *flags)

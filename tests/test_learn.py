@@ -50,7 +50,9 @@ def test_train_learns_and_writes_snapshots():
     assert run_nnfuzz("inspect", "M.onnx")["neurons"] == 42
 
 
-@pytest.mark.parametrize("arch", ["lenet4", "resnet20", "vgg11", "vgg16", "mobilenet", "referee"])
+@pytest.mark.parametrize(
+    "arch", ["lenet4", "resnet8", "resnet20", "vgg11", "vgg16", "mobilenet", "referee"]
+)
 def test_every_architecture_trains_on_class_folders(arch):
     rng = np.random.default_rng(0)
     for name, low in [("dark", 0), ("light é", 128)]:

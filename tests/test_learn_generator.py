@@ -138,7 +138,7 @@ def test_a_pretrained_network_of_another_size_helps_the_discriminator(trained):
     rng = np.random.default_rng(0)
     np.savez("photos.npz", x=rng.integers(256, size=(8, 48, 48, 3), dtype=np.uint8), y=[0, 1] * 4)
     call("train", "--arch", "referee", "--data", "photos.npz", "--epochs", 1, "--out", "F.onnx")
-    arguments = [*TRAIN, "--steps", 40, "--batch-size", 8, "--referee", trained.judge]
+    arguments = [*TRAIN, "--steps", 40, "--batch-size", 8]
     call(*arguments, "--features", "F.onnx", "--out", "whole.onnx")
     assert run_nnfuzz(*assess("whole.onnx", "--images", 50, "--tests", 5))["images"] == 50
     arguments += ["--out", "G.onnx"]

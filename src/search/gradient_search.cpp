@@ -3,8 +3,8 @@
 namespace nnfuzz {
 namespace {
 
-// Gradients bring far seeds within reach, so margins count for less than without them. Descents
-// make the fair tries dear, so those wait.
+// Gradients bring far seeds within reach, so margins count for less than without them. Descents are
+// expensive, so each seed's five guaranteed tries are postponed.
 constexpr Sharing kSharing = {.margin_weight = 2.5F, .fair_after = 10};
 // These two are margins over the typical one. A seed under the first begins with a descent that has
 // no warp, and that goes on if it ends under the second.
@@ -12,11 +12,12 @@ constexpr float kNear = 1.15F;
 constexpr float kNearlyBroken = 0.15F;
 constexpr uint32_t kFirstPasses = 6;
 constexpr uint32_t kLaterPasses = 2;
-// Other tries between two descents. There is one more each time that they gain nothing.
+// Other tries between two descents. The gap grows by one with each descent, until a try gains.
 constexpr uint32_t kTriesBetween = 3;
 constexpr float kFirstStride = 1.2F;
 constexpr float kOnwardStride = 0.4F;
-// After so many warps, half of those tries are the corner search's own.
+// After so many warps, half of those tries are the corner search's own, and all once a climb
+// stalls.
 constexpr uint32_t kWarpsFirst = 10;
 
 // Every warp at each end of its range, with unlike warps next to each other.
@@ -69,7 +70,8 @@ void GradientSearch::choose_move(Slot& slot, uint32_t planned, Random& random) c
     slot.passes = is_first ? kFirstPasses : kLaterPasses;
     slot.stride = turns.gained != 0 ? kOnwardStride : kFirstStride;
     slot.objective = {seeds_[slot.seed].label()};
-  } else if (turns.warps >= kWarpsFirst && random.chance(0.5)) {
+  } else if (turns.warps >= kWarpsFirst &&
+             (climber.stalled > 2 * kWarpsFirst || random.chance(0.5))) {
     CornerSearch::choose_move(slot, planned, random);
   } else {
     slot.move = climber.best.count == 0 ? Move::kBorrow : Move::kFlipWarp;
@@ -94,33 +96,52 @@ Drawn GradientSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixel
   return CornerSearch::mutate(mutator, slot, random, image);
 }
 
+float GradientSearch::lowest_margin(uint32_t seed) const {
+  return std::min(climbers_[seed].margin, clean_margin(seed));
+}
+
+void GradientSearch::learn_descent(const Slot& slot) {
+  Turns& turns = turns_[slot.seed];
+  const float reached = slot.change ? slot.result.margin : INFINITY;
+  const float start = std::min(turns.promise, clean_margin(slot.seed));
+  const bool nearly =
+      !slot.recipe->has(is_warp) && turns.settled < 2 && reached < kNearlyBroken * typical_margin_;
+  const bool gained = nearly || reached < std::min(start / 2, lowest_margin(slot.seed));
+  turns = {.descents = turns.descents + 1,
+           .warps = turns.warps,
+           .settled = turns.settled + 1,
+           .gained = static_cast<uint8_t>(gained),
+           .last = *slot.recipe,
+           .next = *slot.recipe,
+           .promise = gained ? reached : INFINITY};
+}
+
+void GradientSearch::learn_try(const Slot& slot) {
+  Turns& turns = turns_[slot.seed];
+  const float reached = slot.change ? slot.result.margin : INFINITY;
+  ++turns.others;
+  turns.warps += slot.move == Move::kFlipWarp ? 1 : 0;
+  if (reached < lowest_margin(slot.seed)) turns.settled = 0;
+  // A try that only repeats the best is no new start.
+  if (reached < turns.promise && reached != lowest_margin(slot.seed)) {
+    turns.next = *slot.recipe;
+    turns.promise = reached;
+  }
+}
+
 void GradientSearch::learn(std::span<const Slot> slots) {
+  // Descents go first, since each clears the tries before it.
+  for (const Slot& slot : slots) {
+    if (slot.move == Move::kDescend) learn_descent(slot);
+  }
+  for (const Slot& slot : slots) {
+    if (slot.move != Move::kDescend) learn_try(slot);
+  }
+  // A failure starts a new climb.
   for (const Slot& slot : slots) {
     Turns& turns = turns_[slot.seed];
-    const float best = std::min(climbers_[slot.seed].margin, clean_margin(slot.seed));
-    const float reached = slot.change ? slot.result.margin : INFINITY;
-    if (slot.move == Move::kDescend) {
-      const float start = std::min(turns.promise, clean_margin(slot.seed));
-      const bool nearly = !slot.recipe->has(is_warp) && turns.settled < 2 &&
-                          reached < kNearlyBroken * typical_margin_;
-      const bool gained = nearly || reached < std::min(start / 2, best);
-      turns = {.descents = turns.descents + 1,
-               .warps = turns.warps,
-               .settled = turns.settled + 1,
-               .gained = static_cast<uint8_t>(gained),
-               .last = *slot.recipe,
-               .next = *slot.recipe,
-               .promise = gained ? reached : INFINITY};
-      continue;
-    }
-    ++turns.others;
-    turns.warps += slot.move == Move::kFlipWarp ? 1 : 0;
-    if (reached < best) turns.settled = 0;
-    // A try that only repeats the best is no new start.
-    if (reached < turns.promise && reached != best) {
-      turns.next = *slot.recipe;
-      turns.promise = reached;
-    }
+    if (slot.change && slot.result.failure)
+      turns = {.descents = turns.descents, .warps = turns.warps};
   }
   CornerSearch::learn(slots);
 }

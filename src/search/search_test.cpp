@@ -109,6 +109,19 @@ TEST(GradientSearch, GivesAHopelessSeedItsFairTriesLate) {
   EXPECT_LT(turns.back(), 120U);
 }
 
+TEST(GradientSearch, DoesNotGoOnWithADescentThatFailed) {
+  const std::vector<Seed> seeds = blank_seeds(1);
+  GradientSearch search(seeds);
+  Random random(3);
+  Recipe recipe;
+  Slot slot{.recipe = &recipe, .result = {.failure = FindingKind{}, .margin = -1}};
+  search.plan(random, {&slot, 1});
+  ASSERT_EQ(slot.move, Move::kDescend);
+  search.learn({&slot, 1});
+  search.plan(random, {&slot, 1});
+  EXPECT_NE(slot.move, Move::kDescend);
+}
+
 Finding finding_of_size(double size) {
   Finding finding{.rank = size * size * 100};
   finding.recipe.add({find_transform("brightness"), 9});

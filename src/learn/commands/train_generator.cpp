@@ -193,6 +193,11 @@ class GeneratorTraining {
 
   Json fixed_settings() {
     Json settings = flags_.training.settings(data_.samples);
+    // These come first, since they change the defaults of others.
+    if (features_) {
+      settings["--features' hash"] = to_hex(features_->hash());
+      settings["--features-preprocess"] = features_->preprocess().spec;
+    }
     settings.update({{"MODEL's hash", info_.model_hash},
                      {"--preprocess", info_.preprocess},
                      {"--recipe", info_.method},
@@ -205,10 +210,6 @@ class GeneratorTraining {
                      {"--error-weight", settings_.error_weight},
                      {"--neuron-weight", settings_.neuron_weights},
                      {"--flip", flags_.flip}});
-    if (features_) {
-      settings["--features' hash"] = to_hex(features_->hash());
-      settings["--features-preprocess"] = features_->preprocess().spec;
-    }
     if (!course_.predates(kEdition)) settings[kEdition] = flags_.unbounded_error;
     return settings;
   }

@@ -44,7 +44,8 @@ at::Tensor random_fields(const at::Tensor& images) {
 }
 
 at::Tensor local_mean(const at::Tensor& images) {
-  return at::avg_pool2d(images, 3, 1, 1, false, false);
+  // Channels first on CUDA, as in pool_operators.cpp.
+  return at::avg_pool2d(images.is_cuda() ? images.contiguous() : images, 3, 1, 1, false, false);
 }
 
 // For each image, two sizes of its finest detail. Photos have little of it in colour, and what

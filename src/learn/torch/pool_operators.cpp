@@ -54,9 +54,10 @@ at::Tensor average_pool(const Call& call) {
   const KernelWindow window = read_window(call, call.node.attribute("kernel_shape", Dims()));
   const bool ceil = call.integer("ceil_mode", 0) != 0;
   const bool count_padding = call.integer("count_include_pad", 0) != 0;
+  // On CUDA, LibTorch's gradient of a padded average is wrong if the channels come last.
+  const at::Tensor x = call[0].is_cuda() ? call[0].contiguous() : call[0];
   if (window.dilations == Dims{1, 1} && window.pool_can_pad())
-    return at::avg_pool2d(call[0], window.kernel, window.strides, window.starts(), ceil,
-                          count_padding);
+    return at::avg_pool2d(x, window.kernel, window.strides, window.starts(), ceil, count_padding);
   const at::Tensor ones = at::ones_like(call[0].slice(0, 0, 1).slice(1, 0, 1));
   return windows_of(call[0], window, ceil, 0, 0).sum(-1) /
          windows_of(ones, window, ceil, count_padding ? 1 : 0, 0).sum(-1);
