@@ -5,7 +5,7 @@ from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter, ScalarFormatter
+from matplotlib.ticker import PercentFormatter
 
 
 def save(figure: Figure, path: Path) -> None:
@@ -20,10 +20,11 @@ def tests_to_cover(path: Path, title: str, curves: Mapping[str, Sequence[float]]
     figure = Figure((6, 3.4), layout="constrained")
     axes = figure.subplots()
     for name, curve in curves.items():
-        axes.plot(curve, range(1, len(curve) + 1), label=name)
+        until_highest = curve[: curve.index(curve[-1]) + 1]
+        axes.plot(until_highest, range(1, len(until_highest) + 1), label=name)
     axes.set(title=title, xlabel="neuron coverage", ylabel="tests needed", yscale="log")
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.yaxis.set_major_formatter(ScalarFormatter())
+    axes.yaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     save(figure, path)
