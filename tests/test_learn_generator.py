@@ -139,13 +139,13 @@ def test_a_pretrained_network_of_another_size_helps_the_discriminator(trained):
     np.savez("photos.npz", x=rng.integers(256, size=(8, 48, 48, 3), dtype=np.uint8), y=[0, 1] * 4)
     call("train", "--arch", "referee", "--data", "photos.npz", "--epochs", 1, "--out", "F.onnx")
     arguments = [*TRAIN, "--steps", 40, "--batch-size", 8]
-    call(*arguments, "--features", "F.onnx", "--out", "whole.onnx")
-    assert run_nnfuzz(*assess("whole.onnx", "--images", 50, "--tests", 5))["images"] == 50
+    call(*arguments, "--features", "F.onnx", "--out", "whole/G.onnx")
+    assert run_nnfuzz(*assess("whole/G.onnx", "--images", 50, "--tests", 5))["images"] == 50
     arguments += ["--out", "G.onnx"]
     interrupt(*arguments, "--features", "F.onnx", at="1.png")
     assert "--features" in refusal(*arguments, "--resume")
     call(*arguments, "--features", "F.onnx", "--resume")
-    assert Path("G.onnx").read_bytes() == Path("whole.onnx").read_bytes()
+    assert Path("G.onnx").read_bytes() == Path("whole/G.onnx").read_bytes()
 
     arguments += ["--force", "--features"]
     assert "feature maps" in refusal(*arguments, DEMO.model)
