@@ -95,7 +95,7 @@ void CornerSearch::learn(std::span<const Slot> slots) {
   for (const Slot& slot : slots) {
     if (slot.move == Move::kDescend) continue;
     const CornerClimb& climber = climbers_[slot.seed];
-    const float before = std::min(climber.margin, clean_margin(slot.seed));
+    const float before = lowest_margin(slot.seed);
     const float gain = slot.change ? (before - slot.result.margin) / typical_margin_ : 0;
     chooser_.reward(climber.age, slot.move, gain > 0 ? std::min(gain, 1.0F) : 0);
   }

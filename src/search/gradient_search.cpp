@@ -96,10 +96,6 @@ Drawn GradientSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixel
   return CornerSearch::mutate(mutator, slot, random, image);
 }
 
-float GradientSearch::lowest_margin(uint32_t seed) const {
-  return std::min(climbers_[seed].margin, clean_margin(seed));
-}
-
 void GradientSearch::learn_descent(const Slot& slot) {
   Turns& turns = turns_[slot.seed];
   const float reached = slot.change ? slot.result.margin : INFINITY;

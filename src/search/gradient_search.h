@@ -32,7 +32,6 @@ class GradientSearch : public CornerSearch {
 
   bool awaits_unwarped(uint32_t seed) const;
   void choose_move(Slot& slot, uint32_t planned, Random& random) const override;
-  float lowest_margin(uint32_t seed) const;
   void learn_descent(const Slot& slot);
   void learn_try(const Slot& slot);
 

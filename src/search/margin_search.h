@@ -52,10 +52,11 @@ class MarginSearch : public SeedSearch {
 
  protected:
   float clean_margin(uint32_t seed) const { return seeds_[seed].predictions.main().gap; }
-  // The lowest margin that the seed has had, over the typical one.
-  float nearness(uint32_t seed) const {
-    return std::min(climbers_[seed].margin, clean_margin(seed)) / typical_margin_;
+  float lowest_margin(uint32_t seed) const {
+    return std::min(climbers_[seed].margin, clean_margin(seed));
   }
+  // That, over the typical one.
+  float nearness(uint32_t seed) const { return lowest_margin(seed) / typical_margin_; }
 
   std::vector<Climber> climbers_;
   std::vector<uint32_t> by_margin_;
