@@ -1,6 +1,5 @@
 """The models of the benchmarks, with their data. Large ones are made on first use."""
 
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +16,7 @@ from bench.harness import Bench
 CIFAR_SPEC = "mean=0.4914,0.48216,0.44653:std=0.24703,0.24349,0.26159"
 CRITERIA = ["nc", "kmnc", "nbc", "snac", "tknc", "bknc"]
 LENETS = ["lenet1", "lenet4", "lenet5"]
-VGG16_EPOCHS, VGG16_AUGMENT = 60, "affine,flip,colour"
-VGG16_DECAY = 0.5  # ten times the default, since it soon learns 10,000 images by heart
-PRETRAINED = {
-    "resnet18": "timm/resnet18.a1_in1k",
-    "resnet50": "timm/resnet50.a1_in1k",
-    "vit": "google/vit-base-patch16-224",
-}
+VGG16_EPOCHS = 8
 
 
 @dataclass(frozen=True)
@@ -42,27 +35,22 @@ class Subject:
         return [self.model, "--preprocess", self.preprocess]
 
 
-def export(name: str, out: Path) -> None:
-    import timm
-    import torch
-    import transformers
+def make_with_torch(bench: Bench, name: str, out: Path) -> None:
+    from bench import pretrained, vgg16
 
-    if name == "vit":
-        model = transformers.AutoModelForImageClassification.from_pretrained(PRETRAINED[name])
+    if name == "vgg16":
+        vgg16.fine_tune(bench.data / "cifar10/train.npz", VGG16_EPOCHS, bench.device, out)
     else:
-        model = timm.create_model(f"hf_hub:{PRETRAINED[name]}", pretrained=True)
-    partial = out.with_suffix(".partial")
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            model.eval(),
-            (torch.zeros(2, 3, 224, 224),),
-            str(partial),
-            input_names=["image"],
-            output_names=["logits"],
-            dynamic_axes={"image": {0: "n"}, "logits": {0: "n"}},
-            dynamo=False,
-        )
-    partial.replace(out)
+        pretrained.export(name, out)
+
+
+def from_pretrained(bench: Bench, name: str) -> Path:
+    out = bench.work / f"{name}.onnx"
+    if not out.exists():
+        # PyTorch's memory would count towards the peak of each program that this process starts.
+        with ProcessPoolExecutor(1) as apart:
+            apart.submit(make_with_torch, bench, name, out).result()
+    return out
 
 
 def stored_preprocess(model: Path) -> str:
@@ -75,7 +63,6 @@ def trained(bench: Bench, arch: str, data: Path, epochs: int, augment: str) -> P
     out = bench.work / f"{arch}-{augment.replace(',', '-')}.onnx"
     if not out.exists():
         flags = ["--data", data, "--epochs", epochs, "--augment", augment, "--validation", "2%"]
-        flags += ["--weight-decay", VGG16_DECAY] if arch == "vgg16" else []
         bench.learn(out, "train", "--arch", arch, *flags, "--snapshots", "--threads", 1)
     return out
 
@@ -90,16 +77,17 @@ def subject(bench: Bench, name: str) -> Subject:
     if name == "resnet20":
         return Subject(name, model, CIFAR_SPEC, seeds, train, test, 3, 32)
     if name == "vgg16":
-        model = trained(bench, name, train, VGG16_EPOCHS, VGG16_AUGMENT)
+        model = from_pretrained(bench, name)
         return Subject(name, model, stored_preprocess(model), seeds, train, test, 3, 32)
     quantized = data / "models/exported/mobilenetv2_qdq.onnx"
-    model = quantized if name == "mobilenet" else bench.work / f"{name}.onnx"
-    if name == "mobilenet-float" and not model.exists():
-        dequantize(quantized, model)
-    elif not model.exists():
-        # PyTorch's memory would count towards the peak of each program that this process starts.
-        with ProcessPoolExecutor(1) as apart:
-            apart.submit(export, name, model).result()
+    if name == "mobilenet":
+        model = quantized
+    elif name == "mobilenet-float":
+        model = bench.work / f"{name}.onnx"
+        if not model.exists():
+            dequantize(quantized, model)
+    else:
+        model = from_pretrained(bench, name)
     photos = data / "imagenet/labels.csv"
     # Cropped like the others', so that a photo is the same pixels for all three.
     spec = "signed:crop" if name == "vit" else "imagenet"

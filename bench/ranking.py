@@ -8,7 +8,6 @@ from bench.findings import RUNS
 from bench.harness import Bench, table
 from bench.models import (
     CRITERIA,
-    VGG16_AUGMENT,
     VGG16_EPOCHS,
     Subject,
     fuzz,
@@ -39,7 +38,7 @@ TRAININGS = [
     Training("lenet5", "none", (1, 2, 4)),
     Training("lenet5", "affine", (1, 2, 4)),
     Training("resnet20", "affine,flip", (4, 6, 8), 15_000, 2000),
-    Training("vgg16", VGG16_AUGMENT, (30, 45, VGG16_EPOCHS), 4000, 1000),
+    Training("vgg16", "shift,flip", (2, 4, VGG16_EPOCHS), 4000, 1000),
 ]
 
 
@@ -53,7 +52,11 @@ def accuracies(bench: Bench, models: list[Subject], *flags: object) -> Any:
 def rows(bench: Bench, training: Training) -> Iterator[list[object]]:
     like = subject(bench, training.arch)
     *early_epochs, epochs = training.epochs
-    file = trained(bench, training.arch, like.train, epochs, training.augment)
+    file = (
+        like.model
+        if training.arch == "vgg16"
+        else trained(bench, training.arch, like.train, epochs, training.augment)
+    )
     last = replace(like, name=file.stem, model=file, preprocess=stored_preprocess(file))
     early = [replace(last, model=file.with_suffix(f".epoch-{n}.onnx")) for n in early_epochs]
 
