@@ -7,8 +7,44 @@
 namespace nnfuzz {
 namespace {
 
+// Each block of pixels becomes one pixel with more channels.
+at::Tensor fold_blocks(const at::Tensor& x, const Dims& block) {
+  return x.permute({0, 2, 3, 1})
+      .unflatten(2, {-1, block[1]})
+      .unflatten(1, {-1, block[0]})
+      .transpose(2, 3)
+      .flatten(3)
+      .contiguous()
+      .permute({0, 3, 1, 2});
+}
+
+// A CPU computes an input's gradient 16 channels at a time, so an image's three waste most of the
+// work. Folding each stride's pixels into channels gives the same convolution without that waste.
+bool is_quicker_folded(const Call& call, const KernelWindow& window) {
+  return call[0].requires_grad() && !call[1].requires_grad() && call[0].is_cpu() &&
+         window.dilations == Dims{1, 1} && window.strides != Dims{1, 1} && call[0].size(1) <= 4 &&
+         call.integer("group", 1) == 1;
+}
+
+at::Tensor folded_conv(const Call& call, const KernelWindow& window) {
+  Dims image_pads = window.pads;
+  Dims kernel_pads(4);
+  for (size_t i = 0; i < 2; ++i) {
+    const int64_t stride = window.strides[i];
+    const int64_t end = window.pads[i] + call[0].size(static_cast<int64_t>(i) + 2);
+    const int64_t last_start = (end + window.pads[i + 2] - window.kernel[i]) / stride * stride;
+    const int64_t reach = (window.kernel[i] + stride - 1) / stride * stride;
+    image_pads[i + 2] = last_start + reach - end;
+    kernel_pads[i + 2] = reach - window.kernel[i];
+  }
+  return at::convolution(fold_blocks(pad_last_axes(call.factor(0), image_pads, 0), window.strides),
+                         fold_blocks(pad_last_axes(call.factor(1), kernel_pads, 0), window.strides),
+                         call.factor(2), {1, 1}, {0, 0}, {1, 1}, false, {0, 0}, 1);
+}
+
 at::Tensor conv(const Call& call) {
   const KernelWindow window = read_window(call, call[1].sizes().slice(2).vec());
+  if (is_quicker_folded(call, window)) return folded_conv(call, window);
   const bool even = window.symmetric();
   const at::Tensor x = even ? call.factor(0) : pad_last_axes(call.factor(0), window.pads, 0);
   return at::convolution(x, call.factor(1), call.factor(2), window.strides,
