@@ -20,35 +20,6 @@ constexpr float kOnwardStride = 0.4F;
 // stalls.
 constexpr uint32_t kWarpsFirst = 10;
 
-// Every warp at each end of its range, with unlike warps next to each other.
-std::vector<Step> warp_corners(const Mutator& mutator) {
-  std::vector<Step> corners;
-  for (const int corner : {0, 3, 1, 2}) {
-    for (const Transform* transform : all_transforms()) {
-      const Range range = mutator.range(transform);
-      const auto end = [&](int bit) {
-        return static_cast<int16_t>((corner & bit) != 0 ? range.high : range.low);
-      };
-      Step step{transform, end(1)};
-      if (transform->extra == Extra::kAmountY) step.amount_y = end(2);
-      if (is_warp(step) && (step.amount != 0 || step.amount_y != 0) &&
-          std::ranges::count(corners, step) == 0)
-        corners.push_back(step);
-    }
-  }
-  return corners;
-}
-
-// Gives the recipe another warp. Empty if there is none, or the result is no valid mutant.
-Drawn take_warp(uint32_t turn, ConstPixels seed, Mutator& mutator, Recipe& recipe, Pixels image) {
-  const std::vector<Step> corners = warp_corners(mutator);
-  if (corners.empty()) return std::nullopt;
-  Recipe warped;
-  warped.add(corners[turn % corners.size()]);
-  recipe = CornerDraws::crossed(warped, recipe);
-  return mutator.fitted(seed, recipe, image);
-}
-
 }  // namespace
 
 GradientSearch::GradientSearch(const std::vector<Seed>& seeds)
@@ -90,8 +61,9 @@ Drawn GradientSearch::mutate(Mutator& mutator, Slot& slot, Random& random, Pixel
   }
   if (slot.move == Move::kFlipWarp) {
     *slot.recipe = climbers_[slot.seed].best;
-    if (const Drawn drawn = take_warp(slot.choice, seed, mutator, *slot.recipe, image))
-      return drawn;
+    if (mutator.corners().take_warp(slot.choice, *slot.recipe)) {
+      if (const Drawn drawn = mutator.fitted(seed, *slot.recipe, image)) return drawn;
+    }
   }
   return CornerSearch::mutate(mutator, slot, random, image);
 }

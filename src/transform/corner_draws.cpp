@@ -62,6 +62,17 @@ CornerDraws::CornerDraws(Shape shape, const MutationSettings& settings)
     if (!range.enabled() || is_condition(*transform)) continue;
     (transform->warp != nullptr ? warps_ : pixel_steps_).push_back({transform, range});
   }
+  for (const int corner : {0, 3, 1, 2}) {
+    for (const Option& warp : warps_) {
+      const auto end = [&](int bit) {
+        return static_cast<int16_t>((corner & bit) != 0 ? warp.range.high : warp.range.low);
+      };
+      Step step{warp.transform, end(1)};
+      if (warp.transform->extra == Extra::kAmountY) step.amount_y = end(2);
+      if ((step.amount != 0 || step.amount_y != 0) && std::ranges::count(warp_corners_, step) == 0)
+        warp_corners_.push_back(step);
+    }
+  }
 }
 
 Step CornerDraws::at_an_end(const Option& option, Random& random) {
@@ -99,6 +110,12 @@ bool CornerDraws::flip_warp(Recipe& recipe, Random& random) const {
   while (step.transform->extra != Extra::kAmountY && random.chance(0.5)) step = draw();
   if (std::ranges::count(recipe.steps(), step) > 0) step = draw();
   put(step, recipe);
+  return true;
+}
+
+bool CornerDraws::take_warp(uint32_t turn, Recipe& recipe) const {
+  if (warp_corners_.empty()) return false;
+  put(warp_corners_[turn % warp_corners_.size()], recipe);
   return true;
 }
 

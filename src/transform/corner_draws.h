@@ -20,6 +20,8 @@ class CornerDraws {
 
   // Each of these is false, with the recipe unchanged, where the ranges leave it nothing to do.
   bool flip_warp(Recipe& recipe, Random& random) const;
+  // The same, but successive turns go through every warp's corners.
+  bool take_warp(uint32_t turn, Recipe& recipe) const;
   // Takes a pixel step to an end of its range, or drops it.
   bool flip_step(Recipe& recipe, Random& random) const;
   // Turns a block of the field, of up to `side` cells each way, to its other end.
@@ -48,6 +50,7 @@ class CornerDraws {
 
   int channels_;
   std::vector<Option> warps_;
+  std::vector<Step> warp_corners_;  // with unlike warps next to each other
   std::vector<Option> pixel_steps_;
 };
 
