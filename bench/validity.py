@@ -14,8 +14,8 @@ PAIRS = [("resnet20", "vgg16", 500, 50_000), ("resnet50", "vit", 40, 1500)]
 def seeds_both_get_right(bench: Bench, pair: list[Subject], most: int) -> str:
     """A run of no inputs holds as its corpus the seeds that its model gets right."""
     seeds: object = pair[0].seeds
-    out = f"{pair[0].name}-agreed.npz"
     for each in pair:
+        out = f"{each.name}-agreed.npz"
         flags = ["--guide", "none", "--runs", 0, "--max-seeds", most, "--out", "run", "--force"]
         bench.nnfuzz("fuzz", *each.flags, "--device", bench.device, "--seeds", seeds, *flags)
         bench.nnfuzz("export", "run", "--what", "corpus", "--out", out, "--force")
