@@ -28,3 +28,28 @@ def tests_to_cover(path: Path, title: str, curves: Mapping[str, Sequence[float]]
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False)
     save(figure, path)
+
+
+def coverage_against_broken(
+    path: Path, panels: Mapping[str, Mapping[str, tuple[float, float]]]
+) -> None:
+    """A panel gives each schedule's seeds broken and coverage. The first has every schedule."""
+    figure = Figure((9, 4.8), layout="constrained")
+    grid = figure.subplots(2, -(-len(panels) // 2), squeeze=False)
+    schedules = list(next(iter(panels.values())))
+    for axes, (title, points) in zip(grid.flat, panels.items(), strict=False):
+        for name, point in points.items():
+            place = schedules.index(name)
+            axes.scatter(*point, s=45, c=f"C{place}", marker="osD^v*"[place], label=name, alpha=0.8)
+        axes.set_title(title, fontsize="medium")
+        axes.margins(0.15)
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.supxlabel("seeds broken", fontsize="medium")
+    figure.supylabel("coverage, %", fontsize="medium")
+    figure.legend(
+        *grid[0, 0].get_legend_handles_labels(),
+        loc="outside upper center",
+        ncols=len(schedules),
+        frameon=False,
+    )
+    save(figure, path)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from bench import charts
 from bench.harness import Bench, table
 from bench.models import CRITERIA, Subject, fuzz, judge_keeps, subject
 from bench.speed import bare
@@ -35,27 +36,38 @@ def broken(run: Any) -> int:
     return int(run["seeds"]["broken"])
 
 
-def coverage_row(
-    bench: Bench, each: Subject, runs: int, criterion: str, schedules: list[str]
-) -> list[str]:
-    def cell(*flags: str) -> str:
-        found = repeats(bench, each, runs, *flags)
+def by_schedule(
+    bench: Bench, name: str, runs: int, criterion: str, schedules: list[str]
+) -> dict[str, tuple[float, float]]:
+    """Seeds broken and coverage in percent, for random mutation and for each schedule."""
+
+    def point(*flags: str) -> tuple[float, float]:
+        found = repeats(bench, subject(bench, name), runs, *flags)
         level = median(found, lambda run: 100 * run["coverage"][criterion]["final"])
-        return f"{level:.1f} ({median(found, broken):.0f})"
+        return median(found, broken), level
 
-    guided = [
-        cell("--guide", criterion, "--schedule", name) if name in schedules else ""
-        for name in SCHEDULES
-    ]
-    return [each.name, criterion.upper(), cell("--guide", "none", "--track", "all"), *guided]
+    guided = {one: point("--guide", criterion, "--schedule", one) for one in schedules}
+    return {"none": point("--guide", "none", "--track", "all"), **guided}
 
 
-def coverage_rows(bench: Bench) -> Iterator[list[str]]:
-    lenet, resnet = subject(bench, "lenet5"), subject(bench, "resnet20")
-    for criterion in CRITERIA:
-        yield coverage_row(bench, lenet, 100_000, criterion, SCHEDULES)
-    for criterion in ("nbc", "snac"):
-        yield coverage_row(bench, resnet, 20_000, criterion, ["frontier"])
+def compare_schedules(bench: Bench) -> None:
+    panels = {
+        f"LeNet-5, {one.upper()}": by_schedule(bench, "lenet5", 100_000, one, SCHEDULES)
+        for one in CRITERIA
+    } | {
+        f"ResNet-20, {one.upper()}": by_schedule(bench, "resnet20", 20_000, one, ["frontier"])
+        for one in ("nbc", "snac")
+    }
+    table(
+        "Schedules",
+        ["model, criterion", "schedule", "seeds broken", "coverage, %"],
+        (
+            [title, schedule, f"{count:.0f}", f"{level:.1f}"]
+            for title, points in panels.items()
+            for schedule, (count, level) in points.items()
+        ),
+    )
+    charts.coverage_against_broken(bench.work / "schedules.svg", panels)
 
 
 def digit_row(bench: Bench, guide: str, runs: int, *more: str) -> list[str]:
@@ -165,8 +177,7 @@ def whole_command(bench: Bench) -> list[str]:
 
 
 def run(bench: Bench) -> None:
-    header = ["model", "criterion", "none", *SCHEDULES]
-    table("Coverage in percent, and seeds broken", header, coverage_rows(bench))
+    compare_schedules(bench)
     table(
         "SNAC of frontier search",
         ["model", "inputs", "alone", "with gradients"],
