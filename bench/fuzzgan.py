@@ -49,7 +49,7 @@ def print_quality(title: str, columns: dict[str, Any]) -> None:
         [key, *("" if one[key] is None else form.format(one[key]) for one in results)]
         for key, form in rows.items()
     ]
-    first_100 = (one["coverage_by_tests"][:100][-1] for one in results)
+    first_100 = (max(one["coverage_by_tests"][:100], default=0) for one in results)
     cells.append(["coverage of 100 tests", *(f"{share:.1%}" for share in first_100)])
     cells.append(["tests to cover all", *(one["tests_to_cover"][-1]["tests"] for one in results)])
     steps = (one["training"]["stages"][-1]["steps"] for one in columns.values())
