@@ -2,7 +2,6 @@
 
 import statistics
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -37,19 +36,11 @@ def export_dinov2(out: Path) -> None:
     import torch
     import transformers
 
-    model = transformers.AutoModel.from_pretrained("facebook/dinov2-small").eval()
+    from bench import pretrained
+
+    model = transformers.AutoModel.from_pretrained("facebook/dinov2-small")
     names = ["pixel_values", "last_hidden_state", "pooler_output"]
-    with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(
-            model,
-            (torch.zeros(2, 3, 224, 224),),
-            str(out.with_suffix(".partial")),
-            input_names=names[:1],
-            output_names=names[1:],
-            dynamic_axes={name: {0: "n"} for name in names},
-            dynamo=False,
-        )
-    out.with_suffix(".partial").replace(out)
+    pretrained.save(model, torch.zeros(2, 3, 224, 224), out, names=names)
 
 
 def dinov2(bench: Bench) -> Subject:

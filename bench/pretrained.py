@@ -1,6 +1,7 @@
 """Published ImageNet classifiers, as ONNX files."""
 
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import onnx
@@ -26,16 +27,23 @@ def load(name: str) -> torch.nn.Module:
     return model
 
 
-def save(model: torch.nn.Module, example: torch.Tensor, out: Path, preprocess: str = "") -> None:
+def save(
+    model: torch.nn.Module,
+    example: torch.Tensor,
+    out: Path,
+    preprocess: str = "",
+    names: Sequence[str] = ("image", "logits"),
+) -> None:
+    """`names` are the input's, and then the outputs'."""
     partial = out.with_suffix(".partial")
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             model.eval(),
             (example,),
             str(partial),
-            input_names=["image"],
-            output_names=["logits"],
-            dynamic_axes={"image": {0: "n"}, "logits": {0: "n"}},
+            input_names=names[:1],
+            output_names=names[1:],
+            dynamic_axes={name: {0: "n"} for name in names},
             dynamo=False,
         )
     if preprocess:
