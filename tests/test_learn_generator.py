@@ -125,6 +125,18 @@ def test_colour_images_of_another_size_with_bf16_and_a_time_limit():
     assert export("run")["x"].shape[1:] == (18, 22, 3)
 
 
+def test_the_papers_recipe_trains_on_colour_images(monkeypatch):
+    """Its discriminator has a strided 1x1 convolution of the image, which oneDNN gets wrong."""
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
+    rng = np.random.default_rng(0)
+    np.savez("data.npz", x=rng.integers(256, size=(24, 32, 32, 3), dtype=np.uint8), y=[0, 1] * 12)
+    data = ["--data", "data.npz", "--batch-size", 8, "--precision", "float32", *ONE_THREAD]
+    call("train", "--arch", "lenet1", *data, "--out", "M.onnx")
+    command = ["train-generator", "M.onnx", *data, "--recipe", "paper", "--steps", 3]
+    result = run_nnfuzz(*command, "--out", "G.onnx")
+    assert result["stages"][-1]["steps"] == 3
+
+
 def test_the_printed_recipe_has_table_3s_error_weight_and_a_neuron_weight_for_each_layer(trained):
     options = ["--recipe", "printed", "--steps", 3, "--batch-size", 8, "--referee", trained.judge]
     result = run_nnfuzz(*TRAIN, *options, "--layers", "conv1,logits", "--out", "G.onnx")

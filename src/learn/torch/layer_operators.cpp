@@ -42,9 +42,27 @@ at::Tensor folded_conv(const Call& call, const KernelWindow& window) {
                          call.factor(2), {1, 1}, {0, 0}, {1, 1}, false, {0, 0}, 1);
 }
 
+// For a strided 1x1 convolution of fewer channels than a vector holds, oneDNN's gradient of the
+// weights writes past its buffer (github.com/uxlfoundation/oneDNN/issues/6035).
+bool overruns_in_onednn(const Call& call, const KernelWindow& window) {
+  constexpr int64_t kWidestVector = 16;
+  return call[1].requires_grad() && element_count(window.kernel) == 1 &&
+         element_count(window.strides) > 1 && call[1].size(1) < kWidestVector;
+}
+
+// The same 1x1 convolution with no stride, on only the pixels that it reads.
+at::Tensor thinned_conv(const Call& call, const KernelWindow& window) {
+  at::Tensor x = pad_last_axes(call.factor(0), window.pads, 0);
+  for (int64_t axis = 2; axis < x.dim(); ++axis) x = x.slice(axis, 0, {}, window.strides[axis - 2]);
+  const Dims ones(window.kernel.size(), 1);
+  return at::convolution(x, call.factor(1), call.factor(2), ones, window.none(), ones, false,
+                         window.none(), call.integer("group", 1));
+}
+
 at::Tensor conv(const Call& call) {
   const KernelWindow window = read_window(call, call[1].sizes().slice(2).vec());
   if (is_quicker_folded(call, window)) return folded_conv(call, window);
+  if (overruns_in_onednn(call, window)) return thinned_conv(call, window);
   const bool even = window.symmetric();
   const at::Tensor x = even ? call.factor(0) : pad_last_axes(call.factor(0), window.pads, 0);
   return at::convolution(x, call.factor(1), call.factor(2), window.strides,

@@ -177,6 +177,22 @@ void expect_same_values_and_gradient(const Graph& graph, const at::Tensor& x) {
               0.02 * terms.norm().item<double>());
 }
 
+TEST(Network, AStridedPointwiseConvolutionHasTheGradientOfItsWeights) {
+  const OperatorCase one{"Conv",
+                         {8, 3, 31, 32},
+                         {random_tensor({32, 3, 1, 1})},
+                         {{"strides", Ints{2, 3}}, {"pads", Ints{1, 0, 0, 1}}}};
+  const Graph graph = graph_of(one);
+  Network network(graph, at::kCPU);
+  const at::Tensor kernel = network.weights().at("c0").requires_grad_();
+  const at::Tensor x = at::randn(one.dims).contiguous(at::MemoryFormat::ChannelsLast);
+  const at::Tensor y = network.run({{"x", x}}, {"y"})[0];
+  ASSERT_TRUE(y.allclose(on_runtime(Session(graph), x), 1e-4, 1e-5));
+  y.sum().backward();
+  const at::Tensor pixels_read = x.slice(2, 1, {}, 2).slice(3, 0, {}, 3).sum({0, 2, 3});
+  EXPECT_TRUE(kernel.grad().flatten(1).allclose(pixels_read.expand({32, 3}), 1e-3, 1e-3));
+}
+
 TEST(Network, OperatorsMatchRuntimeAndFiniteDifferences) {
   at::manual_seed(1);
   std::set<std::string> untested;
