@@ -100,6 +100,41 @@ def test_it_drives_neurons_further_for_the_frontier():
     assert driven["coverage"]["snac"]["final"] > plain["coverage"]["snac"]["final"]
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_it_follows_a_transformer_that_puts_its_tokens_before_the_batch(dynamic):
+    import torch
+    from torch import nn
+
+    class Encoder(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.patches = nn.Conv2d(1, 16, 7, 7)
+            self.block = nn.TransformerEncoderLayer(16, 2, 32, 0.0, batch_first=True)
+            self.head = nn.Linear(16, 10)
+
+        def forward(self, x):
+            return self.head(self.block(self.patches(x).flatten(2).transpose(1, 2)).mean(1))
+
+    torch.manual_seed(0)
+    example = (torch.zeros(2 if dynamic else 1, 1, 28, 28),)
+    axes = {"input_names": ["x"], "dynamic_axes": {"x": {0: "n"}} if dynamic else None}
+    torch.onnx.export(Encoder().eval(), example, "m.onnx", dynamo=False, **axes)
+    x = np.load(DEMO.seeds)["x"][:21]
+    np.savez("seeds.npz", x=x, y=predict("m.onnx", x))
+    files = {"model": "m.onnx", "seeds": "seeds.npz", "runs": 400}
+    assert fuzz("run", "--guide", "gradient", **files)["seeds"]["broken"] > 0
+    driven = fuzz("driven", "--guide", "snac,gradient", "--schedule", "frontier", **files)
+    assert driven["coverage"]["snac"]["final"] > 0.5
+
+
+def test_it_says_when_training_images_go_unread():
+    command = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, "--guide", "gradient", "--runs", 50]
+    command += ["--train", DEMO.train, "--out", "run", "--force"]
+    assert "--train is not read" in call(*command).stderr
+    assert "--train is not read" not in call(*command, "--track", "all").stderr
+
+
 def test_python_takes_it_for_a_guide():
     run = nnfuzz.fuzz(DEMO.model, DEMO.seeds, guide="gradient", runs=500, out="run")
     assert run.seeds.broken > 0

@@ -71,6 +71,10 @@ RunPlan plan_run(Context& context, FuzzFlags& flags) {
       needs_profile(plan.settings.search.criteria))
     plan.settings.search.names.emplace_back(kHeadroomSearch);
   plan.job.request.gates = gates;
+  if (!flags.search.train.empty() && !needs_profile(plan.settings.search.criteria)) {
+    context.console.warn(
+        "--train is not read, since this run measures no neuron's range; add --track all for that");
+  }
   return plan;
 }
 

@@ -30,11 +30,12 @@ std::vector<std::string> tensors_to_read(const Model& model) {
 at::Tensor neuron_values(const at::Tensor& tensor, const Layer& layer, int64_t count) {
   if (tensor.numel() == count * layer.neurons) return tensor.reshape({count, layer.neurons});
   Dims positions;
-  for (int64_t axis = 1; axis < tensor.dim(); ++axis) {
+  for (int64_t axis = layer.batch_first ? 1 : 0; axis < tensor.dim(); ++axis) {
     if (axis != layer.axis) positions.push_back(axis);
   }
   // Summing first leaves the gradient a view, where a mean would fill a tensor of the layer's size.
-  return tensor.sum(positions) * (static_cast<double>(count * layer.neurons) / tensor.numel());
+  return tensor.sum(positions).reshape({count, layer.neurons}) *
+         (static_cast<double>(count * layer.neurons) / tensor.numel());
 }
 
 bool never_negative(const Graph& graph, const std::string& tensor) {
@@ -84,8 +85,10 @@ Classifier::Classifier(const Model& model, bool absolute, ImageSpan trial, at::D
       network_(model.graph(), device, reads_),
       feed_(model, device) {
   trial.count = std::min(trial.count, kTrialImages);
+  const bool takes_batches =
+      model.input().batched && std::ranges::all_of(model.layers(), &Layer::batch_first);
   try {
-    if (model.input().batched && deviation(trial, device) <= kTolerance) return;
+    if (takes_batches && deviation(trial, device) <= kTolerance) return;
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a true fault recurs below
   }
   in_chunks_ = true;

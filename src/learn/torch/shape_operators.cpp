@@ -30,8 +30,10 @@ at::Tensor shape(const Call& call) {
 
 at::Tensor reshape(const Call& call) {
   Dims dims = call.ints(1, "shape");
+  // A shape that the graph computes already follows the batch's size.
+  const bool built_in = call.on_activation && (!call.has(1) || call.on_host[1].defined());
   for (int64_t i = 0; i < std::ssize(dims); ++i) {
-    const bool batch = i == 0 && call.on_activation && dims[0] == call.mode.declared_batch;
+    const bool batch = i == 0 && built_in && dims[0] == call.mode.declared_batch;
     if (batch || (dims[i] == 0 && call.integer("allowzero", 0) == 0)) dims[i] = call[0].size(i);
   }
   return call[0].reshape(dims);
