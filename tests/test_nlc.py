@@ -80,6 +80,14 @@ def test_a_merged_run_counts_each_test_once(parts):
     assert merged["coverage"]["nlc"]["final"] == pytest.approx(nlc_of_corpus("both"), 2e-3)
 
 
+def test_seeds_count_once_however_the_merged_runs_divide_them():
+    for name, shard in {"a": "1/2", "b": "2/2", "whole": "1/1", "third": "1/3"}.items():
+        fuzz(name, "--guide", "nlc", "--shard", shard, runs=1000)
+    merged = run_nnfuzz("merge", "a", "whole", "b", "--out", "all")
+    assert merged["coverage"]["nlc"]["final"] == pytest.approx(nlc_of_corpus("all"), 2e-3)
+    assert "only some of its seeds" in refusal("merge", "a", "third", "--out", "part")
+
+
 def test_merged_runs_that_overlap_in_part_are_refused():
     for seed in "123":
         fuzz(seed, "--guide", "nlc", "--seed", seed, runs=100)

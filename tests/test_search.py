@@ -115,6 +115,15 @@ def test_softening_makes_findings_milder(guide):
     assert guide != "none" or soft.keys() == raw.keys()
 
 
+def test_merge_says_when_runs_differ_only_in_softening():
+    fuzz("soft", runs=500)
+    fuzz("raw", "--no-softening", runs=500)
+    fuzz("other", "--no-softening", "--seed", 1, runs=500)
+    for other, cautioned in {"raw": True, "other": False}.items():
+        merged = run_nnfuzz("merge", "soft", other, "--out", "both", "--force")
+        assert any("softens" in text for text in merged["cautions"]) == cautioned
+
+
 def test_softening_takes_the_long_recipes_of_a_deep_corpus():
     flags = ["--guide", "kmnc", "--schedule", "deeptest", "--speckles", 0, "--smooth-noise", 1]
     fuzz("run", *flags, runs=60000)

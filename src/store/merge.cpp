@@ -131,6 +131,18 @@ void check_shared_images(const std::vector<RunStore>& runs) {
   }
 }
 
+// Runs with one key pass for one search, though softening makes their later inputs differ.
+bool differ_in_softening_alone(const std::vector<RunStore>& runs) {
+  std::map<decltype(search_key(Job())), bool> met;
+  for (const RunStore& run : runs) {
+    const bool softens = run.settings().search.softens;
+    for (const Job& job : run.jobs()) {
+      if (met.try_emplace(search_key(job), softens).first->second != softens) return true;
+    }
+  }
+  return false;
+}
+
 // Those that an older run has as raw pixels are packed on the way.
 void copy_seeds(const RunStore& from, RunStore& to) {
   const Shape shape = from.settings().shape;
@@ -147,14 +159,16 @@ void copy_seeds(const RunStore& from, RunStore& to) {
 
 RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
                     const RunSettings& settings) {
-  Contents all;
-  MergedCoverage coverage(runs);
   for (const RunStore& run : runs) {
     if (const std::string setting = first_difference(runs[0].settings(), run.settings());
         !setting.empty()) {
       refuse(run, runs[0],
              in_words(setting) + "; only runs of the same model, data and settings can be merged");
     }
+  }
+  Contents all;
+  MergedCoverage coverage(runs);
+  for (const RunStore& run : runs) {
     run.reading([&] {
       all.add(run);
       coverage.add(run);
@@ -165,6 +179,11 @@ RunStore merge_runs(const std::vector<RunStore>& runs, const RunFolder& out,
     check_shared_images(runs);
   }
   all.drop_repeats(*settings.kind);
+  if (differ_in_softening_alone(runs)) {
+    all.jobs.at(0).cautions.emplace_back(
+        "two of the merged runs have the same --seed, and only one softens its findings. The "
+        "findings are those of both, but the inputs and any NLC are those of the longer");
+  }
   const std::string profile = runs[0].get(stored::kProfile);
   return RunStore::create(out, settings, [&](RunStore& store) {
     store.put(stored::kMerged, "yes");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/hash.h"
 #include "store/search_key.h"
 
 namespace nnfuzz {
@@ -18,6 +17,63 @@ uint64_t inputs_of(const RunStore& run) {
   uint64_t inputs = 0;
   for (const Job& job : run.jobs()) inputs += job.progress.inputs;
   return inputs;
+}
+
+std::set<const RunStore*> repeated_searches(const std::vector<RunStore>& runs) {
+  std::vector<const RunStore*> longest_first;
+  longest_first.reserve(runs.size());
+  for (const RunStore& run : runs) longest_first.push_back(&run);
+  std::ranges::stable_sort(longest_first, std::greater{},
+                           [](const RunStore* run) { return inputs_of(*run); });
+  std::set<const RunStore*> repeats;
+  std::vector<Job> counted;
+  for (const RunStore* run : longest_first) {
+    const std::vector<Job> jobs = run->jobs();
+    const auto is_among_counted = [&](auto relation) {
+      return [&, relation](const Job& job) {
+        return std::ranges::any_of(counted, [&](const Job& other) { return relation(job, other); });
+      };
+    };
+    if (std::ranges::all_of(jobs, is_among_counted(is_within))) {
+      repeats.insert(run);
+    } else if (std::ranges::any_of(jobs, is_among_counted(is_same_search))) {
+      throw InputError(
+          "{}: shares part of its search with another of the runs, which NLC would count twice; "
+          "merge the runs that they were made from",
+          run->folder().path().string());
+    }
+    counted.insert(counted.end(), jobs.begin(), jobs.end());
+  }
+  return repeats;
+}
+
+std::set<const RunStore*> repeated_seeds(const std::vector<RunStore>& runs,
+                                         const std::set<const RunStore*>& left_out) {
+  std::vector<std::pair<const RunStore*, std::vector<uint32_t>>> rows_of;
+  for (const RunStore& run : runs) {
+    if (left_out.contains(&run)) continue;
+    std::vector<uint32_t>& rows = rows_of.emplace_back(&run, std::vector<uint32_t>()).second;
+    const auto note = [&](const Seed& seed) {
+      if (seed.used) rows.push_back(seed.row);
+    };
+    run.each_seed(note, false);
+  }
+  std::ranges::stable_sort(rows_of, std::greater{}, [](auto& one) { return one.second.size(); });
+  std::set<const RunStore*> repeats;
+  std::set<uint32_t> met;
+  for (const auto& [run, rows] : rows_of) {
+    const size_t before = met.size();
+    met.insert(rows.begin(), rows.end());
+    if (met.size() == before) {
+      repeats.insert(run);
+    } else if (met.size() < before + rows.size()) {
+      throw InputError(
+          "{}: shares only some of its seeds with the other runs, which NLC would count twice; "
+          "merge runs that are split into the same number of shards",
+          run->folder().path().string());
+    }
+  }
+  return repeats;
 }
 
 }  // namespace
@@ -39,29 +95,8 @@ void put_coverage(RunStore& store, CoverageNames names, const Coverage& coverage
 MergedCoverage::MergedCoverage(const std::vector<RunStore>& runs)
     : seeds_(feature_space(runs[0].settings().search)), all_(seeds_) {
   if (!all_.space.has(Criterion::kNlc)) return;
-  std::vector<const RunStore*> longest_first;
-  longest_first.reserve(runs.size());
-  for (const RunStore& run : runs) longest_first.push_back(&run);
-  std::ranges::stable_sort(longest_first, std::greater{},
-                           [](const RunStore* run) { return inputs_of(*run); });
-  std::vector<Job> counted;
-  for (const RunStore* run : longest_first) {
-    const std::vector<Job> jobs = run->jobs();
-    const auto is_among_counted = [&](auto relation) {
-      return [&, relation](const Job& job) {
-        return std::ranges::any_of(counted, [&](const Job& other) { return relation(job, other); });
-      };
-    };
-    if (std::ranges::all_of(jobs, is_among_counted(is_within))) {
-      repeats_.insert(run);
-    } else if (std::ranges::any_of(jobs, is_among_counted(is_same_search))) {
-      throw InputError(
-          "{}: shares part of its search with another of the runs, which NLC would count twice; "
-          "merge the runs that they were made from",
-          run->folder().path().string());
-    }
-    counted.insert(counted.end(), jobs.begin(), jobs.end());
-  }
+  repeats_ = repeated_searches(runs);
+  seed_repeats_ = repeated_seeds(runs, repeats_);
 }
 
 void MergedCoverage::add(const RunStore& run) {
@@ -71,10 +106,10 @@ void MergedCoverage::add(const RunStore& run) {
   all_.map.unite(whole.map.bytes());
   if (repeats_.contains(&run)) return;
   all_.covariances.unite(whole.covariances);
-  if (met_seeds_.insert(hash_text(seeds.covariances.encode())).second) {
-    seeds_.covariances.unite(seeds.covariances);
-  } else {
+  if (seed_repeats_.contains(&run)) {
     all_.covariances.unite(seeds.covariances, -1);
+  } else {
+    seeds_.covariances.unite(seeds.covariances);
   }
 }
 

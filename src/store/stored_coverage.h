@@ -34,7 +34,7 @@ class MergedCoverage {
   Coverage seeds_;
   Coverage all_;
   std::set<const RunStore*> repeats_;
-  std::set<uint64_t> met_seeds_;  // hashes of their covariances
+  std::set<const RunStore*> seed_repeats_;  // the other runs whose seeds are all met elsewhere
 };
 
 }  // namespace nnfuzz
