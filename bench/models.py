@@ -109,7 +109,7 @@ def fuzz(bench: Bench, each: Subject, *flags: object, out: str = "run") -> Any:
     Random mutation and the criteria are baselines, so they spend no inputs on softening.
     """
     guide = str(flags[flags.index("--guide") + 1]) if "--guide" in flags else "margin"
-    if not {"margin", "gradient"} & set(guide.split(",")):
+    if not set(guide.split(",")) <= {"margin", "gradient"}:
         flags = (*flags, "--no-softening")
     inputs = ["--seeds", each.seeds, "--profile", profile(bench, each), "--device", bench.device]
     return bench.nnfuzz(

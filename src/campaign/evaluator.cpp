@@ -76,7 +76,7 @@ void Evaluator::evaluate(Chunk& chunk, const CoverageMap& covered, const LayerMa
     if (slot.softens)
       slot.size =
           softener_->size_of(slot.seed, squared_distance(images[i], seed->pixels), *slot.change);
-    const bool failed = seen.result.failure && (!slot.softens || softener_->is_milder(slot));
+    const bool failed = seen.result.failure && (!slot.softens || softener_->is_worth_keeping(slot));
     // DeepHunter's coverage is that of the tests that pass, and FuzzGAN's of those that fail.
     // The Softener's would fill the corpus with mutants of broken seeds.
     const bool counts = settings_->kind->seeded ? seen.result.passes && !slot.softens : failed;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cmath>
 #include <numeric>
 
 #include "base/console.h"
@@ -23,7 +24,7 @@ std::vector<std::string> share_criteria() {
 
 std::string level_text(const std::string& criterion, double level, int decimals) {
   if (criterion != kNlc) return percent(level, decimals);
-  return level >= 1000 ? fmt::format("{:.0f}", level) : fmt::format("{:.4g}", level);
+  return level >= 1000 ? with_commas(std::llround(level)) : fmt::format("{:.4g}", level);
 }
 
 Criterion criterion_named(const std::string& name) {

@@ -21,8 +21,9 @@ struct GanSettings {
   std::vector<double> neuron_weights;    // its lambda 2, one for each layer
   double threshold = kFuzzGanThreshold;  // above which a scaled neuron is active
   bool flip = false;                     // a mirrored image keeps its class
-  // The recipes of release 1, for training that began with them. `valid` then has no shifts, no
-  // penalty on specks and transposed convolutions; and `paper` an error term without bound.
+  bool unbounded_error = false;          // the paper's error term is over logits
+  // Release 1's `valid`, for training that began with it: no shifts, no penalty on specks, and
+  // transposed convolutions.
   bool first_edition = false;
   uint64_t key = 0;
 };

@@ -139,6 +139,18 @@ TEST(Softener, TakesOverOnlyTheTriesOfBrokenSeedsAndAFifthAtMost) {
   for (const Slot& slot : slots) EXPECT_TRUE(!slot.softens || slot.seed < 5);
 }
 
+TEST(Softener, KeepsAHarsherFailureOnlyIfItIsNotFinite) {
+  const std::vector<Seed> seeds = blank_seeds(1);
+  Softener softener(seeds, false);
+  softener.found(0, finding_of_size(10));
+  const auto keeps = [&](double size, FindingKind kind) {
+    return softener.is_worth_keeping({.result = {.failure = kind}, .size = size});
+  };
+  EXPECT_TRUE(keeps(9, FindingKind::kMisclassified));
+  EXPECT_FALSE(keeps(11, FindingKind::kMisclassified));
+  EXPECT_TRUE(keeps(11, FindingKind::kNonFinite));
+}
+
 TEST(Softener, PlansNothingInAShortRunAndThenTheHarshestFirst) {
   const std::vector<Seed> seeds = blank_seeds(10);
   Softener softener(seeds, false);

@@ -66,8 +66,8 @@ void weaken(Recipe& recipe, double needed, const Mutator& mutator, Random& rando
 
 }  // namespace
 
-// A change of light counts half again, since it hides more than a warp that is as far from the
-// seed.
+// Changes of light get extra weight, because they hide the class more than a warp does at the same
+// distance from the seed.
 double Softener::size_of(uint32_t seed, double squared_distance, uint64_t change) const {
   const auto values = static_cast<double>((*seeds_)[seed].pixels.size());
   return std::sqrt(squared_distance / values) + static_cast<double>(change) / values / 2;

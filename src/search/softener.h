@@ -30,8 +30,10 @@ class Softener {
   // Takes over some of the slots that a search has planned, at no more cost.
   void claim(std::span<Slot> slots) const;
   Drawn mutate(Mutator& mutator, Slot& slot, Random& random, Pixels image) const;
-  // Whether a failing try of its own is worth keeping as a finding.
-  bool is_milder(const Slot& slot) const { return slot.size < walks_[slot.seed].mildest; }
+  // Whether a failing try of its own is to be a finding.
+  bool is_worth_keeping(const Slot& slot) const {
+    return slot.size < walks_[slot.seed].mildest || slot.result.failure == FindingKind::kNonFinite;
+  }
   void learn(const Slot& slot);
 
   void save_or_restore(SearchState& state);

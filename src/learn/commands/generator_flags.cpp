@@ -45,7 +45,7 @@ void GeneratorFlags::add_to(Command& command) {
   command.section("Training");
   command
       .add("--recipe", &method, "NAME",
-           "paper: the paper's networks, with tuned weights; printed: with the paper's own weights")
+           "paper: the paper's networks, with tuned weights; printed: with its untuned loss")
       .choices({"valid", "paper", "printed"});
   command.add("--unbounded-error", &unbounded_error, "",
               "For --recipe paper: read its error term over logits, which draws stripes");
@@ -84,13 +84,13 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool o
     throw InputError("--features: the paper's discriminator takes none; use --recipe valid");
   if (!with_features && !flags.features_preprocess.empty())
     throw InputError("--features-preprocess: there is no such network; give --features MODEL");
-  const bool first_edition = old_checkpoint || flags.unbounded_error || flags.as_printed();
+  const bool unbounded = old_checkpoint || flags.unbounded_error || flags.as_printed();
   const bool large = takes_large_networks(model.shape());
   const double paper_rate = large ? 4e-4 : 2e-4;
   // The paper's weights go with its unbounded reading. The others come from a grid search on
   // LeNet-1, which docs/results-fuzzgan.md has.
-  const double paper_error_weight = !first_edition ? 0.02 : large ? 0.1 : 0.5;
-  const double paper_neuron_weight = first_edition ? kPrintedNeuronWeight : 0.02;
+  const double paper_error_weight = !unbounded ? 0.02 : large ? 0.1 : 0.5;
+  const double paper_neuron_weight = unbounded ? kPrintedNeuronWeight : 0.02;
   return {.batch = flags.training.batch.value_or(flags.paper()   ? 128
                                                  : with_features ? 32
                                                                  : 64),
@@ -102,7 +102,8 @@ GanSettings gan_settings(const GeneratorFlags& flags, const Model& model, bool o
               neuron_weights(flags, model.layers().size(), flags.paper() ? paper_neuron_weight : 4),
           .threshold = flags.threshold,
           .flip = flags.flip,
-          .first_edition = first_edition,
+          .unbounded_error = unbounded,
+          .first_edition = old_checkpoint,
           .key = split_key(flags.training.seed, kGan)};
 }
 

@@ -52,7 +52,7 @@ class PaperGan : public TorchStage<> {
 
     // The paper's cross-entropy is over confidence scores, so it has a bound. Over logits it has
     // none, and outgrows a GAN loss that saturates.
-    const bool bounded = !settings_.first_edition;
+    const bool bounded = !settings_.unbounded_error;
     const Criticism verdict = criticise(fake, labels, bounded);
     const Activity activity = model_.read(fake);
     const at::Tensor scores = bounded ? activity.logits.softmax(1) : activity.logits;
