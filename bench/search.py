@@ -200,7 +200,7 @@ def run(bench: Bench) -> None:
     table(
         "ResNet-18, seeds broken",
         ["guide", *(f"{count:,} inputs" for count in PHOTO_INPUTS)],
-        (photo_row(bench, guide) for guide in ("none", "margin")),
+        (photo_row(bench, guide) for guide in GUIDES),
     )
     table(
         f"ResNet-18, --time {PHOTO_SECONDS}s on one thread",
