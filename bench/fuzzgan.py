@@ -1,6 +1,6 @@
 """FuzzGAN's evaluation with the product's own commands: docs/results-fuzzgan.md.
 
-On a CPU the LeNet-1 part takes about an hour, and the scenes four hours.
+On a CPU the LeNet-1 part takes about an hour, and the scenes five hours.
 """
 
 import shutil
