@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "store/search_key.h"
+#include "store/tries.h"
 
 namespace nnfuzz {
 namespace {
@@ -11,12 +12,6 @@ bool is_same_search(const Job& a, const Job& b) { return search_key(a) == search
 
 bool is_within(const Job& job, const Job& other) {
   return is_same_search(job, other) && job.progress.inputs <= other.progress.inputs;
-}
-
-uint64_t inputs_of(const RunStore& run) {
-  uint64_t inputs = 0;
-  for (const Job& job : run.jobs()) inputs += job.progress.inputs;
-  return inputs;
 }
 
 std::set<const RunStore*> repeated_searches(const std::vector<RunStore>& runs) {

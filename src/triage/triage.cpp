@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "store/showcase.h"
+#include "store/tries.h"
 #include "triage/blame.h"
 #include "triage/minimize.h"
 
@@ -12,11 +13,10 @@ namespace {
 // The inputs that triage may run: an eighth of the search's, or a second's worth if that is more.
 size_t allowance(const RunStore& store, const RunModels& models) {
   constexpr double kMultiplyAddsASecond = 5e10;
-  uint64_t inputs = 0;
-  for (const Job& job : store.jobs()) inputs += job.progress.inputs;
   const double cost =
       models.main.cost().multiply_adds * static_cast<double>(1 + models.others.size());
-  return std::max<size_t>(inputs / 8, static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
+  return std::max<size_t>(inputs_of(store) / 8,
+                          static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
 }
 
 void minimize_showcase(RunStore& store, const SeedIndex& seeds, const RunModels& models,
