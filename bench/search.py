@@ -16,7 +16,7 @@ SEEDS = range(5)
 SCHEDULES = ["deephunter", "uniform", "tensorfuzz", "deeptest", "frontier"]
 GUIDES = ["none", "margin", "gradient"]
 PHOTO_INPUTS = [800, 3200]  # 5 and 20 for each of ResNet-18's seeds
-PHOTO_SECONDS = 40
+PHOTO_SECONDS = [40, 160]
 DRIVEN = [("lenet5", 10_000), ("lenet5", 100_000), ("resnet20", 10_000)]
 
 
@@ -93,17 +93,18 @@ def photo_row(bench: Bench, guide: str) -> list[str]:
     return [guide, *(f"{count:.0f} of {runs[0][0]['seeds']['used']}" for count in counts)]
 
 
-def timed_rows(bench: Bench) -> Iterator[list[str]]:
+def timed_rows(bench: Bench, seconds: int) -> Iterator[list[str]]:
     """The guides take turns, since the machine's speed drifts."""
     runs: dict[str, list[Any]] = {"none": [], "gradient": []}
     for seed in SEEDS:
         for guide, found in runs.items():
             flags = ["--guide", guide, "--seed", seed, "--max-seeds", 0, "--threads", 1]
-            flags += ["--time", f"{PHOTO_SECONDS}s"]
-            name = f"search-timed-{guide}-{seed}"
+            flags += ["--time", f"{seconds}s"]
+            name = f"search-timed-{seconds}-{guide}-{seed}"
             found.append(bench.saved(name, fuzz, bench, subject(bench, "resnet18"), *flags))
     for guide, found in runs.items():
         yield [
+            f"{seconds}s",
             guide,
             f"{median(found, lambda run: run['cpu_seconds']):.1f}",
             f"{median(found, lambda run: run['inputs']):,.0f}",
@@ -203,9 +204,9 @@ def run(bench: Bench) -> None:
         (photo_row(bench, guide) for guide in GUIDES),
     )
     table(
-        f"ResNet-18, --time {PHOTO_SECONDS}s on one thread",
-        ["guide", "CPU seconds", "inputs", "seeds broken"],
-        timed_rows(bench),
+        "ResNet-18, in the same time on one thread",
+        ["--time", "guide", "CPU seconds", "inputs", "seeds broken"],
+        (row for seconds in PHOTO_SECONDS for row in timed_rows(bench, seconds)),
     )
     table(
         "ResNet-18, 500 inputs: grey levels from a finding to its seed",
