@@ -6,8 +6,6 @@
 namespace nnfuzz {
 namespace {
 
-constexpr int kCellEnd = 127;
-
 int end_of(Range range, Random& random) {
   if (range.low == 0 || range.high == 0) return range.low + range.high;
   return random.chance(0.5) ? range.low : range.high;
@@ -85,7 +83,7 @@ Step CornerDraws::at_an_end(const Option& option, Random& random) {
 void CornerDraws::add(const Option& option, Recipe& recipe, Random& random) const {
   if (option.transform->extra == Extra::kField && !recipe.has(uses_field)) {
     for (size_t cell = 0; cell < kFieldCells; ++cell)
-      set_cell(recipe.field, channels_, cell, end_of({-kCellEnd, kCellEnd}, random));
+      set_cell(recipe.field, channels_, cell, end_of({-kFullCell, kFullCell}, random));
   }
   put(at_an_end(option, random), recipe);
 }
@@ -143,7 +141,7 @@ bool CornerDraws::flip_block(Recipe& recipe, int side, Random& random) const {
   if (!recipe.has(uses_field)) return false;
   int value = 0;
   each_cell(side, random, [&](size_t cell) {
-    if (value == 0) value = recipe.field[cell * channels_] > 0 ? -kCellEnd : kCellEnd;
+    if (value == 0) value = recipe.field[cell * channels_] > 0 ? -kFullCell : kFullCell;
     set_cell(recipe.field, channels_, cell, value);
   });
   return true;
@@ -163,7 +161,7 @@ bool CornerDraws::follow_slopes(Recipe& recipe, std::span<const float> slopes) c
                                         [](const Option& one) { return one.transform->extra; });
   if (option == pixel_steps_.end()) return false;
   for (size_t cell = 0; cell < kFieldCells; ++cell)
-    set_cell(recipe.field, channels_, cell, slopes[cell] > 0 ? kCellEnd : -kCellEnd);
+    set_cell(recipe.field, channels_, cell, slopes[cell] > 0 ? kFullCell : -kFullCell);
   put({option->transform, static_cast<int16_t>(option->range.high)}, recipe);
   return true;
 }

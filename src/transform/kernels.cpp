@@ -318,7 +318,7 @@ void Filters::blur(ConstPixels in, int sigma, Pixels out) {
 
 void Filters::add_field(ConstPixels in, std::span<const int8_t> field, int tenths, Pixels out) {
   const int channels = shape_.channels;
-  const int64_t scale = int64_t{tenths} * 65536 / 1270;
+  const int64_t scale = int64_t{tenths} * 65536 / (int64_t{10} * kFullCell);
   int32_t* level = field_rows_.data();  // in 1/256 of a level
   for (int row = 0; row < kFieldSide; ++row) {
     const int8_t* cells = &field[static_cast<size_t>(row) * kFieldSide * channels];

@@ -42,6 +42,7 @@ Affine rotation(int angle);
 
 constexpr int kFieldSide = 7;
 constexpr size_t kFieldCells = size_t{kFieldSide} * kFieldSide;
+constexpr int kFullCell = 127;  // a cell's largest value, of either sign
 
 // Kernels that need working memory, which is allocated once for one shape.
 class Filters {
@@ -52,7 +53,7 @@ class Filters {
   void warp(ConstPixels in, const Affine& map, Pixels out);
   // Gaussian, as repeated three-tap passes, with a deviation in hundredths of a pixel.
   void blur(ConstPixels in, int sigma, Pixels out);
-  // Adds a kFieldSide-square field (HWC) scaled up to the image; 127 is `tenths` / 10 levels.
+  // Adds a kFieldSide-square field (HWC) scaled up to the image; kFullCell is `tenths` / 10 levels.
   void add_field(ConstPixels in, std::span<const int8_t> field, int tenths, Pixels out);
 
  private:

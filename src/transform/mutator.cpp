@@ -84,7 +84,8 @@ Step Mutator::draw(const Transform* transform, Random& random, Recipe& recipe) c
   if (transform->extra == Extra::kKey) step.key = random.next();
   if (transform->extra == Extra::kField) {
     for (size_t cell = 0; cell < kFieldCells; ++cell)
-      set_cell(recipe.field, renderer_.shape().channels, cell, random.between(-127, 127));
+      set_cell(recipe.field, renderer_.shape().channels, cell,
+               random.between(-kFullCell, kFullCell));
   }
   return step;
 }
@@ -238,7 +239,8 @@ void Mutator::move_field(float stride, Random& random, Recipe& recipe) const {
   for (size_t left = 1 + random.below(kFieldCells / 4); left > 0; --left) {
     const size_t cell = random.below(kFieldCells);
     set_cell(recipe.field, channels, cell,
-             moved(recipe.field[cell * channels], 254 * stride, {-127, 127}, random));
+             moved(recipe.field[cell * channels], 2 * kFullCell * stride, {-kFullCell, kFullCell},
+                   random));
   }
 }
 

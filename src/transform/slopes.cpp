@@ -7,7 +7,6 @@
 namespace nnfuzz {
 namespace {
 
-constexpr int kFullCell = 127;
 constexpr float kMomentum = 0.7F;
 constexpr float kWarpProbesAStride = 4;
 
