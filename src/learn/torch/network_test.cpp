@@ -205,9 +205,9 @@ TEST(Network, OperatorsMatchRuntimeAndFiniteDifferences) {
     }
   }
   // The next test has four of these, and ONNX's node tests have the values of the rest.
-  EXPECT_EQ(untested,
-            (std::set<std::string>{"ConstantOfShape", "Equal", "Gelu", "GroupNormalization",
-                                   "ImageScaler", "Mish", "Mod", "Shape", "Upsample", "Where"}));
+  EXPECT_EQ(untested, (std::set<std::string>{"ConstantOfShape", "Equal", "Gelu",
+                                             "GroupNormalization", "ImageScaler", "Mish", "Mod",
+                                             "Range", "Shape", "Upsample", "Where"}));
 }
 
 TEST(Network, ComputesWithShapes) {

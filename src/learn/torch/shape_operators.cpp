@@ -1,5 +1,6 @@
 // Operators that move or convert values, and the reading of a node's inputs.
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <stdexcept>
 
@@ -124,6 +125,13 @@ at::Tensor constant_of_shape(const Call& call) {
   return to_torch(value).to(call[0].device()).squeeze().expand(call.ints(0));
 }
 
+at::Tensor range(const Call& call) {
+  const double length =
+      std::ceil((call.reals(1).at(0) - call.reals(0).at(0)) / call.reals(2).at(0));
+  if (!std::isfinite(length)) throw std::invalid_argument("its length is not finite");
+  return call[0] + call[2] * at::arange(std::max(length, 0.0), call[0].options());
+}
+
 at::Tensor depth_to_space(const Call& call) {
   const int64_t block = call.integer("blocksize", 1);
   if (call.node.attribute<std::string>("mode", "DCR") == "CRD") {
@@ -206,6 +214,7 @@ OperatorTable shape_operators() {
       {"Gather", gather},
       {"Identity", [](const Call& c) { return c[0]; }},
       {"Pad", pad},
+      {"Range", range},
       {"Reshape", reshape},
       {"Shape", shape},
       {"Slice", slice},
