@@ -6,7 +6,8 @@ from pathlib import Path
 import nnfuzz
 import numpy as np
 import pytest
-from graphs import extended, node, save, tensor
+from graphs import extended, node, refitted, save, tensor
+from onnx import TensorProto
 from onnxruntime.quantization import quantize_dynamic
 from support import DEMO, NNFUZZ, call, export, meets_constraint, predict, refusal, run_nnfuzz
 
@@ -128,11 +129,13 @@ def test_it_follows_a_transformer_that_puts_its_tokens_before_the_batch(dynamic)
     assert driven["coverage"]["snac"]["final"] > 0.5
 
 
-def test_it_says_when_training_images_go_unread():
+@pytest.mark.parametrize("flag", ["--train", "--layers"])
+def test_it_says_when_a_flag_for_coverage_goes_unused(flag):
+    layer = run_nnfuzz("inspect", DEMO.model)["layers"][0]["name"]
     command = ["fuzz", DEMO.model, "--seeds", DEMO.seeds, "--guide", "gradient", "--runs", 50]
-    command += ["--train", DEMO.train, "--out", "run", "--force"]
-    assert "--train is not read" in call(*command).stderr
-    assert "--train is not read" not in call(*command, "--track", "all").stderr
+    command += [flag, DEMO.train if flag == "--train" else layer, "--out", "run", "--force"]
+    assert f"{flag} is not" in call(*command).stderr
+    assert f"{flag} is not" not in call(*command, "--track", "all").stderr
 
 
 def test_python_takes_it_for_a_guide():
@@ -144,7 +147,16 @@ def test_where_it_cannot_run_it_says_why_and_names_margin():
     quantize_dynamic(DEMO.model, "int8.onnx")
     nodes = [node("Sigmoid", ["inner"], ["y"])]
     extended(DEMO.model, "tags.onnx", nodes, [tensor("y", ["n", 10])])
+    rounding = [
+        node("Mul", ["x", "levels"], ["grey"]),
+        node("Cast", ["grey"], ["whole"], to=TensorProto.UINT8),
+        node("Cast", ["whole"], ["real"], to=TensorProto.FLOAT),
+        node("Div", ["real", "levels"], ["inner"]),
+    ]
+    image = tensor("x", ["n", 1, 28, 28])
+    refitted(DEMO.model, "rounds.onnx", image, rounding, levels=np.float32(255))
     for model, flags, cause in [
+        ("rounds.onnx", [], "no gradient leads back to its pixels"),
         ("int8.onnx", [], "float model"),
         ("tags.onnx", ["--task", "multilabel"], "only for classifiers"),
         (DEMO.model, ["--mutation", "real"], "--mutation real"),

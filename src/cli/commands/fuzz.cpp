@@ -96,6 +96,10 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
     plan.settings.search.criteria.clear();
     model = model.unmodified();
   }
+  if (!plan.settings.search.layers.empty() && plan.settings.search.criteria.empty()) {
+    context.console.warn(
+        "--layers is not used, since this run measures no coverage; add --track all for that");
+  }
   // Only with class labels is the share of usable seeds an accuracy.
   const double usual_accuracy = model.task().parts.label ? 0.2 : 0;
   SeedSource seeds{flags.seeds, flags.model.data_options(model), flags.max_seeds,
