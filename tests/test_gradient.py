@@ -143,10 +143,7 @@ def test_python_takes_it_for_a_guide():
     assert run.seeds.broken > 0
 
 
-def test_where_it_cannot_run_it_says_why_and_names_margin():
-    quantize_dynamic(DEMO.model, "int8.onnx")
-    nodes = [node("Sigmoid", ["inner"], ["y"])]
-    extended(DEMO.model, "tags.onnx", nodes, [tensor("y", ["n", 10])])
+def rounds_its_pixels():
     rounding = [
         node("Mul", ["x", "levels"], ["grey"]),
         node("Cast", ["grey"], ["whole"], to=TensorProto.UINT8),
@@ -154,9 +151,28 @@ def test_where_it_cannot_run_it_says_why_and_names_margin():
         node("Div", ["real", "levels"], ["inner"]),
     ]
     image = tensor("x", ["n", 1, 28, 28])
-    refitted(DEMO.model, "rounds.onnx", image, rounding, levels=np.float32(255))
+    return refitted(DEMO.model, "rounds.onnx", image, rounding, levels=np.float32(255))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["train-generator", "--steps", 5],
+        ["train-generator", "--steps", 5, "--recipe", "paper"],
+        ["retrain", "--search", "--test", DEMO.seeds, "--no-controls", "--epochs", 1, "--runs", 20],
+    ],
+)
+def test_training_that_needs_the_gradient_says_when_there_is_none(command):
+    files = [rounds_its_pixels(), "--data", DEMO.train, "--out", "out.onnx"]
+    assert "no gradient leads back to its pixels" in refusal(*command, *files)
+
+
+def test_where_it_cannot_run_it_says_why_and_names_margin():
+    quantize_dynamic(DEMO.model, "int8.onnx")
+    nodes = [node("Sigmoid", ["inner"], ["y"])]
+    extended(DEMO.model, "tags.onnx", nodes, [tensor("y", ["n", 10])])
     for model, flags, cause in [
-        ("rounds.onnx", [], "no gradient leads back to its pixels"),
+        (rounds_its_pixels(), [], "no gradient leads back to its pixels"),
         ("int8.onnx", [], "float model"),
         ("tags.onnx", ["--task", "multilabel"], "only for classifiers"),
         (DEMO.model, ["--mutation", "real"], "--mutation real"),

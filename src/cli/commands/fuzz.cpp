@@ -84,7 +84,8 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   if (is_guided_by(flags, "gradient")) require_learner(context);
   const bool usual_tracking = flags.guides.empty() && flags.schedule.empty() &&
                               flags.search.track.empty() && flags.profile.empty() &&
-                              flags.search.train.empty() && flags.others.paths.empty();
+                              flags.search.train.empty() && flags.search.coverage.layers.empty() &&
+                              flags.others.paths.empty();
   RunPlan plan = plan_run(context, flags);
   ProfileSource profile = profile_source(flags.profile, flags.search.train);
   auto [model, others] =

@@ -182,4 +182,26 @@ Activity Classifier::read(const at::Tensor& images, Mode mode) const {
   return {joined(&Activity::logits), joined(&Activity::neurons), joined(&Activity::drives)};
 }
 
+at::Tensor Classifier::slopes(const at::Tensor& values, const at::Tensor& images) const {
+  try {
+    if (values.requires_grad()) values.sum().backward({}, false, false, images);
+  } catch (const c10::OutOfMemoryError&) {
+    throw IoError("{}: out of GPU memory; lower --batch-size", model_->name());
+  }
+  if (!images.grad().defined()) {
+    throw InputError(
+        "{}: no gradient leads back to its pixels, as when it casts them to integers; export it "
+        "without that step",
+        model_->name());
+  }
+  return images.grad();
+}
+
+void Classifier::require_slopes(at::Device device) const {
+  const Shape shape = model_->shape();
+  const at::Tensor images =
+      at::zeros({1, shape.channels, shape.height, shape.width}, device).requires_grad_();
+  slopes(read(images).logits, images);
+}
+
 }  // namespace nnfuzz

@@ -25,6 +25,11 @@ class Classifier {
 
   // Images are NCHW, RGB or grey, from 0 to 1, in any number.
   Activity read(const at::Tensor& images, Mode mode = {}) const;
+  // The gradient of the values' sum for the images that they were read from. Throws InputError if
+  // the model has none.
+  at::Tensor slopes(const at::Tensor& values, const at::Tensor& images) const;
+  // The same refusal, before any long work.
+  void require_slopes(at::Device device) const;
 
   const Network& network() const { return network_; }
   bool is_softmax(size_t layer) const { return reads_[1 + 2 * layer] != reads_[2 + 2 * layer]; }

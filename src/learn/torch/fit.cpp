@@ -98,9 +98,9 @@ class TorchFit : public TorchStage<Fit> {
     at::Tensor images = drawn.index_select(0, chosen);
     if (!mutants_->has_field()) return images;
     images.requires_grad_();
-    (-margins(classifier_.read(images, mode).logits, labels).sum())
-        .backward({}, false, false, images);
-    const at::Tensor slopes = images.grad().permute({0, 2, 3, 1}).cpu().contiguous();
+    const at::Tensor losses = -margins(classifier_.read(images, mode).logits, labels);
+    const at::Tensor slopes =
+        classifier_.slopes(losses, images).permute({0, 2, 3, 1}).cpu().contiguous();
     chosen = chosen.cpu();
     return on_device(mutants_->refine(values_of<int64_t>(rows), values_of<int64_t>(chosen),
                                       values_of<float>(slopes)));

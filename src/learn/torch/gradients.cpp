@@ -27,33 +27,19 @@ class TorchGradients : public Gradients {
         class_map_(of_run.class_map),
         device_(torch_device(backend)),
         mode_{.bf16 = backend.bf16},
-        classifier_(model_, false, speckled_images(model_.shape()).span(), device_) {}
+        classifier_(model_, false, speckled_images(model_.shape()).span(), device_) {
+    classifier_.require_slopes(device_);
+  }
 
   Result at(ImageSpan images, std::span<const Objective> objectives) const override {
     at::init_num_threads();  // each worker of the pool computes on its own thread
     const at::Tensor unit = to_unit(view_images(images).to(device_)).detach().requires_grad_();
     const at::Tensor values = values_of(classifier_.read(unit, mode_), objectives);
-    go_back(values, unit);
     return {from_torch(values.detach()).floats(),
-            from_torch(unit.grad().permute({0, 2, 3, 1}) / 255).floats()};
+            from_torch(classifier_.slopes(values, unit).permute({0, 2, 3, 1}) / 255).floats()};
   }
 
  private:
-  void go_back(const at::Tensor& values, const at::Tensor& unit) const {
-    if (!values.requires_grad()) {
-      throw InputError(
-          "{}: no gradient leads back to its pixels, as when it casts them to integers; export it "
-          "without that step",
-          model_.name());
-    }
-    try {
-      values.sum().backward({}, false, false, unit);
-    } catch (const c10::Error& error) {
-      throw InputError("{}: its backward pass fails: {}; export it without the operator at fault",
-                       model_.name(), error.what_without_backtrace());
-    }
-  }
-
   int64_t own_class(int32_t label) const {
     return class_map_.empty() ? label : std::ranges::find(class_map_, label) - class_map_.begin();
   }
@@ -86,12 +72,8 @@ class TorchGradients : public Gradients {
 
 std::unique_ptr<Gradients> differentiate(Model model, const ModelSpec& of_run) {
   require_differentiable(model);
-  const Images trial = speckled_images(model.shape());
-  auto gradients = std::make_unique<TorchGradients>(std::move(model), of_run,
-                                                    open_backend(of_run.device, "auto", 1));
-  // A model that has no gradient is refused before its run is made.
-  gradients->at(trial.span(), std::vector<Objective>(trial.count()));
-  return gradients;
+  return std::make_unique<TorchGradients>(std::move(model), of_run,
+                                          open_backend(of_run.device, "auto", 1));
 }
 
 }  // namespace nnfuzz

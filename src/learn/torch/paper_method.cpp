@@ -27,6 +27,7 @@ class PaperGan : public TorchStage<> {
                        device_),
         generator_adam_(generator_, kAdam),
         discriminator_adam_(discriminator_, kAdam) {
+    model_.require_slopes(device_);
     ledger_.keep("generator", generator_);
     ledger_.keep("discriminator", discriminator_);
     ledger_.keep("generator adam", generator_adam_.state());

@@ -114,6 +114,8 @@ class ValidGan : public TorchStage<> {
         critic_(task, bank_, adam_settings(), split_key(settings_.key, kDiscriminator), ledger_),
         generator_adam_(generator_, adam_settings()),
         posteriors_(task, device_, ledger_) {
+    model_.require_slopes(device_);
+    referee_.require_slopes(device_);
     ledger_.keep("generator", generator_);
     ledger_.keep("average", average_.weights());
     ledger_.keep("generator adam", generator_adam_.state());
