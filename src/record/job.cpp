@@ -80,4 +80,10 @@ NNFUZZ_STORED(Job, job_fields)
 
 std::string stop_name(Stop stop) { return Json(stop); }
 
+uint64_t inputs_of(const std::vector<Job>& jobs) {
+  uint64_t inputs = 0;
+  for (const Job& job : jobs) inputs += job.progress.inputs;
+  return inputs;
+}
+
 }  // namespace nnfuzz

@@ -125,6 +125,8 @@ struct Job {
   std::string cpu;
 };
 
+uint64_t inputs_of(const std::vector<Job>& jobs);
+
 void to_json(Json& json, const RuntimeRecord& record);
 void from_json(const Json& json, RuntimeRecord& record);
 void to_json(Json& json, const Job& job);

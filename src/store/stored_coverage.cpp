@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "store/search_key.h"
-#include "store/tries.h"
 
 namespace nnfuzz {
 namespace {
@@ -19,7 +18,7 @@ std::set<const RunStore*> repeated_searches(const std::vector<RunStore>& runs) {
   longest_first.reserve(runs.size());
   for (const RunStore& run : runs) longest_first.push_back(&run);
   std::ranges::stable_sort(longest_first, std::greater{},
-                           [](const RunStore* run) { return inputs_of(*run); });
+                           [](const RunStore* run) { return inputs_of(run->jobs()); });
   std::set<const RunStore*> repeats;
   std::vector<Job> counted;
   for (const RunStore* run : longest_first) {

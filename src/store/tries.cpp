@@ -14,7 +14,7 @@ SeedTries infer_tries(const RunStore& store) {
   constexpr uint64_t kEnoughToAdmitAll = 250;  // margin search took 1,000 seeds at first
   std::vector<Seed> seeds = store.seeds(false);
   std::erase_if(seeds, [](const Seed& seed) { return !seed.used; });
-  const uint64_t inputs = inputs_of(store);
+  const uint64_t inputs = inputs_of(store.jobs());
   const bool held_back = store.settings().search.has(kMarginSearch) && seeds.size() > 1000;
   const bool all = inputs >= seeds.size() * (held_back ? kEnoughToAdmitAll : kEnough);
 
@@ -30,12 +30,6 @@ SeedTries infer_tries(const RunStore& store) {
 }
 
 }  // namespace
-
-uint64_t inputs_of(const RunStore& store) {
-  uint64_t inputs = 0;
-  for (const Job& job : store.jobs()) inputs += job.progress.inputs;
-  return inputs;
-}
 
 SeedTries seed_tries(const RunStore& store) {
   const std::string stored = store.get(stored::kTries);

@@ -1,4 +1,4 @@
-// How many inputs a run has tried, in all and of each seed.
+// How many mutants of each seed a run has tried.
 #pragma once
 
 #include <cstdint>
@@ -8,8 +8,6 @@
 #include "store/run_store.h"
 
 namespace nnfuzz {
-
-uint64_t inputs_of(const RunStore& store);
 
 // By row. A count stops at 255.
 using SeedTries = std::map<uint32_t, uint8_t>;

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/interrupt.h"
 #include "store/showcase.h"
-#include "store/tries.h"
 #include "triage/blame.h"
 #include "triage/minimize.h"
 
@@ -15,7 +14,7 @@ size_t allowance(const RunStore& store, const RunModels& models) {
   constexpr double kMultiplyAddsASecond = 5e10;
   const double cost =
       models.main.cost().multiply_adds * static_cast<double>(1 + models.others.size());
-  return std::max<size_t>(inputs_of(store) / 8,
+  return std::max<size_t>(inputs_of(store.jobs()) / 8,
                           static_cast<size_t>(kMultiplyAddsASecond / (cost + 1)));
 }
 

@@ -20,8 +20,7 @@ constexpr uint64_t kSampleForZero = 300;
 // A search proves nothing by the seeds that it did not get to.
 void check_search(const Evidence& evidence, std::vector<std::string>& lacks) {
   constexpr uint64_t kRunsPerSeed = 40;  // enough for any mix of guides
-  uint64_t inputs = 0;
-  for (const Job& job : evidence.jobs) inputs += job.progress.inputs;
+  const uint64_t inputs = inputs_of(evidence.jobs);
   const auto short_of_runs = [](const Job& job) {
     return !is_cut_short(job.progress.stop) &&
            job.progress.inputs < job.request.budget.runs.value_or(0);
