@@ -75,6 +75,10 @@ RunPlan plan_run(Context& context, FuzzFlags& flags) {
     context.console.warn(
         "--train is not read, since this run measures no neuron's range; add --track all for that");
   }
+  if (!plan.settings.search.layers.empty() && plan.settings.search.criteria.empty()) {
+    context.console.warn(
+        "--layers is not used, since this run measures no coverage; add --track all for that");
+  }
   return plan;
 }
 
@@ -96,10 +100,6 @@ int fuzz(Context& context, FuzzFlags flags, const Postscript& postscript) {
   if (usual_tracking && model.task().parts.located()) {
     plan.settings.search.criteria.clear();
     model = model.unmodified();
-  }
-  if (!plan.settings.search.layers.empty() && plan.settings.search.criteria.empty()) {
-    context.console.warn(
-        "--layers is not used, since this run measures no coverage; add --track all for that");
   }
   // Only with class labels is the share of usable seeds an accuracy.
   const double usual_accuracy = model.task().parts.label ? 0.2 : 0;
